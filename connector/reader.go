@@ -333,7 +333,7 @@ func (r *Reader) registryTrouble() error {
 }
 
 // Hold stops the fetching of exactly these partitions; nil resumes all. What has
-// been fetched already, a few megabytes at most, is still to be taken.
+// been fetched already, a few fetches at most, is still to be taken.
 func (r *Reader) Hold(partitions []int32) { r.feed.Hold(partitions) }
 
 // Status describes the reader.

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/sql"
@@ -27,7 +25,8 @@ type Feed struct {
 	start map[int32]int64
 	want  feed.Range
 
-	fetched chan []run // closed after err is set
+	// fetched has room for one response, so that the decoders have work while the next is read. It is closed after err is set.
+	fetched chan []run
 	err     error
 	poke    chan struct{}
 	stop    context.CancelFunc
@@ -47,16 +46,6 @@ type Feed struct {
 	held  []int32
 }
 
-// A run is records of one partition, and the position after them.
-type run struct {
-	records []*kgo.Record
-	// slab holds the records until Next has given the last of them.
-	slab *slab
-	mark feed.Mark
-	// epoch is the leader's epoch at the last record, or at the run's start if it has none.
-	epoch int32
-}
-
 // A fatal error is one that trying again does not cure.
 type fatal struct{ error }
 
@@ -73,7 +62,7 @@ func Open(options option.Set, files *os.Root, start map[int32]int64, want feed.R
 	ctx, stop := context.WithCancel(context.Background())
 	f := &Feed{
 		topic: t, start: start, want: want, stop: stop,
-		fetched: make(chan []run), poke: make(chan struct{}, 1),
+		fetched: make(chan []run, 1), poke: make(chan struct{}, 1),
 		topicID: want.From.TopicID, cursors: map[int32]*cursor{}, fresh: len(want.From.Offsets) == 0,
 	}
 	if f.fresh && mode == "earliest" {
@@ -129,21 +118,11 @@ func (f *Feed) Next(ctx context.Context, b *feed.Block) error {
 	}
 	r := f.pending[0]
 	f.pending[0], f.pending = run{}, f.pending[1:]
-	b.Mark = r.mark
-	if n := f.want.Messages; len(r.records) > n {
-		f.pending = append(f.pending, run{records: r.records[n:], slab: r.slab, mark: r.mark})
-		b.Mark.Offset, r.records = r.records[n].Offset, r.records[:n]
-	} else if r.slab != nil {
-		defer r.slab.release()
+	if err := r.give(b, f.want.Messages); err != nil {
+		return err
 	}
-	for _, record := range r.records {
-		meta := feed.Meta{Key: record.Key, Timestamp: record.Timestamp.UnixMicro()}
-		for _, h := range record.Headers {
-			b.Headers = append(b.Headers, feed.Header(h))
-		}
-		meta.Headers = b.Headers[len(b.Headers)-len(record.Headers):]
-		b.Messages = append(b.Messages, feed.Message{Value: record.Value, Offset: record.Offset})
-		b.Meta = append(b.Meta, meta)
+	if !r.spent() {
+		f.pending = append(f.pending, r)
 	}
 	return nil
 }

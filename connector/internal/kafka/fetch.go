@@ -5,20 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirdb/weir/connector/internal/feed"
 )
 
-// Bounds on one fetch. A feed holds at most one per broker, and the one that is being decoded.
+// Bounds on one fetch. A feed holds at most one per broker, one that waits, and the one that is being decoded.
 const (
 	fetchBytes          = 4 << 20
-	fetchPartitionBytes = 1 << 20
+	fetchPartitionBytes = 2 << 20
 	fetchWait           = 500 * time.Millisecond
 	// heldWait is the wait while a partition is held, which bounds the delay in resuming it.
 	heldWait = 10 * time.Millisecond
@@ -30,7 +28,6 @@ func (f *Feed) fetchFrom(ctx context.Context, l layout, leader int32, cursors []
 		<-ctx.Done() // The watcher reports it, and ends the session when there is a leader.
 		return nil
 	}
-	decompressor := kgo.DefaultDecompressor()
 	for len(cursors) > 0 {
 		asked, wait := f.unheld(cursors), fetchWait
 		if len(asked) < len(cursors) {
@@ -49,7 +46,7 @@ func (f *Feed) fetchFrom(ctx context.Context, l layout, leader int32, cursors []
 		if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
 			return f.topic.refused(err)
 		}
-		if err := f.deliver(ctx, response, decompressor); err != nil {
+		if err := f.deliver(ctx, response); err != nil {
 			return err
 		}
 		// A broker fills a response in the order asked, so the partitions take turns to be first.
@@ -73,27 +70,27 @@ func (f *Feed) request(l layout, cursors []*cursor, wait time.Duration) *kmsg.Fe
 	return request
 }
 
-// deliver hands on the records of a response, and only then moves the cursors.
-func (f *Feed) deliver(ctx context.Context, response *kmsg.FetchResponse, decompressor kgo.Decompressor) error {
+// deliver hands on the batches of a response, and only then moves the cursors.
+func (f *Feed) deliver(ctx context.Context, response *kmsg.FetchResponse) error {
 	var runs []run
+	var moved []cursor
 	var failure error
 	ends := map[int32]int64{}
 	for _, topic := range response.Topics {
 		for i := range topic.Partitions {
 			p := &topic.Partitions[i]
-			c := f.cursors[p.Partition]
-			if c == nil {
+			if f.cursors[p.Partition] == nil {
 				continue
 			}
-			r, err := f.unpack(c, p, decompressor)
+			c := *f.cursors[p.Partition]
+			r, err := f.accept(&c, p)
 			if err != nil {
 				failure = err
-				continue
-			}
-			if ends[p.Partition] = p.LastStableOffset; r.mark.Offset > c.next {
-				runs = append(runs, r)
 			} else {
-				r.slab.release()
+				ends[p.Partition] = p.LastStableOffset
+			}
+			if moved = append(moved, c); !r.spent() {
+				runs = append(runs, r)
 			}
 		}
 	}
@@ -101,40 +98,33 @@ func (f *Feed) deliver(ctx context.Context, response *kmsg.FetchResponse, decomp
 	if failure == nil {
 		f.update(func(s *feed.State) { s.Trouble = nil })
 	}
-	if err := f.send(ctx, slices.Clone(runs)); err != nil {
+	if err := f.send(ctx, runs); err != nil {
 		return err
 	}
-	for _, r := range runs {
-		c := f.cursors[r.mark.Partition]
-		c.next, c.epoch = r.mark.Offset, r.epoch
+	for _, c := range moved {
+		*f.cursors[c.partition] = c
 	}
 	return failure
 }
 
-// unpack returns the committed records of one partition's response that lie within the range.
-func (f *Feed) unpack(c *cursor, p *kmsg.FetchResponseTopicPartition, decompressor kgo.Decompressor) (run, error) {
+// accept returns what is within the range of one partition's response, and moves the cursor past it.
+func (f *Feed) accept(c *cursor, p *kmsg.FetchResponseTopicPartition) (run, error) {
+	r := run{mark: f.mark(c), aborted: p.AbortedTransactions}
 	if end := p.DivergingEpoch.EndOffset; end >= 0 {
 		if end < c.next {
-			return run{}, fatal{feed.Lost("Kafka has lost offsets %d to %d of partition %d of topic %q, which had been read",
+			return r, fatal{feed.Lost("Kafka has lost offsets %d to %d of partition %d of topic %q, which had been read",
 				end, c.next-1, c.partition, f.topic.name)}
 		}
 		c.epoch = -1
 	}
-	r := run{slab: slabs.Get().(*slab), mark: f.mark(c), epoch: c.epoch}
-	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
-		Offset: c.next, IsolationLevel: kgo.ReadCommitted(), Topic: f.topic.name, Partition: c.partition, Pools: []kgo.Pool{r.slab},
-	}, p, decompressor, nil)
-	if errors.Is(fetched.Err, kerr.OffsetOutOfRange) {
-		return run{}, fatal{feed.Lost("offset %d of partition %d of topic %q, which is next to be read, is no longer in the topic",
+	err := kerr.ErrorForCode(p.ErrorCode)
+	if errors.Is(err, kerr.OffsetOutOfRange) {
+		return r, fatal{feed.Lost("offset %d of partition %d of topic %q, which is next to be read, is no longer in the topic",
 			c.next, c.partition, f.topic.name)}
 	}
-	if fetched.Err != nil && next == c.next {
-		return run{}, fmt.Errorf("fetch partition %d: %w", c.partition, f.topic.refused(fetched.Err))
+	if err != nil {
+		return r, fmt.Errorf("fetch partition %d: %w", c.partition, f.topic.refused(err))
 	}
-	r.mark.Offset = min(next, c.until)
-	within := sort.Search(len(fetched.Records), func(i int) bool { return fetched.Records[i].Offset >= c.until })
-	if r.records = fetched.Records[:within]; within > 0 {
-		r.epoch = r.records[within-1].LeaderEpoch
-	}
+	r.pieces = c.cut(p)
 	return r, nil
 }

@@ -6,9 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A slab is the memory of one run's records, though not of their bytes. A record
-// is about as large as a small message and full of pointers, so that making new
-// ones would cost the collector as much as decoding costs.
+// A slab is the memory of one piece's records, though not of their bytes. A record
+// is about as large as a small message and full of pointers, so it is worth reusing.
 type slab struct{ records []kgo.Record }
 
 var slabs = sync.Pool{New: func() any { return new(slab) }}
@@ -26,8 +25,9 @@ func (s *slab) GetRecords(n int) []kgo.Record {
 // PutRecords implements kgo.PoolRecords. The records come back together, in release.
 func (*slab) PutRecords([]kgo.Record) {}
 
-// release ends the use of all the slab's records.
+// release ends the use of all the slab's records, which would otherwise keep their response alive.
 func (s *slab) release() {
+	clear(s.records)
 	s.records = s.records[:0]
 	slabs.Put(s)
 }

@@ -1,0 +1,56 @@
+package kafka
+
+import (
+	"encoding/binary"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// pieceBytes is the size at which a piece ends, so that it stays in one core's cache from its checksum to its decoding.
+const pieceBytes = 192 << 10
+
+// A piece is whole record batches of one partition, as the broker sent them.
+type piece struct {
+	batches []byte
+	// end is the offset after the last batch, or the end of the range if that comes first.
+	end int64
+}
+
+// cut divides a partition's response into pieces and moves the cursor past them. It reads
+// only the batches' headers, and leaves out the part of a batch with which a response may end.
+func (c *cursor) cut(p *kmsg.FetchResponseTopicPartition) (pieces []piece) {
+	for from, at := 0, 0; !c.done(); {
+		size, end, epoch := firstBatch(p.RecordBatches[at:])
+		if size == 0 {
+			break
+		}
+		// Whether a batch was aborted depends on the markers before it, so such a response stays whole.
+		if at == 0 || at-from >= pieceBytes && len(p.AbortedTransactions) == 0 {
+			pieces, from = append(pieces, piece{}), at
+		}
+		if at += size; end > c.next {
+			c.next, c.epoch = min(end, c.until), epoch
+		}
+		pieces[len(pieces)-1] = piece{p.RecordBatches[from:at], c.next}
+	}
+	return pieces
+}
+
+// firstBatch returns the size of the batch with which data starts, the offset
+// after it and its leader's epoch. The size is zero if data holds no whole batch.
+func firstBatch(data []byte) (size int, end int64, epoch int32) {
+	// Every format starts with an offset, the length of the rest, four more bytes and its version.
+	const lengthAt, restAt, versionAt = 8, 12, 16
+	if len(data) <= versionAt {
+		return 0, 0, 0
+	}
+	if size = restAt + int(binary.BigEndian.Uint32(data[lengthAt:])); size > len(data) {
+		return 0, 0, 0
+	}
+	var batch kmsg.RecordBatch
+	if data[versionAt] < 2 || batch.ReadFrom(data[:size]) != nil {
+		// Before Kafka 0.11 the offset was that of the last message. A malformed batch fails when it is unpacked.
+		return size, int64(binary.BigEndian.Uint64(data)) + 1, -1
+	}
+	return size, batch.FirstOffset + int64(batch.LastOffsetDelta) + 1, batch.PartitionLeaderEpoch
+}

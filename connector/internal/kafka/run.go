@@ -1,0 +1,76 @@
+package kafka
+
+import (
+	"cmp"
+	"errors"
+	"sort"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/sql"
+)
+
+// A run is what one response held of one partition. It is unpacked a piece at a time,
+// by the goroutine that goes on to decode it, so a fetch is never held decompressed.
+type run struct {
+	// mark is the position after the pieces that have been unpacked.
+	mark    feed.Mark
+	pieces  []piece
+	aborted []kmsg.FetchResponseTopicPartitionAbortedTransaction
+	// records are unpacked into slab, and have yet to be given.
+	records []*kgo.Record
+	slab    *slab
+}
+
+var decompressor = kgo.DefaultDecompressor()
+
+func (r *run) spent() bool { return len(r.records) == 0 && len(r.pieces) == 0 }
+
+// give moves the run's next records, up to limit, to an empty block.
+func (r *run) give(b *feed.Block, limit int) error {
+	if len(r.records) == 0 && len(r.pieces) > 0 {
+		if err := r.unpack(); err != nil {
+			return err
+		}
+	}
+	n := min(len(r.records), limit)
+	for _, record := range r.records[:n] {
+		meta := feed.Meta{Key: record.Key, Timestamp: record.Timestamp.UnixMicro()}
+		for _, h := range record.Headers {
+			b.Headers = append(b.Headers, feed.Header(h))
+		}
+		meta.Headers = b.Headers[len(b.Headers)-len(record.Headers):]
+		b.Messages = append(b.Messages, feed.Message{Value: record.Value, Offset: record.Offset})
+		b.Meta = append(b.Meta, meta)
+	}
+	if b.Mark, r.records = r.mark, r.records[n:]; len(r.records) > 0 {
+		b.Mark.Offset = r.records[0].Offset
+	} else if r.slab != nil {
+		r.slab.release()
+		r.slab = nil
+	}
+	return nil
+}
+
+// unpack reads the committed records of the first piece, as far as they can be read.
+func (r *run) unpack() error {
+	p := r.pieces[0]
+	r.slab = slabs.Get().(*slab)
+	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
+		Offset: r.mark.Offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{r.slab},
+	}, &kmsg.FetchResponseTopicPartition{RecordBatches: p.batches, AbortedTransactions: r.aborted}, decompressor, nil)
+	if fetched.Err == nil && next >= p.end {
+		r.pieces = r.pieces[1:]
+	} else if n := len(fetched.Records); n > 0 {
+		next = fetched.Records[n-1].Offset + 1 // The fault comes up again after these.
+	} else {
+		return sql.Errorf(sql.DataCorrupted, "the records of partition %d from offset %d are damaged: %v",
+			r.mark.Partition, r.mark.Offset, cmp.Or(fetched.Err, errors.New("a batch has fewer than it says"))).
+			WithHint("ALTER ... RESUME fetches them again.")
+	}
+	r.mark.Offset = min(next, p.end)
+	r.records = fetched.Records[:sort.Search(len(fetched.Records), func(i int) bool { return fetched.Records[i].Offset >= p.end })]
+	return nil
+}
