@@ -63,6 +63,8 @@ type Cursor struct {
 	// gap is a range in which the last seeks found no key. Pebble steps one by one over keys that are
 	// deleted or newer than the view, so a scan that seeks into the same gap for each page would be quadratic.
 	gap Span
+	// alone says that the iterator is bounded to the current key, which is the last before the gap.
+	alone bool
 	// spilled is set if each value starts with an Op.
 	spilled bool
 	// gets counts the calls of Get, and unfiltered is set once filters have proved too dear.
@@ -115,7 +117,7 @@ func (c *Cursor) Seek(lo, hi []byte, reverse bool) bool {
 	} else {
 		c.hi = append(append(c.hi[:0], c.prefix...), hi...)
 	}
-	if c.reverse = reverse; bytes.Compare(c.lo, c.hi) >= 0 || !c.open() {
+	if c.reverse, c.alone = reverse, false; bytes.Compare(c.lo, c.hi) >= 0 || !c.open() {
 		return false
 	}
 	if reverse {
@@ -150,6 +152,13 @@ func (c *Cursor) seekLast() bool {
 	if bytes.Compare(gap.Lo, c.lo) <= 0 {
 		return false
 	}
+	// To be sure of a key Pebble steps on to the one before it, so a key at the gap's edge is sought alone.
+	if key, ok := bytes.CutSuffix(gap.Lo, []byte{0}); ok && bytes.Compare(key, c.lo) > 0 {
+		c.iter.SetBounds(key, gap.Lo)
+		if c.alone = c.iter.Last(); c.alone || c.Err() != nil {
+			return c.alone
+		}
+	}
 	c.iter.SetBounds(c.lo, gap.Lo)
 	found := c.iter.Last()
 	if found {
@@ -162,6 +171,11 @@ func (c *Cursor) seekLast() bool {
 
 // Next moves on in the direction of the last Seek.
 func (c *Cursor) Next() bool {
+	if c.alone {
+		c.alone = false
+		c.iter.SetBounds(c.lo, c.gap.Lo[:len(c.gap.Lo)-1])
+		return c.iter.Last()
+	}
 	if c.reverse {
 		return c.iter.Prev()
 	}

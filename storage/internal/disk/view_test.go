@@ -67,7 +67,9 @@ func TestSeeksEqualAListOfKeys(t *testing.T) {
 				slices.Reverse(want)
 			}
 			var got [][]byte
-			for ok := c.Seek(lo, hi, reverse); ok; ok = c.Next() {
+			most := 1 + r.IntN(12) // A scan may be left before its end.
+			want = want[:min(len(want), most)]
+			for ok := c.Seek(lo, hi, reverse); ok; ok = len(got) < most && c.Next() {
 				got = append(got, slices.Clone(c.Key()))
 			}
 			if c.Err() != nil || !slices.EqualFunc(got, want, bytes.Equal) {
@@ -83,17 +85,19 @@ func TestSeeksStepOverNewerKeysOnce(t *testing.T) {
 	for i := range uint16(n) {
 		keys = append(keys, binary.BigEndian.AppendUint16(nil, i))
 	}
-	for _, reverse := range []bool{false, true} {
-		c := cursorBeforeWrite(t, [][]byte{keys[0], keys[n-1]}, keys)
-		for i := 1; i <= n/2; i++ {
-			lo, hi := keys[i], []byte(nil)
-			if reverse {
-				lo, hi = nil, keys[n-1-i]
+	for _, visible := range [][][]byte{{keys[0], keys[n-1]}, {keys[n/2]}} {
+		for _, reverse := range []bool{false, true} {
+			c := cursorBeforeWrite(t, visible, keys)
+			for i := 1; i <= n/2; i++ {
+				lo, hi := keys[i], []byte(nil)
+				if reverse {
+					lo, hi = nil, keys[n-1-i]
+				}
+				c.Seek(lo, hi, reverse)
 			}
-			c.Seek(lo, hi, reverse)
-		}
-		if points := c.iter.Stats().InternalStats.PointCount; points > 4*n {
-			t.Errorf("reverse %t: %d seeks stepped over %d keys", reverse, n/2, points)
+			if points := c.iter.Stats().InternalStats.PointCount; points > 4*n {
+				t.Errorf("keys %v, reverse %t: %d seeks stepped over %d keys", visible, reverse, n/2, points)
+			}
 		}
 	}
 }
