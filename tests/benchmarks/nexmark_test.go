@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"flag"
 	"os"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -100,6 +101,8 @@ func BenchmarkKafka(b *testing.B) {
 			publish(b, broker, warmUp, table)
 		}
 	}
+	// Otherwise the kernel would write the broker's log out during the first runs.
+	check(b, exec.CommandContext(b.Context(), "sync").Run())
 	eachQuery(b, "q0,q4,q5", func(r race) {
 		r.onWeir(weir.Job{Broker: broker.Addr, Stored: true}) // for its check
 		for range *repeats {
@@ -149,7 +152,7 @@ func BenchmarkMemory(b *testing.B) {
 // worker's decoder, checkpoints and collector still run on the second core, so
 // it is also timed with a single core for all of Go's code.
 func BenchmarkWorkers(b *testing.B) {
-	eachQuery(b, sized("q4,q9,q19", "q4"), func(r race) {
+	eachQuery(b, sized("q4,q9,q16,q19", "q4"), func(r race) {
 		r.onWeir(weir.Job{Flags: []string{"--workers", "1"}, Stored: true}) // for its check
 		for range *repeats {
 			for _, run := range []struct {
@@ -157,7 +160,10 @@ func BenchmarkWorkers(b *testing.B) {
 				workers, cores string
 			}{{report.Weir, "2", "2"}, {report.OneWorker, "1", "2"}, {report.OneCore, "1", "1"}} {
 				r.b.Setenv("GOMAXPROCS", run.cores)
-				r.result.Add(run.measure, r.onWeir(weir.Job{Flags: []string{"--workers", run.workers}}).Seconds)
+				t := r.onWeir(weir.Job{Flags: []string{"--workers", run.workers}})
+				if r.result.Add(run.measure, t.Seconds); run.measure == report.OneWorker {
+					r.result.Add(report.BusyCores, t.CPUSeconds/t.Seconds)
+				}
 			}
 		}
 	})

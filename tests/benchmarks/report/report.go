@@ -34,6 +34,8 @@ const (
 	// OneWorker is seconds with one worker, and OneCore is that with one core for the whole process.
 	OneWorker Measure = "oneWorker"
 	OneCore   Measure = "oneCore"
+	// BusyCores is how many cores a server with one worker keeps busy.
+	BusyCores Measure = "busyCores"
 	// These are milliseconds.
 	P50     Measure = "p50"
 	P99     Measure = "p99"

@@ -73,11 +73,12 @@ var sections = []section{
 		atLeast("Speed with `--memory 1GiB`, against Flink on RocksDB", 1, 20, overWeir),
 	}},
 	{"Workers", "Two workers against one, in events a second", "Query", []column{
-		eventsRead, rate("Two workers", Weir), rate("One worker", OneWorker), rate("One worker on one core", OneCore),
+		eventsRead, rate("Two workers", Weir), rate("One worker", OneWorker),
+		{title: "Cores that it keeps busy", decimals: 1, figure: median(BusyCores)}, rate("One worker on one core", OneCore),
 		times("Two ÷ one", ratio(OneWorker, Weir)), times("Two ÷ one on one core", ratio(OneCore, Weir)),
 	}, []target{
-		atLeast("Two workers against one", 1.6, 3, ratio(OneWorker, Weir)),
-		atLeast("Two workers against one on one core", 1.6, 3, ratio(OneCore, Weir)),
+		atLeast("Two workers against one", 1.6, 4, ratio(OneWorker, Weir)),
+		atLeast("Two workers against one on one core", 1.6, 4, ratio(OneCore, Weir)),
 	}},
 	{"Freshness", "From the broker's acknowledgement to a subscriber's row", "Engine", []column{
 		{title: "Events a second", figure: median(Events)},
