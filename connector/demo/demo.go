@@ -10,12 +10,14 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 //go:embed shop.sql
@@ -48,6 +50,11 @@ func Start(ctx context.Context, port int) (*Shop, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the demo's broker: %w", err)
 	}
+	// kfake forgets to list the aborted transactions of the partition with which a response reaches its limit.
+	cluster.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		request.(*kmsg.FetchRequest).MaxBytes = math.MaxInt32
+		return nil, nil, false
+	})
 	s := &Shop{cluster: cluster}
 	if s.producer, err = kgo.NewClient(kgo.SeedBrokers(s.Broker()), kgo.ProducerLinger(0)); err != nil {
 		cluster.Close()
