@@ -3,12 +3,14 @@ package connector_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
@@ -110,6 +112,54 @@ func TestOnlyCommittedRecordsAreRead(t *testing.T) {
 	wantRows(t, f.flush(), "2")
 	if got := f.position.Offsets[0]; got != 4 {
 		t.Fatalf("the position is %d, want 4: after both records and both markers", got)
+	}
+}
+
+// damage answers the next n fetches with the first batch of partition 0, as change has spoiled it.
+func (b *broker) damage(n int, change func(batches []byte)) {
+	request := kmsg.NewPtrFetchRequest()
+	metadata, err := b.admin.Metadata(b.t.Context(), "t")
+	must(b.t, err)
+	partition := kmsg.NewFetchRequestTopicPartition()
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: "t", TopicID: metadata.Topics["t"].ID, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
+	response, err := request.RequestWith(b.t.Context(), b.client.Broker(int(b.LeaderFor("t", 0))))
+	must(b.t, err)
+	change(response.Topics[0].Partitions[0].RecordBatches)
+	for range n {
+		b.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return response, nil, true })
+	}
+}
+
+func TestDamagedBatchIsFetchedAgain(t *testing.T) {
+	flipBit := func(batches []byte) { batches[len(batches)-2] ^= 1 }
+	lengthen := func(batches []byte) { batches[8] = 1 }
+	read := func(times int, change func([]byte)) ([]string, error) {
+		b := startBroker(t)
+		b.produce(b.client, 0, 1)
+		obj := b.source()
+		b.damage(times, change)
+		return follow(t, obj, connector.ReadOptions{Until: &connector.Position{Offsets: map[int32]int64{0: 1}}}).rest()
+	}
+	for _, change := range []func([]byte){flipBit, lengthen} {
+		rows, err := read(1, change)
+		must(t, err)
+		wantRows(t, rows, "1")
+	}
+	rows, err := read(2, flipBit)
+	wantRows(t, rows)
+	wantError(t, err, sql.DataCorrupted, "partition 0 from offset 0")
+}
+
+func TestBatchThatIsCutShortIsReported(t *testing.T) {
+	b := startBroker(t)
+	b.produce(b.client, 0, 1)
+	obj := b.source()
+	b.damage(20, func(batches []byte) { batches[8] = 1 })
+	f := follow(t, obj, connector.ReadOptions{Until: &connector.Position{Offsets: map[int32]int64{0: 1}}})
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(fmt.Sprint(f.Status().Trouble), "offset 0 is cut short"); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("the status is %+v", f.Status())
+		}
 	}
 }
 

@@ -118,7 +118,11 @@ func (f *Feed) Next(ctx context.Context, b *feed.Block) error {
 	}
 	r := f.pending[0]
 	f.pending[0], f.pending = run{}, f.pending[1:]
-	if err := r.give(b, f.want.Messages); err != nil {
+	err := r.give(b, f.want.Messages)
+	if err != nil && f.refetch(ctx, &r) {
+		err = r.give(b, f.want.Messages)
+	}
+	if err != nil {
 		return err
 	}
 	if !r.spent() {

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,22 @@ func (f *Feed) fetchFrom(ctx context.Context, l layout, leader int32, cursors []
 	return nil
 }
 
+// refetch replaces the pieces of a run, which may have been damaged on their way, and reports whether it could.
+func (f *Feed) refetch(ctx context.Context, r *run) bool {
+	c := &cursor{partition: r.mark.Partition, next: r.mark.Offset, until: r.pieces[len(r.pieces)-1].end, epoch: -1}
+	l, err := f.topic.describe(ctx)
+	if err != nil || l.topicID() != r.mark.TopicID {
+		return false
+	}
+	response, err := f.request(l, []*cursor{c}, fetchWait).RequestWith(ctx, f.topic.client.Broker(int(l.leaders[c.partition])))
+	if err != nil || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		return false
+	}
+	p := &response.Topics[0].Partitions[0]
+	r.pieces, r.aborted = c.cut(p), p.AbortedTransactions
+	return c.done()
+}
+
 func (f *Feed) request(l layout, cursors []*cursor, wait time.Duration) *kmsg.FetchRequest {
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, fetchBytes
@@ -74,7 +91,7 @@ func (f *Feed) request(l layout, cursors []*cursor, wait time.Duration) *kmsg.Fe
 func (f *Feed) deliver(ctx context.Context, response *kmsg.FetchResponse) error {
 	var runs []run
 	var moved []cursor
-	var failure error
+	var failure, short error
 	ends := map[int32]int64{}
 	for _, topic := range response.Topics {
 		for i := range topic.Partitions {
@@ -91,8 +108,13 @@ func (f *Feed) deliver(ctx context.Context, response *kmsg.FetchResponse) error 
 			}
 			if moved = append(moved, c); !r.spent() {
 				runs = append(runs, r)
+			} else if len(p.RecordBatches) > 0 {
+				short = fmt.Errorf("fetch partition %d: the batch at offset %d is cut short", c.partition, c.next)
 			}
 		}
+	}
+	if len(runs) == 0 {
+		failure = cmp.Or(failure, short) // A broker sends one batch whole, however large it is.
 	}
 	f.noteEnds(ends)
 	if failure == nil {

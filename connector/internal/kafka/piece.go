@@ -6,8 +6,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// pieceBytes is the size at which a piece ends, so that it stays in one core's cache from its checksum to its decoding.
-const pieceBytes = 192 << 10
+// A piece ends at either size, so that it stays in a core's cache from its checksum
+// to its decoding. The count of offsets is what bounds batches that are compressed.
+const (
+	pieceBytes   = 192 << 10
+	pieceOffsets = 1024
+)
 
 // A piece is whole record batches of one partition, as the broker sent them.
 type piece struct {
@@ -19,14 +23,14 @@ type piece struct {
 // cut divides a partition's response into pieces and moves the cursor past them. It reads
 // only the batches' headers, and leaves out the part of a batch with which a response may end.
 func (c *cursor) cut(p *kmsg.FetchResponseTopicPartition) (pieces []piece) {
-	for from, at := 0, 0; !c.done(); {
+	for from, at, first := 0, 0, c.next; !c.done(); {
 		size, end, epoch := firstBatch(p.RecordBatches[at:])
 		if size == 0 {
 			break
 		}
 		// Whether a batch was aborted depends on the markers before it, so such a response stays whole.
-		if at == 0 || at-from >= pieceBytes && len(p.AbortedTransactions) == 0 {
-			pieces, from = append(pieces, piece{}), at
+		if full := at-from >= pieceBytes || c.next-first >= pieceOffsets; at == 0 || full && len(p.AbortedTransactions) == 0 {
+			pieces, from, first = append(pieces, piece{}), at, c.next
 		}
 		if at += size; end > c.next {
 			c.next, c.epoch = min(end, c.until), epoch

@@ -12,8 +12,8 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
-// A run is what one response held of one partition. It is unpacked a piece at a time,
-// by the goroutine that goes on to decode it, so a fetch is never held decompressed.
+// A run is what one response held of one partition. Next unpacks it a
+// piece at a time, just before that is decoded, and the rest stays as it came.
 type run struct {
 	// mark is the position after the pieces that have been unpacked.
 	mark    feed.Mark

@@ -129,3 +129,11 @@ func TestCursorTakesTheEpochOfTheLastWholeBatch(t *testing.T) {
 		t.Errorf("got %d pieces and the cursor %+v, want 2, and offset 9 in epoch 7", len(pieces), c)
 	}
 }
+
+func TestManySmallRecordsEndAPiece(t *testing.T) {
+	records := make([]kmsg.Record, pieceOffsets)
+	c := cursor{until: math.MaxInt64}
+	if pieces := c.cut(&kmsg.FetchResponseTopicPartition{RecordBatches: slices.Concat(batchOf(0, 0, records...), batchOf(pieceOffsets, 0, records...))}); len(pieces) != 2 {
+		t.Errorf("got %d pieces, want 2", len(pieces))
+	}
+}
