@@ -8,9 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"strconv"
-	"strings"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
@@ -48,9 +45,7 @@ func readEnvelope(b []byte) (e envelope, err error) {
 // debezium decodes a change event. An event's "before" gives at most a key: the
 // row to retract is the stored one, since events repeat and "before" may be partial.
 func (d *Decoder) debezium(message int32) error {
-	if d.spec.collection != "" {
-		d.out.Events = append(d.out.Events, Event{Offset: d.block.Messages[message].Offset, Timestamp: d.block.Meta[message].Timestamp})
-	}
+	d.beginEvent(message)
 	value, s, err := d.open(d.block.Messages[message].Value, &d.valueJSON)
 	if err != nil {
 		return err
@@ -62,10 +57,8 @@ func (d *Decoder) debezium(message int32) error {
 	if err != nil {
 		return err
 	}
-	if d.spec.collection != "" && e.transaction != nil {
-		if err := d.place(e); err != nil {
-			return err
-		}
+	if err := d.place(e); err != nil {
+		return err
 	}
 	if (d.spec.database != "" || d.spec.table != "") && !d.wanted(pluck(e.source, `"db"`), pluck(e.source, `"table"`)) {
 		return nil
@@ -90,9 +83,7 @@ func (d *Decoder) debezium(message int32) error {
 }
 
 func (d *Decoder) tombstone(message int32) error {
-	if d.spec.collection != "" {
-		d.out.Events[len(d.out.Events)-1].Tombstone = true
-	}
+	d.placeTombstone()
 	// On a topic of several tables a tombstone does not say whose it is. Its delete does.
 	if len(d.block.Meta) == 0 || d.block.Meta[message].Key == nil || d.spec.table != "" || d.spec.database != "" {
 		return nil
@@ -109,43 +100,6 @@ func notAnEvent(value []byte) error {
 	default:
 		return errors.New(`the message has no "op" and so is not a Debezium event: a flattened topic takes FORMAT UPSERT`)
 	}
-}
-
-// place notes an event's place in its transaction.
-func (d *Decoder) place(e envelope) error {
-	table := unquoted(pluck(e.source, `"table"`))
-	owner := unquoted(pluck(e.source, `"schema"`))
-	if len(owner) == 0 {
-		owner = unquoted(pluck(e.source, `"db"`))
-	}
-	if d.name = append(append(append(d.name[:0], owner...), '.'), table...); len(table) > 0 && !d.spec.Follows(string(d.name)) {
-		return fmt.Errorf("the event is of table %q, which the topic's name does not end with: name it in the option %s", d.name, optionCollection)
-	}
-	order, err := strconv.ParseInt(string(pluck(e.transaction, `"data_collection_order"`)), 10, 64)
-	id := pluck(e.transaction, `"id"`)
-	if err != nil || id == nil {
-		return errors.New(`the event's "transaction" has no id or data_collection_order`)
-	}
-	event := &d.out.Events[len(d.out.Events)-1]
-	event.Transaction, event.Order = TransactionKey(unquoted(id)), order
-	return nil
-}
-
-// Follows reports whether a transaction's data collection is the relation's upstream table.
-func (s *Spec) Follows(collection string) bool {
-	rest, found := strings.CutSuffix(s.collection, collection)
-	return found && (rest == "" || strings.HasSuffix(rest, "."))
-}
-
-var transactionSeed = maphash.MakeSeed()
-
-// TransactionKey returns what stands for a transaction's id within this process. It is never zero.
-func TransactionKey(id []byte) uint64 {
-	// PostgreSQL's ids are txid:lsn, and each event has its own lsn.
-	if txid, _, found := bytes.Cut(id, []byte(":")); found && allDigits(txid) {
-		id = txid
-	}
-	return maphash.Bytes(transactionSeed, id) | 1
 }
 
 // unchanged reports whether b begins with the stand-in for a large value that PostgreSQL did not send again.

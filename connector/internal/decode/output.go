@@ -30,16 +30,6 @@ type DeadLetter struct {
 // MaxPayload bounds the bytes of a message that a dead letter keeps.
 const MaxPayload = 64 << 10
 
-// An Event places a message among the upstream transactions.
-type Event struct {
-	Offset, Timestamp int64
-	// Transaction is a TransactionKey, or zero for a message outside any, such as a snapshot's.
-	Transaction uint64
-	// Order numbers the transaction's events of one table from 1.
-	Order     int64
-	Tombstone bool
-}
-
 // Output is what a block of messages decodes to.
 type Output struct {
 	// Rows has every column of the relation and weights of one. It is never nil.

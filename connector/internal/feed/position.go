@@ -36,12 +36,6 @@ type Mark struct {
 	Commit   Commit       `json:"commit,omitzero"`
 }
 
-// A Commit is an offset in a topic of upstream transactions. Those that ended before it have been applied.
-type Commit struct {
-	Offset  int64  `json:"offset,omitempty"`
-	TopicID string `json:"topicID,omitempty"`
-}
-
 // Before returns the mark just before the message at an offset in the block that m ends.
 func (m Mark) Before(offset int64) Mark {
 	if m.File != "" {
@@ -60,9 +54,7 @@ func (p *Position) Apply(m Mark) {
 		p.Offsets = map[int32]int64{}
 	}
 	p.Offsets[m.Partition] = m.Offset
-	if m.Commit != (Commit{}) {
-		p.Commit = m.Commit
-	}
+	p.Commit.apply(m)
 	if m.File != "" {
 		if p.Files == nil {
 			p.Files = map[string]FileProgress{}
@@ -91,5 +83,5 @@ func (p Position) Reached(target Position) bool {
 
 // Clone returns a copy that shares no memory with p.
 func (p Position) Clone() Position {
-	return Position{Offsets: maps.Clone(p.Offsets), TopicID: p.TopicID, Files: maps.Clone(p.Files), Commit: p.Commit}
+	return Position{Offsets: maps.Clone(p.Offsets), TopicID: p.TopicID, Files: maps.Clone(p.Files), Commit: p.Commit.clone()}
 }
