@@ -17,7 +17,7 @@ import (
 // the key, row and batch encodings, the journal, the catalog and Pebble's files.
 // It also rises with the version of plans or of operators' state, so that one
 // look at a folder tells whether it can be opened.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // The entries of a data folder, beside the journal's.
 const (
