@@ -30,6 +30,7 @@ type program struct {
 	arguments map[int][]*flow.Stage // of a recursive term
 	stages    []*flow.Stage         // by node, the stage that gives its rows
 	leaves    []leaf
+	histories []historyLeaf
 }
 
 // A leaf is a stage that is fed the changes of a relation or of a kept node.
@@ -158,6 +159,8 @@ func (p *program) build(site *flow.Site) *flow.Stage {
 		return recursion.Build(site, op, func(step *plan.Plan, emit func(*changelog.Batch) error) (recursion.Term, error) {
 			return p.compileTerm(site, step, emit)
 		})
+	case *plan.Changes:
+		return p.changes(site, op)
 	case *plan.Kept:
 		stage := rowwise.Union(site)
 		p.leaves = append(p.leaves, leaf{op, stage})
@@ -189,8 +192,6 @@ func buildTemporal(site *flow.Site) *flow.Stage {
 		return delay.Throttle(site, op)
 	case *plan.NowFilter:
 		return delay.NowFilter(site, op)
-	case *plan.Changes:
-		return delay.Changes(site)
 	default:
 		return nil
 	}

@@ -10,6 +10,7 @@
 //	dataflow.go    a view's interface
 //	run.go         an ad-hoc query's; query.go runs one again
 //	compile.go     from plan nodes to stages
+//	changes.go     the order of a step's changes, for changes()
 //	frontier.go    event time's progress through a plan
 //	place.go       where a node's state is
 //	failure.go     counting the rows that fail
@@ -85,6 +86,9 @@ type Input struct {
 	Batches []*changelog.Batch
 	// More, unless nil, yields further batches, which need not fit in memory together.
 	More Slices
+	// History has the same changes in the order that they were made, for changes().
+	// If it is nil they count as made at once, and those that cancel are left out.
+	History []Segment
 	// Frontiers gives, by column, the frontiers that hold after the batches.
 	// One that is absent, or behind an earlier one, stays where it was.
 	Frontiers map[int]changelog.Frontier
@@ -152,7 +156,7 @@ func (d *Dataflow) Advance(ctx context.Context, step Step, emit Emitter) (Result
 		}
 	}
 	d.emit, d.circuit.Env.Now = emit, step.Now
-	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush}, d.feeds, d.more(step))
+	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush}, d.feeds, d.withHistories(step, d.more(step)))
 	clear(d.feeds)
 	d.emit, d.feeds = nil, d.feeds[:0]
 	if err != nil {

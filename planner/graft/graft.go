@@ -163,6 +163,9 @@ func (m *matcher) add(n *plan.Node) plan.NodeID {
 // growInput returns the growth's node for an input of a node of the new plan.
 func (m *matcher) growInput(n *plan.Node, side int) plan.NodeID {
 	in := n.Inputs[side]
+	if _, ok := n.Op.(*plan.Changes); ok {
+		return m.add(new(*m.new.Nodes[in])) // only a scan knows the order of its relation's changes
+	}
 	if join, ok := n.Op.(*plan.Join); ok && m.keepable(in) && !m.recitable(in) {
 		if grown, ok := m.fromJoin(in, join.Drops(side)); ok {
 			return grown

@@ -76,6 +76,8 @@ func (p *pairing) derive() (conditions []*expr.Expr, columns []int, ok bool) {
 		return p.deriveAggregate(p.old.Op.(*plan.Aggregate), op)
 	case *plan.Join:
 		return p.deriveJoin(p.old.Op.(*plan.Join), op)
+	case *plan.Changes:
+		return nil, span(0, len(p.new.Types)), p.identical && !op.Ordinal
 	}
 	// Any other operator may break ties by all of a row's columns, or by the rows around it.
 	oldOp, newOp := rowwise(p.old.Op, p.canonical), rowwise(p.new.Op, p.columns)

@@ -93,9 +93,12 @@ type Throttle struct {
 	Interval int64 `json:"interval"` // microseconds
 }
 
-// Changes turns each step's net changes into inserted rows: the epoch and the
-// weight, both bigints, then the input's columns.
-type Changes struct{}
+// Changes turns each change of a scanned relation into an inserted row: the epoch
+// and the weight, both bigints, then the input's columns.
+type Changes struct {
+	// Ordinal adds a last bigint, which numbers the changes of an epoch from one.
+	Ordinal bool `json:"ordinal,omitempty"`
+}
 
 // Hold keeps each row's changes back until the frontier has closed the row. The
 // Builder adds it for EMIT ON WINDOW CLOSE.

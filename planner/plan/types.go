@@ -24,8 +24,13 @@ func (*NowFilter) types(in []*Node) []sql.Type  { return in[0].Types }
 func (*Hold) types(in []*Node) []sql.Type       { return in[0].Types }
 func (*Punctual) types(in []*Node) []sql.Type   { return in[0].Types }
 func (*Throttle) types(in []*Node) []sql.Type   { return in[0].Types }
-func (*Changes) types(in []*Node) []sql.Type {
-	return slices.Concat([]sql.Type{bigint, bigint}, in[0].Types)
+
+func (op *Changes) types(in []*Node) []sql.Type {
+	types := slices.Concat([]sql.Type{bigint, bigint}, in[0].Types)
+	if op.Ordinal {
+		types = append(types, bigint)
+	}
+	return types
 }
 
 func (op *Project) types([]*Node) []sql.Type {

@@ -69,6 +69,8 @@ type node struct {
 	inbox  map[catalog.ID][]*changelog.Batch
 	// overflow holds the inputs that are too large for the inbox.
 	overflow map[catalog.ID]incremental.Slices
+	// histories holds the same changes in order, for the inputs that changes() reads.
+	histories map[catalog.ID][]incremental.Segment
 }
 
 // progress is what a checkpoint keeps of a node, beside its rows and operator state.

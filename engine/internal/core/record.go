@@ -34,6 +34,8 @@ type input struct {
 	Clock *eventtime.Clock `json:"clock,omitempty"`
 	// Truncate retracts every row that the relation has before the step.
 	Truncate bool `json:"truncate,omitempty"`
+	// TruncateAfter, unless nil, gives the number of batches that come before each truncation.
+	TruncateAfter []int `json:"truncateAfter,omitempty"`
 	// Batches and Tardy count the batches that follow the header for this input.
 	Batches int `json:"batches,omitempty"`
 	Tardy   int `json:"tardy,omitempty"`

@@ -49,12 +49,16 @@ func (s *sequencer) applyInput(n *node, in *input) error {
 	}
 	c := change{all: in.all(), punctual: in.batches}
 	n.countTaken(c.all)
+	history, err := s.historyOf(n, in)
+	if err != nil {
+		return err
+	}
 	if in.Truncate {
-		var err error
-		if c, err = s.truncated(n, c.all); err != nil {
+		if c, err = s.truncated(n, c.all[slices.Max(in.truncations()):]); err != nil {
 			return err
 		}
 	}
+	c.history = history
 	if in.Clock != nil {
 		n.Clock = in.Clock
 		c.moved = n.setFrontiers(frontiers{timeColumn(n.obj): n.Clock.Frontier(n.obj.Watermark.Lateness)})
@@ -72,9 +76,11 @@ type change struct {
 	closed frontiers
 	// moved says that a frontier has.
 	moved bool
+	// history, unless nil, has a table's changes in the order that they were made, with those that cancel.
+	history []incremental.Segment
 }
 
-func (c change) empty() bool { return len(c.all) == 0 && c.more == nil }
+func (c change) empty() bool { return len(c.all) == 0 && c.more == nil && c.history == nil }
 
 // each yields all of a change's rows.
 func (c change) each(yield func([]*changelog.Batch) error) error {
@@ -137,6 +143,7 @@ func (s *sequencer) tell(n *node, stored, c change) {
 		if seen.more != nil {
 			reader.overflow[n.obj.ID] = seen.overflowFor(reader, n)
 		}
+		reader.noteHistory(n, seen)
 		s.deliver(reader, n.obj.ID, batches)
 	}
 }
@@ -172,6 +179,7 @@ func (s *sequencer) runReady() error {
 		err := s.runNode(n)
 		clear(n.inbox)
 		clear(n.overflow)
+		clear(n.histories)
 		if n.queued = false; err != nil {
 			return err
 		}
@@ -245,7 +253,7 @@ func (n *node) context() context.Context {
 func (s *sequencer) advance(n *node) error {
 	step := incremental.Step{Epoch: s.epoch, Now: s.now, First: !n.Started, Flush: s.flushing, Inputs: map[catalog.ID]incremental.Input{}}
 	for id := range n.reads {
-		step.Inputs[id] = incremental.Input{Batches: n.inbox[id], More: n.overflow[id], Frontiers: frontiersFor(n, s.nodes[id])}
+		step.Inputs[id] = incremental.Input{Batches: n.inbox[id], More: n.overflow[id], History: n.histories[id], Frontiers: frontiersFor(n, s.nodes[id])}
 	}
 	if n.backfill != nil {
 		step.Kept = n.backfill.transfer.takeInputs()

@@ -36,16 +36,33 @@ func (c *Core) Truncate(ctx context.Context, tables []*catalog.Object) error {
 
 // truncated returns the change that replaces all of a table's rows by the given ones.
 func (s *sequencer) truncated(n *node, rows []*changelog.Batch) (change, error) {
-	defer s.outdate()
 	output := collector{sequencer: s, types: n.types}
-	_, err := s.latest().Scan(n.obj.StoredAt(), storage.Scan{}, func(b *changelog.Batch) error {
-		for i, weight := range b.Weights {
-			b.Weights[i] = -weight
-		}
-		return output.take(0, b)
-	})
+	err := s.retractStored(n, &output)
 	for ; err == nil && len(rows) > 0; rows = rows[1:] {
 		err = output.take(0, rows[0])
 	}
 	return output.net(), err
+}
+
+// truncations returns the number of batches that come before each of an input's truncations.
+func (in *input) truncations() []int {
+	if in.Truncate && in.TruncateAfter == nil {
+		return []int{0}
+	}
+	return in.TruncateAfter
+}
+
+// retractStored gives output the retraction of each row that a node stores.
+func (s *sequencer) retractStored(n *node, output *collector) error {
+	defer s.outdate()
+	_, err := s.latest().Scan(n.obj.StoredAt(), storage.Scan{}, func(b *changelog.Batch) error { return output.take(0, negated(b)) })
+	return err
+}
+
+// negated reverses the weights of a batch, in place.
+func negated(b *changelog.Batch) *changelog.Batch {
+	for i, weight := range b.Weights {
+		b.Weights[i] = -weight
+	}
+	return b
 }

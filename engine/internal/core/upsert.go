@@ -19,15 +19,17 @@ type upserter struct {
 	order   []*upsert
 	// truncated says that the step retracts every stored row, and so no key has one.
 	truncated bool
-	scratch   *changelog.Batch
-	keys      changelog.Keys
+	// each, unless nil, lists every change. The step then takes those, and not their sum.
+	each    *changeList
+	scratch *changelog.Batch
+	keys    changelog.Keys
 }
 
 // An upsert is a key's encoded row before the step and now. Nil is none.
 type upsert struct{ before, after []byte }
 
 func newUpserter(s *sequencer, table *node) *upserter {
-	return &upserter{rows: s.latest(), table: table}
+	return &upserter{rows: s.latest(), table: table, each: newChangeList(table)}
 }
 
 // apply carries out a chunk's commands on its completed rows. With no commands, each row is an upsert.
@@ -45,6 +47,9 @@ func (u *upserter) apply(chunk *connector.Chunk, rows *changelog.Batch) error {
 		if command == connector.Truncate {
 			clear(u.touched)
 			u.order, u.truncated = nil, true
+			if u.each != nil {
+				u.each.truncate()
+			}
 			continue
 		}
 		entry, err := u.find(u.keys.At(i))
@@ -55,10 +60,14 @@ func (u *upserter) apply(chunk *connector.Chunk, rows *changelog.Batch) error {
 		for n < len(unchanged) && int(unchanged[n].Row) == i {
 			n++
 		}
+		before := entry.after
 		if command == connector.Delete {
 			entry.after = nil
 		} else {
 			entry.after = u.merge(rows, i, unchanged[:n], entry.after)
+		}
+		if u.each != nil {
+			u.each.replace(before, entry.after)
 		}
 		unchanged = unchanged[n:]
 	}
@@ -103,8 +112,12 @@ func (u *upserter) merge(rows *changelog.Batch, row int, unchanged []connector.C
 	return changelog.AppendRow([]byte{}, u.scratch.Columns, 0)
 }
 
-// finish adds the step's net changes to r.
+// finish adds the step's changes to r.
 func (u *upserter) finish(r *record) {
+	if u.each != nil {
+		u.each.addTo(r)
+		return
+	}
 	if u.truncated {
 		r.input(u.table.obj.ID).Truncate = true
 	}

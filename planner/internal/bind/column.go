@@ -38,13 +38,23 @@ func (b *binder) column(n *pg.ColumnRef, s *scope) field {
 	panic(missingColumn(b.errorAt(n.Location, sql.UndefinedColumn, `column "%s" does not exist`, name), name, s))
 }
 
-// lookup finds the one field of items that has a name.
+// lookup finds the one field of items that has a name, or else the one system column.
 func (b *binder) lookup(items []*item, name string, qualified bool, at int32) (found field, ok bool) {
-	for _, it := range items {
+	found, ok = b.lookupAmong(items, name, at, func(it *item) []field {
 		if it.qualifiedOnly && !qualified {
-			continue
+			return nil
 		}
-		for _, f := range it.fields {
+		return it.fields
+	})
+	if ok {
+		return found, true
+	}
+	return b.lookupAmong(items, name, at, func(it *item) []field { return it.system })
+}
+
+func (b *binder) lookupAmong(items []*item, name string, at int32, visible func(*item) []field) (found field, ok bool) {
+	for _, it := range items {
+		for _, f := range visible(it) {
 			if f.name != name {
 				continue
 			}

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"cmp"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -152,6 +154,8 @@ func (b *binder) changes(call *pg.FuncCall, alias *pg.Alias, s *scope) *from {
 	scan := b.scan(object)
 	marks := []logical.Column{b.columns.New("weir_epoch", sql.Int8.Type()), b.columns.New("weir_diff", sql.Int8.Type())}
 	it := &item{name: name.Relname, fields: append(fieldsOf(marks), objectFields(object, columnNames, fieldsOf(scan.Cols))...)}
-	scan.Changes, scan.Cols = true, append(marks, scan.Cols...)
+	system := []logical.Column{b.columns.New("weir_ordinal", sql.Int8.Type())}
+	it.system = fieldsOf(system)
+	scan.Changes, scan.Cols = true, slices.Concat(system, marks, scan.Cols)
 	return b.single(scan, it, alias, s)
 }

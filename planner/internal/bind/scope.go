@@ -67,6 +67,8 @@ type item struct {
 	// schema is set when the item is a relation under its own name.
 	schema string
 	fields []field
+	// system holds the system columns, which * leaves out and a field of the same name hides.
+	system []field
 	// qualifiedOnly hides the fields from bare names and *: they are seen through a join.
 	qualifiedOnly bool
 	// scan is set for a stored relation.
@@ -155,7 +157,7 @@ type variable struct {
 func (b *binder) addItem(it *item, l *level) {
 	b.countRelation()
 	l.items = append(l.items, it)
-	for _, f := range it.fields {
+	for _, f := range slices.Concat(it.fields, it.system) {
 		if b.variables[f.value.Index].level != l {
 			b.variables[f.value.Index] = variable{level: l, item: it, name: f.name}
 		}

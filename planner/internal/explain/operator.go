@@ -68,7 +68,11 @@ func temporal(n *plan.Node, in []names) (string, names) {
 	case *plan.Throttle:
 		return "Emit every " + duration(op.Interval), first
 	case *plan.Changes:
-		return "Changes", names{"weir_epoch", "weir_diff"}.with(first...)
+		columns := names{"weir_epoch", "weir_diff"}.with(first...)
+		if op.Ordinal {
+			columns = columns.with("weir_ordinal")
+		}
+		return "Changes", columns
 	default:
 		return capital(op.Name()), numbered(len(n.Types))
 	}

@@ -16,7 +16,7 @@ type Scan struct {
 	Object *catalog.Object
 	// Cols has one column for each of Object.Columns, hidden ones included.
 	Cols []Column
-	// Changes reads changes(Object): Cols then starts with weir_epoch and weir_diff.
+	// Changes reads changes(Object): Cols then starts with weir_ordinal, weir_epoch and weir_diff.
 	Changes bool
 }
 

@@ -32,7 +32,11 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 		}
 	}
 	if n.Changes {
-		return stream{l.add(&plan.Changes{}, l.add(op)), ids}
+		ordinal, ids := ids[0], ids[1:]
+		if need[ordinal] {
+			ids = append(ids, ordinal)
+		}
+		return stream{l.add(&plan.Changes{Ordinal: need[ordinal]}, l.add(op)), ids}
 	}
 	return stream{l.add(op, inputs...), ids}
 }
