@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // FirstID is the lowest id of an object that a user makes. Lower ones are the system's.
@@ -52,6 +53,10 @@ func Decode(data []byte) (*Catalog, error) {
 		return nil, fmt.Errorf("decode catalog: %w", err)
 	}
 	for _, o := range c.Objects {
+		if o.Connector != nil && o.Connector.Options != nil {
+			// Format 1 stored the name as it was written.
+			o.Connector.Options["connector"] = strings.ToLower(o.Connector.Options["connector"])
+		}
 		c.list(o)
 	}
 	return c, nil

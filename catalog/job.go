@@ -17,6 +17,9 @@ type Job struct {
 	// Interval is the time between checkpoints, in milliseconds.
 	Interval int64 `json:"interval"`
 	Run      Run   `json:"run"`
+	// Restored says that the job came from a backup and has not been taken over, so that it may
+	// be another server's. It is as its view's, and stays set when the view is dropped.
+	Restored bool `json:"restored,omitempty"`
 }
 
 // A Run is one submission of a Job. Each change of parallelism makes another.

@@ -63,6 +63,9 @@ type Object struct {
 	Connector *Connector `json:"connector,omitempty"`
 	// Paused stops the connector until it is resumed.
 	Paused bool `json:"paused,omitempty"`
+	// Restored says that the object came from a backup, and that no RESUME has taken it over
+	// since. Until then it must change nothing outside the data folder, even when it is dropped.
+	Restored bool `json:"restored,omitempty"`
 	// Options holds the checked WITH options that are not the connector's.
 	Options map[string]string `json:"options,omitempty"`
 
@@ -154,7 +157,7 @@ type Watermark struct {
 
 // A Connector says where messages come from or go, and what is in them.
 type Connector struct {
-	// Options holds the connector's WITH options, "connector" included.
+	// Options holds the connector's WITH options, "connector" included, whose value is in lower case.
 	Options map[string]string `json:"options"`
 	// Format and Encode are in lower case, such as "plain" and "json".
 	Format        string            `json:"format,omitempty"`

@@ -142,7 +142,7 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 	for _, d := range decoders {
 		r.workers.Go(func() { r.decode(ctx, d) })
 	}
-	if topic, ok := r.feed.(*kafka.Feed); ok && o.Until == nil && groupOf(obj) != "" {
+	if topic, ok := r.feed.(*kafka.Feed); ok && o.Until == nil && !obj.Restored && groupOf(obj) != "" {
 		r.workers.Go(func() { topic.Report(ctx, groupOf(obj), r.offsets) })
 	}
 	return r, nil

@@ -25,6 +25,9 @@ func (p *parser) asView(verb string) Statement {
 
 // alter parses what follows ALTER, or returns nil to leave it to the grammar.
 func (p *parser) alter() Statement {
+	if p.accept("system", "resume") {
+		return &ResumeSystem{}
+	}
 	kind, ok := p.relationKind()
 	if !ok || p.at("only") || p.at("if", "exists", "only") || p.at("all", "in") {
 		return nil

@@ -208,6 +208,9 @@ type Alter struct {
 	Changes  []Change
 }
 
+// ResumeSystem is ALTER SYSTEM RESUME.
+type ResumeSystem struct{ written }
+
 // A Change is one action of an Alter: one of the structs below, by value.
 type Change interface{ change() }
 

@@ -95,6 +95,7 @@ var statements = []struct{ text, want string }{
 	{`SHOW MATERIALIZED VIEWS FROM s`, `{ShowObjects:{Kind:materialized view,Schema:s}}`},
 	{`SHOW CREATE SINK s`, `{ShowCreate:{Kind:sink,Name:s}}`},
 	{`SHOW TRANSACTION ISOLATION LEVEL`, `{Show:{Name:transaction_isolation}}`},
+	{`ALTER SYSTEM RESUME`, `{ResumeSystem:{}}`},
 	{`BACKUP TO $$it's$$`, `{Backup:{Folder:it's}}`},
 	{`flush`, `{Flush:{}}`},
 	{`SELECT emit every FROM t`, `SELECT emit every FROM t`},

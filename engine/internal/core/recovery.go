@@ -27,9 +27,6 @@ func (s *sequencer) recover() (err error) {
 	if err := s.sweepSystemTables(); err != nil {
 		return err
 	}
-	if err := s.noteRestore(); err != nil {
-		return err
-	}
 	s.tuneSources()
 	s.tuneSinks()
 	s.trimHistories()
@@ -52,6 +49,9 @@ func (s *sequencer) loadCheckpoint() error {
 	}
 	if err != nil {
 		return fmt.Errorf("load the checkpoint: %w", err)
+	}
+	if err := s.noteRestore(); err != nil {
+		return err
 	}
 	s.epoch, s.now = saved.Epoch, saved.Now
 	s.disk.cut, s.disk.checkpointed = s.epoch, s.epoch
@@ -85,13 +85,13 @@ func (s *sequencer) restoreNodes(saved map[catalog.ID]*progress) error {
 	return s.store.Retain(owners)
 }
 
-// noteRestore has each sink of a folder that was made from a backup compare itself with its other end.
+// noteRestore marks the catalog of a folder that was made from a backup. The checkpoint
+// that stores the marks also deletes the blob that asks for them.
 func (s *sequencer) noteRestore() error {
 	mark, err := s.store.Meta(storage.RestoredBlob)
-	for _, n := range s.sinks {
-		if mark != nil && n.Restored == 0 {
-			n.Restored = s.disk.cut
-		}
+	if mark != nil {
+		s.catalog.MarkRestored()
+		s.options.Logger.Warn("this folder was restored from a backup: sinks, consumer groups and Flink jobs wait for ALTER SYSTEM RESUME")
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func (k *sink) count(batches []*changelog.Batch) {
 // tuneSinks starts and stops couriers to suit the catalog.
 func (s *sequencer) tuneSinks() {
 	for _, n := range s.logging {
-		wanted := n.keepsBacklog() && n.backfill == nil && !n.obj.Paused
+		wanted := n.keepsBacklog() && n.backfill == nil && !n.obj.Paused && !n.obj.Restored
 		if k := n.sink.courier; k != nil && (!wanted || k.obj != n.obj) {
 			s.stopCourier(n)
 		}
@@ -122,6 +122,9 @@ func (n *node) stoppage() *sql.Error {
 	switch {
 	case n.Abandoned:
 		return stopped("its backlog was dropped for a RESYNC that has not finished").WithHint("Run ALTER SINK %s RESYNC.", n.obj.Name)
+	case n.obj.Restored:
+		return stopped("it was restored from a backup, and is paused until RESUME takes it over").
+			WithHint("Run ALTER SINK %s RESUME, or ALTER SYSTEM RESUME.", n.obj.Name)
 	case n.Overtaken:
 		return stopped("it had delivered more than the restored backup holds; RESUME repeats those changes, and RESYNC sends a fresh snapshot")
 	default:

@@ -168,6 +168,10 @@ func (a *alteration) pause(paused bool) error {
 		return sql.Errorf(sql.WrongObjectType, "%s has no connector to pause or resume", describe(a.new))
 	}
 	a.new.Paused = paused
+	if !paused {
+		a.new.Restored = false
+		a.Catalog.TakeOver(a.new.ID)
+	}
 	return nil
 }
 

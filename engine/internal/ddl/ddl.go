@@ -101,6 +101,8 @@ func (r *Runner) route(statement parser.Statement) (tag string, run action) {
 			return "ALTER SCHEMA", edits(r, (*editor).alterSchema, s)
 		}
 		return command("ALTER", s.Kind), with(r.alter, s)
+	case *parser.ResumeSystem:
+		return "ALTER SYSTEM", with(r.resumeSystem, s)
 	case *parser.Refresh:
 		return "REFRESH MATERIALIZED VIEW", with(r.refresh, s)
 	}

@@ -117,6 +117,9 @@ func setOptions(o *catalog.Object, list []parser.Option) error {
 	if o.Connector == nil || o.Job != "" {
 		return connector.CheckOptions(rest, optionNames(o.Kind)...)
 	}
+	if name, given := rest["connector"]; given {
+		rest["connector"] = strings.ToLower(name)
+	}
 	changed := *o.Connector
 	changed.Options = rest
 	for name, value := range o.Connector.Options {

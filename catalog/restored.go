@@ -1,0 +1,56 @@
+package catalog
+
+// MarkRestored marks all that would change something outside the data folder: sinks,
+// the sources that report to a consumer group, and Flink jobs with their views.
+func (c *Catalog) MarkRestored() {
+	for _, o := range c.All() {
+		if o.changesOutside() {
+			marked := o.Clone()
+			marked.Restored = true
+			c.Put(marked)
+		}
+	}
+	for name := range c.Jobs {
+		c.markJob(name, true)
+	}
+}
+
+func (o *Object) changesOutside() bool {
+	switch {
+	case o.Connector == nil:
+		return false
+	case o.Kind == Sink:
+		return o.Connector.Options["connector"] != "blackhole"
+	default:
+		return o.Connector.Options["connector"] != "file"
+	}
+}
+
+// TakeOver clears the mark of a restore from an object, and from its job if it has one.
+func (c *Catalog) TakeOver(id ID) {
+	o := c.Get(id)
+	if o.Restored {
+		o = o.Clone()
+		o.Restored = false
+		c.Put(o)
+	}
+	c.markJob(o.Job, false)
+}
+
+// TakeOverAll clears every mark of a restore, also from the jobs that have no view.
+func (c *Catalog) TakeOverAll() {
+	for _, o := range c.All() {
+		c.TakeOver(o.ID)
+	}
+	for name := range c.Jobs {
+		c.markJob(name, false)
+	}
+}
+
+func (c *Catalog) markJob(name string, restored bool) {
+	if job := c.Jobs[name]; job != nil && job.Restored != restored {
+		marked := *job
+		marked.Restored = restored
+		c.PutJob(&marked)
+	}
+}
