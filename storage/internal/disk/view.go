@@ -58,6 +58,7 @@ type Cursor struct {
 	view    *View
 	prefix  []byte
 	iter    *pebble.Iterator
+	value   []byte // of the current key
 	lo, hi  []byte
 	reverse bool
 	// gap is a range in which the last seeks found no key. Pebble steps one by one over keys that are
@@ -102,7 +103,7 @@ func (c *Cursor) weighFilters() {
 func (c *Cursor) Get(key []byte) (value []byte, ok bool, err error) {
 	c.weighFilters()
 	c.lo = append(append(c.lo[:0], c.prefix...), key...)
-	if c.open() && c.iter.SeekPrefixGE(c.lo) {
+	if c.open() && c.load(c.iter.SeekPrefixGE(c.lo)) {
 		return c.Value(), true, nil
 	}
 	return nil, false, c.Err()
@@ -135,7 +136,7 @@ func (c *Cursor) seekFirst() bool {
 		return false
 	}
 	c.iter.SetBounds(gap.Hi, c.hi)
-	found := c.iter.First()
+	found := c.load(c.iter.First())
 	if found {
 		gap.Hi = append(gap.Hi[:0], c.iter.Key()...)
 	} else if c.Err() == nil {
@@ -155,12 +156,13 @@ func (c *Cursor) seekLast() bool {
 	// To be sure of a key Pebble steps on to the one before it, so a key at the gap's edge is sought alone.
 	if key, ok := bytes.CutSuffix(gap.Lo, []byte{0}); ok && bytes.Compare(key, c.lo) > 0 {
 		c.iter.SetBounds(key, gap.Lo)
-		if c.alone = c.iter.Last(); c.alone || c.Err() != nil {
+		c.alone = c.load(c.iter.Last())
+		if c.alone || c.Err() != nil {
 			return c.alone
 		}
 	}
 	c.iter.SetBounds(c.lo, gap.Lo)
-	found := c.iter.Last()
+	found := c.load(c.iter.Last())
 	if found {
 		gap.Lo = append(append(gap.Lo[:0], c.iter.Key()...), 0)
 	} else if c.Err() == nil {
@@ -174,12 +176,23 @@ func (c *Cursor) Next() bool {
 	if c.alone {
 		c.alone = false
 		c.iter.SetBounds(c.lo, c.gap.Lo[:len(c.gap.Lo)-1])
-		return c.iter.Last()
+		return c.load(c.iter.Last())
 	}
 	if c.reverse {
-		return c.iter.Prev()
+		return c.load(c.iter.Prev())
 	}
-	return c.iter.Next()
+	return c.load(c.iter.Next())
+}
+
+// load reads the value of the key that a move has found. Pebble may keep a value apart from its key, so
+// this can fail. The move then counts as failed, and the iterator holds the error for Err.
+func (c *Cursor) load(found bool) bool {
+	if !found {
+		return false
+	}
+	var err error
+	c.value, err = c.iter.ValueAndErr()
+	return err == nil
 }
 
 // Key returns the current key.
@@ -188,14 +201,14 @@ func (c *Cursor) Key() []byte { return c.iter.Key()[len(c.prefix):] }
 // Value returns the current value.
 func (c *Cursor) Value() []byte {
 	if c.spilled {
-		return c.iter.Value()[1:]
+		return c.value[1:]
 	}
-	return c.iter.Value()
+	return c.value
 }
 
 func (c *Cursor) op() Op {
 	if c.spilled {
-		return Op(c.iter.Value()[0])
+		return Op(c.value[0])
 	}
 	return Set
 }
@@ -212,6 +225,6 @@ func (c *Cursor) Err() error {
 func (c *Cursor) Close() {
 	if c.iter != nil {
 		_ = c.iter.Close() // repeats the error that Err gave
-		c.iter = nil
+		c.iter, c.value = nil, nil
 	}
 }
