@@ -10,9 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
-
-	"golang.org/x/text/secure/precis"
 
 	"github.com/weirdb/weir/sql"
 )
@@ -27,9 +26,18 @@ const (
 type Verifier struct {
 	Salt       []byte `json:"salt"`
 	Iterations int    `json:"iterations"`
-	StoredKey  []byte `json:"storedKey"`
-	ServerKey  []byte `json:"serverKey"`
+	Keys
+	// Others has the keys of the password's other forms, if drivers differ in how they normalize it.
+	Others []Keys `json:"others,omitempty"`
 }
+
+// Keys are what SCRAM keeps of one form of a password.
+type Keys struct {
+	StoredKey []byte `json:"storedKey"`
+	ServerKey []byte `json:"serverKey"`
+}
+
+func (v *Verifier) allKeys() []Keys { return append([]Keys{v.Keys}, v.Others...) }
 
 // NewVerifier returns the verifier of a password.
 func NewVerifier(password string) (*Verifier, error) {
@@ -41,20 +49,22 @@ func NewVerifier(password string) (*Verifier, error) {
 // Accepts reports whether a password, given in the clear, is the one.
 func (v *Verifier) Accepts(password string) bool {
 	given, err := derive(password, v.Salt, v.Iterations)
-	return err == nil && hmac.Equal(given.StoredKey, v.StoredKey)
+	return err == nil && slices.ContainsFunc(given.allKeys(), func(k Keys) bool {
+		return slices.ContainsFunc(v.allKeys(), func(own Keys) bool { return hmac.Equal(k.StoredKey, own.StoredKey) })
+	})
 }
 
 func derive(password string, salt []byte, iterations int) (*Verifier, error) {
-	// Clients use a password that cannot be normalised as it is.
-	if normal, err := precis.OpaqueString.String(password); err == nil {
-		password = normal
+	var keys []Keys
+	for _, form := range passwordForms(password) {
+		salted, err := pbkdf2.Key(sha256.New, form, salt, iterations, sha256.Size)
+		if err != nil {
+			return nil, fmt.Errorf("hash password: %w", err)
+		}
+		stored := sha256.Sum256(sign(salted, "Client Key"))
+		keys = append(keys, Keys{StoredKey: stored[:], ServerKey: sign(salted, "Server Key")})
 	}
-	salted, err := pbkdf2.Key(sha256.New, password, salt, iterations, sha256.Size)
-	if err != nil {
-		return nil, fmt.Errorf("hash password: %w", err)
-	}
-	stored := sha256.Sum256(sign(salted, "Client Key"))
-	return &Verifier{Salt: salt, Iterations: iterations, StoredKey: stored[:], ServerKey: sign(salted, "Server Key")}, nil
+	return &Verifier{Salt: salt, Iterations: iterations, Keys: keys[0], Others: keys[1:]}, nil
 }
 
 // hashedPassword matches a password that the client has hashed, as psql's \password does.
@@ -92,15 +102,17 @@ func DecoyVerifier(secret []byte, user string) *Verifier {
 // Check reports whether proof shows knowledge of the password, given the
 // exchange so far. If so, it returns the server's proof in turn.
 func (v *Verifier) Check(exchange string, proof []byte) (signature []byte, ok bool) {
-	clientKey := sign(v.StoredKey, exchange)
-	if len(proof) != len(clientKey) {
+	if len(proof) != sha256.Size {
 		return nil, false
 	}
-	subtle.XORBytes(clientKey, clientKey, proof)
-	if stored := sha256.Sum256(clientKey); !hmac.Equal(stored[:], v.StoredKey) {
-		return nil, false
+	for _, keys := range v.allKeys() {
+		clientKey := sign(keys.StoredKey, exchange)
+		subtle.XORBytes(clientKey, clientKey, proof)
+		if stored := sha256.Sum256(clientKey); hmac.Equal(stored[:], keys.StoredKey) {
+			return sign(keys.ServerKey, exchange), true
+		}
 	}
-	return sign(v.ServerKey, exchange), true
+	return nil, false
 }
 
 func sign(key []byte, message string) []byte {
