@@ -1,9 +1,12 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/expr"
@@ -18,6 +21,7 @@ func (b *binder) subquery(n *pg.SubLink, s *scope) *expr.Expr {
 		b.subqueryNames[n] = "exists"
 		r := b.subqueryBody(n, s)
 		b.materialize(r)
+		r.node = withoutVolatileOutput(r.node)
 		return b.mark(r, nil, s)
 	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
 		return b.quantified(n, s)
@@ -32,6 +36,16 @@ func (b *binder) subquery(n *pg.SubLink, s *scope) *expr.Expr {
 	default:
 		panic(b.unsupported(n.Location, "this kind of subquery"))
 	}
+}
+
+// withoutVolatileOutput removes a select list that calls volatile functions, which EXISTS does not evaluate.
+func withoutVolatileOutput(n logical.Node) logical.Node {
+	if m, ok := n.(*logical.Map); ok {
+		if input := withoutVolatileOutput(m.Input); input != m.Input || slices.ContainsFunc(logical.Exprs(m), scalar.IsVolatile) {
+			return input
+		}
+	}
+	return n
 }
 
 func (b *binder) subqueryBody(n *pg.SubLink, s *scope) *relation {

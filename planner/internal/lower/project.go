@@ -66,7 +66,7 @@ func (l *lowerer) project(in stream, defs []logical.Def) stream {
 }
 
 // composes reports whether two projections can be one without computing
-// anything twice, or moving it under a CASE.
+// anything twice, moving it under a CASE, or losing a volatile call.
 func composes(first, second []*expr.Expr) bool {
 	computed := func(e *expr.Expr) bool { return e.Op == expr.OpColumn && first[e.Index].Op != expr.OpColumn }
 	seen := map[int]bool{}
@@ -76,6 +76,11 @@ func composes(first, second []*expr.Expr) bool {
 			return false
 		case computed(e):
 			seen[e.Index] = true
+		}
+	}
+	for i, e := range first {
+		if !seen[i] && scalar.IsVolatile(e) {
+			return false
 		}
 	}
 	return true

@@ -84,7 +84,7 @@ func optimize(q *logical.Query, options Options) error {
 		rewrite.Fold(q, options.Env)
 		rewrite.PushFilters(q)
 		rewrite.Simplify(q)
-		rewrite.Prune(q)
+		rewrite.Prune(q, !options.Maintained)
 	}
 	tidy()
 	if countJoins(q) == 0 {
@@ -97,7 +97,7 @@ func optimize(q *logical.Query, options Options) error {
 	rewrite.ExpandAny(q)
 	tidy()
 	joinorder.Query(q, options.Maintained)
-	rewrite.Prune(q)
+	rewrite.Prune(q, !options.Maintained)
 	return rewrite.CheckSize(q)
 }
 

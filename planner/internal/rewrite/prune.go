@@ -6,13 +6,16 @@ import (
 
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/planner/internal/property"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql/expr"
 )
 
 // Prune drops the columns that nobody reads, and the operators that only add
 // such columns. Scans keep theirs: lowering picks among them.
-func Prune(q *logical.Query) {
-	p := pruner{live: logical.SetOf(q.Output...), refs: map[*logical.Shared][]*logical.Ref{}}
+//
+// With keepVolatile, a column that calls a volatile function stays, as in PostgreSQL: nextval and pg_sleep are called for what they do.
+func Prune(q *logical.Query, keepVolatile bool) {
+	p := pruner{live: logical.SetOf(q.Output...), refs: map[*logical.Shared][]*logical.Ref{}, keepVolatile: keepVolatile}
 	for _, o := range q.Order {
 		p.live.Add(o.Col)
 	}
@@ -30,6 +33,8 @@ type pruner struct {
 	live logical.Set
 	refs map[*logical.Shared][]*logical.Ref
 	keys property.Deriver
+	// keepVolatile is Prune's.
+	keepVolatile bool
 }
 
 func (p *pruner) pruneShared(s *logical.Shared, refs []*logical.Ref) {
@@ -61,6 +66,9 @@ func (p *pruner) prune(n logical.Node) logical.Node {
 
 // trim drops n's dead columns, and reports whether its first input can stand for it.
 func (p *pruner) trim(n logical.Node) (idle bool) {
+	if p.keepVolatile {
+		p.keepCalls(n)
+	}
 	switch n := n.(type) {
 	case *logical.Ref:
 		p.refs[n.Shared] = append(p.refs[n.Shared], n)
@@ -88,11 +96,24 @@ func (p *pruner) trim(n logical.Node) (idle bool) {
 	case *logical.Unnest:
 		p.trimOptional(&n.Ordinality)
 	case *logical.Join:
-		return p.isIdle(n)
+		return p.isIdle(n) && !p.callsVolatile(n)
 	case *logical.SetOp:
 		p.trimUnion(n)
 	}
 	return false
+}
+
+// keepCalls marks as live the columns of n that call volatile functions.
+func (p *pruner) keepCalls(n logical.Node) {
+	if m, ok := n.(*logical.Map); ok {
+		for _, d := range m.Defs {
+			if scalar.IsVolatile(d.Expr) {
+				p.live.Add(d.Col)
+			}
+		}
+	} else if isVolatile(n) {
+		p.live.Add(logical.Defined(n)...)
+	}
 }
 
 func (p *pruner) trimOptional(c *logical.Column) {
@@ -112,6 +133,12 @@ func (p *pruner) isIdle(j *logical.Join) bool {
 	default:
 		return false
 	}
+}
+
+// callsVolatile reports whether a join must run for its right input's calls. One with
+// a guard need not: it is the subquery of a branch that has been found unreachable.
+func (p *pruner) callsVolatile(j *logical.Join) bool {
+	return p.keepVolatile && j.Guard == nil && logical.Any(j.Right, isVolatile)
 }
 
 func (p *pruner) trimUnion(n *logical.SetOp) {

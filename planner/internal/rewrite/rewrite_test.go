@@ -22,7 +22,7 @@ func rewritten(t *testing.T, text string) *logical.Query {
 	rewrite.Fold(q, nil)
 	rewrite.PushFilters(q)
 	rewrite.Simplify(q)
-	rewrite.Prune(q)
+	rewrite.Prune(q, true)
 	return q
 }
 
