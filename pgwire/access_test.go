@@ -3,7 +3,10 @@ package pgwire_test
 import (
 	"crypto/tls"
 	"encoding/binary"
+	"errors"
+	"io"
 	"net"
+	"net/http"
 	"net/http/httptest"
 	"runtime"
 	"slices"
@@ -71,7 +74,26 @@ func TestTLS(t *testing.T) {
 	s := server.Start(t, engine.Options{Password: "top"})
 	s.Wire.TLS = &tls.Config{Certificates: lender.TLS.Certificates, MinVersion: tls.VersionTLS12}
 	s.Restart()
-	checkLogins(t, s, map[string]string{"user=root password=top sslmode=require": "root"})
+	checkLogins(t, s, map[string]string{
+		"user=root password=top sslmode=require":                       "root",
+		"user=root password=top sslmode=require sslnegotiation=direct": "root",
+	})
+
+	unnamed, err := (&tls.Dialer{Config: lender.Client().Transport.(*http.Transport).TLSClientConfig}).DialContext(t.Context(), "tcp", s.Addr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unnamed.Close()
+	if _, err := unnamed.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+		t.Errorf("direct TLS that names no protocol: got %v, want the connection's end", err)
+	}
+}
+
+func TestOnlyReplicationIsRefused(t *testing.T) {
+	checkLogins(t, server.Start(t, engine.Options{}), map[string]string{
+		"user=root replication=false": "root", "user=root replication=0": "root", "user=root replication=OFF": "root", "user=root replication=no": "root",
+		"user=root replication=true": "0A000", "user=root replication=database": "0A000", "user=root replication=maybe": "22023",
+	})
 }
 
 func dial(t *testing.T, s *server.Server) (net.Conn, *pgproto3.Frontend) {

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/engine/sockets"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -33,6 +34,8 @@ type conn struct {
 	next pgproto3.FrontendMessage
 	// out holds the messages that have not been written yet.
 	out []byte
+	// torn says that a write has failed, perhaps within a message. The client would take anything more for that message's rest.
+	torn bool
 	// shape is kept for its memory: most clients ask for it at every run of a statement.
 	shape pgproto3.RowDescription
 
@@ -53,6 +56,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c := &conn{server: s, end: end, ended: ctx.Done()}
 	c.output.conn = c
 	c.attach(socket)
+	sockets.OnEvict(socket, func() { end(errCrowdedOut) })
 	defer context.AfterFunc(ctx, func() {
 		_ = socket.SetReadDeadline(time.Now())
 		_ = socket.SetWriteDeadline(time.Now().Add(farewellTime))
@@ -66,10 +70,16 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	}()
 
 	err := c.start(ctx)
-	for err == nil && ctx.Err() == nil {
+	// A message that was read ahead may be the Sync that confirms a commit.
+	for err == nil && (ctx.Err() == nil || c.syncIsNext()) {
 		err = c.handleNext(ctx)
 	}
 	end(err)
+}
+
+func (c *conn) syncIsNext() bool {
+	_, ok := c.next.(*pgproto3.Sync)
+	return ok
 }
 
 // attach makes socket the connection's transport, and drops whatever was read ahead from the last one.
@@ -145,8 +155,7 @@ func (c *conn) handleNext(ctx context.Context) error {
 		return errGone
 	case *pgproto3.Sync:
 		c.skipping = false
-		c.fail(ctx, c.session.Sync(ctx))
-		return c.ready()
+		return c.finish(ctx, c.session.Sync(ctx))
 	}
 	if c.skipping {
 		return nil
@@ -159,11 +168,9 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	switch m := message.(type) {
 	case *pgproto3.Query:
 		c.output.reset(nil, true)
-		c.fail(ctx, c.session.Query(ctx, m.String, &c.output))
-		return c.ready()
+		return c.finish(ctx, c.session.Query(ctx, m.String, &c.output))
 	case *pgproto3.FunctionCall:
-		c.fail(ctx, sql.Unsupported("the function call message"))
-		return c.ready()
+		return c.finish(ctx, sql.Unsupported("the function call message"))
 	case *pgproto3.Parse:
 		err = c.parse(ctx, m)
 	case *pgproto3.Bind:
@@ -181,24 +188,39 @@ func (c *conn) handle(ctx context.Context, message pgproto3.FrontendMessage) err
 	default:
 		return sql.Errorf(sql.ProtocolViolation, "unexpected message %T", message)
 	}
-	if c.skipping = c.fail(ctx, err); c.skipping {
+	if fatal := c.conclude(ctx, err); fatal != nil {
+		return fatal
+	}
+	if err != nil {
+		c.skipping = true
 		return c.flush()
 	}
 	return c.flushIfFull()
 }
 
-// fail ends the handling of a message. If there was an error it tells the
-// session and the client, and reports true.
-func (c *conn) fail(ctx context.Context, err error) bool {
+// conclude ends the handling of a message, and tells the session and the client of its error, if it has one.
+//
+// If the connection is ending, conclude returns the cause in place of telling the client. The FATAL must then
+// be the next reply, since a client takes ReadyForQuery with no error before it for success.
+func (c *conn) conclude(ctx context.Context, err error) (fatal error) {
 	c.stopWatching()
 	if err == nil {
-		return false
+		return nil
 	}
 	c.session.Abort()
-	if ctx.Err() == nil {
-		c.report("ERROR", err)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	return true
+	c.report("ERROR", err)
+	return nil
+}
+
+// finish concludes a message that is answered with ReadyForQuery.
+func (c *conn) finish(ctx context.Context, err error) error {
+	if fatal := c.conclude(ctx, err); fatal != nil {
+		return fatal
+	}
+	return c.ready()
 }
 
 // ready tells the client that the session awaits its next statement.

@@ -166,7 +166,7 @@ func (c *conn) execute(ctx context.Context, m *pgproto3.Execute) error {
 		c.end(err)
 		return err
 	}
-	_, how.Last = c.next.(*pgproto3.Sync)
+	how.Last = c.syncIsNext()
 	c.output.reset(portal.Binary, false)
 	suspended, err := c.session.Execute(ctx, portal, how, &c.output)
 	if suspended {

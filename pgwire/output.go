@@ -30,6 +30,9 @@ func (c *conn) send(message pgproto3.BackendMessage) {
 }
 
 func (c *conn) flush() error {
+	if c.torn {
+		return errGone
+	}
 	if len(c.out) == 0 {
 		return nil
 	}
@@ -38,6 +41,7 @@ func (c *conn) flush() error {
 		c.out = nil
 	}
 	if err != nil {
+		c.torn = true
 		c.end(errGone)
 		return errGone
 	}

@@ -3,7 +3,8 @@
 // Read it in this order:
 //
 //	server.go    accepts connections and routes cancel requests
-//	startup.go   negotiates TLS and the protocol, and opens the session
+//	startup.go   negotiates the protocol, and opens the session
+//	tls.go       starts TLS, on request or directly
 //	scram.go     checks passwords
 //	conn.go      the message loop and the simple protocol
 //	extended.go  Parse, Bind, Describe, Execute, Close
@@ -38,7 +39,11 @@ const (
 	defaultLoginTimeout = time.Minute
 )
 
-var errShutdown = sql.Errorf(sql.AdminShutdown, "terminating connection due to administrator command")
+var (
+	errShutdown   = sql.Errorf(sql.AdminShutdown, "terminating connection due to administrator command")
+	errCrowdedOut = sql.Errorf(sql.TooManyConnections, "sorry, too many clients already").
+			WithDetail("This connection had not logged in, and a newer one needed its place.")
+)
 
 // Options configures Serve. The zero value is usable.
 type Options struct {
@@ -67,6 +72,10 @@ func Serve(ctx context.Context, l net.Listener, e *engine.Engine, options Option
 	}
 	if s.LoginTimeout == 0 {
 		s.LoginTimeout = defaultLoginTimeout
+	}
+	if s.TLS != nil {
+		s.TLS = s.TLS.Clone()
+		s.TLS.NextProtos = []string{applicationProtocol}
 	}
 	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
 

@@ -3,7 +3,6 @@ package pgwire
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"encoding/binary"
 	"maps"
 	"strings"
@@ -12,7 +11,9 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/engine/sockets"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 const (
@@ -26,6 +27,9 @@ const (
 func (c *conn) start(ctx context.Context) error {
 	if c.socket.SetDeadline(time.Now().Add(c.server.LoginTimeout)) != nil || ctx.Err() != nil {
 		return errGone
+	}
+	if err := c.startDirectTLS(ctx); err != nil {
+		return err
 	}
 	parameters, err := c.negotiate(ctx)
 	if err != nil {
@@ -41,6 +45,7 @@ func (c *conn) start(ctx context.Context) error {
 	if c.session, err = c.server.engine.Connect(client); err != nil {
 		return err
 	}
+	sockets.Keep(c.socket)        // until the socket is closed, which follows the session's end
 	_, _ = rand.Read(c.secret[:]) // never fails
 	c.server.conns.Store(c.session.ProcessID(), c)
 	c.send(&pgproto3.AuthenticationOk{})
@@ -121,27 +126,6 @@ func (c *conn) answer(reply byte) error {
 	return c.flush()
 }
 
-func (c *conn) encrypted() bool {
-	_, ok := c.socket.(*tls.Conn)
-	return ok
-}
-
-func (c *conn) startTLS(ctx context.Context) error {
-	if c.server.TLS == nil || c.encrypted() {
-		return c.answer('N')
-	}
-	if err := c.answer('S'); err != nil {
-		return err
-	}
-	socket := tls.Server(c.socket, c.server.TLS)
-	if err := socket.HandshakeContext(ctx); err != nil {
-		c.server.Logger.Info("TLS handshake failed", "client", c.socket.RemoteAddr(), "error", err)
-		return errGone
-	}
-	c.attach(socket)
-	return nil
-}
-
 // client describes the connection to the engine.
 func (c *conn) client(parameters map[string]string) (engine.Client, error) {
 	client := engine.Client{
@@ -157,18 +141,32 @@ func (c *conn) client(parameters map[string]string) (engine.Client, error) {
 	if c.server.TLS != nil && !c.encrypted() && !IsLoopback(client.Address) {
 		return client, sql.Errorf(sql.InvalidAuthorization, "this server requires TLS").WithHint("Connect with sslmode=require.")
 	}
-	if _, ok := parameters["replication"]; ok {
-		return client, sql.Unsupported("a replication connection")
+	if value, ok := parameters["replication"]; ok {
+		if err := refuseReplication(value); err != nil {
+			return client, err
+		}
 	}
 	var err error
 	if client.Settings, err = parseOptions(parameters["options"]); err != nil {
 		return client, err
 	}
-	for _, name := range []string{"user", "database", "options"} {
+	for _, name := range []string{"user", "database", "options", "replication"} {
 		delete(parameters, name)
 	}
 	maps.Copy(client.Settings, parameters)
 	return client, nil
+}
+
+// refuseReplication checks the startup parameter "replication", which is a boolean or "database".
+func refuseReplication(value string) error {
+	wanted, err := codec.ParseText(sql.Bool.Type(), []byte(value), time.UTC)
+	switch {
+	case value == "database" || err == nil && wanted.Word != 0:
+		return sql.Unsupported("a replication connection")
+	case err != nil:
+		return sql.Errorf(sql.InvalidParameterValue, `invalid value for parameter "replication": %q`, value)
+	}
+	return nil
 }
 
 // parseOptions reads the settings in the startup parameter "options": words of

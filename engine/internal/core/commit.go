@@ -37,6 +37,9 @@ type commit struct {
 // Once the writes are queued, ctx has no effect: a sequenced step never rolls back.
 func (c *Core) Commit(ctx context.Context, writes []Write) error {
 	queued := &commit{writes: consolidated(writes), done: newOutcome()}
+	if ctx.Err() != nil { // The queue nearly always has room, and select would then choose at random.
+		return context.Cause(ctx)
+	}
 	select {
 	case c.commits <- queued:
 		return c.await(context.Background(), queued.done) //nolint:contextcheck // see above

@@ -80,12 +80,17 @@ func (s *Scope) Rows(ctx context.Context, q *incremental.Query, emit emitter) er
 		start := time.Now()
 		options.Clock = func() int64 { return int64(time.Since(start)) }
 	}
-	return s.run(ctx, q, options, func(b *changelog.Batch) error {
+	err := s.run(ctx, q, options, func(b *changelog.Batch) error {
 		if slices.ContainsFunc(b.Weights, func(w int64) bool { return w != 1 }) {
 			return expand(ctx, b, emit)
 		}
 		return emit(b)
 	})
+	if err != nil {
+		return err
+	}
+	// The operators look at ctx only between batches, and it may have ended during the last.
+	return context.Cause(ctx)
 }
 
 func (s *Scope) run(ctx context.Context, q *incremental.Query, options incremental.Options, emit emitter) error {

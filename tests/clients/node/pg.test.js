@@ -1,7 +1,7 @@
 // node-postgres against the tables of ../schema.sql.
 const assert = require("node:assert/strict");
 const { after, test } = require("node:test");
-const { Pool } = require("pg");
+const { Client, Pool } = require("pg");
 
 const pool = new Pool({ connectionString: process.env.WEIR_URL });
 after(() => pool.end());
@@ -44,6 +44,27 @@ test("error recovery", async () => {
     await assert.rejects(client.query("SELECT 1"), { code: "25P02" });
   });
   assert.deepEqual((await pool.query("SELECT customer FROM orders WHERE id = $1", [1])).rows, [{ customer: "ann" }]);
+});
+
+test("a statement that is cut off fails", async () => {
+  const client = new Client({ connectionString: process.env.WEIR_URL });
+  client.on("error", () => {});
+  await client.connect();
+  const insert = client.query("INSERT INTO orders (id, customer) SELECT 99, 'eve' WHERE pg_sleep(600)::text = ''");
+  const failed = assert.rejects(insert, { code: "57P01" });
+  const terminate = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND state = 'active'";
+  while ((await pool.query(terminate, [client.processID])).rowCount === 0);
+  await failed;
+  await client.end();
+});
+
+test("a password that is not ASCII", async () => {
+  await pool.query("CREATE USER ann PASSWORD 'nº1 café™'");
+  const url = new URL(process.env.WEIR_URL);
+  const client = new Client({ host: url.hostname, port: url.port, database: "dev", user: "ann", password: "nº1 café™" });
+  await client.connect();
+  assert.deepEqual((await client.query("SELECT user")).rows, [{ user: "ann" }]);
+  await client.end();
 });
 
 test("several statements in one query", async () => {
