@@ -3,12 +3,14 @@ package console
 import (
 	"context"
 	"encoding/json"
+	"net"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/engine/sockets"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -43,6 +45,7 @@ func (s *Server) query(w http.ResponseWriter, r request) error {
 		return err
 	}
 	defer session.Close()
+	defer sockets.Keep(r.Context().Value(socketKey{}).(net.Conn))()
 	var asked struct {
 		SQL string
 		// Limit, unless zero, is the most rows to send of each result. The statement still runs to its end.

@@ -73,12 +73,18 @@ type attachment struct {
 	requests sync.WaitGroup
 }
 
+// socketKey finds a request's net.Conn in its context.
+type socketKey struct{}
+
 // Start answers on l, a TCP listener, until Close.
 func Start(l net.Listener, options Options) *Server {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Server{options: options, address: l.Addr().(*net.TCPAddr)}
 	s.http = &http.Server{
 		Handler: s.routes(), ReadTimeout: patience, IdleTimeout: idleTime,
+		ConnContext: func(ctx context.Context, socket net.Conn) context.Context {
+			return context.WithValue(ctx, socketKey{}, socket)
+		},
 		ErrorLog: slog.NewLogLogger(options.Logger.Handler(), slog.LevelInfo),
 	}
 	go func() {

@@ -69,6 +69,8 @@ type Options struct {
 	Memory int64
 	// MaxSessions bounds the sessions that are open at once; by default, DefaultMaxSessions.
 	MaxSessions int
+	// MaxOpenFiles is about how many files the store keeps open; by default, 1,000.
+	MaxOpenFiles int
 	// FlinkGateway is the URL of the SQL Gateway that runs the views with engine = 'flink'.
 	FlinkGateway string
 	// Now is the clock; by default, time.Now.
@@ -161,7 +163,7 @@ func (o Options) core(files *os.Root) core.Options {
 	share := newBudget(o.Memory)
 	return core.Options{
 		Storage: storage.Options{
-			Dir: o.Dir, FS: o.FS, Logger: o.Logger, IngestBytes: o.IngestBytes,
+			Dir: o.Dir, FS: o.FS, Logger: o.Logger, IngestBytes: o.IngestBytes, MaxOpenFiles: o.MaxOpenFiles,
 			CacheBytes: max(0, cmp.Or(o.CacheBytes, share.cache)), BlockCacheBytes: share.blocks,
 			SpillBytes: cmp.Or(o.SpillBytes, share.spill), ScratchBytes: cmp.Or(o.SpillBytes, share.scratch),
 		},
@@ -237,7 +239,7 @@ func (e *Engine) register(s *Session) error {
 	defer e.mu.Unlock()
 	if len(e.sessions) >= e.options.MaxSessions {
 		return sql.Errorf(sql.TooManyConnections, "sorry, too many clients already").
-			WithHint("The limit is %d; --max-connections sets it.", e.options.MaxSessions)
+			WithHint("The limit is %d. --max-connections sets it, within the process's limit on open files.", e.options.MaxSessions)
 	}
 	for s.id == 0 || e.sessions[s.id] != nil {
 		e.lastID = (e.lastID + 1) & (1<<31 - 1)

@@ -66,6 +66,8 @@ type Options struct {
 	// IngestBytes is the size from which a checkpoint is written as sorted files
 	// and not as a batch. It defaults to 1 MiB.
 	IngestBytes int64
+	// MaxOpenFiles is about how many files of the checkpoint are kept open. It defaults to 1,000.
+	MaxOpenFiles int
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 	// Fatal is called on a fault after which nothing more may be written, such
@@ -75,7 +77,7 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	if o.FS == nil {
-		o.FS = vfs.Default
+		o.FS = disk.WaitForDescriptors(vfs.Default)
 	}
 	o.Dir = cmp.Or(o.Dir, ".")
 	o.BlockCacheBytes = cmp.Or(o.BlockCacheBytes, 32<<20)
@@ -162,7 +164,7 @@ func openDB(o Options) (*disk.DB, error) {
 	}
 	db, err := disk.Open(disk.Options{
 		FS: o.FS, Dir: o.FS.PathJoin(o.Dir, storeDir), TempDir: o.FS.PathJoin(o.Dir, tempDir), MustExist: version > 0,
-		MemoryBytes: o.BlockCacheBytes, IngestBytes: o.IngestBytes, Logger: o.Logger, Fatal: o.Fatal,
+		MemoryBytes: o.BlockCacheBytes, IngestBytes: o.IngestBytes, MaxOpenFiles: o.MaxOpenFiles, Logger: o.Logger, Fatal: o.Fatal,
 	})
 	if err != nil || version == FormatVersion {
 		return db, err

@@ -45,9 +45,14 @@ func (f *engineFlags) open(password string, logger *slog.Logger) (*engine.Engine
 		}
 		memory = int64(total / 2)
 	}
+	descriptors, err := f.descriptors()
+	if err != nil {
+		return nil, err
+	}
 	debug.SetMemoryLimit(engine.HeapLimit(memory))
 	return engine.Open(engine.Options{
-		Dir: f.data, Files: f.files, Password: password, Memory: memory, MaxSessions: f.maxConnections, Logger: logger,
+		Dir: f.data, Files: f.files, Password: password, Memory: memory, Logger: logger,
+		MaxSessions: descriptors.sessions, MaxOpenFiles: descriptors.store,
 		FlinkGateway: f.flink, Tuning: engine.Tuning{Workers: f.workers},
 	})
 }

@@ -40,7 +40,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:4566", "address for PostgreSQL clients; any but loopback needs "+passwordVariable)
 	flags.StringVar(&f.http, "http", defaultHTTP, "address for the console, /metrics, /healthz and /readyz")
 	flags.StringSliceVar(&f.httpHosts, "http-hosts", nil, "host names by which --http is reached, beside addresses, localhost and the certificate's")
-	flags.IntVar(&f.maxConnections, "max-connections", engine.DefaultMaxSessions, "most clients at once")
+	flags.IntVar(&f.maxConnections, "max-connections", engine.DefaultMaxSessions, "most clients at once, if the limit on open files allows")
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "file that receives a CPU profile of the whole run")
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "PEM file of the server's certificate chain, which turns TLS on")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM file of the certificate's private key")
@@ -81,13 +81,17 @@ func (f *serveFlags) serve(ctx context.Context, logger *slog.Logger, ready func(
 	if wire.TLS, err = f.loadTLS(); err != nil {
 		return err
 	}
+	pool, err := f.socketPool(logger)
+	if err != nil {
+		return err
+	}
 	password := os.Getenv(passwordVariable)
 	l, err := bind(f.listen, password != "")
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	defer func() { _ = l.Close() }() // Serve has closed it, unless it never ran
-	web, err := f.startConsole(password != "", wire.TLS, logger)
+	web, err := f.startConsole(password != "", wire.TLS, pool, logger)
 	if err != nil {
 		return err
 	}
@@ -107,7 +111,7 @@ func (f *serveFlags) serve(ctx context.Context, logger *slog.Logger, ready func(
 		cancel()
 	}()
 	detach := web.Attach(e)
-	pgwire.Serve(ctx, l, e, wire)
+	pgwire.Serve(ctx, pool.Listen(l), e, wire)
 	detach()
 	logger.Info("stopping")
 	return nil

@@ -3,6 +3,7 @@
 //
 //	db.go      options and the life of the database
 //	marker.go  a sync that Pebble leaves out
+//	files.go   a wait for file descriptors, when the process has none left
 //	buffer.go  larger writes than Pebble makes
 //	keys.go    the key space
 //	view.go    consistent reads; lookup.go has those of one key
@@ -39,7 +40,9 @@ type Options struct {
 	MemoryBytes int64
 	// IngestBytes is the size from which a commit goes by ingestion.
 	IngestBytes int64
-	Logger      *slog.Logger
+	// MaxOpenFiles is about how many files Pebble keeps open. Zero takes its default.
+	MaxOpenFiles int
+	Logger       *slog.Logger
 	// Fatal is called on a fault that Pebble cannot go on from. It must not return.
 	Fatal func(error)
 }
@@ -81,6 +84,7 @@ func pebbleOptions(o Options) *pebble.Options {
 		// Pebble upgrades a store to this for good, so raising it needs a new format of the data folder.
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		CacheSize:          o.MemoryBytes,
+		MaxOpenFiles:       o.MaxOpenFiles,
 		// Only small commits pass through a memtable.
 		MemTableSize: uint64(min(max(o.MemoryBytes/16, 256<<10), 8<<20)),
 		// Each checkpoint adds a sublevel to L0, and four of them start a compaction.

@@ -27,12 +27,14 @@ func Build(ctx context.Context, dir string) (string, error) {
 type Server struct {
 	// URL is the superuser's connection string.
 	URL string
+	// Console is the URL of the HTTP port.
+	Console string
 
 	cmd    *exec.Cmd
 	logged chan struct{}
 }
 
-var listening = regexp.MustCompile(`msg=listening address=(\S+)`)
+var listening = regexp.MustCompile(`msg=listening address=(\S+) console=(\S+)`)
 
 // Serve starts the server on free loopback ports, and waits until it listens.
 // Its log goes to log. It is killed when ctx ends.
@@ -54,6 +56,7 @@ func Serve(ctx context.Context, binary string, log io.Writer, flags ...string) (
 		}
 		if match := listening.FindStringSubmatch(line); match != nil {
 			s.URL = "postgres://root@" + match[1] + "/dev?sslmode=disable"
+			s.Console = match[2]
 		}
 	}
 	go func() {
