@@ -120,6 +120,12 @@ func (f *frontiers) least(n *plan.Node, sources []plan.TimeSource) changelog.Fro
 
 // follow moves an input's frontier as a source says.
 func follow(time int64, s plan.TimeSource) int64 {
+	if s.StartOf != nil {
+		return plan.Calendar{Window: s.StartOf}.FirstOpen(time).Start
+	}
+	if s.EndOf != nil {
+		return plan.Calendar{Window: s.EndOf}.FirstOpen(time).End
+	}
 	if time = flow.Shift(time, s.Shift); s.Grid > 0 {
 		return flow.Shift(time, flow.Modulo(flow.Modulo(s.Phase, s.Grid)-flow.Modulo(time, s.Grid), s.Grid))
 	}

@@ -10,6 +10,7 @@
 //	relational.go  scans, filters, joins, aggregates and set operations
 //	ordered.go     sorts, top-N and window functions
 //	temporal.go    windows and the other operators that follow time
+//	calendar.go    windows of whole days in a time zone
 //	builder.go     putting a plan together
 //	times.go       which columns have frontiers
 //	interval.go    what a join's condition says about time
@@ -90,6 +91,10 @@ type TimeSource struct {
 	Shift  int64 `json:"shift,omitempty"`
 	Grid   int64 `json:"grid,omitempty"`
 	Phase  int64 `json:"phase,omitempty"`
+	// StartOf or EndOf, unless nil, stands in for those three. The column is that
+	// bound of windows in a time zone, and its frontier is that of Calendar.FirstOpen.
+	StartOf *Window `json:"startOf,omitempty"`
+	EndOf   *Window `json:"endOf,omitempty"`
 }
 
 // An Operator is a pointer to one of this package's operator types.

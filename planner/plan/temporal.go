@@ -47,6 +47,8 @@ type Window struct {
 	Size   int64 `json:"size"`
 	Slide  int64 `json:"slide"`
 	Offset int64 `json:"offset,omitempty"`
+	// Zone, unless nil, is the time zone on whose clocks those are measured. See Calendar.
+	Zone *Zone `json:"zone,omitempty"`
 }
 
 // Session outputs each row followed by its session's window_start and window_end.

@@ -81,7 +81,8 @@ func least(column int, times ...Time) Time {
 }
 
 func (w *Window) equal(other *Window) bool {
-	return w != nil && other != nil && w.Kind == other.Kind && w.Size == other.Size && w.Slide == other.Slide && w.Offset == other.Offset
+	return w != nil && other != nil && w.Kind == other.Kind && w.Size == other.Size && w.Slide == other.Slide && w.Offset == other.Offset &&
+		(w.Zone == nil) == (other.Zone == nil)
 }
 
 // passed returns the first input's times as the output's.
@@ -203,6 +204,9 @@ func windowTimes(op *Window, in *Node) []Time {
 	end.From[0].Grid, end.From[0].Phase = op.Pane(), op.Offset
 	if op.Kind == Cumulate {
 		start.From[0].Grid = op.Size
+	}
+	if op.Zone != nil {
+		start.From[0], end.From[0] = TimeSource{Column: op.Time, StartOf: op}, TimeSource{Column: op.Time, EndOf: op}
 	}
 	return append(passed(in.Times), start, end)
 }

@@ -12,7 +12,7 @@ import (
 // Window adds a stage that gives each row once per window, followed by the window's bounds.
 func Window(site *flow.Site, op *plan.Window, from *flow.Stage) *flow.Stage {
 	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
-		return &windower{Window: op, limit: in.BatchRows}, nil
+		return &windower{Window: op, limit: in.BatchRows, calendar: newCalendarCut(op, false)}, nil
 	}, from)
 }
 
@@ -21,7 +21,7 @@ func Window(site *flow.Site, op *plan.Window, from *flow.Stage) *flow.Stage {
 func Panes(site *flow.Site, op *plan.Window) *flow.Stage {
 	panes := &plan.Window{Kind: plan.Tumble, Time: op.Time, Size: op.Pane(), Slide: op.Pane(), Offset: op.Offset}
 	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
-		return &windower{Window: panes, limit: in.BatchRows, trim: 1}, nil
+		return &windower{Window: panes, limit: in.BatchRows, trim: 1, calendar: newCalendarCut(op, true)}, nil
 	}, site.From[0])
 }
 
@@ -30,6 +30,8 @@ type windower struct {
 	flow.Stateless
 	limit int
 	trim  int64 // is taken off each end
+	// calendar, unless nil, gives the windows in a time zone.
+	calendar *calendarCut
 
 	rows       []int32
 	start, end *sql.Vector
@@ -61,6 +63,9 @@ func (w *windower) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 
 // cut adds a row's windows.
 func (w *windower) cut(b *changelog.Batch, row int, time int64, out *flow.Output) error {
+	if w.calendar != nil {
+		return w.cutByCalendar(b, row, time, out)
+	}
 	if w.Kind != plan.Cumulate {
 		for start := w.floor(time, w.Slide); time-start < w.Size; start -= w.Slide {
 			if err := w.add(b, row, start, start+w.Size, out); err != nil || w.Size <= w.Slide {

@@ -44,6 +44,9 @@ func (b *binder) timeWindow(form windowForm, call *pg.FuncCall, alias *pg.Alias,
 	w.Time = b.timeColumn(form, call.Args[1], w, inner)
 	for i, name := range form.durations {
 		w.Slide, w.Size = w.Size, b.positiveDuration(call.Args[2+i], "the "+name+" of "+form.name)
+		if form.kind != logical.Session && w.Time.Type.Is(sql.Timestamptz) && !datetime.IsUTC(b.Env.Location()) && b.isWholeDays(call.Args[2+i]) {
+			w.Zone = b.Env.Location()
+		}
 	}
 	for _, n := range call.Args[required:] {
 		if form.kind != logical.Session {
@@ -96,8 +99,20 @@ func (b *binder) checkOverlap(form windowForm, w *logical.TimeWindow, at int32) 
 	}
 }
 
+// isWholeDays reports whether a window's length is written in days or weeks. As
+// in PostgreSQL, those follow the calendar, while 24 hours is elapsed time.
+func (b *binder) isWholeDays(n *pg.Node) bool {
+	v, err := expr.Evaluate(b.constantInterval(n, "a window's length"), b.Env)
+	b.check(err, location(n))
+	return datetime.DecodeInterval(v.Bytes).Micros == 0
+}
+
 // duration returns the microseconds of a constant interval.
 func (b *binder) duration(n *pg.Node, what string) int64 {
+	return b.microseconds(b.constantInterval(n, what), what, location(n))
+}
+
+func (b *binder) constantInterval(n *pg.Node, what string) *expr.Expr {
 	at := location(n)
 	s := newScope(nil)
 	s.level.enter(clause{name: what})
@@ -105,7 +120,7 @@ func (b *binder) duration(n *pg.Node, what string) int64 {
 	if e.Type != unknownType && !e.Type.Is(sql.Interval) || expr.Volatility(e) > function.Zoned {
 		panic(b.errorAt(at, sql.DatatypeMismatch, "%s must be a constant interval", what).WithHint("Write, for example, INTERVAL '5 minutes'."))
 	}
-	return b.microseconds(b.cast(e, sql.Interval.Type(), function.Implicit, at), what, at)
+	return b.cast(e, sql.Interval.Type(), function.Implicit, at)
 }
 
 func (b *binder) microseconds(interval *expr.Expr, what string, at int32) int64 {

@@ -50,7 +50,8 @@ func temporal(n *plan.Node, in []names) (string, names) {
 	case *plan.Window:
 		return fmt.Sprintf("%s on %s size %s", capital(string(op.Kind)), first[op.Time], duration(op.Size)) +
 			flag(op.Kind != plan.Tumble, " every "+duration(op.Slide)) +
-			flag(op.Offset != 0, " offset "+duration(op.Offset)), first.with("window_start", "window_end")
+			flag(op.Offset != 0, " offset "+duration(op.Offset)) +
+			flag(op.Zone != nil, " in the time zone "+fmt.Sprint(op.Zone)), first.with("window_start", "window_end")
 	case *plan.Session:
 		return "Session on " + first[op.Time] + " gap " + duration(op.Gap) + first.partition(op.Partition), first.with("window_start", "window_end")
 	case *plan.Hold:

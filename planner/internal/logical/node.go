@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"time"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql/expr"
 )
@@ -304,6 +306,8 @@ type TimeWindow struct {
 	Slide int64
 	// Offset shifts the windows from 1970-01-01.
 	Offset int64
+	// Zone, unless nil, is the time zone whose days the windows follow.
+	Zone *time.Location
 	// Partition belongs to Session.
 	Partition  []Column
 	Start, End Column

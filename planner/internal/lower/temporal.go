@@ -19,6 +19,9 @@ func (l *lowerer) timeWindow(n *logical.TimeWindow, need logical.Set) stream {
 	if n.Kind == logical.Tumble {
 		op.Slide = n.Size
 	}
+	if n.Zone != nil {
+		op.Zone = &plan.Zone{Location: n.Zone}
+	}
 	return l.extend(in, op, n)
 }
 
