@@ -10,21 +10,20 @@ func (*Union) appendOnly(in []*Node) bool   { return allAppendOnly(in) }
 func (op *Join) appendOnly(in []*Node) bool {
 	return (op.Kind == InnerJoin || op.Kind == SemiJoin) && allAppendOnly(in)
 }
-func (*SetOp) appendOnly([]*Node) bool           { return false }
-func (*Expand) appendOnly(in []*Node) bool       { return in[0].AppendOnly }
-func (*Recursive) appendOnly([]*Node) bool       { return false }
-func (*Argument) appendOnly([]*Node) bool        { return false }
-func (*Sort) appendOnly(in []*Node) bool         { return in[0].AppendOnly }
-func (*TopN) appendOnly([]*Node) bool            { return false }
-func (*Over) appendOnly([]*Node) bool            { return false }
-func (*Window) appendOnly(in []*Node) bool       { return in[0].AppendOnly }
-func (*Session) appendOnly([]*Node) bool         { return false }
-func (*AsOf) appendOnly([]*Node) bool            { return false }
-func (*Lookup) appendOnly([]*Node) bool          { return true }
-func (op *NowFilter) appendOnly(in []*Node) bool { return in[0].AppendOnly && op.Until == nil }
-func (*Punctual) appendOnly(in []*Node) bool     { return in[0].AppendOnly }
-func (*Throttle) appendOnly(in []*Node) bool     { return in[0].AppendOnly }
-func (*Changes) appendOnly([]*Node) bool         { return true }
+func (*SetOp) appendOnly([]*Node) bool       { return false }
+func (*Expand) appendOnly(in []*Node) bool   { return in[0].AppendOnly }
+func (*Recursive) appendOnly([]*Node) bool   { return false }
+func (*Argument) appendOnly([]*Node) bool    { return false }
+func (*Sort) appendOnly(in []*Node) bool     { return in[0].AppendOnly }
+func (*TopN) appendOnly([]*Node) bool        { return false }
+func (*Over) appendOnly([]*Node) bool        { return false }
+func (*Window) appendOnly(in []*Node) bool   { return in[0].AppendOnly }
+func (*Session) appendOnly([]*Node) bool     { return false }
+func (*AsOf) appendOnly([]*Node) bool        { return false }
+func (*Lookup) appendOnly([]*Node) bool      { return true }
+func (*Punctual) appendOnly(in []*Node) bool { return in[0].AppendOnly }
+func (*Throttle) appendOnly(in []*Node) bool { return in[0].AppendOnly }
+func (*Changes) appendOnly([]*Node) bool     { return true }
 
 func (op *Aggregate) appendOnly(in []*Node) bool {
 	if op.OnClose {
@@ -42,4 +41,8 @@ func punctual(n *Node) bool {
 
 func allAppendOnly(in []*Node) bool {
 	return !slices.ContainsFunc(in, func(n *Node) bool { return !n.AppendOnly })
+}
+
+func (op *NowFilter) appendOnly(in []*Node) bool {
+	return in[0].AppendOnly && op.Until == nil && (op.Comparison == nil || op.Comparison.Lasting)
 }

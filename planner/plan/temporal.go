@@ -88,6 +88,24 @@ type Lookup struct {
 type NowFilter struct {
 	From  *Bound `json:"from,omitempty"`
 	Until *Bound `json:"until,omitempty"`
+	// Comparison, unless nil, stands in for the bounds.
+	Comparison *NowComparison `json:"comparison,omitempty"`
+}
+
+// A NowComparison is a condition whose truth no two bounds describe. Where the
+// clocks change, now() - INTERVAL '1 day' passes through the same hour twice.
+type NowComparison struct {
+	// Time is now() after casts, date_trunc and additions. Value has the same type, and does not read now().
+	Time  *expr.Expr `json:"time"`
+	Op    string     `json:"op"`
+	Value *expr.Expr `json:"value"`
+	// Lasting says that once the comparison holds for a row, it always will.
+	Lasting bool `json:"lasting,omitempty"`
+}
+
+// Expires reports whether every row leaves for good in the end.
+func (op *NowFilter) Expires() bool {
+	return op.Until != nil || op.Comparison != nil && op.Comparison.Op[0] != '>'
 }
 
 // Throttle holds changes back and emits their sum once per interval: EMIT EVERY.

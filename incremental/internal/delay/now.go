@@ -14,6 +14,9 @@ import (
 
 // NowFilter adds the stage that keeps each row while the time is within its bounds.
 func NowFilter(site *flow.Site, op *plan.NowFilter) *flow.Stage {
+	if op.Comparison != nil {
+		return compareWithNow(site, op.Comparison)
+	}
 	open := func(time int64) *plan.Bound {
 		return &plan.Bound{Value: expr.Const(sql.WordValue(time), sql.Timestamptz.Type())}
 	}

@@ -65,6 +65,9 @@ func temporal(n *plan.Node, in []names) (string, names) {
 		both := first.with(in[1]...)
 		return "Lookup " + flag(op.Outer, "left ") + "join" + keys(op.JoinKeys, in) + clause(" where ", both.format(op.Condition)), both
 	case *plan.NowFilter:
+		if c := op.Comparison; c != nil {
+			return "Filter in time " + first.format(c.Time) + " " + c.Op + " " + first.format(c.Value), first
+		}
 		return "Filter in time " + between("now()", op.From, op.Until, first), first
 	case *plan.Throttle:
 		return "Emit every " + duration(op.Interval), first

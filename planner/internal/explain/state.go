@@ -78,7 +78,7 @@ func (s Subject) endlessInput(n *plan.Node, from []string) string {
 	case *plan.Changes:
 		return "changes()"
 	case *plan.NowFilter:
-		return flag(op.Until == nil, from[0])
+		return flag(!op.Expires(), from[0])
 	case *plan.Aggregate:
 		return flag(len(op.Group) > 0, from[0])
 	case *plan.TopN:

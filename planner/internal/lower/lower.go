@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
@@ -22,6 +23,8 @@ type Options struct {
 	Maintained bool
 	// NoLateness takes every input's allowed lateness to be zero.
 	NoLateness bool
+	// Zone is the time zone in which the plan will run.
+	Zone *time.Location
 	// Catalog, if not nil, supplies the indexes that an ad-hoc query may read.
 	Catalog Catalog
 }

@@ -46,6 +46,11 @@ func (l *lowerer) nowFilter(in stream, conds []*expr.Expr) stream {
 		limits := solveForNow(c)
 		if limits == nil {
 			l.refuse(errMisplacedNow)
+			continue
+		}
+		if comparison := l.calendarComparison(c, in); comparison != nil {
+			in.id = l.add(&plan.NowFilter{Comparison: comparison}, in.id)
+			continue
 		}
 		for _, limit := range limits {
 			bound := &plan.Bound{Value: in.bind(limit.value), Inclusive: limit.inclusive}

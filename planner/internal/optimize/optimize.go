@@ -58,7 +58,9 @@ func Plan(q *logical.Query, options Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	p, objects, err := lower.Query(q, lower.Options{Maintained: options.Maintained, NoLateness: options.NoLateness, Catalog: options.Catalog})
+	p, objects, err := lower.Query(q, lower.Options{
+		Maintained: options.Maintained, NoLateness: options.NoLateness, Zone: options.Env.Location(), Catalog: options.Catalog,
+	})
 	if err != nil {
 		return nil, err
 	}
