@@ -73,6 +73,8 @@ type Options struct {
 	MaxOpenFiles int
 	// FlinkGateway is the URL of the SQL Gateway that runs the views with engine = 'flink'.
 	FlinkGateway string
+	// Batch, in a new folder, keeps every window open until Finish, so that no row is late.
+	Batch bool
 	// Now is the clock; by default, time.Now.
 	Now func() time.Time
 	// Logger is silent by default.
@@ -168,6 +170,7 @@ func (o Options) core(files *os.Root) core.Options {
 			SpillBytes: cmp.Or(o.SpillBytes, share.spill), ScratchBytes: cmp.Or(o.SpillBytes, share.scratch),
 		},
 		Files:              files,
+		Batch:              o.Batch,
 		Now:                o.Now,
 		Logger:             o.Logger,
 		Workers:            o.Workers,

@@ -80,9 +80,13 @@ func (l historyLeaf) feed(in Input, feed func([]flow.Feed) error) error {
 	return nil
 }
 
-// each yields the input's Batches and then its More.
+// each yields the input's Batches and Behind, and then its More.
 func (in Input) each(yield func([]*changelog.Batch) error) error {
-	if err := yield(in.Batches); err != nil || in.More == nil {
+	batches := slices.Clip(in.Batches)
+	for _, b := range in.Behind {
+		batches = append(batches, b.Rows)
+	}
+	if err := yield(batches); err != nil || in.More == nil {
 		return err
 	}
 	return in.More(yield)

@@ -25,6 +25,7 @@ type program struct {
 
 	// config is set for a view, and around, the site of its recursion, for a recursive term.
 	config *Config
+	gates  *gates
 	around *flow.Site
 
 	arguments map[int][]*flow.Stage // of a recursive term
@@ -62,6 +63,7 @@ func (p *program) compile(emit Emitter) error {
 			continue // it was fused with the filter beneath it
 		}
 		site = p.site(plan.NodeID(id))
+		p.addGates(site)
 		if err := p.place(site, readers[id]); err != nil {
 			return err
 		}
@@ -179,7 +181,7 @@ func buildTemporal(site *flow.Site) *flow.Stage {
 	case *plan.Window:
 		return rowwise.Window(site, op, site.From[0])
 	case *plan.Punctual:
-		return rowwise.Punctual(site, op)
+		return rowwise.Union(site, site.From[0]) // its gate does the work
 	case *plan.Session:
 		return order.Session(site, op)
 	case *plan.AsOf:

@@ -12,6 +12,7 @@
 //	compile.go     from plan nodes to stages
 //	changes.go     the order of a step's changes, for changes()
 //	frontier.go    event time's progress through a plan
+//	gates.go       where late rows are stopped; late.go takes them there
 //	place.go       where a node's state is
 //	failure.go     counting the rows that fail
 //	recite.go      a node's output, from its state
@@ -65,8 +66,10 @@ type Step struct {
 	// the rows of global aggregates.
 	First bool
 	// Flush makes EMIT EVERY emit what it holds.
-	Flush  bool
-	Inputs map[changelog.RelationID]Input
+	Flush bool
+	// WantBehind asks for Result.Behind.
+	WantBehind bool
+	Inputs     map[changelog.RelationID]Input
 	// Kept has the inputs of the plan.Kept leaves, by the node that each stands for.
 	Kept map[plan.NodeID]Input
 }
@@ -84,6 +87,9 @@ type Input struct {
 	// Batches has all the relation's columns, though those that the plan does
 	// not read may be nil. Their order does not matter.
 	Batches []*changelog.Batch
+	// Behind has further rows, which came behind a watermark. Any other row is
+	// judged by the frontiers that held before the step.
+	Behind []Behind
 	// More, unless nil, yields further batches, which need not fit in memory together.
 	More Slices
 	// History has the same changes in the order that they were made, for changes().
@@ -104,6 +110,11 @@ type Result struct {
 	// Frontiers gives the frontier of each output column that has one. The map
 	// belongs to the dataflow, and is valid until its next step.
 	Frontiers map[int]changelog.Frontier
+	// LeftOut lists the input's rows that came too late for some operator.
+	LeftOut []LeftOut
+	// Behind, if it was asked for, has the rows of an append-only result that are
+	// behind its watermark. They have not been emitted.
+	Behind Behind
 	// Due is as Dataflow.Due.
 	Due int64
 }
@@ -119,6 +130,12 @@ type Dataflow struct {
 	frontiers *frontiers
 	emit      Emitter
 	feeds     []flow.Feed
+
+	timed []*timedInput
+	// These last for one step.
+	apart   []apartRows
+	leftOut []LeftOut
+	behind  behindResult
 }
 
 // New returns the dataflow of a plan over its state, which is empty or was left
@@ -136,11 +153,23 @@ func New(p *plan.Plan, config Config) (*Dataflow, error) {
 		Env:       &config.Env,
 		Nanos:     config.Clock,
 	})
-	d.program = &program{plan: p, circuit: circuit, clocks: d.frontiers.clock, config: &config}
-	if err := d.compile(func(worker int, b *changelog.Batch) error { return d.emit(worker, b) }); err != nil {
+	d.program = &program{plan: p, circuit: circuit, clocks: d.frontiers.clock, config: &config, gates: findGates(p)}
+	if err := d.compile(d.output); err != nil {
 		return nil, err
 	}
+	d.findTimedInputs()
 	return d, nil
+}
+
+// output takes the result's rows from a worker.
+func (d *Dataflow) output(worker int, b *changelog.Batch) error {
+	if d.behind.wanted {
+		b = d.takeBehind(b)
+	}
+	if b.Len() == 0 {
+		return nil
+	}
+	return d.emit(worker, b)
 }
 
 // Advance runs one step. Afterwards all state is in the tables, ready for a
@@ -150,39 +179,53 @@ func (d *Dataflow) Advance(ctx context.Context, step Step, emit Emitter) (Result
 	if err := d.frontiers.advance(&step); err != nil {
 		return Result{}, err
 	}
-	for _, leaf := range d.leaves {
-		for _, b := range step.input(leaf.op).Batches {
-			d.feeds = append(d.feeds, flow.Feed{To: leaf.stage, Batch: b})
+	root := d.plan.Root()
+	d.behind.wanted = step.WantBehind && root.AppendOnly && len(root.Times) > 0
+	for _, l := range d.leaves {
+		in := step.input(l.op)
+		for _, b := range in.Batches {
+			d.feeds = d.route(d.feeds, l, Behind{Rows: b})
+		}
+		for _, b := range in.Behind {
+			d.feeds = d.route(d.feeds, l, b)
 		}
 	}
 	d.emit, d.circuit.Env.Now = emit, step.Now
 	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush}, d.feeds, d.withHistories(step, d.more(step)))
 	clear(d.feeds)
-	d.emit, d.feeds = nil, d.feeds[:0]
+	result := Result{Frontiers: d.frontiers.output, LeftOut: d.leftOut, Behind: d.behind.Behind}
+	d.emit, d.feeds, d.apart, d.leftOut, d.behind.Behind = nil, d.feeds[:0], nil, nil, Behind{}
 	if err != nil {
 		return Result{}, err
 	}
-	failures, err := d.takeFailures()
-	return Result{Failures: failures, Frontiers: d.frontiers.output, Due: d.Due()}, err
+	result.Due = d.Due()
+	result.Failures, err = d.takeFailures()
+	return result, err
 }
 
-// more returns what feeds the inputs' further batches to the circuit, or nil if they have none.
+// more returns what feeds the circuit the rows that were set apart and the inputs' further batches, or nil if there are none.
 func (d *Dataflow) more(step Step) flow.More {
-	if !slices.ContainsFunc(d.leaves, func(l leaf) bool { return step.input(l.op).More != nil }) {
+	if d.apart == nil && !slices.ContainsFunc(d.leaves, func(l leaf) bool { return step.input(l.op).More != nil }) {
 		return nil
 	}
 	return func(feed func([]flow.Feed) error) error {
+		if err := d.pushApart(); err != nil {
+			return err
+		}
 		for _, l := range d.leaves {
 			more := step.input(l.op).More
 			if more == nil {
 				continue
 			}
 			err := more(func(batches []*changelog.Batch) error {
-				feeds := make([]flow.Feed, len(batches))
-				for i, b := range batches {
-					feeds[i] = flow.Feed{To: l.stage, Batch: b}
+				var feeds []flow.Feed
+				for _, b := range batches {
+					feeds = d.route(feeds, l, Behind{Rows: b})
 				}
-				return feed(feeds)
+				if err := feed(feeds); err != nil {
+					return err
+				}
+				return d.pushApart()
 			})
 			if err != nil {
 				return err

@@ -13,6 +13,7 @@
 //	calendar.go    windows of whole days in a time zone
 //	builder.go     putting a plan together
 //	times.go       which columns have frontiers
+//	late.go        which rows come too late for them
 //	interval.go    what a join's condition says about time
 //	fuse.go        aggregates that cut their own windows
 //	threshold.go   joins that only compare with a changing value

@@ -27,17 +27,17 @@ func TestAnIdlePartitionLetsGoAndReplaysAlike(t *testing.T) {
 	w.expect("TABLE first", "11:01:00|1")
 	broker.Produce(t, "e", 1, at("11:00:20"), at("11:01:20"), at("11:02:00"))
 	w.pass(0)
-	w.expect("SELECT source, event_time, watermark, data FROM weir.late_rows",
-		`e|2024-05-01 11:00:20+00|2024-05-01 11:01:10+00|{"at": "2024-05-01T11:00:20"}`)
+	w.expect("SELECT source, view, event_time, watermark, data FROM weir.late_rows",
+		`e|first|2024-05-01 11:00:20+00|2024-05-01 11:01:10+00|{"at": "2024-05-01T11:00:20"}`)
 
 	w.crash(time.Hour)
 	w.Exec("CREATE MATERIALIZED VIEW second AS " + perMinute)
 	w.Exec("DROP MATERIALIZED VIEW first")
 	w.expect("TABLE second", "11:01:00|1", "11:02:00|2")
 	w.Exec("DROP MATERIALIZED VIEW second")
-	w.expect("SELECT count(*) FROM e", "4")
+	w.expect("SELECT count(*) FROM e", "5")
 	w.Exec("CREATE MATERIALIZED VIEW third AS SELECT count(*) FROM e")
-	w.expect("SELECT count, (SELECT count(*) FROM weir.late_rows) FROM third", "4|1")
+	w.expect("SELECT count, (SELECT count(*) FROM weir.late_rows) FROM third", "5|0")
 }
 
 func TestATableJudgesATransactionByTheWatermarkBeforeIt(t *testing.T) {
@@ -50,7 +50,7 @@ func TestATableJudgesATransactionByTheWatermarkBeforeIt(t *testing.T) {
 	w.crash(0)
 	w.expect("TABLE corrected", "11:01:00|1", "11:05:00|2")
 	w.expect("TABLE once", "11:01:00|1", "11:05:00|1")
-	w.expect("SELECT (SELECT count(*) FROM e), (SELECT count(*) FROM weir.late_rows), late_rows FROM weir.sources", "4|0|1")
+	w.expect("SELECT (SELECT count(*) FROM e), (SELECT count(*) FROM weir.late_rows), late_rows FROM weir.sources", "5|0|3")
 }
 
 func TestAFastClockMakesNoOtherRowLate(t *testing.T) {
@@ -137,8 +137,12 @@ func TestAPartitionGoesIdleBetweenShortRuns(t *testing.T) {
 	w.Exec("CREATE SOURCE e (at timestamp, WATERMARK FOR at AS at) WITH (" + broker.CreateTopic(t, "e", 2) + ") FORMAT PLAIN ENCODE JSON")
 	broker.Produce(t, "e", 0, at("11:00:10"))
 	w.Exec("CREATE MATERIALIZED VIEW v AS " + perMinute)
-	w.crash(time.Hour)
+	if err := w.Stop(); err != nil {
+		t.Fatal(err)
+	}
 	broker.Produce(t, "e", 0, at("11:01:10"))
+	w.elapsed.Add(int64(time.Hour))
+	w.Restart()
 	w.pass(0)
 	w.expect("TABLE v", "11:01:00|1")
 }
@@ -146,6 +150,7 @@ func TestAPartitionGoesIdleBetweenShortRuns(t *testing.T) {
 func TestATimestampColumnIsReportedInItsOwnZone(t *testing.T) {
 	w := start(t, engine.Tuning{})
 	w.Exec("SET timezone = 'Asia/Kolkata'; CREATE TABLE e (at timestamp, WATERMARK FOR at AS at) APPEND ONLY")
+	w.Exec("CREATE MATERIALIZED VIEW v AS " + perMinute)
 	w.expect("SELECT watermark FROM weir.sources", "NULL")
 	w.Exec("INSERT INTO e VALUES ('2024-05-01 09:00')")
 	w.Exec("INSERT INTO e VALUES ('2024-05-01 08:00')")

@@ -9,6 +9,8 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/eventtime"
+	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
 )
@@ -50,6 +52,8 @@ type backfill struct {
 	// scans holds the stored inputs that have rows left. The first is under way.
 	scans  []catalog.ID
 	cursor []byte
+	// copiesMet serves the markReader of the scan that is under way.
+	copiesMet map[string]int64
 	// replays holds the sources that have earlier messages left.
 	replays map[catalog.ID]*replay
 	pace    pace
@@ -78,6 +82,9 @@ func (s *sequencer) startBackfill(obj *catalog.Object, b *backfill) error {
 		return err
 	}
 	n.backfill, b.replays, b.pace = b, map[catalog.ID]*replay{}, s.options.newPace()
+	if old := s.nodes[b.replaces]; old != nil {
+		n.Raised = raisesAmong(old.Raised, n.peers)
+	}
 	if b.discard {
 		n.rows = nil
 	}
@@ -142,37 +149,56 @@ func (b *backfill) stillPossible(obj *catalog.Object, current *catalog.Catalog) 
 func sameLayout(a, b catalog.Column) bool { return a.Type == b.Type && a.Hidden == b.Hidden }
 
 // admit returns those of an input's live changes that the scan will not meet.
-func (b *backfill) admit(input *node, batches []*changelog.Batch) []*changelog.Batch {
-	switch place := slices.Index(b.scans, input.obj.ID); {
-	case slices.Contains(b.putOff, input.obj.ID):
-		return nil
-	case place < 0:
+func (b *backfill) admit(input *node, batches []*changelog.Batch) (passed []*changelog.Batch) {
+	if !b.awaitsScan(input) {
 		return batches
-	case place > 0 || b.cursor == nil:
-		return nil
 	}
-	var passed []*changelog.Batch
 	for _, batch := range batches {
-		if rows := input.rows.Passed(batch, b.cursor); len(rows) > 0 {
+		if rows := b.passed(input, batch); len(rows) > 0 {
 			passed = append(passed, batch.Select(rows))
 		}
 	}
 	return passed
 }
 
-// frontiers holds an input's frontiers back while it has earlier rows to come.
+// admitBehind is admit for rows that came behind the watermark.
+func (b *backfill) admitBehind(input *node, all []incremental.Behind) (passed []incremental.Behind) {
+	if !b.awaitsScan(input) {
+		return all
+	}
+	for _, behind := range all {
+		if rows := b.passed(input, behind.Rows); len(rows) > 0 {
+			passed = append(passed, behind.Select(rows))
+		}
+	}
+	return passed
+}
+
+// awaitsScan reports whether an input has rows left to scan, or is a source that has been put off.
+func (b *backfill) awaitsScan(input *node) bool {
+	return slices.Contains(b.scans, input.obj.ID) || slices.Contains(b.putOff, input.obj.ID)
+}
+
+// passed returns the rows that lie behind the cursor, of an input that awaits its scan.
+func (b *backfill) passed(input *node, batch *changelog.Batch) []int32 {
+	if slices.Index(b.scans, input.obj.ID) != 0 || b.cursor == nil {
+		return nil
+	}
+	return input.rows.Passed(batch, b.cursor)
+}
+
+// unfinished reports whether an input has earlier rows to come.
+func (b *backfill) unfinished(input *node) bool {
+	return b.awaitsScan(input) || b.replays[input.obj.ID] != nil
+}
+
+// frontiers returns how far the earlier rows of an unfinished input have come.
 func (b *backfill) frontiers(input *node) frontiers {
 	r := b.replays[input.obj.ID]
-	switch {
-	case slices.Contains(b.scans, input.obj.ID) || slices.Contains(b.putOff, input.obj.ID):
+	if r == nil || input.Frontiers == nil {
 		return nil
-	case r == nil || input.Frontiers == nil:
-		return input.Frontiers
-	case r.judge.Watermark >= input.Clock.Watermark:
-		return input.Frontiers
-	default:
-		return frontiers{timeColumn(input.obj): r.judge.Frontier(input.obj.Watermark.Lateness)}
 	}
+	return frontiers{timeColumn(input.obj): eventtime.Frontier(min(r.judge.Watermark, input.Clock.Watermark), input.obj.Watermark.Lateness)}
 }
 
 // advanceBackfills gives each backfill one slice, and reports whether any had work.
@@ -240,10 +266,22 @@ func (s *sequencer) scanSlice(n *node) (err error) {
 	b := n.backfill
 	input := s.nodes[b.scans[0]]
 	scan := storage.Scan{Columns: columnsInUse(input.obj, n), Resume: b.cursor, Limit: sliceBatches * s.options.BatchRows}
+	marks, err := s.newMarkReader(n, input)
+	if err != nil {
+		return err
+	}
+	if marks != nil {
+		scan.Columns = nil
+	}
 	b.cursor, err = s.latest().Scan(input.obj.StoredAt(), scan, func(rows *changelog.Batch) error {
 		b.rowsRead += int64(rows.Len())
-		s.deliver(n, input.obj.ID, []*changelog.Batch{rows})
-		return nil
+		if marks == nil {
+			s.deliver(n, input.obj.ID, []*changelog.Batch{rows})
+			return nil
+		}
+		c, err := s.readMarks(marks, rows)
+		s.deliver(n, input.obj.ID, c.punctual, c.behind...)
+		return err
 	})
 	if b.cursor == nil {
 		b.scans = b.scans[1:]

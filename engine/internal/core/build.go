@@ -133,7 +133,7 @@ func (s *sequencer) enter(n *node, next *catalog.Catalog) (refusal error) {
 	} else {
 		n.Since = n.Changed
 	}
-	return s.define(next, writes)
+	return s.defineWith(next, writes, func() error { return s.announceLateRows(n) })
 }
 
 // abandon gives a backfill up, and tells its creator why.

@@ -18,6 +18,8 @@
 // through history.go, to subscribe.go and to sink.go and courier.go. The catalog
 // changes through define.go, build.go, backfill.go and replace.go; keep.go and
 // transfer.go let a replacement keep operators.
+// Rows that come behind a watermark are passed on by behind.go, remembered by marks.go and
+// logged by laterows.go, which publiclog.go shows; raise.go lets a view go on without an idle input.
 // What is going on is told by status.go, pipeline.go and meter.go.
 package core
 
@@ -37,7 +39,7 @@ import (
 	"github.com/weirdb/weir/storage"
 )
 
-// Options configures Open. Only Storage.Dir is required, and no other changes an answer.
+// Options configures Open. Only Storage.Dir is required, and no other but Batch changes an answer.
 type Options struct {
 	Storage storage.Options
 	// Files is the folder that file connectors stay beneath.
@@ -52,6 +54,8 @@ type Options struct {
 	DirtyBytes int64
 	// KeyBytes, if positive, stops a view in which an operator needs more memory for one key.
 	KeyBytes int64
+	// Batch, in a new folder, keeps every window open until Finish, so that no row is late.
+	Batch bool
 }
 
 func (o Options) withDefaults() Options {

@@ -26,6 +26,8 @@ type graph struct {
 	// These list, in order of id, the nodes that have a connector to read, are
 	// being built, make their own watermark, keep a log of their changes, and are sinks.
 	sources, backfills, clocked, logging, sinks []*node
+	// meeting lists the nodes in which the frontiers of several inputs meet.
+	meeting []*node
 	// timed holds the nodes that have set a timer.
 	timed timers
 	// rejecting holds the nodes that have rows in a log of rejected messages.
@@ -55,6 +57,13 @@ type node struct {
 	reads   map[catalog.ID][]int
 	readers []*node
 	indexes []*node
+	// peers gives, for each input whose frontier meets others', those others.
+	peers map[catalog.ID][]catalog.ID
+	// clocks caches clocksBehind, and raisesNoted holds the last raise that noteRaises has recorded for each partition.
+	clocks      []*node
+	raisesNoted map[partitionOf]int64
+	// judgedSince is when the judge was made.
+	judgedSince int64
 	// rank is greater than the rank of all that the node reads.
 	rank int
 
@@ -67,6 +76,9 @@ type node struct {
 	timer  timer
 	queued bool
 	inbox  map[catalog.ID][]*changelog.Batch
+	behind map[catalog.ID][]incremental.Behind
+	// leftOut holds the rows that the node's step has found too late, until they are logged.
+	leftOut []incremental.LeftOut
 	// overflow holds the inputs that are too large for the inbox.
 	overflow map[catalog.ID]incremental.Slices
 	// histories holds the same changes in order, for the inputs that changes() reads.
@@ -91,6 +103,10 @@ type progress struct {
 	Clock *eventtime.Clock `json:"clock,omitempty"`
 	// Frontiers has an entry for each time column that has a watermark. It is replaced, never changed.
 	Frontiers frontiers `json:"frontiers,omitempty"`
+	// Raised holds the frontiers by which a view reads those of its inputs that have been idle.
+	Raised map[catalog.ID]frontiers `json:"raised,omitempty"`
+	// LeftOut counts the rows that a view has had in LateRows.
+	LeftOut int64 `json:"leftOut,omitempty"`
 	// Errors counts the rows for which an expression fails.
 	Errors int64 `json:"errors,omitempty"`
 	// Undecoded counts the messages that have become dead letters.
@@ -116,6 +132,7 @@ func flows(obj *catalog.Object) bool {
 // addNode starts running an object. The caller then calls link.
 func (s *sequencer) addNode(obj *catalog.Object, p progress) (*node, error) {
 	n := &node{progress: p, inbox: map[catalog.ID][]*changelog.Batch{}, overflow: map[catalog.ID]incremental.Slices{}}
+	n.behind = map[catalog.ID][]incremental.Behind{}
 	if obj.Plan != nil {
 		if err := s.startDataflow(n, obj); err != nil {
 			return nil, fmt.Errorf("start %s %q: %w", obj.Kind, obj.Name, err)
@@ -142,7 +159,7 @@ func (s *sequencer) startDataflow(n *node, obj *catalog.Object) (err error) {
 	if n.plan, err = plan.Decode(obj.Plan); err != nil {
 		return err
 	}
-	n.reads = n.plan.Reads()
+	n.reads, n.peers = readLogs(n.plan.Reads()), n.plan.Peers()
 	n.flow, err = s.newDataflow(n.plan, obj, places(obj, n.plan, s.store.State))
 	return err
 }
@@ -252,10 +269,11 @@ func (s *sequencer) dropNode(n *node) error {
 func (s *sequencer) link() {
 	g := &s.graph
 	all := g.sorted()
-	g.sources, g.backfills, g.clocked, g.logging, g.sinks = nil, nil, nil, nil, nil
+	g.sources, g.backfills, g.clocked, g.logging, g.sinks, g.meeting = nil, nil, nil, nil, nil, nil
 	for _, n := range all {
-		n.readers, n.indexes, n.rank = nil, nil, 0
+		n.readers, n.indexes, n.clocks, n.rank = nil, nil, nil, 0
 	}
+	g.nodes[LateRows.ID].rank = len(all) // any view may write to it
 	for _, n := range all {
 		g.rankOf(n)
 		for id := range n.reads {
@@ -263,6 +281,9 @@ func (s *sequencer) link() {
 		}
 		if n.Clock != nil {
 			g.clocked = append(g.clocked, n)
+		}
+		if len(n.peers) > 0 {
+			g.meeting = append(g.meeting, n)
 		}
 		if n.obj.Kind == catalog.Sink {
 			g.sinks = append(g.sinks, n)

@@ -113,7 +113,7 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk, keyed 
 	case keyed != nil:
 		return keyed.apply(chunk, rows)
 	case n.Clock != nil:
-		return s.admitMessages(r, n, chunk, rows)
+		return s.judgeMessages(r, n, chunk, rows)
 	default:
 		r.add(n.obj.ID, rows)
 		return nil
@@ -142,6 +142,9 @@ func (s *sequencer) meetPartitions(r *record, n *node, first connector.Mark) err
 		if err != nil {
 			return err
 		}
+		if err := s.forgetRaises(r, n); err != nil {
+			return err
+		}
 	}
 	for _, p := range n.source.reader.Status().Partitions {
 		n.Clock.Partition(p.Partition)
@@ -157,6 +160,7 @@ func (s *sequencer) watch(n *node) {
 		return
 	}
 	src.noteWaits(src.status)
+	src.caughtUp = src.caughtUp || n.drained()
 	var lag int64
 	for _, p := range src.status.Partitions {
 		lag += p.Lag

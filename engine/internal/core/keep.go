@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
@@ -35,13 +36,16 @@ func (s *Snapshot) Graft(old, next *catalog.Object) (g *graft.Graft, obstacle st
 	}
 	return graft.New(oldPlan, newPlan, graft.Options{
 		HasRows: policy.Of(old).TTL == 0,
-		Forgets: func(id catalog.ID) bool { return !s.Catalog.Get(id).Stored() || freesRows(s.Catalog.Get(id)) != nil },
+		Forgets: func(id catalog.ID) bool {
+			input := s.Catalog.Get(id)
+			return input == nil || !input.Stored() || freesRows(input) != nil
+		},
 	}), "", nil
 }
 
 // Lost tells of the history of a view's input that could not be read again.
 func (s *Snapshot) Lost(ctx context.Context, input *catalog.Object) ([]*sql.Error, error) {
-	if input.Stored() {
+	if input.Stored() || input.Kind == catalog.System {
 		return freesRows(input), nil
 	}
 	return s.LostUpstream(ctx, input)
@@ -79,6 +83,9 @@ func (r Replacement) Forgotten() (lost []*sql.Error, _ error) {
 
 // freesRows tells of a relation whose rows expire while its dependants go on counting them.
 func freesRows(obj *catalog.Object) []*sql.Error {
+	if obj.Kind == catalog.System || slices.Contains(rejectLogs, obj) {
+		return []*sql.Error{sql.Errorf(sql.Warning, "the log of %s keeps only its newest rows", strings.ReplaceAll(obj.Name, "_", " "))}
+	}
 	if p := policy.Of(obj); p.TTL == 0 || p.TTLRetract {
 		return nil
 	}

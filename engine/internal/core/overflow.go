@@ -108,9 +108,6 @@ func (s *sequencer) slicesOf(spool *storage.Spool) incremental.Slices {
 func (c change) overflowFor(reader, input *node) incremental.Slices {
 	return func(yield func([]*changelog.Batch) error) error {
 		return c.more(func(batches []*changelog.Batch) error {
-			if reader.policy.NoLateness {
-				batches = notClosed(batches, c.closed)
-			}
 			if reader.backfill != nil {
 				batches = reader.backfill.admit(input, batches)
 			}

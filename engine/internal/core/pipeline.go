@@ -113,6 +113,7 @@ func (s *sequencer) inputsOf(n *node) []catalog.ID {
 	if n.flow == nil && n.obj.Kind == catalog.MaterializedView {
 		inputs = slices.Clone(n.obj.Depends)
 	}
+	inputs = slices.DeleteFunc(inputs, func(id catalog.ID) bool { return id < catalog.FirstID })
 	for i, id := range inputs {
 		if input := s.nodes[id]; input != nil {
 			inputs[i] = cmp.Or(input.obj.On, id)

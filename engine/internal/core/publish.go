@@ -7,7 +7,6 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
-	"github.com/weirdb/weir/engine/internal/eventtime"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -119,15 +118,10 @@ type shown struct {
 // sourceProgress is what it takes to read a source again.
 type sourceProgress struct {
 	position connector.Position
-	clock    *eventtime.Clock // rewound; nil if the source has no watermark
 }
 
 func (n *node) sourceProgress() sourceProgress {
-	p := sourceProgress{position: n.Position.Clone()}
-	if n.Clock != nil {
-		p.clock = n.Clock.Rewound()
-	}
-	return p
+	return sourceProgress{position: n.Position.Clone()}
 }
 
 // offer hands the current epoch to the publisher.

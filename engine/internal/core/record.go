@@ -21,6 +21,8 @@ type record struct {
 	// Flush makes EMIT EVERY let go of what it holds.
 	Flush  bool     `json:"flush,omitempty"`
 	Inputs []*input `json:"inputs,omitempty"`
+	// Raises let views go on without inputs that are idle.
+	Raises []raise `json:"raises,omitempty"`
 	// also, unless nil, adds changes to a step that skips the journal.
 	also func() error
 }
@@ -36,10 +38,12 @@ type input struct {
 	Truncate bool `json:"truncate,omitempty"`
 	// TruncateAfter, unless nil, gives the number of batches that come before each truncation.
 	TruncateAfter []int `json:"truncateAfter,omitempty"`
+	// Behind names the rows that came behind the watermark.
+	Behind []behindRows `json:"behind,omitempty"`
 	// Batches and Tardy count the batches that follow the header for this input.
 	Batches int `json:"batches,omitempty"`
 	Tardy   int `json:"tardy,omitempty"`
-	// tardy holds the rows that were admitted behind the watermark.
+	// tardy is where a record of format 1 has the rows that came behind the watermark.
 	batches, tardy []*changelog.Batch
 }
 
@@ -59,14 +63,6 @@ func (r *record) add(id catalog.ID, b *changelog.Batch) {
 	if b.Len() > 0 {
 		in := r.input(id)
 		in.batches, in.Batches = append(in.batches, b), in.Batches+1
-	}
-}
-
-// addTardy gives a relation rows that are behind its watermark.
-func (r *record) addTardy(id catalog.ID, b *changelog.Batch) {
-	if b.Len() > 0 {
-		in := r.input(id)
-		in.tardy, in.Tardy = append(in.tardy, b), in.Tardy+1
 	}
 }
 

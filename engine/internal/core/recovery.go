@@ -22,6 +22,7 @@ func (s *sequencer) recover() (err error) {
 	if err != nil {
 		return err
 	}
+	s.batch = s.options.Batch && s.epoch == 0
 	s.options.Logger.Info("recovered", "epoch", s.epoch, "replayed", s.epoch-s.disk.cut)
 	s.disk.wanted, s.disk.cutAt = s.epoch > s.disk.cut, time.Now()
 	if err := s.sweepSystemTables(); err != nil {

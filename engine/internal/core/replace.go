@@ -137,8 +137,10 @@ func (s *sequencer) switchTo(built *node, was *catalog.Object, wholePlan []byte)
 		return err
 	}
 	return s.defineWith(next, nil, func() error {
-		seen.punctual, seen.closed = notClosed(seen.all, n.Frontiers), n.Frontiers
 		s.tell(n, whole, seen)
+		if err := s.mergeLateRows(n, built.obj.ID, kept != nil); err != nil {
+			return err
+		}
 		return s.rememberAll(n, whole)
 	})
 }
@@ -248,6 +250,22 @@ func (n *node) passesThrough() bool {
 	}) && !slices.ContainsFunc(n.readers, func(r *node) bool { return !r.passesThrough() })
 }
 
+// notClosed leaves out the changes that correct what the given frontiers have closed.
+func notClosed(batches []*changelog.Batch, at frontiers) []*changelog.Batch {
+	var open []*changelog.Batch
+	for _, b := range batches {
+		open = append(open, selectWhere(b, func(row int) bool {
+			for column, f := range at {
+				if v := b.Columns[column]; !v.IsNull(row) && v.Words[row] < f.Close {
+					return false
+				}
+			}
+			return true
+		}))
+	}
+	return open
+}
+
 func rowsIn(batches []*changelog.Batch) (rows int) {
 	for _, b := range batches {
 		rows += b.Len()
@@ -270,18 +288,21 @@ func (s *sequencer) inherit(n, built *node, obj *catalog.Object) error {
 			return err
 		}
 	}
-	if err := errors.Join(s.forget(ViewErrors, obj.ID), s.moveFailures(built.obj.ID, obj.ID)); err != nil {
+	if err := errors.Join(s.forget(ViewErrors, obj.ID), s.moveRows(ViewErrors, ownedBy(built.obj.ID), obj.ID), s.inheritMarks(n, built)); err != nil {
 		return err
 	}
 	delete(s.nodes, built.obj.ID)
+	delete(s.rejecting, built)
 	s.timed.set(built, never)
 
 	p := built.progress
 	p.Changed, p.Since, p.Milestones = n.Changed, n.Since, n.Milestones
+	p.Logged, p.LeftOut, p.Raised = n.Logged, n.LeftOut, raisesAmong(n.Raised, built.peers)
 	if n.history.log == nil {
 		p.Changed, p.Since = s.epoch+1, s.epoch+1
 	}
 	n.progress, n.flow, n.plan, n.reads, n.expiry = p, built.flow, built.plan, built.reads, nil
+	n.peers = built.peers
 	s.setTimer(n)
 	if err := s.redefine(n, obj); err != nil {
 		return err

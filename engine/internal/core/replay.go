@@ -6,13 +6,13 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/eventtime"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/storage"
 )
 
 // A replay reads a source from its start to where it was when a backfill began.
 type replay struct {
 	reader *connector.Reader
-	rereading
+	// judge gives the rows the verdicts of their first reading. It is nil for a source with no watermark.
+	judge  *eventtime.Judge
 	warned int // how many of the reader's warnings have been taken
 }
 
@@ -32,7 +32,7 @@ func (s *sequencer) startReplay(n, input *node) error {
 		return nil
 	}
 	until := input.Position.Clone()
-	again, err := newRereading(input.obj, input.Clock, until, s.latest())
+	judge, err := s.judgeAgain(input, b.replaces)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *sequencer) startReplay(n, input *node) error {
 	options.Until = &until
 	reader, err := connector.Open(input.obj, options)
 	if err == nil {
-		b.replays[input.obj.ID] = &replay{reader: reader, rereading: again}
+		b.replays[input.obj.ID] = &replay{reader: reader, judge: judge}
 	}
 	return err
 }
@@ -54,9 +54,7 @@ func (s *sequencer) replaySlice(n *node, taken *intake) error {
 			room -= weigh(chunk)
 			taken.chunks, taken.full = append(taken.chunks, chunk), taken.full || room <= 0
 			b.rowsRead += int64(chunk.Rows.Len())
-			obj := s.nodes[id].obj
-			punctual, tardy := r.sift(obj, chunk, s.complete(obj, chunk.Rows, s.now), s.now)
-			s.deliver(n, id, change{all: nonEmpty(punctual, tardy), punctual: nonEmpty(punctual)}.seenBy(n))
+			s.replayChunk(n, s.nodes[id], r.judge, chunk)
 		}
 		status := r.reader.Status()
 		r.advance(status.Partitions)
@@ -84,43 +82,52 @@ func (b *backfill) warn(warnings []*sql.Error) error {
 	return nil
 }
 
-// A rereading judges a source's messages a second time, as they were the first.
-// The zero value is for a source with no watermark.
-type rereading struct {
-	judge *eventtime.Judge
-}
-
-func newRereading(obj *catalog.Object, clock *eventtime.Clock, until connector.Position, rows *storage.Snapshot) (rereading, error) {
-	if clock == nil {
-		return rereading{}, nil
+// judgeAgain returns the judge for a second reading of a source, or nil if it has no watermark.
+// view, unless zero, is the one that the reading is to agree with.
+func (s *sequencer) judgeAgain(source *node, view catalog.ID) (*eventtime.Judge, error) {
+	if source.Clock == nil {
+		return nil, nil
 	}
-	clock = clock.Rewound()
-	for partition := range until.Offsets {
+	clock := source.Clock.Rewound()
+	for partition := range source.Position.Offsets {
 		clock.Partition(partition)
 	}
-	if obj.Columns[timeColumn(obj)].ProcessingTime {
-		return rereading{eventtime.NewJudge(eventtime.Rules{}, clock, nil)}, nil
+	if source.obj.Columns[timeColumn(source.obj)].ProcessingTime {
+		return eventtime.NewJudge(eventtime.Rules{ProcessingTime: true}, clock, nil), nil
 	}
-	j, err := newTimeJudge(obj, clock, rows)
-	return rereading{j}, err
+	raises, err := pastRaises(view, source.obj.ID, s.latest())
+	if err != nil {
+		return nil, err
+	}
+	return newTimeJudge(source.obj, clock, s.latest(), raises)
 }
 
-// sift returns a chunk's admitted rows. It records no late rows, as the first reading has.
-func (re rereading) sift(obj *catalog.Object, chunk *connector.Chunk, rows *changelog.Batch, now int64) (punctual, tardy *changelog.Batch) {
+// replayChunk gives a node a chunk of a source's earlier messages.
+func (s *sequencer) replayChunk(n, source *node, judge *eventtime.Judge, chunk *connector.Chunk) {
+	obj := source.obj
+	rows := s.complete(obj, chunk.Rows, s.now)
 	var v eventtime.Verdict
-	if re.judge != nil {
-		v = judgeChunk(re.judge, obj, chunk, rows, now)
+	if judge != nil {
+		v = judgeChunk(judge, obj, chunk, rows, s.now)
 	}
-	return sift(rows, v)
+	if len(v.Behind) == 0 || !n.usesFrontiersOf(source) {
+		s.deliver(n, obj.ID, []*changelog.Batch{rows})
+		return
+	}
+	if n.flow.MayLeaveOut(obj.ID) && !source.policy.DropLate {
+		rows = s.complete(obj, chunk.Whole(), s.now)
+	}
+	punctual, behind := separate(obj, rows, v)
+	s.deliver(n, obj.ID, []*changelog.Batch{punctual}, behind)
 }
 
-// advance moves the rereading's watermark, which a partition that has been read through does not hold.
-func (re rereading) advance(partitions []connector.PartitionStatus) {
-	if re.judge == nil {
+// advance moves the replay's watermark, which a partition that has been read through does not hold.
+func (r *replay) advance(partitions []connector.PartitionStatus) {
+	if r.judge == nil {
 		return
 	}
 	for _, p := range partitions {
-		re.judge.Partition(p.Partition).Idle = p.Drained
+		r.judge.Partition(p.Partition).Idle = p.Drained
 	}
-	re.judge.Advance()
+	r.judge.Advance()
 }

@@ -28,6 +28,8 @@ type sequencer struct {
 	catalog *catalog.Catalog
 	epoch   changelog.Epoch
 	now     int64 // of the last step, in microseconds; never decreases
+	// batch says that no watermark moves until Finish, so that no row is late.
+	batch bool
 	// flushing says that the current step makes EMIT EVERY let go of what it holds.
 	flushing bool
 	// state is the stored rows after the last step, taken when first needed.
@@ -172,7 +174,7 @@ func (s *sequencer) liveStep(congested bool) (more bool, err error) {
 	if err := errors.Join(s.tickClocks(r, congested), s.trimLogs(r)); err != nil {
 		return false, err
 	}
-	stepped := len(r.Inputs) > 0 || s.timed.next() <= r.Now
+	stepped := len(r.Inputs)+len(r.Raises) > 0 || s.timed.next() <= r.Now
 	if stepped {
 		if len(commits) > 0 || taken.urgent {
 			s.disk.lastUrgent = time.Now()

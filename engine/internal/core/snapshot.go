@@ -93,14 +93,6 @@ func (s *Snapshot) scanSource(ctx context.Context, obj *catalog.Object, read Rea
 			return err
 		}
 	}
-	again, err := newRereading(obj, progress.clock, until, s.rows)
-	if err != nil {
-		return err
-	}
-	if read.Columns != nil && keepsTime(obj) {
-		read.Columns = slices.Clone(read.Columns)
-		read.Columns[timeColumn(obj)] = true
-	}
 	options := s.core.readOptions(read.Columns)
 	options.Until, options.Wake = &until, nil
 	reader, err := connector.Open(obj, options)
@@ -117,9 +109,8 @@ func (s *Snapshot) scanSource(ctx context.Context, obj *catalog.Object, read Rea
 		} else if err != nil {
 			return err
 		}
-		punctual, tardy := again.sift(obj, chunk, s.core.complete(obj, chunk.Rows, now), now)
-		for _, b := range nonEmpty(punctual, tardy) {
-			if err := yield(b); err != nil {
+		if chunk.Rows.Len() > 0 {
+			if err := yield(s.core.complete(obj, chunk.Rows, now)); err != nil {
 				return err
 			}
 		}
@@ -139,8 +130,4 @@ func (s *Snapshot) scanSource(ctx context.Context, obj *catalog.Object, read Rea
 		read.Warn(warnings[i])
 	}
 	return nil
-}
-
-func nonEmpty(batches ...*changelog.Batch) []*changelog.Batch {
-	return slices.DeleteFunc(batches, func(b *changelog.Batch) bool { return b.Len() == 0 })
 }

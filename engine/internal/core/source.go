@@ -22,6 +22,8 @@ type source struct {
 	// behind says that the source fell far behind and has not caught up since.
 	behind     bool
 	lastBehind time.Time
+	// caughtUp says that the reader has once had no message waiting.
+	caughtUp bool
 	// status is the reader's, as of the last step.
 	status connector.Status
 	// waits dates the messages that have yet to be taken.

@@ -68,6 +68,8 @@ type SourceStatus struct {
 	Watermark int64
 	// Holding says that this partition keeps the source's watermark from moving, and Quiet that it has been idle too long to.
 	Holding, Quiet bool
+	// WaitsFor says what a partition that is Holding waits for.
+	WaitsFor string
 	// LateRows counts the whole source's.
 	LateRows int64
 	State    State
@@ -146,13 +148,15 @@ func (s *sequencer) sourceStatus(n *node) (statuses []SourceStatus) {
 	for _, p := range partitions {
 		one := whole
 		one.Partition, one.Position, one.Lag = p.Partition, p.Offset, p.Lag
-		if n.Clock != nil && n.Clock.Partitions[p.Partition] != nil {
-			own := n.Clock.Partitions[p.Partition]
-			one.Watermark, one.Holding, one.Quiet = max(one.Watermark, instant(own.Watermark)), n.Clock.Holds(p.Partition), own.Idle
+		if n.Clock != nil {
+			s.describeClock(n, p, &one)
 		}
 		statuses = append(statuses, one)
 	}
 	if statuses == nil {
+		if n.source == nil {
+			s.describeClock(n, connector.PartitionStatus{}, &whole)
+		}
 		return []SourceStatus{whole}
 	}
 	return statuses

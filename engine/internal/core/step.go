@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/eventtime"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
@@ -23,6 +24,9 @@ func (s *sequencer) apply(r *record) error {
 		if err := s.applyInput(s.nodes[in.ID], in); err != nil {
 			return err
 		}
+	}
+	for _, raise := range r.Raises {
+		s.applyRaise(raise)
 	}
 	if r.also != nil {
 		if err := r.also(); err != nil {
@@ -44,10 +48,10 @@ func (s *sequencer) applyInput(n *node, in *input) error {
 	}
 	if slices.Contains(rejectLogs, n.obj) {
 		for _, b := range in.batches {
-			s.account(in.ID, b)
+			s.account(in.ID, withWidth(b, n.types)) // format 1 had fewer columns
 		}
 	}
-	c := change{all: in.all(), punctual: in.batches}
+	c := in.change(n.obj)
 	n.countTaken(c.all)
 	history, err := s.historyOf(n, in)
 	if err != nil {
@@ -61,19 +65,18 @@ func (s *sequencer) applyInput(n *node, in *input) error {
 	c.history = history
 	if in.Clock != nil {
 		n.Clock = in.Clock
-		c.moved = n.setFrontiers(frontiers{timeColumn(n.obj): n.Clock.Frontier(n.obj.Watermark.Lateness)})
+		c.moved = n.setFrontiers(frontiers{timeColumn(n.obj): eventtime.Frontier(n.Clock.Watermark, n.obj.Watermark.Lateness)})
 	}
 	return s.emit(n, c)
 }
 
 // A change is what one step does to a node's rows.
 type change struct {
-	// punctual is all without the rows that are behind the watermark.
-	all, punctual []*changelog.Batch
+	// all is punctual and the rows that are behind the watermark, which behind has or, from a journal of format 1, tardy.
+	all, punctual, tardy []*changelog.Batch
+	behind               []incremental.Behind
 	// more, unless nil, yields the rows of a change that is too large for memory.
-	// Those of them that correct what closed has closed are behind the watermark.
-	more   incremental.Slices
-	closed frontiers
+	more incremental.Slices
 	// moved says that a frontier has.
 	moved bool
 	// history, unless nil, has a table's changes in the order that they were made, with those that cancel.
@@ -91,14 +94,6 @@ func (c change) each(yield func([]*changelog.Batch) error) error {
 }
 
 func changeOf(batches []*changelog.Batch) change { return change{all: batches, punctual: batches} }
-
-// seenBy returns the part of a change that a reader is given.
-func (c change) seenBy(reader *node) []*changelog.Batch {
-	if reader.policy.NoLateness {
-		return c.punctual
-	}
-	return c.all
-}
 
 func (n *node) setFrontiers(next frontiers) (moved bool) {
 	if moved = !maps.Equal(n.Frontiers, next); moved {
@@ -123,6 +118,9 @@ func (s *sequencer) emit(n *node, c change) (err error) {
 	}
 	err = stored.each(func(batches []*changelog.Batch) error { return n.keep(batches...) })
 	if err == nil {
+		err = s.markRows(n, c, stored)
+	}
+	if err == nil {
 		err = s.rememberAll(n, c)
 	}
 	s.tell(n, stored, c)
@@ -136,15 +134,8 @@ func (s *sequencer) tell(n *node, stored, c change) {
 		if reader.obj.Kind == catalog.Index {
 			seen = change{all: stored.all, punctual: stored.all, more: stored.more}
 		}
-		batches := seen.seenBy(reader)
-		if reader.backfill != nil {
-			batches = reader.backfill.admit(n, batches)
-		}
-		if seen.more != nil {
-			reader.overflow[n.obj.ID] = seen.overflowFor(reader, n)
-		}
 		reader.noteHistory(n, seen)
-		s.deliver(reader, n.obj.ID, batches)
+		s.pass(reader, n, seen)
 	}
 }
 
@@ -159,8 +150,11 @@ func (n *node) keep(batches ...*changelog.Batch) error {
 	return n.rows.Apply(batches...)
 }
 
-func (s *sequencer) deliver(n *node, from catalog.ID, batches []*changelog.Batch) {
+func (s *sequencer) deliver(n *node, from catalog.ID, batches []*changelog.Batch, behind ...incremental.Behind) {
 	n.inbox[from] = append(n.inbox[from], batches...)
+	if len(behind) > 0 {
+		n.behind[from] = append(n.behind[from], behind...)
+	}
 	s.enqueue(n)
 }
 
@@ -180,7 +174,13 @@ func (s *sequencer) runReady() error {
 		clear(n.inbox)
 		clear(n.overflow)
 		clear(n.histories)
-		if n.queued = false; err != nil {
+		clear(n.behind)
+		leftOut := n.leftOut
+		n.queued, n.leftOut = false, nil
+		if err == nil && leftOut != nil {
+			err = s.logLeftOut(n, leftOut) // only now, since the node may read that log itself
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -252,9 +252,13 @@ func (n *node) context() context.Context {
 // advance makes one step of a node's dataflow.
 func (s *sequencer) advance(n *node) error {
 	step := incremental.Step{Epoch: s.epoch, Now: s.now, First: !n.Started, Flush: s.flushing, Inputs: map[catalog.ID]incremental.Input{}}
+	step.WantBehind = n.obj.Kind == catalog.MaterializedView && !n.obj.RetractsExpired()
 	for id := range n.reads {
-		step.Inputs[id] = incremental.Input{Batches: n.inbox[id], More: n.overflow[id], History: n.histories[id], Frontiers: frontiersFor(n, s.nodes[id])}
+		step.Inputs[id] = incremental.Input{
+			Batches: n.inbox[id], Behind: n.behind[id], More: n.overflow[id], History: n.histories[id], Frontiers: frontiersFor(n, s.nodes[id]),
+		}
 	}
+	s.presentLogs(n, step.Inputs)
 	if n.backfill != nil {
 		step.Kept = n.backfill.transfer.takeInputs()
 	}
@@ -267,7 +271,7 @@ func (s *sequencer) advance(n *node) error {
 	if err != nil {
 		return s.breakDown(n, err)
 	}
-	n.Started, n.Due = true, result.Due
+	n.Started, n.Due, n.leftOut = true, result.Due, result.LeftOut
 	s.setTimer(n)
 	for _, f := range result.Failures {
 		if err := s.countFailure(n, f.Code, f.Message, f.Rows); err != nil {
@@ -277,37 +281,17 @@ func (s *sequencer) advance(n *node) error {
 	if output.direct != nil && output.bytes > 0 {
 		n.Changed, n.Since = s.epoch, s.epoch
 	}
-	c := output.net()
-	if slices.ContainsFunc(n.readers, func(r *node) bool { return r.policy.NoLateness }) {
-		c.punctual = notClosed(c.all, n.Frontiers)
-	}
-	c.closed = n.Frontiers
+	c := output.net().withBehind(result.Behind)
 	c.moved = n.setFrontiers(result.Frontiers)
 	err = s.emit(n, c)
 	n.Emitted += n.sink.fresh.Swap(0)
 	return err
 }
 
-// notClosed leaves out the changes that correct what the given frontiers have closed.
-func notClosed(batches []*changelog.Batch, at frontiers) []*changelog.Batch {
-	var open []*changelog.Batch
-	for _, b := range batches {
-		open = append(open, selectWhere(b, func(row int) bool {
-			for column, f := range at {
-				if v := b.Columns[column]; !v.IsNull(row) && v.Words[row] < f.Close {
-					return false
-				}
-			}
-			return true
-		}))
-	}
-	return open
-}
-
 // frontiersFor returns an input's frontiers as a reader may see them.
 func frontiersFor(reader, input *node) frontiers {
-	seen := input.Frontiers
-	if reader.backfill != nil {
+	seen := laterFrontiers(input.Frontiers, reader.Raised[input.obj.ID])
+	if reader.backfill != nil && reader.backfill.unfinished(input) {
 		seen = reader.backfill.frontiers(input)
 	}
 	if reader.policy.NoLateness {

@@ -21,7 +21,7 @@ import (
 // Each kept node that a new one reads is tapped, and its changes go to a log.
 // What it had given before is recited from a checkpoint of its state, or read
 // from a snapshot of the view, a slice at a time. The log then follows. Its
-// frontiers are held back until the log has been read to its end.
+// frontiers are held back until the switch, since a row of the log could be late by them.
 //
 // The old view's state is only read, so a crash or a failure leaves it as it was.
 type transfer struct {
@@ -33,6 +33,8 @@ type transfer struct {
 	// tapped says that the channels have had every change after the epoch tappedAt.
 	tapped   bool
 	tappedAt changelog.Epoch
+	// finishing says that the switch has begun.
+	finishing bool
 	// release, once the seeds are open, lets go of what they read.
 	release func()
 	// inputs holds what the next step of the new operators is given.
@@ -208,7 +210,10 @@ const epochsPerSlice = 4
 // logSlice gives a node some whole epochs of a log, and reports whether they are all that there is.
 func (s *sequencer) logSlice(n *node, t *transfer, c *channel) (all bool) {
 	c.log.Trim(c.read)
-	size, limit, latest := c.log.Bytes(), s.options.stepBytes(), t.old.flow.Frontiers(c.Node)
+	size, limit, latest := c.log.Bytes(), s.options.stepBytes(), c.frontiers
+	if t.finishing {
+		latest = t.old.flow.Frontiers(c.Node)
+	}
 	if size == 0 && maps.Equal(latest, c.frontiers) {
 		return true
 	}
@@ -246,6 +251,7 @@ func (t *transfer) takeInputs() (inputs map[plan.NodeID]incremental.Input) {
 
 // finishTransfer brings a node that has been filled level with the operators that it keeps.
 func (s *sequencer) finishTransfer(n *node) error {
+	n.backfill.transfer.finishing = true
 	for current := false; !current && n.Broken == nil; {
 		var refusal error
 		if current, refusal = s.transferSlice(n); refusal != nil {

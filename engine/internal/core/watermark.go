@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -46,9 +47,11 @@ func instantsIn(obj *catalog.Object, column int) func(int64) int64 {
 	}
 }
 
-// newTimeJudge returns a judge for obj's rows that repeats the decisions stored in rows.
-func newTimeJudge(obj *catalog.Object, clock *eventtime.Clock, rows *storage.Snapshot) (*eventtime.Judge, error) {
-	rules := eventtime.Rules{Delay: obj.Watermark.Delay, Lateness: obj.Watermark.Lateness, MaxFutureSkew: policy.Of(obj).MaxFutureSkew}
+// newTimeJudge returns a judge for obj's rows that repeats the decisions stored in rows, and some more.
+func newTimeJudge(obj *catalog.Object, clock *eventtime.Clock, rows *storage.Snapshot, more []eventtime.Decision) (*eventtime.Judge, error) {
+	rules := eventtime.Rules{
+		Delay: obj.Watermark.Delay, MaxFutureSkew: policy.Of(obj).MaxFutureSkew, ProcessingTime: obj.Columns[timeColumn(obj)].ProcessingTime,
+	}
 	zone, err := zoneOf(obj)
 	if err != nil {
 		return nil, err
@@ -64,18 +67,24 @@ func newTimeJudge(obj *catalog.Object, clock *eventtime.Clock, rows *storage.Sna
 		}
 		return nil
 	})
+	// A raise goes before any limit that starts at the same offset.
+	past = append(more, past...)
+	slices.SortStableFunc(past, func(a, b eventtime.Decision) int { return cmp.Compare(a.From, b.From) })
 	return eventtime.NewJudge(rules, clock, past), err
 }
 
 // judgeOf returns the judge of a node that keeps time.
 func (s *sequencer) judgeOf(n *node) (_ *eventtime.Judge, err error) {
-	if n.judge == nil {
-		if n.source == nil {
-			n.Clock.Partition(0).Heard = 0 // nobody could write while the server was down
-		}
-		n.judge, err = newTimeJudge(n.obj, n.Clock, s.latest())
+	if n.judge != nil {
+		return n.judge, nil
 	}
-	return n.judge, err
+	n.judgedSince = s.options.Now().UnixMicro()
+	n.judge, err = newTimeJudge(n.obj, n.Clock, s.latest(), nil)
+	if err != nil {
+		return nil, err
+	}
+	n.judge.Batch = s.batch && !n.judge.ProcessingTime
+	return n.judge, nil
 }
 
 // judgeChunk passes a chunk's rows by a judge.
@@ -87,49 +96,34 @@ func judgeChunk(j *eventtime.Judge, obj *catalog.Object, chunk *connector.Chunk,
 	return j.Messages(run, now)
 }
 
-// sift returns the rows that came in time and those that were admitted late. Either may be empty.
-func sift(rows *changelog.Batch, v eventtime.Verdict) (punctual, tardy *changelog.Batch) {
-	if len(v.Tardy)+len(v.Late) == 0 {
-		return rows, new(changelog.Batch)
-	}
-	behind := make([]bool, rows.Len())
-	for _, row := range slices.Concat(v.Tardy, v.Late) {
-		behind[row] = true
-	}
-	return selectWhere(rows, func(row int) bool { return !behind[row] }), rows.Select(v.Tardy)
-}
-
-func selectWhere(b *changelog.Batch, keep func(row int) bool) *changelog.Batch {
-	var kept []int32
-	for row := range b.Len() {
-		if keep(row) {
-			kept = append(kept, int32(row))
-		}
-	}
-	return b.Select(kept)
-}
-
-// admitMessages adds to r those of a chunk's rows that are not late, and moves the watermark.
-func (s *sequencer) admitMessages(r *record, n *node, chunk *connector.Chunk, rows *changelog.Batch) error {
+// judgeMessages adds a chunk's rows to r with the verdict on them, and moves the watermark.
+func (s *sequencer) judgeMessages(r *record, n *node, chunk *connector.Chunk, rows *changelog.Batch) error {
 	j, err := s.judgeOf(n)
 	if err != nil {
 		return err
 	}
+	s.noteRaises(r, n, chunk)
+	j.Hear(chunk.Partition, n.policy.IdleTimeout, s.arrival(r), !n.source.caughtUp)
 	v := judgeChunk(j, n.obj, chunk, rows, s.arrival(r))
 	j.Advance()
-	j.Partition(chunk.Partition).Heard = s.arrival(r)
 	decisions := changelog.NewBatch(clockDecisions.Types(), 0)
 	for _, d := range j.Made {
 		decisions.AppendValues(1, sql.WordValue(int64(n.obj.ID)), sql.WordValue(s.NextRowIDs(1)),
 			sql.WordValue(int64(d.Partition)), sql.WordValue(d.From), sql.WordValue(d.To), sql.WordValue(d.Time))
 	}
-	if j.Made = nil; n.rows == nil { // a table is never read again from its connector
+	j.Made = nil
+	if n.rows == nil { // a table is never read again from its connector
 		r.add(clockDecisions.ID, decisions)
+		if !n.policy.DropLate && n.mayLeaveOut(rows, v) {
+			rows = s.complete(n.obj, chunk.Whole(), r.Now) // weir.late_rows shows every column
+		}
 	}
-	return s.admit(r, n, rows, v, func() *changelog.Batch { return s.complete(n.obj, chunk.Whole(), r.Now) })
+	r.addJudged(n.obj.ID, rows, v)
+	r.input(n.obj.ID).Clock = n.Clock
+	return nil
 }
 
-// admitTransaction adds to r those of a transaction's rows that are not late, and moves the watermark.
+// admitTransaction adds a transaction's rows to r with the verdict on them, and moves the watermark.
 func (s *sequencer) admitTransaction(r *record, n *node, batches []*changelog.Batch) error {
 	j, err := s.judgeOf(n)
 	if err != nil {
@@ -142,29 +136,16 @@ func (s *sequencer) admitTransaction(r *record, n *node, batches []*changelog.Ba
 			rows = withColumn(rows, column, times.Type, slices.Repeat([]int64{r.Now}, rows.Len()))
 		}
 		times.AppendRange(rows.Columns[column], 0, rows.Len())
-		if err := s.admit(r, n, rows, j.Transaction(rows.Columns[column]), func() *changelog.Batch { return rows }); err != nil {
-			return err
-		}
+		r.addJudged(n.obj.ID, rows, j.Transaction(rows.Columns[column]))
 	}
+	j.Hear(0, n.policy.IdleTimeout, s.arrival(r), false)
 	j.Commit(times, s.arrival(r))
-	j.Partition(0).Heard = s.arrival(r)
+	r.input(n.obj.ID).Clock = n.Clock
 	return nil
 }
 
 // arrival returns when a record's rows came. After downtime that is later than the record's own time.
 func (s *sequencer) arrival(r *record) int64 { return max(r.Now, s.options.Now().UnixMicro()) }
-
-// admit adds judged rows to r. whole returns them with every column.
-func (s *sequencer) admit(r *record, n *node, rows *changelog.Batch, v eventtime.Verdict, whole func() *changelog.Batch) error {
-	punctual, tardy := sift(rows, v)
-	r.add(n.obj.ID, punctual)
-	r.addTardy(n.obj.ID, tardy)
-	r.input(n.obj.ID).Clock = n.Clock
-	if len(v.Late) == 0 || n.policy.DropLate {
-		return nil
-	}
-	return s.logLateRows(r, n, whole().Select(v.Late), v.Watermarks)
-}
 
 // tickClocks lets the wall clock move watermarks: past partitions that have
 // gone idle, and on by itself for processing time and advance_when_idle.
@@ -179,10 +160,13 @@ func (s *sequencer) tickClocks(r *record, congested bool) error {
 			return err
 		}
 		before := j.Watermark
-		changed := n.source != nil && n.rouse(n.source.status.Partitions)
-		changed = n.markIdle(s.arrival(r)) || changed
+		changed := false
+		if n.source != nil {
+			changed = n.rouse(n.source.status.Partitions)
+			changed = n.settleDrained(s.arrival(r)) || changed
+		}
 		j.Advance()
-		follows := n.obj.Columns[timeColumn(n.obj)].ProcessingTime || n.policy.AdvanceWhenIdle && j.Quiet() && n.drained()
+		follows := j.ProcessingTime || n.policy.AdvanceWhenIdle && !j.Batch && n.quiet(s.arrival(r))
 		wall := eventtime.Earlier(j.Local(r.Now), j.Delay)
 		if follows && len(n.readers) > 0 && (len(s.flushes) > 0 || eventtime.Earlier(wall, clockTick.Microseconds()) > before) {
 			j.Watermark = max(j.Watermark, wall)
@@ -191,7 +175,19 @@ func (s *sequencer) tickClocks(r *record, congested bool) error {
 			r.input(n.obj.ID).Clock = n.Clock
 		}
 	}
+	if !congested {
+		s.raiseIdleInputs(r)
+	}
 	return nil
+}
+
+// quiet reports whether a node that keeps time has had no row in any partition for its idle_timeout, and has none waiting.
+func (n *node) quiet(now int64) bool {
+	since := n.judgedSince // nobody could write to a table while the server was down
+	if n.source != nil && n.Clock.Heard > 0 {
+		since = 0
+	}
+	return n.Clock.Quiet(since, n.policy.IdleTimeout, now) && n.drained()
 }
 
 // drained reports whether a node is known to have no message waiting.
@@ -214,22 +210,17 @@ func (n *node) rouse(partitions []connector.PartitionStatus) (roused bool) {
 	return roused
 }
 
-// markIdle marks the partitions that are drained and have been silent too long, and reports whether there was one.
-func (n *node) markIdle(now int64) (marked bool) {
-	partitions := []connector.PartitionStatus{{Drained: true}}
-	if n.source != nil {
-		partitions = n.source.status.Partitions
-	}
-	for _, status := range partitions {
-		p := n.Clock.Partition(status.Partition)
-		if p.Heard == 0 {
-			p.Heard = now
-		}
-		if !p.Idle && status.Drained && now-p.Heard >= n.policy.IdleTimeout {
-			p.Idle, marked = true, true
+// settleDrained lets the watermark go past the partitions that have no message waiting, as far as
+// they allow: to a first row that no other follows, or without one that is idle. It reports any change.
+func (n *node) settleDrained(now int64) (changed bool) {
+	for _, status := range n.source.status.Partitions {
+		n.Clock.Partition(status.Partition)
+		if status.Drained {
+			changed = n.Clock.TrustFirstRow(status.Partition) || changed
+			changed = n.Clock.MarkIdle(status.Partition, n.policy.IdleTimeout, now) || changed
 		}
 	}
-	return marked
+	return changed
 }
 
 // finishClocks declares complete every source that runs or has run, and if asked every table that clients write.

@@ -1,10 +1,16 @@
-// Package eventtime keeps a relation's watermark, and tells late rows from the rest.
+// Package eventtime keeps a relation's watermark, and says which rows came behind it.
 //
 // Each partition has its own watermark, made by its own earlier rows, so a
 // row's fate does not depend on how partitions interleave or rows are batched.
 // Two things do depend on the wall clock: raising a partition that was idle to
 // the source's watermark, and ignoring a time too far in the future. Each such
 // Decision is kept by offset, so that a later reading decides the same.
+//
+// Read it in this order:
+//
+//	clock.go  the watermarks of a relation and its partitions
+//	judge.go  how rows move them
+//	idle.go   when a silent partition or relation stops holding others back
 package eventtime
 
 import (
@@ -27,8 +33,9 @@ type Clock struct {
 	// Watermark is the least of the partitions' that are not idle. It never goes back.
 	Watermark  int64                `json:"watermark"`
 	Partitions map[int32]*Partition `json:"partitions,omitempty"`
-	// Late counts the rows that were refused.
+	// Late counts the rows that views have left out, once for each view.
 	Late int64 `json:"late,omitempty"`
+	Activity
 }
 
 // A Partition is one partition's progress.
@@ -36,10 +43,36 @@ type Partition struct {
 	Watermark int64 `json:"watermark"`
 	// Idle says that the partition does not hold the source's watermark back.
 	Idle bool `json:"idle,omitempty"`
-	// Heard is when the partition last had a row, or was first seen.
+	// Heard is when the partition last had a row. For one that was added later and has had none, it is when that was.
 	Heard int64 `json:"heard,omitempty"`
 	// Decided is the offset before which every Decision has been made.
 	Decided int64 `json:"decided,omitempty"`
+	// Leap is the watermark that the last row would make, if Leapt says that it waits for the next row to bear it out.
+	Leap  int64 `json:"leap,omitempty"`
+	Leapt bool  `json:"leapt,omitempty"`
+	// Trusted says that Leap counts towards the source's watermark meanwhile.
+	Trusted bool `json:"trusted,omitempty"`
+	// Future says that the last row was too far ahead of the clock to move the watermark.
+	Future bool `json:"future,omitempty"`
+}
+
+// TrustFirstRow takes a partition's only row at its word, since no other is waiting that could contradict it.
+// It reports whether that changes anything.
+func (c *Clock) TrustFirstRow(number int32) bool {
+	p := c.Partition(number)
+	if !p.Leapt || p.Watermark != None || p.Trusted {
+		return false
+	}
+	p.Trusted = true
+	return true
+}
+
+// Reached returns how far the partition lets the source's watermark go.
+func (p *Partition) Reached() int64 {
+	if p.Trusted {
+		return max(p.Watermark, p.Leap)
+	}
+	return p.Watermark
 }
 
 // NewClock returns the clock of a relation that has had no row.
@@ -61,32 +94,23 @@ func (c *Clock) Partition(number int32) *Partition {
 		if c.Partitions == nil {
 			c.Partitions = map[int32]*Partition{}
 		}
-		p = &Partition{Watermark: None}
+		p = &Partition{Watermark: None, Heard: c.Heard}
 		c.Partitions[number] = p
 	}
 	return p
 }
 
-// Advance moves the watermark as far as the partitions allow. When all are
-// idle none holds it back, and it goes to the furthest.
+// Advance moves the watermark as far as the partitions allow. If all are
+// idle, as at the end of a second reading, it goes to the furthest.
 func (c *Clock) Advance() {
 	least, furthest := int64(Final), int64(None)
 	for _, p := range c.Partitions {
-		if furthest = max(furthest, p.Watermark); !p.Idle {
-			least = min(least, p.Watermark)
+		furthest = max(furthest, p.Reached())
+		if !p.Idle {
+			least = min(least, p.Reached())
 		}
 	}
 	c.Watermark = max(c.Watermark, min(least, furthest))
-}
-
-// Quiet reports whether every partition is idle.
-func (c *Clock) Quiet() bool {
-	for _, p := range c.Partitions {
-		if !p.Idle {
-			return false
-		}
-	}
-	return len(c.Partitions) > 0
 }
 
 // AnyIdle reports whether some partition is idle.
@@ -102,7 +126,7 @@ func (c *Clock) AnyIdle() bool {
 // Holds reports whether a partition is one that keeps the watermark from moving.
 func (c *Clock) Holds(number int32) bool {
 	p := c.Partitions[number]
-	return p != nil && !p.Idle && p.Watermark <= c.Watermark && c.Watermark != Final
+	return p != nil && !p.Idle && p.Reached() <= c.Watermark && c.Watermark != Final
 }
 
 // Ahead lists, among the partitions for which unread is true, those that are more than drift beyond the least.
@@ -118,9 +142,9 @@ func (c *Clock) Ahead(drift int64, unread func(number int32) bool) []int32 {
 	})
 }
 
-// Frontier returns the frontier that the watermark and an allowed lateness make.
-func (c *Clock) Frontier(lateness int64) changelog.Frontier {
-	return changelog.Frontier{Close: c.Watermark, Seal: Earlier(c.Watermark, lateness)}
+// Frontier returns the frontier that a watermark and an allowed lateness make.
+func Frontier(watermark, lateness int64) changelog.Frontier {
+	return changelog.Frontier{Close: watermark, Seal: Earlier(watermark, lateness)}
 }
 
 // Earlier returns t less a duration that is not negative. None and Final stay as they are.

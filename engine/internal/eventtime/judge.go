@@ -19,7 +19,11 @@ type Decision struct {
 
 // Rules are a relation's settings, in microseconds.
 type Rules struct {
-	Delay, Lateness, MaxFutureSkew int64
+	Delay, MaxFutureSkew int64
+	// ProcessingTime says that the times are the clock's own, and so no outliers.
+	ProcessingTime bool
+	// Batch says that no row moves the watermark, so that none is behind it.
+	Batch bool
 	// Zone is that of a time column without one. It is nil for timestamptz and for UTC.
 	Zone *time.Location
 }
@@ -35,11 +39,17 @@ type Run struct {
 
 // A Verdict lists the rows of a Run that were behind the watermark.
 type Verdict struct {
-	// Tardy rows are admitted, within the allowed lateness. Late rows are not.
-	Tardy, Late []int32
-	// Watermarks holds the watermark that each Late row was judged by.
+	Behind []int32
+	// Watermarks holds the watermark that each was behind.
 	Watermarks []int64
 }
+
+func (v *Verdict) note(row int, watermark int64) {
+	v.Behind, v.Watermarks = append(v.Behind, int32(row)), append(v.Watermarks, watermark)
+}
+
+// maxLeap is how far ahead of the rows on both sides of it a row may be, and still move the watermark.
+const maxLeap = int64(24 * time.Hour / time.Microsecond)
 
 // A Judge moves a Clock through rows.
 type Judge struct {
@@ -76,23 +86,43 @@ func (j *Judge) Messages(run Run, now int64) (v Verdict) {
 			fresh = true
 			j.rejoin(run.Partition, offset)
 		}
-		if len(run.Arrivals) > 0 && run.Arrivals[row] > 0 {
+		if len(run.Arrivals) > 0 && run.Arrivals[row] > 0 && limit != None {
 			limit = j.limit(run.Arrivals[row])
 		}
-		switch t := run.Times.Words[row]; {
-		case run.Times.IsNull(row):
-		case t < p.Watermark:
-			v.note(row, t, p.Watermark, j.Lateness)
-		case t <= limit:
-			p.Watermark = max(p.Watermark, Earlier(t, j.Delay))
-		case fresh && limit == presentLimit && !limited:
+		if run.Times.IsNull(row) {
+			continue
+		}
+		t := run.Times.Words[row]
+		p.Future = t > limit && limit != None
+		if t <= limit {
+			j.move(p, t)
+		} else if fresh && limit == presentLimit && !limited {
 			limited = true
 			j.Made = append(j.Made, Decision{run.Partition, offset, end, limit})
 		}
+		if t < p.Watermark {
+			v.note(row, p.Watermark)
+		}
 	}
 	p.Idle, p.Decided, j.past[run.Partition] = false, max(p.Decided, end), past
-	j.Late += int64(len(v.Late))
 	return v
+}
+
+// move takes a partition's watermark past a row. The first row, and one that is over
+// maxLeap ahead of those before it, counts only once the next is not as far behind it.
+func (j *Judge) move(p *Partition, t int64) {
+	next := Earlier(t, j.Delay)
+	if p.Leapt {
+		if next >= Earlier(p.Leap, maxLeap) {
+			p.Watermark = max(p.Watermark, p.Leap)
+		}
+		p.Leap, p.Leapt, p.Trusted = 0, false, false
+	}
+	if Earlier(next, maxLeap) > p.Watermark && !j.ProcessingTime {
+		p.Leap, p.Leapt = next, true
+	} else {
+		p.Watermark = max(p.Watermark, next)
+	}
 }
 
 // rejoin raises a partition that is new, or was idle, to the source's watermark.
@@ -119,22 +149,26 @@ func (p *Partition) repeat(past []Decision, offset, limit int64) ([]Decision, in
 func (j *Judge) Transaction(times *sql.Vector) (v Verdict) {
 	for row, t := range times.Words {
 		if !times.IsNull(row) && t < j.Watermark {
-			v.note(row, t, j.Watermark, j.Lateness)
+			v.note(row, j.Watermark)
 		}
 	}
-	j.Late += int64(len(v.Late))
 	return v
 }
 
 // Commit moves a table's watermark past rows that Transaction has judged.
 func (j *Judge) Commit(times *sql.Vector, now int64) {
 	p, limit := j.Partition(0), j.limit(now)
+	p.Watermark, p.Idle = max(p.Watermark, j.Watermark), false
 	for row, t := range times.Words {
-		if !times.IsNull(row) && t <= limit {
-			p.Watermark = max(p.Watermark, Earlier(t, j.Delay))
+		if times.IsNull(row) {
+			continue
+		}
+		p.Future = t > limit && limit != None
+		if t <= limit {
+			j.move(p, t)
 		}
 	}
-	p.Idle = false
+	j.TrustFirstRow(0)
 	j.Advance()
 }
 
@@ -148,12 +182,9 @@ func (r *Rules) Local(instant int64) int64 {
 }
 
 // limit returns the latest time that a row which arrived at the given instant may move the watermark by.
-func (r *Rules) limit(arrival int64) int64 { return r.Local(arrival) + r.MaxFutureSkew }
-
-func (v *Verdict) note(row int, t, watermark, lateness int64) {
-	if t >= Earlier(watermark, lateness) {
-		v.Tardy = append(v.Tardy, int32(row))
-	} else {
-		v.Late, v.Watermarks = append(v.Late, int32(row)), append(v.Watermarks, watermark)
+func (r *Rules) limit(arrival int64) int64 {
+	if r.Batch {
+		return None
 	}
+	return r.Local(arrival) + r.MaxFutureSkew
 }

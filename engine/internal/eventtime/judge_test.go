@@ -18,16 +18,16 @@ func runOf(partition int32, first int64, times ...int64) Run {
 }
 
 func TestRowsAreJudgedByTheirOwnPartition(t *testing.T) {
-	j := NewJudge(Rules{Delay: 5, Lateness: 10}, NewClock(), nil)
+	j := NewJudge(Rules{Delay: 5}, NewClock(), nil)
 	j.Partition(1)
 	v := j.Messages(runOf(0, 0, 100, 95, 94, 85, 84), 1000)
-	if !slices.Equal(v.Tardy, []int32{2, 3}) || !slices.Equal(v.Late, []int32{4}) || v.Watermarks[0] != 95 {
+	if !slices.Equal(v.Behind, []int32{2, 3, 4}) || v.Watermarks[0] != 95 {
 		t.Fatalf("verdict %+v", v)
 	}
 	if j.Advance(); j.Watermark != None || !j.Holds(1) || j.Holds(0) {
 		t.Fatalf("a silent partition did not hold the watermark, which is %d", j.Watermark)
 	}
-	if v := j.Messages(runOf(1, 0, 20), 1000); len(v.Late)+len(v.Tardy) > 0 {
+	if v := j.Messages(runOf(1, 0, 19, 20), 1000); len(v.Behind) > 0 {
 		t.Fatalf("verdict %+v", v)
 	}
 	if j.Advance(); j.Watermark != 15 {
@@ -37,7 +37,7 @@ func TestRowsAreJudgedByTheirOwnPartition(t *testing.T) {
 	if j.Advance(); j.Watermark != 95 {
 		t.Fatalf("watermark %d, want 95", j.Watermark)
 	}
-	if v := j.Messages(runOf(1, 1, 21), 1000); len(v.Late) != 1 {
+	if v := j.Messages(runOf(1, 2, 21), 1000); len(v.Behind) != 1 {
 		t.Fatalf("a row of an idle partition escaped the source's watermark: %+v", v)
 	}
 }
@@ -48,8 +48,36 @@ func TestAFastClockMovesNoWatermark(t *testing.T) {
 	stamped := runOf(0, 3, 206, 150)
 	stamped.Arrivals = []int64{200, 200}
 	v := j.Messages(stamped, 1000)
-	if j.Advance(); j.Watermark != 150 || len(v.Late) > 0 {
+	if j.Advance(); j.Watermark != 150 || len(v.Behind) > 0 {
 		t.Fatalf("watermark %d, verdict %+v", j.Watermark, v)
+	}
+}
+
+func TestALoneLeapMovesNoWatermark(t *testing.T) {
+	const far = 400 * maxLeap
+	for _, c := range []struct {
+		times []int64
+		want  int64
+	}{
+		{[]int64{1, 2, far, 3}, 3},
+		{[]int64{1, 2, far}, 2},
+		{[]int64{far, 1, 2}, 2},
+		{[]int64{1, far, 2, far + 1, 3}, 3},
+		{[]int64{1, 2, far, far + 1}, far + 1},
+		{[]int64{1, 2, far, far - maxLeap}, far},
+		{[]int64{1, 2, far, 2 * far}, far},
+		{[]int64{1, 2, 2 + maxLeap, 3}, 2 + maxLeap},
+	} {
+		for size := 1; size <= len(c.times); size++ {
+			j, offset := NewJudge(Rules{}, NewClock(), nil), int64(0)
+			for times := range slices.Chunk(c.times, size) {
+				j.Messages(runOf(0, offset, times...), 10*far)
+				offset += int64(len(times))
+			}
+			if j.Advance(); j.Watermark != c.want {
+				t.Errorf("%v in runs of %d: watermark %d, want %d", c.times, size, j.Watermark, c.want)
+			}
+		}
 	}
 }
 
@@ -59,7 +87,7 @@ func read(r *rand.Rand, j *Judge, topic [][]int64, between func() (now int64)) m
 	for left := len(topic) * len(topic[0]); left > 0; {
 		p := r.IntN(len(topic))
 		times := topic[p][next[p]:min(next[p]+1+r.IntN(6), len(topic[p]))]
-		for _, row := range j.Messages(runOf(int32(p), int64(next[p]), times...), between()).Late {
+		for _, row := range j.Messages(runOf(int32(p), int64(next[p]), times...), between()).Behind {
 			late[[2]int64{int64(p), int64(next[p]) + int64(row)}] = true
 		}
 		j.Advance()
@@ -78,7 +106,7 @@ func TestEveryReadingDecidesTheSame(t *testing.T) {
 				topic[p] = append(topic[p], i*10+r.Int64N(60)+r.Int64N(20)/19*500)
 			}
 		}
-		rules, now := Rules{Delay: 20, Lateness: 10, MaxFutureSkew: 20}, int64(0)
+		rules, now := Rules{Delay: 20, MaxFutureSkew: 20}, int64(0)
 		first := NewJudge(rules, NewClock(), nil)
 		want := read(r, first, topic, func() int64 {
 			first.Partition(r.Int32N(3)).Idle = r.IntN(3) == 0

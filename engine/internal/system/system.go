@@ -5,6 +5,7 @@ package system
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -62,7 +63,10 @@ func NewRegistry(groups ...[]Relation) *Registry {
 				panic(fmt.Sprintf("system relation %s cannot have id %d", rel.Name, rel.ID))
 			}
 			r.relations[rel.ID] = rel
-			r.names.Put(&catalog.Object{ID: rel.ID, Kind: catalog.System, Schema: rel.Schema, Name: rel.Name, Access: everyone, Columns: rel.Columns})
+			r.names.Put(&catalog.Object{
+				ID: rel.ID, Kind: catalog.System, Schema: rel.Schema, Name: rel.Name, Access: everyone, Columns: rel.Columns,
+				AppendOnly: slices.ContainsFunc(core.PublicLogs, func(l *core.PublicLog) bool { return l.ID == rel.ID }),
+			})
 		}
 	}
 	r.objects = r.names.All()

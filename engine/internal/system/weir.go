@@ -1,7 +1,6 @@
 package system
 
 import (
-	"bytes"
 	"context"
 	"time"
 
@@ -14,11 +13,11 @@ import (
 // Weir returns the relations of the schema weir. Their ids start at 15000.
 func Weir() []Relation {
 	const text, bigint = sql.Text, sql.Int8
-	return []Relation{
+	return append(logs(), []Relation{
 		{15000, catalog.WeirSchema, "sources", []catalog.Column{
 			column("name", text), column("partition", sql.Int4), column("position", bigint), column("lag", bigint),
 			column("watermark", sql.Timestamptz), column("status", text), column("error", text), column("schema", text),
-			column("holds_watermark", sql.Bool), column("idle", sql.Bool), column("late_rows", bigint),
+			column("holds_watermark", sql.Bool), column("idle", sql.Bool), column("late_rows", bigint), column("waits_for", text),
 		}, sources},
 		{15001, catalog.WeirSchema, "views", []catalog.Column{
 			column("name", text), column("status", text), column("rows", bigint), column("state_bytes", bigint),
@@ -29,17 +28,9 @@ func Weir() []Relation {
 			column("name", text), column("epoch", bigint), column("rows", bigint), column("status", text), column("error", text),
 			column("schema", text), column("backlog_bytes", bigint),
 		}, sinks},
-		{15003, catalog.WeirSchema, "dead_letters", []catalog.Column{
-			column("source", text), column("partition", sql.Int4), column("position", bigint), column("payload", text),
-			column("error", text), column("at", sql.Timestamptz), column("payload_bytes", sql.Bytea), column("id", bigint),
-		}, deadLetters},
 		{15004, catalog.WeirSchema, "view_errors", []catalog.Column{
 			column("view", text), column("sqlstate", text), column("message", text), column("rows", bigint), column("id", bigint),
 		}, viewErrors},
-		{15010, catalog.WeirSchema, "late_rows", []catalog.Column{
-			column("source", text), column("event_time", sql.Timestamptz), column("watermark", sql.Timestamptz),
-			column("data", sql.JSONB), column("at", sql.Timestamptz), column("id", bigint),
-		}, lateRows},
 		{15011, catalog.WeirSchema, "operators", []catalog.Column{
 			column("view", text), column("operator", text), column("rows_in", bigint), column("rows_out", bigint),
 			column("state_rows", bigint), column("state_bytes", bigint), column("busy_seconds", sql.Float8),
@@ -48,7 +39,7 @@ func Weir() []Relation {
 		}, operators},
 		{15020, catalog.WeirSchema, "pipeline", pipelineColumns, pipeline},
 		{15021, catalog.WeirSchema, "server", serverColumns, server},
-	}
+	}...)
 }
 
 func column(name string, kind sql.Kind) catalog.Column {
@@ -64,13 +55,7 @@ func optional(s string) sql.Value {
 }
 
 // sees reports whether the role may read an object, and so what is said of it here.
-func (c *Context) sees(o *catalog.Object) bool {
-	if o == nil {
-		return false
-	}
-	schema := c.Catalog.Schemas[o.Schema]
-	return c.Catalog.Allows(c.Role, o.Access, catalog.Select) && (schema == nil || c.Catalog.Allows(c.Role, schema.Access, catalog.Usage))
-}
+func (c *Context) sees(o *catalog.Object) bool { return core.MayRead(c.Catalog, c.Role, o) }
 
 func sources(ctx context.Context, c *Context, add Add) error {
 	status, err := c.Core.Status(ctx)
@@ -88,7 +73,7 @@ func sources(ctx context.Context, c *Context, add Add) error {
 		if c.sees(s.Object) {
 			add(sql.TextValue(s.Object.Name), partition, position, lag, watermark,
 				sql.TextValue(string(s.State)), optional(s.Error), sql.TextValue(s.Object.Schema),
-				sql.BoolValue(s.Holding), sql.BoolValue(s.Quiet), sql.WordValue(s.LateRows))
+				sql.BoolValue(s.Holding), sql.BoolValue(s.Quiet), sql.WordValue(s.LateRows), optional(s.WaitsFor))
 		}
 	}
 	return nil
@@ -160,24 +145,18 @@ func (c *Context) eachAbout(ctx context.Context, table *catalog.Object, visit fu
 	})
 }
 
-func deadLetters(ctx context.Context, c *Context, add Add) error {
-	return c.eachAbout(ctx, core.DeadLetters, func(source sql.Value, field func(string) sql.Value, _ int64) {
-		payload := field("payload")
-		add(source, field("partition"), field("position"), readable(payload), field("error"), field("at"), payload, field("source"))
-	})
-}
-
-func lateRows(ctx context.Context, c *Context, add Add) error {
-	return c.eachAbout(ctx, core.LateRows, func(source sql.Value, field func(string) sql.Value, _ int64) {
-		add(source, field("event_time"), field("watermark"), field("data"), field("at"), field("source"))
-	})
-}
-
-// readable returns bytes as text, with U+FFFD for what text cannot hold.
-func readable(v sql.Value) sql.Value {
-	const replacement = "\uFFFD"
-	v.Bytes = bytes.ReplaceAll(bytes.ToValidUTF8(v.Bytes, []byte(replacement)), []byte{0}, []byte(replacement))
-	return v
+// logs returns the logs of rejected messages, which views and sinks can read too.
+func logs() (relations []Relation) {
+	for _, log := range core.PublicLogs {
+		rows := func(ctx context.Context, c *Context, add Add) error {
+			return c.Snapshot.Scan(ctx, log.Table, core.Read{}, func(b *changelog.Batch) error {
+				log.Each(c.Catalog, c.Role, b, add)
+				return nil
+			})
+		}
+		relations = append(relations, Relation{log.ID, catalog.WeirSchema, log.Name, log.Columns, rows})
+	}
+	return relations
 }
 
 func viewErrors(ctx context.Context, c *Context, add Add) error {

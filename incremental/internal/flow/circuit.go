@@ -48,6 +48,8 @@ type Circuit struct {
 	// turn is held by the operator that is working on a large key.
 	turn sync.Mutex
 	bulk int // the sum of the stages'
+	// behind and leftOut last for one PushBehind.
+	behind, leftOut bool
 }
 
 // A worker is the context in which one goroutine runs operators.

@@ -14,6 +14,7 @@
 //	output.go    how rows leave an operator
 //	exchange.go  how they reach a shard
 //	circuit.go   the order of work in a step
+//	gate.go      rows that come behind a watermark
 //	recite.go    having an operator's output again from its state
 //	memory.go    what an operator may hold outside its tables
 package flow
@@ -84,6 +85,8 @@ type Step struct {
 // respect Before; After holds once they have all been pushed.
 type Clock struct {
 	Before, After changelog.Frontier
+	// Own is the frontier that the rows of a PushBehind are judged by. It is never below Before.
+	Own changelog.Frontier
 }
 
 // Moved reports whether the step advances the frontier.

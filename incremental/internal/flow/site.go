@@ -15,6 +15,10 @@ type Site struct {
 	Inputs []*plan.Node
 	// From holds the stage that gives each input's rows.
 	From []*Stage
+	// FromBehind, unless nil, gives the rows from behind a watermark to an aggregate that cuts
+	// its own windows. It must pass their groups through a Gate with OutputChecks.
+	FromBehind   *Stage
+	OutputChecks []Check
 	// Number tells the node's counters and failures from other nodes'.
 	Number int
 	// State returns the owner of the node's tables, whose ids begin at FirstTable.

@@ -16,7 +16,7 @@ func (s *spec) overPanes(site *flow.Site, op *plan.Aggregate) *flow.Stage {
 	others := slices.DeleteFunc(slices.Clone(op.Group), func(column int) bool { return column >= width })
 	panes := &spec{
 		groupTypes: append(plan.Pick(site.InputTypes(0), others), site.InputTypes(0)[op.Windows.Time]),
-		feeds:      []feed{{from: rowwise.Panes(site, op.Windows), group: append(slices.Clone(others), width+1), counted: true}},
+		feeds:      []feed{{from: rowwise.Panes(site, op.Windows, site.From[0]), group: append(slices.Clone(others), width+1), counted: true}},
 		calls:      s.calls, appendOnly: s.appendOnly,
 	}
 	var sums *flow.Stage
@@ -38,7 +38,19 @@ func (s *spec) overPanes(site *flow.Site, op *plan.Aggregate) *flow.Stage {
 			columns = append(columns, slices.Index(others, column))
 		}
 	}
-	return s.finish(site, rowwise.Pick(site, append(columns, totals), rowwise.Window(site, &windows, sums)))
+	byWindow := func(sums *flow.Stage) *flow.Stage {
+		return rowwise.Pick(site, append(slices.Clip(columns), totals), rowwise.Window(site, &windows, sums))
+	}
+	if site.FromBehind == nil {
+		return s.finish(site, byWindow(sums))
+	}
+	// A row from behind the watermark may have missed its pane. It goes straight to those of its windows that are open.
+	lateSums := site.Local(func(in *flow.Instance) (flow.Operator, error) {
+		p := newPartial(panes, in)
+		p.prompt = true
+		return p, nil
+	}, rowwise.Panes(site, op.Windows, site.FromBehind))
+	return s.finish(site, rowwise.Union(site, byWindow(sums), site.Gate(byWindow(lateSums), site.OutputChecks)))
 }
 
 // overSessions adds the stage of an aggregate over sessions.

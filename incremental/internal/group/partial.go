@@ -15,6 +15,8 @@ type partial struct {
 	*pending
 	keyOrders [][]int // by feed
 	buffer    flow.Buffer
+	// prompt emits the sums of each batch at once.
+	prompt bool
 }
 
 func newPartial(s *spec, in *flow.Instance) *partial {
@@ -31,7 +33,8 @@ func (s *spec) keyOrders() [][]int {
 }
 
 func (p *partial) Push(input int, b *changelog.Batch, out *flow.Output) error {
-	if p.addRows(input, b, p.keyOrders[input]); p.full() {
+	p.addRows(input, b, p.keyOrders[input])
+	if p.prompt || p.full() {
 		return p.Seal(out)
 	}
 	return nil

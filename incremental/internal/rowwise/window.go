@@ -18,11 +18,11 @@ func Window(site *flow.Site, op *plan.Window, from *flow.Stage) *flow.Stage {
 
 // Panes adds a stage that follows each row with the first and the last
 // microsecond of its pane. Any time in a pane is in the same windows.
-func Panes(site *flow.Site, op *plan.Window) *flow.Stage {
+func Panes(site *flow.Site, op *plan.Window, from *flow.Stage) *flow.Stage {
 	panes := &plan.Window{Kind: plan.Tumble, Time: op.Time, Size: op.Pane(), Slide: op.Pane(), Offset: op.Offset}
 	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
 		return &windower{Window: panes, limit: in.BatchRows, trim: 1, calendar: newCalendarCut(op, true)}, nil
-	}, site.From[0])
+	}, from)
 }
 
 type windower struct {
@@ -109,31 +109,4 @@ func (w *windower) flush(b *changelog.Batch, out *flow.Output) error {
 	w.start.Reset()
 	w.end.Reset()
 	return err
-}
-
-// Punctual adds a stage that drops the changes of rows that an earlier step has closed.
-func Punctual(site *flow.Site, op *plan.Punctual) *flow.Stage {
-	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
-		return &punctual{column: op.Column, clock: in.Clocks(0, op.Column)}, nil
-	}, site.From[0])
-}
-
-type punctual struct {
-	flow.Stateless
-	column int
-	clock  *flow.Clock
-	rows   []int32
-}
-
-func (p *punctual) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	p.rows = p.rows[:0]
-	for row, time := range b.Columns[p.column].Words {
-		if time >= p.clock.Before.Close || b.Columns[p.column].IsNull(row) {
-			p.rows = append(p.rows, int32(row))
-		}
-	}
-	if len(p.rows) < b.Len() {
-		b = b.Select(p.rows)
-	}
-	return out.Emit(b)
 }

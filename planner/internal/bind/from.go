@@ -104,7 +104,8 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 		it.schema = b.frozen.Relations[n.Location].Schema
 	}
 	var r *relation
-	if object.Kind == catalog.System && b.Use == Maintained {
+	// The logs among the system relations are append-only, and only they tell of their changes.
+	if object.Kind == catalog.System && b.Use == Maintained && !object.AppendOnly {
 		panic(b.unsupported(n.Location, `a materialized view or sink over the system relation "%s"`, object.Name).
 			WithHint("Use a plain view, or copy the rows into a table."))
 	}
