@@ -77,13 +77,13 @@ func singleRegexFor(c *Call, name string, pattern, flags []byte) (*matcher, erro
 	return regexFor(c, pattern, flags)
 }
 
-// each visits the matches from a character position on, until visit returns false.
-func (m *matcher) each(s []byte, start int64, visit func(spans []int32) bool) error {
+// each visits the matches from a character position on, until visit returns false. groups is as for Find.
+func (m *matcher) each(s []byte, start int64, groups bool, visit func(spans []int32) bool) error {
 	if start > 1 && start > characters(s)+1 {
 		return nil
 	}
 	for from := skip(s, start-1); from <= len(s); {
-		spans, err := m.Find(s, from)
+		spans, err := m.Find(s, from, groups)
 		if spans == nil || !visit(spans) {
 			return err
 		}
@@ -133,7 +133,7 @@ func firstMatch(c *Call, s, pattern, flags []byte) (*matcher, []int32, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	spans, err := m.Find(s, 0)
+	spans, err := m.Find(s, 0, true)
 	if spans == nil && err == nil {
 		err = errNull
 	}
@@ -162,7 +162,7 @@ func regexpMatches(c *Call, args []sql.Value, yield rowYield) error {
 		return err
 	}
 	row := make([]sql.Value, 1)
-	return m.each(args[0].Bytes, 1, func(spans []int32) bool {
+	return m.each(args[0].Bytes, 1, true, func(spans []int32) bool {
 		row[0].Bytes = m.appendGroups(row[0].Bytes[:0], args[0].Bytes, spans)
 		return yield(row...) && m.global
 	})
@@ -178,7 +178,7 @@ func regexpCount(c *Call, args []sql.Value) (n int64, _ error) {
 	}
 	m, err := singleRegexFor(c, "regexp_count", args[1].Bytes, args[3].Bytes)
 	if err == nil {
-		err = m.each(args[0].Bytes, args[2].Word, func([]int32) bool { n++; return true })
+		err = m.each(args[0].Bytes, args[2].Word, false, func([]int32) bool { n++; return true })
 	}
 	return n, err
 }
@@ -200,7 +200,7 @@ func nthMatch(c *Call, name string, args []sql.Value) (from, to int32, err error
 		return from, to, err
 	}
 	g = min(g, int64(m.Groups()))
-	err = m.each(args[0].Bytes, start, func(spans []int32) bool {
+	err = m.each(args[0].Bytes, start, g > 0, func(spans []int32) bool {
 		if n--; n == 0 {
 			from, to = spans[2*g], spans[2*g+1]
 		}
@@ -256,7 +256,7 @@ func regexpReplaceFrom(c *Call, args []sql.Value) ([]byte, error) {
 func (m *matcher) replace(dst, s, replacement []byte, start, n int64) ([]byte, error) {
 	var copied int32
 	var seen int64
-	err := m.each(s, start, func(spans []int32) bool {
+	err := m.each(s, start, bytes.IndexByte(replacement, '\\') >= 0, func(spans []int32) bool {
 		if seen++; seen >= n {
 			dst = m.expand(append(dst, s[copied:spans[0]]...), s, replacement, spans)
 			copied = spans[1]
@@ -292,7 +292,7 @@ func (m *matcher) expand(dst, s, replacement []byte, spans []int32) []byte {
 // either end of s, or right after another match.
 func (m *matcher) split(s []byte, yield func([]byte) bool) error {
 	from, more := int32(0), true
-	err := m.each(s, 1, func(spans []int32) bool {
+	err := m.each(s, 1, false, func(spans []int32) bool {
 		if int(spans[0]) < len(s) && spans[1] > from {
 			more, from = yield(s[from:spans[0]]), spans[1]
 		}

@@ -1,6 +1,7 @@
 package functions_test
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/weirdb/weir/sql/expr"
 )
+
+var patternCount = flag.Int("patterns", 3000, "random patterns whose groups are compared")
 
 func pick(r *rand.Rand, items string) string {
 	words := strings.Fields(items)
@@ -71,6 +74,19 @@ func TestRandomPatternsAgreeWithPostgreSQL(t *testing.T) {
 		}
 		return []string{randomText(r, "a a b b c é -"), group() + group() + group()}
 	})})
+	compare(t, conn, trial{sql: `regexp_match($1, $2)`, types: types, build: calling("regexp_match"), rows: randomRows(*patternCount, func(r *rand.Rand) []string {
+		return []string{randomText(r, "a a b b c é -"), randomPattern(r, 3)}
+	})})
+	compare(t, conn, trial{sql: `regexp_match($1, $2)`, types: types, build: calling("regexp_match"), rows: randomRows(*patternCount, func(r *rand.Rand) []string {
+		repeats := "{1} {1} {1} * + ? *? {2} {0,2} {0} {1,1}?"
+		group := pick(r, "(?:) (?:) $ ^ a*") + "(" + randomPattern(r, 1) + ")" + pick(r, repeats)
+		reference := pick(r, `\1 \1 \1 (\1) (?:\1|b) (a\1?) (?:(.)\2)`) + pick(r, repeats)
+		return []string{randomText(r, "a a a b b é"), group + pick(r, "(?:) (?:) (?:) | |^ .* b??") + reference + pick(r, "(?:) $ (.*)")}
+	})})
+	compare(t, conn, trial{sql: `substring($1 SIMILAR $2 ESCAPE '#')`, types: types, rows: randomRows(*patternCount, func(r *rand.Rand) []string {
+		part := func() string { return pick(r, "% % _ a* a+ [ab]+ b? (a|ab) (a|b)* %b a% ()") }
+		return []string{randomText(r, "a a b b c"), part() + `#"` + part() + pick(r, `#" #" ()`) + part()}
+	}), build: func(a []*expr.Expr) (*expr.Expr, error) { return expr.Call("substring", a[0], a[1], expr.Literal("#")) }})
 	compare(t, conn, trial{sql: "$1 ~~ $2", types: types, build: calling("~~"), rows: randomRows(3000, func(r *rand.Rand) []string {
 		return []string{randomText(r, "a a b é %"), randomText(r, `a b é % % % _ \%`)}
 	})})

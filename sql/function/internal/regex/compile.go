@@ -1,41 +1,41 @@
 package regex
 
-import "cmp"
-
 type opcode uint8
 
 const (
-	opNode     opcode = iota // match a literal, class, assertion, look-around or back reference
-	opBranch                 // go to target; failing that, to other
-	opJump                   // go to target
-	opSave                   // note the position in slot
-	opProgress               // fail unless the position has passed that in slot
-	opMatch
+	opNode   opcode = iota // match a literal, class, assertion or look-around
+	opBranch               // go to target; failing that, to other
+	opJump                 // go to target
 )
 
 type instruction struct {
 	op            opcode
 	target, other int32
-	// slot numbers a branch among the branches, or a saved position.
+	// slot numbers a branch among the branches.
 	slot int32
 	node *node
 	look *machine
 }
 
+// A code is a range of a program's instructions. It matches where it is left at its end.
+type code struct{ start, end int32 }
+
 const maxInstructions = 100_000
 
 type compiler struct {
 	*machine
-	capturing bool
-	err       error
+	// copying says that a group is being compiled in place of a back reference to it.
+	copying bool
+	err     error
 }
 
 // compile makes a machine. Machines for look-around share its budget.
-func compile(tree *node, groups int, backReferences bool, budget *int) (*machine, error) {
-	m := &machine{remembers: !backReferences, slots: make([]int32, 2*groups+2), budget: budget}
-	c := compiler{machine: m, capturing: true}
+//
+// A back reference becomes a copy of its group without the assertions, which matches all that the reference can and more.
+func compile(tree *node, budget *int) (*machine, error) {
+	m := &machine{budget: budget}
+	c := compiler{machine: m}
 	c.node(tree)
-	c.emit(instruction{op: opMatch})
 	return m, c.err
 }
 
@@ -67,36 +67,45 @@ func (c *compiler) node(n *node) {
 	if c.err != nil {
 		return
 	}
+	start := c.here()
 	switch n.kind {
 	case sequenceNode:
 		for _, child := range n.children {
 			c.node(child)
 		}
-		if len(n.children) == 0 { // so that repeating nothing is counted too
-			c.emit(instruction{op: opJump, target: c.here() + 1})
-		}
 	case groupNode:
-		c.save(n.index, 0)
 		c.node(n.children[0])
-		c.save(n.index, 1)
 	case choiceNode:
 		c.choice(n.children)
 	case repeatNode:
 		c.repeat(n)
-	case lookNode:
-		look, err := compile(n.children[0], 0, false, c.budget)
-		n.max = n.children[0].maxWidth()
-		c.emit(instruction{node: n, look: look})
-		c.err = cmp.Or(c.err, err)
+	case referenceNode:
+		was := c.copying
+		c.copying = true
+		c.node(n.group)
+		c.copying = was
+	case lookNode, assertNode:
+		if !c.copying {
+			c.constraint(n)
+		}
 	default:
 		c.emit(instruction{node: n})
 	}
+	if c.here() == start { // so that repeating nothing is counted too
+		c.emit(instruction{op: opJump, target: start + 1})
+	}
+	if !c.copying {
+		n.code = code{start, c.here()}
+	}
 }
 
-func (c *compiler) save(group, end int) {
-	if group > 0 && c.capturing {
-		c.emit(instruction{op: opSave, slot: int32(2*group + end)})
+func (c *compiler) constraint(n *node) {
+	i := instruction{node: n}
+	if n.kind == lookNode {
+		i.look, c.err = compile(n.children[0], c.budget)
+		n.max = n.children[0].maxWidth()
 	}
+	c.emit(i)
 }
 
 func (c *compiler) choice(branches []*node) {
@@ -115,23 +124,21 @@ func (c *compiler) choice(branches []*node) {
 
 func (c *compiler) repeat(n *node) {
 	body, prefers := n.children[0], n.preference()
-	if n.min == 0 || !c.remembers || !c.capturing || !body.captures() {
+	if !n.lastRoundAlone() {
 		c.times(body, n.min, n.max, prefers)
 		return
 	}
-	// As in PostgreSQL, the earlier rounds take what they can and capture nothing.
+	// The last round gets code of its own, so that the earlier ones can be matched without it.
 	earlier := n.max - 1
 	if n.max == unbounded {
 		earlier = unbounded
 	}
-	c.capturing = false
 	c.times(body, n.min-1, earlier, prefers)
-	c.capturing = true
 	c.node(body)
 }
 
 func (c *compiler) times(body *node, least, limit int, p preference) {
-	if limit == unbounded && least > 0 && c.remembers {
+	if limit == unbounded && least > 0 {
 		c.times(body, least-1, least-1, p)
 		start := c.here()
 		c.node(body)
@@ -158,15 +165,7 @@ func (c *compiler) times(body *node, least, limit int, p preference) {
 
 func (c *compiler) star(body *node, p preference) {
 	at := c.branch()
-	if c.remembers {
-		c.node(body)
-	} else { // nothing else would end a loop that matches no text
-		slot := int32(len(c.slots))
-		c.slots = append(c.slots, 0)
-		c.emit(instruction{op: opSave, slot: slot})
-		c.node(body)
-		c.emit(instruction{op: opProgress, slot: slot})
-	}
+	c.node(body)
 	c.emit(instruction{op: opJump, target: at})
 	c.link(at, at+1, c.here(), p)
 }

@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -29,11 +28,10 @@ func (p *parser) escape() *node {
 	}
 	digits := p.leading("0123456789", len(p.rest))
 	if index, _ := strconv.Atoi(digits); digits != "" && digits[0] != '0' && (len(digits) == 1 || index <= p.groups) {
-		if p.rest = p.rest[len(digits):]; p.looks > 0 || !slices.Contains(p.closed, index) {
+		if p.rest = p.rest[len(digits):]; p.looks > 0 || p.closed[index] == nil {
 			return p.fail("invalid backreference number")
 		}
-		p.backReferences = true
-		return &node{kind: referenceNode, index: index, ignoreCase: p.IgnoreCase}
+		return &node{kind: referenceNode, index: index, group: p.closed[index], ignoreCase: p.IgnoreCase}
 	}
 	return p.character(p.escapedCharacter())
 }

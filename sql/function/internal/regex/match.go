@@ -2,6 +2,7 @@ package regex
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -20,24 +21,23 @@ const (
 	anyMatch goal = iota
 	longest
 	shortest
+	// everyMatch adds the end of each to machine.ends.
+	everyMatch
 )
 
 // A machine is a program and the memory to run it.
 type machine struct {
 	program  []instruction
 	branches int
-	// remembers is false with back references, where a branch that failed
-	// once may yet succeed with other captures.
-	remembers bool
-	budget    *int
+	budget   *int
 
-	tried       []uint64 // a bit for each position from origin on, and branch
-	origin      int
-	pending     []job
-	slots, best []int32
+	tried   []uint64 // a bit for each position from origin on, and branch
+	origin  int
+	pending []job
+	ends    []int32
 }
 
-// A job resumes at pc, or, when pc is negative, puts back slot ^pc.
+// A job resumes at an instruction and a position.
 type job struct{ pc, at int32 }
 
 // forget begins a search that reads nothing before origin.
@@ -59,47 +59,70 @@ func (m *machine) firstTry(branch int32, at int) bool {
 	return first
 }
 
-// run looks for a match that begins at start and, unless end is negative, ends there.
-func (m *machine) run(s []byte, start int, g goal, end int) (found bool) {
+// slide forgets what was tried before start, if no earlier start got that far.
+func (m *machine) slide(start int) {
 	if len(m.tried)<<6 <= (start-m.origin)*m.branches {
-		m.forget(start) // no earlier start got this far
+		m.forget(start)
 	}
-	for i := range m.slots {
-		m.slots[i] = -1
-	}
-	m.pending = append(m.pending[:0], job{0, int32(start)})
-	limit := len(s)
+}
+
+func (m *machine) whole() code { return code{0, int32(len(m.program))} }
+
+// run returns the end of a match of c that begins at start and ends from least to limit, or -1.
+// It passes over the branches that have been tried since forget.
+func (m *machine) run(s []byte, c code, start, least, limit int, g goal) (end int) {
+	end = -1
+	m.pending = append(m.pending[:0], job{c.start, int32(start)})
 	for len(m.pending) > 0 && *m.budget >= 0 {
 		j := m.pending[len(m.pending)-1]
-		if m.pending = m.pending[:len(m.pending)-1]; j.pc < 0 {
-			m.slots[^j.pc] = j.at
+		m.pending = m.pending[:len(m.pending)-1]
+		at := m.follow(s, code{j.pc, c.end}, int(j.at), limit)
+		if at < least {
 			continue
 		}
-		at := m.follow(s, j.pc, int(j.at), limit)
-		if at < 0 || end >= 0 && at != end || found && g == longest && at <= int(m.best[1]) {
-			continue
+		end = at
+		switch g {
+		case anyMatch:
+			return end
+		case longest:
+			least = at + 1
+		case shortest:
+			limit = at - 1
+		case everyMatch:
+			m.ends = append(m.ends, int32(at))
 		}
-		m.slots[0], m.slots[1] = int32(start), int32(at)
-		m.best, found = append(m.best[:0], m.slots...), true
-		if g == anyMatch || g == longest && at == len(s) {
+		if least > limit {
 			break
 		}
-		if g == shortest {
-			limit = at - 1
-		}
 	}
-	return found
+	return end
+}
+
+// allEnds returns, in buffer, where the matches of c end that begin at start. The longest is first, unless the shortest is asked for.
+func (m *machine) allEnds(buffer []int32, s []byte, c code, start, limit int, shortestFirst bool) []int32 {
+	m.forget(start)
+	m.ends = buffer[:0]
+	m.run(s, c, start, start, limit, everyMatch)
+	slices.Sort(m.ends)
+	ends := slices.Compact(m.ends)
+	if !shortestFirst {
+		slices.Reverse(ends)
+	}
+	return ends
 }
 
 // follow takes the preferred path, and returns where it matches, or -1.
-func (m *machine) follow(s []byte, pc int32, at, limit int) int {
-	for ; at >= 0 && at <= limit && *m.budget >= 0; *m.budget-- {
+func (m *machine) follow(s []byte, c code, at, limit int) int {
+	for pc := c.start; at >= 0 && at <= limit && *m.budget >= 0; *m.budget-- {
+		if pc == c.end {
+			return at
+		}
 		i := &m.program[pc]
 		switch pc++; i.op {
 		case opNode:
 			at = m.step(i, s, at)
 		case opBranch:
-			if m.remembers && !m.firstTry(i.slot, at) {
+			if !m.firstTry(i.slot, at) {
 				return -1
 			}
 			if m.pending, pc = append(m.pending, job{i.other, int32(at)}), i.target; len(m.pending) > maxPending {
@@ -107,15 +130,6 @@ func (m *machine) follow(s []byte, pc int32, at, limit int) int {
 			}
 		case opJump:
 			pc = i.target
-		case opSave:
-			m.pending = append(m.pending, job{^i.slot, m.slots[i.slot]})
-			m.slots[i.slot] = int32(at)
-		case opProgress:
-			if int(m.slots[i.slot]) == at {
-				return -1
-			}
-		case opMatch:
-			return at
 		}
 	}
 	return -1
@@ -141,33 +155,19 @@ func (m *machine) test(i *instruction, s []byte, at int) (ok bool, width int) {
 		ok, width = bytes.HasPrefix(s[at:], n.literal), len(n.literal)
 	case assertNode:
 		ok = n.assertion.holds(s, at)
-	case lookNode:
-		ok = i.look.sees(n, s, at) != n.negated
 	default:
-		from, to := m.slots[2*n.index], m.slots[2*n.index+1]
-		width = int(to - from)
-		*m.budget -= max(width, 0) / 16
-		ok = from >= 0 && width >= 0 && width <= len(s)-at && sameText(s[from:to], s[at:at+width], n.ignoreCase)
+		ok = i.look.sees(n, s, at) != n.negated
 	}
 	return ok, width
-}
-
-func sameText(a, b []byte, ignoreCase bool) bool {
-	for i := range a {
-		if a[i] != b[i] && !(ignoreCase && a[i]^b[i] == 0x20 && a[i]|0x20-'a' < 26) {
-			return false
-		}
-	}
-	return true
 }
 
 func (m *machine) sees(look *node, s []byte, at int) bool {
 	if !look.behind {
 		m.forget(at)
-		return m.run(s, at, anyMatch, -1)
+		return m.run(s, m.whole(), at, at, len(s), anyMatch) >= 0
 	}
 	for start := at; start >= max(at-look.max, 0) && *m.budget >= 0; start-- {
-		if m.forget(start); (start == len(s) || utf8.RuneStart(s[start])) && m.run(s, start, anyMatch, at) {
+		if m.forget(start); (start == len(s) || utf8.RuneStart(s[start])) && m.run(s, m.whole(), start, at, at, anyMatch) >= 0 {
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package regex
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -15,12 +14,11 @@ const (
 
 type parser struct {
 	Options
-	rest           string
-	groups         int
-	closed         []int // the groups that a back reference may name
-	backReferences bool
-	depth, looks   int
-	err            error
+	rest         string
+	groups       int
+	closed       map[int]*node // the groups that a back reference may name
+	depth, looks int
+	err          error
 }
 
 // fail keeps the first error and ends the pattern, so callers need not check.
@@ -96,28 +94,14 @@ func (p *parser) choice() *node {
 		return p.fail("regular expression is too complex")
 	}
 	defer func() { p.depth-- }()
-	type branch struct {
-		*node
-		width int
-	}
-	branches := []branch{{node: p.sequence()}}
+	branches := []*node{p.sequence()}
 	for p.take("|") {
-		branches = append(branches, branch{node: p.sequence()})
+		branches = append(branches, p.sequence())
 	}
 	if len(branches) == 1 {
-		return branches[0].node
+		return branches[0]
 	}
-	// Among matches of one length a group takes its longest branch, whatever
-	// their order in the pattern.
-	for i, b := range branches {
-		branches[i].width = b.maxWidth()
-	}
-	slices.SortStableFunc(branches, func(a, b branch) int { return cmp.Compare(b.width, a.width) })
-	n := &node{kind: choiceNode}
-	for _, b := range branches {
-		n.children = append(n.children, b.node)
-	}
-	return n
+	return &node{kind: choiceNode, children: branches, prefers: most}
 }
 
 func (p *parser) sequence() *node {
@@ -209,7 +193,8 @@ func (p *parser) group() *node {
 	if n.children = []*node{p.choice()}; !p.take(")") {
 		return p.fail("parentheses () not balanced")
 	}
-	if p.closed = append(p.closed, n.index); n.kind == lookNode {
+	p.closed[n.index] = n
+	if n.kind == lookNode {
 		p.looks--
 	}
 	return n

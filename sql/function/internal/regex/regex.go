@@ -4,17 +4,20 @@
 // shortest match, cannot begin within a string, and allocates for each match.
 //
 // The matcher backtracks, but tries each branch once at each position, so its
-// time is bounded by the pattern's length times the text's. Patterns with back
-// references or look-around have no such bound, and fail past a budget.
+// time is bounded by the pattern's length times the text's. Back references,
+// look-around and the rounds of a repeated group have no such bound, and fail past a budget.
 // Classes and case follow the C locale.
 //
 //	parse.go, escape.go, class.go  pattern to tree
 //	compile.go                     tree to program
-//	match.go                       the matcher
+//	match.go                       the matcher, which finds where a match ends
+//	part.go                        tree to the parts that a match is divided among
+//	divide.go                      that division, which sets groups and checks back references
 package regex
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql"
@@ -59,18 +62,23 @@ var errTooComplex = invalid("regular expression is too complex")
 // A Regex is a compiled pattern with its scratch memory, for one goroutine.
 type Regex struct {
 	machine *machine
-	groups  int
-	goal    goal
+	divider divider
+	// parts is nil if the pattern has no group.
+	parts  *part
+	groups int
+	goal   goal
 	// Every match holds literal, at most lead bytes from its start.
 	literal  []byte
 	lead     int
 	anchored bool // a match can begin only where the text does
 	first    *class
+	// ends is checkAt's memory.
+	ends []int32
 }
 
 // Compile parses a pattern.
 func Compile(pattern []byte, options Options) (*Regex, error) {
-	p := parser{Options: options, rest: string(pattern)}
+	p := parser{Options: options, rest: string(pattern), closed: map[int]*node{}}
 	tree, err := p.parse()
 	if err != nil {
 		return nil, err
@@ -80,8 +88,12 @@ func Compile(pattern []byte, options Options) (*Regex, error) {
 		re.goal = shortest
 	}
 	re.study(tree)
-	re.machine, err = compile(tree, p.groups, p.backReferences, new(int))
-	return re, err
+	if re.machine, err = compile(tree, new(int)); err != nil {
+		return nil, err
+	}
+	re.parts = partOf(tree)
+	re.divider = divider{machine: re.machine, spans: make([]int32, 2*p.groups+2), checks: tree.holds((*node).refers)}
+	return re, nil
 }
 
 // study finds what lets a search skip ahead.
@@ -101,18 +113,18 @@ func (re *Regex) Groups() int { return re.groups }
 
 // Matches reports whether the pattern occurs in s.
 func (re *Regex) Matches(s []byte) (bool, error) {
-	spans, err := re.search(s, 0, anyMatch)
+	spans, err := re.search(s, 0, anyMatch, false)
 	return spans != nil, err
 }
 
 // Find returns the first match that begins at or after an offset, or nil. Group
 // g is s[spans[2g]:spans[2g+1]], both -1 if it took no part, and group 0 is the
-// whole. The result is valid until the next call.
-func (re *Regex) Find(s []byte, from int) (spans []int32, err error) {
-	return re.search(s, from, re.goal)
+// whole. Unless groups is set, only that is valid. The result is valid until the next call.
+func (re *Regex) Find(s []byte, from int, groups bool) (spans []int32, err error) {
+	return re.search(s, from, re.goal, groups)
 }
 
-func (re *Regex) search(s []byte, from int, g goal) ([]int32, error) {
+func (re *Regex) search(s []byte, from int, g goal, groups bool) ([]int32, error) {
 	m, literalAt := re.machine, -1
 	*m.budget = baseBudget + 2*len(m.program)*(len(s)-from)
 	m.forget(from)
@@ -129,11 +141,66 @@ func (re *Regex) search(s []byte, from int, g goal) ([]int32, error) {
 		if at < len(s) && (!utf8.RuneStart(s[at]) || re.first != nil && s[at] < utf8.RuneSelf && !re.first.has(rune(s[at]))) {
 			continue
 		}
-		if found := m.run(s, at, g, -1); *m.budget < 0 {
+		var found bool
+		if re.divider.checks {
+			found = re.checkAt(s, at) && (at < len(s) || re.triesEnd(s, from))
+		} else {
+			found = re.matchAt(s, at, g, groups)
+		}
+		if *m.budget < 0 {
 			return nil, errTooComplex
-		} else if found {
-			return m.best, nil
+		}
+		if found {
+			return re.divider.spans, nil
 		}
 	}
 	return nil, nil
+}
+
+// matchAt looks for a match that begins at a position, of a pattern with no back reference.
+func (re *Regex) matchAt(s []byte, at int, g goal, groups bool) bool {
+	m := re.machine
+	m.slide(at)
+	end := m.run(s, m.whole(), at, at, len(s), g)
+	switch {
+	case end < 0:
+		return false
+	case groups:
+		return re.divider.match(s, re.parts, at, end)
+	default:
+		return re.divider.match(s, nil, at, end)
+	}
+}
+
+// checkAt is matchAt for a pattern with back references. The machine proposes ends, and dividing the text checks each.
+func (re *Regex) checkAt(s []byte, at int) bool {
+	m := re.machine
+	*m.budget += 8 * len(m.program)
+	re.ends = m.allEnds(re.ends, s, m.whole(), at, len(s), re.goal == shortest)
+	return slices.ContainsFunc(re.ends, func(end int32) bool { return re.divider.match(s, re.parts, at, int(end)) })
+}
+
+// triesEnd reports whether PostgreSQL would find an empty match at the text's end, of a pattern with back references.
+// It tries the starts up to the nearest proposed end, goes on after that end, and stops when no character is left.
+func (re *Regex) triesEnd(s []byte, from int) bool {
+	m := re.machine
+	for from < len(s) && !utf8.RuneStart(s[from]) {
+		from++
+	}
+	for *m.budget >= 0 {
+		nearest := len(s)
+		m.forget(from)
+		for at := from; at < nearest; {
+			if end := m.run(s, m.whole(), at, at, nearest, shortest); end >= 0 {
+				nearest = end
+			}
+			_, width := utf8.DecodeRune(s[at:])
+			at += width
+		}
+		_, width := utf8.DecodeRune(s[nearest:])
+		if from = nearest + width; from == len(s) {
+			return width == 0
+		}
+	}
+	return false
 }

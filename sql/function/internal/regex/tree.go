@@ -52,19 +52,22 @@ type node struct {
 	literal   []byte
 	class     *class
 	assertion assertion
-	index     int // of the group that it is, or refers to
+	index     int   // of the group that it is, or refers to
+	group     *node // that it refers to
 	min, max  int
 	prefers   preference
 	// behind and negated describe a look-around; ignoreCase a back reference.
 	behind, negated, ignoreCase bool
+	// code is where the node is in the program. If it is there several times, this is the last.
+	code code
 }
 
 // preference is that of the first part that has one. It decides whether the
 // whole match is the longest or the shortest.
 func (n *node) preference() preference {
 	switch {
-	case n.kind == choiceNode:
-		return most
+	case n.cancelled():
+		return indifferent
 	case n.prefers != indifferent || n.kind == lookNode:
 		return n.prefers
 	}
@@ -129,6 +132,19 @@ func (n *node) firstClass() *class {
 	}
 }
 
-func (n *node) captures() bool {
-	return n.kind == groupNode && n.index > 0 || slices.ContainsFunc(n.children, (*node).captures)
+// cancelled reports whether n is repeated zero times, and so counts for nothing.
+func (n *node) cancelled() bool { return n.kind == repeatNode && n.max == 0 }
+
+// holds reports whether n or a node within it passes a test.
+func (n *node) holds(test func(*node) bool) bool {
+	return !n.cancelled() && (test(n) || slices.ContainsFunc(n.children, func(c *node) bool { return c.holds(test) }))
+}
+
+func (n *node) captures() bool { return n.kind == groupNode && n.index > 0 }
+
+func (n *node) refers() bool { return n.kind == referenceNode }
+
+// lastRoundAlone reports whether n is a repeat of which only the last round has to be looked into.
+func (n *node) lastRoundAlone() bool {
+	return n.kind == repeatNode && n.min > 0 && n.holds((*node).captures) && !n.holds((*node).refers)
 }
