@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -100,6 +101,8 @@ type Column struct {
 	Name    string   `json:"name"`
 	Type    sql.Type `json:"type"`
 	NotNull bool     `json:"notNull,omitempty"`
+	// Nanoseconds marks a time or timestamp that was declared with more digits than its type keeps, as SQL Server's are.
+	Nanoseconds bool `json:"nanoseconds,omitempty"`
 	// Hidden keeps the column from every query: a row id, or a dropped column.
 	Hidden bool `json:"hidden,omitempty"`
 	// RowID marks the bigint that tells apart the rows of a table with no primary key.
@@ -166,6 +169,8 @@ type Connector struct {
 	// Start holds the offset at which each partition begins, as resolved at CREATE.
 	// A partition that is absent begins at zero.
 	Start map[int32]int64 `json:"start,omitempty"`
+	// StartLog identifies the topic and the records that Start follows. Only the connector reads it.
+	StartLog json.RawMessage `json:"startLog,omitempty"`
 	// Changelog lays out the changes that a view's Job writes. The view's columns
 	// come first, and the last column says whether a change counts.
 	Changelog []Column `json:"changelog,omitempty"`

@@ -37,20 +37,42 @@ func Unframe(message []byte) (id int, datum []byte, err error) {
 	}
 }
 
-// AppendJSON appends a datum of type t as JSON. Unions lose their tags, bytes
-// become base64, decimals become numbers, and times stay counts.
-func (t *Type) AppendJSON(dst, datum []byte) ([]byte, error) {
-	r := reader{in: datum, out: dst}
-	if r.value(t, 0); r.err == nil && len(r.in) > 0 {
+// Framed reports whether a key begins as Avro with a schema registry does. No registry gives out the id 0.
+func Framed(key []byte) bool {
+	id, _, err := Unframe(key)
+	return (err == nil && id != 0) || (len(key) >= 17 && key[0] == 1)
+}
+
+// A Datum is a value that has been read.
+type Datum struct {
+	// JSON is the value. Unions lose their tags, bytes become base64, decimals become numbers, and times stay counts.
+	JSON []byte
+	// Branches tells of each value of a union that has more than one type beside null.
+	Branches []Branch
+}
+
+// A Branch is the type of the value that starts at an index of a datum's JSON.
+type Branch struct {
+	At   int
+	Type *Type
+}
+
+// Read replaces d with an encoded datum of type t, and reuses its memory.
+func (t *Type) Read(d *Datum, encoded []byte) error {
+	r := reader{in: encoded, out: d.JSON[:0], branches: d.Branches[:0]}
+	r.value(t, 0)
+	if r.err == nil && len(r.in) > 0 {
 		r.err = errors.New("the Avro datum has bytes after its end")
 	}
-	return r.out, r.err
+	d.JSON, d.Branches = r.out, r.branches
+	return r.err
 }
 
 // A reader keeps its first error, after which it reads zeros.
 type reader struct {
-	in, out []byte
-	err     error
+	in, out  []byte
+	branches []Branch
+	err      error
 }
 
 func (r *reader) fail(err error) {
@@ -121,6 +143,9 @@ func (r *reader) value(t *Type, depth int) {
 		}
 	case "union":
 		if i, ok := r.index(len(t.Branches)); ok {
+			if t.Required() == t {
+				r.branches = append(r.branches, Branch{len(r.out), t.Branches[i]})
+			}
 			r.value(t.Branches[i], depth+1)
 		}
 	case "record":

@@ -31,11 +31,12 @@ func TestDatumAsJSON(t *testing.T) {
 	schema, datum := sample(t)
 	const want = `{"b":true,"l":-4611686018427387904,"f":1.5,"s":"a\"\n","e":"y","x":"AP8=","d":-123456789012345678901.500,"m":{"k":["y","x"]},` +
 		`"next":{"b":false,"l":0,"f":0,"s":null,"e":"x","x":"AAA=","d":-0.005,"m":{},"next":null}}`
-	if got, err := schema.AppendJSON(nil, datum); err != nil || string(got) != want {
-		t.Fatalf("got %s, %v", got, err)
+	var got Datum
+	if err := schema.Read(&got, datum); err != nil || string(got.JSON) != want {
+		t.Fatalf("got %s, %v", got.JSON, err)
 	}
 	for cut := range datum {
-		if _, err := schema.AppendJSON(nil, datum[:cut]); err == nil {
+		if err := schema.Read(&got, datum[:cut]); err == nil {
 			t.Fatalf("took the first %d bytes for a datum", cut)
 		}
 	}
@@ -45,8 +46,9 @@ func FuzzDatum(f *testing.F) {
 	schema, datum := sample(f)
 	f.Add(datum)
 	f.Fuzz(func(t *testing.T, datum []byte) {
-		if text, err := schema.AppendJSON(nil, datum); err == nil && !json.Valid(text) {
-			t.Fatalf("not JSON: %s", text)
+		var got Datum
+		if err := schema.Read(&got, datum); err == nil && !json.Valid(got.JSON) {
+			t.Fatalf("not JSON: %s", got.JSON)
 		}
 	})
 }

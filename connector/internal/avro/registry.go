@@ -41,6 +41,8 @@ type Registry struct {
 
 	mu   sync.Mutex
 	byID map[int]lookup
+	// lastMiss is when the registry was last found, with patience, not to know an id.
+	lastMiss time.Time
 }
 
 type lookup struct {
@@ -79,46 +81,85 @@ func NewRegistry(options option.Set) (*Registry, error) {
 // An unusable error is the registry's final word on a schema.
 type unusable struct{ error }
 
+// A registry's replicas may not know of a schema for a moment after it is registered.
+const (
+	// missPatience is how long the registry is asked again for an id that it does not know.
+	missPatience = 3 * time.Second
+	// missPause is how long after a miss has proved final the next are believed at once, so that a run of garbage does not hold a source up.
+	missPause = 30 * time.Second
+)
+
 // Schema returns the schema with an id. It waits out an outage, so an error is
-// the fault of the id or the schema, unless ctx has ended.
+// the fault of the id or the schema, unless ctx has ended. A miss is never remembered.
 func (r *Registry) Schema(ctx context.Context, id int) (*Type, error) {
-	for wait := 50 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
-		r.mu.Lock()
-		found, ok := r.byID[id]
-		r.mu.Unlock()
-		if ok {
-			r.trouble.Store(nil)
-			return found.schema, found.err
+	r.mu.Lock()
+	found, known := r.byID[id]
+	patient := time.Since(r.lastMiss) > missPause
+	r.mu.Unlock()
+	if known {
+		return found.schema, found.err
+	}
+	var firstMiss time.Time
+	t, err := r.await(ctx, func() (sr.Schema, error) { return r.client.SchemaByID(ctx, id) }, func() bool {
+		if firstMiss.IsZero() {
+			firstMiss = time.Now()
 		}
-		var t *Type
-		schema, err := r.client.SchemaByID(ctx, id)
-		if err == nil {
+		return patient && time.Since(firstMiss) < missPatience
+	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		err = fmt.Errorf("schema %d of the registry at %s: %w", id, r.hosts, err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if absent(err) {
+		if patient {
+			r.lastMiss = time.Now()
+		}
+		return nil, err
+	}
+	if len(r.byID) == maxSchemas {
+		clear(r.byID)
+	}
+	r.byID[id] = lookup{t, err}
+	return t, err
+}
+
+// AwaitLatest returns a subject's newest schema, or nil if it has none that can be read. It waits out an outage, and fails only if ctx ends.
+func (r *Registry) AwaitLatest(ctx context.Context, subject string) (*Type, error) {
+	t, _ := r.await(ctx, func() (sr.Schema, error) {
+		latest, err := r.client.SchemaByVersion(ctx, subject, -1)
+		return latest.Schema, err
+	}, func() bool { return false })
+	return t, ctx.Err()
+}
+
+// await fetches and parses a schema, and tries until the registry's word is final or ctx ends.
+// That the registry has no such schema is final unless askAgain says otherwise.
+func (r *Registry) await(ctx context.Context, fetch func() (sr.Schema, error), askAgain func() bool) (t *Type, err error) {
+	defer r.trouble.Store(nil)
+	for wait := 50 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
+		var schema sr.Schema
+		if schema, err = fetch(); err == nil {
 			t, err = r.parse(ctx, schema)
 		}
-		if _, final := errors.AsType[unusable](err); err == nil || final || absent(err) {
-			if err != nil {
-				err = fmt.Errorf("schema %d of the registry at %s: %w", id, r.hosts, err)
-			}
-			r.remember(id, lookup{t, err})
+		_, final := errors.AsType[unusable](err)
+		if err == nil || final || (absent(err) && !askAgain()) {
 			return t, err
 		}
-		r.trouble.Store(new(r.explain(err)))
+		if absent(err) {
+			r.trouble.Store(nil)
+		} else {
+			r.trouble.Store(new(r.explain(err)))
+		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-}
-
-func (r *Registry) remember(id int, found lookup) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.byID) == maxSchemas {
-		clear(r.byID)
-	}
-	r.byID[id] = found
-	r.trouble.Store(nil)
 }
 
 // Trouble returns the fault that Schema is waiting out, if any.

@@ -5,9 +5,7 @@
 package avro
 
 import (
-	"strings"
-
-	"github.com/twmb/avro"
+	"slices"
 
 	"github.com/weirdb/weir/sql/json"
 )
@@ -21,6 +19,8 @@ type Type struct {
 	Precision, Scale int
 	// Parameters holds Kafka Connect's parameters of the type.
 	Parameters map[string]string
+	// HasDefault says that Kafka Connect has a default for the value.
+	HasDefault bool
 	Fields     []Field
 	// Element is the type of an array's items or a map's values.
 	Element  *Type
@@ -32,64 +32,47 @@ type Type struct {
 
 // A Field is one field of a record.
 type Field struct {
-	Name string
-	Type *Type
-	key  []byte // the name as JSON, with its colon
+	Name    string
+	Aliases []string
+	Type    *Type
+	key     []byte // the name as JSON, with its colon
 }
 
-// Parse reads a schema, after the schemas that it refers to.
-func Parse(schemas ...string) (t *Type, err error) {
-	var cache avro.SchemaCache
-	named := map[string]*Type{}
-	for _, text := range schemas {
-		parsed, err := cache.Parse(text)
-		if err != nil {
-			return nil, err
-		}
-		t = resolve(parsed.Root(), "", named)
+func memberKey(name string) []byte { return append(json.AppendQuoted(nil, []byte(name)), ':') }
+
+// Alternatives returns the branches of a union, or else t alone.
+func (t *Type) Alternatives() []*Type {
+	if t.Kind == "union" {
+		return t.Branches
 	}
-	return t, nil
+	return []*Type{t}
 }
 
-func resolve(n *avro.SchemaNode, namespace string, named map[string]*Type) *Type {
-	for _, name := range []string{namespace + "." + n.Type, n.Type} {
-		if t := named[name]; t != nil {
-			return t
+// Renamed returns a copy of a record in which one field has another name.
+func (t *Type) Renamed(from, to string) *Type {
+	renamed := *t
+	renamed.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		if f.Name == from {
+			renamed.Fields[i].Name, renamed.Fields[i].key = to, memberKey(to)
 		}
 	}
-	t := &Type{Kind: n.Type, Logical: n.LogicalType, Precision: n.Precision, Scale: n.Scale, size: n.Size, Parameters: map[string]string{}}
-	if name, ok := n.Props["connect.name"].(string); ok && t.Logical == "" {
-		t.Logical = name
+	return &renamed
+}
+
+// NamesOf returns the name and the aliases of each field that has the given alias, in a record or a union of records. t may be nil.
+func (t *Type) NamesOf(alias string) (names []string) {
+	if t == nil {
+		return nil
 	}
-	parameters, _ := n.Props["connect.parameters"].(map[string]any)
-	for name, value := range parameters {
-		t.Parameters[name], _ = value.(string)
-	}
-	switch n.Type {
-	case "record", "enum", "fixed":
-		full := n.Name
-		if dot := strings.LastIndexByte(full, '.'); dot >= 0 {
-			namespace = full[:dot]
-		} else if namespace = n.Namespace; namespace != "" {
-			full = namespace + "." + full
+	for _, record := range t.Alternatives() {
+		for _, f := range record.Fields {
+			if slices.Contains(f.Aliases, alias) {
+				names = append(append(names, f.Name), f.Aliases...)
+			}
 		}
-		named[full] = t
-	case "array":
-		t.Element = resolve(n.Items, namespace, named)
-	case "map":
-		t.Element = resolve(n.Values, namespace, named)
 	}
-	for i := range n.Fields {
-		f := &n.Fields[i]
-		t.Fields = append(t.Fields, Field{f.Name, resolve(&f.Type, namespace, named), append(json.AppendQuoted(nil, []byte(f.Name)), ':')})
-	}
-	for i := range n.Branches {
-		t.Branches = append(t.Branches, resolve(&n.Branches[i], namespace, named))
-	}
-	for _, symbol := range n.Symbols {
-		t.symbols = append(t.symbols, json.AppendQuoted(nil, []byte(symbol)))
-	}
-	return t
+	return names
 }
 
 // Required returns the one type that a union has beside null, or else t itself.

@@ -19,7 +19,7 @@ type binlogEvent struct {
 
 // readBinlog returns a message's event, and whether it is of the wanted table.
 func (d *Decoder) readBinlog(message int32) (e binlogEvent, wanted bool, err error) {
-	b, _, err := d.open(d.block.Messages[message].Value, &d.valueJSON)
+	b, _, err := d.open(d.block.Messages[message].Value)
 	if err != nil || b == nil {
 		return e, false, err
 	}
@@ -65,7 +65,8 @@ func (d *Decoder) canal(message int32) error {
 	}
 	switch string(e.kind) {
 	case "TRUNCATE":
-		return d.truncate(message)
+		d.addBlank(message, Truncate)
+		return nil
 	case "INSERT", "UPDATE", "DELETE", "INIT":
 	case "QUERY":
 		return nil
@@ -90,7 +91,7 @@ func (d *Decoder) canal(message int32) error {
 		if string(e.kind) == "DELETE" {
 			err = d.remove(message, e.schema, rows.Take())
 		} else {
-			err = d.change(message, e.schema, old, rows.Take())
+			err = d.change(message, e.schema, old, rows.Take(), string(e.kind) == "UPDATE")
 		}
 	}
 	return err
@@ -112,7 +113,7 @@ func (d *Decoder) parseMySQLTypes(raw []byte) (*schema, error) {
 			m.symbols = append(m.symbols, strings.ReplaceAll(match[1], "''", "'"))
 		}
 		if m.symbols != nil {
-			d.define(s, name, m)
+			d.define(s, name, m, false)
 		}
 	}
 	return s, nil
@@ -126,7 +127,7 @@ func (d *Decoder) maxwell(message int32) error {
 	}
 	switch string(e.kind) {
 	case "insert", "update", "bootstrap-insert":
-		return d.change(message, nil, e.old, e.data)
+		return d.change(message, nil, e.old, e.data, string(e.kind) == "update")
 	case "delete":
 		return d.remove(message, nil, e.data)
 	}

@@ -6,64 +6,106 @@ import (
 	"fmt"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
-	"github.com/weirdb/weir/sql"
 )
 
 // plain decodes a message that is one row.
 func (d *Decoder) plain(message int32) error {
-	value, s, err := d.open(d.block.Messages[message].Value, &d.valueJSON)
+	value, s, err := d.open(d.block.Messages[message].Value)
 	if err != nil || value == nil {
 		return err
 	}
-	d.use(s)
-	d.serial++
-	if err := d.document(value); err != nil {
+	if err := d.readRow(s, value); err != nil {
 		return err
 	}
 	return d.endRow(message)
 }
 
-// upsert decodes a message that is a key's new row, or its tombstone.
-func (d *Decoder) upsert(message int32) error {
-	value, s, err := d.open(d.block.Messages[message].Value, &d.valueJSON)
-	if err != nil {
-		return err
-	}
-	if len(value) == 0 {
-		return d.remove(message, nil)
-	}
-	// Debezium's flattening marks a delete so.
-	if bytes.Contains(value, []byte(`"__deleted"`)) && string(unquoted(pluck(value, `"__deleted"`))) == "true" {
-		return d.remove(message, s, value)
-	}
-	return d.store(message, s, value)
-}
-
-// store adds an Upsert of an object's row.
-func (d *Decoder) store(message int32, s *schema, object []byte) error {
+// readRow begins a row with an object's members, of which one at least must be a column.
+func (d *Decoder) readRow(s *schema, object []byte) error {
 	d.use(s)
 	d.serial++
 	if err := d.document(object); err != nil {
 		return err
 	}
-	return d.endCommand(message, Upsert)
-}
-
-// remove adds a Delete of the key that the objects give, the first to have a column winning.
-func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
-	d.use(s)
-	d.beginBlank(func(f *field) bool { return !f.key })
-	for _, object := range objects {
-		if err := d.overlay(object); err != nil {
-			return err
+	for _, f := range d.fields {
+		if f.filled == d.serial {
+			return nil
 		}
 	}
-	return d.endCommand(message, Delete)
+	return d.nothingMatches(object)
 }
 
-func (d *Decoder) truncate(message int32) error {
+// store adds an Upsert of an object's row.
+func (d *Decoder) store(message int32, s *schema, object []byte) error {
+	if err := d.readRow(s, object); err != nil {
+		return err
+	}
+	return d.endUpsert(message)
+}
+
+func (d *Decoder) endUpsert(message int32) error {
+	var key messageKey
+	if d.spec.keyedMessages || d.missingKey() != nil {
+		key = d.openKey(message)
+	}
+	if err := d.completeKey(key); err != nil {
+		return err
+	}
+	if err := d.endCommand(message, Upsert); err != nil {
+		return err
+	}
+	if d.isForeign(key) {
+		d.lastLink().MessageKey = key.digest()
+	}
+	return nil
+}
+
+// isForeign reports whether the key of the message whose row was just read would not name that row in a tombstone.
+func (d *Decoder) isForeign(key messageKey) bool {
+	return d.spec.keyedMessages && len(d.keys) > 0 && key.raw != nil && (key.err != nil || !d.spellsKey(key.text))
+}
+
+// remove adds a Delete of the key that the objects give, the first to have a column winning, or else the message's key.
+func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
+	rows := len(d.origins)
+	d.beginBlank(func(f *field) bool { return !f.key })
+	key := d.openKey(message)
+	d.use(s)
+	var err error
+	for i := 0; i < len(objects) && err == nil; i++ {
+		err = d.overlay(objects[i])
+	}
+	naming := ByValue
+	if d.missingKey() != nil {
+		naming = ByBareKey
+		if isObject(key.text) {
+			naming = ByKeyMembers
+		}
+	}
+	if err == nil {
+		err = d.completeKey(key)
+	}
+	if err == nil {
+		err = d.endCommand(message, Delete)
+	}
+	switch {
+	case !d.spec.keyedMessages || key.raw == nil || errors.Is(err, errSyntax):
+		return err
+	case err != nil:
+		// The table may know which row was written under this key.
+		d.rollBack(rows)
+		d.addBlank(message, Delete)
+		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: Unnamed, Cause: err.Error()}
+	case naming != ByValue || d.isForeign(key):
+		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: naming}
+	}
+	return nil
+}
+
+// addBlank adds a command whose row is all NULL.
+func (d *Decoder) addBlank(message int32, command Command) {
 	d.beginBlank(func(*field) bool { return true })
-	return d.endCommand(message, Truncate)
+	d.out.Commands, d.origins = append(d.out.Commands, command), append(d.origins, message)
 }
 
 // beginBlank starts a row in which the chosen fields are NULL.
@@ -88,16 +130,21 @@ func (d *Decoder) overlay(object []byte) error {
 	return err
 }
 
-// endCommand ends a row, and takes from the message's key any key column that its value left out.
-func (d *Decoder) endCommand(message int32, command Command) error {
-	if d.missingKey() != nil && len(d.block.Meta) > 0 {
-		if err := d.fromKey(d.block.Meta[message].Key); err != nil {
-			return fmt.Errorf("the message's key: %w", err)
-		}
+// completeKey takes from the message's key any key column that its value left out.
+func (d *Decoder) completeKey(key messageKey) error {
+	if d.missingKey() == nil {
+		return nil
+	}
+	if err := d.fromKey(key); err != nil {
+		return fmt.Errorf("the message's key: %w", err)
 	}
 	if f := d.missingKey(); f != nil {
 		return f.blame(errors.New("the primary key is in neither the message's value nor its key"))
 	}
+	return nil
+}
+
+func (d *Decoder) endCommand(message int32, command Command) error {
 	d.out.Commands = append(d.out.Commands, command)
 	return d.endRow(message)
 }
@@ -111,36 +158,28 @@ func (d *Decoder) missingKey() *field {
 	return nil
 }
 
-// fromKey reads a key that is an object or, for a key of one column, a bare value.
-func (d *Decoder) fromKey(key []byte) error {
-	key, s, err := d.open(key, &d.keyJSON)
-	if err != nil || key == nil {
-		return err
-	}
-	d.use(s)
-	if isObject(key) || len(d.keys) > 1 {
-		return d.overlay(key)
-	}
-	f := d.keys[0]
-	f.filled = d.serial
-	if jsonscan.Value(key, 0) == len(key) {
-		_, err = d.fill(f, key, 0)
-		return err
-	}
-	if err := checkText(key); err != nil {
-		return err
-	}
-	return d.fromText(f.out, key, f.meaning)
-}
-
 // change adds an Upsert of row, after a Delete if old shows that the row had another key.
-func (d *Decoder) change(message int32, s *schema, old, row []byte) error {
-	if d.rekeyed(old, row) {
+// With partial, the row may leave out the columns that have not changed.
+func (d *Decoder) change(message int32, s *schema, old, row []byte, partial bool) error {
+	rekeyed := d.rekeyed(old, row)
+	if rekeyed {
 		if err := d.remove(message, s, old, row); err != nil {
 			return err
 		}
 	}
-	return d.store(message, s, row)
+	if err := d.readRow(s, row); err != nil {
+		return err
+	}
+	if partial {
+		d.keepUnsent(old)
+	}
+	if err := d.endUpsert(message); err != nil {
+		return err
+	}
+	if rekeyed {
+		d.lastLink().Half = NewKeyAtOnce
+	}
+	return nil
 }
 
 func (d *Decoder) rekeyed(old, row []byte) bool {
@@ -148,11 +187,14 @@ func (d *Decoder) rekeyed(old, row []byte) bool {
 		return false
 	}
 	for w := jsonscan.Walk(old, 0); w.Next(); {
-		was := orNil(w.Take())
-		if f, _ := d.find(unquoted(w.Key)); f != nil && f.key && was != nil {
-			if now := pluck(row, string(w.Key)); now != nil && !bytes.Equal(was, now) && !d.unchanged(now) {
-				return true
-			}
+		was := w.Take()
+		f, _ := d.find(unquoted(w.Key))
+		// Debezium sends null for what it does not know of the old row.
+		if f == nil || !f.key || (f.notNull && orNil(was) == nil) || d.isPlaceholder(was) {
+			continue
+		}
+		if now := findMember(row, string(w.Key)); now != nil && !bytes.Equal(was, now) && !d.isPlaceholder(now) {
+			return true
 		}
 	}
 	return false
@@ -162,10 +204,4 @@ func (d *Decoder) rekeyed(old, row []byte) bool {
 func (d *Decoder) wanted(database, table []byte) bool {
 	return (d.spec.database == "" || d.spec.database == string(unquoted(database))) &&
 		(d.spec.table == "" || d.spec.table == string(unquoted(table)))
-}
-
-// keepStored leaves a field with the value that the table has.
-func (d *Decoder) keepStored(f *field) {
-	f.out.Append(sql.Null)
-	d.out.Unchanged = append(d.out.Unchanged, Cell{int32(len(d.origins)), int32(f.column)})
 }

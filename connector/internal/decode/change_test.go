@@ -65,7 +65,7 @@ func TestDebeziumValues(t *testing.T) {
 		{column("v", sql.Timestamp, 6), ``, `1500`, "1970-01-01 00:00:00.0015"},
 		{column("v", sql.Timestamp), ``, `1500`, "!timestamp.unit"},
 		{column("v", sql.Timestamp, 3), `"name":"io.debezium.time.NanoTimestamp"`, `2000000000`, "1970-01-01 00:00:02"},
-		{column("v", sql.Timestamp), ``, debeziumNegInfinity, "-infinity"},
+		{column("v", sql.Timestamp), ``, `-9223372036832400000`, "-infinity"},
 		{column("v", sql.Time, 0), ``, `36000000`, "10:00:00"},
 		{column("v", sql.Time, 3), ``, `1500`, "00:00:01.5"},
 		{column("v", sql.Time), ``, `-1`, "!as interval"},
@@ -91,7 +91,7 @@ func TestDebeziumValues(t *testing.T) {
 
 func TestUpsertMessages(t *testing.T) {
 	expect(t, people("upsert"), records(`{"id":1}^{"id":1,"name":"a"}`, `2^{"name":"b"}`, `"3"^`, `^{"id":4,"__deleted":"true"}`, `^`, `x^`),
-		"+1|a", "+2|b", "-3|NULL", "-4|NULL", "!neither", "!invalid input syntax")
+		"+1|a", "+2|b", "-3|NULL", "-4|NULL", "!neither", "-NULL|NULL")
 }
 
 func TestBinlogMessages(t *testing.T) {
@@ -102,7 +102,7 @@ func TestBinlogMessages(t *testing.T) {
 		`{"type":"UPDATE","table":"t","data":[{"id":"1","name":"x"},{"id":"3"}],"old":[{"name":"a"},{"id":"2"}]}`,
 		`{"type":"INSERT","table":"other","data":[{"id":"9"}]}`, `{"type":"ALTER","table":"t","isDdl":true}`,
 		`{"type":"DELETE","table":"t","data":[{"id":"1"},{"id":"bad"}]}`, `{"type":"TRUNCATE","table":"t","isDdl":true}`),
-		"+1|a,c", "+2|NULL", "+1|x", "-2|NULL", "+3|NULL", "!invalid input syntax", "truncate NULL|NULL")
+		"+1|a,c", "+2|NULL", "+1|x", "-2|NULL", "+3|kept", "!invalid input syntax", "truncate NULL|NULL")
 	expect(t, keyed("maxwell", column("id", sql.Int4), column("at", sql.Timestamp)), blockOf(
 		`{"type":"bootstrap-start","data":{}}`, `{"type":"insert","data":{"id":1,"at":"0000-00-00 00:00:00"}}`,
 		`{"type":"update","data":{"id":2,"at":"2020-01-02 03:04:05"},"old":{"id":1}}`, `{"type":"delete","data":{"id":2}}`, `{"type":"insert"}`),

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
@@ -25,12 +26,10 @@ func Columns(ctx context.Context, c *catalog.Connector) (columns []catalog.Colum
 	if record != nil && c.Format == "debezium" {
 		record = record.Field("after")
 	}
-	if record == nil || len(record.Required().Fields) == 0 {
+	columns = columnsOf(record)
+	if len(columns) == 0 {
 		return nil, nil, sql.Errorf(sql.UndefinedObject, "the schema registry has no record of this format under the subject %q", subject).
 			WithHint("Declare the columns.")
-	}
-	for _, f := range record.Required().Fields {
-		columns = append(columns, catalog.Column{Name: strings.ToLower(f.Name), Type: columnType(f.Type.Required())})
 	}
 	if c.Format == "plain" {
 		return columns, nil, nil
@@ -41,6 +40,25 @@ func Columns(ctx context.Context, c *catalog.Connector) (columns []catalog.Colum
 		}
 	}
 	return columns, key, err
+}
+
+// columnsOf returns a column for each field of a record, or of any record in a union. One whose type differs among them is jsonb.
+func columnsOf(t *avro.Type) (columns []catalog.Column) {
+	if t == nil {
+		return nil
+	}
+	for _, record := range t.Alternatives() {
+		earlier := columns
+		for _, f := range record.Fields {
+			c := catalog.Column{Name: strings.ToLower(f.Name), Type: columnType(f.Type.Required())}
+			if i := slices.IndexFunc(earlier, func(other catalog.Column) bool { return other.Name == c.Name }); i < 0 {
+				columns = append(columns, c)
+			} else if columns[i].Type != c.Type {
+				columns[i].Type = sql.JSONB.Type()
+			}
+		}
+	}
+	return columns
 }
 
 var avroKinds = map[string]sql.Kind{

@@ -83,16 +83,18 @@ func (d *Decoder) keepUnchanged(c computed) map[int32]bool {
 		return nil
 	}
 	inputs, unknown, kept := expr.Columns(d.spec.columns[c.column].Computed), map[int32]int{}, map[int32]bool{}
+	kinds := map[int32]CellKind{}
 	for _, cell := range d.out.Unchanged {
-		if slices.Contains(inputs, int(cell.Column)) {
+		if cell.Kind != NullUnlessLarge && slices.Contains(inputs, int(cell.Column)) {
 			unknown[cell.Row]++
+			kinds[cell.Row] = cell.Kind
 		}
 	}
 	for row, count := range unknown {
 		if count < len(inputs) {
-			d.failRow(int(row), c.column, errors.New("an input was left out as unchanged: give the upstream table REPLICA IDENTITY FULL"))
+			d.failRow(int(row), c.column, errors.New("an input was left out as unchanged: "+WholeRowsAdvice(d.spec.format)))
 		}
-		kept[row], d.out.Unchanged = true, append(d.out.Unchanged, Cell{row, int32(c.column)})
+		kept[row], d.out.Unchanged = true, append(d.out.Unchanged, Cell{Row: row, Column: int32(c.column), Kind: kinds[row]})
 	}
 	slices.SortStableFunc(d.out.Unchanged, func(a, b Cell) int { return cmp.Compare(a.Row, b.Row) })
 	return kept

@@ -21,24 +21,27 @@ func isString(t sql.Type) bool { return t.Is(sql.Text) || t.Is(sql.Varchar) || t
 func (d *Decoder) convert(v *sql.Vector, raw []byte, m meaning) error {
 	t := v.Type
 	switch c := raw[0]; {
-	case c == '"' && (!isJSON(t) || d.spec.textJSON || m.sense == document):
+	case c == '"' && (!isJSON(t) || d.writer.textJSON || m.sense == document):
 		text, err := jsonscan.Text(raw, &d.text)
 		if err == nil && m.sense < decimal && !t.Is(sql.Bytea) {
+			text = d.replaceNULs(t, text)
 			err = checkText(text)
 		}
 		if err != nil {
 			return err
 		}
 		return d.fromText(v, text, m)
+	case c == '{' && d.isVariableDecimal(t, raw, m):
+		return d.variableDecimal(v, raw)
+	case isString(t) && c <= '9' && m.unit != 0 && d.writer.debezium:
+		return d.countAsText(v, raw, m)
 	case isJSON(t), isString(t):
 		return d.parse(v, raw)
 	case t.Array:
 		return mismatch(t, raw)
 	case c <= '9':
 		return d.number(v, raw, m)
-	case c == '{' && (d.spec.debezium || m.sense != unstated):
-		return d.variableDecimal(v, raw)
-	case (c == 't' || c == 'f') && (t.Is(sql.Bool) || d.spec.debezium && (t.Is(sql.Int2) || t.Is(sql.Int4))):
+	case (c == 't' || c == 'f') && (t.Is(sql.Bool) || d.writer.debezium && (t.Is(sql.Int2) || t.Is(sql.Int4))):
 		// MySQL's BOOLEAN is a number in a snapshot, and true or false after it.
 		v.Append(sql.BoolValue(c == 't'))
 		return nil
@@ -57,9 +60,12 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m meaning) error {
 	}
 	switch v.Type.Kind {
 	case sql.Timestamp, sql.Timestamptz, sql.Date:
-		if len(text) < len("2006-01-02") || text[4] != '-' || text[7] != '-' {
+		if len(text) < len("2006-01-02") || text[4] != '-' || text[7] != '-' || string(text[:4]) == "0000" {
 			return d.spelledInstant(v, text, m)
 		}
+		return d.parseInstant(v, text)
+	case sql.Time:
+		return d.parseTime(v, text)
 	case sql.Bytea:
 		return d.fromBinary(v, text)
 	case sql.Int2, sql.Int4, sql.Int8, sql.Numeric, sql.Float4, sql.Float8:
@@ -75,7 +81,7 @@ func (d *Decoder) spelledNumber(v *sql.Vector, text []byte, m meaning) error {
 		text = []byte("Infinity")
 	case string(text) == "NEGATIVE_INFINITY":
 		text = []byte("-Infinity")
-	case d.spec.debezium && m.sense == unstated && v.Type.Is(sql.Numeric):
+	case m.sense == unstated && v.Type.Is(sql.Numeric) && (d.writer.debezium || d.spec.keyedMessages && bytes.HasSuffix(text, []byte("="))):
 		return d.debeziumDecimal(v, text)
 	case d.spec.decimalComma:
 		if bytes.IndexByte(text, '.') >= 0 && !groupedByDots.Match(text) {
@@ -92,6 +98,9 @@ func (d *Decoder) spelledNumber(v *sql.Vector, text []byte, m meaning) error {
 		text = d.digits
 	}
 	err := d.number(v, text, m)
+	if err != nil && d.spec.keyedMessages && m.sense == unstated && v.Type.Is(sql.Numeric) && d.isBase64(text) {
+		return fmt.Errorf("%w; a decimal of Debezium's, in base64, needs the option %s = 'precise'", err, optionDecimals)
+	}
 	if err != nil && bytes.IndexByte(text, ',') >= 0 {
 		return fmt.Errorf("%w; a decimal comma needs the option %s = ',', and commas between thousands must be taken out", err, optionDecimalMark)
 	}
@@ -110,8 +119,27 @@ func checkText(text []byte) error {
 	return nil
 }
 
+// replaceNULs returns a value of a changing format with U+FFFD in place of each U+0000, which other databases
+// allow in text. To refuse the value would stop the table, or leave the row stale.
+func (d *Decoder) replaceNULs(t sql.Type, text []byte) []byte {
+	if !d.spec.changing {
+		return text
+	}
+	if t.Is(sql.JSONB) && bytes.Contains(text, []byte(`\u0000`)) {
+		text = jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte { return bytes.Replace(escape, []byte("0000"), []byte("fffd"), 1) })
+	}
+	if (isString(t) || isJSON(t)) && bytes.IndexByte(text, 0) >= 0 {
+		text = bytes.ReplaceAll(text, []byte{0}, []byte("\ufffd"))
+	}
+	return text
+}
+
+// jsonEscape takes each escape whole, so that an escaped backslash before u0000 is not mistaken.
+var jsonEscape = regexp.MustCompile(`\\(u0000|.)`)
+
 // parse appends bytes from outside as the type's input function reads them.
 func (d *Decoder) parse(v *sql.Vector, text []byte) error {
+	text = d.replaceNULs(v.Type, text)
 	if err := checkText(text); err != nil {
 		return err
 	}
@@ -156,7 +184,7 @@ func (d *Decoder) wholeNumber(v *sql.Vector, raw []byte) (err error) {
 // array gives f a scanned JSON array, by way of PostgreSQL's text form, whose
 // reader checks the dimensions.
 func (d *Decoder) array(f *field, raw []byte) (err error) {
-	if d.literal, err = d.appendArray(d.literal[:0], f, raw, 1); err != nil {
+	if d.literal, err = d.appendArray(d.literal[:0], f, raw, d.meaningAt(raw, f.meaning), 1); err != nil {
 		return err
 	}
 	return codec.ParseInto(f.vector(), d.literal, d.spec.zone)
@@ -165,7 +193,7 @@ func (d *Decoder) array(f *field, raw []byte) (err error) {
 // maxDimensions is PostgreSQL's limit.
 const maxDimensions = 6
 
-func (d *Decoder) appendArray(dst []byte, f *field, raw []byte, dimension int) (_ []byte, err error) {
+func (d *Decoder) appendArray(dst []byte, f *field, raw []byte, m meaning, dimension int) (_ []byte, err error) {
 	element := f.element
 	if dimension > maxDimensions {
 		return dst, fmt.Errorf("an array has at most %d dimensions", maxDimensions)
@@ -179,10 +207,10 @@ func (d *Decoder) appendArray(dst []byte, f *field, raw []byte, dimension int) (
 		case value[0] == 'n':
 			dst = append(dst, "NULL"...)
 		case value[0] == '[' && !isJSON(element.Type):
-			dst, err = d.appendArray(dst, f, value, dimension+1)
+			dst, err = d.appendArray(dst, f, value, d.meaningAt(value, m), dimension+1)
 		default:
 			element.Reset()
-			if err = d.convert(element, value, f.meaning); err == nil {
+			if err = d.convert(element, value, d.meaningAt(value, m)); err == nil {
 				d.text = codec.AppendText(d.text[:0], element.Type, element.Value(0), d.spec.zone)
 				dst = appendQuoted(dst, d.text)
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector/internal/avro"
 	"github.com/weirdb/weir/connector/internal/csv"
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/sql"
@@ -18,17 +19,20 @@ import (
 type Decoder struct {
 	spec         *Spec
 	fields, keys []*field
-	byName       map[string]*field
-	byFolded     map[string]*field
-	computed     []computed
+	// These hold the fields by each spelling of their names, and the outcomes of looking in byLoose.
+	byName, byFolded, byLoose, looselyFound map[string]*field
+
+	computed []computed
 	// shape holds the members of the last object, which the next is likely to repeat.
 	shape []member
 	// schema is the one whose meanings the fields have.
-	schema      *schema
-	schemas     []knownSchema
-	avroSchemas map[int]avroSchema
-	layout      *csvLayout
-	splitter    csv.Splitter
+	schema  *schema
+	schemas []knownSchema
+	// literalSchema is made by mongoSchema.
+	literalSchema *schema
+	avroSchemas   map[avroUse]*avroSchema
+	layout        *csvLayout
+	splitter      csv.Splitter
 
 	// These last for one call of Decode.
 	ctx   context.Context
@@ -36,6 +40,12 @@ type Decoder struct {
 	out   *Output
 	// serial numbers the row being filled. It never repeats.
 	serial uint64
+	// writer is that of the message being read.
+	writer writer
+	// branches holds the type of each value of an Avro union in that message, by the first byte of its JSON.
+	branches map[*byte]*avro.Type
+	// unknownSchemas holds why the registry gave no schema for an id.
+	unknownSchemas map[int]error
 	// overlaying says that a field keeps the first value that it is given, not the last.
 	overlaying bool
 	// origins holds the index in the block of each row's message.
@@ -43,12 +53,18 @@ type Decoder struct {
 	// failures holds why a message, by its index, is a dead letter.
 	failures map[int32]error
 
-	text, name, literal, octets, digits, valueJSON, keyJSON []byte // scratch
+	text, name, literal, octets, digits, keyText, mongoJSON []byte // scratch
+	valueDatum, keyDatum                                    avro.Datum
+	instants                                                *sql.Vector
 }
 
 // NewDecoder returns a decoder that follows s.
 func (s *Spec) NewDecoder() (*Decoder, error) {
-	d := &Decoder{spec: s, byName: map[string]*field{}, byFolded: map[string]*field{}, failures: map[int32]error{}, avroSchemas: map[int]avroSchema{}}
+	d := &Decoder{
+		spec: s, writer: s.writer, failures: map[int32]error{},
+		byName: map[string]*field{}, byFolded: map[string]*field{}, byLoose: map[string]*field{}, looselyFound: map[string]*field{},
+		avroSchemas: map[avroUse]*avroSchema{}, branches: map[*byte]*avro.Type{}, unknownSchemas: map[int]error{},
+	}
 	for i, c := range s.columns {
 		if !isField(c) {
 			continue
@@ -60,10 +76,8 @@ func (s *Spec) NewDecoder() (*Decoder, error) {
 		if f.index = len(d.fields); f.key {
 			d.keys = append(d.keys, f)
 		}
-		d.fields, d.byName[c.Name] = append(d.fields, f), f
-		if folded := strings.ToLower(c.Name); d.byFolded[folded] == nil {
-			d.byFolded[folded] = f
-		}
+		d.fields = append(d.fields, f)
+		d.addName(f)
 	}
 	return d, d.compile()
 }
@@ -91,6 +105,7 @@ func (d *Decoder) Decode(ctx context.Context, block *feed.Block, out *Output) {
 func (d *Decoder) begin(block *feed.Block, out *Output) {
 	d.block, d.out, d.origins = block, out, d.origins[:0]
 	clear(d.failures)
+	clear(d.unknownSchemas)
 	rows := out.Rows
 	if rows == nil {
 		rows = &changelog.Batch{Columns: make([]*sql.Vector, len(d.spec.columns))}
@@ -103,7 +118,7 @@ func (d *Decoder) begin(block *feed.Block, out *Output) {
 		}
 	}
 	rows.Reset()
-	*out = Output{Rows: rows, Offsets: out.Offsets[:0], Timestamps: out.Timestamps[:0], Commands: out.Commands[:0], Events: out.Events[:0]}
+	*out = Output{Rows: rows, Offsets: out.Offsets[:0], Timestamps: out.Timestamps[:0], Commands: out.Commands[:0], Links: out.Links[:0], Events: out.Events[:0]}
 	for _, f := range d.fields {
 		if f.kept {
 			f.out = rows.Columns[f.column]
@@ -130,6 +145,9 @@ func (d *Decoder) rollBack(rows int) {
 	d.origins, d.out.Commands = d.origins[:rows], d.out.Commands[:min(rows, len(d.out.Commands))]
 	for cells := d.out.Unchanged; len(cells) > 0 && int(cells[len(cells)-1].Row) >= rows; cells = d.out.Unchanged {
 		d.out.Unchanged = cells[:len(cells)-1]
+	}
+	for links := d.out.Links; len(links) > 0 && int(links[len(links)-1].Row) >= rows; links = d.out.Links {
+		d.out.Links = links[:len(links)-1]
 	}
 	for _, f := range d.fields {
 		if f.kept {
@@ -162,10 +180,12 @@ func (d *Decoder) describeRows() {
 const maxReserve = 512
 
 // failRow makes a dead letter of the message that a finished row came from.
-// A Delete needs only its key, and a Truncate nothing.
+// A Delete needs only its key, if it has one, and a Truncate nothing.
 func (d *Decoder) failRow(row, column int, err error) {
-	if d.spec.changing && (d.out.Commands[row] == Truncate || (d.out.Commands[row] == Delete && !d.spec.keyed[column])) {
-		return
+	if d.spec.changing && d.out.Commands[row] != Upsert {
+		if d.out.Commands[row] == Truncate || !d.spec.keyed[column] || d.out.LinkOf(row).Naming == Unnamed {
+			return
+		}
 	}
 	if message := d.origins[row]; d.failures[message] == nil {
 		d.failures[message] = fmt.Errorf("column %q: %w", d.spec.columns[column].Name, err)

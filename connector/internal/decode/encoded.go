@@ -75,6 +75,25 @@ func (d *Decoder) fromScaled(v *sql.Vector, integer []byte, scale int) (err erro
 	return d.number(v, d.digits, meaning{})
 }
 
+// isVariableDecimal reports whether an object is a decimal of Debezium's that has its scale with it.
+func (d *Decoder) isVariableDecimal(t sql.Type, raw []byte, m meaning) bool {
+	switch {
+	case t.Array:
+		return false
+	case m.sense == variableScale:
+		return true
+	case !isString(t) && !isJSON(t):
+		return d.spec.keyedMessages || m.sense != unstated
+	case m.sense != unstated || !d.writer.debezium:
+		return false
+	}
+	members := 0
+	for w := jsonscan.Walk(raw, 0); w.Next(); w.Take() {
+		members++
+	}
+	return members == 2 && pluck(raw, `"scale"`) != nil && pluck(raw, `"value"`) != nil
+}
+
 // variableDecimal appends Debezium's {"scale": ..., "value": ...}.
 func (d *Decoder) variableDecimal(v *sql.Vector, raw []byte) error {
 	scale, err := strconv.Atoi(string(pluck(raw, `"scale"`)))
@@ -90,11 +109,11 @@ func (d *Decoder) variableDecimal(v *sql.Vector, raw []byte) error {
 }
 
 // debeziumDecimal appends a string that came with no schema, and so may be digits or base64.
-func (d *Decoder) debeziumDecimal(v *sql.Vector, text []byte) (err error) {
+func (d *Decoder) debeziumDecimal(v *sql.Vector, text []byte) error {
 	encoded := d.spec.decimals == "precise"
 	if d.spec.decimals == "" && !bytes.HasSuffix(text, []byte("Infinity")) {
-		d.octets, err = base64.StdEncoding.Strict().AppendDecode(d.octets[:0], text)
-		if encoded = err == nil; encoded && looksNumeric(text) {
+		encoded = d.isBase64(text)
+		if encoded && looksNumeric(text) {
 			if _, err := numeric.Parse(nil, text); err == nil {
 				return fmt.Errorf("%q is both a number and base64: set the option %s to Debezium's, 'precise' or 'string'", text, optionDecimals)
 			}
@@ -110,13 +129,25 @@ func (d *Decoder) debeziumDecimal(v *sql.Vector, text []byte) (err error) {
 	return d.fromEncoded(v, text, meaning{sense: decimal, size: scale})
 }
 
+var strictBase64 = base64.StdEncoding.Strict()
+
+func (d *Decoder) isBase64(text []byte) bool {
+	var err error
+	d.octets, err = strictBase64.AppendDecode(d.octets[:0], text)
+	return err == nil
+}
+
 func looksNumeric(text []byte) bool {
 	return len(bytes.Trim(text, "0123456789+eE")) == 0
 }
 
 // fromBinary appends a string to a bytea column.
 func (d *Decoder) fromBinary(v *sql.Vector, text []byte) (err error) {
-	switch d.spec.binary {
+	mode := d.spec.binary
+	if mode == "" && d.writer.debezium && !bytes.HasPrefix(text, []byte(`\x`)) {
+		mode = "bytes"
+	}
+	switch mode {
 	case "":
 		return d.parse(v, text)
 	case "hex":
@@ -134,7 +165,7 @@ func (d *Decoder) fromBinary(v *sql.Vector, text []byte) (err error) {
 		d.octets, err = base64.StdEncoding.AppendDecode(d.octets[:0], text)
 	}
 	if err != nil {
-		return fmt.Errorf("the value does not fit the option %s = '%s': %w", optionBinary, d.spec.binary, err)
+		return fmt.Errorf("the value does not fit the option %s = '%s': %w", optionBinary, mode, err)
 	}
 	v.AppendBytes(d.octets)
 	return nil

@@ -27,14 +27,19 @@ type field struct {
 	direct bool
 	// These say that Debezium may send a placeholder, and MySQL a date of zeros, which is NULL.
 	mayBeUnchanged, mayBeZeroDate bool
+	// lacksPlaceholder says that Debezium may send null for an unchanged value.
+	lacksPlaceholder bool
 	// largest is the greatest value of an integer column, and else zero.
 	largest int64
-	// filled is the serial of the last row to be given a value, and exact that
-	// of the last whose member had the column's name in its own case.
-	filled, exact uint64
+	// filled is the serial of the last row to be given a value, and match says how well that member's name fitted.
+	filled uint64
+	match  match
+	// written is the last value of a key column, as its message had it.
+	written []byte
 
-	meaning meaning
-	name    string
+	// meaning is that of the message being read, and declared that of a message with no schema.
+	meaning, declared meaning
+	name              string
 	// column is the field's place in the relation, and index that among the fields.
 	column, index int
 	notNull, key  bool
@@ -52,8 +57,9 @@ func (s *Spec) newField(column int) (*field, error) {
 		anyText: c.Type == sql.Text.Type() || c.Type == sql.Varchar.Type(), key: s.keyed[column],
 		mayBeZeroDate: s.binlog && (c.Type.Is(sql.Date) || c.Type.Is(sql.Timestamp) || c.Type.Is(sql.Timestamptz)),
 	}
-	f.verbatim, f.direct = f.anyText, !isJSON(c.Type) && !f.mayBeZeroDate
-	f.mayBeUnchanged = s.debezium && !c.Type.IsWord() && !f.key
+	f.declared.nanoseconds = c.Nanoseconds
+	f.setMeaning(f.declared)
+	f.mayBeUnchanged, f.lacksPlaceholder = s.placeholder != nil && !c.Type.IsWord(), lacksPlaceholder(c.Type)
 	if c.Type.Array {
 		f.element = sql.NewVector(c.Type.Elem(), 1)
 	} else {
@@ -67,6 +73,12 @@ func (s *Spec) newField(column int) (*field, error) {
 		f.missing = value.Value
 	}
 	return f, nil
+}
+
+func (f *field) setMeaning(m meaning) {
+	f.meaning = m
+	f.verbatim = f.anyText && m.sense < decimal
+	f.direct = !isJSON(f.out.Type) && !f.mayBeZeroDate && m.sense != byBranch
 }
 
 // vector returns the vector that the field's next value goes to.

@@ -77,11 +77,7 @@ func (d *Decoder) include(v *sql.Vector, part, header string, message int32) err
 	case "header":
 		return d.includeHeaders(v, d.block.Meta[message].Headers)
 	case "header:":
-		for _, h := range slices.Backward(d.block.Meta[message].Headers) {
-			if h.Key == header {
-				return d.includeBytes(v, h.Value)
-			}
-		}
+		return d.includeBytes(v, d.header(message, header))
 	}
 	v.AppendNull()
 	return nil
@@ -103,6 +99,10 @@ func (d *Decoder) includeBytes(v *sql.Vector, b []byte) error {
 	case v.Type.Is(sql.Bytea):
 		v.AppendBytes(b)
 	default:
+		// A binary key or header is refused as text, even in a changing format.
+		if err := checkText(b); err != nil {
+			return err
+		}
 		return d.parse(v, b)
 	}
 	return nil

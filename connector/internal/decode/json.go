@@ -28,7 +28,7 @@ type member struct {
 	lead []byte
 	// field is nil for a name that is no column's.
 	field *field
-	exact bool
+	match match
 }
 
 // document fills fields from an object with nothing around it.
@@ -87,11 +87,13 @@ func (d *Decoder) object(b []byte, i int) (end int, err error) {
 		if f := m.field; f == nil || (f.filled == d.serial && !d.replace(m)) {
 			i = jsonscan.Value(b, i)
 		} else {
-			if f.filled = d.serial; m.exact {
-				f.exact = d.serial
-			}
+			f.filled, f.match = d.serial, m.match
+			start := i
 			if i, err = d.fill(f, b, i); err != nil {
 				return 0, f.blame(err)
+			}
+			if f.key && i != jsonscan.Invalid {
+				f.written = b[start:i]
 			}
 		}
 		if i == jsonscan.Invalid {
@@ -119,39 +121,33 @@ func (d *Decoder) learn(b []byte, i, n int) (*member, int) {
 	m := &d.shape[n]
 	*m = member{lead: append(m.lead[:0], b[i:at]...)}
 	if name, err := jsonscan.Text(key, &d.text); err == nil {
-		m.field, m.exact = d.find(name)
+		m.field, m.match = d.find(name)
 	}
 	return m, at
 }
 
-// find returns the field with a name, in its own case or else in another.
-func (d *Decoder) find(name []byte) (f *field, exact bool) {
-	if f := d.byName[string(name)]; f != nil {
-		return f, true
-	}
-	d.name = appendLower(d.name[:0], name)
-	return d.byFolded[string(d.name)], false
-}
-
 // replace makes way for a second member of one column, and reports whether it
-// is to be taken. The last wins, but another case never wins over the column's own.
+// is to be taken. The last wins, but never over one whose name fits more closely.
 func (d *Decoder) replace(m *member) bool {
 	f := m.field
-	if d.overlaying || (!m.exact && f.exact == d.serial) {
+	if d.overlaying || m.match < f.match {
 		return false
 	}
 	if f.kept {
 		f.out.Truncate(len(d.origins))
 	}
-	cell := Cell{int32(len(d.origins)), int32(f.column)}
-	d.out.Unchanged = slices.DeleteFunc(d.out.Unchanged, func(c Cell) bool { return c == cell })
+	d.out.Unchanged = slices.DeleteFunc(d.out.Unchanged, func(c Cell) bool { return int(c.Row) == len(d.origins) && int(c.Column) == f.column })
 	return true
 }
 
 // fill gives f the value at i, and returns the index after it.
 func (d *Decoder) fill(f *field, b []byte, i int) (end int, err error) {
-	if f.mayBeUnchanged && d.unchanged(b[i:]) {
-		d.keepStored(f)
+	if f.mayBeUnchanged && d.isPlaceholder(b[i:]) {
+		if f.key {
+			f.filled = 0 // The message's key may have it.
+		} else {
+			d.keepStored(f, Kept)
+		}
 		return jsonscan.Value(b, i), nil
 	}
 	if b[i] == '"' {
@@ -176,11 +172,13 @@ func (d *Decoder) fill(f *field, b []byte, i int) (end int, err error) {
 	switch end = jsonscan.Value(b, i); {
 	case end == jsonscan.Invalid:
 		return end, nil
-	case b[i] == 'n', f.mayBeZeroDate && bytes.HasPrefix(b[i:], []byte(`"0000-00-00`)):
+	case b[i] == 'n':
+		return end, d.null(f)
+	case f.mayBeZeroDate && bytes.HasPrefix(b[i:], []byte(`"0000-00-00`)):
 		return end, f.put(sql.Null)
 	case b[i] == '[' && f.element != nil:
 		return end, d.array(f, b[i:end])
 	default:
-		return end, d.convert(f.vector(), b[i:end], f.meaning)
+		return end, d.convert(f.vector(), b[i:end], d.meaningAt(b[i:end], f.meaning))
 	}
 }

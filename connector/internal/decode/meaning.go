@@ -1,28 +1,30 @@
 package decode
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/weirdb/weir/connector/internal/avro"
 )
 
 // A sense is what a message's schema says that a value is.
 type sense uint8
 
 const (
-	unstated sense = iota // there is no schema
-	literal               // just what it looks like
-	document              // a string that holds JSON
-	instant               // a count of units from 1970
-	span                  // a count of units: a time of day, or a duration
+	unstated      sense = iota // there is no schema
+	literal                    // just what it looks like
+	document                   // a string that holds JSON
+	instant                    // a count of units from 1970
+	span                       // a count of units: a time of day, or a duration
+	variableScale              // an object with a decimal's scale and its unscaled integer
+	structure                  // any other object
 	// A string in any of the senses from here on is not its own text.
 	decimal   // base64 of an unscaled integer
 	octets    // base64
 	bitString // base64, the lowest bit first
 	ordinal   // the number of one of the symbols, from 1
 	bitmask   // a bit for each of the symbols
+	byBranch  // that of the branch of an Avro union which each value has
 )
 
 // A meaning tells how to read a field's values, or those of its elements.
@@ -32,10 +34,18 @@ type meaning struct {
 	// size is a decimal's scale, or the length of a bit string.
 	size    int
 	symbols []string
+	// nanoseconds says that the column was declared with more than six digits after the second.
+	nanoseconds bool
 }
 
 // A schema holds the meaning of each field, in the order of the decoder's fields.
-type schema struct{ meanings []meaning }
+type schema struct {
+	meanings []meaning
+	// matches says how closely the name of each field's member fits.
+	matches []match
+	// defaulted is a field that takes NULL and has another default, if there is one.
+	defaulted *field
+}
 
 const day = 24 * time.Hour
 
@@ -51,6 +61,7 @@ var meanings = map[string]meaning{
 	"io.debezium.time.MicroDuration":          {sense: span, unit: time.Microsecond},
 	"io.debezium.time.NanoDuration":           {sense: span, unit: time.Nanosecond},
 	"io.debezium.data.Json":                   {sense: document},
+	"io.debezium.data.VariableScaleDecimal":   {sense: variableScale},
 	"io.debezium.data.Bits":                   {sense: bitString},
 	"org.apache.kafka.connect.data.Date":      {sense: instant, unit: day},
 	"org.apache.kafka.connect.data.Timestamp": {sense: instant, unit: time.Millisecond},
@@ -76,6 +87,8 @@ func meaningOf(kind, logical string, parameters map[string]string) meaning {
 	case known:
 	case kind == "bytes" || kind == "fixed":
 		m.sense = octets
+	case kind == "struct" || kind == "record":
+		m.sense = structure
 	default:
 		m.sense = literal
 	}
@@ -88,51 +101,46 @@ type connectSchema struct {
 	Parameters        map[string]string
 	Items             *connectSchema
 	Fields            []connectSchema
+	Optional          bool
+	Default           any
 }
 
 func (d *Decoder) fromConnect(record connectSchema) *schema {
+	hasOp := slices.ContainsFunc(record.Fields, func(f connectSchema) bool { return f.Field == "op" })
 	for _, f := range record.Fields {
-		if d.spec.debezium && f.Field == "after" && f.Type == "struct" {
+		if d.isEnvelope(hasOp) && f.Field == "after" && f.Type == "struct" {
 			record = f
 		}
 	}
 	s := d.newSchema()
 	for _, f := range record.Fields {
-		name := f.Field
+		name, defaulted := f.Field, f.Optional && f.Default != nil
 		for f.Items != nil {
 			f = *f.Items
 		}
-		d.define(s, name, meaningOf(f.Type, f.Name, f.Parameters))
+		d.define(s, name, meaningOf(f.Type, f.Name, f.Parameters), defaulted)
 	}
 	return s
 }
 
-func (d *Decoder) fromAvro(record *avro.Type) *schema {
-	if after := record.Field("after"); d.spec.debezium && after != nil {
-		record = after
-	}
-	s := d.newSchema()
-	for _, f := range record.Required().Fields {
-		d.define(s, f.Name, avroMeaning(f.Type))
-	}
-	if record = record.Required(); len(record.Fields) == 0 && len(d.keys) == 1 {
-		s.meanings[d.keys[0].index] = avroMeaning(record)
-	}
-	return s
+// isEnvelope reports whether a record's member "after" is taken for the row, given whether it has a member "op".
+func (d *Decoder) isEnvelope(hasOp bool) bool {
+	return d.spec.debezium || (d.spec.keyedMessages && hasOp && d.byName["after"] == nil)
 }
 
-func avroMeaning(t *avro.Type) meaning {
-	for t = t.Required(); t.Kind == "array"; {
-		t = t.Element.Required()
-	}
-	return meaningOf(t.Kind, t.Logical, t.Parameters)
+func (d *Decoder) newSchema() *schema {
+	return &schema{meanings: make([]meaning, len(d.fields)), matches: make([]match, len(d.fields))}
 }
 
-func (d *Decoder) newSchema() *schema { return &schema{make([]meaning, len(d.fields))} }
-
-func (d *Decoder) define(s *schema, name string, m meaning) {
-	if f, exact := d.find([]byte(name)); f != nil && (exact || s.meanings[f.index].sense == unstated) {
-		s.meanings[f.index] = m
+// define gives a meaning to the field of a member. With defaulted, the member takes NULL and has another default.
+func (d *Decoder) define(s *schema, name string, m meaning, defaulted bool) {
+	f, match := d.find([]byte(name))
+	if f == nil || match < s.matches[f.index] {
+		return
+	}
+	s.meanings[f.index], s.matches[f.index] = m, match
+	if defaulted && s.defaulted == nil {
+		s.defaulted = f
 	}
 }
 
@@ -143,17 +151,10 @@ func (d *Decoder) use(s *schema) {
 	}
 	d.schema = s
 	for i, f := range d.fields {
-		if f.meaning = (meaning{}); s != nil {
-			f.meaning = s.meanings[i]
+		if s == nil {
+			f.setMeaning(f.declared)
+		} else {
+			f.setMeaning(s.meanings[i])
 		}
-		f.verbatim = f.anyText && f.meaning.sense < decimal
 	}
-}
-
-// TimeUnit returns what the numbers of an Avro type count from 1970, or zero if they are not instants.
-func TimeUnit(t *avro.Type) time.Duration {
-	if m := avroMeaning(t); m.sense == instant {
-		return m.unit
-	}
-	return 0
 }

@@ -16,8 +16,24 @@ const (
 	Truncate
 )
 
-// A Cell names one value of a batch.
-type Cell struct{ Row, Column int32 }
+// A Cell names one value of a batch that its message did not send, or may not have.
+type Cell struct {
+	Row, Column int32
+	Kind        CellKind
+}
+
+// A CellKind says what becomes of a Cell.
+type CellKind uint8
+
+// The kinds.
+const (
+	// Kept is the value that the row had before. Without that row the upsert cannot be applied.
+	Kept CellKind = iota
+	// KeptIfStored is that value too, but without that row the batch's value stands.
+	KeptIfStored
+	// NullUnlessLarge is NULL. If the row had a large value it may have that still, and the upsert cannot be applied.
+	NullUnlessLarge
+)
 
 // A DeadLetter is a message that could not be decoded.
 type DeadLetter struct {
@@ -41,9 +57,10 @@ type Output struct {
 	Timestamps []int64
 	// Commands has an entry per row in a changing format, and is empty in FORMAT PLAIN.
 	Commands []Command
-	// Unchanged lists, in row order, the cells of upserts that keep the stored
-	// row's value, whatever Rows has there.
-	Unchanged   []Cell
+	// Unchanged lists, in row order, the cells of upserts that depend on the stored row.
+	Unchanged []Cell
+	// Links has the entries of the rows that need one, in row order.
+	Links       []Link
 	DeadLetters []DeadLetter
 	// Events has an entry per message if upstream transactions are followed.
 	Events []Event
@@ -51,7 +68,7 @@ type Output struct {
 
 // Size returns the bytes that the output occupies.
 func (o *Output) Size() int {
-	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)+len(o.Unchanged)) + len(o.Commands) + 80*len(o.Events)
+	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 12*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 80*len(o.Events)
 	for _, d := range o.DeadLetters {
 		size += len(d.Payload) + len(d.Error)
 	}
@@ -66,7 +83,13 @@ func (o *Output) Select(rows []int32) Output {
 	}
 	for _, cell := range o.Unchanged {
 		if row, kept := slices.BinarySearch(rows, cell.Row); kept {
-			s.Unchanged = append(s.Unchanged, Cell{int32(row), cell.Column})
+			s.Unchanged = append(s.Unchanged, Cell{int32(row), cell.Column, cell.Kind})
+		}
+	}
+	for _, link := range o.Links {
+		if row, kept := slices.BinarySearch(rows, link.Row); kept {
+			link.Row = int32(row)
+			s.Links = append(s.Links, link)
 		}
 	}
 	return s

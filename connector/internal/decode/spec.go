@@ -5,10 +5,13 @@
 // computed columns for the whole block. Whether a message is a dead letter never
 // depends on which columns are in use.
 //
-//	json.go, csv.go        a record into fields
-//	wrapper.go             Kafka Connect's wrapper and Avro, both down to JSON and meanings
-//	change.go, debezium.go, binlog.go   the changing formats
-//	convert.go, time.go    one value into a column's type
+//	json.go, csv.go, names.go   a record into fields
+//	wrapper.go, avro.go         Kafka Connect's wrapper and Avro, both down to JSON and meanings
+//	change.go, key.go           what the changing formats share, and a message's key
+//	upsert.go, debezium.go, mongodb.go, binlog.go   the changing formats
+//	unsent.go, keychange.go, link.go                what a change leaves to the stored rows
+//	writer.go, advice.go        what a message shows of its writer
+//	convert.go, encoded.go, time.go, unit.go, calendar.go   one value into a column's type
 package decode
 
 import (
@@ -56,7 +59,7 @@ type format struct {
 
 var formats = map[string]format{
 	"plain":  {(*Decoder).plain, []string{"json", "csv", "avro"}, nil},
-	"upsert": {(*Decoder).upsert, []string{"json", "avro"}, nil},
+	"upsert": {(*Decoder).upsert, []string{"json", "avro"}, []string{optionDecimals, optionPlaceholder}},
 	"debezium": {(*Decoder).debezium, []string{"json", "avro"},
 		[]string{optionDecimals, optionPlaceholder, optionDatabase, optionTable, OptionTransactions, OptionHoldBack, optionCollection}},
 	"canal":   {(*Decoder).canal, []string{"json"}, []string{optionDatabase, optionTable}},
@@ -89,15 +92,22 @@ type Spec struct {
 	kept, keyed []bool
 	zone        *time.Location
 
-	decode                               func(d *Decoder, message int32) error
-	changing, debezium, binlog, textJSON bool
+	format                     string
+	decode                     func(d *Decoder, message int32) error
+	changing, debezium, binlog bool
+	// keyedMessages says that a message's key stands for its row, so that a tombstone deletes.
+	keyedMessages bool
+	// writer is what the format and the options say of every message.
+	writer writer
+	advice *advice
 	// timestampUnit and timeUnit are those of numbers, or zero if none was given.
 	timestampUnit, timeUnit time.Duration
 	// These are the values of options, or empty.
 	dateOrder, binary, decimals, database, table string
 	decimalComma                                 bool
-	// placeholders holds each JSON form of Debezium's stand-in for an unchanged value.
-	placeholders [][]byte
+	// placeholder is nil unless Debezium may have written the messages, and there are stored rows to take a value from.
+	placeholder *placeholder
+	topic       string
 	// collection, if transactions are followed, is the upstream table's name or a name that ends with it.
 	collection string
 	csv        *csvSpec
@@ -128,7 +138,7 @@ func NewSpec(obj *catalog.Object, used []bool) (s *Spec, err error) {
 	s = &Spec{
 		columns: obj.Columns, zone: time.UTC, decode: formats[c.Format].decode,
 		changing: c.Format != "plain", debezium: c.Format == "debezium", binlog: c.Format == "canal" || c.Format == "maxwell",
-		textJSON: c.Format == "debezium" || c.Format == "canal" || c.Encode == "csv",
+		format: c.Format, keyedMessages: c.Format == "debezium" || c.Format == "upsert", topic: options["topic"], advice: &advice{},
 		database: options[optionDatabase], table: options[optionTable],
 	}
 	if err := s.chooseColumns(obj, used); err != nil {
@@ -136,6 +146,12 @@ func NewSpec(obj *catalog.Object, used []bool) (s *Spec, err error) {
 	}
 	if err := s.readOptions(c.Format, options); err != nil {
 		return nil, err
+	}
+	s.writer.debezium = s.debezium || s.decimals != "" || options[optionPlaceholder] != ""
+	s.writer.textJSON = s.writer.debezium || c.Format == "canal" || c.Encode == "csv"
+	replacesRows := obj.Kind == catalog.Table && len(obj.Key) > 0 && !obj.Columns[obj.Key[0]].RowID && !obj.AppendOnly
+	if obj.Job == "" && !s.binlog && (s.changing || replacesRows) {
+		s.placeholder = newPlaceholder(cmp.Or(options[optionPlaceholder], "__debezium_unavailable_value"))
 	}
 	if obj.TimeZone != "" {
 		if s.zone, err = datetime.LoadZone(obj.TimeZone); err != nil {
@@ -170,9 +186,6 @@ func (s *Spec) readOptions(format string, options option.Set) error {
 	s.decimals = choice(optionDecimals, "", "precise", "string", "double")
 	s.binary = choice(optionBinary, map[string]string{"debezium": "bytes", "maxwell": "base64", "canal": "latin1"}[format],
 		"bytes", "base64", "base64-url-safe", "hex", "latin1")
-	if s.debezium {
-		s.placeholders = placeholderForms(cmp.Or(options[optionPlaceholder], "__debezium_unavailable_value"))
-	}
 	if options[OptionTransactions] != "" {
 		s.collection = cmp.Or(options[optionCollection], options["topic"])
 	}

@@ -2,10 +2,9 @@ package decode
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,82 +14,132 @@ import (
 	"github.com/weirdb/weir/sql/numeric"
 )
 
-var unitNames = []string{"seconds", "milliseconds", "microseconds", "nanoseconds", "s", "ms", "us", "ns"}
-
-var units = map[string]time.Duration{
-	"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond, "nanoseconds": time.Nanosecond,
-	"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond,
-}
-
-// Debezium's numbers for PostgreSQL's infinite timestamps, in any unit.
-const (
-	debeziumInfinity    = "9223372036825200000"
-	debeziumNegInfinity = "-9223372036832400000"
-)
-
-const dayMicros = int64(day / time.Microsecond)
-
-func noUnit(raw []byte, option string) error {
-	return fmt.Errorf("the number %s has no unit: set the option %s to 'seconds', 'milliseconds', 'microseconds' or 'nanoseconds'", raw, option)
-}
-
 // instant appends a date or timestamp given as a count of units from 1970.
 func (d *Decoder) instant(v *sql.Vector, raw []byte, m meaning) error {
-	switch string(raw) {
-	case debeziumInfinity:
-		v.AppendWord(math.MaxInt64)
-		return nil
-	case debeziumNegInfinity:
-		v.AppendWord(math.MinInt64)
+	if infinity, ok := infiniteTimestamps[string(raw)]; ok {
+		v.AppendWord(infinity)
 		return nil
 	}
-	isDate := v.Type.Is(sql.Date)
-	unit := cmp.Or(m.unit, d.spec.timestampUnit)
-	if digits, declared := v.Type.TimePrecision(); d.spec.debezium && m.unit == 0 {
-		switch {
-		case isDate:
-			unit = day
-		case declared && digits <= 3:
-			unit = cmp.Or(unit, time.Millisecond)
-		case declared:
-			unit = cmp.Or(unit, time.Microsecond)
-		}
+	unit, err := d.instantUnit(v.Type, raw, m)
+	if err != nil {
+		return err
 	}
-	if unit == 0 {
-		return noUnit(raw, optionTimestampUnit)
+	if unit == day {
+		return d.days(v, raw)
+	}
+	if infinity, ok := infiniteMilliseconds[string(raw)]; ok && unit == time.Millisecond {
+		v.AppendWord(infinity)
+		return nil
 	}
 	micros, err := d.micros(raw, unit)
-	if err != nil || micros == math.MaxInt64 || micros == math.MinInt64 || datetime.CheckTimestamp(micros) != nil {
+	if err == nil {
+		micros = d.undoJulianShift(v, micros, true)
+	}
+	if err != nil || !datetime.IsFinite(micros) || datetime.CheckTimestamp(micros) != nil {
 		return fmt.Errorf("the time %s is out of range: check the option %s", raw, optionTimestampUnit)
 	}
-	if isDate {
-		v.AppendWord((micros - (micros%dayMicros+dayMicros)%dayMicros) / dayMicros)
+	if v.Type.Is(sql.Date) {
+		date, _ := datetime.Split(micros)
+		v.AppendWord(date)
 		return nil
 	}
 	return appendFitted(v, sql.WordValue(micros))
+}
+
+// days appends a date or timestamp given as a count of days from 1970.
+func (d *Decoder) days(v *sql.Vector, raw []byte) error {
+	date, err := codec.ParseInt(sql.Int4, raw)
+	if err != nil {
+		return fmt.Errorf("the date %s is not a number of days from 1970", raw)
+	}
+	if infinity, ok := infiniteDates[date]; ok {
+		v.AppendWord(infinity)
+		return nil
+	}
+	if err = datetime.CheckDate(date); err == nil && !v.Type.Is(sql.Date) {
+		date, err = datetime.StartOfDay(date, time.UTC)
+	}
+	if err != nil {
+		return fmt.Errorf("the date %s days from 1970 is out of range", raw)
+	}
+	v.AppendWord(date)
+	return nil
 }
 
 // duration appends a time of day or an interval given as a count of units.
 func (d *Decoder) duration(v *sql.Vector, raw []byte, m meaning) error {
-	unit := cmp.Or(m.unit, d.spec.timeUnit)
-	if unit == 0 && d.spec.debezium {
-		unit = time.Microsecond
-		if digits, declared := v.Type.TimePrecision(); v.Type.Is(sql.Time) && declared && digits <= 3 {
-			unit = time.Millisecond
-		}
-	}
-	if unit == 0 {
-		return noUnit(raw, optionTimeUnit)
+	unit, err := d.durationUnit(v.Type, raw, m)
+	if err != nil {
+		return err
 	}
 	micros, err := d.micros(raw, unit)
 	if err == nil && v.Type.Is(sql.Interval) {
+		if d.writer.isPostgres() && (micros >= datetime.Day || micros <= -datetime.Day) {
+			d.adviseOfInterval(d.fields[slices.IndexFunc(d.fields, func(f *field) bool { return f.out == v || f.element == v })])
+		}
 		d.octets = datetime.Interval{Micros: micros}.Append(d.octets[:0])
 		return appendFitted(v, sql.Value{Bytes: d.octets})
 	}
-	if err != nil || micros < 0 || micros > dayMicros {
+	if err != nil || micros < 0 || micros > datetime.Day {
 		return fmt.Errorf("the time %s is out of range: check the option %s, or declare the column as interval", raw, optionTimeUnit)
 	}
 	return appendFitted(v, sql.WordValue(micros))
+}
+
+// countAsText appends to a text column the date, timestamp or time that a count stands for by its schema.
+func (d *Decoder) countAsText(v *sql.Vector, raw []byte, m meaning) error {
+	if m.sense == span {
+		micros, err := d.micros(raw, m.unit)
+		if err != nil {
+			return err
+		}
+		d.octets = datetime.Interval{Micros: micros}.Append(d.octets[:0])
+		d.text = codec.AppendText(d.text[:0], sql.Interval.Type(), sql.Value{Bytes: d.octets}, nil)
+		return d.parse(v, d.text)
+	}
+	if d.instants == nil {
+		d.instants = sql.NewVector(sql.Timestamp.Type(), 1)
+	}
+	d.instants.Reset()
+	d.instants.Type = sql.Timestamp.Type()
+	if m.unit == day {
+		d.instants.Type = sql.Date.Type()
+	}
+	if err := d.instant(d.instants, raw, m); err != nil {
+		return err
+	}
+	d.text = codec.AppendText(d.text[:0], d.instants.Type, d.instants.Value(0), nil)
+	return d.parse(v, d.text)
+}
+
+// parseInstant appends a date or timestamp given as text. A timestamp that has an offset is
+// converted to UTC, where PostgreSQL's cast would drop the offset and give one instant many times.
+func (d *Decoder) parseInstant(v *sql.Vector, text []byte) error {
+	if v.Type.Is(sql.Date) {
+		return codec.ParseInto(v, text, d.spec.zone)
+	}
+	zone := d.spec.zone
+	if v.Type.Is(sql.Timestamp) {
+		zone = time.UTC
+	}
+	micros, err := datetime.ParseTimestamptz(text, datetime.Clock{Zone: zone})
+	if err != nil {
+		return codec.ParseInto(v, text, d.spec.zone) // which refuses it in the name of the column's own type
+	}
+	v.AppendWord(datetime.Fit(d.undoJulianShift(v, micros, false), v.Type))
+	return nil
+}
+
+// parseTime appends a time of day given as text, which is converted to UTC if it has an offset.
+func (d *Decoder) parseTime(v *sql.Vector, text []byte) error {
+	if len(text) > len("15:04") && text[2] == ':' && bytes.ContainsAny(text, "+-") {
+		d.digits = append(append(d.digits[:0], "2000-01-01 "...), text...)
+		if micros, err := datetime.ParseTimestamptz(d.digits, datetime.Clock{Zone: time.UTC}); err == nil {
+			_, clock := datetime.Split(micros)
+			return appendFitted(v, sql.WordValue(clock))
+		}
+	}
+	return codec.ParseInto(v, text, d.spec.zone)
 }
 
 // micros converts a decimal count of units exactly, and rounds to microseconds.
@@ -129,9 +178,12 @@ func (d *Decoder) spelledInstant(v *sql.Vector, text []byte, m meaning) error {
 	if allDigits(whole) && (len(fraction) == 0 || allDigits(fraction)) && !compact {
 		return d.instant(v, text, m)
 	}
+	if match := extendedYear.FindSubmatch(text); match != nil {
+		return d.parseInstant(v, withEra(match))
+	}
 	match := yearLast.FindSubmatch(text)
 	if match == nil {
-		return d.parse(v, text)
+		return d.parseInstant(v, text)
 	}
 	month, _ := strconv.Atoi(string(match[1]))
 	date, _ := strconv.Atoi(string(match[2]))
@@ -144,7 +196,7 @@ func (d *Decoder) spelledInstant(v *sql.Vector, text []byte, m meaning) error {
 	if d.spec.dateOrder == "DMY" || (d.spec.dateOrder == "" && month > 12) {
 		month, date = date, month
 	}
-	return d.parse(v, fmt.Appendf(nil, "%d/%d/%s", month, date, match[3]))
+	return d.parseInstant(v, fmt.Appendf(nil, "%d/%d/%s", month, date, match[3]))
 }
 
 func allDigits(text []byte) bool {

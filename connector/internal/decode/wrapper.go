@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weirdb/weir/connector/internal/avro"
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
 
@@ -20,44 +19,24 @@ type knownSchema struct {
 	schema *schema
 }
 
-type avroSchema struct {
-	writer *avro.Type
-	schema *schema
+// open returns the JSON inside a message's value, which is nil for a tombstone, and its schema if it has one.
+func (d *Decoder) open(value []byte) ([]byte, *schema, error) {
+	if value != nil && d.spec.Registry != nil {
+		clear(d.branches)
+		return d.openAvro(value, &d.valueDatum, "-value")
+	}
+	return d.openJSON(value)
 }
 
-// open returns the JSON inside a message's value or key, which is nil for a
-// tombstone, and its schema if it has one. Avro is written out to *scratch.
-func (d *Decoder) open(b []byte, scratch *[]byte) ([]byte, *schema, error) {
+func (d *Decoder) openJSON(b []byte) ([]byte, *schema, error) {
 	switch {
 	case b == nil:
 		return nil, nil, nil
-	case d.spec.Registry != nil:
-		return d.openAvro(b, scratch)
 	case len(b) > 2 && b[0] == '{' && b[1] == '"' && b[2] != 's' && b[2] != 'p':
 		return b, nil, nil
 	default:
 		return d.unwrap(bytes.TrimSpace(bytes.TrimPrefix(b, []byte("\ufeff"))))
 	}
-}
-
-func (d *Decoder) openAvro(b []byte, scratch *[]byte) ([]byte, *schema, error) {
-	id, datum, err := avro.Unframe(b)
-	if err != nil {
-		return nil, nil, err
-	}
-	known, ok := d.avroSchemas[id]
-	if !ok {
-		if known.writer, err = d.spec.Registry.Schema(d.ctx, id); err != nil {
-			return nil, nil, err
-		}
-		if len(d.avroSchemas) == maxSchemas {
-			clear(d.avroSchemas)
-		}
-		known.schema = d.fromAvro(known.writer)
-		d.avroSchemas[id] = known
-	}
-	*scratch, err = known.writer.AppendJSON((*scratch)[:0], datum)
-	return orNil(*scratch), known.schema, err
 }
 
 // unwrap takes off Kafka Connect's {"schema": ..., "payload": ...}, unless a column has one of those names.
@@ -123,13 +102,16 @@ func orNil(raw []byte) []byte {
 func isObject(raw []byte) bool { return len(raw) > 0 && raw[0] == '{' }
 
 // pluck returns the value of a scanned object's member, whose name is given in quotes. It is nil if absent or null.
-func pluck(object []byte, key string) []byte {
+func pluck(object []byte, key string) []byte { return orNil(findMember(object, key)) }
+
+// findMember is pluck, but returns null as it is.
+func findMember(object []byte, key string) []byte {
 	if !isObject(object) {
 		return nil
 	}
 	for w := jsonscan.Walk(object, 0); w.Next(); {
 		if value := w.Take(); string(w.Key) == key {
-			return orNil(value)
+			return value
 		}
 	}
 	return nil

@@ -34,6 +34,7 @@ func (e *editor) declareColumn(t *catalog.Object, c parser.Column) (err error) {
 		if column.Type, err = planner.Type(c.Type); err != nil {
 			return err
 		}
+		column.Nanoseconds = hasNanoseconds(column.Type, c.Type)
 	}
 	if c.ProcessingTime {
 		if column.Type = cmp.Or(column.Type, sql.Timestamptz.Type()); column.Type != sql.Timestamptz.Type() {
@@ -45,6 +46,13 @@ func (e *editor) declareColumn(t *catalog.Object, c parser.Column) (err error) {
 		column.DefaultText = c.Computed.Text
 	}
 	return appendColumn(t, column)
+}
+
+// hasNanoseconds reports whether the name of a type t of time asks for more digits than t keeps.
+func hasNanoseconds(t sql.Type, name *parser.TypeName) bool {
+	modifiers := name.Node.GetTypmods()
+	isTime := t.Kind == sql.Time || t.Kind == sql.Timestamp || t.Kind == sql.Timestamptz
+	return isTime && len(modifiers) == 1 && modifiers[0].GetAConst().GetIval().GetIval() > sql.MaxTimePrecision
 }
 
 // defineColumn gives column i its default, its sequence or the expression that computes it.

@@ -15,8 +15,12 @@ import (
 func (a *alteration) setType(i int, name *parser.TypeName) error {
 	t := a.new
 	to, err := planner.Type(name)
-	if err != nil || to == t.Columns[i].Type {
+	if err != nil {
 		return err
+	}
+	t.Columns[i].Nanoseconds = hasNanoseconds(to, name)
+	if to == t.Columns[i].Type {
+		return nil
 	}
 	if err := a.checkRetypable(i); err != nil {
 		return err

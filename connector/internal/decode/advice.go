@@ -1,0 +1,70 @@
+package decode
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// A setting is one of Debezium's or PostgreSQL's under which values are lost before they reach the topic.
+type setting int
+
+const (
+	nullsAsDefaults setting = iota
+	unchangedAsNull
+	intervalsAsCounts
+	settings
+)
+
+// advice collects what a source's messages have shown of such settings. Its decoders share it.
+type advice struct {
+	given [settings]atomic.Bool
+	mu    sync.Mutex
+	texts []string
+}
+
+// Advice tells of the upstream settings that the messages so far show to be losing values, and what to set. It is empty if there are none.
+func (s *Spec) Advice() string {
+	s.advice.mu.Lock()
+	defer s.advice.mu.Unlock()
+	return strings.Join(s.advice.texts, "; ")
+}
+
+// advise adds a text about a column, which the format names, unless the setting has been told of.
+func (d *Decoder) advise(about setting, f *field, format string) {
+	a := d.spec.advice
+	if a.given[about].Load() || a.given[about].Swap(true) {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.texts = append(a.texts, fmt.Sprintf(format, f.name))
+}
+
+// adviseOfDefaults tells if Kafka Connect's converter writes a column's default in place of NULL.
+// Outside a snapshot Debezium leaves source.snapshot null, and such a converter writes "false" there too.
+func (d *Decoder) adviseOfDefaults(s *schema) {
+	if s == nil || s.defaulted == nil || d.writer.snapshot || d.spec.advice.given[nullsAsDefaults].Load() {
+		return
+	}
+	if string(findMember(d.writer.source, `"snapshot"`)) == "null" {
+		return
+	}
+	if d.spec.Registry != nil {
+		d.advise(nullsAsDefaults, s.defaulted, "NULL in column %q arrives as its default: give Kafka Connect value.converter.ignore.default.for.nullables=true")
+		return
+	}
+	d.advise(nullsAsDefaults, s.defaulted, "NULL in column %q arrives as its default: give Kafka Connect value.converter.replace.null.with.default=false")
+}
+
+// adviseOfNull tells of a null that may stand for an unchanged array. A flattened record does not show the replica identity.
+func (d *Decoder) adviseOfNull(f *field) {
+	if f.element != nil && (d.writer.noOldRow || d.writer.source == nil) {
+		d.advise(unchangedAsNull, f, "a large value of column %q that an update leaves unchanged arrives as NULL, unless the upstream table has REPLICA IDENTITY FULL")
+	}
+}
+
+func (d *Decoder) adviseOfInterval(f *field) {
+	d.advise(intervalsAsCounts, f, "the months and days of column %q arrive as hours: give Debezium interval.handling.mode=string")
+}

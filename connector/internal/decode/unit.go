@@ -1,0 +1,126 @@
+package decode
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/weirdb/weir/sql"
+)
+
+var unitNames = []string{"seconds", "milliseconds", "microseconds", "nanoseconds", "s", "ms", "us", "ns"}
+
+var units = map[string]time.Duration{
+	"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond, "nanoseconds": time.Nanosecond,
+	"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond,
+}
+
+// Dates, in days from 1970, by which a count in the wrong unit is known.
+const (
+	firstDate = -2440588 // 4714 BC
+	lastDate  = 2932898  // the end of 9999 in any time zone
+	// nearEpoch bounds where the milliseconds of the coming centuries fall when they are taken for a finer unit.
+	nearEpoch = 90
+)
+
+func noUnit(raw []byte, option string) error {
+	return fmt.Errorf("the number %s has no unit: set the option %s to 'seconds', 'milliseconds', 'microseconds' or 'nanoseconds'", raw, option)
+}
+
+// inDays returns about how many days a count of units is. It is zero if raw is no number.
+func inDays(raw []byte, unit time.Duration) float64 {
+	count, _ := strconv.ParseFloat(string(raw), 64)
+	return count * (float64(unit) / float64(day))
+}
+
+func isUsualDate(days float64) bool { return firstDate <= days && days <= lastDate }
+
+// instantUnit returns what a number in a date or timestamp column counts.
+func (d *Decoder) instantUnit(t sql.Type, raw []byte, m meaning) (time.Duration, error) {
+	if m.unit != 0 {
+		return m.unit, nil
+	}
+	if t.Is(sql.Date) && d.countsDays(raw) {
+		return day, nil
+	}
+	given, declared := d.spec.timestampUnit, d.declaredUnit(t, m)
+	switch {
+	case given == 0 && declared == 0:
+		return 0, noUnit(raw, optionTimestampUnit)
+	case declared == 0 || declared == given:
+		return given, nil
+	case given != 0:
+		// One option cannot fit a table with columns of several precisions.
+		fits := func(days float64) bool { return isUsualDate(days) && math.Abs(days) > nearEpoch }
+		if !fits(inDays(raw, given)) && fits(inDays(raw, declared)) {
+			return declared, nil
+		}
+		return given, nil
+	}
+	_, infinite := infiniteMilliseconds[string(raw)]
+	if (infinite && declared == time.Millisecond) || isUsualDate(inDays(raw, declared)) {
+		return declared, nil
+	}
+	// Of Debezium's databases only PostgreSQL has such years. Elsewhere the upstream column is finer than it was declared.
+	if d.writer.isPostgres() {
+		return 0, fmt.Errorf("the number %s is either outside the years up to 9999 or in a finer unit than the column's precision: set the option %s", raw, optionTimestampUnit)
+	}
+	for declared > time.Nanosecond && !isUsualDate(inDays(raw, declared)) {
+		declared /= 1000
+	}
+	return declared, nil
+}
+
+// countsDays reports whether a number in a date column is Debezium's count of days.
+// The option's unit is often given for a timestamp column's sake, and would make every such date 1970-01-01.
+func (d *Decoder) countsDays(raw []byte) bool {
+	given, count := d.spec.timestampUnit, inDays(raw, day)
+	switch {
+	case count != math.Trunc(count):
+		return false
+	case d.writer.debezium && given != time.Second:
+		return math.Abs(count) <= math.MaxInt32
+	case given != 0:
+		return math.Abs(inDays(raw, given)) < 1 && isUsualDate(count)
+	default:
+		_, infinite := infiniteDates[int64(count)]
+		return d.spec.keyedMessages && (isUsualDate(count) || infinite)
+	}
+}
+
+// declaredUnit returns the unit in which Debezium counts a column of this precision, or zero if that does not tell.
+func (d *Decoder) declaredUnit(t sql.Type, m meaning) time.Duration {
+	digits, declared := t.TimePrecision()
+	switch {
+	case !d.writer.debezium || !declared || t.Is(sql.Date) || t.Is(sql.Interval):
+		return 0
+	case m.nanoseconds && !d.writer.isPostgres() && !d.writer.isMySQL():
+		return time.Nanosecond
+	case digits <= 3:
+		return time.Millisecond
+	default:
+		return time.Microsecond
+	}
+}
+
+// durationUnit returns what a number in a time or interval column counts.
+func (d *Decoder) durationUnit(t sql.Type, raw []byte, m meaning) (time.Duration, error) {
+	declared := d.declaredUnit(t, m)
+	switch {
+	case m.unit != 0:
+		return m.unit, nil
+	case d.spec.timeUnit != 0:
+		return d.spec.timeUnit, nil
+	case !d.writer.debezium:
+		return 0, noUnit(raw, optionTimeUnit)
+	case d.writer.isMySQL():
+		return time.Microsecond, nil
+	case declared == time.Millisecond || declared == time.Nanosecond:
+		return declared, nil
+	case string(d.writer.connector) == "sqlserver" && inDays(raw, time.Microsecond) > 1:
+		return time.Nanosecond, nil // Its time has seven digits unless it is declared with fewer.
+	default:
+		return time.Microsecond, nil
+	}
+}

@@ -1,0 +1,173 @@
+package decode
+
+import (
+	"crypto/md5"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weirdb/weir/connector/internal/jsonscan"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
+)
+
+// A placeholder is Debezium's stand-in for a large value that the database did
+// not send again. It comes in the shape of the column's type: as text or bytes,
+// as an array of one such or of one UUID, as an array of its bytes, or as an hstore.
+type placeholder struct {
+	text string
+	// spellings holds each string that stands for it, and firstBytes what those can begin with in JSON.
+	spellings  map[string]bool
+	firstBytes [256]bool
+	// numbers holds its bytes in decimal.
+	numbers []string
+	// longest bounds the length of a JSON string that holds it.
+	longest int
+}
+
+func newPlaceholder(option string) *placeholder {
+	raw := []byte(option)
+	if digits, ok := strings.CutPrefix(option, "hex:"); ok {
+		if decoded, err := hex.DecodeString(digits); err == nil && len(decoded) > 0 {
+			raw = decoded
+		}
+	}
+	id := md5.Sum(raw) // Java's name-based UUID
+	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
+	uuid := string(codec.AppendText(nil, sql.UUID.Type(), sql.Value{Bytes: id[:]}, nil))
+	p := &placeholder{text: string(raw), spellings: map[string]bool{}, longest: 12*len(raw) + 256}
+	for _, s := range []string{p.text, base64.StdEncoding.EncodeToString(raw), base64.URLEncoding.EncodeToString(raw), hex.EncodeToString(raw), uuid} {
+		p.spellings[s], p.firstBytes[s[0]] = true, true
+	}
+	p.firstBytes['\\'], p.firstBytes['{'] = true, true
+	for _, b := range raw {
+		p.numbers = append(p.numbers, strconv.Itoa(int(int8(b))))
+	}
+	return p
+}
+
+// isPlaceholder reports whether the JSON value that b begins with is the placeholder, however it is spaced or escaped.
+func (d *Decoder) isPlaceholder(b []byte) bool {
+	p := d.spec.placeholder
+	if p == nil || len(b) < 3 {
+		return false
+	}
+	switch b[0] {
+	case '"':
+		text := p.shortText(b, &d.text)
+		return p.spellings[string(text)] || (isObject(text) && p.isHstore(text, &d.name))
+	case '{':
+		return p.isHstore(b, &d.text)
+	case '[':
+		return p.isArray(b, &d.text)
+	default:
+		return false
+	}
+}
+
+// shortText returns the text of the JSON string that b begins with, or nil if that cannot be the placeholder.
+func (p *placeholder) shortText(b []byte, scratch *[]byte) []byte {
+	if len(b) < 3 || b[0] != '"' || !p.firstBytes[b[1]] {
+		return nil
+	}
+	end, _ := jsonscan.String(b[:min(len(b), p.longest)], 0)
+	if end == jsonscan.Invalid {
+		return nil
+	}
+	text, _ := jsonscan.Text(b[:end], scratch) // Text that is not valid is nil.
+	return text
+}
+
+func (p *placeholder) isHstore(b []byte, scratch *[]byte) bool {
+	w := jsonscan.Walk(b, 0)
+	return w.Next() && string(p.shortText(w.Key, scratch)) == p.text && string(p.shortText(w.Take(), scratch)) == p.text && !w.Next()
+}
+
+func (p *placeholder) isArray(b []byte, scratch *[]byte) bool {
+	w := jsonscan.Walk(b, 0)
+	for i, number := range p.numbers {
+		if !w.Next() {
+			return false
+		}
+		element := w.Take()
+		if i == 0 && p.spellings[string(p.shortText(element, scratch))] {
+			break
+		}
+		if string(unquoted(element)) != number {
+			return false
+		}
+	}
+	return !w.Next()
+}
+
+// lacksPlaceholder reports whether a column's values can be large enough for PostgreSQL to leave them
+// out of an update, though Debezium has no placeholder for their type, and sends null.
+func lacksPlaceholder(t sql.Type) bool {
+	withPlaceholder := []sql.Kind{sql.Text, sql.Varchar, sql.Character, sql.JSON, sql.JSONB, sql.Bytea, sql.Int4, sql.Int8, sql.Date, sql.UUID}
+	return t.Is(sql.Numeric) || (t.Array && !slices.Contains(withPlaceholder, t.Kind))
+}
+
+// null gives f a null that the message has for it.
+func (d *Decoder) null(f *field) error {
+	if (f.lacksPlaceholder || f.meaning.sense == structure) && !f.key && d.writer.isPostgres() {
+		d.adviseOfNull(f)
+		if d.writer.noOldRow {
+			d.markCell(f, NullUnlessLarge)
+		}
+	}
+	return f.put(sql.Null)
+}
+
+// keepUnsent leaves their stored values to the columns that an update of MySQL's lacks,
+// as it does under a binlog_row_image of MINIMAL or NOBLOB.
+func (d *Decoder) keepUnsent(old []byte) {
+	if !slices.ContainsFunc(d.fields, func(f *field) bool { return f.filled != d.serial }) {
+		return
+	}
+	// Only a whole image has the old values of other columns than the key. What it lacks may not exist upstream.
+	kind := Kept
+	if isObject(old) {
+		for w := jsonscan.Walk(old, 0); w.Next(); w.Take() {
+			f, _ := d.find(unquoted(w.Key))
+			if f == nil || !f.key {
+				kind = KeptIfStored
+			}
+			// With Maxwell's output_nulls=false, a column that has changed and is not sent has become NULL.
+			if f != nil && !f.key && f.filled != d.serial && !f.notNull {
+				f.filled = d.serial
+				f.out.AppendNull()
+			}
+		}
+	}
+	for _, f := range d.fields {
+		if f.filled != d.serial && !f.key {
+			d.keepStored(f, kind)
+		}
+	}
+}
+
+// keepStored leaves a field with the value that the table has.
+func (d *Decoder) keepStored(f *field, kind CellKind) {
+	if f.notNull && f.missing.Null {
+		kind = Kept
+	}
+	f.filled = d.serial
+	if f.kept {
+		f.out.Append(f.missing)
+		d.markCell(f, kind)
+	}
+}
+
+func (d *Decoder) markCell(f *field, kind CellKind) {
+	d.out.Unchanged = append(d.out.Unchanged, Cell{Row: int32(len(d.origins)), Column: int32(f.column), Kind: kind})
+}
+
+// WholeRowsAdvice says what makes the writer of a format send every column of an update.
+func WholeRowsAdvice(format string) string {
+	if format == "canal" || format == "maxwell" {
+		return "set MySQL's binlog_row_image to FULL"
+	}
+	return "give the upstream table REPLICA IDENTITY FULL, or with another database than PostgreSQL have it send whole rows"
+}
