@@ -23,6 +23,8 @@ const (
 // An intake is the chunks that one step has taken.
 type intake struct {
 	chunks []*connector.Chunk
+	// keyed lists the tables whose chunks go through their changeFeed.
+	keyed []*node
 	// urgent says that there are rows which are not the backlog of a source, or its tail.
 	urgent bool
 	// full says that some source had more than its share.
@@ -63,14 +65,15 @@ func (s *sequencer) takeMessages(r *record) (taken intake, err error) {
 			return taken, err
 		}
 	}
-	return taken, nil
+	err = s.applyFeeds(r, &taken)
+	return taken, err
 }
 
 func (s *sequencer) takeFrom(r *record, n *node, taken *intake) error {
 	src, rows := n.source, 0
-	var keyed *upserter
-	if n.rows != nil && !n.obj.AppendOnly {
-		keyed = newUpserter(s, n)
+	keyed := n.rows != nil && !n.obj.AppendOnly
+	if keyed {
+		taken.keyed = append(taken.keyed, n)
 	}
 	limit := s.driftLimit(n)
 	room := s.pace.share(len(s.sources))
@@ -80,22 +83,24 @@ func (s *sequencer) takeFrom(r *record, n *node, taken *intake) error {
 			break
 		}
 		for _, chunk := range chunks {
-			taken.chunks = append(taken.chunks, chunk)
 			room, rows = room-weigh(chunk), rows+chunk.Rows.Len()
-			if err := s.takeChunk(r, n, chunk, keyed); err != nil {
+			if keyed {
+				src.changes.queue = append(src.changes.queue, &queuedChunk{Chunk: chunk})
+				continue
+			}
+			taken.chunks = append(taken.chunks, chunk)
+			if err := s.takeChunk(r, n, chunk); err != nil {
 				return err
 			}
 		}
 	}
-	if taken.full = taken.full || room <= 0; keyed != nil {
-		keyed.finish(r)
-	}
+	taken.full = taken.full || room <= 0
 	s.watch(n)
 	taken.urgent = taken.urgent || rows > 0 && time.Since(src.lastBehind) > calmPeriod
 	return nil
 }
 
-func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk, keyed *upserter) error {
+func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk) error {
 	in := r.input(n.obj.ID)
 	if len(in.Marks) == 0 && n.Clock != nil {
 		if err := s.meetPartitions(r, n, chunk.Mark); err != nil {
@@ -109,15 +114,12 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk, keyed 
 	if chunk.Rows.Len() == 0 {
 		return nil
 	}
-	switch rows := s.complete(n.obj, chunk.Rows, r.Now); {
-	case keyed != nil:
-		return keyed.apply(chunk, rows)
-	case n.Clock != nil:
+	rows := s.complete(n.obj, chunk.Rows, r.Now)
+	if n.Clock != nil {
 		return s.judgeMessages(r, n, chunk, rows)
-	default:
-		r.add(n.obj.ID, rows)
-		return nil
 	}
+	r.add(n.obj.ID, rows)
+	return nil
 }
 
 // addMark notes a move of the position. One that it makes needless is dropped.

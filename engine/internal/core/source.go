@@ -26,6 +26,8 @@ type source struct {
 	caughtUp bool
 	// status is the reader's, as of the last step.
 	status connector.Status
+	// changes is used if the relation is a table whose messages replace rows by key.
+	changes changeFeed
 	// waits dates the messages that have yet to be taken.
 	waits waits
 	// held lists the partitions that wait for the others to catch up in event time.

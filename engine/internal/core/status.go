@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -188,7 +189,7 @@ func (s *sequencer) sourceState(n *node) (state State, fault string, partitions 
 	case status.Trouble != nil:
 		return Retrying, status.Trouble.Error(), partitions
 	}
-	return Running, status.Unfinished, partitions
+	return Running, cmp.Or(status.Unfinished, n.source.reader.Advice()), partitions
 }
 
 func (s *sequencer) viewStatus(n *node, snapshot *Snapshot) ViewStatus {

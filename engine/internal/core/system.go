@@ -38,9 +38,13 @@ var (
 	rowMarks = &catalog.Object{ID: 6, Kind: catalog.Table, Name: "row marks", Key: []int{0, 1, 2}, Columns: []catalog.Column{
 		column("owner", sql.Int8), column("input", sql.Int8), column("digest", sql.Bytea), column("frontiers", sql.Bytea),
 	}}
+	// messageKeyTable holds which rows of a table were written under which Kafka keys. See messagekeys.go.
+	messageKeyTable = &catalog.Object{ID: 9, Kind: catalog.Table, Name: "message keys", Key: []int{0, 1}, Unique: true, Columns: []catalog.Column{
+		column("table", sql.Int8), column("entry", sql.Bytea), column("value", sql.Bytea),
+	}}
 
 	rejectLogs   = []*catalog.Object{DeadLetters, LateRows}
-	systemTables = append([]*catalog.Object{ViewErrors, clockDecisions, raiseDecisions, rowMarks}, rejectLogs...)
+	systemTables = append([]*catalog.Object{ViewErrors, clockDecisions, raiseDecisions, rowMarks, messageKeyTable}, rejectLogs...)
 )
 
 const (

@@ -1,0 +1,268 @@
+package core
+
+import (
+	"errors"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
+)
+
+// A changeFeed is what a keyed table keeps in memory of its connector's commands, between steps.
+//
+// The two halves of a change of key may be in different partitions. A create that needs its delete waits
+// for it, with the rest of its partition, and the position stays before it, so a restart loses no message.
+type changeFeed struct {
+	// queue holds the chunks that are not wholly applied, in the order in which they came.
+	queue   []*queuedChunk
+	removed removedRows
+	// lastRemoval is the last delete, unless an upsert has followed it. lastMayBeHalf says that it may have begun a change of key.
+	lastRemoval   *removal
+	lastMayBeHalf bool
+	// leavesOut says that updates have left values out, so that removed rows are worth remembering.
+	leavesOut bool
+	// quietSince is when a create that waits was first seen to have no unread message to wait for.
+	quietSince time.Time
+	alarm      *time.Timer
+	// refused says that the source has stopped at a command.
+	refused bool
+}
+
+const (
+	// halfPatience is how long a create waits for its delete once every partition has been read to its end.
+	halfPatience = 5 * time.Second
+	// maxWaitingBytes bounds the chunks behind the creates that wait.
+	maxWaitingBytes = 64 << 20
+)
+
+// A queuedChunk is a chunk and how far it has got. Its DeadLetters are those not yet logged.
+type queuedChunk struct {
+	*connector.Chunk
+	// stepped counts the rows that earlier steps have applied, and applied those with this step's.
+	stepped, applied int
+	// done says that this step has come to the chunk's end.
+	done bool
+	// skipped holds this step's commands that became dead letters.
+	skipped []connector.DeadLetter
+}
+
+// A feedStep applies a table's queued chunks in one step.
+type feedStep struct {
+	*upserter
+	s   *sequencer
+	now int64
+	// rows and rowKeys are those of the chunk that was last applied.
+	current *queuedChunk
+	rows    *changelog.Batch
+	rowKeys changelog.Keys
+	// fault, unless nil, stops the source.
+	fault *sql.Error
+}
+
+// applyFeeds adds to r what the keyed tables' queued chunks do.
+func (s *sequencer) applyFeeds(r *record, taken *intake) error {
+	var steps []*feedStep
+	for _, n := range taken.keyed {
+		if len(n.source.changes.queue) == 0 || s.transactionsRefused(n) {
+			continue
+		}
+		step := &feedStep{upserter: newUpserter(s, n), s: s, now: r.Now}
+		if err := step.run(); err != nil {
+			return err
+		}
+		if step.fault != nil {
+			s.failSource(n, step.fault)
+			n.source.changes.refused = true
+		}
+		steps = append(steps, step)
+	}
+	for _, step := range steps {
+		// To keep any part of the step would tear an upstream transaction.
+		if s.transactionsRefused(step.table) {
+			continue
+		}
+		if err := step.finish(s, r); err != nil {
+			return err
+		}
+		step.advance(r, taken)
+	}
+	return nil
+}
+
+// transactionsRefused reports whether a table that follows the same upstream transactions as n has stopped at a command.
+func (s *sequencer) transactionsRefused(n *node) bool {
+	return connector.FollowsTransactions(n.obj) && slices.ContainsFunc(s.sources, func(peer *node) bool {
+		return peer.source.changes.refused && connector.SameTransactions(n.obj, peer.obj)
+	})
+}
+
+// run applies all that can be. It always goes on with the earliest chunk that can.
+func (f *feedStep) run() error {
+	for _, c := range f.feed.queue {
+		c.applied, c.done, c.skipped = c.stepped, false, nil
+	}
+	for f.fault == nil {
+		moved, stuck, why, err := f.moveOn()
+		switch {
+		case err != nil:
+			return err
+		case moved:
+		case stuck == nil:
+			f.feed.quietSince = time.Time{}
+			return nil
+		case why.mayPass && f.worthWaiting():
+			return nil
+		default:
+			f.refuse(stuck, why)
+		}
+	}
+	return nil
+}
+
+// moveOn applies the next run of commands. If there is none, it returns a chunk that is stuck, if any is, and why.
+func (f *feedStep) moveOn() (moved bool, stuck *queuedChunk, why *refusal, err error) {
+	var waiting []int32
+	for _, c := range f.feed.queue {
+		if c.done || slices.Contains(waiting, c.Partition) {
+			continue
+		}
+		before := c.applied
+		err := f.applyChunk(c)
+		refused, isRefusal := errors.AsType[*refusal](err)
+		switch {
+		case !isRefusal:
+			return true, nil, nil, err
+		case c.applied > before:
+			return true, nil, nil, nil
+		case !refused.mayPass:
+			return false, c, refused, nil
+		case stuck == nil:
+			stuck, why = c, refused
+		}
+		waiting = append(waiting, c.Partition)
+	}
+	return false, stuck, why, nil
+}
+
+// applyChunk carries out a chunk's next commands. With no commands, each row is an upsert.
+// It pauses before a truncate, which must not overtake the rows of earlier chunks that can go on by now.
+func (f *feedStep) applyChunk(c *queuedChunk) error {
+	if f.current != c && c.Rows.Len() > 0 {
+		f.current, f.rows = c, f.s.complete(f.table.obj, c.Rows, f.now)
+		f.rowKeys.Encode(f.rows, f.table.obj.Key)
+	}
+	cells := c.Unchanged[sort.Search(len(c.Unchanged), func(i int) bool { return int(c.Unchanged[i].Row) >= c.applied }):]
+	for first := c.applied; c.applied < c.Rows.Len(); c.applied++ {
+		row, own := c.applied, 0
+		for own < len(cells) && int(cells[own].Row) == row {
+			own++
+		}
+		var err error
+		switch {
+		case len(c.Commands) == 0 || c.Commands[row] == connector.Upsert:
+			err = f.store(f.rowKeys.At(row), f.rows, row, cells[:own], c.LinkOf(row))
+		case c.Commands[row] == connector.Delete:
+			err = f.remove(f.rowKeys.At(row), c.LinkOf(row))
+		case row > first:
+			return nil
+		default:
+			f.truncate()
+		}
+		if err != nil {
+			return err
+		}
+		cells = cells[own:]
+	}
+	c.done = true
+	return nil
+}
+
+// worthWaiting reports whether the delete that a create waits for may still come, and if so sees that a step follows.
+func (f *feedStep) worthWaiting() bool {
+	feed, partitions := f.feed, f.table.source.reader.Status().Partitions
+	size := 0
+	for _, c := range feed.queue {
+		if !c.done {
+			size += c.Size()
+		}
+	}
+	// An upstream transaction comes whole, so it would have brought the delete.
+	if len(partitions) < 2 || size > maxWaitingBytes || connector.FollowsTransactions(f.table.obj) {
+		return false
+	}
+	unread := slices.ContainsFunc(partitions, func(p connector.PartitionStatus) bool { return p.Lag > 0 })
+	if unread || feed.quietSince.IsZero() || !f.table.source.listening() || f.hasMoved() {
+		feed.quietSince = time.Now()
+	}
+	if time.Since(feed.quietSince) >= halfPatience {
+		return false
+	}
+	if feed.alarm == nil {
+		feed.alarm = time.AfterFunc(halfPatience, f.s.wake)
+	}
+	feed.alarm.Reset(halfPatience - time.Since(feed.quietSince))
+	return true
+}
+
+// hasMoved reports whether the step has applied a row that was waiting.
+func (f *feedStep) hasMoved() bool {
+	first := f.feed.queue[0]
+	return first.applied > first.stepped && first.skipped == nil
+}
+
+// refuse stops the source before a chunk's next command, or makes that a dead letter.
+func (f *feedStep) refuse(c *queuedChunk, why *refusal) {
+	offset := c.Offsets[c.applied]
+	f.fault = f.table.source.reader.Refuse(c.Partition, offset, why.cause)
+	if f.fault == nil {
+		c.skipped = append(c.skipped, connector.DeadLetter{Offset: offset, Payload: f.describeRow(c), Error: why.cause})
+		c.applied++
+	}
+}
+
+// describeRow stands in for the message of a chunk's next row, which is no longer at hand, with what was decoded of it.
+func (f *feedStep) describeRow(c *queuedChunk) []byte {
+	objects, err := rowsAsJSON(f.table.obj, f.s.complete(f.table.obj, c.Rows.Select([]int32{int32(c.applied)}), f.now))
+	if err != nil || objects.IsNull(0) {
+		return nil
+	}
+	text := codec.AppendText(nil, objects.Type, objects.Value(0), nil)
+	return text[:min(len(text), connector.MaxPayload)]
+}
+
+// advance adds to r the positions and dead letters of what has been applied, and passes on the chunks that are done.
+func (f *feedStep) advance(r *record, taken *intake) {
+	var rest []*queuedChunk
+	for _, c := range f.feed.queue {
+		mark, letters := c.Mark, len(c.DeadLetters)
+		if c.done {
+			taken.chunks = append(taken.chunks, c.Chunk)
+		} else {
+			rest = append(rest, c)
+			if c.applied == c.stepped {
+				continue
+			}
+			mark = mark.Before(c.Offsets[c.applied])
+			letters = sort.Search(letters, func(i int) bool { return c.DeadLetters[i].Offset >= mark.Offset })
+		}
+		if len(rest) > 0 {
+			// What a mark says of the upstream log holds only once all that came before it is applied.
+			mark.Commit = connector.Mark{}.Commit
+		}
+		r.input(f.table.obj.ID).addMark(mark)
+		logged := &connector.Chunk{Partition: c.Partition}
+		logged.DeadLetters = slices.Concat(c.DeadLetters[:letters], c.skipped)
+		f.s.logDeadLetters(r, f.table, logged)
+		c.DeadLetters, c.stepped = c.DeadLetters[letters:], c.applied
+	}
+	f.feed.queue = rest
+	if f.fault != nil {
+		// What the reader has read ahead would otherwise show as the source's position.
+		f.s.closing.Go(f.table.source.reader.Close)
+		f.table.source.reader, f.feed.queue = nil, nil
+	}
+}

@@ -1,0 +1,191 @@
+package formats_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	toast     = `"__debezium_unavailable_value"`
+	documents = "id int PRIMARY KEY, body text, n int"
+)
+
+func document(id int, body string, n int) string {
+	return fmt.Sprintf(`{"id":%d,"body":%s,"n":%d}`, id, body, n)
+}
+
+func keyOf(id int) string { return fmt.Sprintf(`{"id":%d}`, id) }
+
+// keyChange returns Debezium's delete, tombstone and create for an update of a document's id that leaves its body alone.
+func keyChange(from, to, n, lsn int) (remove, tombstone, create string) {
+	place := fmt.Sprint(`"lsn":`, lsn)
+	return keyOf(from) + "^" + pg("d", keyOf(from), "", place) + "^__debezium.newkey=" + keyOf(to),
+		keyOf(from) + "^^__debezium.newkey=" + keyOf(to),
+		keyOf(to) + "^" + pg("c", "", document(to, toast, n), place) + "^__debezium.oldkey=" + keyOf(from)
+}
+
+func insert(id int, body string) string {
+	return keyOf(id) + "^" + pg("c", "", document(id, `"`+body+`"`, 0))
+}
+
+func TestKeyChangeKeepsUnchangedValues(t *testing.T) {
+	r := newRig(t)
+	remove, tombstone, create := keyChange(1, 2, 7, 100)
+	t.Run("in one message", func(t *testing.T) {
+		r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), "^"+pg("u", keyOf(1), document(2, toast, 7))).has("2|long|7")
+	})
+	t.Run("in separate steps", func(t *testing.T) {
+		r.table(t, documents, "DEBEZIUM").send(insert(1, "long")).has("1|long|0").send(remove, tombstone).has().send(create).has("2|long|7")
+	})
+	t.Run("without headers", func(t *testing.T) {
+		r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), "^"+pg("d", keyOf(1), ""), keyOf(1)+"^", "^"+pg("c", "", document(2, toast, 7))).has("2|long|7")
+	})
+	t.Run("repeated", func(t *testing.T) {
+		update := keyOf(1) + "^" + pg("u", "", document(1, toast, 1))
+		r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), update, remove, tombstone, create, update, remove, tombstone, create).has("2|long|7")
+	})
+	t.Run("the create is read first", func(t *testing.T) {
+		x := r.topic(t, 2).sendTo(0, insert(1, "stale")).create(documents, "DEBEZIUM").has("1|stale|0")
+		x.sendTo(1, insert(3, "before"), create, insert(4, "after"))
+		for len(x.Rows("SELECT FROM "+x.name+" WHERE id = 3")) == 0 {
+			x.Exec("SELECT pg_sleep(0.01)")
+		}
+		x.sendTo(0, keyOf(1)+"^"+pg("u", "", document(1, `"fresh"`, 1)), remove, tombstone).has("2|fresh|7", "3|before|0", "4|after|0")
+	})
+	t.Run("the delete never comes", func(t *testing.T) {
+		x := r.topic(t, 2).sendTo(1, insert(3, "before"), create, insert(4, "after")).create(documents, "DEBEZIUM")
+		x.stops("REPLICA IDENTITY FULL").holds("3|before|0")
+	})
+	t.Run("the old row is forgotten", func(t *testing.T) {
+		x := r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), remove, tombstone).has()
+		r.Restart()
+		x.send(insert(3, "before"), create, insert(4, "after")).stops("REPLICA IDENTITY FULL").holds("3|before|0")
+		x.skip().has("3|before|0", "4|after|0").rejected(`column "body" was left out`)
+	})
+	t.Run("the row was never there", func(t *testing.T) {
+		r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), "^"+pg("d", keyOf(1), ""), "^"+pg("u", "", document(2, toast, 1))).stops("REPLICA IDENTITY FULL").holds()
+	})
+}
+
+// TestRandomKeyChanges reads as a backlog a topic in which few keys are used again and again.
+func TestRandomKeyChanges(t *testing.T) {
+	r := newRig(t)
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random, flattened := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
+			var partitions [3][]string
+			emit := func(id int, whole, flat string) {
+				partitions[id%3] = append(partitions[id%3], map[bool]string{false: whole, true: flat}[flattened])
+			}
+			bodies := map[int]string{}
+			for n := range 4000 {
+				id, other := random.IntN(9), random.IntN(9)
+				_, taken := bodies[other]
+				switch _, exists := bodies[id]; {
+				case !exists || random.IntN(4) == 0:
+					bodies[id] = fmt.Sprint("body", n)
+					emit(id, insert(id, bodies[id]), keyOf(id)+"^"+document(id, `"`+bodies[id]+`"`, 0))
+				case taken:
+					delete(bodies, id)
+					emit(id, keyOf(id)+"^"+pg("d", keyOf(id), ""), keyOf(id)+"^")
+				default:
+					remove, tombstone, create := keyChange(id, other, 0, n)
+					flat := keyOf(other) + "^" + document(other, toast, 0) + "^__debezium.oldkey=" + keyOf(id)
+					bodies[other] = bodies[id]
+					delete(bodies, id)
+					if random.IntN(3) == 0 {
+						bodies[other] = fmt.Sprint("body", n)
+						create, flat = strings.Replace(create, toast, `"`+bodies[other]+`"`, 1), strings.Replace(flat, toast, `"`+bodies[other]+`"`, 1)
+					}
+					emit(id, remove, tombstone)
+					emit(other, create, flat)
+				}
+			}
+			x := r.topic(t, 3)
+			for partition, records := range partitions {
+				x.sendTo(int32(partition), records...)
+			}
+			var want []string
+			for _, id := range slices.Sorted(maps.Keys(bodies)) {
+				want = append(want, fmt.Sprintf("%d|%s|0", id, bodies[id]))
+			}
+			x.create(documents, map[bool]string{false: "DEBEZIUM", true: "UPSERT"}[flattened]).has(want...)
+		})
+	}
+}
+
+func TestRefusalTearsNoTransaction(t *testing.T) {
+	r := newRig(t)
+	ends, a, b := r.topic(t, 1), r.topic(t, 1), r.topic(t, 1)
+	for x, after := range map[*table]string{a: document(1, `"whole"`, 1), b: document(1, toast, 1)} {
+		x.create(documents, "DEBEZIUM", "transaction.topic = '"+ends.name+"'", "transaction.collection = 'public."+x.name+"'")
+		change := pg("u", "", after, `"schema":"public"`, `"table":"`+x.name+`"`)
+		x.send("^" + strings.TrimSuffix(change, "}") + `,"transaction":{"id":"7:1","total_order":1,"data_collection_order":1}}`)
+	}
+	ends.send(`^{"status":"BEGIN","id":"7:1"}`, fmt.Sprintf(`^{"status":"END","id":"7:2","event_count":2,"data_collections":`+
+		`[{"data_collection":"public.%s","event_count":1},{"data_collection":"public.%s","event_count":1}]}`, a.name, b.name))
+	b.stops("REPLICA IDENTITY FULL").holds()
+	a.holds()
+	b.skip().has().rejected("left out")
+	a.has("1|whole|1")
+}
+
+func TestPlaceholderInAnySpelling(t *testing.T) {
+	r := newRig(t)
+	const numbers = "[ 95, 95, 100, 101, 98, 101, 122, 105, 117, 109, 95, 117, 110, 97, 118, 97, 105, 108, 97, 98, 108, 101, 95, 118, 97, 108, 117, 101 ]"
+	const columns = "id int PRIMARY KEY, body text, words text[], ints int[], store jsonb, map jsonb, blob bytea, blobs bytea[]"
+	const whole = `{"id":1,"body":"b","words":["w"],"ints":[1],"store":"{\"k\":\"v\"}","map":{"k":"v"},"blob":"AQ==","blobs":["AQ=="],"__deleted":"false"}`
+	const spaced = `{ "id": 1, "body": "\u005f_debezium_unavailable_value", "words": [ ` + toast + ` ], "ints": ` + numbers +
+		`, "store": "{\"__debezium_unavailable_value\" : \"__debezium_unavailable_value\"}", "map": { ` + toast + `: ` + toast + ` }` +
+		`, "blob": "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ\u003d\u003d", "blobs": [ "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==" ] }`
+	const want = `1|b|{w}|{1}|{"k": "v"}|{"k": "v"}|\x01|{"\\x01"}`
+	r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", whole), "^"+pg("u", "", spaced)).has(want)
+	r.table(t, columns, "UPSERT").send("^"+whole, "^"+spaced).has(want)
+	r.table(t, documents, "PLAIN").send("^"+document(1, `"long"`, 1), "^"+document(1, toast, 2)).has("1|long|2")
+	r.table(t, documents, "UPSERT", "unavailable.value.placeholder = 'hex:3f21'").send("^"+document(1, toast, 1), "^"+document(1, `"?!"`, 2)).
+		has("1|__debezium_unavailable_value|2")
+	r.table(t, "id int PRIMARY KEY, words text[], ints int[]", "DEBEZIUM").send("^" + pg("c", "", `{"id":1,"words":[`+toast+`,"more"],"ints":[95,95]}`)).
+		has("1|{__debezium_unavailable_value,more}|{95,95}")
+}
+
+func TestUnchangedArrayThatArrivesAsNull(t *testing.T) {
+	r := newRig(t)
+	const columns = "id int PRIMARY KEY, v float8[]"
+	large, null := `{"id":1,"v":[`+strings.Repeat("0.5,", 999)+`0.5]}`, `{"id":1,"v":null}`
+	x := r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", large), "^"+pg("u", large, null)).has("1|NULL").advises("")
+	x.send("^"+pg("u", "", `{"id":1,"v":[1.5]}`), "^"+pg("u", "", null)).has("1|NULL").advises("REPLICA IDENTITY FULL")
+	x.send("^"+pg("u", "", large), "^"+pg("u", "", null)).stops("REPLICA IDENTITY FULL").holds("1|{" + strings.Repeat("0.5,", 999) + "0.5}")
+}
+
+func TestPartialImagesOfMySQL(t *testing.T) {
+	r := newRig(t)
+	maxwell := func(kind, data, old string) string {
+		return fmt.Sprintf(`^{"database":"d","table":"t","type":"%s","data":%s,"old":%s}`, kind, data, old)
+	}
+	x := r.table(t, documents, "MAXWELL").send(maxwell("insert", document(1, `"long"`, 1), "null"), maxwell("update", `{"id":1,"n":2}`, "null")).has("1|long|2")
+	x.send(maxwell("update", `{"id":2}`, `{"id":1}`)).has("2|long|2")
+	x.send(maxwell("update", `{"id":2,"n":3}`, `{"n":2}`)).has("2|long|3")
+	// With output_nulls=false only the old value shows that a column has become NULL.
+	x.send(maxwell("update", `{"id":2,"n":3}`, `{"body":"long"}`)).has("2|NULL|3")
+	// A whole image may lack a column that does not exist upstream, and a minimal one needs its row.
+	x.send(maxwell("update", `{"id":5,"n":1}`, `{"n":0}`), maxwell("delete", `{"id":2}`, "null")).has("5|NULL|1")
+	x.send(maxwell("update", `{"id":6,"n":1}`, "null")).stops("binlog_row_image")
+	x.Exec("DROP TABLE " + x.name)
+
+	r.table(t, documents, "CANAL").send(`^{"type":"INSERT","data":[{"id":"1","body":"long","n":"1"}]}`,
+		`^{"type":"UPDATE","data":[{"id":"2","n":"2"}],"old":[{"id":"1"}]}`).has("2|long|2")
+}
+
+func TestAdviceOnSettingsThatLoseValues(t *testing.T) {
+	r := newRig(t)
+	const fields = `{"field":"id","type":"int32"},{"field":"body","type":"string","optional":true,"default":"x"}`
+	x := r.table(t, documents, "DEBEZIUM").send("^" + withSchema(fields, pg("c", "", document(1, "null", 0), `"snapshot":null`))).has("1|NULL|0").advises("")
+	x.send("^" + withSchema(fields, pg("c", "", document(1, `"x"`, 0), `"snapshot":"false"`))).has("1|x|0").advises("replace.null.with.default=false")
+
+	x = r.table(t, "id int PRIMARY KEY, v interval", "DEBEZIUM").send("^" + pg("c", "", `{"id":1,"v":3600000000}`)).has("1|01:00:00").advises("")
+	x.send("^" + pg("c", "", `{"id":1,"v":2629800000000}`)).has("1|730:30:00").advises("interval.handling.mode=string")
+}
