@@ -1,6 +1,10 @@
 package catalog
 
-import "maps"
+import (
+	"maps"
+
+	"github.com/weirdb/weir/sql"
+)
 
 // A Job is a Flink job that computes a view. It is immutable once in a Catalog.
 //
@@ -17,9 +21,22 @@ type Job struct {
 	// Interval is the time between checkpoints, in milliseconds.
 	Interval int64 `json:"interval"`
 	Run      Run   `json:"run"`
+	// Starts says where the job begins in each input. A job whose Statements say so themselves has none.
+	Starts []JobStart `json:"starts,omitempty"`
+	// Fault, unless nil, is why reads of the view fail. Damaged says that the view lacks changes, so that the fault is final.
+	Fault   *sql.Error `json:"fault,omitempty"`
+	Damaged bool       `json:"damaged,omitempty"`
 	// Restored says that the job came from a backup and has not been taken over, so that it may
 	// be another server's. It is as its view's, and stays set when the view is dropped.
 	Restored bool `json:"restored,omitempty"`
+}
+
+// A JobStart holds the offsets at which a Job begins to read a topic, and the consumer group from which it takes them.
+type JobStart struct {
+	// Topic holds the options that reach the topic.
+	Topic   map[string]string `json:"topic"`
+	Group   string            `json:"group"`
+	Offsets map[int32]int64   `json:"offsets,omitempty"`
 }
 
 // A Run is one submission of a Job. Each change of parallelism makes another.

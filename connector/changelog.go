@@ -3,7 +3,6 @@ package connector
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -21,24 +20,71 @@ func asChangelog(obj *catalog.Object) *catalog.Object {
 	return messages
 }
 
-// TakeCommitted is Take for a job's changelog. It returns nothing until it can return
-// all that Flink has committed, or the queue is full, so that an update's halves stay together.
-func (r *Reader) TakeCommitted() []*Chunk {
-	end := r.feed.State().Ends[0]
-	r.mu.Lock()
-	whole := r.queued >= r.limit || r.end != nil || slices.ContainsFunc(r.queue, func(c *Chunk) bool { return c.ready && c.failure != nil })
-	if n := len(r.queue); !whole && n > 0 && !slices.ContainsFunc(r.queue, func(c *Chunk) bool { return !c.ready }) {
-		whole = r.queue[n-1].Mark.Offset >= end
+// Committed gathers a job's changelog until it holds whole transactions. The job commits
+// one for each checkpoint, so a view that takes only those shows no half of an update.
+type Committed struct {
+	// Changes are the view's, and Mark is the position after them.
+	Changes []*changelog.Batch
+	Mark    Mark
+	// Start is the offset after the first chunk. A reader's first chunk is empty, and so says where it began.
+	Start int64
+	// Drained says that the job has committed nothing after Mark.
+	Drained bool
+	// Rejected holds chunks that have only their Partition and DeadLetters.
+	Rejected []*Chunk
+
+	// rows counts Changes, and net what they came to when they were last consolidated.
+	rows, net int
+	begun     bool
+}
+
+// TakeCommitted is Take for the changelog of a view's job, for one goroutine. It returns
+// nil until it has all that the job has committed. The rows of an append-only view need not wait.
+func (r *Reader) TakeCommitted(view *catalog.Object) *Committed {
+	chunks, c := r.take(math.MaxInt), &r.committed
+	if len(chunks) == 0 {
+		return nil
 	}
-	r.mu.Unlock()
+	if !c.begun {
+		c.Start, c.begun = chunks[0].Mark.Offset, true
+	}
+	for _, chunk := range chunks {
+		changes := chunk.changes(len(view.Columns))
+		c.Changes, c.Mark, c.rows = append(c.Changes, changes), chunk.Mark, c.rows+changes.Len()
+		if len(chunk.DeadLetters) > 0 {
+			c.reject(chunk.Partition, chunk.DeadLetters...)
+		}
+	}
+	c.Drained = c.Mark.Offset >= r.feed.State().Ends[0]
+	whole := c.Drained || view.AppendOnly
+	if whole || c.rows > 2*c.net {
+		c.consolidate()
+	}
 	if !whole {
 		return nil
 	}
-	return r.take(math.MaxInt)
+	taken := *c
+	*c = Committed{}
+	return &taken
 }
 
-// Changes returns a chunk of a job's changelog as changes of a view with that many columns.
-func (c *Chunk) Changes(width int) *changelog.Batch {
+func (c *Committed) reject(partition int32, letters ...DeadLetter) {
+	chunk := &Chunk{Partition: partition}
+	chunk.DeadLetters = letters
+	c.Rejected = append(c.Rejected, chunk)
+}
+
+// consolidate lets updates cancel, so that a backlog takes the memory of its net change.
+func (c *Committed) consolidate() {
+	c.Changes, c.rows = changelog.Consolidate(c.Changes), 0
+	for _, b := range c.Changes {
+		c.rows += b.Len()
+	}
+	c.net = c.rows
+}
+
+// changes returns a chunk of a job's changelog as changes of a view with that many columns.
+func (c *Chunk) changes(width int) *changelog.Batch {
 	var rows []int32
 	for row := range c.Rows.Len() {
 		if c.Commands[row] == Delete {

@@ -90,6 +90,8 @@ type Reader struct {
 	spare   sync.Pool
 	// turn is held while a block is taken from the feed.
 	turn sync.Mutex
+	// committed belongs to the caller of TakeCommitted.
+	committed Committed
 	// room and arrival signal that chunks were taken, and that one became ready.
 	room, arrival chan struct{}
 

@@ -48,6 +48,12 @@ func (g *Gateway) misunderstood() *sql.Error {
 	return sql.Errorf(sql.ConnectionFailure, "the server at %s does not answer as Flink's SQL Gateway does", g.url.Host).WithHint("Check --flink-gateway.")
 }
 
+// notFound is the error for the status 404, which is how the job manager answers about a job that it does not know.
+type notFound struct{ cause *sql.Error }
+
+func (e notFound) Error() string { return e.cause.Error() }
+func (e notFound) Unwrap() error { return e.cause }
+
 // call makes one request, and decodes its answer into reply.
 func (g *Gateway) call(ctx context.Context, method string, to *url.URL, body, reply any) error {
 	var data []byte
@@ -75,6 +81,8 @@ func (g *Gateway) call(ctx context.Context, method string, to *url.URL, body, re
 		return sql.Errorf(sql.ConnectionFailure, "cannot reach Flink at %s: %v", to.Host, err)
 	case response.StatusCode == http.StatusOK && json.Unmarshal(data, reply) == nil:
 		return nil
+	case response.StatusCode == http.StatusNotFound:
+		return notFound{g.misunderstood().WithDetail("It answered %s.", response.Status)}
 	case response.StatusCode < http.StatusInternalServerError || json.Unmarshal(data, &failure) != nil || len(failure.Errors) == 0:
 		return g.misunderstood().WithDetail("It answered %s.", response.Status)
 	}

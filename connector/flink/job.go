@@ -36,17 +36,18 @@ func ID(job *catalog.Job) string {
 // settings holds whatever of Flink's configuration the answer depends on.
 func settings(job *catalog.Job) map[string]string {
 	return map[string]string{
-		"pipeline.name":                    job.Name,
-		"pipeline.max-parallelism":         strconv.Itoa(MaxParallelism),
-		"parallelism.default":              strconv.Itoa(job.Run.Parallelism),
-		"execution.runtime-mode":           "streaming",
-		"execution.checkpointing.mode":     "EXACTLY_ONCE",
-		"execution.checkpointing.interval": fmt.Sprintf("%d ms", job.Interval),
-		"restart-strategy.type":            "exponential-delay",
-		"table.dml-sync":                   "false",
-		"table.exec.legacy-cast-behaviour": "DISABLED",
-		"table.exec.state.ttl":             "0 ms",
-		"table.local-time-zone":            "UTC",
+		"pipeline.name":                      job.Name,
+		"pipeline.max-parallelism":           strconv.Itoa(MaxParallelism),
+		"parallelism.default":                strconv.Itoa(job.Run.Parallelism),
+		"execution.runtime-mode":             "streaming",
+		"execution.checkpointing.mode":       "EXACTLY_ONCE",
+		"execution.checkpointing.interval":   fmt.Sprintf("%d ms", job.Interval),
+		"restart-strategy.type":              "exponential-delay",
+		"table.dml-sync":                     "false",
+		"table.exec.legacy-cast-behaviour":   "DISABLED",
+		"table.exec.sink.upsert-materialize": "NONE",
+		"table.exec.state.ttl":               "0 ms",
+		"table.local-time-zone":              "UTC",
 	}
 }
 
@@ -105,7 +106,8 @@ const (
 // Live reports whether a job runs, or may yet.
 func (s State) Live() bool { return s != "" && s != Finished && s != Failed && s != Canceled }
 
-// States returns the state of each job that the cluster knows, by id.
+// States returns the state of each job that the cluster lists, by id. The list
+// leaves out a job whose master is slow to answer: see Manager.State.
 func (g *Gateway) States(ctx context.Context) (map[string]State, error) {
 	// Left to itself, the gateway tries a job manager that is down for a minute.
 	rows, err := g.run(ctx, askTime, map[string]string{"rest.retry.max-attempts": "0"}, "SHOW JOBS")
@@ -134,8 +136,11 @@ func (g *Gateway) Stop(ctx context.Context, job *catalog.Job) (savepoint string,
 	return rows[0][0], nil
 }
 
-// Cancel begins to cancel a job's run.
-func (g *Gateway) Cancel(ctx context.Context, job *catalog.Job) error {
-	_, err := g.run(ctx, askTime, map[string]string{}, "STOP JOB '"+ID(job)+"'")
-	return err
+// Cancel begins to cancel a job's run, and reports whether the cluster knows it.
+func (g *Gateway) Cancel(ctx context.Context, job *catalog.Job) (known bool, err error) {
+	_, err = g.run(ctx, askTime, map[string]string{}, "STOP JOB '"+ID(job)+"'")
+	if err != nil && strings.Contains(err.Error(), "FlinkJobNotFoundException") {
+		return false, nil
+	}
+	return true, err
 }

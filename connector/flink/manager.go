@@ -3,6 +3,7 @@ package flink
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -39,25 +40,48 @@ func (g *Gateway) Manager(ctx context.Context) (*Manager, error) {
 	return &Manager{g, &url.URL{Scheme: scheme, Host: net.JoinHostPort(host, cmp.Or(config.Properties["rest.port"], "8081"))}}, nil
 }
 
+func (m *Manager) get(ctx context.Context, job *catalog.Job, path string, reply any) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*dialTime, sql.Errorf(sql.ConnectionFailure, "Flink at %s did not answer", m.url.Host))
+	defer cancel()
+	return m.gateway.call(ctx, http.MethodGet, m.url.JoinPath("jobs", ID(job), path), nil, reply)
+}
+
+// State asks about one run. The state is empty only if the job manager says that it has no such job.
+func (m *Manager) State(ctx context.Context, job *catalog.Job) (State, error) {
+	var details struct{ State State }
+	err := m.get(ctx, job, "", &details)
+	switch {
+	case errors.As(err, new(notFound)):
+		return "", nil
+	case err == nil && details.State == "":
+		return "", m.gateway.misunderstood()
+	default:
+		return details.State, err
+	}
+}
+
 // Health is what the job manager knows of a job's run.
 type Health struct {
 	// Fault is the last error, unless a checkpoint has been completed since.
 	Fault string
+	// Kind says what that error means for the view.
+	Kind FaultKind
+	// Checkpoint is the number of the last checkpoint that was completed or restored.
+	Checkpoint int64
 	// Savepoint is where the last savepoint is, unless a checkpoint has been completed since.
 	Savepoint string
 }
 
 // Health asks about a job's run.
 func (m *Manager) Health(ctx context.Context, job *catalog.Job) (h Health, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*dialTime, sql.Errorf(sql.ConnectionFailure, "Flink at %s did not answer", m.url.Host))
-	defer cancel()
 	type checkpoint struct {
+		ID    int64
 		Began int64  `json:"trigger_timestamp"`
 		Path  string `json:"external_path"`
 	}
 	var (
 		checkpoints struct {
-			Latest struct{ Completed, Savepoint checkpoint }
+			Latest struct{ Completed, Savepoint, Restored checkpoint }
 		}
 		failures struct {
 			ExceptionHistory struct {
@@ -69,19 +93,19 @@ func (m *Manager) Health(ctx context.Context, job *catalog.Job) (h Health, err e
 			}
 		}
 	)
-	about := m.url.JoinPath("jobs", ID(job))
-	if err := m.gateway.call(ctx, http.MethodGet, about.JoinPath("checkpoints"), nil, &checkpoints); err != nil {
+	if err := m.get(ctx, job, "checkpoints", &checkpoints); err != nil {
 		return h, err
 	}
-	if err := m.gateway.call(ctx, http.MethodGet, about.JoinPath("exceptions"), nil, &failures); err != nil {
+	if err := m.get(ctx, job, "exceptions", &failures); err != nil {
 		return h, err
 	}
 	latest := checkpoints.Latest
+	h.Checkpoint = max(latest.Completed.ID, latest.Restored.ID)
 	if latest.Savepoint.Began >= latest.Completed.Began {
 		h.Savepoint = latest.Savepoint.Path
 	}
 	if entries := failures.ExceptionHistory.Entries; len(entries) > 0 && entries[0].Timestamp > latest.Completed.Began {
-		h.Fault = redact(job, rootCause(entries[0].Stacktrace))
+		h.Fault, h.Kind = redact(job, rootCause(entries[0].Stacktrace)), faultKind(entries[0].Stacktrace)
 	}
 	return h, nil
 }

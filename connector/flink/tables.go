@@ -3,9 +3,10 @@
 // Read it in this order:
 //
 //	tables.go   how a job reaches the sources, and its changelog's topic
+//	topics.go   what Weir itself does on the job's brokers
 //	job.go      a job's settings, and what can be done to it
 //	gateway.go  the SQL Gateway's protocol
-//	manager.go  what only the job manager knows
+//	manager.go  what only the job manager knows; fault.go classes a job's errors
 package flink
 
 import (
@@ -27,7 +28,7 @@ import (
 // hidden stands for a secret.
 const hidden = "********"
 
-// Tables implements planner.FlinkTables, and fills in a job's Topic and Secrets.
+// Tables implements planner.FlinkTables, and fills in a job's Topic, Starts and Secrets.
 type Tables struct {
 	// Inputs collects the sources and tables that the script reads.
 	Inputs []*catalog.Object
@@ -61,7 +62,7 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 		return in, sql.Unsupported("FORMAT %s ENCODE %s with engine = 'flink'", strings.ToUpper(c.Format), strings.ToUpper(c.Encode))
 	}
 	in.Decoding, t.Inputs = decode.Merged(c), append(t.Inputs, obj)
-	for _, name := range []string{"database.name", "table.name", "date.order", "decimal.separator"} {
+	for _, name := range []string{"database.name", "table.name", "date.order", "decimal.separator", "transaction.topic"} {
 		if in.Decoding[name] != "" {
 			return in, sql.Unsupported("the option %q of %q with engine = 'flink'", name, obj.Name)
 		}
@@ -72,17 +73,14 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 	if t.output == nil {
 		t.output, t.Job.Topic = maps.Clone(in.Options), kafka.Connection(c.Options, t.Job.Name)
 	}
+	group := fmt.Sprintf("%s-%d", t.Job.Name, len(t.Inputs))
+	t.Job.Starts = append(t.Job.Starts, catalog.JobStart{Topic: kafka.Connection(c.Options, c.Options["topic"]), Group: group, Offsets: c.Start})
 	maps.Copy(in.Options, map[string]string{
-		"format": "json", "properties.group.id": t.Job.Name, "properties.isolation.level": "read_committed",
-		"scan.startup.mode": "earliest-offset", "scan.topic-partition-discovery.interval": "10 s",
+		"format": "json", "properties.isolation.level": "read_committed", "scan.topic-partition-discovery.interval": "10 s",
+		// Only this way of starting lets the job fail at messages that are gone.
+		"scan.startup.mode": "group-offsets", "properties.auto.offset.reset": "none",
+		"properties.group.id": group, "properties.commit.offsets.on.checkpoint": "false",
 	})
-	if mode, _ := kafka.StartMode(c.Options); mode != "earliest" {
-		var starts []string
-		for _, partition := range slices.Sorted(maps.Keys(c.Start)) {
-			starts = append(starts, fmt.Sprintf("partition:%d,offset:%d", partition, c.Start[partition]))
-		}
-		in.Options["scan.startup.mode"], in.Options["scan.startup.specific-offsets"] = "specific-offsets", strings.Join(starts, ";")
-	}
 	if obj.Watermark != nil {
 		in.Options["scan.watermark.idle-timeout"] = fmt.Sprintf("%d ms", max(1, t.IdleTimeout(obj).Milliseconds()))
 	}
@@ -129,32 +127,4 @@ func (t *Tables) Output() map[string]string {
 		"properties.transaction.timeout.ms": "900000",
 	})
 	return t.output
-}
-
-func onTopic(job *catalog.Job, f func(*kafka.Topic) error) error {
-	topic, err := kafka.Dial(job.Topic, nil)
-	if err != nil {
-		return err
-	}
-	defer topic.Close()
-	return f(topic)
-}
-
-// CreateTopic makes the topic of a job's changelog.
-func CreateTopic(ctx context.Context, job *catalog.Job) error {
-	return onTopic(job, func(t *kafka.Topic) error { return t.Create(ctx) })
-}
-
-// DeleteTopic deletes the topic of a job's changelog, if it exists.
-func DeleteTopic(ctx context.Context, job *catalog.Job) error {
-	return onTopic(job, func(t *kafka.Topic) error { return t.Delete(ctx) })
-}
-
-// Written returns the end of a job's changelog, committed or not, and whether every transaction in it has ended.
-func Written(ctx context.Context, job *catalog.Job) (end int64, settled bool, err error) {
-	err = onTopic(job, func(t *kafka.Topic) (err error) {
-		end, settled, err = t.Written(ctx)
-		return err
-	})
-	return end, settled, err
 }

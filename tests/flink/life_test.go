@@ -85,7 +85,7 @@ func TestAForeignMessageStopsOnlyItsView(t *testing.T) {
 			b.Exec("FLUSH")
 			b.broker.Produce(t, b.topic(), 0, c.message)
 			b.reports("failed", c.words)
-			b.sees("SELECT * FROM v", "1|a")
+			b.stops("SELECT * FROM v", "22000", c.words)
 			b.Exec("DROP MATERIALIZED VIEW v; FLUSH")
 		})
 	}
@@ -246,7 +246,7 @@ func TestTheStatusFollowsTheJob(t *testing.T) {
 	b.reports("failed", "no longer knows the job")
 	b.idle()
 	b.hasJobs()
-	b.sees("SELECT * FROM v", "1|a")
+	b.stops("SELECT * FROM v", "38000", "no longer knows the job")
 }
 
 func TestAnUnreachableClusterHarmsNoLocalView(t *testing.T) {
@@ -283,11 +283,7 @@ func TestATableWhoseTopicHasLostRowsIsRefused(t *testing.T) {
 	b.Exec("CREATE TABLE kept (id int) WITH (" + b.broker.CreateTopic(t, "kept", 1) + ") FORMAT PLAIN ENCODE JSON")
 	b.broker.Produce(t, "kept", 0, `{"id":1}`, `{"id":2}`)
 	b.Exec("FLUSH")
-	var start kadm.Offsets
-	start.AddOffset("kept", 0, 1, -1)
-	if _, err := kadm.NewClient(b.broker.Client(t)).DeleteRecords(t.Context(), start); err != nil {
-		t.Fatal(err)
-	}
+	b.trim("kept", 1)
 	b.fails("CREATE MATERIALIZED VIEW v WITH (engine = 'flink') AS SELECT id FROM kept", "55000", "no longer holds")
 	b.Exec("CREATE MATERIALIZED VIEW v WITH (engine = 'flink', history = 'available') AS SELECT id FROM kept")
 }

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kfake"
+
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/server"
@@ -25,6 +27,9 @@ type mockJob struct {
 	id, state, fault, savepoint string
 	settings                    map[string]string
 	script                      string
+	// slow keeps the job out of the list of jobs, and mute also leaves questions about it unanswered.
+	slow, mute bool
+	checkpoint int
 }
 
 // A mock answers as Flink's SQL Gateway and job manager do.
@@ -63,7 +68,9 @@ func startMock(t *testing.T) *mock {
 				panic(http.ErrAbortHandler)
 			}
 			reply := answer(r, session)
-			if reply["errors"] != nil {
+			if reply == nil {
+				w.WriteHeader(http.StatusNotFound)
+			} else if reply["errors"] != nil {
 				w.WriteHeader(http.StatusInternalServerError)
 			}
 			_ = json.NewEncoder(w).Encode(reply)
@@ -108,9 +115,23 @@ func startMock(t *testing.T) *mock {
 		}
 		return object{"resultType": "PAYLOAD", "results": object{"data": data}}
 	})
+	handle("GET /jobs/{id}", func(r *http.Request, _ *mockSession) object {
+		switch j := m.job(r.PathValue("id")); {
+		case j == nil:
+			return nil
+		case j.mute:
+			return object{"errors": []string{"Internal server error.", fmt.Sprintf(trace, "java.util.concurrent.TimeoutException")}}
+		default:
+			return object{"state": j.state}
+		}
+	})
 	handle("GET /jobs/{id}/checkpoints", func(r *http.Request, _ *mockSession) object {
-		latest := object{"completed": object{"trigger_timestamp": 1}, "savepoint": nil}
-		if j := m.job(r.PathValue("id")); j != nil && j.savepoint != "" {
+		j := m.job(r.PathValue("id"))
+		if j == nil {
+			return nil
+		}
+		latest := object{"completed": object{"id": j.checkpoint, "trigger_timestamp": 1}, "savepoint": nil}
+		if j.savepoint != "" {
 			latest["savepoint"] = object{"trigger_timestamp": 2, "external_path": j.savepoint}
 		}
 		return object{"latest": latest}
@@ -142,7 +163,9 @@ func (m *mock) execute(s *mockSession, statement string) {
 	case statement == "SHOW JOBS":
 		m.listings++
 		for _, j := range m.jobs {
-			s.rows = append(s.rows, []string{j.id, j.settings["pipeline.name"], j.state, "2025-01-01T00:00:00Z"})
+			if !j.slow {
+				s.rows = append(s.rows, []string{j.id, j.settings["pipeline.name"], j.state, "2025-01-01T00:00:00Z"})
+			}
 		}
 	case strings.HasPrefix(statement, "INSERT"):
 		id := s.settings["$internal.pipeline.job-id"]
@@ -153,6 +176,10 @@ func (m *mock) execute(s *mockSession, statement string) {
 		m.jobs, s.rows = append(m.jobs, &mockJob{id: id, state: "RUNNING", settings: s.settings, script: s.script}), [][]string{{id}}
 	case strings.HasPrefix(statement, "STOP JOB"):
 		j := m.job(strings.Split(statement, "'")[1])
+		if j == nil {
+			s.failure = "org.apache.flink.runtime.messages.FlinkJobNotFoundException: Could not find Flink job"
+			return
+		}
 		if j.state, s.rows = "CANCELED", [][]string{{"OK"}}; strings.HasSuffix(statement, "WITH SAVEPOINT") {
 			j.state, j.savepoint = "FINISHED", "file:/savepoints/"+j.id
 			s.rows = [][]string{{j.savepoint}}
@@ -185,11 +212,17 @@ type bench struct {
 	*server.Server
 	t      *testing.T
 	broker *kafka.Broker
+	kafka  *kfake.Cluster
 	flink  *mock
 }
 
 func newBench(t *testing.T) *bench {
-	b := &bench{t: t, broker: kafka.Fake(t), flink: startMock(t)}
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Close)
+	b := &bench{t: t, broker: &kafka.Broker{Addr: cluster.ListenAddrs()[0]}, kafka: cluster, flink: startMock(t)}
 	b.Server = server.Start(t, engine.Options{FlinkGateway: b.flink.URL, Tuning: engine.Tuning{FlinkPoll: 10 * time.Millisecond}})
 	b.Exec(`CREATE SOURCE events (id int, n bigint, price numeric(8,2), loose numeric, ratio float8, s text, doc jsonb, at timestamptz,
 		WATERMARK FOR at AS at - INTERVAL '1 second') WITH (` + b.broker.CreateTopic(t, "events", 1) + ") FORMAT PLAIN ENCODE JSON")

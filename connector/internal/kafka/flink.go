@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -49,6 +50,61 @@ func (t *Topic) Written(ctx context.Context) (end int64, settled bool, err error
 	}
 	end = ends[t.name][0].Offset
 	return end, end == stable.Offsets[0], nil
+}
+
+// Available returns, for each partition, the first offset from start on that the topic holds.
+func (t *Topic) Available(ctx context.Context, start map[int32]int64) (map[int32]int64, error) {
+	first, err := t.positionAt(ctx, earliest)
+	for partition, offset := range first.Offsets {
+		first.Offsets[partition] = max(offset, start[partition])
+	}
+	return first.Offsets, err
+}
+
+// CommitStart commits an offset of every partition to a group. It is zero for those that start lacks.
+func (t *Topic) CommitStart(ctx context.Context, group string, start map[int32]int64) error {
+	end, err := t.End(ctx)
+	if err != nil {
+		return err
+	}
+	var offsets kadm.Offsets
+	for partition := range end.Offsets {
+		offsets.AddOffset(t.name, partition, start[partition], -1)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 12*patience)
+	defer cancel()
+	for {
+		// A new cluster takes a while to have a coordinator of groups.
+		err := kadm.NewClient(t.client).CommitAllOffsets(ctx, group, offsets)
+		if err == nil {
+			return nil
+		}
+		if !kerr.IsRetriable(err) || !sleep(ctx, 200*time.Millisecond) {
+			return sql.Errorf(sql.ConnectionFailure, "cannot commit offsets to the consumer group %q at %s: %v", group, t.brokers, err)
+		}
+	}
+}
+
+// Kafka's names for how the last transaction of a transactional id has ended.
+const (
+	Aborted   = "CompleteAbort"
+	Committed = "CompleteCommit"
+)
+
+// Transactions lists the transactional ids on the topic's cluster that have the prefix and are in the state.
+func (t *Topic) Transactions(ctx context.Context, prefix, state string) (ids []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	defer cancel()
+	listed, err := kadm.NewClient(t.client).ListTransactions(ctx, nil, []string{state})
+	if err != nil {
+		return nil, sql.Errorf(sql.ConnectionFailure, "cannot list the transactions at %s: %v", t.brokers, err)
+	}
+	for _, transaction := range listed.Sorted() {
+		if strings.HasPrefix(transaction.TxnID, prefix) {
+			ids = append(ids, transaction.TxnID)
+		}
+	}
+	return ids, nil
 }
 
 // javaSecurity is where Flink's SQL connector keeps Kafka's login modules.

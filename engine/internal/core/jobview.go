@@ -4,36 +4,67 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
 )
 
 // takeChangelog is takeFrom for a view that a Flink job computes. Its messages are changes already.
 func (s *sequencer) takeChangelog(r *record, n *node, taken *intake) error {
-	chunks := n.source.reader.TakeCommitted()
-	taken.chunks = append(taken.chunks, chunks...)
-	var changes []*changelog.Batch
-	for _, chunk := range chunks {
-		changes = append(changes, chunk.Changes(len(n.obj.Columns)))
+	committed := n.source.reader.TakeCommitted(n.obj)
+	s.watch(n)
+	if committed != nil && n.source.failed == nil {
+		if err := s.takeCommitted(r, n, committed, taken); err != nil {
+			return err
+		}
 	}
-	changes = changelog.Consolidate(changes)
-	if sound, err := s.holdsRetracted(n, changes); err != nil {
+	if fault := n.source.failed; fault != n.Broken && (fault != nil || committed != nil && committed.Drained) {
+		// A step, though it may be empty, publishes whether reads of the view fail.
+		r.input(n.obj.ID)
+		n.Broken, s.shown.failing = fault, nil
+	}
+	return nil
+}
+
+// takeCommitted adds whole transactions of a job's to r, unless they cannot follow the view's rows.
+func (s *sequencer) takeCommitted(r *record, n *node, committed *connector.Committed, taken *intake) error {
+	if !n.begun() && committed.Start > 0 {
+		// A reader that has no position begins at whatever is left of its topic.
+		s.failSource(n, sql.Errorf(sql.SnapshotTooOld, "the first %d messages of its changelog are no longer in the topic %q", committed.Start, n.obj.Job))
+		return nil
+	}
+	sound, err := s.holdsRetracted(n, committed.Changes)
+	if err != nil {
 		return err
-	} else if !sound {
+	}
+	if !sound {
 		s.failSource(n, sql.Errorf(sql.DataException, "its changelog retracts a row that it does not have").
 			WithHint("Nothing but the view's job may write to the topic %q. Drop the view and create it again.", n.obj.Job))
 		return nil
 	}
-	for _, chunk := range chunks {
-		r.input(n.obj.ID).addMark(chunk.Mark)
+	r.input(n.obj.ID).addMark(committed.Mark)
+	for _, chunk := range committed.Rejected {
 		s.logDeadLetters(r, n, chunk)
 	}
-	for _, b := range changes {
+	for _, b := range committed.Changes {
 		r.add(n.obj.ID, b)
 	}
-	s.watch(n)
-	taken.urgent = taken.urgent || len(changes) > 0 && time.Since(n.source.lastBehind) > calmPeriod
+	taken.urgent = taken.urgent || len(committed.Changes) > 0 && time.Since(n.source.lastBehind) > calmPeriod
 	return nil
+}
+
+// jobError returns the error that a read of a view on Flink must fail with, if any.
+func (s *Snapshot) jobError(view *catalog.Object) error {
+	fault := s.failing[view.ID]
+	if job := s.Catalog.Jobs[view.Job]; job != nil && job.Fault != nil {
+		fault = job.Fault
+	}
+	if fault == nil {
+		return nil
+	}
+	return fault.WithDetail("The materialized view %q, which Flink computes, has stopped.", view.Name).
+		WithHint("Unless the cause passes, drop the view and create it again.")
 }
 
 // holdsRetracted reports whether a view has every row that consolidated changes retract.
@@ -86,7 +117,8 @@ func (s *sequencer) jobViewStatus(n *node, snapshot *Snapshot) ViewStatus {
 		job = (*jobs)[n.obj.Job]
 	}
 	v := ViewStatus{FlowStatus: FlowStatus{Object: n.obj}, Rows: snapshot.Count(n.obj), JobID: job.ID}
-	if v.State, v.Error, _ = s.sourceState(n); v.State == Running || job.State == Failed {
+	v.State, v.Error, _ = s.sourceState(n)
+	if v.State == Running || job.State == Failed {
 		v.State, v.Error = cmp.Or(job.State, Starting), job.Error
 	}
 	return v

@@ -18,7 +18,7 @@ import (
 // Readable returns the error that a read of obj must fail with: that of a
 // failing row in it or in any view above which it is built.
 func (s *Snapshot) Readable(obj *catalog.Object) error {
-	if len(s.failing) == 0 {
+	if len(s.failing) == 0 && len(s.Catalog.Jobs) == 0 {
 		return nil
 	}
 	seen := map[catalog.ID]bool{}
@@ -42,6 +42,8 @@ func (s *Snapshot) Readable(obj *catalog.Object) error {
 func (s *Snapshot) ownError(obj *catalog.Object) error {
 	broken, failing := s.failing[obj.ID]
 	switch {
+	case obj.Job != "":
+		return s.jobError(obj)
 	case broken != nil:
 		again := "ALTER MATERIALIZED VIEW %s REBUILD"
 		if obj.Kind == catalog.Sink {

@@ -145,7 +145,7 @@ func (r *Runner) mindingJobs(ctx context.Context, statement parser.Statement, ru
 	snapshot.Release()
 	var changed []string
 	for id, o := range r.Snapshot.Catalog.Objects {
-		if now := after.Get(id); o.Job != "" && (now == nil || jobs.Parallelism(now) != jobs.Parallelism(o)) {
+		if now := after.Get(id); o.Job != "" && (now == nil || jobs.Parallelism(now) != jobs.Parallelism(o) || now.Restored != o.Restored) {
 			changed = append(changed, o.Job)
 		}
 	}
@@ -181,8 +181,8 @@ func (r *Runner) checkForJobs(ctx context.Context, statement parser.Statement) e
 			switch c := change.(type) {
 			case parser.Rebuild:
 				return sql.Unsupported("REBUILD of a view with engine = 'flink'").WithHint(anew)
-			case parser.Pause, parser.Resume:
-				return sql.Unsupported("pausing or resuming a view with engine = 'flink'")
+			case parser.Pause:
+				return sql.Unsupported("pausing a view with engine = 'flink'")
 			case parser.SetOptions:
 				list = c.Options
 			case parser.ResetOptions:
@@ -217,7 +217,7 @@ func ExplainsFlink(scope *query.Scope, e *parser.Explain) bool {
 		return true
 	}
 	return slices.ContainsFunc(e.Options, func(o parser.Option) bool {
-		return o.Name == "flink" && !slices.Contains([]string{"false", "off", "0"}, o.Value)
+		return o.Name == "flink" && !slices.Contains([]string{"false", "off", "0"}, strings.ToLower(o.Value))
 	})
 }
 

@@ -20,16 +20,11 @@ const (
 	endTime = 30 * time.Second
 )
 
-// lost reports a job that cannot go on. Another would write its changes to the changelog again.
-func lost(format string, args ...any) (core.State, error) {
-	return core.Failed, sql.Errorf(sql.ExternalRoutineException, format+"; the view keeps its last rows until it is dropped and created again", args...)
-}
-
 // settle takes the next steps of a job that a view needs. Flink says that its run is in the given state.
 func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.State, parallelism int) (core.State, error) {
 	switch {
 	case state == "" && job.Run.Accepted:
-		return lost("the Flink cluster no longer knows the job")
+		return s.lost(ctx, job, "the Flink cluster no longer knows the job")
 	case state == "":
 		return s.start(ctx, job)
 	case !job.Run.Accepted:
@@ -39,7 +34,14 @@ func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.S
 		}
 	}
 	health, unknown := s.health(ctx, job)
+	if unknown == nil {
+		if err := s.judge(ctx, job, state, health); err != nil {
+			return core.Retrying, err
+		}
+	}
 	switch {
+	case job.Damaged:
+		return core.Failed, job.Fault
 	case state == flink.Finished && job.Run.Stopping && unknown != nil:
 		return core.Retrying, unknown
 	case state == flink.Finished && job.Run.Stopping && health.Savepoint != "":
@@ -47,16 +49,18 @@ func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.S
 	case state == flink.Canceled && job.Run.Stopping:
 		return s.repeat(ctx, job, parallelism)
 	case state == flink.Failed:
-		return lost("the job has failed: %s", cmp.Or(health.Fault, "see Flink's log"))
+		return s.lost(ctx, job, "the job has failed: "+cmp.Or(health.Fault, "see Flink's log"))
 	case !state.Live():
-		return lost("the job was ended on the cluster, where it is %s", strings.ToLower(string(state)))
+		return s.lost(ctx, job, "the job was ended on the cluster, where it is "+strings.ToLower(string(state)))
+	case health.Kind == flink.StartExpired:
+		return core.Retrying, cmp.Or(flink.CommitStarts(ctx, job), error(restarting(health)))
 	case job.Run.Parallelism != parallelism && health.Fault != "":
 		// No savepoint can be taken of a run that cannot start, as for want of slots.
 		return s.abandon(ctx, job, parallelism, health)
 	case job.Run.Parallelism != parallelism && health.Fault == "" && state == flink.Running:
 		return s.rescale(ctx, job, parallelism)
 	case health.Fault != "":
-		return restarting(health)
+		return core.Retrying, restarting(health)
 	case state != flink.Running:
 		return core.Starting, unknown
 	default:
@@ -71,7 +75,7 @@ func (s *Supervisor) start(ctx context.Context, job *catalog.Job) (core.State, e
 		return core.Retrying, err
 	}
 	if end != job.Run.Offset {
-		return lost("the job has written changes, and the Flink cluster no longer knows it")
+		return s.lost(ctx, job, "the job has written changes, and the Flink cluster no longer knows it")
 	}
 	if err := s.submit(ctx, job); err != nil {
 		return core.Retrying, err
@@ -80,6 +84,9 @@ func (s *Supervisor) start(ctx context.Context, job *catalog.Job) (core.State, e
 }
 
 func (s *Supervisor) submit(ctx context.Context, job *catalog.Job) error {
+	if err := flink.CommitStarts(ctx, job); err != nil {
+		return err
+	}
 	if err := s.gateway.Submit(ctx, job); err != nil {
 		return err
 	}
@@ -95,15 +102,11 @@ func (s *Supervisor) noteStopping(ctx context.Context, job *catalog.Job) error {
 	return s.record(ctx, job)
 }
 
-func restarting(health flink.Health) (core.State, error) {
-	return core.Retrying, sql.Errorf(sql.ExternalRoutineException, "Flink is restarting the job: %s", health.Fault)
-}
-
 // abandon cancels a run and repeats it, unless it has written changes.
 func (s *Supervisor) abandon(ctx context.Context, job *catalog.Job, parallelism int, health flink.Health) (core.State, error) {
 	end, _, err := flink.Written(ctx, job)
 	if err == nil && end != job.Run.Offset {
-		return restarting(health)
+		return core.Retrying, restarting(health)
 	}
 	if err == nil {
 		err = s.noteStopping(ctx, job)
@@ -120,6 +123,7 @@ func (s *Supervisor) abandon(ctx context.Context, job *catalog.Job, parallelism 
 // repeat follows a run that was cancelled with one from the same state. start refuses that if the first has written.
 func (s *Supervisor) repeat(ctx context.Context, job *catalog.Job, parallelism int) (core.State, error) {
 	job.Run = catalog.Run{Number: job.Run.Number + 1, Parallelism: parallelism, Savepoint: job.Run.Savepoint, Offset: job.Run.Offset, Planned: time.Now().Unix()}
+	delete(s.completed, job.Name) // The new run numbers its checkpoints from the same state again.
 	if err := s.record(ctx, job); err != nil {
 		return core.Retrying, err
 	}
@@ -155,8 +159,9 @@ func (s *Supervisor) resume(ctx context.Context, job *catalog.Job, savepoint str
 }
 
 // retire cancels a job that has no view, deletes its changelog and forgets it.
-func (s *Supervisor) retire(ctx context.Context, job *catalog.Job, state flink.State) error {
-	if state.Live() {
+func (s *Supervisor) retire(ctx context.Context, job *catalog.Job, listed flink.State) error {
+	state, unknown := s.confirm(ctx, job, listed)
+	if state.Live() || unknown != nil {
 		if err := s.cancel(ctx, job); err != nil {
 			return err
 		}
@@ -167,19 +172,21 @@ func (s *Supervisor) retire(ctx context.Context, job *catalog.Job, state flink.S
 	if state == "" && !job.Run.Accepted && time.Since(time.Unix(job.Run.Planned, 0)) < inFlight {
 		return nil
 	}
-	return s.core.Define(ctx, func(next *catalog.Catalog) ([]core.Write, error) {
-		next.RemoveJob(job.Name)
-		return nil, nil
-	})
+	return s.forget(ctx, job)
 }
 
 func (s *Supervisor) cancel(ctx context.Context, job *catalog.Job) error {
-	if err := s.gateway.Cancel(ctx, job); err != nil {
+	known, err := s.gateway.Cancel(ctx, job)
+	if err != nil || !known {
 		return err
 	}
 	return await(ctx, "the job", func() (bool, error) {
 		states, err := s.states(ctx)
-		return !states[flink.ID(job)].Live(), err
+		if err != nil {
+			return false, err
+		}
+		state, err := s.confirm(ctx, job, states[flink.ID(job)])
+		return !state.Live(), err
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,11 +51,14 @@ type Supervisor struct {
 	turn    chan struct{}
 	manager *flink.Manager
 	status  map[string]core.JobStatus
+	// completed holds the last checkpoint that each job was seen to have completed.
+	completed map[string]int64
 }
 
 // New returns a supervisor of the cluster behind a gateway's URL, which may be empty.
 func New(gateway string, poll time.Duration, logger *slog.Logger) (s *Supervisor, err error) {
 	s = &Supervisor{poll: cmp.Or(poll, 5*time.Second), logger: logger, turn: make(chan struct{}, 1), status: map[string]core.JobStatus{}}
+	s.completed = map[string]int64{}
 	if gateway != "" {
 		s.gateway, err = flink.NewGateway(gateway)
 	}
@@ -114,6 +118,9 @@ func (s *Supervisor) Create(ctx context.Context, job *catalog.Job, addView core.
 	if err := s.Reach(ctx); err != nil {
 		return err
 	}
+	if err := flink.ResolveStarts(ctx, job); err != nil {
+		return err
+	}
 	return s.inTurn(ctx, func() error {
 		job.Run.Planned = time.Now().Unix()
 		if err := s.record(ctx, job); err != nil {
@@ -138,36 +145,102 @@ func (s *Supervisor) Settle(ctx context.Context, names ...string) error {
 			return err
 		}
 		c := snapshot.Catalog
-		if snapshot.Release(); len(c.Jobs) == 0 {
-			return nil
-		}
+		snapshot.Release()
 		views := map[string]*catalog.Object{}
 		for _, o := range c.Objects {
 			views[o.Job] = o
 		}
-		states, unreachable := s.states(ctx)
+		list := sync.OnceValues(func() (map[string]flink.State, error) { return s.states(ctx) })
 		for _, name := range slices.Sorted(maps.Keys(c.Jobs)) {
 			if len(names) > 0 && !slices.Contains(names, name) {
 				continue
 			}
-			job, state, err := new(*c.Jobs[name]), core.Retrying, unreachable
-			switch {
-			case err != nil:
-			case views[name] == nil:
-				err = s.retire(ctx, job, states[flink.ID(job)])
-			default:
-				state, err = s.settle(ctx, job, states[flink.ID(job)], Parallelism(views[name]))
-			}
+			job := new(*c.Jobs[name])
+			state, err := s.tend(ctx, job, views[name], list)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			first = cmp.Or(first, err)
-			if s.report(job, state, err); views[name] == nil && err == nil {
+			s.report(job, state, err)
+			if views[name] == nil && err == nil {
 				delete(s.status, name)
+				delete(s.completed, name)
 			}
 		}
 		return first
 	})
+}
+
+// A listing returns the states of the jobs that the cluster lists, by id.
+type listing func() (map[string]flink.State, error)
+
+// tend looks after one job, whose view is nil if it has been dropped.
+func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.Object, list listing) (core.State, error) {
+	switch {
+	case view == nil && job.Restored:
+		return core.Retrying, s.forget(ctx, job)
+	case view == nil:
+		states, err := list()
+		if err != nil {
+			return core.Retrying, err
+		}
+		return core.Retrying, s.retire(ctx, job, states[flink.ID(job)])
+	}
+	unchecked := s.checkChangelog(ctx, job)
+	if job.Damaged {
+		return core.Failed, job.Fault
+	}
+	if job.Restored {
+		return s.observe(ctx, job, list)
+	}
+	states, err := list()
+	if err != nil {
+		return core.Retrying, err
+	}
+	run, err := s.confirm(ctx, job, states[flink.ID(job)])
+	if err != nil {
+		return core.Retrying, err
+	}
+	state, err := s.settle(ctx, job, run, Parallelism(view))
+	return state, cmp.Or(err, unchecked)
+}
+
+var errRestored = sql.Errorf(sql.ObjectNotInPrerequisiteState,
+	"the data folder was restored from a backup, and leaves the job alone until ALTER MATERIALIZED VIEW ... RESUME or ALTER SYSTEM RESUME")
+
+// observe follows a job that another server may own, and asks nothing of the cluster but its health.
+// A run that has finished or is not listed says nothing, since the owner may have rescaled the job.
+func (s *Supervisor) observe(ctx context.Context, job *catalog.Job, list listing) (core.State, error) {
+	states, _ := list() // The view is paused, whether or not the cluster answers.
+	state := states[flink.ID(job)]
+	if state == flink.Failed || state == flink.Canceled {
+		return s.lost(ctx, job, "the job is "+strings.ToLower(string(state))+" on the cluster")
+	}
+	if state.Live() {
+		health, err := s.health(ctx, job)
+		if err == nil {
+			err = s.judge(ctx, job, state, health)
+		}
+		if err != nil {
+			return core.Paused, fmt.Errorf("%w; %w", errRestored, err)
+		}
+	}
+	if job.Fault != nil {
+		return core.Failed, job.Fault
+	}
+	return core.Paused, errRestored
+}
+
+// confirm returns the state of a run. The list of jobs leaves out one whose master is slow, so it proves no absence.
+func (s *Supervisor) confirm(ctx context.Context, job *catalog.Job, listed flink.State) (state flink.State, err error) {
+	if listed != "" {
+		return listed, nil
+	}
+	err = s.askManager(ctx, func(m *flink.Manager) (err error) {
+		state, err = m.State(ctx, job)
+		return err
+	})
+	return state, err
 }
 
 func (s *Supervisor) report(job *catalog.Job, state core.State, err error) {
@@ -184,20 +257,40 @@ func (s *Supervisor) report(job *catalog.Job, state core.State, err error) {
 // record makes a job's present description durable.
 func (s *Supervisor) record(ctx context.Context, job *catalog.Job) error {
 	return s.core.Define(ctx, func(next *catalog.Catalog) ([]core.Write, error) {
-		next.PutJob(new(*job))
+		recorded := *job
+		if known := next.Jobs[job.Name]; known != nil {
+			recorded.Restored = known.Restored // A statement may have taken the job over meanwhile.
+		}
+		next.PutJob(&recorded)
+		return nil, nil
+	})
+}
+
+func (s *Supervisor) forget(ctx context.Context, job *catalog.Job) error {
+	return s.core.Define(ctx, func(next *catalog.Catalog) ([]core.Write, error) {
+		next.RemoveJob(job.Name)
 		return nil, nil
 	})
 }
 
 func (s *Supervisor) health(ctx context.Context, job *catalog.Job) (h flink.Health, err error) {
+	err = s.askManager(ctx, func(m *flink.Manager) (err error) {
+		h, err = m.Health(ctx, job)
+		return err
+	})
+	return h, err
+}
+
+// askManager finds the job manager, again after each failure since it may have moved.
+func (s *Supervisor) askManager(ctx context.Context, ask func(*flink.Manager) error) (err error) {
 	if s.manager == nil {
 		if s.manager, err = s.gateway.Manager(ctx); err != nil {
-			return h, err
+			return err
 		}
 	}
-	if h, err = s.manager.Health(ctx, job); err != nil {
+	if err := ask(s.manager); err != nil {
 		s.manager = nil
-		return h, fmt.Errorf("ask the job manager about the job: %w", err)
+		return fmt.Errorf("ask the job manager about the job: %w", err)
 	}
-	return h, nil
+	return nil
 }

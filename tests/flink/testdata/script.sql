@@ -7,6 +7,7 @@ SET 'pipeline.name' = 'weir-job';
 SET 'restart-strategy.type' = 'exponential-delay';
 SET 'table.dml-sync' = 'false';
 SET 'table.exec.legacy-cast-behaviour' = 'DISABLED';
+SET 'table.exec.sink.upsert-materialize' = 'NONE';
 SET 'table.exec.state.ttl' = '0 ms';
 SET 'table.local-time-zone' = 'UTC';
 CREATE TEMPORARY TABLE `events_1` (
@@ -18,10 +19,12 @@ CREATE TEMPORARY TABLE `events_1` (
 ) WITH (
   'connector' = 'kafka',
   'format' = 'json',
+  'properties.auto.offset.reset' = 'none',
   'properties.bootstrap.servers' = 'broker:9092',
-  'properties.group.id' = 'weir-job',
+  'properties.commit.offsets.on.checkpoint' = 'false',
+  'properties.group.id' = 'weir-job-1',
   'properties.isolation.level' = 'read_committed',
-  'scan.startup.mode' = 'earliest-offset',
+  'scan.startup.mode' = 'group-offsets',
   'scan.topic-partition-discovery.interval' = '10 s',
   'scan.watermark.idle-timeout' = '30000 ms',
   'topic' = 'events'

@@ -1,0 +1,195 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirdb/weir/tests/rig/server"
+)
+
+// stops waits until a query fails with the code and the words.
+func (b *bench) stops(query, code, words string) {
+	b.t.Helper()
+	eventually(b.t, time.Minute, query, func() []string {
+		_, err := server.Query(b.t.Context(), b.Conn, query)
+		if server.Code(err) == code && strings.Contains(err.Error(), words) {
+			return nil
+		}
+		return []string{fmt.Sprint("error: ", err)}
+	})
+}
+
+// trim does what retention does to the first partition of a topic.
+func (b *bench) trim(topic string, first int64) {
+	b.t.Helper()
+	var start kadm.Offsets
+	start.AddOffset(topic, 0, first, -1)
+	if _, err := kadm.NewClient(b.broker.Client(b.t)).DeleteRecords(b.t.Context(), start); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *bench) setFault(state, fault string) {
+	b.flink.with(func() { b.flink.jobs[0].state, b.flink.jobs[0].fault = state, fault })
+}
+
+func TestAJobThatIsLeftOutOfTheListIsNotLost(t *testing.T) {
+	for _, mute := range []bool{false, true} {
+		t.Run(fmt.Sprint("mute=", mute), func(t *testing.T) {
+			b := newBench(t)
+			b.Exec(highest)
+			b.write(`+1 "a"`)
+			b.flink.with(func() { b.flink.jobs[0].slow, b.flink.jobs[0].mute = true, mute })
+			b.idle()
+			b.sees(status, map[bool]string{false: "running", true: "retrying"}[mute])
+			b.sees("SELECT * FROM v", "1|a")
+			b.Exec("DROP MATERIALIZED VIEW v")
+			b.hasJobs("CANCELED 1")
+			b.flink.with(func() { b.flink.jobs[0].mute = false })
+			b.hasTopics("events")
+		})
+	}
+}
+
+func TestReadsFailWhileARowStopsTheJob(t *testing.T) {
+	b := newBench(t)
+	b.Exec(highest + "; CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM v")
+	b.write(`+1 "a"`)
+	b.setFault("RESTARTING", "org.apache.flink.util.FlinkException: The TaskExecutor is shutting down.")
+	b.reports("retrying", "shutting down")
+	b.sees("SELECT * FROM total", "1")
+
+	b.setFault("RESTARTING", "java.lang.ArithmeticException: / by zero")
+	b.stops("SELECT * FROM v", "38000", "/ by zero")
+	b.stops("SELECT * FROM total", "38000", "/ by zero")
+	b.flink.with(func() { b.flink.down = true })
+	b.Restart()
+	b.fails("SELECT * FROM v", "38000", "/ by zero")
+
+	b.flink.with(func() { b.flink.down = false })
+	b.setFault("RUNNING", "")
+	b.sees(status, "running")
+	b.sees("SELECT * FROM total", "1")
+}
+
+func TestRetentionThatPassesTheJobStopsTheView(t *testing.T) {
+	b := newBench(t)
+	b.broker.Produce(t, "events", 0, `{"id":1}`, `{"id":2}`, `{"id":3}`)
+	b.trim("events", 2)
+	b.Exec(highest)
+	admin, group := kadm.NewClient(b.broker.Client(t)), b.topic()+"-1"
+	for _, option := range []string{"'scan.startup.mode' = 'group-offsets'", "'properties.auto.offset.reset' = 'none'", "'properties.group.id' = '" + group + "'"} {
+		if script := b.flink.jobs[0].script; !strings.Contains(script, option) {
+			t.Fatalf("no %s in:\n%s", option, script)
+		}
+	}
+	start := func() []string {
+		offsets, _ := admin.FetchOffsets(t.Context(), group)
+		return []string{fmt.Sprint(offsets["events"][0].At)}
+	}
+	eventually(t, time.Minute, "the job's start", start, "2")
+
+	// The group's offsets expire before a checkpoint has taken their place.
+	if _, err := admin.DeleteGroup(t.Context(), group); err != nil {
+		t.Fatal(err)
+	}
+	b.setFault("RESTARTING", "org.apache.kafka.clients.consumer.NoOffsetForPartitionException: Undefined offset")
+	eventually(t, time.Minute, "the job's start", start, "2")
+
+	b.setFault("RESTARTING", "org.apache.kafka.clients.consumer.OffsetOutOfRangeException: out of range for partition events-0")
+	b.reports("failed", "events-0")
+	b.setFault("RUNNING", "")
+	b.Restart()
+	b.reports("failed", "events-0")
+	b.fails("SELECT * FROM v", "72000", "no longer in their topic")
+}
+
+func TestAChangelogThatHasLostChangesStopsTheView(t *testing.T) {
+	b := newBench(t)
+	b.Exec(highest)
+	b.write(`+1 "a"`)
+	b.Exec("FLUSH")
+	b.Stop()
+	b.write(`+2 "b"`, `+3 "c"`)
+	b.trim(b.topic(), 2)
+	b.Restart()
+	b.stops("SELECT * FROM v", "72000", "no longer")
+	b.sees(status, "failed")
+}
+
+// transactions has the broker list the first job's transactional ids in given states, by checkpoint.
+func (b *bench) transactions() (set func(checkpoint int, state string)) {
+	var states sync.Map
+	prefix := b.topic()
+	b.kafka.ControlKey(kmsg.ListTransactions.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		b.kafka.KeepControl()
+		request := r.(*kmsg.ListTransactionsRequest)
+		response := request.ResponseKind().(*kmsg.ListTransactionsResponse)
+		for id, state := range states.Range {
+			if slices.Contains(request.StateFilters, state.(string)) {
+				response.TransactionStates = append(response.TransactionStates,
+					kmsg.ListTransactionsResponseTransactionState{TransactionalID: id.(string), TransactionState: state.(string)})
+			}
+		}
+		return response, nil, true
+	})
+	return func(checkpoint int, state string) { states.Store(fmt.Sprintf("%s-0-%d", prefix, checkpoint), state) }
+}
+
+func TestATransactionThatTimedOutStopsTheView(t *testing.T) {
+	for name, goOn := range map[string]func(*bench, func(int, string)){
+		"its checkpoint is complete": func(b *bench, _ func(int, string)) { b.flink.with(func() { b.flink.jobs[0].checkpoint = 8 }) },
+		"a later one is committed": func(b *bench, set func(int, string)) {
+			b.flink.with(func() { b.flink.down = true })
+			set(10, "CompleteCommit")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.Exec(highest)
+			b.write(`+1 "a"`)
+			set := b.transactions()
+			b.flink.with(func() { b.flink.jobs[0].checkpoint = 7 })
+			set(7, "CompleteCommit")
+			set(8, "CompleteAbort")
+			// A job that recovers from checkpoint 7 writes these changes again.
+			b.idle()
+			b.sees(status, "running")
+			b.sees("SELECT * FROM v", "1|a")
+
+			goOn(b, set)
+			b.reports("failed", "changes are lost")
+			set(8, "Dead")
+			b.Restart()
+			b.fails("SELECT * FROM v", "72000", "changes are lost")
+		})
+	}
+}
+
+func TestABacklogShowsNoHalfOfAnUpdate(t *testing.T) {
+	b := newBench(t)
+	b.Exec(highest + "; CREATE MATERIALIZED VIEW halves AS SELECT count(*) FROM changes(v)")
+	padding := strings.Repeat("x", 1000)
+	row := func(sign string, n int) string { return fmt.Sprintf(`%s%d "%s"`, sign, n, padding) }
+	b.write(row("+", 0))
+	b.Exec("FLUSH")
+	b.Stop()
+	// This is more than the reader's queue holds.
+	const updates = 20_000
+	var changes []string
+	for n := range updates {
+		changes = append(changes, row("-", n), row("+", n+1))
+	}
+	b.write(changes...)
+	b.Restart()
+	b.Exec("FLUSH")
+	b.sees("SELECT n FROM v", fmt.Sprint(updates))
+	b.sees("SELECT * FROM halves", "3")
+}
