@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -134,4 +135,20 @@ func TestOrdinalsAreDistinctAndPutRetractionsFirst(t *testing.T) {
 	if want := []string{"1|1", "-1|1", "1|0"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestChangesOfATableWithATTLAreAllGiven(t *testing.T) {
+	w, broker := start(t, engine.Tuning{}), kafka.Fake(t)
+	client := broker.Client(t)
+	w.Exec("CREATE TABLE t (id int PRIMARY KEY, v int, at timestamptz) WITH (ttl = '1 hour', ttl_column = 'at', " +
+		broker.CreateTopic(t, "t", 1) + ") FORMAT UPSERT ENCODE JSON")
+	w.Exec("CREATE MATERIALIZED VIEW versions AS SELECT *, weir_ordinal FROM changes(t); ALTER TABLE t PAUSE")
+	version := func(v int, at string) string {
+		return fmt.Sprintf(`{"id":1} {"id": 1, "v": %d, "at": "2024-05-01T%s:00Z"}`, v, at)
+	}
+	// The third has expired already, and so only removes the second.
+	send(t, client, "t", version(1, "12:00"), version(2, "12:00"), version(3, "10:00"), version(4, "12:00"))
+	w.Exec("ALTER TABLE t RESUME; FLUSH")
+	w.pass(time.Hour)
+	w.expectInOrder(inOrder, "1|1|1 -1|1|1 1|1|2 -1|1|2 1|1|4 -1|1|4")
 }

@@ -63,16 +63,9 @@ func TestAStepTooLargeForTheDiskStopsOnlyItsView(t *testing.T) {
 	w.expect("TABLE total", "2000000000")
 }
 
-func TestDamagedStateStopsOnlyItsView(t *testing.T) {
-	w := start(t, engine.Options{})
-	w.Exec(`CREATE TABLE sizes (n int); INSERT INTO sizes VALUES (20000);
-		CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM sizes;
-		CREATE MATERIALIZED VIEW notes AS SELECT count(DISTINCT md5(i::text)) FROM sizes, generate_series(1, n) i`)
-	if err := w.Stop(); err != nil {
-		t.Fatal(err)
-	}
+// damageLargestFile flips a bit in the middle of a stopped server's largest file, and returns its path.
+func (w *weir) damageLargestFile() (largest string) {
 	sizes, _ := w.tableFiles()
-	var largest string
 	for path, size := range sizes {
 		if size > sizes[largest] {
 			largest = path
@@ -84,8 +77,20 @@ func TestDamagedStateStopsOnlyItsView(t *testing.T) {
 		err = os.WriteFile(largest, data, 0o600)
 	}
 	if err != nil {
+		w.t.Fatal(err)
+	}
+	return largest
+}
+
+func TestDamagedStateStopsOnlyItsView(t *testing.T) {
+	w := start(t, engine.Options{})
+	w.Exec(`CREATE TABLE sizes (n int); INSERT INTO sizes VALUES (20000);
+		CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM sizes;
+		CREATE MATERIALIZED VIEW notes AS SELECT count(DISTINCT md5(i::text)) FROM sizes, generate_series(1, n) i`)
+	if err := w.Stop(); err != nil {
 		t.Fatal(err)
 	}
+	largest := w.damageLargestFile()
 	w.Restart()
 	w.Exec("INSERT INTO sizes VALUES (20001)")
 	w.expectError("TABLE notes", "XX001", filepath.Base(largest))
@@ -95,4 +100,20 @@ func TestDamagedStateStopsOnlyItsView(t *testing.T) {
 	w.expect("SELECT DISTINCT view FROM weir.operators WHERE state_rows IS NULL", "notes")
 	w.Exec("ALTER MATERIALIZED VIEW notes REBUILD")
 	w.expect("SELECT * FROM total, notes", "40001|20001")
+}
+
+func TestDamagedStateOfATTLIsMadeAnew(t *testing.T) {
+	w := start(t, engine.Options{})
+	w.Exec(`CREATE TABLE notes (id int PRIMARY KEY, note text, at timestamptz) WITH (ttl = '1 day', ttl_column = 'at');
+		INSERT INTO notes SELECT i, md5(i::text), now() + i * INTERVAL '1.234567 seconds' FROM generate_series(1, 20000) i`)
+	if err := w.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	// The state holds each row and its deadline, and so its file is larger than the table's.
+	w.damageLargestFile()
+	w.Restart()
+	w.Exec("UPDATE notes SET at = CASE WHEN id > 10 THEN at - INTERVAL '2 days' ELSE at END")
+	w.expect("SELECT count(*) FROM notes", "10")
+	w.Restart()
+	w.expect("SELECT count(*) FROM notes", "10")
 }

@@ -50,8 +50,8 @@ type node struct {
 	sink     sink
 	judge    *eventtime.Judge // of its Clock; made when first needed
 	history  history
-	expiry   *incremental.Dataflow // of a relation with a ttl
-	backfill *backfill             // until the object is in the catalog
+	expiry   *expiry   // of a relation with a ttl
+	backfill *backfill // until the object is in the catalog
 
 	// reads gives the columns in use of each relation that the node reads.
 	reads   map[catalog.ID][]int
@@ -93,6 +93,8 @@ type progress struct {
 	Due int64 `json:"due"`
 	// ExpiryDue is when the next row outlives its ttl.
 	ExpiryDue int64 `json:"expiryDue"`
+	// CalendarTTL says that the ttl counts months and days by the calendar. It is false only as format 1 left it.
+	CalendarTTL bool `json:"calendarTTL,omitempty"`
 	// Changed is the last epoch that changed the node's rows.
 	Changed changelog.Epoch `json:"changed,omitempty"`
 	// Since is the epoch after which the node's log has every change.
@@ -122,7 +124,7 @@ type progress struct {
 // frontiers gives the frontiers of a relation's time columns.
 type frontiers = map[int]changelog.Frontier
 
-func startingProgress() progress { return progress{Due: never, ExpiryDue: never} }
+func startingProgress() progress { return progress{Due: never, ExpiryDue: never, CalendarTTL: true} }
 
 // flows reports whether changes flow through an object.
 func flows(obj *catalog.Object) bool {

@@ -202,18 +202,28 @@ func (s *sequencer) runNode(n *node) error {
 	return err
 }
 
-// breakDown stops a dataflow whose step has failed, or returns the fault if it
-// is the server's. A SQL error, damaged state or a bug would come again on
-// replay, so it is the view's fate.
-func (s *sequencer) breakDown(n *node, err error) error {
-	fault, ok := errors.AsType[*sql.Error](err)
+// dataflowFault returns why a dataflow's step has failed, or nil if the fault is the server's.
+// A SQL error, damaged state or a bug would come again on replay, so it is the dataflow's own.
+func dataflowFault(err error) *sql.Error {
 	if crash, panicked := errors.AsType[*incremental.PanicError](err); panicked {
-		fault = sql.Errorf(sql.InternalError, "internal error: %v", crash.Value)
-	} else if damage, damaged := errors.AsType[*storage.DamageError](err); damaged {
-		fault = sql.Errorf(damage.SQLState(), "%v", damage)
-	} else if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		fault = sql.Errorf(sql.QueryCanceled, "%v", err)
-	} else if !ok || isDiskFault(fault) {
+		return sql.Errorf(sql.InternalError, "internal error: %v", crash.Value)
+	}
+	if damage, damaged := errors.AsType[*storage.DamageError](err); damaged {
+		return sql.Errorf(damage.SQLState(), "%v", damage)
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return sql.Errorf(sql.QueryCanceled, "%v", err)
+	}
+	if fault, ok := errors.AsType[*sql.Error](err); ok && !isDiskFault(fault) {
+		return fault
+	}
+	return nil
+}
+
+// breakDown stops a dataflow whose step has failed, or returns the fault if it is the server's.
+func (s *sequencer) breakDown(n *node, err error) error {
+	fault := dataflowFault(err)
+	if fault == nil {
 		return err
 	}
 	s.options.Logger.Error("a dataflow has stopped", "name", n.obj.Name, "cause", err)
