@@ -98,6 +98,8 @@ func TestRebuildEmitsTheDifference(t *testing.T) {
 	w.Exec("CREATE MATERIALIZED VIEW doubled AS SELECT 2 * sum FROM priced")
 	w.Exec("UPDATE rates SET rate = 20")
 	w.expect("TABLE doubled", "20")
+	w.refuses("ALTER MATERIALIZED VIEW priced REBUILD", "55000")
+	w.Exec("ALTER MATERIALIZED VIEW priced SET (history = 'available')")
 	w.Exec("ALTER MATERIALIZED VIEW priced REBUILD")
 	w.expect("TABLE doubled", "40")
 }

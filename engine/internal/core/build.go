@@ -29,6 +29,9 @@ func (c *Core) Build(ctx context.Context, obj *catalog.Object, planned *catalog.
 		err = c.fillAndThen(ctx, obj, b, func(s *sequencer, n *node) error { return s.enter(n, s.catalog.Clone()) })
 		return b.warnings, err
 	}
+	if b.warnings, err = c.warnOfRestamping(obj); err != nil {
+		return nil, err
+	}
 	if err = c.fill(ctx, obj, b); err == nil {
 		warnings, err = c.catchUp(ctx, obj, b.sources)
 	}

@@ -61,7 +61,7 @@ func (s *Snapshot) LostUpstream(ctx context.Context, input *catalog.Object) ([]*
 }
 
 // Forgotten tells of the old view's rows that the operators which must be filled would not give again.
-func (r Replacement) Forgotten() (lost []*sql.Error, _ error) {
+func (s *Snapshot) Forgotten(r Replacement) (lost []*sql.Error, _ error) {
 	old, err := plan.Decode(r.Old.Plan)
 	if err != nil {
 		return nil, err
@@ -75,10 +75,11 @@ func (r Replacement) Forgotten() (lost []*sql.Error, _ error) {
 	}
 	for _, n := range growth.Nodes {
 		if name := n.Unrepeatable(); name != "" && slices.ContainsFunc(old.Nodes, func(o *plan.Node) bool { return o.Unrepeatable() == name }) {
-			return []*sql.Error{sql.Errorf(sql.Warning, "%s starts again from the present rows", name)}, nil
+			lost = append(lost, sql.Errorf(sql.Warning, "%s starts again from the present rows", name))
+			break
 		}
 	}
-	return nil, nil
+	return append(lost, s.restamped(growth)...), nil
 }
 
 // freesRows tells of a relation whose rows expire while its dependants go on counting them.

@@ -20,10 +20,8 @@ type Replacement struct {
 	Planned  *catalog.Catalog
 	// Graft, unless nil, says which of the old view's operators are kept.
 	Graft *graft.Graft
-	// PartialHistory accepts a source whose start has been deleted.
+	// PartialHistory accepts a source whose start has been deleted, and what Snapshot.Forgotten tells of.
 	PartialHistory bool
-	// Afresh accepts what Forgotten tells of.
-	Afresh bool
 }
 
 // Replace builds a view's new definition beside the old one, which keeps
@@ -34,10 +32,13 @@ func (c *Core) Replace(ctx context.Context, r Replacement) (warnings []*sql.Erro
 		return nil, err
 	}
 	b := &backfill{planned: r.Planned, replaces: r.Old.ID, wholeHistory: !r.PartialHistory, eager: true, done: newOutcome(), creator: ctx}
-	lost, err := r.Forgotten()
-	if r.Afresh {
-		b.warnings = lost
-	} else if err == nil {
+	snapshot, err := c.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	lost, err := snapshot.Forgotten(r)
+	snapshot.Release()
+	if err == nil {
 		err = b.warn(lost)
 	}
 	if err != nil {

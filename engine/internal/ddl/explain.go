@@ -74,7 +74,7 @@ func (r *Runner) explainReads(ctx context.Context, replacement core.Replacement,
 	if lines == nil {
 		lines = []string{"Reads no input again"}
 	}
-	if err := tell(replacement.Forgotten()); err != nil {
+	if err := tell(r.Snapshot.Forgotten(replacement)); err != nil {
 		return nil, err
 	}
 	return lines, nil

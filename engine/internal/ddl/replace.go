@@ -2,6 +2,8 @@ package ddl
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/core"
@@ -9,7 +11,7 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// historyOption set to "available" lets a replacement read a topic whose start has been deleted.
+// historyOption set to "available" lets a replacement go on without history that is gone, such as the deleted start of a topic.
 const historyOption = "history"
 
 // keepOption set to false makes a replacement keep no operator of the old view.
@@ -72,9 +74,11 @@ func (r *Runner) replaceMaterializedView(ctx context.Context, s *parser.CreateVi
 func (r *Runner) rebuild(ctx context.Context, view *catalog.Object) error {
 	again := view.Clone()
 	again.ID, again.Home, again.Places = 0, 0, nil
-	replacement := r.replacement(view, again)
-	replacement.Afresh = true
-	return r.replace(ctx, replacement)
+	err := r.replace(ctx, r.replacement(view, again))
+	if refusal, ok := errors.AsType[*sql.Error](err); ok && strings.Contains(refusal.Hint, historyOption) {
+		return refusal.WithHint("The view is unchanged. To rebuild it from what is left, first run ALTER MATERIALIZED VIEW %s SET (history = 'available').", view.Name)
+	}
+	return err
 }
 
 func (r *Runner) replace(ctx context.Context, replacement core.Replacement) error {
