@@ -48,6 +48,7 @@ func TestRevenueExampleGivesItsRowsInEveryWay(t *testing.T) {
 		t.Fatalf("the example shows these windows:\n%s", want)
 	}
 	expect(t, windowsIn(weir(t, script, "run", "-", "--format=csv", "--files", revenueExample, "--final")), want)
+	want = strings.Replace(want, "09:00:00,4,123.50", "09:00:00,3,24.50", 1) // without order 9
 
 	shop, data := t.TempDir(), t.TempDir()
 	stream := server.Start(t, engine.Options{Files: shop})

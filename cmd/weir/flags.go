@@ -20,6 +20,9 @@ const minMemory = 64 << 20
 
 // engineFlags holds the flags of every command that opens a database.
 type engineFlags struct {
+	// batch is engine.Options.Batch.
+	batch bool
+
 	data, files, flink      string
 	workers, maxConnections int
 	memory                  byteSize
@@ -53,7 +56,7 @@ func (f *engineFlags) open(password string, logger *slog.Logger) (*engine.Engine
 	return engine.Open(engine.Options{
 		Dir: f.data, Files: f.files, Password: password, Memory: memory, Logger: logger,
 		MaxSessions: descriptors.sessions, MaxOpenFiles: descriptors.store,
-		FlinkGateway: f.flink, Tuning: engine.Tuning{Workers: f.workers},
+		FlinkGateway: f.flink, Batch: f.batch, Tuning: engine.Tuning{Workers: f.workers},
 	})
 }
 

@@ -25,7 +25,7 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	if err := newRoot().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "weir:", describe(err))
-		os.Exit(1)
+		os.Exit(exitStatus(err))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -187,26 +186,4 @@ func jsonValue(t sql.Type, cell []byte) []byte {
 	}
 	encoded, _ := json.Marshal(value) // none of these can fail
 	return encoded
-}
-
-// rejectedQuery words a warning for each source that has left rows out.
-const rejectedQuery = `
-	SELECT source || ' has ' || count(*) || ' in weir.dead_letters, the first because of: ' || (array_agg(error ORDER BY at, position))[1]
-	FROM weir.dead_letters GROUP BY source
-	UNION ALL SELECT source || ' has ' || count(*) || ' in weir.late_rows' FROM weir.late_rows GROUP BY source
-	UNION ALL SELECT DISTINCT name || ': ' || error FROM weir.sources WHERE error IS NOT NULL ORDER BY 1`
-
-// rejections prints the rows of rejectedQuery, which a batch's user would otherwise never see.
-type rejections struct {
-	engine.Discard
-	messages io.Writer
-}
-
-func (r rejections) Rows(b *changelog.Batch) error {
-	for row := range b.Len() {
-		if _, err := fmt.Fprintf(r.messages, "WARNING: rows were left out: %s\n", b.Columns[0].Bytes(row)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -20,6 +20,8 @@ type runFlags struct {
 	engineFlags
 	format string
 	final  bool
+	// allowRejects lets a run that has left input out succeed.
+	allowRejects bool
 }
 
 func newRun() *cobra.Command {
@@ -28,7 +30,8 @@ func newRun() *cobra.Command {
 		Use:   "run FILE.sql",
 		Short: "Run a script as an incremental batch, and print its results",
 		Long: "Runs the script without listening. Each SELECT waits until the sources have been read to their present ends.\n" +
-			"With --data the next run goes on from there, and skips each CREATE that it has already run. FILE may be - for standard input.",
+			"With --data the next run goes on from there, and skips each CREATE that it has already run. FILE may be - for standard input.\n" +
+			"It exits with 1 on an error, and with 3 if it left input out.",
 		Example: `  weir run report.sql --format csv              # reads everything, once
   weir run report.sql --data state              # each run reads only what is new
   weir run report.sql --data state --final      # closes the windows that are still open
@@ -41,36 +44,50 @@ func newRun() *cobra.Command {
 	cmd.Flags().StringVar(&f.data, "data", "", "data folder that keeps state between runs (default a temporary one)")
 	cmd.Flags().StringVar(&f.format, "format", "table", "form of the results: table, csv or json (one object a line)")
 	cmd.Flags().BoolVar(&f.final, "final", false, "declare the input complete, which closes every window")
+	cmd.Flags().BoolVar(&f.allowRejects, "allow-rejects", false, "exit with 0, and not 3, if input was left out")
 	return cmd
 }
 
-func (f *runFlags) run(cmd *cobra.Command, path string) (err error) {
+func (f *runFlags) run(cmd *cobra.Command, path string) error {
+	leftOut, err := f.runScript(cmd, path)
+	if err == nil && leftOut && !f.allowRejects {
+		return errLeftOut
+	}
+	return err
+}
+
+// runScript runs a script, and reports whether that left input out.
+func (f *runFlags) runScript(cmd *cobra.Command, path string) (leftOut bool, err error) {
 	format, ok := formats[f.format]
 	if !ok {
-		return fmt.Errorf("--format must be table, csv or json, not %q", f.format)
+		return false, fmt.Errorf("--format must be table, csv or json, not %q", f.format)
 	}
 	script, err := readScript(path, cmd.InOrStdin())
 	if err != nil {
-		return err
+		return false, err
 	}
 	if f.data == "" {
 		if f.data, err = os.MkdirTemp("", "weir-run-"); err != nil {
-			return err
+			return false, err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(f.data)) }()
 	}
+	f.batch = f.final
 	e, err := f.open("", newLogger(cmd, slog.LevelWarn))
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
 	b := &batch{engine: e, final: f.final, messages: cmd.ErrOrStderr(), progress: newProgress(e, cmd.ErrOrStderr())}
 	if b.session, err = e.Connect(engine.Client{Rerun: true, Notice: b.notice}); err != nil {
-		return err
+		return false, err
 	}
 	defer b.session.Close()
 	b.printer = &printer{out: bufio.NewWriter(cmd.OutOrStdout()), session: b.session, newFormat: format}
-	return b.run(cmd.Context(), script)
+	if err := b.run(cmd.Context(), script); err != nil {
+		return false, err
+	}
+	return b.reportOmissions(cmd.Context())
 }
 
 // A batch is one run of a script.
@@ -107,10 +124,7 @@ func (b *batch) run(ctx context.Context, s *script) error {
 	if b.session.Status() != engine.Idle {
 		return fmt.Errorf("%s ends inside a transaction, which has been rolled back", s.name)
 	}
-	if err := b.catchUp(ctx, true); err != nil {
-		return err
-	}
-	return b.session.Query(ctx, rejectedQuery, rejections{messages: b.messages})
+	return b.catchUp(ctx, true)
 }
 
 func (b *batch) execute(ctx context.Context, statement parser.Statement, written bool) (err error) {

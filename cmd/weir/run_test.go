@@ -65,7 +65,7 @@ func TestRunGoesOnFromTheLastRun(t *testing.T) {
 	}
 	expect(t, run("1.jsonl", []string{"09:10", "09:20", "10:05"}), "window_start,count\n09:00:00,2\n")
 	expect(t, run("2.jsonl", []string{"08:00", "10:30"}, "--final"),
-		"window_start,count\n09:00:00,2\n10:00:00,2\nWARNING: rows were left out: s has 1 in weir.late_rows\n")
+		"window_start,count\n09:00:00,2\n10:00:00,2\nWARNING: rows were left out: s has 1 in weir.late_rows\n"+errLeftOut.Error())
 }
 
 func TestRunCatchesUpForEveryStatementThatReads(t *testing.T) {
@@ -97,7 +97,7 @@ func TestRunNamesAnUnclosedQuote(t *testing.T) {
 	}
 	expect(t, run("id,name\n1,a\n"), "count\n1\n")
 	expect(t, run("id,name\n1,a\n2,\"b\n3,c\n"), "count\n1\nWARNING: rows were left out: t: "+
-		`file "a.csv" has a quote that is not closed in the record at byte 12, and the 9 bytes from there are not read until it is`+"\n")
+		`file "a.csv" has a quote that is not closed in the record at byte 12, and the 9 bytes from there are not read until it is`+"\n"+errLeftOut.Error())
 	expect(t, run("id,name\n1,a\n2,\"b\n3,c\n\"\n"), "count\n2\n")
 }
 

@@ -20,7 +20,8 @@
 // transfer.go let a replacement keep operators.
 // Rows that come behind a watermark are passed on by behind.go, remembered by marks.go and
 // logged by laterows.go, which publiclog.go shows; raise.go lets a view go on without an idle input.
-// What is going on is told by status.go, pipeline.go and meter.go.
+// changes.go keeps the order of a table's changes, and expiry.go and deadline.go apply a ttl.
+// What is going on is told by status.go, pipeline.go, meter.go and omissions.go.
 package core
 
 import (
@@ -82,6 +83,9 @@ type Core struct {
 	transactions connector.Transactions
 	// jobs holds what was last heard of each Flink job.
 	jobs atomic.Pointer[map[string]JobStatus]
+
+	// omissions counts the input that has been left out.
+	omissions omissions
 
 	options   Options
 	store     *storage.Store

@@ -111,6 +111,7 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk) error 
 		n.rouse(n.source.reader.Status().Partitions)
 	}
 	s.logDeadLetters(r, n, chunk)
+	s.omissions.addDeadLetters(n.obj, chunk)
 	if chunk.Rows.Len() == 0 {
 		return nil
 	}

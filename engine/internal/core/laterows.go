@@ -47,6 +47,7 @@ func (s *sequencer) logLeftOut(n *node, all []incremental.LeftOut) error {
 		for _, weight := range leftOut.Rows.Weights {
 			clocks[0].Clock.Late += max(weight, -weight)
 		}
+		s.omissions.addLate(clocks[0].obj, leftOut.Rows.Len())
 		if !slices.ContainsFunc(clocks, func(c *node) bool { return !c.policy.DropLate }) {
 			continue
 		}

@@ -28,12 +28,13 @@ func (s *sequencer) recover() (err error) {
 	if err := s.sweepSystemTables(); err != nil {
 		return err
 	}
+	s.omissions.forget() // those of the journal are an earlier run's
 	s.tuneSources()
 	s.tuneSinks()
 	s.trimHistories()
 	s.published.durable(s.epoch)
 	s.offer()
-	return nil
+	return s.renewExpiries()
 }
 
 func (s *sequencer) loadCheckpoint() error {

@@ -100,34 +100,30 @@ func (s *Snapshot) scanSource(ctx context.Context, obj *catalog.Object, read Rea
 		return err
 	}
 	defer reader.Close()
-	now, undecoded := s.core.options.Now().UnixMicro(), 0
-	var first connector.DeadLetter
+	now, leftOut := s.core.options.Now().UnixMicro(), new(undecoded)
+	// A query that wants no more rows, as at its LIMIT, has left out what it met all the same.
+	defer func() {
+		warnings := reader.Status().Warnings
+		s.core.omissions.addWarnings(obj, warnings)
+		for _, warning := range slices.Concat(warnings, leftOut.report(obj, &s.core.omissions)) {
+			if read.Warn != nil {
+				read.Warn(warning)
+			}
+		}
+	}()
 	for {
 		chunk, err := reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
-			break
+			return nil
 		} else if err != nil {
 			return err
 		}
+		leftOut.add(chunk)
 		if chunk.Rows.Len() > 0 {
 			if err := yield(s.core.complete(obj, chunk.Rows, now)); err != nil {
 				return err
 			}
 		}
-		if undecoded == 0 && len(chunk.DeadLetters) > 0 {
-			first = chunk.DeadLetters[0]
-		}
-		undecoded += len(chunk.DeadLetters)
 		chunk.Release()
 	}
-	warnings := slices.Clone(reader.Status().Warnings)
-	// A source that has never run has no dead letters to tell of these.
-	if undecoded > 0 && len(progress.position.Offsets) == 0 {
-		warnings = append(warnings, sql.Errorf(sql.Warning, "source %q: messages that could not be decoded were left out: %d", obj.Name, undecoded).
-			WithDetail("The first is at position %d: %s", first.Offset, first.Error))
-	}
-	for i := 0; i < len(warnings) && read.Warn != nil; i++ {
-		read.Warn(warnings[i])
-	}
-	return nil
 }
