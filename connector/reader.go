@@ -142,10 +142,10 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 		o.Transactions.join(r, obj, o)
 	}
 	for _, d := range decoders {
-		r.workers.Go(func() { r.decode(ctx, d) })
+		r.background(func() { r.decode(ctx, d) })
 	}
 	if topic, ok := r.feed.(*kafka.Feed); ok && o.Until == nil && !obj.Restored && groupOf(obj) != "" {
-		r.workers.Go(func() { topic.Report(ctx, groupOf(obj), r.offsets) })
+		r.background(func() { topic.Report(ctx, groupOf(obj), r.offsets) })
 	}
 	return r, nil
 }
@@ -166,15 +166,23 @@ func (r *Reader) decode(ctx context.Context, d *decode.Decoder) {
 			r.announce()
 			return
 		}
-		if d.Decode(ctx, &block, &c.Output); ctx.Err() != nil {
+		fault := guard(func() { d.Decode(ctx, &block, &c.Output) })
+		if ctx.Err() != nil {
 			return
 		}
-		r.finish(c, &block)
+		if fault == nil {
+			r.finish(c, &block)
+		} else {
+			abandon(c, &block, fault)
+		}
 		r.mu.Lock()
 		c.ready = true
 		r.queued += c.size
 		r.mu.Unlock()
 		r.announce()
+		if fault != nil {
+			return // The decoder may have been left in any state.
+		}
 	}
 }
 
@@ -184,8 +192,7 @@ func (r *Reader) finish(c *Chunk, block *feed.Block) {
 	if r.spec.Strict && len(c.DeadLetters) > 0 {
 		first := c.DeadLetters[0]
 		c.Output, c.Mark = c.Before(first), c.Mark.Before(first.Offset)
-		c.failure = sql.Errorf(sql.DataException, "the message at offset %d of partition %d cannot be decoded: %s", first.Offset, c.Partition, first.Error).
-			WithHint("Once the cause is put right, ALTER ... RESUME tries it again. SET (on_error = 'skip') sends such messages to weir.dead_letters.")
+		c.failure = stoppedAt(c.Partition, first.Offset, "decoded", first.Error)
 	}
 	c.size = chunkOverhead + c.Output.Size()
 	if r.again != nil && c.Mark.File == "" {
@@ -202,7 +209,7 @@ func (r *Reader) fetch(ctx context.Context, block *feed.Block) *Chunk {
 	defer r.turn.Unlock()
 	err := r.awaitRoom(ctx)
 	if err == nil {
-		err = r.feed.Next(ctx, block)
+		err = r.nextBlock(ctx, block)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
