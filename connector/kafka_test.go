@@ -163,6 +163,98 @@ func TestBatchThatIsCutShortIsReported(t *testing.T) {
 	}
 }
 
+// Kafka 3.6 answers with nothing if a read from tiered storage takes longer than the fetch may wait.
+func TestSlowTieredStorageIsReadWhileAPartitionIsHeld(t *testing.T) {
+	b := startBroker(t)
+	must(t, b.MoveTopicPartition("t", 1, b.LeaderFor("t", 0)))
+	b.produce(b.client, 0, 1)
+	b.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		b.KeepControl()
+		return request.ResponseKind(), nil, request.(*kmsg.FetchRequest).MaxWaitMillis < 2000
+	})
+	f := follow(t, b.source(), connector.ReadOptions{})
+	f.Hold([]int32{1})
+	rows, err := f.until(func(p connector.Position) bool { return p.Offsets[0] == 1 })
+	must(t, err)
+	wantRows(t, rows, "1")
+}
+
+// divergeAt has the brokers answer a fetch of partition 0 that follows an epoch as Kafka does if its log has only an earlier one.
+func (b *broker) divergeAt(after, epoch int32, end int64) {
+	b.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		b.KeepControl()
+		asked := request.(*kmsg.FetchRequest).Topics[0]
+		response, p := request.ResponseKind().(*kmsg.FetchResponse), kmsg.NewFetchResponseTopicPartition()
+		p.DivergingEpoch.Epoch, p.DivergingEpoch.EndOffset = epoch, end
+		response.Topics = []kmsg.FetchResponseTopic{{TopicID: asked.TopicID, Partitions: []kmsg.FetchResponseTopicPartition{p}}}
+		return response, nil, slices.ContainsFunc(asked.Partitions, func(p kmsg.FetchRequestTopicPartition) bool {
+			return p.Partition == 0 && p.LastFetchedEpoch == after
+		})
+	})
+}
+
+func TestEarlierEpochThatRunsPastThePositionIsALoss(t *testing.T) {
+	b := startBroker(t)
+	f := follow(t, b.source(), connector.ReadOptions{})
+	b.produce(b.client, 0, 1, 2)
+	must(t, b.MoveTopicPartition("t", 0, 1-b.LeaderFor("t", 0)))
+	b.produce(b.connect(), 0, 3, 4)
+	wantRows(t, f.flush(), "1", "2", "3", "4")
+	b.divergeAt(1, 0, 9)
+	_, err := f.rest()
+	wantError(t, err, sql.SnapshotTooOld, "lost offsets 2 to 3 of partition 0")
+}
+
+func TestPositionOfFormatOneGoesOnAndIsProtected(t *testing.T) {
+	b := startBroker(t)
+	obj := b.source()
+	obj.Connector.StartLog = nil
+	b.produce(b.client, 0, 1, 2)
+	must(t, b.MoveTopicPartition("t", 0, 1-b.LeaderFor("t", 0)))
+	b.produce(b.connect(), 1, 3, 4)
+	f := follow(t, obj, connector.ReadOptions{From: connector.Position{Offsets: map[int32]int64{0: 2, 1: 1}}})
+	wantRows(t, f.flush(), "4")
+	_, err := f.until(func(p connector.Position) bool { return len(p.Histories) == 2 })
+	must(t, err)
+	if h := f.position.Histories[0]; h.Epoch() != 0 || h.Last.End != 2 || f.position.Remade {
+		t.Fatalf("with nothing new to read, the position became %+v", f.position)
+	}
+
+	// Such a position can show a loss only while the log is shorter, so it has to remember that.
+	ahead := follow(t, obj, connector.ReadOptions{From: connector.Position{Offsets: map[int32]int64{0: 2, 1: 3}}})
+	_, err = ahead.rest()
+	wantError(t, err, sql.SnapshotTooOld, "lost offsets 2 to 2 of partition 1")
+	b.produce(b.connect(), 1, 5, 6)
+	stored := throughJSON(t, ahead.position)
+	_, err = follow(t, obj, connector.ReadOptions{From: stored}).rest()
+	wantError(t, err, sql.SnapshotTooOld, "lost offsets 2 to 2 of partition 1")
+	wantRows(t, follow(t, obj, connector.ReadOptions{From: stored, SkipLost: true}).flush(), "5", "6")
+}
+
+func TestCompactionAndRetentionOfWhatWasReadAreNoLoss(t *testing.T) {
+	b := startBroker(t)
+	_, err := b.admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "cleanup.policy", Value: new("compact,delete")}}, "t")
+	must(t, err)
+	write := func(partition int32, id int) {
+		record := &kgo.Record{Partition: partition, Key: []byte("k"), Value: fmt.Appendf(nil, `{"id":%d}`, id)}
+		must(t, b.client.ProduceSync(t.Context(), record).FirstErr())
+	}
+	obj := b.source()
+	write(0, 1)
+	write(1, 2)
+	f := follow(t, obj, connector.ReadOptions{})
+	wantRows(t, sorted(f.flush()), "1", "2")
+	f.Close()
+	write(0, 3)
+	write(0, 4)
+	b.Compact()
+	b.trim(1, 1)
+	must(t, b.MoveTopicPartition("t", 1, 1-b.LeaderFor("t", 1)))
+	if rows := follow(t, obj, connector.ReadOptions{From: f.position}).flush(); !slices.Contains(rows, "4") || slices.Contains(rows, "1") {
+		t.Fatalf("got rows %q", rows)
+	}
+}
+
 func TestLatestIsResolvedOnce(t *testing.T) {
 	b := startBroker(t)
 	b.produce(b.client, 0, 1)

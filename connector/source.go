@@ -2,6 +2,7 @@ package connector
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -87,12 +88,25 @@ func checkTopic(ctx context.Context, c *catalog.Connector, env Env) ([]*sql.Erro
 		return nil, err
 	}
 	defer topic.Close()
+	if c.Start != nil {
+		return topic.Check(ctx, c.Options)
+	}
 	start, warnings, err := topic.Start(ctx, c.Options)
-	if err != nil || c.Start != nil {
+	if err != nil {
 		return nil, err
 	}
-	c.Start = start
-	return warnings, nil
+	c.Start, start.Offsets = start.Offsets, nil
+	c.StartLog, err = json.Marshal(start)
+	return warnings, err
+}
+
+// startOf returns the position at which a Kafka source starts. Format 1 has only its offsets.
+func startOf(c *catalog.Connector) (start Position, err error) {
+	if c.StartLog != nil {
+		err = json.Unmarshal(c.StartLog, &start)
+	}
+	start.Offsets = c.Start
+	return start, err
 }
 
 // checkFiles reads the first lines, to warn at once of files that are absent or in another form.
@@ -150,7 +164,11 @@ func openFeed(obj *catalog.Object, spec *decode.Spec, files *os.Root, want feed.
 	if kind(obj) == "file" {
 		return file.Open(files, obj.Connector.Options, want, spec.Framing())
 	}
-	return kafka.Open(obj.Connector.Options, files, obj.Connector.Start, want)
+	start, err := startOf(obj.Connector)
+	if err != nil {
+		return nil, err
+	}
+	return kafka.Open(obj.Connector.Options, files, &start, want)
 }
 
 // End returns the position after all that obj's connector holds now, without reading it.
@@ -191,5 +209,9 @@ func Lost(ctx context.Context, obj *catalog.Object, read Position, env Env) (los
 		return nil, err
 	}
 	defer topic.Close()
-	return topic.Lost(ctx, obj.Connector.Start)
+	start, err := startOf(obj.Connector)
+	if err != nil {
+		return nil, err
+	}
+	return topic.Lost(ctx, start, read)
 }

@@ -28,7 +28,8 @@ type Range struct {
 	From Position
 	// Until, unless nil, is where the feed ends.
 	Until *Position
-	// SkipLost goes on from the first message there is when those at From are gone.
+	// SkipLost goes on from the first message there is when those at From are gone,
+	// and from the point of divergence when those before From are.
 	SkipLost bool
 	// Messages bounds the messages in a block.
 	Messages int
@@ -52,8 +53,12 @@ type Framing struct {
 type State struct {
 	// Ends holds each partition's end as last seen. It is nil until the partitions are known.
 	Ends map[int32]int64
-	// Trouble is the fault that is being retried, if any.
+	// Trouble is a fault that is being retried, if there is one.
 	Trouble error
+	// Troubles, unless nil, says which partitions have a fault. The others are sound. If it is nil, Trouble is that of all.
+	Troubles map[int32]error
+	// Unconfirmed has the partitions that may hold more than Ends says, since their leaders have not answered of late.
+	Unconfirmed map[int32]bool
 	// Unfinished, unless empty, tells of input that is left unread until its writer completes it.
 	Unfinished string
 	// Warnings tell of history that was gone before the feed began. The list only grows.
@@ -103,7 +108,7 @@ func (b *Block) Reset() {
 	*b = Block{Messages: b.Messages[:0], Meta: b.Meta[:0], Headers: b.Headers[:0], Buffer: b.Buffer}
 }
 
-// Lost reports that messages which had not been read are gone.
+// Lost reports that messages are gone.
 func Lost(format string, args ...any) *sql.Error {
 	return sql.Errorf(sql.SnapshotTooOld, format, args...).
 		WithHint("ALTER ... RESUME FROM EARLIEST accepts the loss and goes on with what there is.")

@@ -10,6 +10,10 @@ type Position struct {
 	Offsets map[int32]int64 `json:"offsets,omitempty"`
 	// TopicID tells a topic from a later one of the same name.
 	TopicID string `json:"topicID,omitempty"`
+	// Remade says that reading began in an earlier topic of the same name.
+	Remade bool `json:"remade,omitempty"`
+	// Histories identifies what has been read of each Kafka partition. Format 1 has none.
+	Histories map[int32]History `json:"histories,omitempty"`
 	// Files holds a file source's progress by path.
 	Files map[string]FileProgress `json:"files,omitempty"`
 	// Commit says which upstream transactions have been applied, if they are followed.
@@ -34,6 +38,8 @@ type Mark struct {
 	File     string       `json:"file,omitempty"`
 	Progress FileProgress `json:"progress,omitzero"`
 	Commit   Commit       `json:"commit,omitzero"`
+	// History, unless nil, replaces the partition's. It may reach beyond Offset.
+	History *History `json:"history,omitempty"`
 }
 
 // Before returns the mark just before the message at an offset in the block that m ends.
@@ -48,11 +54,16 @@ func (m Mark) Before(offset int64) Mark {
 // Apply moves p to m. It changes p's maps, so a copy that must last is a Clone.
 func (p *Position) Apply(m Mark) {
 	if m.TopicID != "" && m.TopicID != p.TopicID {
-		p.TopicID, p.Offsets = m.TopicID, nil
+		// A topic that had no id is given one when its cluster is upgraded, and stays the same topic.
+		if p.TopicID != "" {
+			p.Offsets, p.Histories, p.Remade = nil, nil, true
+		}
+		p.TopicID = m.TopicID
 	}
 	if p.Offsets == nil {
 		p.Offsets = map[int32]int64{}
 	}
+	p.applyHistory(m)
 	p.Offsets[m.Partition] = m.Offset
 	p.Commit.apply(m)
 	if m.File != "" {
@@ -63,13 +74,30 @@ func (p *Position) Apply(m Mark) {
 	}
 }
 
+func (p *Position) applyHistory(m Mark) {
+	history, known := p.Histories[m.Partition]
+	switch {
+	case m.History != nil:
+		history = *m.History
+	case !known:
+		return
+	case m.Offset > p.Offsets[m.Partition]:
+		history.Epochs = nil // The records since may be of any later one.
+	}
+	if p.Histories == nil {
+		p.Histories = map[int32]History{}
+	}
+	p.Histories[m.Partition] = history.Before(m.Offset)
+}
+
 // Reached reports whether everything before target has been read.
 func (p Position) Reached(target Position) bool {
 	if target.TopicID != "" && p.TopicID != target.TopicID {
 		return false
 	}
 	for partition, offset := range target.Offsets {
-		if p.Offsets[partition] < offset {
+		// An offset from before a rewind is of records that the log no longer has.
+		if p.Offsets[partition] < offset || p.Histories[partition].Rewinds < target.Histories[partition].Rewinds {
 			return false
 		}
 	}
@@ -83,5 +111,6 @@ func (p Position) Reached(target Position) bool {
 
 // Clone returns a copy that shares no memory with p.
 func (p Position) Clone() Position {
-	return Position{Offsets: maps.Clone(p.Offsets), TopicID: p.TopicID, Files: maps.Clone(p.Files), Commit: p.Commit.clone()}
+	p.Offsets, p.Histories, p.Files, p.Commit = maps.Clone(p.Offsets), maps.Clone(p.Histories), maps.Clone(p.Files), p.Commit.clone()
+	return p
 }

@@ -1,4 +1,15 @@
 // Package kafka reads and writes Kafka topics.
+//
+// Read the source's side in this order:
+//
+//	layout.go    who leads each partition, by the word of several brokers
+//	feed.go      what a reader sees
+//	session.go   one fetcher for each leader, for as long as the layout holds
+//	cursor.go    where a partition is read next, and what a loss does to that
+//	validate.go  whether a leader's log has the records that were read
+//	fetch.go     fetch requests and their answers
+//	run.go       answers into messages
+//	monitor.go   the ends and faults of the partitions
 package kafka
 
 import (
@@ -32,7 +43,9 @@ type Topic struct {
 	name    string
 	brokers string
 	login   string // the user of SASL, if any
+	// client sends the requests that any broker can answer or route, and cluster those for one broker.
 	client  *kgo.Client
+	cluster *cluster
 }
 
 // Dial returns the topic that options name. It makes no connection yet.
@@ -52,18 +65,19 @@ func Dial(options option.Set, files *os.Root, extra ...kgo.Opt) (*Topic, error) 
 		return nil, err
 	}
 	seeds := strings.FieldsFunc(brokers, func(r rune) bool { return r == ',' || r == ' ' })
-	client, err := kgo.NewClient(slices.Concat(opts, []kgo.Opt{
-		kgo.SeedBrokers(seeds...), kgo.ClientID(cmp.Or(options[optionClientID], "weir")), kgo.DisableClientMetrics(),
-		kgo.DialTimeout(patience / 2), kgo.RequestRetries(len(seeds)),
-	}, extra)...)
+	opts = append(opts, kgo.ClientID(cmp.Or(options[optionClientID], "weir")), kgo.DisableClientMetrics(), kgo.DialTimeout(patience/2))
+	client, err := kgo.NewClient(slices.Concat(opts, []kgo.Opt{kgo.SeedBrokers(seeds...), kgo.RequestRetries(len(seeds))}, extra)...)
 	if err != nil {
 		return nil, sql.Errorf(sql.InvalidParameterValue, "cannot use the Kafka brokers %q: %v", brokers, err)
 	}
-	return &Topic{name: name, brokers: brokers, client: client, login: options[optionUser]}, nil
+	return &Topic{name: name, brokers: brokers, client: client, cluster: newCluster(seeds, opts), login: options[optionUser]}, nil
 }
 
 // Close ends the topic's connections.
-func (t *Topic) Close() { t.client.Close() }
+func (t *Topic) Close() {
+	t.client.Close()
+	t.cluster.close()
+}
 
 // Brokers returns the addresses that options give for the cluster.
 func Brokers(options option.Set) string {

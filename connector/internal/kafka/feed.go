@@ -1,13 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"os"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/weirdb/weir/connector/internal/feed"
@@ -19,38 +17,40 @@ import (
 //
 // It sends its own fetch requests. The client's consumer tells of a position
 // only through a record, so it would stop short of the last stable offset after
-// aborted or compacted records, and FLUSH would wait for ever.
+// aborted or compacted records, and FLUSH would wait for ever. Nor does it say
+// which partitions it cannot reach, or leave batches packed until they are decoded.
 type Feed struct {
 	topic *Topic
-	start map[int32]int64
 	want  feed.Range
 
-	// fetched has room for one response, so that the decoders have work while the next is read. It is closed after err is set.
+	// fetched has room for one response, so that the decoders have work while the next is read.
 	fetched chan []run
-	err     error
-	poke    chan struct{}
-	stop    context.CancelFunc
-	stopped sync.WaitGroup
+	// ended and fetched are closed after err is set.
+	ended chan struct{}
+	err   error
+	poke  chan struct{}
+	// open lasts until Close calls stop.
+	open context.Context
+	stop context.CancelFunc
 
 	// pending belongs to Next.
 	pending []run
 
 	// These belong to the goroutine that runs the sessions.
+	start   feed.Position
 	topicID string
 	cursors map[int32]*cursor
 	// fresh says that nothing has been read, so that no deleted record was due to be.
 	fresh bool
 
-	mu    sync.Mutex
-	state feed.State
-	held  []int32
+	monitor monitor
 }
 
 // A fatal error is one that trying again does not cure.
 type fatal struct{ error }
 
-// Open starts a feed. Partitions that want.From does not have begin at start.
-func Open(options option.Set, files *os.Root, start map[int32]int64, want feed.Range) (*Feed, error) {
+// Open starts a feed. Partitions that want.From does not have begin at start, or at zero if that is nil.
+func Open(options option.Set, files *os.Root, start *feed.Position, want feed.Range) (*Feed, error) {
 	mode, err := StartMode(options)
 	if err != nil {
 		return nil, err
@@ -59,48 +59,50 @@ func Open(options option.Set, files *os.Root, start map[int32]int64, want feed.R
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	furthest := want.From
+	if want.Until != nil {
+		furthest = *want.Until
+	}
 	f := &Feed{
-		topic: t, start: start, want: want, stop: stop,
-		fetched: make(chan []run, 1), poke: make(chan struct{}, 1),
-		topicID: want.From.TopicID, cursors: map[int32]*cursor{}, fresh: len(want.From.Offsets) == 0,
+		topic: t, want: want,
+		fetched: make(chan []run, 1), ended: make(chan struct{}), poke: make(chan struct{}, 1),
+		topicID: cmp.Or(want.From.TopicID, furthest.TopicID), cursors: map[int32]*cursor{}, fresh: len(want.From.Offsets) == 0,
 	}
-	if f.fresh && mode == "earliest" {
-		f.start = nil // Whatever is first now.
+	f.open, f.stop = context.WithCancel(context.Background())
+	fromFirst := f.fresh && mode == "earliest" || furthest.Remade
+	if start != nil && !fromFirst {
+		f.start = *start
 	}
-	if f.topicID == "" && want.Until != nil {
-		f.topicID = want.Until.TopicID
+	if want.Until != nil {
+		f.monitor.warnings = t.acceptedLosses(furthest)
 	}
-	f.stopped.Go(func() {
-		defer close(f.fetched)
-		f.err = f.persist(ctx)
-	})
+	t.expect(furthest)
+	go func() {
+		f.err = f.persist(f.open)
+		close(f.ended)
+		close(f.fetched)
+	}()
 	return f, nil
 }
 
 // persist runs one session after another until the range ends or a fault is final.
 func (f *Feed) persist(ctx context.Context) error {
-	const longest = 2 * time.Second
-	for wait := time.Duration(0); sleep(ctx, wait); {
-		began := time.Now()
-		err := f.session(ctx)
+	l, err := f.topic.describe(ctx)
+	for wait := backoff(0); err != nil; l, err = f.topic.describe(ctx) {
+		f.monitor.setTrouble(err)
+		if !sleep(ctx, wait.next()) {
+			return ctx.Err()
+		}
+	}
+	for {
+		l, err = f.session(ctx, l)
 		if final, ok := errors.AsType[fatal](err); ok {
 			return final.error
 		}
-		if err == nil {
-			return io.EOF
+		if !errors.Is(err, errMoved) || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err, io.EOF)
 		}
-		if errors.Is(err, errMoved) {
-			wait = 0
-			continue
-		}
-		if time.Since(began) > 2*longest {
-			wait = 0
-		}
-		wait = min(2*wait+25*time.Millisecond, longest)
-		f.update(func(s *feed.State) { s.Trouble = err })
 	}
-	return ctx.Err()
 }
 
 // Next implements feed.Feed. It takes from the partitions in turn, so that they move through time together.
@@ -118,6 +120,7 @@ func (f *Feed) Next(ctx context.Context, b *feed.Block) error {
 	}
 	r := f.pending[0]
 	f.pending[0], f.pending = run{}, f.pending[1:]
+	r.history.Last = f.monitor.get(r.mark.Partition).last
 	err := r.give(b, f.want.Messages)
 	if err != nil && f.refetch(ctx, &r) {
 		err = r.give(b, f.want.Messages)
@@ -125,63 +128,70 @@ func (f *Feed) Next(ctx context.Context, b *feed.Block) error {
 	if err != nil {
 		return err
 	}
+	if len(b.Messages) > 0 {
+		f.monitor.update(r.mark.Partition, func(p *partitionState) { p.last = r.history.Last })
+	}
 	if !r.spent() {
 		f.pending = append(f.pending, r)
 	}
 	return nil
 }
 
-// End implements feed.Feed.
+// End implements feed.Feed. It waits until the feed has validated the logs of the leaders that
+// gave the offsets, since the end of a log that has lost records may seem to have been read already.
 func (f *Feed) End(ctx context.Context) (feed.Position, error) {
-	end, err := f.topic.End(ctx)
-	if err != nil {
-		return end, err
-	}
-	if state := f.State(); state.Trouble != nil || len(state.Ends) != len(end.Offsets) {
-		select {
-		case f.poke <- struct{}{}:
-		default:
+	for began := time.Now(); ; {
+		l, ends, err := f.topic.list(ctx, latest)
+		if err == nil && ends.err() != nil {
+			err = feed.AsSQL(ends.err(), sql.ConnectionFailure)
+		}
+		if err != nil {
+			return feed.Position{}, cmp.Or(f.failure(), err)
+		}
+		for until := time.Now().Add(fetchWait); time.Now().Before(until); {
+			if err := f.failure(); err != nil {
+				return feed.Position{}, err
+			}
+			if end, ok := f.monitor.confirm(l); ok {
+				end.Offsets = ends.offsets
+				return end, nil
+			}
+			f.lookAgain()
+			if !sleep(ctx, time.Millisecond) {
+				return feed.Position{}, context.Cause(ctx)
+			}
+		}
+		trouble := f.State().Trouble
+		if trouble != nil && time.Since(began) > patience {
+			return feed.Position{}, feed.AsSQL(trouble, sql.ConnectionFailure)
+		}
+		if time.Since(began) > 6*patience {
+			return feed.Position{}, sql.Errorf(sql.ConnectionFailure, "topic %q has new leaders, which have not been read from yet", f.topic.name)
 		}
 	}
-	return end, nil
+}
+
+// failure returns what has ended the feed, or nil while it runs.
+func (f *Feed) failure() error {
+	select {
+	case <-f.ended:
+		return f.err
+	default:
+		return nil
+	}
 }
 
 // Hold implements feed.Feed.
-func (f *Feed) Hold(partitions []int32) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.held = slices.Clone(partitions)
-}
-
-// unheld returns the cursors that may be fetched.
-func (f *Feed) unheld(cursors []*cursor) []*cursor {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(cursors), func(c *cursor) bool { return slices.Contains(f.held, c.partition) })
-}
+func (f *Feed) Hold(partitions []int32) { f.monitor.hold(partitions) }
 
 // State implements feed.Feed.
-func (f *Feed) State() feed.State {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return feed.State{Ends: maps.Clone(f.state.Ends), Trouble: f.state.Trouble, Warnings: slices.Clip(f.state.Warnings)}
-}
+func (f *Feed) State() feed.State { return f.monitor.state(time.Now()) }
 
 // Close implements feed.Feed.
 func (f *Feed) Close() {
 	f.stop()
-	f.stopped.Wait()
+	<-f.ended
 	f.topic.Close()
-}
-
-func (f *Feed) update(change func(*feed.State)) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change(&f.state)
-}
-
-func (f *Feed) warn(w *sql.Error) {
-	f.update(func(s *feed.State) { s.Warnings = append(s.Warnings, w) })
 }
 
 func (f *Feed) send(ctx context.Context, runs []run) error {

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,44 +9,96 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/weirdb/weir/connector/internal/feed"
 )
 
 // Bounds on one fetch. A feed holds at most one per broker, one that waits, and the one that is being decoded.
 const (
 	fetchBytes          = 4 << 20
 	fetchPartitionBytes = 2 << 20
-	fetchWait           = 500 * time.Millisecond
-	// heldWait is the wait while a partition is held, which bounds the delay in resuming it.
-	heldWait = 10 * time.Millisecond
 )
 
-// fetchFrom fetches the partitions that one broker leads until they are done or something fails.
-func (f *Feed) fetchFrom(ctx context.Context, l layout, leader int32, cursors []*cursor) error {
-	if leader < 0 && len(cursors) > 0 {
-		<-ctx.Done() // The watcher reports it, and ends the session when there is a leader.
-		return nil
+// How long a broker may wait for records.
+const (
+	fetchWait = 500 * time.Millisecond
+	// shortWait bounds the delay in resuming a partition that is held, or in learning that one is sound.
+	shortWait = 10 * time.Millisecond
+	// remoteWait is for records that are known to exist, which come at once unless they are in
+	// tiered storage. Kafka 3.6 and 3.7 abandon such a read at the end of the wait (KAFKA-15776).
+	remoteWait = 10 * time.Second
+)
+
+// fetchRequest returns the request for the records at some cursors, which one broker leads.
+func (t *Topic) fetchRequest(l layout, cursors []*cursor, wait time.Duration, partitionBytes int32) *kmsg.FetchRequest {
+	request := kmsg.NewPtrFetchRequest()
+	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, fetchBytes
+	request.IsolationLevel = readCommitted
+	topic := kmsg.FetchRequestTopic{Topic: t.name, TopicID: l.id}
+	for _, c := range cursors {
+		p := kmsg.NewFetchRequestTopicPartition()
+		p.Partition, p.FetchOffset, p.PartitionMaxBytes = c.partition, c.next, partitionBytes
+		p.CurrentLeaderEpoch, p.LastFetchedEpoch = c.leader.epoch, min(c.history.Epoch(), c.leader.epoch)
+		topic.Partitions = append(topic.Partitions, p)
 	}
-	for len(cursors) > 0 {
-		asked, wait := f.unheld(cursors), fetchWait
-		if len(asked) < len(cursors) {
-			wait = heldWait
+	request.Topics = []kmsg.FetchRequestTopic{topic}
+	return request
+}
+
+// A fetchByName is a fetch in the last version that names its topic. Later ones have only the
+// topic's id, and a broker offers them also when an old inter-broker protocol gives its topics none.
+type fetchByName struct{ *kmsg.FetchRequest }
+
+// MaxVersion implements kmsg.Request.
+func (fetchByName) MaxVersion() int16 { return 12 }
+
+// fetch sends a request to a leader, and returns its answers by partition.
+func (t *Topic) fetch(ctx context.Context, from leader, request *kmsg.FetchRequest) (map[int32]*kmsg.FetchResponseTopicPartition, error) {
+	var sent kmsg.Request = request
+	if request.Topics[0].TopicID == [16]byte{} {
+		sent = fetchByName{request}
+	}
+	received, err := t.cluster.broker(from.address).Request(ctx, sent)
+	if err != nil {
+		return nil, unreachableLeader(from.node, err)
+	}
+	response := received.(*kmsg.FetchResponse)
+	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
+		return nil, t.refused(err)
+	}
+	answers := map[int32]*kmsg.FetchResponseTopicPartition{}
+	for _, topic := range response.Topics {
+		for i := range topic.Partitions {
+			answers[topic.Partitions[i].Partition] = &topic.Partitions[i]
 		}
+	}
+	return answers, nil
+}
+
+// fetchFrom fetches the partitions that one broker leads until they are done. It
+// retries the faults of the broker and of each partition, so an error ends the session.
+func (f *Feed) fetchFrom(ctx context.Context, l layout, cursors []*cursor) error {
+	for len(cursors) > 0 {
+		if err := f.revalidate(ctx, l, cursors); err != nil {
+			return err
+		}
+		cursors = slices.DeleteFunc(cursors, (*cursor).done)
+		asked, wait := f.monitor.fetchable(cursors)
 		if len(asked) == 0 {
-			if !sleep(ctx, wait) {
+			if len(cursors) > 0 && !sleep(ctx, shortWait) {
 				return ctx.Err()
 			}
 			continue
 		}
-		response, err := f.request(l, asked, wait).RequestWith(ctx, f.topic.client.Broker(int(leader)))
+		answers, err := f.topic.fetch(ctx, asked[0].leader, f.topic.fetchRequest(l, asked, wait, fetchPartitionBytes))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if err != nil {
-			return unreachableLeader(leader, err)
+			for _, c := range asked {
+				f.fail(c, err)
+			}
+			continue
 		}
-		if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
-			return f.topic.refused(err)
-		}
-		if err := f.deliver(ctx, response); err != nil {
+		if err := f.deliver(ctx, asked, answers); err != nil {
 			return err
 		}
 		// A broker fills a response in the order asked, so the partitions take turns to be first.
@@ -56,97 +107,87 @@ func (f *Feed) fetchFrom(ctx context.Context, l layout, leader int32, cursors []
 	return nil
 }
 
-// refetch replaces the pieces of a run, which may have been damaged on their way, and reports whether it could.
-func (f *Feed) refetch(ctx context.Context, r *run) bool {
-	c := &cursor{partition: r.mark.Partition, next: r.mark.Offset, until: r.pieces[len(r.pieces)-1].end, epoch: -1}
-	l, err := f.topic.describe(ctx)
-	if err != nil || l.topicID() != r.mark.TopicID {
-		return false
-	}
-	response, err := f.request(l, []*cursor{c}, fetchWait).RequestWith(ctx, f.topic.client.Broker(int(l.leaders[c.partition])))
-	if err != nil || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return false
-	}
-	p := &response.Topics[0].Partitions[0]
-	r.pieces, r.aborted = c.cut(p), p.AbortedTransactions
-	return c.done()
-}
-
-func (f *Feed) request(l layout, cursors []*cursor, wait time.Duration) *kmsg.FetchRequest {
-	request := kmsg.NewPtrFetchRequest()
-	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, fetchBytes
-	request.IsolationLevel = readCommitted
-	topic := kmsg.FetchRequestTopic{Topic: f.topic.name, TopicID: l.id}
-	for _, c := range cursors {
-		p := kmsg.NewFetchRequestTopicPartition()
-		p.Partition, p.FetchOffset, p.LastFetchedEpoch = c.partition, c.next, c.epoch
-		p.PartitionMaxBytes = fetchPartitionBytes
-		topic.Partitions = append(topic.Partitions, p)
-	}
-	request.Topics = []kmsg.FetchRequestTopic{topic}
-	return request
+// fail notes a partition's fault. The partition is validated before it is fetched again, since its log may have changed meanwhile.
+func (f *Feed) fail(c *cursor, err error) {
+	c.valid, c.retryAt = false, time.Now().Add(c.backoff.next())
+	f.monitor.update(c.partition, func(p *partitionState) { p.sound, p.fetchFault = false, err })
+	f.lookAgain()
 }
 
 // deliver hands on the batches of a response, and only then moves the cursors.
-func (f *Feed) deliver(ctx context.Context, response *kmsg.FetchResponse) error {
+func (f *Feed) deliver(ctx context.Context, asked []*cursor, answers map[int32]*kmsg.FetchResponseTopicPartition) error {
 	var runs []run
-	var moved []cursor
-	var failure, short error
-	ends := map[int32]int64{}
-	for _, topic := range response.Topics {
-		for i := range topic.Partitions {
-			p := &topic.Partitions[i]
-			if f.cursors[p.Partition] == nil {
-				continue
-			}
-			c := *f.cursors[p.Partition]
-			r, err := f.accept(&c, p)
-			if err != nil {
-				failure = err
-			} else {
-				ends[p.Partition] = p.LastStableOffset
-			}
-			if moved = append(moved, c); !r.spent() {
-				runs = append(runs, r)
-			} else if len(p.RecordBatches) > 0 {
-				short = fmt.Errorf("fetch partition %d: the batch at offset %d is cut short", c.partition, c.next)
-			}
+	moved := make([]cursor, len(asked))
+	now := time.Now()
+	for i, c := range asked {
+		moved[i] = *c
+		p := answers[c.partition]
+		if p == nil {
+			continue
 		}
-	}
-	if len(runs) == 0 {
-		failure = cmp.Or(failure, short) // A broker sends one batch whole, however large it is.
-	}
-	f.noteEnds(ends)
-	if failure == nil {
-		f.update(func(s *feed.State) { s.Trouble = nil })
+		r, err := f.accept(&moved[i], p)
+		if err == nil && len(runs) == 0 && r.spent() && len(p.RecordBatches) > 0 {
+			// A broker sends the first batch of a response whole, however large it is.
+			err = fmt.Errorf("fetch partition %d: the batch at offset %d is cut short", c.partition, c.next)
+		}
+		if err != nil {
+			f.fail(&moved[i], err)
+			*c = moved[i]
+			continue
+		}
+		moved[i].answered, moved[i].backoff = now, 0
+		f.monitor.update(c.partition, func(s *partitionState) {
+			s.sound, s.finished, s.fetchFault, s.listFault = true, moved[i].done(), nil, nil
+			s.end, s.heard = max(s.end, p.LastStableOffset), now
+		})
+		if !r.spent() {
+			runs = append(runs, r)
+		}
 	}
 	if err := f.send(ctx, runs); err != nil {
 		return err
 	}
-	for _, c := range moved {
-		*f.cursors[c.partition] = c
+	for i, c := range asked {
+		*c = moved[i]
 	}
-	return failure
+	return nil
 }
 
+var errDiverging = errors.New("the leader's log differs from the one that was read")
+
 // accept returns what is within the range of one partition's response, and moves the cursor past it.
+// An offset that is out of range is not final here: the validation that follows an error says whether records are lost.
 func (f *Feed) accept(c *cursor, p *kmsg.FetchResponseTopicPartition) (run, error) {
-	r := run{mark: f.mark(c), aborted: p.AbortedTransactions}
-	if end := p.DivergingEpoch.EndOffset; end >= 0 {
-		if end < c.next {
-			return r, fatal{feed.Lost("Kafka has lost offsets %d to %d of partition %d of topic %q, which had been read",
-				end, c.next-1, c.partition, f.topic.name)}
-		}
-		c.epoch = -1
+	c.history = c.history.Before(c.next)
+	r := f.run(c)
+	if err := f.topic.partitionError(c.partition, p.ErrorCode); err != nil {
+		return r, err
 	}
-	err := kerr.ErrorForCode(p.ErrorCode)
-	if errors.Is(err, kerr.OffsetOutOfRange) {
-		return r, fatal{feed.Lost("offset %d of partition %d of topic %q, which is next to be read, is no longer in the topic",
-			c.next, c.partition, f.topic.name)}
+	if at := p.DivergingEpoch; at.EndOffset >= 0 {
+		c.divergedBy = new(c.history.Shared(at.Epoch, at.EndOffset))
+		return r, errDiverging
 	}
-	if err != nil {
-		return r, fmt.Errorf("fetch partition %d: %w", c.partition, f.topic.refused(err))
-	}
-	r.pieces = c.cut(p)
+	r.pieces, r.aborted = c.cut(p), p.AbortedTransactions
+	r.history = c.history
 	return r, nil
+}
+
+// refetch replaces the pieces of a run, which may have been damaged on their way, and reports whether it could.
+// It asks the same leader, whose log is the one that was validated.
+func (f *Feed) refetch(ctx context.Context, r *run) bool {
+	c := &cursor{
+		partition: r.mark.Partition, next: r.mark.Offset, until: r.pieces[len(r.pieces)-1].end,
+		history: r.history.Before(r.mark.Offset), leader: r.leader,
+	}
+	l, err := f.topic.describe(ctx)
+	if err != nil || differ(l.topicID(), r.mark.TopicID) {
+		return false
+	}
+	answers, err := f.topic.fetch(ctx, c.leader, f.topic.fetchRequest(l, []*cursor{c}, fetchWait, fetchPartitionBytes))
+	p := answers[c.partition]
+	if err != nil || p == nil {
+		return false
+	}
+	r.pieces, r.aborted = c.cut(p), p.AbortedTransactions
+	return c.done()
 }

@@ -34,7 +34,7 @@ func (f *Feed) Report(ctx context.Context, group string, offsets func() map[int3
 			reported = now
 		} else if refusal(err) && !warned {
 			warned = true
-			f.warn(sql.Errorf(sql.Warning, "offsets cannot be committed to the consumer group %q: %v", group, err).
+			f.monitor.warn(sql.Errorf(sql.Warning, "offsets cannot be committed to the consumer group %q: %v", group, err).
 				WithHint("Only lag monitors are affected. The option %s names another group, or with '' none.", OptionGroup))
 		}
 	}

@@ -33,7 +33,11 @@ func (c *cursor) cut(p *kmsg.FetchResponseTopicPartition) (pieces []piece) {
 			pieces, from, first = append(pieces, piece{}), at, c.next
 		}
 		if at += size; end > c.next {
-			c.next, c.epoch = min(end, c.until), epoch
+			if epoch > c.leader.epoch {
+				epoch = -1 // The checksum does not cover it, and a broker that has no epochs may send any.
+			}
+			c.history.Extend(epoch, c.next)
+			c.next = min(end, c.until)
 		}
 		pieces[len(pieces)-1] = piece{p.RecordBatches[from:at], c.next}
 	}

@@ -16,7 +16,10 @@ import (
 // piece at a time, just before that is decoded, and the rest stays as it came.
 type run struct {
 	// mark is the position after the pieces that have been unpacked.
-	mark    feed.Mark
+	mark feed.Mark
+	// history reaches to the end of the pieces.
+	history feed.History
+	leader  leader
 	pieces  []piece
 	aborted []kmsg.FetchResponseTopicPartitionAbortedTransaction
 	// records are unpacked into slab, and have yet to be given.
@@ -36,8 +39,10 @@ func (r *run) give(b *feed.Block, limit int) error {
 		}
 	}
 	n := min(len(r.records), limit)
+	newest := r.history.Last.Newest * 1000
 	for _, record := range r.records[:n] {
 		meta := feed.Meta{Key: record.Key, Timestamp: record.Timestamp.UnixMicro()}
+		newest = max(newest, meta.Timestamp)
 		for _, h := range record.Headers {
 			b.Headers = append(b.Headers, feed.Header(h))
 		}
@@ -45,7 +50,13 @@ func (r *run) give(b *feed.Block, limit int) error {
 		b.Messages = append(b.Messages, feed.Message{Value: record.Value, Offset: record.Offset})
 		b.Meta = append(b.Meta, meta)
 	}
-	if b.Mark, r.records = r.mark, r.records[n:]; len(r.records) > 0 {
+	if n > 0 {
+		r.history.Last = fingerprint(r.records[n-1])
+		r.history.Last.Newest = newest / 1000
+	}
+	b.Mark, r.records = r.mark, r.records[n:]
+	b.Mark.History = new(r.history)
+	if len(r.records) > 0 {
 		b.Mark.Offset = r.records[0].Offset
 	} else if r.slab != nil {
 		r.slab.release()

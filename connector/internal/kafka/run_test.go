@@ -93,7 +93,7 @@ func TestResponsesGiveTheirCommittedRecordsOnce(t *testing.T) {
 			for _, first := range c.aborted {
 				response.AbortedTransactions = append(response.AbortedTransactions, kmsg.FetchResponseTopicPartitionAbortedTransaction{FirstOffset: first})
 			}
-			at := cursor{next: c.from, until: c.until}
+			at := cursor{next: c.from, until: c.until, leader: leader{epoch: 7}}
 			r, err := new(Feed).accept(&at, &response)
 			var got []int64
 			end := c.from
@@ -123,9 +123,9 @@ func TestResponsesGiveTheirCommittedRecordsOnce(t *testing.T) {
 }
 
 func TestCursorTakesTheEpochOfTheLastWholeBatch(t *testing.T) {
-	c := cursor{until: math.MaxInt64, epoch: -1}
+	c := cursor{until: math.MaxInt64, leader: leader{epoch: 8}}
 	pieces := c.cut(&kmsg.FetchResponseTopicPartition{RecordBatches: slices.Concat(three(0, 0), three(3, 0), three(6, 0), with(three(9, 0), 15, 8)[:100])})
-	if len(pieces) != 2 || c.next != 9 || c.epoch != 7 {
+	if len(pieces) != 2 || c.next != 9 || c.history.Epoch() != 7 {
 		t.Errorf("got %d pieces and the cursor %+v, want 2, and offset 9 in epoch 7", len(pieces), c)
 	}
 }

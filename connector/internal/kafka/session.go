@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -12,41 +11,38 @@ import (
 	"github.com/weirdb/weir/connector/internal/feed"
 )
 
-// watchEvery is how often a feed looks for new partitions and leaders.
-const watchEvery = 2 * time.Second
+const (
+	// watchEvery is how often a feed looks for new partitions and leaders.
+	watchEvery = 2 * time.Second
+	// watchAtMost bounds that when fetches keep failing.
+	watchAtMost = 20 * time.Millisecond
+)
 
 var errMoved = errors.New("the topic's partitions have changed")
 
-// A cursor is where a partition is fetched next. One goroutine at a time owns it.
-type cursor struct {
-	partition   int32
-	next, until int64
-	// epoch is the leader epoch of the last record fetched, or -1.
-	epoch int32
-}
-
-func (c *cursor) done() bool { return c.next >= c.until }
-
-// session fetches from each leader for as long as the topic's layout holds.
-// It returns nil at the end of the range.
-func (f *Feed) session(ctx context.Context) error {
-	l, err := f.admit(ctx)
-	if err != nil {
-		return err
+// session fetches from each leader for as long as a layout holds. The fault of one
+// broker or partition does not end it. It returns nil at the end of the range.
+func (f *Feed) session(ctx context.Context, l layout) (next layout, err error) {
+	if err := f.admit(ctx, l); err != nil {
+		return l, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	var fetchers, watcher sync.WaitGroup
-	watcher.Go(func() { cancel(f.watch(ctx, l)) })
-	for leader, partitions := range l.byLeader() {
+	var fetchers, watchers sync.WaitGroup
+	watchers.Go(func() {
+		next = f.awaitChange(ctx, l)
+		cancel(errMoved)
+	})
+	for _, partitions := range l.byBroker() {
 		var cursors []*cursor
 		for _, p := range partitions {
-			if c := f.cursors[p]; c != nil && !c.done() {
+			if c := f.cursors[p]; !c.done() {
 				cursors = append(cursors, c)
 			}
 		}
+		watchers.Go(func() { f.watchEnds(ctx, l, partitions) })
 		fetchers.Go(func() {
-			if err := f.fetchFrom(ctx, l, leader, cursors); err != nil {
+			if err := f.fetchFrom(ctx, l, cursors); err != nil {
 				cancel(err)
 			}
 		})
@@ -54,109 +50,123 @@ func (f *Feed) session(ctx context.Context) error {
 	fetchers.Wait()
 	err = context.Cause(ctx)
 	cancel(nil)
-	watcher.Wait()
-	return err
+	watchers.Wait()
+	return next, err
 }
 
-// watch keeps the partitions' ends current, and returns when the layout has changed.
-func (f *Feed) watch(ctx context.Context, l layout) error {
-	for {
+// awaitChange returns the first layout that is not l, or l when ctx ends.
+func (f *Feed) awaitChange(ctx context.Context, l layout) layout {
+	for sleep(ctx, watchAtMost) {
 		select {
 		case <-time.After(watchEvery):
 		case <-f.poke:
 		case <-ctx.Done():
-			return ctx.Err()
 		}
 		now, err := f.topic.describe(ctx)
-		if err != nil {
-			return err
+		if ctx.Err() != nil {
+			break
 		}
-		if now.id != l.id || !maps.Equal(now.leaders, l.leaders) {
-			return errMoved
+		f.monitor.setTrouble(err)
+		if err == nil && !now.equal(l) {
+			return now
 		}
-		ends, err := f.topic.offsets(ctx, l, latest)
-		f.update(func(s *feed.State) { s.Trouble = err })
-		f.noteEnds(ends)
+	}
+	return l
+}
+
+// lookAgain has the layout looked at soon.
+func (f *Feed) lookAgain() {
+	select {
+	case f.poke <- struct{}{}:
+	default:
 	}
 }
 
-func (f *Feed) noteEnds(ends map[int32]int64) {
-	f.update(func(s *feed.State) {
-		for partition, end := range ends {
-			if known, ok := s.Ends[partition]; ok {
-				s.Ends[partition] = max(known, end)
+// watchEnds keeps the ends of one broker's partitions current, also while they are not being fetched.
+func (f *Feed) watchEnds(ctx context.Context, l layout, partitions []int32) {
+	for sleep(ctx, watchEvery) {
+		ends := f.topic.offsetsOf(ctx, l, partitions, latest)
+		if ctx.Err() != nil {
+			return
+		}
+		for _, partition := range partitions {
+			f.monitor.update(partition, func(p *partitionState) {
+				p.listFault = ends.faults[partition]
+				if p.listFault == nil && p.sound {
+					p.end, p.heard = max(p.end, ends.offsets[partition]), time.Now()
+				}
+			})
+		}
+	}
+}
+
+// admit gives each partition of a layout a cursor, and tells it of its leader.
+func (f *Feed) admit(ctx context.Context, l layout) error {
+	if err := f.checkIdentity(l); err != nil {
+		return err
+	}
+	known := f.want.From.Offsets
+	if f.want.Until != nil {
+		known = f.want.Until.Offsets
+	}
+	for _, partition := range slices.Concat(slices.Collect(maps.Keys(l.leaders)), slices.Collect(maps.Keys(known))) {
+		if f.cursors[partition] == nil {
+			f.cursors[partition] = f.newCursor(partition)
+		}
+	}
+	f.fresh, f.want.SkipLost = false, false
+	var within []*cursor
+	var marks []run
+	var lost error
+	for _, partition := range slices.Sorted(maps.Keys(f.cursors)) {
+		c := f.cursors[partition]
+		leader, exists := l.leaders[partition]
+		c.valid = c.valid && leader == c.leader
+		if leader != c.leader {
+			c.leader, c.retryAt, c.backoff = leader, time.Time{}, 0
+		}
+		if _, bounded := known[partition]; exists && (bounded || f.want.Until == nil) {
+			within = append(within, c)
+		}
+		switch {
+		case c.done() && !c.begun:
+			// No leader is needed for a range that is empty.
+			c.next, c.begun = c.until, true
+			marks = append(marks, f.run(c))
+		case !exists && !c.done() && (c.next > 0 || f.want.Until != nil):
+			// A topic that has no id was made anew with fewer partitions.
+			if !c.begun && c.skipDiverged {
+				c.next, c.history = 0, feed.History{Rewinds: c.history.Rewinds + 1}
+				marks = append(marks, f.run(c))
+			} else {
+				lost = fatal{feed.Lost("topic %q no longer has partition %d, which had been read", f.topic.name, partition)}
 			}
 		}
-	})
+	}
+	if lost != nil {
+		return lost
+	}
+	f.monitor.begin(f.topicID, within)
+	for _, c := range within {
+		f.monitor.update(c.partition, func(p *partitionState) { p.finished = c.done() })
+	}
+	return f.send(ctx, marks)
 }
 
-// admit learns the layout, and gives each partition that is new to the feed a cursor and a first mark.
-func (f *Feed) admit(ctx context.Context) (layout, error) {
-	l, err := f.topic.describe(ctx)
-	if err != nil {
-		return l, err
-	}
-	if err := f.checkIdentity(l); err != nil || len(f.cursors) == len(l.leaders) {
-		return l, err
-	}
-	first, err := f.topic.offsets(ctx, l, earliest)
-	if err != nil {
-		return l, err
-	}
-	ends, err := f.topic.offsets(ctx, l, latest)
-	if err != nil {
-		return l, err
-	}
-	var marks []run
-	for _, p := range slices.Sorted(maps.Keys(l.leaders)) {
-		if f.cursors[p] != nil {
-			continue
-		}
-		c := f.place(p, first[p], ends[p])
-		if f.cursors[p] = c; c.until >= 0 {
-			marks = append(marks, run{mark: f.mark(c)})
-		}
-	}
-	maps.DeleteFunc(ends, func(p int32, _ int64) bool { return f.cursors[p] == nil || f.cursors[p].until < 0 })
-	f.fresh, f.want.SkipLost = false, false
-	f.update(func(s *feed.State) { s.Ends, s.Trouble = ends, nil })
-	return l, f.send(ctx, marks)
-}
-
+// checkIdentity makes sure that a layout is of the topic that was being read.
 func (f *Feed) checkIdentity(l layout) error {
 	id := l.topicID()
-	if f.topicID != "" && id != "" && id != f.topicID {
+	if differ(f.topicID, id) {
 		if !f.want.SkipLost {
 			return fatal{feed.Lost("topic %q is not the one that was being read: it has been made anew, or is on another cluster", f.topic.name)}
 		}
-		f.want.From, f.start = feed.Position{}, nil
+		f.want.From, f.start = feed.Position{}, feed.Position{}
 	}
-	f.topicID = id
+	if differ(f.start.TopicID, id) {
+		f.start = feed.Position{} // All that the topic holds was written after the source was created.
+	}
+	if id != "" {
+		f.topicID = id
+	}
 	return nil
-}
-
-// place returns the first cursor of a partition that holds offsets from first to end.
-// One that is out of range is left so, for the fetch to report.
-func (f *Feed) place(partition int32, first, end int64) *cursor {
-	c := &cursor{partition: partition, until: math.MaxInt64, epoch: -1}
-	var begun bool
-	if c.next, begun = f.want.From.Offsets[partition]; !begun {
-		c.next = f.start[partition]
-	}
-	if until := f.want.Until; until != nil {
-		if c.until, begun = until.Offsets[partition]; !begun {
-			c.until = -1
-			return c
-		}
-	}
-	if (c.next < first && (f.fresh || f.want.SkipLost)) || (c.next > end && f.want.SkipLost) {
-		f.warn(f.topic.trimmed(partition, first))
-		c.next = first
-	}
-	c.next = min(c.next, c.until)
-	return c
-}
-
-func (f *Feed) mark(c *cursor) feed.Mark {
-	return feed.Mark{Partition: c.partition, Offset: c.next, TopicID: f.topicID}
 }

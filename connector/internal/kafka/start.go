@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -22,45 +23,64 @@ const (
 // SourceOptions lists the options of a Kafka source.
 var SourceOptions = slices.Concat(clientOptions, []string{optionStartMode, optionStartTime, OptionGroup})
 
-// Start checks that the topic can be read, and resolves the offsets at which a
-// new source begins.
-func (t *Topic) Start(ctx context.Context, options option.Set) (start map[int32]int64, warnings []*sql.Error, err error) {
+// unresolved is the start of a partition that had no leader to say what its first offset was.
+const unresolved = earliest
+
+// Check verifies the options of a source that has its start, and that the topic can be read.
+func (t *Topic) Check(ctx context.Context, options option.Set) (warnings []*sql.Error, err error) {
+	if _, err := StartMode(options); err != nil {
+		return nil, err
+	}
+	if _, err := options.Count(optionStartTime, latest); err != nil {
+		return nil, err
+	}
+	_, warnings, err = t.first(ctx)
+	return warnings, err
+}
+
+// first returns each partition's first offset. It warns of partitions that are out of reach, and fails only if all are.
+func (t *Topic) first(ctx context.Context) (first feed.Position, warnings []*sql.Error, err error) {
+	l, found, err := t.list(ctx, earliest)
+	if err == nil && len(found.offsets) == 0 {
+		err = feed.AsSQL(found.err(), sql.ConnectionFailure)
+	}
+	if err != nil {
+		return first, nil, err
+	}
+	for _, partition := range slices.Sorted(maps.Keys(found.faults)) {
+		found.offsets[partition] = unresolved
+		warnings = append(warnings, sql.Errorf(sql.Warning, "partition %d of topic %q cannot be read yet", partition, t.name).
+			WithDetail("%s", feed.AsSQL(found.faults[partition], sql.ConnectionFailure).Message))
+	}
+	return feed.Position{Offsets: found.offsets, TopicID: l.topicID()}, warnings, nil
+}
+
+// Start checks that the topic can be read, and resolves the position at which a new source begins.
+func (t *Topic) Start(ctx context.Context, options option.Set) (start feed.Position, warnings []*sql.Error, err error) {
 	mode, err := StartMode(options)
 	if err != nil {
-		return nil, nil, err
+		return start, nil, err
 	}
 	if mode != "earliest" {
 		start, err = t.laterStart(ctx, options)
+		if err == nil {
+			start.Histories, err = t.identify(ctx, start)
+		}
 		return start, nil, err
 	}
-	first, err := t.positionAt(ctx, earliest)
-	return first.Offsets, t.trimmedSince(nil, first.Offsets), err
-}
-
-// Lost tells of the partitions that no longer hold the offsets at which a source starts.
-func (t *Topic) Lost(ctx context.Context, start map[int32]int64) ([]*sql.Error, error) {
-	first, err := t.positionAt(ctx, earliest)
-	return t.trimmedSince(start, first.Offsets), err
-}
-
-func (t *Topic) trimmedSince(start, first map[int32]int64) (warnings []*sql.Error) {
-	for _, partition := range slices.Sorted(maps.Keys(first)) {
-		if first[partition] > start[partition] {
-			warnings = append(warnings, t.trimmed(partition, first[partition]))
-		}
-	}
-	return warnings
+	start, warnings, err = t.first(ctx)
+	return start, append(warnings, t.trimmedSince(nil, start.Offsets)...), err
 }
 
 // laterStart returns each partition's first offset at the time that options give, or else its end.
-func (t *Topic) laterStart(ctx context.Context, options option.Set) (map[int32]int64, error) {
+func (t *Topic) laterStart(ctx context.Context, options option.Set) (feed.Position, error) {
 	at, err := options.Count(optionStartTime, latest)
 	if err != nil {
-		return nil, err
+		return feed.Position{}, err
 	}
 	end, err := t.End(ctx)
 	if err != nil || at == latest {
-		return end.Offsets, err
+		return end, err
 	}
 	found, err := t.positionAt(ctx, at)
 	for partition, offset := range found.Offsets {
@@ -68,7 +88,62 @@ func (t *Topic) laterStart(ctx context.Context, options option.Set) (map[int32]i
 			end.Offsets[partition] = offset
 		}
 	}
-	return end.Offsets, err
+	return end, err
+}
+
+// identify returns the histories of a position that has only offsets.
+func (t *Topic) identify(ctx context.Context, p feed.Position) (map[int32]feed.History, error) {
+	l, err := t.describe(ctx)
+	if err != nil {
+		return nil, feed.AsSQL(err, sql.ConnectionFailure)
+	}
+	histories := map[int32]feed.History{}
+	for _, partitions := range l.byBroker() {
+		checks := make([]*check, len(partitions))
+		for i, partition := range partitions {
+			checks[i] = newCheck(partition, p.Offsets[partition], feed.History{})
+			checks[i].learn = true
+		}
+		t.validate(ctx, l, checks)
+		for _, c := range checks {
+			if c.err != nil {
+				return nil, feed.AsSQL(c.err, sql.ConnectionFailure)
+			}
+			histories[c.partition] = c.history
+		}
+	}
+	return histories, nil
+}
+
+// Lost tells of the records from a source's start to where it has read that the topic no longer holds.
+func (t *Topic) Lost(ctx context.Context, start, read feed.Position) ([]*sql.Error, error) {
+	first, err := t.positionAt(ctx, earliest)
+	if read.Remade || differ(start.TopicID, first.TopicID) {
+		start = feed.Position{}
+	}
+	return append(t.acceptedLosses(read), t.trimmedSince(start.Offsets, first.Offsets)...), err
+}
+
+// acceptedLosses tells of records that were read on the way to a position, and are known to be gone.
+func (t *Topic) acceptedLosses(read feed.Position) (warnings []*sql.Error) {
+	if read.Remade {
+		warnings = append(warnings, sql.Errorf(sql.Warning, "topic %q has been made anew, and the records that were read before are gone", t.name))
+	}
+	for _, partition := range slices.Sorted(maps.Keys(read.Histories)) {
+		if read.Histories[partition].Rewinds > 0 {
+			warnings = append(warnings, t.rewound(partition))
+		}
+	}
+	return warnings
+}
+
+func (t *Topic) trimmedSince(start, first map[int32]int64) (warnings []*sql.Error) {
+	for _, partition := range slices.Sorted(maps.Keys(first)) {
+		if first[partition] > max(start[partition], 0) {
+			warnings = append(warnings, t.trimmed(partition, first[partition]))
+		}
+	}
+	return warnings
 }
 
 // StartMode returns where options say that a new source begins: "earliest", "latest" or "timestamp".
@@ -86,25 +161,41 @@ func StartMode(options option.Set) (string, error) {
 // End returns the position at the topic's last stable offsets.
 func (t *Topic) End(ctx context.Context) (feed.Position, error) { return t.positionAt(ctx, latest) }
 
-// positionAt is offsets for a statement: it waits out a change of leader, but not for long.
-func (t *Topic) positionAt(statement context.Context, at int64) (feed.Position, error) {
-	ctx, cancel := context.WithTimeout(statement, patience)
-	defer cancel()
-	for {
-		var offsets map[int32]int64
-		l, err := t.describe(ctx)
+// positionAt is list for a caller that needs every partition.
+func (t *Topic) positionAt(ctx context.Context, at int64) (feed.Position, error) {
+	l, found, err := t.list(ctx, at)
+	if err != nil {
+		return feed.Position{}, err
+	}
+	if err := found.err(); err != nil {
+		return feed.Position{}, feed.AsSQL(err, sql.ConnectionFailure)
+	}
+	return feed.Position{Offsets: found.offsets, TopicID: l.topicID()}, nil
+}
+
+// list is offsets for a statement: it waits out a change of leader, but not for long.
+func (t *Topic) list(statement context.Context, at int64) (l layout, found listing, err error) {
+	for deadline := time.Now().Add(patience); ; {
+		found = listing{}
+		l, err = t.describe(statement)
 		if err == nil {
-			offsets, err = t.offsets(ctx, l, at)
+			found = t.offsets(statement, l, at)
 		}
-		if err == nil {
-			return feed.Position{Offsets: offsets, TopicID: l.topicID()}, nil
+		fault := cmp.Or(err, found.err())
+		if fault == nil {
+			return l, found, nil
+		}
+		e, ok := errors.AsType[*kerr.Error](fault)
+		if ok && e.Retriable && time.Now().Before(deadline) && sleep(statement, 100*time.Millisecond) {
+			continue
 		}
 		if statement.Err() != nil {
-			return feed.Position{}, context.Cause(statement)
+			return l, found, context.Cause(statement)
 		}
-		if e, ok := errors.AsType[*kerr.Error](err); !ok || !e.Retriable || !sleep(ctx, 100*time.Millisecond) {
-			return feed.Position{}, feed.AsSQL(err, sql.ConnectionFailure)
+		if err != nil {
+			return l, found, feed.AsSQL(err, sql.ConnectionFailure)
 		}
+		return l, found, nil
 	}
 }
 
