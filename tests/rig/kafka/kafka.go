@@ -1,5 +1,5 @@
-// Package kafka gives tests a broker on loopback: franz-go's kfake, or a real
-// Apache Kafka node. The real one needs Java 17 and Maven, and WEIR_KAFKA=1.
+// Package kafka gives tests brokers on loopback: franz-go's kfake, or real
+// Apache Kafka nodes. The real ones need Java 17 and Maven, and WEIR_KAFKA=1.
 package kafka
 
 import (
@@ -25,7 +25,7 @@ const Version = "4.1.0"
 // Logger is the artifact that sends a Java program's log to its standard error.
 const Logger = "org.slf4j:slf4j-simple:1.7.36"
 
-// A Broker is a cluster of one node. It stops when its test ends.
+// A Broker is one node, which is the whole cluster unless it is part of a Cluster. It stops when its test ends.
 type Broker struct {
 	Addr string
 	// Node is the real broker's process, and nil for a fake.
@@ -75,29 +75,60 @@ func Real(t testing.TB, javaFlags ...string) *Broker {
 // RealIn is Real with the broker's files in an empty folder of the caller's.
 func RealIn(t testing.TB, dir string, javaFlags ...string) *Broker {
 	t.Helper()
+	classpath := classpathOf(t, Version)
+	b := &Broker{Addr: maven.FreeAddress(t)}
+	config := writeFile(t, filepath.Join(dir, "server.properties"), properties, b.Addr, maven.FreeAddress(t), filepath.Join(dir, "log"))
+	maven.Java(t, classpath, "kafka.tools.StorageTool", "format", "--config", config, "--cluster-id", clusterID).Run()
+	b.Node = startNode(t, classpath, config, javaFlags...)
+	b.awaitBrokers(t, 1)
+	return b
+}
+
+const (
+	clusterID = "WeirTestClusterIdAAAAA"
+	quiet     = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+)
+
+// classpathOf fetches a release of Apache Kafka, or skips the test.
+func classpathOf(t testing.TB, version string) string {
+	t.Helper()
 	if os.Getenv("WEIR_KAFKA") == "" {
 		if os.Getenv("CI") == "true" {
 			t.Fatal("WEIR_KAFKA must be set in CI")
 		}
 		t.Skip("no real Kafka: set WEIR_KAFKA=1 to run one, which needs Java 17 and Maven")
 	}
-	classpath := maven.Classpath(t, "org.apache.kafka:kafka_2.13:"+Version, Logger)
-	b := &Broker{Addr: maven.FreeAddress(t)}
-	config := filepath.Join(dir, "server.properties")
-	if err := os.WriteFile(config, fmt.Appendf(nil, properties, b.Addr, maven.FreeAddress(t), filepath.Join(dir, "log")), 0o600); err != nil {
+	return maven.Classpath(t, "org.apache.kafka:kafka_2.13:"+version, Logger)
+}
+
+// writeFile writes formatted text to a file, and returns its path.
+func writeFile(t testing.TB, path, format string, args ...any) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		t.Fatal(err)
 	}
-	maven.Java(t, classpath, "kafka.tools.StorageTool", "format", "--config", config, "--cluster-id", "WeirTestClusterIdAAAAA").Run()
-	b.Node = maven.Java(t, classpath, slices.Concat(javaFlags, []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "kafka.Kafka", config})...)
-	b.Node.Start()
+	if err := os.WriteFile(path, fmt.Appendf(nil, format, args...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func startNode(t testing.TB, classpath, config string, javaFlags ...string) *maven.Program {
+	t.Helper()
+	node := maven.Java(t, classpath, slices.Concat(javaFlags, []string{quiet, "kafka.Kafka", config})...)
+	node.Start()
+	return node
+}
+
+func (b *Broker) awaitBrokers(t testing.TB, count int) {
+	t.Helper()
 	b.await(t, func(ctx context.Context, admin *kadm.Client) error {
 		brokers, err := admin.ListBrokers(ctx)
-		if err == nil && len(brokers) == 0 {
-			return errors.New("no broker has registered")
+		if err == nil && len(brokers) < count {
+			return fmt.Errorf("%d of %d brokers have registered", len(brokers), count)
 		}
 		return err
 	})
-	return b
 }
 
 // AwaitPartitions waits until the broker serves that many partitions of a topic.
@@ -154,11 +185,23 @@ func (b *Broker) Options(topic string) string {
 // Produce writes values to one partition of a topic.
 func (b *Broker) Produce(t testing.TB, topic string, partition int32, values ...string) {
 	t.Helper()
+	b.produce(t, topic, partition, values)
+}
+
+// ProduceDirectly is Produce with no request to any broker but this one and the partition's leader, so that others may be dead.
+func (b *Broker) ProduceDirectly(t testing.TB, topic string, partition int32, values ...string) {
+	t.Helper()
+	b.produce(t, topic, partition, values, kgo.DisableIdempotentWrite(), kgo.DisableClientMetrics())
+}
+
+func (b *Broker) produce(t testing.TB, topic string, partition int32, values []string, options ...kgo.Opt) {
+	t.Helper()
 	records := make([]*kgo.Record, len(values))
 	for i, value := range values {
 		records[i] = &kgo.Record{Topic: topic, Partition: partition, Value: []byte(value)}
 	}
-	if err := b.Client(t, kgo.RecordPartitioner(kgo.ManualPartitioner())).ProduceSync(t.Context(), records...).FirstErr(); err != nil {
+	client := b.Client(t, append(options, kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	if err := client.ProduceSync(t.Context(), records...).FirstErr(); err != nil {
 		t.Fatal(err)
 	}
 }
