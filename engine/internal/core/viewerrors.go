@@ -44,6 +44,8 @@ func (s *Snapshot) ownError(obj *catalog.Object) error {
 	switch {
 	case obj.Job != "":
 		return s.jobError(obj)
+	case broken != nil && obj.Kind == catalog.Table:
+		return broken.WithDetail("The ttl of table %q has stopped. No row is lost.", obj.Name).WithHint("Remove the cause, and restart the server.")
 	case broken != nil:
 		again := "ALTER MATERIALIZED VIEW %s REBUILD"
 		if obj.Kind == catalog.Sink {
