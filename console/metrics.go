@@ -47,7 +47,7 @@ var (
 		rowsHeld, freshness, delay,
 		{"rows_in_total", "rows_in", "Changes taken in."},
 		{"dead_letters_total", "undecoded", "Messages that could not be decoded."},
-		{"late_rows_total", "late", "Rows that came after their allowed lateness."},
+		{"late_rows_total", "late", "Rows that views have left out as late, once for each view."},
 	}
 	flowMetrics = []metric{
 		freshness, delay,

@@ -113,10 +113,13 @@ func (f *frontiers) least(n *plan.Node, sources []plan.TimeSource) changelog.Fro
 	for _, s := range sources {
 		from := f.clock(n.Inputs[s.Input], s.Column).After
 		least.Close = min(least.Close, follow(from.Close, s))
-		least.Seal = min(least.Seal, follow(from.Seal, s))
+		least.Seal = min(least.Seal, followSeal(from.Seal, s))
 	}
 	return least
 }
+
+// followSeal is follow for a frontier's Seal.
+func followSeal(seal int64, s plan.TimeSource) int64 { return follow(flow.Shift(seal, -s.Grace), s) }
 
 // follow moves an input's frontier as a source says.
 func follow(time int64, s plan.TimeSource) int64 {

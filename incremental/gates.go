@@ -50,7 +50,7 @@ func checks(site *flow.Site, input int, deadlines []plan.Deadline) (all []flow.C
 		all = append(all, flow.Check{Column: d.Column, Open: func(time int64) bool {
 			seal := clock.Own.Seal
 			for _, step := range d.Path {
-				time, seal = follow(time, step), follow(seal, step)
+				time, seal = follow(time, step), followSeal(seal, step)
 			}
 			return time >= seal
 		}})

@@ -23,7 +23,7 @@ func (f *frontiers) suppose(given func(scan *plan.Scan, column int, clock *flow.
 			for _, s := range t.From {
 				from := f.clock(n.Inputs[s.Input], s.Column).Own
 				clock.Own.Close = min(clock.Own.Close, follow(from.Close, s))
-				clock.Own.Seal = min(clock.Own.Seal, follow(from.Seal, s))
+				clock.Own.Seal = min(clock.Own.Seal, followSeal(from.Seal, s))
 			}
 		}
 	}

@@ -165,7 +165,7 @@ func (p *pairing) deriveAggregate(oldOp, newOp *plan.Aggregate) (conditions []*e
 func renumberAggregate(op plan.Aggregate, r renumbering) *plan.Aggregate {
 	op.Group, op.Windows = mapped(op.Group, r.of), r.window(op.Windows)
 	if s := op.Sessions; s != nil {
-		op.Sessions = &plan.Session{Time: r[s.Time], Gap: s.Gap, Partition: mapped(s.Partition, r.of)}
+		op.Sessions = &plan.Session{Time: r[s.Time], Gap: s.Gap, Partition: mapped(s.Partition, r.of), Grace: s.Grace}
 	}
 	op.Calls = mapped(op.Calls, func(c plan.AggregateCall) plan.AggregateCall {
 		c.Args = mapped(c.Args, r.of)

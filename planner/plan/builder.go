@@ -32,6 +32,11 @@ func (b *Builder) Add(op Operator, inputs ...NodeID) NodeID {
 	switch op := op.(type) {
 	case *Aggregate:
 		inputs[0] = b.fuse(op, inputs[0])
+	case *Session:
+		// Where no closed window may be corrected, no row may come that could touch one.
+		if t := b.Node(inputs[0]).Time(op.Time); t != nil && !b.NoLateness && (!b.OnClose || t.Lateness > 0) {
+			op.Grace = min(op.Gap, longestShift)
+		}
 	case *Recursive:
 		op.dropRedundantDistinct()
 	}
@@ -67,9 +72,10 @@ func (b *Builder) hold(id NodeID) NodeID {
 	if len(n.Times) == 0 {
 		return id
 	}
+	holdBy := func(columns ...int) NodeID { return b.add(&Hold{Columns: b.plan.withFallbacks(n, columns...)}, id) }
 	join, ok := n.Op.(*Join)
 	if !ok || join.Kind == InnerJoin {
-		return b.add(&Hold{Columns: []int{closing(n.Times).Column}}, id)
+		return holdBy(closing(n.Times).Column)
 	}
 	// A padded row has only the times of its own side.
 	width := len(b.Node(n.Inputs[0]).Types)
@@ -78,9 +84,9 @@ func (b *Builder) hold(id NodeID) NodeID {
 	case len(left) == 0 || join.Kind == FullJoin && len(right) == 0:
 		return id
 	case join.Kind == FullJoin:
-		return b.add(&Hold{Columns: []int{closing(left).Column, closing(right).Column}}, id)
+		return holdBy(closing(left).Column, closing(right).Column)
 	default:
-		return b.add(&Hold{Columns: []int{closing(left).Column}}, id)
+		return holdBy(closing(left).Column)
 	}
 }
 
@@ -118,7 +124,10 @@ func (b *Builder) Finish(root NodeID) (*Plan, error) {
 	case !p.Root().settled:
 		return nil, errNeverCloses
 	case !slices.ContainsFunc(p.Nodes, (*Node).waitsForClose):
-		return b.reachable(b.hold(root)), nil
+		p = b.reachable(b.hold(root))
+	}
+	if err := p.checkPadding(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }

@@ -113,6 +113,6 @@ func (f *fusion) regroup(op *Aggregate, window *Window, session *Session, time i
 		op.Windows = new(*window)
 		op.Windows.Time = time
 	} else {
-		op.Sessions = &Session{Time: time, Gap: session.Gap, Partition: partition}
+		op.Sessions = &Session{Time: time, Gap: session.Gap, Partition: partition, Grace: session.Grace}
 	}
 }

@@ -40,7 +40,7 @@ func (p *Plan) Deadlines() []Deadlines {
 		}
 		own.Inputs = make([][]Deadline, len(n.Inputs))
 		for _, by := range closesBy(n, p.InputsOf(n)) {
-			own.Inputs[by.Input] = addDeadline(own.Inputs[by.Input], Deadline{Column: by.Column})
+			own.Inputs[by.Input] = addDeadline(own.Inputs[by.Input], Deadline{}.through(by))
 		}
 		for _, d := range own.Output {
 			for _, from := range n.Time(d.Column).From {
@@ -92,17 +92,22 @@ func closesBy(n *Node, in []*Node) (columns []TimeSource) {
 			columns = append(columns, TimeSource{Input: input, Column: column})
 		}
 	}
+	addSession := func(op *Session) {
+		if in[0].Time(op.Time) != nil {
+			columns = append(columns, TimeSource{Column: op.Time, Grace: op.Grace})
+		}
+	}
 	switch op := n.Op.(type) {
 	case *Aggregate:
 		// One with a TimeKey also closes by that column of its output.
 		if op.Sessions != nil {
-			add(0, op.Sessions.Time)
+			addSession(op.Sessions)
 		}
 		if op.Windows != nil && op.OnClose && op.Group[*op.TimeKey] == len(in[0].Types) {
 			add(0, op.Windows.Time) // Its panes close before a window's start does.
 		}
 	case *Session:
-		add(0, op.Time)
+		addSession(op)
 	case *TopN:
 		if op.TimeKey != nil {
 			add(0, op.Partition[*op.TimeKey])

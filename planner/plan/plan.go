@@ -92,6 +92,8 @@ type TimeSource struct {
 	Shift  int64 `json:"shift,omitempty"`
 	Grid   int64 `json:"grid,omitempty"`
 	Phase  int64 `json:"phase,omitempty"`
+	// Grace is taken off the input's Seal first.
+	Grace int64 `json:"grace,omitempty"`
 	// StartOf or EndOf, unless nil, stands in for those three. The column is that
 	// bound of windows in a time zone, and its frontier is that of Calendar.FirstOpen.
 	StartOf *Window `json:"startOf,omitempty"`

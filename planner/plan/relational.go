@@ -20,6 +20,8 @@ type Scan struct {
 	// Lateness is its allowed lateness in microseconds.
 	TimeColumns []int `json:"timeColumns,omitempty"`
 	Lateness    int64 `json:"lateness,omitempty"`
+	// Padding is that of a view's TimeColumns.
+	Padding Padding `json:"padding,omitzero"`
 	// Ranges limits an ad-hoc scan to the rows in any of them. Empty reads all.
 	Ranges []KeyRange `json:"ranges,omitempty"`
 }

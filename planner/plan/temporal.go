@@ -56,6 +56,9 @@ type Session struct {
 	Time      int   `json:"time"`
 	Gap       int64 `json:"gap"` // microseconds
 	Partition []int `json:"partition,omitempty"`
+	// Grace, which the Builder sets, is how much longer than the allowed lateness a session can be corrected.
+	// A row whose own session is still open may be a gap behind the watermark, and join one that has closed.
+	Grace int64 `json:"grace,omitempty"`
 }
 
 // AsOf joins each left row to the one right row of its key that is nearest in

@@ -42,9 +42,7 @@ func (b *Builder) times(op Operator, in []*Node) []Time {
 			return []Time{least(op.LeftTime, l.from(0, 0), r.from(1, 0))}
 		}
 	case *Hold:
-		if len(op.Columns) == 1 {
-			return passed(closedWith(in[0].Times, op.Columns[0]))
-		}
+		return passed(closedWith(in[0].Times, op.Columns[0]))
 	case *Punctual:
 		times := passed(closedWith(in[0].Times, op.Column))
 		for i := range times {
@@ -228,6 +226,7 @@ func sessionTimes(op *Session, in *Node) []Time {
 	}
 	end := t.from(0, 0).at(len(in.Types) + 1)
 	end.family, end.end = nil, true
+	end.From[0].Grace, end.Lateness = op.Grace, end.Lateness+op.Grace
 	return []Time{end}
 }
 

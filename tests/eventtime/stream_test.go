@@ -26,26 +26,32 @@ const (
 
 var origin = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// windows defines, for PostgreSQL, the rows of e in each kind of window, and
-// the table mark, which holds the watermark.
+// windows defines, for PostgreSQL, the rows of e in each kind of window, and the table mark, which holds the watermark.
+// In e, own is the watermark of the row's partition when it came, and seal is that less the allowed lateness.
 const windows = `
-CREATE TABLE e (id int, k int, v int, at timestamp, tardy bool);
+CREATE TABLE e (id int, k int, v int, at timestamp, own timestamp, seal timestamp);
 CREATE TABLE mark AS SELECT '-infinity'::timestamp AS watermark;
-CREATE VIEW tumbled AS SELECT e.*, s AS window_start, s + '10 s' AS window_end FROM e, date_bin('10 s', at, '1970-01-01') s WHERE at IS NOT NULL;
+CREATE VIEW tumbled AS SELECT e.*, s AS window_start, s + '10 s' AS window_end FROM e, date_bin('10 s', at, '1970-01-01') s WHERE s + '10 s' > seal;
 CREATE VIEW hopped AS SELECT e.*, s AS window_start, s + '12 s' AS window_end
-    FROM e, generate_series(date_bin('4 s', at, '1970-01-01') - interval '8 s', at, '4 s') s;
+    FROM e, generate_series(date_bin('4 s', at, '1970-01-01') - interval '8 s', at, '4 s') s WHERE s + '12 s' > seal;
 CREATE VIEW cumulated AS SELECT e.*, s AS window_start, f AS window_end
-    FROM e, date_bin('20 s', at, '1970-01-01') s, generate_series(s + '5 s', s + '20 s', '5 s') f WHERE f > at;
-CREATE VIEW sessions AS
-    WITH gaps AS (SELECT *, (at > lag(at) OVER (PARTITION BY k ORDER BY at, id) + '2 s') IS TRUE AS fresh FROM e WHERE at IS NOT NULL),
+    FROM e, date_bin('20 s', at, '1970-01-01') s, generate_series(s + '5 s', s + '20 s', '5 s') f WHERE f > at AND f > seal;
+CREATE VIEW timely AS SELECT * FROM e WHERE at >= seal OR at IS NULL;
+CREATE FUNCTION sessions_with(grace interval) RETURNS TABLE (k int, v int, window_start timestamp, window_end timestamp) LANGUAGE sql AS $$
+    WITH gaps AS (SELECT *, (at > lag(at) OVER (PARTITION BY k ORDER BY at, id) + '2 s') IS TRUE AS fresh FROM e WHERE at + grace >= seal),
     numbered AS (SELECT *, count(*) FILTER (WHERE fresh) OVER (PARTITION BY k ORDER BY at, id) AS n FROM gaps)
-    SELECT *, min(at) OVER s AS window_start, max(at) OVER s + '2 s' AS window_end FROM numbered WINDOW s AS (PARTITION BY k, n);`
+    SELECT k, v, min(at) OVER s AS window_start, max(at) OVER s + '2 s' AS window_end FROM numbered WINDOW s AS (PARTITION BY k, n) $$;
+CREATE VIEW sessions AS SELECT * FROM sessions_with('2 s');
+-- With no lateness allowed, a session that has been emitted is never corrected.
+CREATE VIEW final_sessions AS SELECT * FROM sessions_with((SELECT CASE WHEN bool_or(own > seal) THEN interval '2 s' ELSE '0' END FROM e));`
 
 var inWeir = strings.NewReplacer(
 	"tumbled", "TUMBLE(e, at, INTERVAL '10 s')",
 	"hopped", "HOP(e, at, INTERVAL '4 s', INTERVAL '12 s')",
 	"cumulated", "CUMULATE(e, at, INTERVAL '5 s', INTERVAL '20 s')",
-	"sessions", "SESSION(e, at, INTERVAL '2 s', k)")
+	"final_sessions", "SESSION(e, at, INTERVAL '2 s', k)",
+	"sessions", "SESSION(e, at, INTERVAL '2 s', k)",
+	"timely", "e")
 
 // A view is a query in both dialects.
 type view struct{ with, weir, postgres string }
@@ -61,9 +67,9 @@ func views() []view {
 	const (
 		totals  = "SELECT window_start, window_end, k, count(*), sum(v), max(v), count(DISTINCT v) AS kinds FROM %s GROUP BY 1, 2, 3"
 		ended   = "window_end <= watermark"
-		nearby  = "SELECT a.id, b.id AS other FROM e a %s JOIN e b ON a.k = b.k AND a.v < b.v AND b.at BETWEEN a.at - INTERVAL '1 s' AND a.at + INTERVAL '2 s'"
+		nearby  = "SELECT a.id, b.id AS other FROM timely a %s JOIN timely b ON a.k = b.k AND a.v < b.v AND b.at BETWEEN a.at - INTERVAL '1 s' AND a.at + INTERVAL '2 s'"
 		leaders = "SELECT * FROM (SELECT window_end, id, row_number() OVER (PARTITION BY window_start, window_end ORDER BY v DESC, id) AS place FROM tumbled) r WHERE place <= 2"
-		running = "SELECT id, at, sum(v) OVER (PARTITION BY k ORDER BY at, id ROWS 2 PRECEDING), lag(v) OVER (PARTITION BY k ORDER BY at, id) FROM e WHERE at IS NOT NULL"
+		running = "SELECT id, at, sum(v) OVER (PARTITION BY k ORDER BY at, id ROWS 2 PRECEDING), lag(v) OVER (PARTITION BY k ORDER BY at, id) FROM timely WHERE at IS NOT NULL"
 	)
 	all := []view{
 		always("SELECT id, at FROM e"),
@@ -75,28 +81,32 @@ func views() []view {
 		onClose("SELECT window_end, max(n) FROM (SELECT window_end, k, count(*) AS n FROM hopped GROUP BY window_start, window_end, k) c GROUP BY 1", ended),
 		{
 			"", "SELECT a.id, b.at FROM e a ASOF LEFT JOIN (SELECT * FROM e WHERE v < 3) b ON a.k = b.k AND a.at >= b.at",
-			"SELECT id, (SELECT max(at) FROM e b WHERE v < 3 AND a.k = b.k AND a.at >= b.at) FROM e a",
+			"SELECT id, (SELECT max(at) FROM timely b WHERE v < 3 AND a.k = b.k AND a.at >= b.at) FROM timely a",
 		},
 		{
 			"WITH (allowed_lateness = '0')", inWeir.Replace("SELECT window_end, sum(v) FROM tumbled GROUP BY 1 EMIT ON WINDOW CLOSE"),
-			"SELECT window_end, sum(v) FROM tumbled, mark WHERE NOT tardy AND window_end <= watermark GROUP BY 1",
+			"SELECT window_end, sum(v) FROM tumbled, mark WHERE window_end > own AND window_end <= watermark GROUP BY 1",
 		},
 	}
-	for _, windowed := range []string{"tumbled", "hopped", "cumulated"} {
-		all = append(all, always(fmt.Sprintf(totals, windowed)), onClose(fmt.Sprintf(totals, windowed), ended))
+	// Without a DISTINCT, an aggregate cuts overlapping windows and sessions itself.
+	for _, query := range []string{totals, strings.Replace(totals, "DISTINCT ", "", 1)} {
+		for _, windowed := range []string{"tumbled", "hopped", "cumulated"} {
+			all = append(all, always(fmt.Sprintf(query, windowed)), onClose(fmt.Sprintf(query, windowed), ended))
+		}
+		// A row exactly at a session's end still joins it, so the watermark must pass that.
+		all = append(all, always(fmt.Sprintf(query, "sessions")), onClose(fmt.Sprintf(query, "final_sessions"), "window_end < watermark"))
 	}
-	// A row exactly at a session's end still joins it, so the watermark must pass that.
-	return append(all, always(fmt.Sprintf(totals, "sessions")), onClose(fmt.Sprintf(totals, "sessions"), "window_end < watermark"))
+	return all
 }
 
-// A stream makes disordered messages, and works out the fate of each.
+// A stream makes disordered messages, and works out the watermark that each meets.
 type stream struct {
 	*rand.Rand
 	lateness int
 	// present and latest are, by partition, the true time and the latest in any row, in seconds.
-	present, latest      [partitions]int
-	sent, late, rejected int
-	admitted             []string // as SQL rows, since the last check
+	present, latest [partitions]int
+	sent, rejected  int
+	decoded         []string // as SQL rows, since the last check
 }
 
 func stamp(second int) string {
@@ -107,17 +117,17 @@ func (s *stream) message(p int) string {
 	s.sent++
 	s.present[p] += s.IntN(3)
 	k, v, at := s.IntN(3), s.IntN(6), s.present[p]-s.IntN(4)*s.IntN(5)
-	switch watermark := s.latest[p] - delay; {
+	watermark := s.latest[p] - delay
+	marks := fmt.Sprintf("'%s', '%s'", stamp(watermark), stamp(watermark-s.lateness))
+	switch {
 	case s.IntN(25) == 0:
 		s.rejected++
 		return `{"at": "teatime"}`
 	case s.IntN(25) == 0:
-		s.admitted = append(s.admitted, fmt.Sprintf("(%d, %d, %d, NULL, false)", s.sent, k, v))
+		s.decoded = append(s.decoded, fmt.Sprintf("(%d, %d, %d, NULL, %s)", s.sent, k, v, marks))
 		return fmt.Sprintf(`{"id": %d, "k": %d, "v": %d}`, s.sent, k, v)
-	case at < watermark-s.lateness:
-		s.late++
 	default:
-		s.admitted = append(s.admitted, fmt.Sprintf("(%d, %d, %d, '%s', %t)", s.sent, k, v, stamp(at), at < watermark))
+		s.decoded = append(s.decoded, fmt.Sprintf("(%d, %d, %d, '%s', %s)", s.sent, k, v, stamp(at), marks))
 		s.latest[p] = max(s.latest[p], at)
 	}
 	return fmt.Sprintf(`{"id": %d, "k": %d, "v": %d, "at": %q}`, s.sent, k, v, stamp(at))
@@ -125,10 +135,10 @@ func (s *stream) message(p int) string {
 
 // record brings PostgreSQL up to date.
 func (s *stream) record(t *testing.T, pg *pgx.Conn) {
-	if len(s.admitted) > 0 {
-		ask(t, pg, "INSERT INTO e VALUES "+strings.Join(s.admitted, ", "))
+	if len(s.decoded) > 0 {
+		ask(t, pg, "INSERT INTO e VALUES "+strings.Join(s.decoded, ", "))
 	}
-	s.admitted = nil
+	s.decoded = nil
 	ask(t, pg, fmt.Sprintf("UPDATE mark SET watermark = '%s'", stamp(slices.Min(s.latest[:])-delay)))
 }
 
@@ -149,7 +159,7 @@ func randomTuning(r *rand.Rand) engine.Tuning {
 }
 
 // Views are made at random moments, so most of them read part of the topic a second time.
-func TestWindowsEqualABatchOverTheAdmittedRows(t *testing.T) {
+func TestWindowsEqualABatchOverTheRowsThatCameInTime(t *testing.T) {
 	pg, broker := postgres.Connect(t), kafka.Fake(t)
 	ask(t, pg, windows)
 	for seed := range *seeds {
@@ -185,8 +195,7 @@ func TestWindowsEqualABatchOverTheAdmittedRows(t *testing.T) {
 					w.expect(fmt.Sprintf("SELECT * FROM v%d -- round %d: %s", i, round, v.weir), ask(t, pg, v.postgres)...)
 				}
 			}
-			w.expect("SELECT (SELECT count(*) FROM e), (SELECT count(*) FROM weir.late_rows), (SELECT count(*) FROM weir.dead_letters)",
-				fmt.Sprintf("%d|%d|%d", s.sent-s.late-s.rejected, s.late, s.rejected))
+			w.expect("SELECT (SELECT count(*) FROM e), (SELECT count(*) FROM weir.dead_letters)", fmt.Sprintf("%d|%d", s.sent-s.rejected, s.rejected))
 		})
 	}
 }

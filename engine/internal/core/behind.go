@@ -60,6 +60,16 @@ func without(b *changelog.Batch, rows []int32) *changelog.Batch {
 	})
 }
 
+// closedBy reports whether any time of a row is behind its column's watermark.
+func closedBy(at frontiers, b *changelog.Batch, row int) bool {
+	for column, f := range at {
+		if times := b.Columns[column]; !times.IsNull(row) && times.Words[row] < f.Close {
+			return true
+		}
+	}
+	return false
+}
+
 func selectWhere(b *changelog.Batch, keep func(row int) bool) *changelog.Batch {
 	var kept []int32
 	for row := range b.Len() {

@@ -37,11 +37,6 @@ func (s *sequencer) logLeftOut(n *node, all []incremental.LeftOut) error {
 	var rows []lateRow
 	for _, leftOut := range all {
 		input := s.nodes[leftOut.Relation]
-		if _, raised := n.Raised[input.obj.ID]; raised && input.keepsMarks() && n.backfill == nil {
-			if err := s.addMarks(n.obj.ID, input.obj.ID, input.obj, leftOut.Behind, nil); err != nil {
-				return err
-			}
-		}
 		// A row of a view counts against the source or table that its time came from.
 		clocks := s.clocksBehind(input)
 		for _, weight := range leftOut.Rows.Weights {

@@ -17,7 +17,7 @@ import (
 // rows. So an append-only one keeps a mark for each row that came behind its watermark, and a
 // view that is built later leaves out the same rows as one that saw them come.
 //
-// A view keeps marks too, for the rows that it left out because it had raised an idle input.
+// A view keeps marks too, for the rows that came behind the frontiers to which it had raised an idle input.
 
 // ownRows stands in a mark's input column for the rows of the mark's owner.
 const ownRows catalog.ID = 0
@@ -84,6 +84,34 @@ func (s *sequencer) markRows(n *node, c, stored change) error {
 	for _, b := range c.behind {
 		if err := s.addMarks(n.obj.ID, ownRows, n.obj, b, expiredOnArrival); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// markRaised marks the rows in a view's inbox that are behind the frontiers to which it has raised their relation.
+func (s *sequencer) markRaised(n *node) error {
+	for id, raised := range n.Raised {
+		input := s.nodes[id]
+		if n.backfill != nil || !input.keepsMarks() || !n.usesFrontiersOf(input) {
+			continue
+		}
+		batches := slices.Clip(n.inbox[id])
+		for _, b := range n.behind[id] {
+			batches = append(batches, b.Rows)
+		}
+		for _, b := range batches {
+			below := incremental.Behind{Rows: selectWhere(b, func(row int) bool { return closedBy(raised, b, row) })}
+			if below.Rows.Len() == 0 {
+				continue
+			}
+			below.Frontiers = map[int][]changelog.Frontier{}
+			for column, f := range raised {
+				below.Frontiers[column] = slices.Repeat([]changelog.Frontier{f}, below.Rows.Len())
+			}
+			if err := s.addMarks(n.obj.ID, id, input.obj, below, nil); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

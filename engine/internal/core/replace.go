@@ -255,14 +255,7 @@ func (n *node) passesThrough() bool {
 func notClosed(batches []*changelog.Batch, at frontiers) []*changelog.Batch {
 	var open []*changelog.Batch
 	for _, b := range batches {
-		open = append(open, selectWhere(b, func(row int) bool {
-			for column, f := range at {
-				if v := b.Columns[column]; !v.IsNull(row) && v.Words[row] < f.Close {
-					return false
-				}
-			}
-			return true
-		}))
+		open = append(open, selectWhere(b, func(row int) bool { return !closedBy(at, b, row) }))
 	}
 	return open
 }

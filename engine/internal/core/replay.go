@@ -12,8 +12,10 @@ import (
 type replay struct {
 	reader *connector.Reader
 	// judge gives the rows the verdicts of their first reading. It is nil for a source with no watermark.
-	judge  *eventtime.Judge
-	warned int // how many of the reader's warnings have been taken
+	judge *eventtime.Judge
+	// undecoded counts the messages that the view is left without.
+	undecoded undecoded
+	warned    int // how many of the reader's warnings have been taken
 }
 
 // startReplays has a node hear the sources that were put off: live from now on, and by a replay up to now.
@@ -54,6 +56,7 @@ func (s *sequencer) replaySlice(n *node, taken *intake) error {
 			room -= weigh(chunk)
 			taken.chunks, taken.full = append(taken.chunks, chunk), taken.full || room <= 0
 			b.rowsRead += int64(chunk.Rows.Len())
+			r.undecoded.add(chunk)
 			s.replayChunk(n, s.nodes[id], r.judge, chunk)
 		}
 		status := r.reader.Status()
@@ -65,6 +68,8 @@ func (s *sequencer) replaySlice(n *node, taken *intake) error {
 			return err
 		}
 		if r.warned = len(status.Warnings); status.Done {
+			s.omissions.addWarnings(s.nodes[id].obj, status.Warnings)
+			b.warnings = append(b.warnings, r.undecoded.report(s.nodes[id].obj, &s.omissions)...)
 			s.closing.Go(r.reader.Close)
 			delete(b.replays, id)
 		}

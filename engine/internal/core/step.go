@@ -269,6 +269,9 @@ func (s *sequencer) advance(n *node) error {
 		}
 	}
 	s.presentLogs(n, step.Inputs)
+	if err := s.markRaised(n); err != nil {
+		return err
+	}
 	if n.backfill != nil {
 		step.Kept = n.backfill.transfer.takeInputs()
 	}

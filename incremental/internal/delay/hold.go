@@ -8,13 +8,15 @@ import (
 )
 
 // Hold adds the stages that keep each row back until the frontier closes it.
-// A row that has no time is never emitted.
+// A row that has no time, or an infinite one, never closes. If nothing can retract it, it is emitted at once.
 func Hold(site *flow.Site, op *plan.Hold) *flow.Stage {
 	var stages []*flow.Stage
 	for i, column := range op.Columns {
 		stages = append(stages, site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
 			c, err := openCalendar(in)
-			return &holder{calendar: c, column: column, nulls: op.Columns[:i], clock: in.Clock(0, column)}, err
+			h := &holder{calendar: c, column: column, nulls: op.Columns[:i], clock: in.Clock(0, column)}
+			h.final, h.last = in.AppendOnly(0), i == len(op.Columns)-1
+			return h, err
 		}, flow.Edge{From: site.From[0]}))
 	}
 	return rowwise.Union(site, stages...)
@@ -26,6 +28,8 @@ type holder struct {
 	column int
 	nulls  []int
 	clock  *flow.Clock
+	// final says that no row is retracted, and last that no holder follows to take the rows with no time in column.
+	final, last bool
 }
 
 func (h *holder) takes(b *changelog.Batch, row int) bool {
@@ -34,16 +38,21 @@ func (h *holder) takes(b *changelog.Batch, row int) bool {
 			return false
 		}
 	}
-	return !b.Columns[h.column].IsNull(row)
+	return !b.Columns[h.column].IsNull(row) || h.last && h.final
 }
 
 func (h *holder) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 	for row, weight := range b.Weights {
+		if !h.takes(b, row) {
+			continue
+		}
 		// A row that closes in this step still waits for Seal, to meet its retraction.
-		if h.takes(b, row) {
-			if err := h.add(b, row, weight, b.Columns[h.column].Words[row], h.clock.Before.Close, out); err != nil {
-				return err
-			}
+		time, due := b.Columns[h.column].Words[row], h.clock.Before.Close
+		if h.final && (time == flow.Never || b.Columns[h.column].IsNull(row)) {
+			time, due = 0, flow.Never
+		}
+		if err := h.add(b, row, weight, time, due, out); err != nil {
+			return err
 		}
 	}
 	return nil

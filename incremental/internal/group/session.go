@@ -168,12 +168,15 @@ func (t *sessionSums) save(partition []byte, s *session) error {
 	return t.remind(partition, s)
 }
 
+// seal returns the time before which a session must end to be final.
+func (t *sessionSums) seal() int64 { return flow.Shift(t.clock.After.Seal, -t.op.Sessions.Grace) }
+
 // remind asks to come back when a session closes, or if it has been shown, when it is sealed.
 func (t *sessionSums) remind(partition []byte, s *session) error {
-	if len(s.shown) == 0 || s.end < t.clock.After.Seal {
+	if len(s.shown) == 0 || s.end < t.seal() {
 		return t.reminders.Set(partition, s.end)
 	}
-	lateness := t.instance.Inputs[0].Time(t.op.Sessions.Time).Lateness
+	lateness := t.instance.Inputs[0].Time(t.op.Sessions.Time).Lateness + t.op.Sessions.Grace
 	return t.reminders.Set(partition, max(flow.Shift(s.end, lateness), t.clock.After.Close))
 }
 
@@ -242,7 +245,7 @@ func (t *sessionSums) close(partition []byte, out *flow.Output) (err error) {
 		if len(s.shown) == 0 {
 			err = t.show(s, out)
 		}
-		if err == nil && s.end < now.Seal {
+		if err == nil && s.end < t.seal() {
 			err = t.table.Delete(c.Key())
 		} else if err == nil {
 			err = t.save(partition, s)

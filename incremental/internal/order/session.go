@@ -72,7 +72,7 @@ func (s *sessions) Seal(out *flow.Output) error {
 		return err
 	})
 	if err == nil && s.clock != nil && s.clock.Moved() {
-		err = s.reminders.Take(s.clock.After.Seal, s.trim)
+		err = s.reminders.Take(s.seal(), s.trim)
 	}
 	if err != nil {
 		return err
@@ -189,6 +189,9 @@ func (s *sessions) emit(b bounded, weight int64, out *flow.Output) error {
 	return s.buffer.EndRow(weight, out)
 }
 
+// seal returns the time before which a session must end to be final.
+func (s *sessions) seal() int64 { return flow.Shift(s.clock.After.Seal, -s.Grace) }
+
 // trim frees a partition's sealed sessions, and asks to come back for the next.
 func (s *sessions) trim(partition []byte) error {
 	s.end = storage.PrefixEnd(s.end, partition)
@@ -196,7 +199,7 @@ func (s *sessions) trim(partition []byte) error {
 	c := s.rows.Ascend(partition, s.end)
 	for c.Next() {
 		time := timeOf(sorted.At(&c), partition)
-		if time > end && end >= s.clock.After.Seal {
+		if time > end && end >= s.seal() {
 			break
 		} else if time > end {
 			sealed = end
@@ -204,7 +207,7 @@ func (s *sessions) trim(partition []byte) error {
 		end = time + s.Gap
 	}
 	err := c.Err()
-	if end < s.clock.After.Seal {
+	if end < s.seal() {
 		sealed = end
 	} else if err == nil {
 		err = s.reminders.Set(partition, end)

@@ -1,9 +1,12 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 )
 
@@ -14,8 +17,10 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 	cols := n.Cols[extra:]
 	op := &plan.Scan{AppendOnly: object.AppendOnly && !object.RetractsExpired()}
 	if w := object.Watermark; w != nil && l.Maintained && !object.RetractsExpired() {
-		op.TimeColumns, op.Lateness = w.Columns, w.Lateness
+		op.TimeColumns, op.Lateness, op.Padding = w.Columns, w.Lateness, l.paddingOf(object)
 	}
+	// A row that is padded in the time column in use has to close by another.
+	allTimes := l.builder.OnClose && !op.AppendOnly && slices.ContainsFunc(op.Padding.Columns, func(i int) bool { return need[cols[i].ID] })
 	var inputs []plan.NodeID
 	if !l.Maintained && !n.Changes && object.Stored() {
 		path := l.accessPath(n, conds)
@@ -27,7 +32,7 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 	ids := idsOf(n.Cols[:extra])
 	for i, c := range cols {
 		// Changes that differ only in a column that is left out would cancel.
-		if need[c.ID] || n.Changes {
+		if need[c.ID] || n.Changes || allTimes && slices.Contains(op.TimeColumns, i) {
 			op.Columns, op.Types, ids = append(op.Columns, i), append(op.Types, c.Type), append(ids, c.ID)
 		}
 	}
@@ -39,6 +44,19 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 		return stream{l.add(&plan.Changes{Ordinal: need[ordinal]}, l.add(op)), ids}
 	}
 	return stream{l.add(op, inputs...), ids}
+}
+
+// paddingOf says which of a relation's time columns an outer join may have padded.
+func (l *lowerer) paddingOf(object *catalog.Object) plan.Padding {
+	if object.Plan == nil {
+		return plan.Padding{}
+	}
+	p, err := plan.Decode(object.Plan)
+	if err != nil {
+		l.refuse(sql.Errorf(sql.DataCorrupted, "the plan of %q cannot be read: %v", object.Name, err))
+		return plan.Padding{}
+	}
+	return p.Padding()
 }
 
 // A path is a way to read a relation ad hoc.

@@ -48,13 +48,14 @@ const logs: Log[] = [
   },
   {
     title: "Late rows",
-    note: "Rows that came after their allowed lateness and reached no view, newest first.",
+    note: "Rows that a view left out because their window had closed, newest first.",
     none: "No late row has been kept in the last week.",
     total: (item) => item.lateRows,
-    sql: (where) => `SELECT id, source AS name, at, event_time, watermark, left(data::text, 1000) AS data,
+    sql: (where) => `SELECT id, source AS name, view, at, event_time, watermark, left(data::text, 1000) AS data,
       extract(epoch FROM watermark) - extract(epoch FROM event_time) AS behind FROM weir.late_rows ${where} ORDER BY at DESC, event_time DESC`,
     fields: [
       ["Arrived (UTC)", (row) => moment(row.at)],
+      ["Left out of", (row) => row.view ?? "every view"],
       ["Cause", lateness, "prose"],
       ["Row", (row) => row.data, "raw"],
     ],
