@@ -18,6 +18,7 @@ const (
 	weekdayPart
 	meridiemPart
 	eraPart
+	daylightPart
 
 	dateParts = yearPart | monthPart | dayPart
 )
@@ -42,6 +43,8 @@ type reading struct {
 	label string
 
 	pm, bc, namedMonth, shortYear, julian bool
+	// The zone was given by its name, or by an abbreviation whose meaning has changed. saysDST is for the word DST.
+	namedZone, changingZone, saysDST bool
 }
 
 func (r *reading) read(text string) error {
@@ -123,6 +126,7 @@ func (r *reading) readDelimited(s string, mayBeDate bool) error {
 		if r.zone = findZone(s); r.zone == nil {
 			return unknownZone(s)
 		}
+		r.namedZone = true
 		return r.mark(zonePart)
 	}
 	cut := strings.IndexByte(s, '-')
@@ -276,10 +280,23 @@ func (r *reading) finish() error {
 	switch {
 	case r.timeOnly && r.pastMidnight():
 		return errFieldRange
+	case !r.zoneIsClear():
+		return errSyntax
 	case r.timeOnly && r.has(timePart), !r.timeOnly && r.has(dateParts):
 		return nil
 	}
 	return errSyntax
+}
+
+// zoneIsClear reports whether the text says enough to give its zone one offset.
+func (r *reading) zoneIsClear() bool {
+	switch {
+	case r.saysDST:
+		return r.has(zonePart) && !r.namedZone && !r.changingZone
+	case r.namedZone:
+		return r.has(dateParts) || isFixed(r.zone)
+	}
+	return true
 }
 
 func (r *reading) finishDate() error {

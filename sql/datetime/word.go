@@ -14,7 +14,7 @@ var (
 	}
 	relativeDays = map[string]int64{"yesterday": -1, "today": 0, "tomorrow": 1}
 	// gluedWords may have a digit right after them without starting a zone's name.
-	gluedWords = strings.Fields("t j jd julian y m d h mm s am pm ad bc at on")
+	gluedWords = strings.Fields("t j jd julian y m d h mm s am pm ad bc at on dst")
 
 	monthNames = spellings(12, func(i int) string { return time.Month(i + 1).String() }, map[string]int{"sept": 9})
 	dayNames   = spellings(7, func(i int) string { return time.Weekday(i).String() },
@@ -38,8 +38,8 @@ func isKeyword(word string) bool {
 }
 
 func (r *reading) readWord(word string) error {
-	if r.zoneAbbreviation(word) {
-		return r.mark(zonePart)
+	if a := abbreviations[word]; a != nil {
+		return r.readAbbreviation(a)
 	}
 	if value, ok := specialValues[word]; ok && !r.timeOnly {
 		r.special = &value
@@ -54,6 +54,9 @@ func (r *reading) readWord(word string) error {
 	case "ad", "bc":
 		r.bc = word == "bc"
 		return r.mark(eraPart)
+	case "dst":
+		r.offset, r.saysDST = r.offset+Hour, true
+		return r.mark(daylightPart)
 	case "allballs":
 		r.zone = time.UTC
 		return r.mark(timePart | zonePart)
@@ -69,12 +72,12 @@ func (r *reading) readWord(word string) error {
 	return r.readName(word)
 }
 
-func (r *reading) zoneAbbreviation(word string) bool {
-	zone, ok := abbreviations[word]
-	if ok {
-		r.zone = zone
+func (r *reading) readAbbreviation(a *abbreviation) error {
+	r.zone, r.offset, r.changingZone = a.zone(), 0, a.follows != ""
+	if a.daylight {
+		return r.mark(zonePart | daylightPart)
 	}
-	return ok
+	return r.mark(zonePart)
 }
 
 // readName reads the name of a month, a day or a zone.
@@ -94,6 +97,7 @@ func (r *reading) readName(word string) error {
 	if r.zone = findZone(word); r.zone == nil {
 		return errSyntax
 	}
+	r.namedZone = true
 	return r.mark(zonePart)
 }
 

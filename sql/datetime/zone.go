@@ -77,13 +77,28 @@ func FixedZone(offset int64) *time.Location {
 // LookupZone finds a time zone as AT TIME ZONE does: by abbreviation, by name
 // or as a POSIX rule.
 func LookupZone(name string) (*time.Location, error) {
-	if zone := abbreviations[strings.ToLower(name)]; zone != nil {
-		return zone, nil
+	if a := abbreviations[strings.ToLower(name)]; a != nil {
+		return a.zone(), nil
 	}
 	if zone := findZone(name); zone != nil {
 		return zone, nil
 	}
 	return nil, unknownZone(name)
+}
+
+// LookupCalendar is LookupZone for counting in days and months. An abbreviation
+// whose meaning has changed then stands for its whole zone, summer time included.
+func LookupCalendar(name string) (*time.Location, error) {
+	if a := abbreviations[strings.ToLower(name)]; a != nil && a.follows != "" {
+		return findZone(a.follows), nil
+	}
+	return LookupZone(name)
+}
+
+// isFixed reports whether a zone has only ever had one offset.
+func isFixed(zone *time.Location) bool {
+	start, end := time.Unix(0, 0).In(zone).ZoneBounds()
+	return start.IsZero() && end.IsZero()
 }
 
 // OffsetOrZone is LookupZone, except that it reads +02 as ISO 8601 does: east of Greenwich.
@@ -175,32 +190,3 @@ func ruleZone(rule string) *time.Location {
 	}
 	return zone
 }
-
-// CutAbbreviation returns the zone whose abbreviation, the longest, starts s, and its size.
-func CutAbbreviation(s string) (zone *time.Location, size int) {
-	const longest = 6
-	for size = min(len(s), longest); size > 0; size-- {
-		if zone = abbreviations[strings.ToLower(s[:size])]; zone != nil {
-			break
-		}
-	}
-	return zone, size
-}
-
-// abbreviations are the zone abbreviations that input accepts, in lower case.
-var abbreviations = func() map[string]*time.Location {
-	zones := map[string]*time.Location{"utc": time.UTC, "z": time.UTC}
-	for minutes, names := range map[int]string{
-		-600: "hst", -540: "akst", -480: "pst akdt", -420: "mst pdt", -360: "cst mdt", -300: "est cdt cot pet act",
-		-240: "ast edt bot", -210: "nst", -180: "adt brt art uyt clst", -150: "ndt", -120: "brst",
-		0: "gmt ut uct zulu wet", 60: "cet met mez bst wat wetdst", 120: "eet cest mest mesz sast ist cetdst",
-		180: "eest eat msk idt eetdst", 210: "irt", 240: "msd mut", 270: "aft", 300: "pkt uzt", 345: "npt",
-		360: "bdt btt", 390: "mmt", 420: "ict", 480: "awst hkt sgt myt pht cct", 540: "jst kst", 570: "acst",
-		600: "aest", 630: "acdt", 660: "aedt", 720: "nzst nzt fjt", 780: "nzdt",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			zones[name] = time.FixedZone(strings.ToUpper(name), minutes*60)
-		}
-	}
-	return zones
-}()

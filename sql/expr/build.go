@@ -28,7 +28,15 @@ func CallNamed(name string, args []*Expr, names []string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return call(m.ID, m.Type, coerced...), nil
+	e := call(m.ID, m.Type, coerced...)
+	if _, compares := e.Comparison(); compares {
+		for i, a := range args {
+			if to := e.Args[i].Type; a.Type.Is(sql.Date) && (to.Is(sql.Timestamp) || to.Is(sql.Timestamptz)) {
+				e.Args[i] = call(function.ComparedDate(to.Kind), to, a)
+			}
+		}
+	}
+	return e, nil
 }
 
 // Arguments coerces args for a match, puts them in the parameters' order and

@@ -126,9 +126,9 @@ func numericSeries(_ *Call, args []sql.Value, yield rowYield) error {
 	}
 	var buffer []byte
 	for numeric.Compare(current, stop) != numeric.Sign(step) && yield(sql.Value{Bytes: current}) {
-		var err error
-		if buffer, err = numeric.Add(buffer[:0], current, step); err != nil {
-			return err
+		var overflow error
+		if buffer, overflow = numeric.Add(buffer[:0], current, step); overflow != nil {
+			break // such a value is past any stop
 		}
 		current = buffer
 	}

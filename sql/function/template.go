@@ -5,7 +5,6 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/datetime"
-	"github.com/weirdb/weir/sql/numeric"
 	"github.com/weirdb/weir/sql/template"
 )
 
@@ -78,8 +77,7 @@ func byNumberTemplate[A datum](f func(*Call, *template.Number, A) ([]byte, error
 }
 
 func intToChar(c *Call, n *template.Number, i int64) ([]byte, error) {
-	var buf [16]byte
-	return n.AppendNumeric(c.Buffer(), numeric.AppendInt(buf[:0], i))
+	return n.AppendInt(c.Buffer(), i, c.Types[0].Kind)
 }
 
 func floatToChar(c *Call, n *template.Number, f float64) ([]byte, error) {

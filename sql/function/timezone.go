@@ -33,7 +33,7 @@ func init() {
 }
 
 func (c *Call) namedZone(name []byte) (*time.Location, error) {
-	return compiled(c, name, func(name []byte) (*time.Location, error) { return datetime.LookupZone(string(name)) })
+	return compiled(c, name, func(name []byte) (*time.Location, error) { return datetime.LookupCalendar(string(name)) })
 }
 
 func inSessionZone(convert zoneConversion) kernel {
@@ -45,7 +45,7 @@ func inNamedZone(convert zoneConversion) kernel {
 		if !datetime.IsFinite(ts) {
 			return ts, nil
 		}
-		zone, err := c.namedZone(name)
+		zone, err := compiled(c, name, func(name []byte) (*time.Location, error) { return datetime.LookupZone(string(name)) })
 		if err != nil {
 			return 0, err
 		}

@@ -2,6 +2,7 @@ package template
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -34,6 +35,21 @@ func (n *Number) AppendNumeric(dst, a []byte) (_ []byte, err error) {
 	var buf, text [32]byte
 	rounded, err := numeric.Round(buf[:0], a, n.places)
 	return n.appendDigits(dst, numeric.AppendText(text[:0], rounded), n.places), err
+}
+
+// AppendInt appends an Int4 or Int8, which must still be one after V has shifted it.
+func (n *Number) AppendInt(dst []byte, i int64, k sql.Kind) ([]byte, error) {
+	var buf [16]byte
+	if n.shift > 0 && !n.has["RN"] {
+		shifted, err := scaleBy(numeric.AppendInt(buf[:0], cmp.Or(i, 1)), n.shift)
+		if err == nil {
+			_, err = numeric.Int(shifted, k)
+		}
+		if err != nil {
+			return dst, err
+		}
+	}
+	return n.AppendNumeric(dst, numeric.AppendInt(buf[:0], i))
 }
 
 // scaleBy returns a × 10^exponent.
@@ -76,7 +92,11 @@ func (n *Number) appendNoExponent(dst []byte) []byte {
 
 func (n *Number) appendExponent(dst, a []byte) ([]byte, error) {
 	exponent := numeric.Exponent(a)
-	mantissa, err := scaleBy(a, -exponent)
+	// Dividing by a power of ten could overflow, so the point is moved in the text. Rounding needs one digit more than is shown.
+	digits := bytes.TrimLeft(bytes.ReplaceAll(numeric.AppendText(nil, a), []byte("."), nil), "-0")
+	digits = digits[:min(len(digits), n.places+2)]
+	sign := strings.Repeat("-", max(-numeric.Sign(a), 0))
+	mantissa, err := numeric.Parse(nil, fmt.Appendf(nil, "%s0.%s0e1", sign, digits))
 	if err == nil {
 		mantissa, err = numeric.Round(nil, mantissa, n.places)
 	}

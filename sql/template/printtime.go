@@ -1,7 +1,9 @@
 package template
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,16 +40,45 @@ func (t *Time) Timestamp(ts int64, zone *time.Location) []byte {
 	return t.last
 }
 
+// calendarFields are those that an interval does not have.
+var calendarFields = []field{weekday, isoWeekday, zoneHour, zoneMinute, era, monthName, dayName, zoneName, zoneOffset}
+
+// intervalDate reads an interval's years, months and days as a date, for the fields that count weeks
+// and Julian days. As in PostgreSQL, the months are counted from a March, at 30.6 days each.
+func intervalDate(c datetime.Civil) int64 {
+	year, months := c.Year, c.Month+1
+	if c.Month <= 2 {
+		year, months = year-1, months+12
+	}
+	const march = 7834 * 4 / 256
+	return datetime.Civil{Year: year, Month: 3, Day: 1}.Date() + int64(7834*months/256-march+c.Day-1)
+}
+
+// isoWeek returns the year and the number of m's week. An interval's days may run over years, but count from its own or the next.
+func (m *moment) isoWeek() (year, week int) {
+	if !m.interval {
+		return datetime.ISOWeek(m.date)
+	}
+	year = m.Year
+	if m.date < datetime.ISOWeekStart(year, 1) {
+		year--
+	}
+	if m.date >= datetime.ISOWeekStart(year+1, 1) {
+		year++
+	}
+	return year, int((m.date-datetime.ISOWeekStart(year, 1))/7) + 1
+}
+
 // AppendInterval appends a finite interval.
 func (t *Time) AppendInterval(dst []byte, iv datetime.Interval) ([]byte, error) {
 	for _, p := range t.patterns {
-		if p.field >= weekday && p.field < fixedWidth && p.field != meridiem && p.field != romanMonth {
+		if slices.Contains(calendarFields, p.field) {
 			return dst, sql.Errorf(sql.InvalidDatetimeFormat, "invalid format specification for an interval value").
 				WithHint("Intervals are not tied to specific calendar dates.")
 		}
 	}
 	civil := datetime.Civil{Year: int(iv.Months / 12), Month: int(iv.Months % 12), Day: int(iv.Days)}
-	return t.print(dst, &moment{Civil: civil, clock: iv.Micros, interval: true}), nil
+	return t.print(dst, &moment{Civil: civil, date: intervalDate(civil), clock: iv.Micros, interval: true}), nil
 }
 
 func (t *Time) print(dst []byte, m *moment) []byte {
@@ -81,7 +112,10 @@ func (p *timePattern) appendNumber(dst []byte, m *moment) []byte {
 	switch {
 	case p.field == daySecond, p.unpadded && p.field != fraction && p.field != commaYear:
 		width = 0
-	case n < 0 && (p.field == fraction || p.field == commaYear || p.field == week || p.field == yearDay || p.field == day):
+	case p.field == isoYear && p.width > 1 && (n < 0) != (m.Year < 0) && m.interval:
+		// PostgreSQL leaves room for a sign by the interval's year, and not by its week's.
+		width += cmp.Compare(n, min(int64(m.Year), 0))
+	case n < 0 && slices.Contains([]field{fraction, commaYear, week, isoWeek, yearDay, isoYearDay, day}, p.field):
 		// The sign of these takes the place of a digit.
 		width--
 	case p.field == hour12 && n > 0 && m.clock <= -datetime.Hour:
@@ -145,7 +179,7 @@ func (m *moment) calendarNumber(f field) int {
 }
 
 func (m *moment) weekNumber(f field) int {
-	weekYear, number := datetime.ISOWeek(m.date)
+	weekYear, number := m.isoWeek()
 	switch f {
 	case weekday:
 		return datetime.Weekday(m.date) + 1
@@ -154,11 +188,14 @@ func (m *moment) weekNumber(f field) int {
 	case isoWeek:
 		return number
 	case isoYearDay:
-		return 7*(number-1) + datetime.ISOWeekday(m.date)
+		return int(m.date-datetime.ISOWeekStart(weekYear, 1)) + 1
 	default:
-		written, _ := datetime.Civil{Year: weekYear}.EraYear()
-		return written
 	}
+	if m.interval {
+		return weekYear
+	}
+	written, _ := datetime.Civil{Year: weekYear}.EraYear()
+	return written
 }
 
 // choices returns the two words of a meridiem or an era, with or without points.
