@@ -59,6 +59,8 @@ func (s *Session) execute(ctx context.Context, c call) (tag string, err error) {
 		return "PREPARE", s.prepare(c, syntax)
 	case *parser.Execute:
 		return s.executePrepared(ctx, c, syntax)
+	case *parser.CreateTableAs:
+		return s.createTableAs(ctx, c, syntax)
 	case *parser.Deallocate:
 		return s.deallocate(syntax.Name)
 	default:

@@ -44,6 +44,30 @@ func (s *Session) executePrepared(ctx context.Context, c call, e *parser.Execute
 	return tag, locate(err, "")
 }
 
+// createTableAs runs CREATE TABLE AS, whose query may be a prepared one.
+func (s *Session) createTableAs(ctx context.Context, c call, create *parser.CreateTableAs) (tag string, err error) {
+	if create.Execute == nil {
+		return s.define(ctx, c)
+	}
+	st, err := s.Statement(create.Execute.Name)
+	if err != nil {
+		return "", err
+	}
+	query, ok := st.syntax.(*parser.Query)
+	if !ok {
+		return "", sql.Errorf(sql.WrongObjectType, "prepared statement is not a SELECT")
+	}
+	if c.params, err = s.arguments(create.Execute, st.Params); err != nil {
+		return "", err
+	}
+	resolved := *create
+	resolved.Query, resolved.Execute = query, nil
+	c.statement = &Statement{Params: st.Params, parsed: &parsed{syntax: &resolved}}
+	tag, err = s.define(ctx, c)
+	// A position might be in the text of the PREPARE.
+	return tag, locate(err, "")
+}
+
 func (s *Session) arguments(e *parser.Execute, types []sql.Type) ([]sql.Value, error) {
 	if len(e.Args) != len(types) {
 		return nil, sql.Errorf(sql.SyntaxError, "wrong number of parameters for prepared statement %q", e.Name).

@@ -25,10 +25,13 @@ func (s *Session) scope(params []sql.Value) (*query.Scope, error) {
 	scope := &query.Scope{
 		Core:     s.engine.core,
 		Snapshot: snapshot,
-		Names:    names.Resolver{Catalog: snapshot.Catalog, Newer: newer, System: s.engine.system, Role: currentRole(s.settings), Path: s.settings.Path},
-		Writes:   s.tx.writes,
-		Mark:     s.tx.writes.Mark(),
-		Claim:    &s.claim,
+		Names: names.Resolver{
+			Catalog: snapshot.Catalog, Newer: newer, System: s.engine.system,
+			Role: currentRole(s.settings), Path: s.settings.Path, Database: s.client.Database,
+		},
+		Writes: s.tx.writes,
+		Mark:   s.tx.writes.Mark(),
+		Claim:  &s.claim,
 	}
 	host := &host{session: s, scope: scope}
 	scope.Host = host
@@ -43,10 +46,10 @@ func (s *Session) scope(params []sql.Value) (*query.Scope, error) {
 // AppendText appends a result's value in its text form. That of regclass and
 // its kin is a name, which the last statement's catalog gives.
 func (s *Session) AppendText(dst []byte, t sql.Type, v sql.Value) []byte {
-	if !function.IsCatalogName(t) {
+	if !function.IsCatalogName(t) && t.Kind != sql.Record {
 		return codec.AppendText(dst, t, v, s.settings.Zone)
 	}
-	return (&function.Env{Catalog: s.describer}).AppendText(dst, t, v)
+	return (&function.Env{Zone: s.settings.Zone, Catalog: s.describer}).AppendText(dst, t, v)
 }
 
 // A host is a session as one statement's functions and scans see it.

@@ -184,7 +184,9 @@ func plannable(statement parser.Statement) parser.Statement {
 	case *parser.Declare:
 		return plannable(s.Source)
 	case *parser.CreateTableAs:
-		return s.Query
+		if s.Query != nil {
+			return s.Query
+		}
 	case *parser.Copy:
 		return plannable(s.Source)
 	}

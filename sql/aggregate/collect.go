@@ -5,7 +5,6 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
-	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/json"
 )
@@ -152,7 +151,7 @@ func jsonArray(skipNulls bool) func(group) (sql.Value, error) {
 					dst = append(dst, "\n "...)
 				}
 			}
-			dst = codec.AppendJSON(dst, values.Type, values.Value(i), g.env.Location())
+			dst = g.env.AppendJSON(dst, values.Type, values.Value(i))
 		}
 		return g.document(append(dst, ']'))
 	}
@@ -174,10 +173,10 @@ func jsonObject(skipNulls bool) func(group) (sql.Value, error) {
 			case len(dst) > len("{ "):
 				dst = append(dst, ", "...)
 			}
-			if dst, err = codec.AppendJSONKey(dst, keys.Type, keys.Value(i), g.env.Location()); err != nil {
+			if dst, err = g.env.AppendJSONKey(dst, keys.Type, keys.Value(i)); err != nil {
 				return sql.Null, err
 			}
-			dst = codec.AppendJSON(append(dst, " : "...), values.Type, values.Value(i), g.env.Location())
+			dst = g.env.AppendJSON(append(dst, " : "...), values.Type, values.Value(i))
 		}
 		return g.document(append(dst, " }"...))
 	}

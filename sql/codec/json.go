@@ -33,6 +33,8 @@ func AppendSpacedJSON(dst []byte, t sql.Type, v sql.Value, zone *time.Location, 
 		return appendNested(dst, a, "[]", comma, func(dst []byte, v sql.Value) []byte {
 			return AppendJSON(dst, a.Elem(), v, zone)
 		})
+	case t != t.AsArray():
+		return AppendSpacedJSON(dst, t.AsArray(), sql.Value{Bytes: AppendVectorArray(nil, t, v.Bytes)}, zone, comma)
 	case t.Kind == sql.Record:
 		dst = append(dst, '{')
 		separator := ""
@@ -83,7 +85,7 @@ func AppendJSONKey(dst []byte, t sql.Type, v sql.Value, zone *time.Location) ([]
 	switch {
 	case v.Null:
 		return dst, sql.Errorf(sql.NullValueNotAllowed, "null value not allowed for object key")
-	case t.Array || t.Kind == sql.Record || t.Kind == sql.JSON || t.Kind == sql.JSONB:
+	case t.AsArray().Array || t.Kind == sql.Record || t.Kind == sql.JSON || t.Kind == sql.JSONB:
 		return dst, sql.Errorf(sql.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
 	}
 	return appendJSONString(dst, t, v, zone), nil

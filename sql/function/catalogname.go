@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/record"
 )
 
 func init() {
@@ -31,16 +32,62 @@ func init() {
 
 // AppendText is codec.AppendText in e's zone, but prints the reg* types as names.
 func (e *Env) AppendText(dst []byte, t sql.Type, v sql.Value) []byte {
-	switch {
-	case !IsCatalogName(t):
-		return codec.AppendText(dst, t, v, e.Location())
-	case !t.Array:
-		return append(dst, e.nameOf(t.Kind, uint32(v.Word))...)
+	t, v = e.Named(t, v)
+	return codec.AppendText(dst, t, v, e.Location())
+}
+
+// AppendJSON is codec.AppendJSON in e's zone, but prints the reg* types as names.
+func (e *Env) AppendJSON(dst []byte, t sql.Type, v sql.Value) []byte {
+	t, v = e.Named(t, v)
+	return codec.AppendJSON(dst, t, v, e.Location())
+}
+
+// AppendJSONKey is AppendJSON for the key of an object.
+func (e *Env) AppendJSONKey(dst []byte, t sql.Type, v sql.Value) ([]byte, error) {
+	t, v = e.Named(t, v)
+	return codec.AppendJSONKey(dst, t, v, e.Location())
+}
+
+// Named returns a value in which each OID of a reg* type, at any depth, has become its name as text.
+func (e *Env) Named(t sql.Type, v sql.Value) (sql.Type, sql.Value) {
+	named := t
+	if IsCatalogName(t) {
+		named.Kind = sql.Text
 	}
-	names, _ := mapElements(t.Elem(), sql.Text.Type(), v.Bytes, func(oid sql.Value) (sql.Value, error) {
-		return sql.TextValue(e.nameOf(t.Kind, uint32(oid.Word))), nil
-	})
-	return codec.AppendText(dst, sql.Text.Type().ArrayOf(), names, nil)
+	switch {
+	case v.Null || !e.holdsNames(t, v):
+		return t, v
+	case t.Array:
+		v, _ = mapElements(t.Elem(), named.Elem(), v.Bytes, func(element sql.Value) (sql.Value, error) {
+			_, element = e.Named(t.Elem(), element)
+			return element, nil
+		})
+		return named, v
+	case t.Kind == sql.Record:
+		var fields []byte
+		for f := range record.Fields(v.Bytes) {
+			fieldType, value := e.Named(f.Type, f.Value)
+			fields = record.AppendField(fields, f.Name, fieldType, value)
+		}
+		return t, sql.Value{Bytes: fields}
+	}
+	return named, sql.TextValue(e.nameOf(t.Kind, uint32(v.Word)))
+}
+
+// holdsNames reports whether Named may change a value. A view has no catalog, and may put no reg* type in a record.
+func (e *Env) holdsNames(t sql.Type, v sql.Value) bool {
+	if t.Kind != sql.Record || e == nil || e.Catalog == nil {
+		return IsCatalogName(t)
+	}
+	if t.Array {
+		return true
+	}
+	for f := range record.Fields(v.Bytes) {
+		if !f.Value.Null && e.holdsNames(f.Type, f.Value) {
+			return true
+		}
+	}
+	return false
 }
 
 func mapElements(from, to sql.Type, data []byte, f func(sql.Value) (sql.Value, error)) (_ sql.Value, err error) {
@@ -65,7 +112,7 @@ func (e *Env) nameOf(kind sql.Kind, oid uint32) string {
 	if t, ok := sql.TypeByOID(oid); ok && kind == sql.RegType {
 		return t.String()
 	}
-	if e.Catalog != nil {
+	if e != nil && e.Catalog != nil {
 		if name := e.Catalog.Name(kind, oid); name != "" {
 			return name
 		}

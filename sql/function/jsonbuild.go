@@ -56,7 +56,8 @@ func writeJSONValue(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 	if len(args) > 1 && args[1].Word != 0 {
 		comma = ",\n "
 	}
-	return codec.AppendSpacedJSON(dst, c.Types[0], args[0], c.Zone(), comma), nil
+	t, v := c.Env.Named(c.Types[0], args[0])
+	return codec.AppendSpacedJSON(dst, t, v, c.Zone(), comma), nil
 }
 
 func writeJSONArray(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
@@ -65,7 +66,7 @@ func writeJSONArray(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		dst = codec.AppendJSON(dst, c.Types[i], v, c.Zone())
+		dst = c.Env.AppendJSON(dst, c.Types[i], v)
 	}
 	return append(dst, ']'), nil
 }
@@ -117,11 +118,11 @@ func writeMembers(dst []byte, c *Call, count int, item func(int) (sql.Type, sql.
 			dst = append(dst, ", "...)
 		}
 		t, v := item(i)
-		if dst, err = codec.AppendJSONKey(dst, t, v, c.Zone()); err != nil {
+		if dst, err = c.Env.AppendJSONKey(dst, t, v); err != nil {
 			return nil, err
 		}
 		t, v = item(i + 1)
-		dst = codec.AppendJSON(append(dst, " : "...), t, v, c.Zone())
+		dst = c.Env.AppendJSON(append(dst, " : "...), t, v)
 	}
 	return append(dst, '}'), nil
 }

@@ -110,7 +110,7 @@ func (c converter) pos(location int32) int {
 }
 
 func (c converter) relation(n *pg.RangeVar) Name {
-	return Name{Schema: n.Schemaname, Name: n.Relname, Pos: c.pos(n.Location)}
+	return Name{Database: n.Catalogname, Schema: n.Schemaname, Name: n.Relname, Pos: c.pos(n.Location)}
 }
 
 func (c converter) relations(nodes []*pg.Node) []Name {
@@ -138,7 +138,7 @@ func dottedName(parts []*pg.Node) Name {
 	}
 	name := Name{Pos: -1}
 	for _, part := range parts {
-		name.Schema, name.Name = name.Name, part.GetString_().GetSval()
+		name.Database, name.Schema, name.Name = name.Schema, name.Name, part.GetString_().GetSval()
 	}
 	return name
 }

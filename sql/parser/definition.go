@@ -41,8 +41,10 @@ type CreateTableAs struct {
 	IfNotExists bool
 	Columns     []Ident
 	Options     []Option
-	Query       *Query
-	NoData      bool
+	// One of Query and Execute is set.
+	Query   *Query
+	Execute *Execute
+	NoData  bool
 }
 
 // An Identity says whether a column draws from a sequence of its own.

@@ -17,6 +17,7 @@
 package parser
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -49,12 +50,24 @@ func scan(text string) []token {
 	}
 	tokens := make([]token, 0, len(result.Tokens))
 	for _, t := range result.Tokens {
+		if t.Token == pg.Token_PARAM {
+			checkParameterEnd(text, int(t.Start), int(t.End))
+		}
 		if t.Token != pg.Token_SQL_COMMENT && t.Token != pg.Token_C_COMMENT {
 			tokens = append(tokens, token{kind: t.Token, keyword: t.KeywordKind, start: int(t.Start), end: int(t.End)})
 		}
 	}
 	return tokens
 }
+
+// checkParameterEnd refuses a name that is joined to a parameter, as in $1x. PostgreSQL does, but not pg_query's copy of its scanner.
+func checkParameterEnd(text string, start, end int) {
+	if junk := nameStart.FindString(text[end:]); junk != "" {
+		panic(sql.Errorf(sql.SyntaxError, `trailing junk after parameter at or near "%s%s"`, text[start:end], junk).At(start))
+	}
+}
+
+var nameStart = regexp.MustCompile(`^[A-Za-z_[:^ascii:]][\w$[:^ascii:]]*`)
 
 // split cuts tokens at the semicolons outside parentheses.
 func split(tokens []token) [][]token {

@@ -162,7 +162,7 @@ func selectAll(name Name, columns []Ident) *Query {
 	column := func(field *pg.Node, pos int) *pg.Node {
 		return pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{field}, int32(pos)), int32(pos))
 	}
-	from := &pg.RangeVar{Schemaname: name.Schema, Relname: name.Name, Inh: true, Location: int32(name.Pos)}
+	from := &pg.RangeVar{Catalogname: name.Database, Schemaname: name.Schema, Relname: name.Name, Inh: true, Location: int32(name.Pos)}
 	node := &pg.SelectStmt{FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: from}}}, Op: pg.SetOperation_SETOP_NONE}
 	for _, c := range columns {
 		node.TargetList = append(node.TargetList, column(pg.MakeStrNode(c.Name), c.Pos))

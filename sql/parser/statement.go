@@ -28,6 +28,8 @@ type Ident struct {
 // A Name names an object. Schema is empty when it was left out. A database
 // qualifier is dropped, since a server has one database under any name.
 type Name struct {
+	// Database is empty unless the name has three parts.
+	Database     string
 	Schema, Name string
 	Pos          int
 }

@@ -48,7 +48,11 @@ func (p *parser) createTableAs(t *CreateTable) Statement {
 	p.refuseStorage()
 	p.expect("as")
 	as.NoData = p.withData()
-	as.Query = p.query()
+	if p.at("execute") {
+		as.Execute = p.statement().(*Execute)
+	} else {
+		as.Query = p.query()
+	}
 	return as
 }
 

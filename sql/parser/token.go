@@ -257,7 +257,7 @@ func (p *parser) name() Name {
 	first := p.ident()
 	name := Name{Name: first.Name, Pos: first.Pos}
 	for dots := 0; dots < 2 && p.accept("."); dots++ {
-		name.Schema, name.Name = name.Name, p.label().Name
+		name.Database, name.Schema, name.Name = name.Schema, name.Name, p.label().Name
 	}
 	return name
 }

@@ -20,6 +20,8 @@ type Resolver struct {
 	Role   string
 	// Path is search_path as written.
 	Path []string
+	// Database is the name by which the client asked for the database.
+	Database string
 }
 
 // In returns the resolver for another version of the catalog.
@@ -44,6 +46,9 @@ func (r Resolver) Schemas() []string {
 
 // Relation finds an object. It returns nil and no error if there is none.
 func (r Resolver) Relation(name parser.Name) (*catalog.Object, error) {
+	if err := r.CheckDatabase(name); err != nil {
+		return nil, err
+	}
 	if name.Schema != "" {
 		if s := r.Catalog.Schemas[name.Schema]; s != nil {
 			if err := r.CheckSchema(s, catalog.Usage); err != nil {
@@ -62,6 +67,14 @@ func (r Resolver) Relation(name parser.Name) (*catalog.Object, error) {
 		}
 	}
 	return nil, nil
+}
+
+// CheckDatabase refuses a name of three parts whose first is another database's.
+func (r Resolver) CheckDatabase(name parser.Name) error {
+	if name.Database == "" || name.Database == catalog.Database || name.Database == r.Database {
+		return nil
+	}
+	return sql.Errorf(sql.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, name.Database, name).At(name.Pos)
 }
 
 func (r Resolver) find(schema, name string) *catalog.Object {
@@ -105,6 +118,9 @@ func (r Resolver) Schema(name string) (*catalog.Schema, error) {
 
 // Home returns the schema in which the role would make an object of the given name.
 func (r Resolver) Home(name parser.Name) (string, error) {
+	if err := r.CheckDatabase(name); err != nil {
+		return "", err
+	}
 	if name.Schema == "" {
 		schemas := r.Schemas()
 		if len(schemas) == 0 {

@@ -57,6 +57,12 @@ func (d *Describer) Find(kind sql.Kind, parts []string) (uint32, error) {
 	case len(parts) > 1:
 		name.Schema = parts[len(parts)-2]
 	}
+	if len(parts) == 3 {
+		name.Database = parts[0]
+	}
+	if err := d.Names.CheckDatabase(name); err != nil {
+		return 0, err
+	}
 	switch kind {
 	case sql.RegRole:
 		if r := d.Names.Catalog.Roles[name.Name]; r != nil {

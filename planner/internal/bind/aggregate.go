@@ -16,6 +16,8 @@ type aggregateCall struct {
 	signature *aggregate.Signature
 	// direct holds the arguments before WITHIN GROUP, which must be the same for a whole group.
 	direct []*expr.Expr
+	// aggregated holds, for such a call, the sort keys and the filter. They alone decide whose rows it is over.
+	aggregated []*expr.Expr
 }
 
 // expressions returns the places of all that a call evaluates.
@@ -78,6 +80,7 @@ func (b *binder) callOfRows(n *pg.FuncCall, s *scope) aggregateCall {
 	case n.AggWithinGroup:
 		last := len(c.Args) - 1
 		c.direct, c.Order[0].Expr = c.Args[:last], c.Args[last]
+		c.aggregated = []*expr.Expr{c.Args[last], c.Filter}
 	case c.Distinct:
 		b.checkDistinctCall(&c.AggregateCall, args, n.Location)
 	}
@@ -123,7 +126,11 @@ func (b *binder) addAggregate(c aggregateCall, at int32, s *scope) *expr.Expr {
 		panic(b.errorAt(d.location, sql.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls").
 			WithHint("You might be able to move the set-returning function into a LATERAL FROM item."))
 	}
+	if c.aggregated != nil {
+		inputs = c.aggregated
+	}
 	l := b.owningLevel(inputs, s.level)
+	b.checkDirect(c.direct, l, s.level)
 	if !l.allows(aggregates) {
 		panic(b.errorAt(at, sql.GroupingError, "aggregate functions are not allowed in %s", l.clause.name))
 	}
@@ -135,6 +142,22 @@ func (b *binder) addAggregate(c aggregateCall, at int32, s *scope) *expr.Expr {
 	}
 	b.postpone(&deferred{feature: aggregates, attached: true, location: at}, l, c.Col)
 	return c.Col.Ref()
+}
+
+// checkDirect refuses, before WITHIN GROUP, a column of a query within the aggregate's own, or an aggregate of the same query.
+func (b *binder) checkDirect(direct []*expr.Expr, owner, current *level) {
+	for _, e := range direct {
+		for _, id := range b.reads(e).Sorted() {
+			l, d := b.levelOf(id), b.deferred[id]
+			isAggregate := d != nil && d.feature == aggregates
+			switch {
+			case isAggregate && l == owner:
+				panic(b.errorAt(d.location, sql.GroupingError, "aggregate function calls cannot be nested"))
+			case (d == nil || isAggregate) && l != nil && l.depth > owner.depth && l.depth <= current.depth:
+				panic(b.errorAt(b.locationOf(e), sql.GroupingError, "outer-level aggregate cannot contain a lower-level variable in its direct arguments"))
+			}
+		}
+	}
 }
 
 // owningLevel returns the level whose rows an aggregate of inputs, written in current, is over.

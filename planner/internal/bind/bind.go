@@ -14,6 +14,7 @@
 //	select.go, order.go, output.go   a query, clause by clause; setop.go
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
+//	literal.go                       literals whose meaning depends on the session
 //	attach.go                        the second step
 //	aggregate.go, groupby.go, group.go, window.go
 //	write.go, insert.go              DML
@@ -164,6 +165,9 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 	return inferring(ctx, q.Tree, func(b *binder) *Query {
 		r := b.query(q.Node, nil)
 		output := b.materialize(r)
+		if b.Use == Definition {
+			b.recordNames(&r.node)
+		}
 		bound := b.finish(r.node, output, r.fields)
 		if !r.order.incidental {
 			bound.Logical.Order = r.order.keys

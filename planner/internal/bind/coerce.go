@@ -71,6 +71,9 @@ func (b *binder) locationOf(e *expr.Expr) int32 {
 }
 
 func (b *binder) call(at int32, name string, args ...*expr.Expr) *expr.Expr {
+	if len(args) == 2 && negations[name] != "" {
+		b.checkSimilar(args[0], args[1], at)
+	}
 	return b.built(at, args...)(expr.Call(name, args...))
 }
 

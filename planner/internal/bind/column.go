@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 func isStar(n *pg.ColumnRef) bool { return n != nil && n.Fields[len(n.Fields)-1].GetAStar() != nil }
@@ -107,6 +108,10 @@ func (b *binder) qualifiedItem(qualifier []string, s *scope, at int32) *item {
 	if len(qualifier) > 1 {
 		schema = qualifier[len(qualifier)-2]
 	}
+	if len(qualifier) == 3 && b.frozen == nil {
+		_, err := b.Catalog.Relation(parser.Name{Database: qualifier[0], Schema: schema, Name: name, Pos: b.position(at)})
+		b.check(err, at)
+	}
 	if it := b.findItem(schema, name, s, at); it != nil {
 		return it
 	}
@@ -199,11 +204,10 @@ func (b *binder) wholeRow(it *item, at int32) field {
 		return fields[0]
 	}
 	row := b.record(fields, at)
-	if it.padded != nil && len(fields) > 0 {
+	if it.padded != nil {
 		if it.present == nil {
 			it.present = b.define(it.padded, it.name, expr.Bool(true)).Ref()
-			v := b.variables[fields[0].value.Index]
-			b.variables[it.present.Index] = variable{level: v.level, item: it, name: "*"}
+			b.variables[it.present.Index] = variable{level: it.level, item: it, name: "*"}
 		}
 		shape := b.shapeOf(row)
 		row = b.built(at)(expr.Case(it.present, row))

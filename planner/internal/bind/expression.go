@@ -182,7 +182,11 @@ func (b *binder) nullTest(n *pg.NullTest, s *scope) *expr.Expr {
 	}
 	operands := b.operand(n.Arg, s)
 	if len(operands) == 1 && operands[0].Type.Is(sql.Record) && n.Arg.GetRowExpr() == nil {
-		operands = values(b.recordFields(operands[0], n.Location))
+		fields := b.recordFields(operands[0], n.Location)
+		if len(fields) == 0 && n.Nulltesttype == pg.NullTestType_IS_NOT_NULL {
+			return test(operands[0])
+		}
+		operands = values(fields)
 	}
 	tests := make([]*expr.Expr, len(operands))
 	for i, e := range operands {

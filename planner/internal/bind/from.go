@@ -147,7 +147,7 @@ func objectFields(object *catalog.Object, columnNames []string, all []field) []f
 
 // object resolves a relation's name, and returns the names of its columns, empty for hidden ones.
 func (b *binder) object(n *pg.RangeVar) (*catalog.Object, []string) {
-	name := parser.Name{Schema: n.Schemaname, Name: n.Relname, Pos: b.position(n.Location)}
+	name := parser.Name{Database: n.Catalogname, Schema: n.Schemaname, Name: n.Relname, Pos: b.position(n.Location)}
 	if b.frozen != nil {
 		frozen := b.frozen.Relations[n.Location]
 		if object := b.Catalog.Get(frozen.ID); object != nil && len(object.Columns) >= len(frozen.Columns) {

@@ -132,7 +132,7 @@ func relationArgument(n *pg.Node) *pg.RangeVar {
 	}
 	relation := &pg.RangeVar{Location: ref.Location}
 	for _, part := range names(ref.Fields) {
-		relation.Schemaname, relation.Relname = relation.Relname, part
+		relation.Catalogname, relation.Schemaname, relation.Relname = relation.Schemaname, relation.Relname, part
 	}
 	return relation
 }

@@ -20,10 +20,12 @@ func (b *binder) aggregate(q *selection, g *groups, having *expr.Expr) {
 		node.SetIndex = b.columns.New("grouping set", sql.Int4.Type())
 	}
 	for _, c := range q.level.aggregates {
+		// A subquery that reads none of the level's rows is the same for every group.
+		direct := slices.DeleteFunc(slices.Clone(c.direct), func(e *expr.Expr) bool { return !b.readsRows(e, q.level) })
 		node.Input = b.attachCall(node.Input, &c.AggregateCall)
 		followOrder(&c.AggregateCall, c.signature, q.inherited)
 		node.Calls = append(node.Calls, c.AggregateCall)
-		for _, e := range c.direct {
+		for _, e := range direct {
 			if grouped := r.rewrite(e); len(g.sets) > 1 && !expr.Equal(grouped, e) {
 				panic(b.unsupported(b.locationOf(e), "a column before WITHIN GROUP in a query with grouping sets"))
 			}
@@ -47,6 +49,11 @@ func (b *binder) aggregate(q *selection, g *groups, having *expr.Expr) {
 		node.Sets = g.sets
 	}
 	q.node, q.inherited = b.filter(logical.Extend(node, defs...), having), ordering{}
+}
+
+// readsRows reports whether e reads a column of a level's FROM clause.
+func (b *binder) readsRows(e *expr.Expr, l *level) bool {
+	return slices.ContainsFunc(b.reads(e).Sorted(), func(id int) bool { return b.variables[id].level == l })
 }
 
 // A regrouping rewrites expressions over a level's rows into expressions over its groups.

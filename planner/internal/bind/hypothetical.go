@@ -18,8 +18,12 @@ func (b *binder) hypothetical(n *pg.FuncCall, s *scope) *expr.Expr {
 		panic(b.errorAt(at, sql.UndefinedFunction, "%s needs as many arguments as WITHIN GROUP has sort keys", name))
 	}
 	filter := b.condition(n.AggFilter, s, clause{"FILTER", s.level.clause.allows & subqueries}, "FILTER")
+	aggregated := []*expr.Expr{filter}
+	for _, key := range order {
+		aggregated = append(aggregated, key.Expr)
+	}
 	count := func(where *expr.Expr, distinct ...*expr.Expr) *expr.Expr {
-		c := aggregateCall{direct: given}
+		c := aggregateCall{direct: given, aggregated: aggregated}
 		c.AggregateCall, c.signature = b.resolveAggregate("count", distinct, at)
 		c.Filter, c.Distinct = expr.And(filter, where), len(distinct) > 0
 		return b.addAggregate(c, at, s)

@@ -25,6 +25,7 @@ func (b *binder) operator(n *pg.A_Expr, s *scope) *expr.Expr {
 		return b.distinctFrom(n, s)
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		x, y := b.expr(n.Lexpr, s), b.expr(n.Rexpr, s)
+		b.checkSimilar(x, y, n.Location)
 		return b.built(n.Location, x, y)(expr.NullIf(x, y))
 	case pg.A_Expr_Kind_AEXPR_IN:
 		if op == "<>" {
@@ -93,6 +94,22 @@ func (b *binder) checkSameLength(left, right []*expr.Expr, at int32) {
 	}
 }
 
+// checkSimilar refuses to compare two records whose fields are known to differ in type or number.
+func (b *binder) checkSimilar(x, y *expr.Expr, at int32) {
+	left, right := b.shapeOf(x), b.shapeOf(y)
+	if left == nil || right == nil {
+		return
+	}
+	for i := range min(len(left), len(right)) {
+		if l, r := left[i].Type.Base(), right[i].Type.Base(); l != r {
+			panic(b.errorAt(at, sql.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", l, r, i+1))
+		}
+	}
+	if len(left) != len(right) {
+		panic(b.errorAt(at, sql.DatatypeMismatch, "cannot compare record types with different numbers of columns"))
+	}
+}
+
 // compareRows compares two rows field by field. A scalar is a row of one.
 func (b *binder) compareRows(op string, left, right []*expr.Expr, at int32, s *scope) *expr.Expr {
 	b.checkSameLength(left, right, at)
@@ -137,6 +154,7 @@ func (b *binder) distinctFrom(n *pg.A_Expr, s *scope) *expr.Expr {
 	b.checkSameLength(sides[0], sides[1], n.Location)
 	terms := make([]*expr.Expr, len(sides[0]))
 	for i, x := range sides[0] {
+		b.checkSimilar(x, sides[1][i], n.Location)
 		terms[i] = b.built(n.Location, x, sides[1][i])(build(x, sides[1][i]))
 	}
 	return combine(terms...)
@@ -148,6 +166,7 @@ func (b *binder) in(n *pg.A_Expr, s *scope) *expr.Expr {
 	if list := slices.Concat(all...); n.Lexpr.GetRowExpr() == nil {
 		compared := 1 // the constants share one comparison
 		for _, item := range list[1:] {
+			b.checkSimilar(list[0], item, n.Location)
 			if item.Op != expr.OpConst {
 				compared++
 			}

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -139,8 +140,19 @@ func (b *binder) limit(q *selection, n *pg.SelectStmt, order ordering, sort bool
 	}
 	switch {
 	case b.holds(subqueries, limit.Count, limit.Offset):
-		q.node = &logical.Join{Kind: logical.Inner, Left: b.attach(logical.OneRow(), limit.Count, limit.Offset), Right: limit}
+		// The bounds are checked here too, since a negative one is an error even if there is no row.
+		bounds := b.attach(logical.OneRow(), limit.Count, limit.Offset)
+		bounds = checkRowCount(checkRowCount(bounds, function.CheckedOffset, limit.Offset), function.CheckedLimit, limit.Count)
+		q.node = &logical.Join{Kind: logical.Inner, Left: bounds, Right: limit}
 	case limit.Count != nil || limit.Offset != nil || sort && len(limit.Order) > 0:
 		q.node = limit
 	}
+}
+
+// checkRowCount adds a filter that passes every row of input, unless it fails on rows, which may be nil.
+func checkRowCount(input logical.Node, check string, rows *expr.Expr) logical.Node {
+	if rows == nil {
+		return input
+	}
+	return logical.Where(input, scalar.Same(scalar.Checked(check, rows), rows))
 }

@@ -48,7 +48,7 @@ func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {
 	if place.Immutable && expr.Volatility(e) > function.Zoned {
 		panic(b.errorAt(location(n), sql.InvalidObjectDefinition, "functions in %s must be immutable", place.Clause))
 	}
-	return byPosition(e, cols)
+	return byPosition(settleTimes(e, b.Env.Location()), cols)
 }
 
 // Watermark checks a WATERMARK clause over a relation's columns.

@@ -67,6 +67,7 @@ type item struct {
 	// schema is set when the item is a relation under its own name.
 	schema string
 	fields []field
+	level  *level
 	// system holds the system columns, which * leaves out and a field of the same name hides.
 	system []field
 	// qualifiedOnly hides the fields from bare names and *: they are seen through a join.
@@ -156,7 +157,7 @@ type variable struct {
 // addItem makes the fields of it variables of a level.
 func (b *binder) addItem(it *item, l *level) {
 	b.countRelation()
-	l.items = append(l.items, it)
+	l.items, it.level = append(l.items, it), l
 	for _, f := range slices.Concat(it.fields, it.system) {
 		if b.variables[f.value.Index].level != l {
 			b.variables[f.value.Index] = variable{level: l, item: it, name: f.name}

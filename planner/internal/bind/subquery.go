@@ -22,7 +22,7 @@ func (b *binder) subquery(n *pg.SubLink, s *scope) *expr.Expr {
 		r := b.subqueryBody(n, s)
 		b.materialize(r)
 		r.node = withoutVolatileOutput(r.node)
-		return b.mark(r, nil, s)
+		return b.mark(r, nil, nil, s)
 	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
 		return b.quantified(n, s)
 	case pg.SubLinkType_EXPR_SUBLINK:
@@ -71,12 +71,16 @@ func (b *binder) checkWidth(wanted, given int, at int32) {
 	}
 }
 
-// mark defers a Mark join with r, and returns its mark.
-func (b *binder) mark(r *relation, test *expr.Expr, s *scope) *expr.Expr {
+// mark defers a Mark join with r, and returns its mark. test compares the operands with r's row.
+func (b *binder) mark(r *relation, operands []*expr.Expr, test *expr.Expr, s *scope) *expr.Expr {
 	j := &logical.Join{Kind: logical.Mark, Right: r.node, Test: test, Mark: b.columns.New("", sql.Bool.Type())}
 	d := &deferred{feature: subqueries, join: j, canFail: canFail(r.node) || test != nil && expr.CanFail(test)}
+	// The operands come first, or what they defer would be guarded by the earlier terms of the test, which read r.
+	for _, operand := range operands {
+		d.inputs = append(d.inputs, &operand)
+	}
 	if test != nil {
-		d.inputs = []**expr.Expr{&j.Test}
+		d.inputs = append(d.inputs, &j.Test)
 	}
 	b.postpone(d, s.level, j.Mark)
 	return j.Mark.Ref()
@@ -97,11 +101,11 @@ func (b *binder) quantified(n *pg.SubLink, s *scope) *expr.Expr {
 	test := b.compareRows(op, left, values(r.fields), n.Location, inner)
 	switch {
 	case n.SubLinkType == pg.SubLinkType_ANY_SUBLINK:
-		return b.mark(r, test, s)
+		return b.mark(r, left, test, s)
 	case negations[op] != "":
-		return expr.Not(b.mark(r, b.compareRows(negations[op], left, values(r.fields), n.Location, inner), s))
+		return expr.Not(b.mark(r, left, b.compareRows(negations[op], left, values(r.fields), n.Location, inner), s))
 	default:
-		return expr.Not(b.mark(r, expr.Not(test), s))
+		return expr.Not(b.mark(r, left, expr.Not(test), s))
 	}
 }
 
@@ -122,11 +126,20 @@ func (b *binder) arraySubquery(n *pg.SubLink, s *scope) *expr.Expr {
 	r := b.subqueryBody(n, s)
 	b.materialize(r)
 	b.checkOneColumn(r.fields, n.Location)
-	call, _ := b.resolveAggregate("array_agg", values(r.fields), n.Location)
+	call := b.gatheringCall(r.fields[0].value, n.Location)
 	followOrder(&call, aggregate.Lookup(call.Func), r.order)
 	r.node = &logical.Aggregate{Input: r.node, Calls: []logical.AggregateCall{call}}
 	b.singleRow(r, []logical.Column{call.Col}, s)
 	return b.built(n.Location)(expr.Coalesce(call.Col.Ref(), b.emptyArray(call.Col.Type)))
+}
+
+// gatheringCall returns the array_agg of e. An int2vector or oidvector, which fits both of its forms, is one element.
+func (b *binder) gatheringCall(e *expr.Expr, at int32) logical.AggregateCall {
+	if e.Type == e.Type.AsArray() {
+		call, _ := b.resolveAggregate("array_agg", []*expr.Expr{e}, at)
+		return call
+	}
+	return logical.AggregateCall{Col: b.columns.New("array_agg", e.Type.ArrayOf()), Func: "array_agg(anynonarray)", Args: []*expr.Expr{e}}
 }
 
 // atMostOneRow reports whether n plainly yields no second row.

@@ -16,6 +16,8 @@ type Binding struct {
 	Relations map[int32]frozenRelation `json:"relations"`
 	// Reads has an entry for each relation named, with the positions of the columns used.
 	Reads map[catalog.ID][]int `json:"reads"`
+	// Names is keyed by the text of each regclass literal.
+	Names map[string]catalog.ID `json:"names,omitempty"`
 }
 
 type frozenRelation struct {
@@ -51,7 +53,9 @@ func (b *binder) view(object *catalog.Object) *shared {
 
 	reader := b.source
 	b.source = &source{marks: query.Marks, frozen: frozen}
-	s := b.share(object.Name, b.query(query.Node, nil))
+	r := b.query(query.Node, nil)
+	b.settleLiterals(&r.node, object, frozen)
+	s := b.share(object.Name, r)
 	b.source = reader
 	if len(s.fields) != len(object.Columns) {
 		panic(sql.Errorf(sql.InternalError, `view "%s" no longer matches its definition`, object.Name))

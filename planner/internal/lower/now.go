@@ -85,6 +85,7 @@ func CheckMaintainable(q *logical.Query) error {
 		for _, e := range logical.Exprs(n) {
 			err = cmp.Or(err, checkSteady(e, isFilter || isJoin))
 		}
+		err = cmp.Or(err, checkNoNames(n))
 	})
 	return err
 }

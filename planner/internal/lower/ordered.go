@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 )
 
 var (
@@ -154,14 +155,16 @@ func (l *lowerer) limitByNumbering(n *logical.Limit) logical.Node {
 	number, offset := numbering("row_number"), expr.Int8(0)
 	var conds []*expr.Expr
 	if n.Offset != nil {
-		offset = scalar.Coalesce(n.Offset, offset)
+		offset = scalar.Coalesce(scalar.Checked(function.CheckedOffset, n.Offset), offset)
 		conds = append(conds, scalar.Call(">", number, offset))
 	}
 	if n.WithTies {
 		number = numbering("rank")
 	}
 	if n.Count != nil {
-		conds = append(conds, expr.Or(expr.IsNull(n.Count), scalar.Call("<=", scalar.Call("-", number, offset), n.Count)))
+		// The count comes first, so that it is checked even if the offset leaves no row.
+		count := scalar.Checked(function.CheckedLimit, n.Count)
+		conds = slices.Insert(conds, 0, expr.Or(expr.IsNull(n.Count), scalar.Call("<=", scalar.Call("-", number, offset), count)))
 	}
 	return logical.Where(w, conds...)
 }

@@ -24,6 +24,11 @@ func Same(a, b *expr.Expr) *expr.Expr {
 	return &expr.Expr{Op: expr.OpCall, Type: sql.Bool.Type(), Func: expr.FuncNotDistinct, Args: []*expr.Expr{a, b}}
 }
 
+// Checked returns the argument of LIMIT or OFFSET under check, which is function.CheckedLimit or CheckedOffset.
+func Checked(check string, rows *expr.Expr) *expr.Expr {
+	return &expr.Expr{Op: expr.OpCall, Type: rows.Type, Func: check, Args: []*expr.Expr{rows}}
+}
+
 // When returns CASE WHEN cond THEN e END.
 func When(cond, e *expr.Expr) *expr.Expr {
 	if cond == nil || cond.IsTrue() {

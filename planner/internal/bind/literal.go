@@ -1,0 +1,74 @@
+package bind
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/datetime"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
+)
+
+// Some literals are read when they are evaluated, since their meaning depends on the session:
+// a timestamptz on its zone, and a regclass on its search path. In a definition they keep the meaning that they had at first.
+
+// readsLiteral reports whether e converts a literal to a value of the given kind, or to an array of them.
+func readsLiteral(e *expr.Expr, kind sql.Kind) bool {
+	return e.Op == expr.OpCall && e.Type.Kind == kind && len(e.Args) == 1 && e.Args[0].Op == expr.OpConst && e.Args[0].Type == unknownType
+}
+
+// settleTimes returns e with its timestamptz literals read in a zone.
+func settleTimes(e *expr.Expr, zone *time.Location) *expr.Expr {
+	return expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
+		if readsLiteral(e, sql.Timestamptz) {
+			return expr.Fold(e, &function.Env{Zone: zone}, function.Zoned)
+		}
+		return e
+	})
+}
+
+// rewriteExprs replaces each expression of a plan by what f gives for it.
+func rewriteExprs(root *logical.Node, f func(*expr.Expr) *expr.Expr) {
+	for _, tree := range logical.Roots(root) {
+		logical.Walk(*tree, func(n logical.Node) {
+			logical.Visit(n, logical.Visitor{Expr: func(place **expr.Expr) { *place = f(*place) }})
+		})
+	}
+}
+
+// recordNames notes in the binding which relation each regclass literal of a plain view stands for.
+func (b *binder) recordNames(root *logical.Node) {
+	b.binding.Names = map[string]catalog.ID{}
+	rewriteExprs(root, func(whole *expr.Expr) *expr.Expr {
+		expr.Walk(whole, func(e *expr.Expr) bool {
+			if readsLiteral(e, sql.RegClass) && !e.Type.Array {
+				id, err := expr.Evaluate(e, b.Env)
+				b.check(err, b.locationOf(e))
+				b.binding.Names[string(e.Args[0].Value.Bytes)] = catalog.ID(id.Word)
+			}
+			return true
+		})
+		return whole
+	})
+}
+
+// settleLiterals gives the literals in a plain view's plan the meaning that they had at its creation.
+// The name of a relation that has since been dropped is looked up again.
+func (b *binder) settleLiterals(root *logical.Node, view *catalog.Object, binding *Binding) {
+	zone, err := datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
+	b.check(err, -1)
+	rewriteExprs(root, func(whole *expr.Expr) *expr.Expr {
+		return expr.Rewrite(settleTimes(whole, zone), func(e *expr.Expr) *expr.Expr {
+			if !readsLiteral(e, sql.RegClass) || e.Type.Array {
+				return e
+			}
+			if id, ok := binding.Names[string(e.Args[0].Value.Bytes)]; ok && b.Catalog.Get(id) != nil {
+				return expr.Const(sql.WordValue(int64(id)), e.Type)
+			}
+			return e
+		})
+	})
+}
