@@ -2,12 +2,15 @@ package connector
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/weirdb/weir/connector/internal/kafka"
 	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -19,9 +22,11 @@ const (
 	stepEvents = 32 << 10
 	// stallTime is how long a group may wait before it says why.
 	stallTime = 2 * time.Second
+	// retryTime is how long a group waits before it asks the brokers again.
+	retryTime = time.Second
 )
 
-// A group is the tables that follow one topic of transactions. Its owner's lock guards it.
+// A group is the tables that follow one topic of transactions, or one table that follows none. Its owner's lock guards it.
 type group struct {
 	owner   *Transactions
 	name    string
@@ -33,6 +38,8 @@ type group struct {
 	failed  *sql.Error
 	// moved is when the group last released something or had nothing to wait for.
 	moved time.Time
+	// advances counts the calls of advance.
+	advances atomic.Int64
 
 	// ends reads the topic of transactions, and has been taken up to read.
 	ends *Reader
@@ -41,7 +48,9 @@ type group struct {
 	trimmed bool
 }
 
-func (g *group) advance() {
+// advance takes up to maxBytes from each reader, and releases what it can. It reports whether it took anything.
+func (g *group) advance(maxBytes int) (active bool) {
+	g.advances.Add(1)
 	if g.changed {
 		g.restart()
 	}
@@ -49,17 +58,12 @@ func (g *group) advance() {
 	if g.failed == nil {
 		g.readEnds()
 		for _, m := range g.members {
-			m.fill()
+			active = m.fill(maxBytes) || active
 		}
-		before := g.order.Pending()
-		more = g.order.Settle(stepEvents) || (before >= maxPending && g.order.Pending() < maxPending)
-		for _, m := range g.members {
-			if m.release() || g.order.Pending() < before {
-				g.moved = time.Now()
-			}
-			more = m.throttle() || more
+		more = g.settle()
+		if !more || g.order.Transactional {
+			g.noteFailures()
 		}
-		g.noteFailures()
 	}
 	if g.order.Obstacle() == "" {
 		g.moved = time.Now()
@@ -74,6 +78,73 @@ func (g *group) advance() {
 	if more {
 		g.members[0].reader.announce()
 	}
+	return active
+}
+
+// settle releases what is settled, starts what the rest waits for, and reports whether to go on at once.
+func (g *group) settle() (more bool) {
+	before := g.order.Pending()
+	more = g.order.Settle(stepEvents) || (before >= maxPending && g.order.Pending() < maxPending)
+	for _, m := range g.members {
+		released := !g.order.Withholds() && m.release()
+		if released || g.order.Pending() < before {
+			g.moved = time.Now()
+		}
+	}
+	for _, m := range g.members {
+		more = m.throttle() || more
+		m.startReread()
+	}
+	if b := g.order.WantedBarrier(); b != nil {
+		go g.fetchBarrier(b, slices.Clone(g.members), g.ends)
+	}
+	return more
+}
+
+// fetchBarrier asks the brokers for the end of every partition, until they answer or a reader is closed.
+func (g *group) fetchBarrier(b *upstream.Barrier, members []*member, ends *Reader) {
+	ctx := members[0].ctx
+	for delay := b.Delay; pause(ctx, delay); delay = retryTime {
+		err := fillBarrier(ctx, b, members, ends)
+		g.owner.mu.Lock()
+		wanted := g.order.Awaits(b)
+		if err == nil {
+			g.order.SetBarrier(b)
+		}
+		g.owner.mu.Unlock()
+		if err == nil || !wanted {
+			members[0].reader.announce()
+			return
+		}
+	}
+}
+
+func fillBarrier(ctx context.Context, b *upstream.Barrier, members []*member, ends *Reader) error {
+	if ends != nil {
+		end, err := ends.feed.End(ctx)
+		if err != nil && !kafka.Missing(err) {
+			return err
+		}
+		b.Ends = end.Offsets[0]
+	}
+	for _, m := range members {
+		end, err := m.reader.feed.End(ctx)
+		if err != nil {
+			return err
+		}
+		b.Tables[m.table] = end.Offsets
+	}
+	return nil
+}
+
+// pause waits for a time, and reports whether ctx has outlasted it.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // restart reads the topic of transactions again, from well before the table that is furthest behind.
@@ -84,9 +155,13 @@ func (g *group) restart() {
 	g.changed, g.failed, g.read, g.moved, g.order.Tables = false, nil, Position{}, time.Now(), nil
 	from := int64(math.MaxInt64)
 	for _, m := range g.members {
-		g.order.Tables, from = append(g.order.Tables, &m.table), min(from, m.table.Applied)
+		g.order.Tables, from = append(g.order.Tables, m.table), min(from, m.table.Offset)
 	}
 	g.order.Restart()
+	if !g.order.Transactional {
+		return
+	}
+	g.order.Opened = time.Now().UnixMicro()
 	last := g.members[len(g.members)-1]
 	o := ReadOptions{SkipLost: true, Files: last.options.Files, Decoders: 1, QueueBytes: 1 << 20, Wake: last.options.Wake}
 	// A transaction has a BEGIN and an END.
@@ -100,10 +175,10 @@ func (g *group) restart() {
 }
 
 func (g *group) readEnds() {
-	for g.order.Pending() < maxPending && g.failed == nil {
+	for g.ends != nil && g.order.Pending() < maxPending && g.failed == nil {
 		chunks := g.ends.Take(1)
 		if chunks == nil {
-			return
+			break
 		}
 		c := chunks[0]
 		if c.Partition > 0 {
@@ -113,26 +188,48 @@ func (g *group) readEnds() {
 		if g.read.Offsets == nil {
 			g.trimmed = c.Mark.Offset > 0
 			for _, m := range g.members {
-				m.identify(c.Mark.TopicID)
+				m.table.Identify(c.Mark.TopicID)
 			}
 		}
-		g.addEnds(c)
+		g.addBoundaries(c)
 		g.read.Apply(c.Mark)
+		g.order.EndsRead = c.Mark.Offset
 		c.Release()
+	}
+	if g.trimmed && g.hasReadEnds() {
+		// Retention has left no END, so none will come for the transactions that were over by now.
+		g.trimmed = false
+		g.order.Forget(g.order.Opened)
 	}
 }
 
-func (g *group) addEnds(c *Chunk) {
-	status, id, counts := c.Rows.Columns[0], c.Rows.Columns[1], c.Rows.Columns[2]
+// hasReadEnds reports whether the topic of transactions has been read as far as it is known to go.
+func (g *group) hasReadEnds() bool {
+	if g.ends == nil || g.read.Offsets == nil {
+		return false
+	}
+	end, known := g.ends.feed.State().Ends[0]
+	return known && g.order.EndsRead >= end
+}
+
+func (g *group) addBoundaries(c *Chunk) {
+	status, id, counts, times := c.Rows.Columns[0], c.Rows.Columns[1], c.Rows.Columns[2], c.Rows.Columns[3]
 	for row, offset := range c.Offsets {
-		if string(status.Bytes(row)) != "END" {
+		b := upstream.Boundary{Offset: offset, Timestamp: c.Timestamps[row], ID: string(id.Bytes(row))}
+		if !times.IsNull(row) {
+			b.Time = times.Words[row]
+		}
+		isEnd := string(status.Bytes(row)) == "END"
+		if g.trimmed {
+			g.trimmed = !isEnd
+			g.order.Forget(b.Timestamp)
+		}
+		if !isEnd {
+			g.order.Begin(b)
 			continue
 		}
-		if g.trimmed {
-			g.trimmed, g.order.Forgotten = false, c.Timestamps[row]
-		}
-		end := upstream.End{Offset: offset, ID: string(id.Bytes(row))}
-		if g.order.Needs(offset) && !counts.IsNull(row) {
+		end := upstream.End{Boundary: b}
+		if g.order.Needs(b) && !counts.IsNull(row) {
 			if err := json.Unmarshal(counts.Bytes(row), &end.Counts); err != nil {
 				g.failed = sql.Errorf(sql.DataException, "the END at offset %d of the topic of transactions cannot be decoded: %v", offset, err)
 				return
@@ -144,8 +241,10 @@ func (g *group) addEnds(c *Chunk) {
 
 // noteFailures stops the whole group if a part of it has stopped, since the rest alone would tear transactions.
 func (g *group) noteFailures() {
-	if _, fault := g.ends.outcome(); fault != nil {
-		g.failed = cmp.Or(g.failed, sql.Errorf(fault.Code, "the topic of transactions: %s", fault.Message))
+	if g.ends != nil {
+		if _, fault := g.ends.outcome(); fault != nil {
+			g.failed = cmp.Or(g.failed, sql.Errorf(fault.Code, "the topic of transactions: %s", fault.Message))
+		}
 	}
 	for _, m := range g.members {
 		_, fault := m.reader.outcome()
@@ -157,7 +256,7 @@ func (g *group) noteFailures() {
 
 // served reports whether all that a waiter waits for is released, or is part of a transaction that was incomplete.
 func (g *group) served(w *waiter, more bool) bool {
-	released, stuck := true, !more && (g.read.Reached(w.ends[nil]) || g.order.Pending() >= maxPending)
+	released, stuck := true, !more && !g.order.Busy() && (g.read.Reached(w.ends[nil]) || g.order.Pending() >= maxPending)
 	for _, m := range g.members {
 		end := w.ends[m.reader]
 		released, stuck = released && m.position.Reached(end), stuck && m.hasSeen(end)

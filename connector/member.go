@@ -1,12 +1,13 @@
 package connector
 
 import (
-	"math"
+	"context"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -24,63 +25,68 @@ type member struct {
 	reader  *Reader
 	obj     *catalog.Object
 	options ReadOptions
-	limit   int64
-	table   upstream.Table
-	queues  map[int32]*queue
-	held    []int32
+	// ctx ends when the member leaves.
+	ctx    context.Context
+	cancel context.CancelFunc
+	limit  int64
+	table  *upstream.Table
+	queues map[int32]*queue
+	held   []int32
 	// position is after the chunks released, of which ready are still to be taken.
 	position Position
 	ready    []*Chunk
-	topicID  string // of the topic of transactions
-	failed   *sql.Error
+	// reread is the last request of the table's to be started, and survivors its answer.
+	reread    *upstream.Reread
+	survivors []*Chunk
+	failed    *sql.Error
 }
 
 // A queue is the chunks of one partition that are not wholly released.
 type queue struct {
-	upstream.Partition
+	*upstream.Partition
 	chunks []*Chunk
 	bytes  int
 	// event and row are the first of chunks[0] that are not released.
 	event, row int
-	// seen is the offset after the chunks.
-	seen int64
+	// released, unless nil, is the mark of the last chunk to be released.
+	released *Mark
 }
 
 func newMember(g *group, r *Reader, obj *catalog.Object, o ReadOptions) *member {
 	limit, _ := holdBackOf(obj) // It was checked at CREATE.
+	ctx, cancel := context.WithCancel(context.Background())
 	return &member{
-		group: g, reader: r, obj: obj, options: o, limit: limit, queues: map[int32]*queue{}, position: o.From.Clone(), topicID: o.From.Commit.TopicID,
-		table: upstream.Table{Name: obj.Name, Follows: r.spec.Follows, Applied: o.From.Commit.Offset, Partitions: map[int32]*upstream.Partition{}},
+		group: g, reader: r, obj: obj, options: o, ctx: ctx, cancel: cancel, limit: limit, queues: map[int32]*queue{}, position: o.From.Clone(),
+		table: upstream.NewTable(obj.Name, decode.Follows(decode.Merged(obj.Connector)), o.From.Clone()),
 	}
 }
 
-// identify notes which topic the ENDs come from. Offsets in another one mean nothing.
-func (m *member) identify(topicID string) {
-	if topicID != m.topicID {
-		m.topicID, m.table.Applied = topicID, 0
-	}
-}
-
-// fill queues what the reader has decoded.
-func (m *member) fill() {
-	for _, c := range m.reader.take(math.MaxInt) {
+// fill queues up to maxBytes of what the reader has decoded, and reports whether there was anything.
+func (m *member) fill(maxBytes int) bool {
+	chunks := m.reader.take(maxBytes)
+	for _, c := range chunks {
 		q := m.queue(c.Partition)
-		q.chunks, q.bytes, q.seen = append(q.chunks, c), q.bytes+c.size, c.Mark.Offset
-		for _, e := range c.Events {
-			q.Add(e)
+		q.chunks, q.bytes = append(q.chunks, c), q.bytes+c.size
+		for i := range c.Events {
+			q.Add(&c.Events[i])
 		}
 		q.Next = c.Mark.Offset
 	}
-	for partition := range m.reader.feed.State().Ends {
-		m.queue(partition)
+	// A partition that cannot be read must not hold up the others.
+	state := m.reader.feed.State()
+	_, fault := m.reader.outcome()
+	for partition, end := range state.Ends {
+		q := m.queue(partition)
+		q.Behind = q.Next < end && state.Trouble == nil && fault == nil
 	}
+	return len(chunks) > 0
 }
 
 func (m *member) queue(partition int32) *queue {
 	q := m.queues[partition]
 	if q == nil {
-		q = &queue{}
-		m.queues[partition], m.table.Partitions[partition] = q, &q.Partition
+		q = &queue{Partition: m.table.Partition(partition)}
+		m.queues[partition] = q
 	}
 	return q
 }
@@ -88,80 +94,149 @@ func (m *member) queue(partition int32) *queue {
 // release makes chunks of the events that are settled, and reports whether there were any.
 func (m *member) release() bool {
 	before := len(m.ready)
-	for _, q := range m.queues {
-		for len(q.chunks) > 0 && (q.Settled() > 0 || len(q.chunks[0].Events) == 0) {
-			m.add(q.cut())
+	m.releaseEmpty()
+	for _, run := range m.table.TakeRuns() {
+		switch {
+		case run.Reread != nil:
+			for _, c := range m.survivors {
+				c.Mark = *m.queues[c.Partition].released
+				m.add(c)
+			}
+			m.survivors = nil
+		case run.Partition == nil:
+			m.addUnread(truncation(m.obj))
+		default:
+			q := m.queues[run.Partition.Number]
+			for left := run.Events; left > 0; {
+				events := min(left, len(q.chunks[0].Events)-q.event)
+				m.add(q.cut(events))
+				left -= events
+			}
 		}
 	}
+	m.releaseEmpty()
 	moved := len(m.ready) > before
-	if offset, begun := m.position.Offsets[0]; begun && m.table.Applied >= m.position.Commit.Offset+markEvery {
-		m.add(&Chunk{Output: decode.Output{Rows: changelog.NewBatch(m.obj.Types(), 0)}, Mark: Mark{Offset: offset, TopicID: m.position.TopicID}})
+	if m.table.Offset >= m.position.Commit.Offset+markEvery {
+		m.addUnread(decode.Output{Rows: changelog.NewBatch(m.obj.Types(), 0)})
 	}
 	return moved
 }
 
-func (m *member) add(c *Chunk) {
-	c.Mark.Commit.Offset, c.Mark.Commit.TopicID = m.table.Applied, m.topicID
-	m.position.Apply(c.Mark)
-	m.ready = append(m.ready, c)
+// releaseEmpty releases the chunks at the front of each queue that only move the position.
+func (m *member) releaseEmpty() {
+	for _, q := range m.queues {
+		for len(q.chunks) > 0 && len(q.chunks[0].Events) == 0 {
+			m.add(q.cut(0))
+		}
+	}
 }
 
-// cut returns the settled events of the first chunk that are to be applied.
-func (q *queue) cut() *Chunk {
-	from := q.chunks[0]
-	var rows []int32
+// truncation returns a command that empties a table.
+func truncation(obj *catalog.Object) decode.Output {
+	rows := changelog.NewBatch(obj.Types(), 1)
+	rows.AppendValues(1, slices.Repeat([]sql.Value{sql.Null}, len(obj.Columns))...)
+	return decode.Output{Rows: rows, Offsets: []int64{0}, Timestamps: []int64{0}, Commands: []Command{Truncate}}
+}
+
+// addUnread releases output that comes of no message, once any partition has begun.
+func (m *member) addUnread(out decode.Output) {
+	for partition, q := range m.queues {
+		if q.released != nil {
+			m.add(&Chunk{Partition: partition, Output: out, Mark: *q.released, size: chunkOverhead})
+			return
+		}
+	}
+}
+
+func (m *member) add(c *Chunk) {
+	q := m.queues[c.Partition]
+	c.Mark.Commit = m.table.Commit
+	c.Mark.Commit.Partitions = map[int32]feed.Applied{c.Partition: q.Applied}
+	m.position.Apply(c.Mark)
+	q.released, m.ready = new(c.Mark), append(m.ready, c)
+}
+
+// cut returns those of the next events of the first chunk that are to be applied. They are settled.
+func (q *queue) cut(events int) *Chunk {
+	from, whole := q.chunks[0], q.event == 0 && events == len(q.chunks[0].Events)
+	rows := make([]int32, 0, events)
 	var dead []DeadLetter
-	for ; q.Settled() > 0 && q.event < len(from.Events); q.event++ {
+	for range events {
 		offset, apply := q.Pop()
 		for ; q.row < len(from.Offsets) && from.Offsets[q.row] == offset; q.row++ {
 			if apply {
 				rows = append(rows, int32(q.row))
 			}
 		}
-		if len(from.DeadLetters) > 0 && from.DeadLetters[0].Offset == offset {
+		for len(from.DeadLetters) > 0 && from.DeadLetters[0].Offset == offset {
 			dead, from.DeadLetters = append(dead, from.DeadLetters[0]), from.DeadLetters[1:]
 		}
 	}
-	c := &Chunk{Partition: from.Partition, Output: from.Select(rows), Mark: from.Mark}
-	c.DeadLetters, c.Events = dead, nil
-	c.size = chunkOverhead + c.Output.Size()
-	if q.event < len(from.Events) {
-		c.Mark.Offset = from.Events[q.event-1].Offset + 1
+	q.event += events
+	c, spent := from, q.event == len(from.Events)
+	if !whole || len(rows) < len(from.Offsets) {
+		c = selectRows(from, rows)
+	}
+	c.DeadLetters = dead
+	if !spent {
+		c.Mark = c.Mark.Before(from.Events[q.event-1].Offset + 1)
 		return c
 	}
 	q.chunks[0], q.chunks, q.bytes, q.event, q.row = nil, q.chunks[1:], q.bytes-from.size, 0, 0
-	from.Release()
+	if c != from {
+		from.Release()
+	}
 	return c
 }
 
-// throttle holds the partitions that are far ahead, and reports whether it has resumed one.
-// A partition that the oldest transaction may still need is never held, so only that transaction's size is unbounded.
-func (m *member) throttle() (resumed bool) {
+// selectRows returns a chunk with a copy of some of another's rows, and nothing of its other messages.
+func selectRows(from *Chunk, rows []int32) *Chunk {
+	c := &Chunk{Partition: from.Partition, Output: from.Select(rows), Mark: from.Mark}
+	c.DeadLetters, c.Events = nil, nil
+	c.size = chunkOverhead + c.Output.Size()
+	return c
+}
+
+// throttle holds the partitions that are far ahead, and reports whether more can be done at once.
+// A partition that the oldest transaction or a snapshot may still need is never held, so only their size is unbounded.
+func (m *member) throttle() (more bool) {
+	g, ahead := m.group, int64(waitingBytes)
+	if g.order.Pending() == 0 && g.hasReadEnds() {
+		// The END that events wait for may never come, and what shows so is a snapshot behind them.
+		ahead = max(ahead, m.limit)
+	}
 	var held []int32
 	var needed int64
 	for partition, q := range m.queues {
 		if !q.Waiting() {
 			needed += int64(q.bytes)
-		} else if q.bytes > waitingBytes {
+		} else if int64(q.bytes) > ahead {
 			held = append(held, partition)
 		}
 	}
-	if needed > m.limit && m.group.order.Pending() > 0 {
-		m.failed = sql.Errorf(sql.ProgramLimitExceeded, "an upstream transaction takes more than %d bytes", m.limit).
-			WithHint("Raise the option %s with ALTER TABLE ... SET.", decode.OptionHoldBack)
+	if needed > m.limit {
+		more = g.order.Relieve(m.table)
+		if !more {
+			m.failed = m.tooLarge("an upstream transaction or a new snapshot")
+		}
 	}
 	if slices.Sort(held); slices.Equal(held, m.held) {
-		return false
+		return more
 	}
-	resumed, m.held = len(held) < len(m.held), held
+	more, m.held = more || len(held) < len(m.held), held
 	m.reader.feed.Hold(held)
-	return resumed
+	return more
+}
+
+func (m *member) tooLarge(what string) *sql.Error {
+	return sql.Errorf(sql.ProgramLimitExceeded, "%s takes more than %d bytes", what, m.limit).
+		WithHint("Raise the option %s with ALTER TABLE ... SET.", decode.OptionHoldBack)
 }
 
 // hasSeen reports whether reading on to end could not help: each partition is read that far, or has an event that waits.
 func (m *member) hasSeen(end Position) bool {
 	for partition, offset := range end.Offsets {
-		if q := m.queues[partition]; offset > 0 && (q == nil || (q.seen < offset && !q.Waiting())) {
+		if q := m.queues[partition]; offset > 0 && (q == nil || (q.Next < offset && !q.Waiting())) {
 			return false
 		}
 	}
@@ -170,8 +245,12 @@ func (m *member) hasSeen(end Position) bool {
 
 // take returns all that has been released.
 func (m *member) take() (chunks []*Chunk) {
-	m.group.owner.mu.Lock()
-	defer m.group.owner.mu.Unlock()
+	g := m.group
+	g.owner.mu.Lock()
+	defer g.owner.mu.Unlock()
+	for active := !g.order.Transactional && len(g.members) > 0; active && len(m.ready) == 0; {
+		active = g.advance(1)
+	}
 	chunks, m.ready = m.ready, nil
 	return chunks
 }
@@ -189,6 +268,6 @@ func (m *member) describe(s *Status) {
 	for i, p := range s.Partitions {
 		offset := m.position.Offsets[p.Partition]
 		lag := max(0, p.Lag+p.Offset-offset)
-		s.Partitions[i] = PartitionStatus{p.Partition, offset, lag, p.Drained && lag == 0}
+		s.Partitions[i].Offset, s.Partitions[i].Lag, s.Partitions[i].Drained = offset, lag, p.Drained && lag == 0
 	}
 }

@@ -138,9 +138,7 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	r.stop, r.closed = stop, ctx.Done()
-	if transactionTopic(obj) != "" {
-		o.Transactions.join(r, obj, o)
-	}
+	joinGroup(r, obj, o)
 	for _, d := range decoders {
 		r.background(func() { r.decode(ctx, d) })
 	}

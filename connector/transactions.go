@@ -3,12 +3,15 @@ package connector
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -28,7 +31,7 @@ func (t *Transactions) Advance() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, g := range t.groups {
-		g.advance()
+		g.advance(math.MaxInt)
 	}
 }
 
@@ -40,6 +43,17 @@ func transactionTopic(obj *catalog.Object) string {
 	return cmp.Or(obj.Connector.Options[decode.OptionTransactions], obj.Connector.EncodeOptions[decode.OptionTransactions])
 }
 
+// joinGroup gives a reader of Debezium's events the member that puts them in order. Other readers need none.
+func joinGroup(r *Reader, obj *catalog.Object, o ReadOptions) {
+	switch {
+	case transactionTopic(obj) != "":
+		o.Transactions.join(r, obj, o)
+	case obj.Connector.Format == "debezium" && kind(obj) == "kafka" && obj.Job == "" && o.Until == nil:
+		// A table that follows no transactions is a group by itself, which advances when it is taken from.
+		new(Transactions).join(r, obj, o)
+	}
+}
+
 // join adds a reader to its group, in place of any earlier one of the same relation.
 func (t *Transactions) join(r *Reader, obj *catalog.Object, o ReadOptions) {
 	t.mu.Lock()
@@ -49,7 +63,7 @@ func (t *Transactions) join(r *Reader, obj *catalog.Object, o ReadOptions) {
 		if t.groups == nil {
 			t.groups = map[string]*group{}
 		}
-		t.groups[name] = &group{owner: t, name: name}
+		t.groups[name] = &group{owner: t, name: name, order: upstream.Order{Transactional: FollowsTransactions(obj)}}
 	}
 	g := t.groups[name]
 	r.member = newMember(g, r, obj, o)
@@ -58,6 +72,7 @@ func (t *Transactions) join(r *Reader, obj *catalog.Object, o ReadOptions) {
 }
 
 func (m *member) leave() {
+	m.cancel()
 	g := m.group
 	g.owner.mu.Lock()
 	var ends *Reader
@@ -84,6 +99,9 @@ type waiter struct {
 // end returns the member's position once every transaction that is complete now has been released.
 func (m *member) end(ctx context.Context) (Position, error) {
 	g, w := m.group, &waiter{ends: map[*Reader]Position{}, done: make(chan struct{})}
+	if !g.order.Transactional {
+		return m.endAlone(ctx)
+	}
 	g.owner.mu.Lock()
 	members := slices.Clone(g.members)
 	g.owner.mu.Unlock()
@@ -115,6 +133,40 @@ func (m *member) end(ctx context.Context) (Position, error) {
 	return m.position.Clone(), nil
 }
 
+// endAlone is end for a table that follows no transactions. It leaves out only a snapshot that is incomplete.
+func (m *member) endAlone(ctx context.Context) (Position, error) {
+	end, err := m.reader.feedEnd(ctx)
+	if err != nil {
+		return end, err
+	}
+	g, w := m.group, &waiter{ends: map[*Reader]Position{m.reader: end}, done: make(chan struct{})}
+	g.owner.mu.Lock()
+	g.waiters = append(g.waiters, w)
+	g.owner.mu.Unlock()
+	for waiting := true; waiting; {
+		before := g.advances.Load()
+		m.reader.announce()
+		select {
+		case <-w.done:
+			waiting = false
+		case <-time.After(stallTime):
+			if g.advances.Load() == before {
+				return end, nil // Nothing is being taken, and the sequencer knows why.
+			}
+		case <-m.reader.closed:
+			return end, nil
+		case <-ctx.Done():
+			return end, context.Cause(ctx)
+		}
+	}
+	g.owner.mu.Lock()
+	defer g.owner.mu.Unlock()
+	if g.failed != nil || g.order.Obstacle() == "" {
+		return end, nil
+	}
+	return m.position.Clone(), nil
+}
+
 // endsOf describes the topic of obj's transactions as a source.
 func endsOf(obj *catalog.Object) *catalog.Object {
 	c := &catalog.Connector{
@@ -126,6 +178,7 @@ func endsOf(obj *catalog.Object) *catalog.Object {
 	text := sql.Text.Type()
 	return &catalog.Object{Kind: catalog.Source, Connector: c, Columns: []catalog.Column{
 		{Name: "status", Type: text, NotNull: true}, {Name: "id", Type: text, NotNull: true}, {Name: "data_collections", Type: text},
+		{Name: "ts_ms", Type: sql.Int8.Type()},
 	}}
 }
 

@@ -1,10 +1,21 @@
-// Package upstream decides when the messages of several Debezium topics may be
-// applied, so that each upstream transaction is applied whole, once, and in commit order.
+// Package upstream decides when the messages of Debezium's topics may be applied,
+// so that tables go through states that their database has had.
 //
-// The topic of transactions has an END for each, with its count of events per
-// table. Nothing orders that topic against those of the tables, and after a crash
-// Debezium repeats a run of each. The package does no I/O: it is handed ends and
-// events, and gives each event a verdict.
+// Kafka orders the messages of one partition only, and after a crash Debezium
+// repeats a run of each. The package does no I/O and reads no clock. It is handed
+// events and the messages of the topic of transactions, gives each event a
+// verdict, and says what it needs to learn from the brokers.
+//
+// Read it in this order:
+//
+//	order.go        the loop that settles events
+//	table.go        the queues of a table's partitions
+//	ends.go         the topic of transactions
+//	repeat.go       which events have been applied before
+//	transaction.go  when a transaction is whole
+//	barrier.go      knowing that all which was written has been read
+//	truncate.go     ordering a truncate against other partitions
+//	snapshot.go     replacing the tables by a new snapshot
 package upstream
 
 import (
@@ -15,223 +26,133 @@ import (
 	"github.com/weirdb/weir/connector/internal/decode"
 )
 
-// Memory is how many transactions, at least, are remembered so that their repeats are known.
-const Memory = 1 << 18
-
-// An End closes a transaction.
-type End struct {
-	// Offset is the END's own, in the topic of transactions.
-	Offset int64
-	ID     string
-	Counts []Count
-	key    uint64
-}
-
-// A Count is how many events a transaction has in one table.
-type Count struct {
-	Collection string `json:"data_collection"`
-	Events     int64  `json:"event_count"`
-}
-
-// A Table is the partitions of one table's topic.
-type Table struct {
-	Name string
-	// Follows reports whether a data collection is this table.
-	Follows func(collection string) bool
-	// Applied is the offset before which every END has been applied to the table.
-	Applied int64
-	// Partitions has every partition that the topic is known to have.
-	Partitions map[int32]*Partition
-
-	// orders holds the events of the oldest pending transaction that have been found.
-	orders map[int64]struct{}
-}
-
-// A Partition is a queue of events.
-type Partition struct {
-	events []event
-	// The events before judged have a verdict, and those before settled may be applied.
-	judged, settled int
-	// Next is the offset after the last event added.
-	Next int64
-}
-
-type event struct {
-	decode.Event
-	// gap says that compaction has removed the message before.
-	gap, apply bool
-}
-
-// Add queues the next event.
-func (p *Partition) Add(e decode.Event) {
-	p.events, p.Next = append(p.events, event{Event: e, gap: e.Offset > p.Next}), e.Offset+1
-}
-
-// Settled returns how many events at the front have their final verdict.
-func (p *Partition) Settled() int { return p.settled }
-
-// Pop removes a settled event, and returns its offset and whether it is to be applied.
-func (p *Partition) Pop() (offset int64, apply bool) {
-	e := p.events[0]
-	p.events, p.judged, p.settled = p.events[1:], p.judged-1, p.settled-1
-	return e.Offset, e.apply
-}
-
-// Waiting reports whether the partition has an event that must wait for other partitions or for an END.
-func (p *Partition) Waiting() bool { return p.judged < len(p.events) }
-
-// An Order is the state of one topic of transactions and the tables that follow it.
+// An Order is the state of one topic of transactions and the tables that follow it, or of one table that follows none.
 type Order struct {
 	Tables []*Table
-	// Forgotten is a Kafka timestamp at or before which ENDs may have been deleted unread.
-	Forgotten int64
+	// Transactional says that there is a topic of transactions.
+	Transactional bool
+	// Opened is the Kafka timestamp of the moment when reading began.
+	Opened int64
 
-	pending []End
-	// recent and older map a transaction's key to the offset of its first END.
-	recent, older map[uint64]int64
+	ends
+	barriers
+	// sighted, unless nil, is when the rows of a new snapshot were first seen in a queue.
+	sighted *moment
+	// snapshot, unless nil, is the new snapshot that is being collected.
+	snapshot *snapshot
+	// overlap, unless nil, is a snapshot that waits for the transactions which committed while it was read.
+	overlap *overlap
 }
 
 // Restart forgets the ENDs, and every verdict that is not final. They are to be added again.
 func (o *Order) Restart() {
-	o.pending, o.recent, o.older, o.Forgotten = nil, map[uint64]int64{}, nil, 0
+	o.ends, o.snapshot = newEnds(), nil
+	o.forgetBarrier()
 	for _, t := range o.Tables {
-		t.orders = nil
-		for _, p := range t.Partitions {
-			p.judged = p.settled
-		}
+		t.unjudge()
 	}
-}
-
-// Add queues the next END, unless it is a repeat.
-func (o *Order) Add(end End) {
-	end.key = decode.TransactionKey([]byte(end.ID))
-	if _, repeat := o.find(end.key); repeat {
-		return
-	}
-	if len(o.recent) == Memory {
-		o.older, o.recent = o.recent, map[uint64]int64{}
-	}
-	o.recent[end.key] = end.Offset
-	if o.Needs(end.Offset) {
-		o.pending = append(o.pending, end)
-	}
-}
-
-// Needs reports whether some table has yet to apply the END at an offset. If none has, its counts may be left out.
-func (o *Order) Needs(offset int64) bool {
-	return slices.ContainsFunc(o.Tables, func(t *Table) bool { return t.Applied <= offset })
-}
-
-// Pending returns the number of ENDs that wait to be applied.
-func (o *Order) Pending() int { return len(o.pending) }
-
-func (o *Order) find(key uint64) (offset int64, ok bool) {
-	if offset, ok = o.recent[key]; !ok {
-		offset, ok = o.older[key]
-	}
-	return offset, ok
 }
 
 // Settle settles what it can, and stops between transactions once that is about limit events.
 // It reports whether it stopped for that reason.
 func (o *Order) Settle(limit int) (more bool) {
-	for ; limit > 0; o.pending = o.pending[1:] {
-		var end *End
-		if len(o.pending) > 0 {
-			end = &o.pending[0]
-		}
-		complete := true
-		for _, t := range o.Tables {
-			for _, p := range t.Partitions {
-				limit -= o.judge(t, p, end)
+	o.need = nil
+	for limit > 0 {
+		if o.snapshot != nil {
+			if !o.settleSnapshot() {
+				return false
 			}
-			complete = complete && (end == nil || o.lacks(t, end) == 0)
+			continue
 		}
-		if end == nil || !complete {
+		end, next := o.oldest(), o.nextSnapshot()
+		if next == nil {
+			o.sighted = nil
+		}
+		if o.overlap != nil && o.overlapIsOver(end) {
+			o.overlap = nil
+		}
+		for _, t := range o.Tables {
+			limit -= o.judge(t, end, next, limit)
+		}
+		switch {
+		case end != nil && o.precedes(end, next) && o.isWhole(end, next):
+			o.commit(end)
+			limit--
+		case limit <= 0:
+		case slices.ContainsFunc(o.Tables, (*Table).settleTruncate):
+			limit--
+		case next != nil && o.isStill():
+			o.beginSnapshot(next)
+		default:
 			return false
-		}
-		for _, t := range o.Tables {
-			t.Applied = max(t.Applied, end.Offset+1)
-			if len(t.orders) > 0 {
-				t.orders = nil
-			}
-			for _, p := range t.Partitions {
-				p.settled = p.judged
-			}
 		}
 	}
 	return true
 }
 
-// judge gives verdicts up to the first event of a transaction after end, which may be nil. It returns how many.
-func (o *Order) judge(t *Table, p *Partition, end *End) int {
-	first := p.judged
-	for ; p.Waiting(); p.judged++ {
-		e := &p.events[p.judged]
-		at, known := o.find(e.Transaction)
-		switch {
-		case e.Tombstone:
-			// Its delete came just before, and has had the verdict, unless it was compacted away.
-			e.apply = e.gap
-		case e.Transaction == 0, !known && e.Timestamp <= o.Forgotten:
-			e.apply = true
-		case known && at < t.Applied:
-			e.apply = false
-		case end != nil && e.Transaction == end.key:
-			if t.orders == nil {
-				t.orders = map[int64]struct{}{}
-			}
-			_, repeat := t.orders[e.Order]
-			e.apply, t.orders[e.Order] = !repeat, struct{}{}
-			continue
-		default:
-			return p.judged - first
-		}
-		if p.settled == p.judged {
-			p.settled++
-		}
-	}
-	return p.judged - first
-}
-
-// lacks returns how many of a transaction's events in a table are still to come.
-func (o *Order) lacks(t *Table, end *End) int64 {
-	var due int64
-	for _, c := range end.Counts {
-		if t.Applied <= end.Offset && t.Follows(c.Collection) {
-			due += c.Events
-		}
-	}
-	if due -= int64(len(t.orders)); due <= 0 {
+// judge gives verdicts in each partition up to the first event that has to wait, and returns how many.
+// end is the oldest pending transaction and next the first row of a new snapshot. Either may be nil.
+func (o *Order) judge(t *Table, end *End, next *decode.Event, limit int) (judged int) {
+	if !t.anyWaiting() {
 		return 0
 	}
-	// Events that compaction has removed are known to be gone once every partition is at a later transaction.
-	for _, p := range t.Partitions {
-		if !p.Waiting() {
-			return due
-		}
-		if _, known := o.find(p.events[p.judged].Transaction); !known {
-			return due
+	truncate, horizon := t.firstTruncate(), t.horizon(o.Transactional)
+	for _, p := range t.partitions {
+		for ; p.Waiting(); judged++ {
+			e := p.head()
+			if e.Kind != decode.TombstoneEvent {
+				outside := e.Transaction == 0
+				if outside && judged >= limit || truncate.holds(p, e) || horizon.holds(p, e) ||
+					e.Event == p.newSnapshot || outside && next != nil && next.Place.Before(&e.Place) {
+					break
+				}
+			}
+			if !o.judgeEvent(t, p, end) {
+				break
+			}
 		}
 	}
-	if len(t.Partitions) == 0 {
-		return due
-	}
-	return 0
+	return judged
 }
+
+// judgeEvent gives a partition's next event its verdict, and reports whether it could.
+func (o *Order) judgeEvent(t *Table, p *Partition, end *End) bool {
+	switch e := p.head(); {
+	case e.Kind == decode.TombstoneEvent:
+		// Its delete came just before, and has had the verdict, unless it was compacted away.
+		t.decide(p, e.gap || !o.Transactional && !p.dropped)
+	case e.Transaction == 0:
+		if e.Kind == decode.TruncateEvent && len(t.partitions) > 1 && !t.isObsolete(e) {
+			return false
+		}
+		t.decide(p, !t.isObsolete(e))
+	case end != nil && e.Transaction == end.key && t.Offset <= end.Offset:
+		repeat := !t.tally.add(e) || o.forgetful && p.hasPassed(e)
+		p.give(!repeat)
+	default:
+		return o.judgeStray(t, p)
+	}
+	return true
+}
+
+// Withholds reports whether settled events must not be applied yet.
+func (o *Order) Withholds() bool { return o.overlap != nil }
 
 // Obstacle says what is waited for, or nothing if no event or END waits.
 func (o *Order) Obstacle() string {
+	if o.snapshot != nil {
+		return "a new snapshot has not ended yet"
+	}
 	for _, t := range o.Tables {
-		if len(o.pending) > 0 {
-			if n := o.lacks(t, &o.pending[0]); n > 0 {
-				return fmt.Sprintf("upstream transaction %s lacks %d of its events in %q", o.pending[0].ID, n, t.Name)
+		if end := o.oldest(); end != nil {
+			if lack := t.lack(end); lack != "" {
+				return fmt.Sprintf("upstream transaction %s lacks %s in %q", end.ID, lack, t.Name)
 			}
 			continue
 		}
-		for _, number := range slices.Sorted(maps.Keys(t.Partitions)) {
-			if p := t.Partitions[number]; p.Waiting() {
-				return fmt.Sprintf("the upstream transaction of offset %d in partition %d of %q has no END yet", p.events[p.judged].Offset, number, t.Name)
+		for _, number := range slices.Sorted(maps.Keys(t.byNumber)) {
+			if p := t.byNumber[number]; p.Waiting() && p.head().Transaction != 0 {
+				return fmt.Sprintf("the upstream transaction of offset %d in partition %d of %q has no END yet", p.head().Offset, number, t.Name)
 			}
 		}
 	}

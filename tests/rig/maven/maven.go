@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -124,6 +125,15 @@ func (p *Program) Kill() {
 		_ = p.cmd.Process.Kill() // It may have ended by itself.
 		_ = p.cmd.Wait()
 	}
+}
+
+// Stop asks the program to end, with SIGTERM, and waits until it has.
+func (p *Program) Stop() {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		p.t.Fatal(err)
+	}
+	_ = p.cmd.Wait() // Java's exit status tells of the signal.
 }
 
 // PID returns the id of the process that was last started.
