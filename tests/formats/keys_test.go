@@ -12,6 +12,14 @@ func TestTombstonesUnderOtherKeys(t *testing.T) {
 		x.send(`1^`).has("1|NULL", "2|NULL", "3|NULL", "5|NULL")
 		x.send(`1^`, `user:1^`, `user:1^`, `{"other":9}^`, "\xfe\x00binary^").has("5|NULL")
 	})
+	t.Run("rows that expire", func(t *testing.T) {
+		const past, future = `,"at":"2000-01-01"}`, `,"at":"3000-01-01"}`
+		x := r.table(t, "id int PRIMARY KEY, at date", "UPSERT", "ttl = '1 day'", "ttl_column = 'at'")
+		x.send(`a^{"id":1`+past, `b^{"id":2`+past, `c^{"id":3`+future).has("3|3000-01-01")
+		x.Exec("ALTER TABLE " + x.name + " ADD COLUMN n int")
+		x.send(`a^{"id":4`+future, `d^{"id":5`+future).has("3|3000-01-01|NULL", "4|3000-01-01|NULL", "5|3000-01-01|NULL")
+		x.send(`a^`, `b^`, `c^`).has("5|3000-01-01|NULL")
+	})
 	t.Run("a row moves to another key", func(t *testing.T) {
 		r.table(t, "id text PRIMARY KEY", "UPSERT").send(`a^{"id":"1"}`, `b^{"id":"1"}`, `a^`).has("1").send(`b^`).has()
 	})

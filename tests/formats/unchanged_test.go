@@ -188,4 +188,7 @@ func TestAdviceOnSettingsThatLoseValues(t *testing.T) {
 
 	x = r.table(t, "id int PRIMARY KEY, v interval", "DEBEZIUM").send("^" + pg("c", "", `{"id":1,"v":3600000000}`)).has("1|01:00:00").advises("")
 	x.send("^" + pg("c", "", `{"id":1,"v":2629800000000}`)).has("1|730:30:00").advises("interval.handling.mode=string")
+
+	x = r.table(t, documents, "DEBEZIUM").send("^" + pg("c", "", `{"id":1,"text":"renamed","n":0}`)).has("1|NULL|0").advises(`column "body" is not in`)
+	x.send(insert(1, "back")).has("1|back|0").advises("")
 }

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,15 +21,21 @@ const (
 // advice collects what a source's messages have shown of such settings. Its decoders share it.
 type advice struct {
 	given [settings]atomic.Bool
-	mu    sync.Mutex
-	texts []string
+	// absent is the name of a column that the latest event lacked, or nil.
+	absent atomic.Pointer[string]
+	mu     sync.Mutex
+	texts  []string
 }
 
 // Advice tells of the upstream settings that the messages so far show to be losing values, and what to set. It is empty if there are none.
 func (s *Spec) Advice() string {
 	s.advice.mu.Lock()
 	defer s.advice.mu.Unlock()
-	return strings.Join(s.advice.texts, "; ")
+	texts := slices.Clip(s.advice.texts)
+	if name := s.advice.absent.Load(); name != nil {
+		texts = append(texts, fmt.Sprintf("column %q is not in the latest events: check its name against the upstream table", *name))
+	}
+	return strings.Join(texts, "; ")
 }
 
 // advise adds a text about a column, which the format names, unless the setting has been told of.
@@ -40,6 +47,20 @@ func (d *Decoder) advise(about setting, f *field, format string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.texts = append(a.texts, fmt.Sprintf(format, f.name))
+}
+
+// noteAbsent notes whether the row that was just read from an event of a relational database, which has all upstream columns, lacks one.
+func (d *Decoder) noteAbsent() {
+	var name *string
+	for _, f := range d.fields {
+		if f.filled != d.serial && !f.key && f.missing.Null {
+			name = &f.name
+			break
+		}
+	}
+	if d.spec.advice.absent.Load() != name {
+		d.spec.advice.absent.Store(name)
+	}
 }
 
 // adviseOfDefaults tells if Kafka Connect's converter writes a column's default in place of NULL.

@@ -172,6 +172,8 @@ func (d *Decoder) change(message int32, s *schema, old, row []byte, partial bool
 	}
 	if partial {
 		d.keepUnsent(old)
+	} else if d.writer.connector != nil {
+		d.noteAbsent()
 	}
 	if err := d.endUpsert(message); err != nil {
 		return err

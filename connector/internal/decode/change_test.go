@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -109,12 +110,36 @@ func TestBinlogMessages(t *testing.T) {
 		"+1|NULL", "-1|NULL", "+2|2020-01-02 03:04:05", "-2|NULL", "!invalid JSON")
 }
 
+func TestChangesDoNotAllocate(t *testing.T) {
+	for format, values := range map[string][]string{
+		"debezium": {
+			`{"before":null,"after":{"id":1,"name":"__debezium_unavailable_value","at":1772438400000},"source":{"connector":"postgresql"},"op":"u"}`,
+			`{"before":{"id":1},"source":{"connector":"postgresql"},"op":"d"}`, ``,
+		},
+		"upsert":  {`{"id":1,"name":"a","at":1772438400000,"__deleted":"false"}`, `{"id":2,"otherKey":true}`, ``},
+		"maxwell": {`{"type":"update","data":{"id":1,"name":"a"}}`},
+	} {
+		var pairs []string
+		for _, value := range values {
+			pairs = append(pairs, `{"id":1}^`+value)
+		}
+		d, block := newDecoder(t, keyed(format, column("id", sql.Int4), column("name", sql.Text), column("at", sql.Timestamp, 3)), nil), records(slices.Repeat(pairs, 300)...)
+		var out Output
+		d.Decode(t.Context(), block, &out)
+		if n := testing.AllocsPerRun(3, func() { d.Decode(t.Context(), block, &out) }); n > 0 || out.Rows.Len() != len(block.Messages) {
+			t.Errorf("%s: %v allocations for %d rows", format, n, out.Rows.Len())
+		}
+	}
+}
+
 // FuzzFormats checks that any bytes give whole rows or a dead letter, and leave the next message alone.
 func FuzzFormats(f *testing.F) {
 	row := `{"id":1,"n":"AQ==","t":1500,"b":"AP8=","a":[[1],[null]],"j":"{}","s":"__debezium_unavailable_value"}`
 	for _, seed := range []string{
 		`{"schema":{"type":"struct","fields":[{"field":"n","type":"bytes","name":"io.debezium.data.Bits"}]},"payload":{"op":"u","before":{"id":2},"after":` + row + `}}`,
 		`{"type":"UPDATE","data":[` + row + `],"old":[{"id":2}],"mysqlType":{"s":"enum('a')"}}`, `{"type":"delete","data":` + row + `}`, row,
+		`{"op":"u","source":{"connector":"mongodb"},"after":"{\"id\":{\"$numberLong\":\"1\"},\"t\":{\"$date\":5},\"b\":{\"$binary\":\"AP8=\"}}"}`,
+		`{"op":"u","source":{"connector":"mongodb"},"updateDescription":{"removedFields":["n"],"updatedFields":"{\"s\":1}"}}`, ``,
 		`1,"2.5",01/02/2024,\x00,"[1]",{},"a""b"`,
 	} {
 		f.Add(`{"id":1}`, seed)

@@ -25,6 +25,8 @@ type changeFeed struct {
 	lastMayBeHalf bool
 	// leavesOut says that updates have left values out, so that removed rows are worth remembering.
 	leavesOut bool
+	// sweptTo is where the sweep of messageKeyTable goes on.
+	sweptTo []byte
 	// quietSince is when a create that waits was first seen to have no unread message to wait for.
 	quietSince time.Time
 	alarm      *time.Timer

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/storage"
 )
 
 // messageKeys is one step's view of which rows of a table were written under which Kafka keys.
@@ -20,10 +21,12 @@ import (
 //	'k' + digest        a rowsUnder, which has the XOR of the primary keys of such rows
 //
 // The XOR is the key itself whenever one row is left, and does not grow with the number of rows.
-// Entries go when their row is deleted, the table truncated by its feed, or dropped.
+// Entries go when the feed deletes their row. Those of rows that have expired are swept.
 type messageKeys struct {
 	edits *rowEdits
 	owner catalog.ID
+	// added counts the rows that the step has given an entry.
+	added int
 	key   []byte // scratch
 }
 
@@ -31,16 +34,19 @@ func rowEntry(key []byte) []byte { return append([]byte{'r'}, key...) }
 
 func digestEntry(digest connector.KeyDigest) []byte { return append([]byte{'k'}, digest[:]...) }
 
+func (m *messageKeys) appendKey(dst, entry []byte) []byte {
+	return changelog.AppendKeyValue(changelog.AppendWordKey(dst, int64(m.owner)), sql.Bytea.Type(), sql.Value{Bytes: entry})
+}
+
 // get returns an entry's value, or nil, and a function that sets it, or with nil removes it.
 func (m *messageKeys) get(entry []byte) (value []byte, set func([]byte), err error) {
-	bytea := sql.Bytea.Type()
-	m.key = changelog.AppendKeyValue(changelog.AppendWordKey(m.key[:0], int64(m.owner)), bytea, sql.Value{Bytes: entry})
+	m.key = m.appendKey(m.key[:0], entry)
 	edit, err := m.edits.find(m.key)
 	if err != nil {
 		return nil, nil, err
 	}
 	if edit.after != nil {
-		value = changelog.RowValue(edit.after, 2, bytea).Bytes
+		value = changelog.RowValue(edit.after, 2, sql.Bytea.Type()).Bytes
 	}
 	return value, func(value []byte) {
 		edit.after = nil
@@ -106,6 +112,8 @@ func (m *messageKeys) assign(key []byte, digest connector.KeyDigest) error {
 	set(value)
 	if old != nil {
 		err = m.count(connector.KeyDigest(old), key, -1)
+	} else {
+		m.added++
 	}
 	if value != nil && err == nil {
 		err = m.count(digest, key, +1)
@@ -125,4 +133,42 @@ func (m *messageKeys) count(digest connector.KeyDigest, key []byte, weight int64
 	subtle.XORBytes(keys, keys, term)
 	set(rowsUnder{count: rows.count + weight, shared: rows.shared || rows.count+weight > 1, keys: keys}.encode())
 	return nil
+}
+
+// sweep removes entries whose rows have expired. It looks at two for each that the step
+// has added, so they cannot pile up. It goes on from where the last sweep ended, and returns where this one does.
+func (m *messageKeys) sweep(rows *rowEdits, from []byte) (next []byte, err error) {
+	if m.added == 0 || m.edits.truncated {
+		return from, nil
+	}
+	entries := storage.Range{Lo: m.appendKey(nil, rowEntry(nil)), Hi: ownedBy(m.owner).Hi}
+	var keys [][]byte
+	next, err = m.edits.rows.Scan(messageKeyTable.ID, storage.Scan{Range: entries, Resume: from, Limit: 2 * m.added}, func(b *changelog.Batch) error {
+		for row := range b.Len() {
+			keys = append(keys, b.Columns[1].Bytes(row)[1:])
+		}
+		return nil
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = m.forgetIfGone(rows, keys[i])
+	}
+	return next, err
+}
+
+// inUse reports whether the table had any entry before the step.
+func (m *messageKeys) inUse() (found bool, err error) {
+	_, err = m.edits.rows.Scan(messageKeyTable.ID, storage.Scan{Range: ownedBy(m.owner), Limit: 1}, func(*changelog.Batch) error {
+		found = true
+		return nil
+	})
+	return found, err
+}
+
+// forgetIfGone removes the entry of a primary key that has no row.
+func (m *messageKeys) forgetIfGone(rows *rowEdits, key []byte) error {
+	edit, err := rows.find(key)
+	if err != nil || edit.after != nil {
+		return err
+	}
+	return m.assign(key, connector.KeyDigest{})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/policy"
 )
 
 // An upserter turns one step's commands for a keyed table into changes of its
@@ -59,9 +60,14 @@ func (u *upserter) store(key []byte, rows *changelog.Batch, row int, unchanged [
 	}
 	old := edit.after
 	var oldKey []byte
-	if old == nil && link.Replaces {
-		if oldKey, old, err = u.onlyRowUnder(link.MessageKey); err != nil {
+	if old == nil && link.MessageKey != (connector.KeyDigest{}) {
+		otherKey, other, err := u.onlyRowUnder(link.MessageKey)
+		if err != nil {
 			return err
+		}
+		// An entry whose row has expired must not make the message key seem shared.
+		if link.Replaces || other == nil {
+			oldKey, old = otherKey, other
 		}
 	}
 	stored, err := u.merge(key, rows, row, unchanged, link, old)
@@ -229,11 +235,25 @@ func (u *upserter) keyToRemove(named []byte, link connector.Link) ([]byte, error
 	if followsDelete {
 		return nil, nil
 	}
+	if written.count == 0 && u.expires() {
+		// If the table follows such keys, the row has expired and its entry has been swept.
+		if follows, err := u.keys.inUse(); follows || err != nil {
+			return nil, err
+		}
+	}
 	return nil, &refusal{cause: cause}
 }
 
+func (u *upserter) expires() bool { return u.table.obj.Options[policy.TTL] != "" }
+
 // finish adds the step's changes to r.
-func (u *upserter) finish(s *sequencer, r *record) error {
+func (u *upserter) finish(s *sequencer, r *record) (err error) {
+	if u.expires() {
+		u.feed.sweptTo, err = u.keys.sweep(u.edits, u.feed.sweptTo)
+		if err != nil {
+			return err
+		}
+	}
 	if u.edits.truncated {
 		err := s.retractWhile(messageKeyTable.ID, ownedBy(u.table.obj.ID), func(b *changelog.Batch) { r.add(messageKeyTable.ID, b) }, everyRow)
 		if err != nil {
