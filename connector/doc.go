@@ -8,6 +8,8 @@
 //	reader.go        the queue between a source and the sequencer
 //	transactions.go  whole upstream transactions, across readers
 //	writer.go        delivering a sink's changes exactly once
+//	claim.go         whose the other end of a sink is
+//	reconcile.go     making that end equal to a sink that has taken it over
 //	internal/feed    undecoded messages and positions
 //	internal/kafka   topics
 //	internal/file    files

@@ -3,13 +3,11 @@ package connector
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/avro"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/encode"
@@ -49,14 +47,20 @@ func checkSink(ctx context.Context, obj *catalog.Object, env Env, engineOptions 
 		return nil, err
 	}
 	if kind(obj) == "kafka" {
+		err = kafka.CheckSink(obj.Connector.Options)
+	} else {
+		_, err = fileFormat(obj, spec)
+	}
+	if err != nil || obj.Restored {
+		// The rest makes topics, schemas and folders, which a restored sink may not until it is resumed.
+		return spec.Warnings(obj), err
+	}
+	if kind(obj) == "kafka" {
 		warnings, err := kafka.PrepareSink(ctx, obj.Connector.Options, env.Files)
 		if err == nil {
 			_, err = messagesOf(ctx, obj, spec)
 		}
 		return append(spec.Warnings(obj), warnings...), err
-	}
-	if _, _, err := fileFormat(obj, spec); err != nil {
-		return nil, err
 	}
 	root, err := file.MakeFolder(env.Files, obj.Connector.Options)
 	if err != nil {
@@ -97,11 +101,6 @@ func lingerOf(obj *catalog.Object) (time.Duration, error) {
 	return time.Duration(min(ms, longest.Milliseconds())) * time.Millisecond, err
 }
 
-type topicSink struct {
-	producer *kafka.Producer
-	messages *encode.Messages
-}
-
 func messagesOf(ctx context.Context, obj *catalog.Object, spec *encode.Spec) (*encode.Messages, error) {
 	if obj.Connector.Encode == "json" {
 		return spec.JSON(), nil
@@ -113,75 +112,16 @@ func messagesOf(ctx context.Context, obj *catalog.Object, spec *encode.Spec) (*e
 	return spec.Avro(ctx, registry, obj.Connector.Options["topic"])
 }
 
-func openTopic(ctx context.Context, obj *catalog.Object, spec *encode.Spec, o WriteOptions) (destination, error) {
-	messages, err := messagesOf(ctx, obj, spec)
-	if err != nil {
-		return nil, err
-	}
-	producer, err := kafka.OpenProducer(ctx, obj.Connector.Options, o.Files, o.Identity)
-	return topicSink{producer, messages}, err
-}
-
-func (s topicSink) delivered() changelog.Epoch { return changelog.Epoch(s.producer.Delivered) }
-
-func (s topicSink) add(ctx context.Context, c encode.Change) error {
-	return s.messages.Encode(c, func(key, value []byte) error { return s.producer.Send(ctx, key, value) })
-}
-
-func (s topicSink) commit(ctx context.Context, epoch changelog.Epoch) error {
-	return s.producer.Commit(ctx, uint64(epoch))
-}
-
-func (s topicSink) close() { s.producer.Close() }
-
-type folderSink struct {
-	folder *file.Folder
-	start  func(io.Writer) encode.File
-	file   encode.File // nil until a change is added
-}
-
-func fileFormat(obj *catalog.Object, spec *encode.Spec) (extension string, start func(io.Writer) encode.File, err error) {
+func fileFormat(obj *catalog.Object, spec *encode.Spec) (encode.FileFormat, error) {
 	switch obj.Connector.Encode {
 	case "parquet":
-		return "parquet", spec.Parquet, nil
+		return spec.Parquet(), nil
 	case "csv":
 		options := decode.Merged(obj.Connector)
 		delimiter, err1 := decode.Delimiter(options)
 		headless, err2 := options.Bool(decode.OptionNoHeader, false)
-		return "csv", func(w io.Writer) encode.File { return spec.CSV(w, delimiter, !headless) }, cmp.Or(err1, err2)
+		return spec.CSV(delimiter, !headless), cmp.Or(err1, err2)
 	default:
-		return "jsonl", spec.JSONLines, nil
+		return spec.JSONLines(), nil
 	}
 }
-
-func openFolder(obj *catalog.Object, spec *encode.Spec, o WriteOptions) (destination, error) {
-	extension, start, err := fileFormat(obj, spec)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := file.OpenFolder(o.Files, obj.Connector.Options, o.Identity, extension)
-	return &folderSink{folder: folder, start: start}, err
-}
-
-func (s *folderSink) delivered() changelog.Epoch { return changelog.Epoch(s.folder.Delivered) }
-
-func (s *folderSink) add(_ context.Context, c encode.Change) error {
-	if s.file == nil {
-		w, err := s.folder.Begin()
-		if err != nil {
-			return err
-		}
-		s.file = s.start(w)
-	}
-	return s.file.Add(c)
-}
-
-func (s *folderSink) commit(_ context.Context, epoch changelog.Epoch) error {
-	if err := s.file.Close(); err != nil {
-		return err
-	}
-	s.file = nil
-	return s.folder.Commit(uint64(epoch))
-}
-
-func (s *folderSink) close() { s.folder.Close() }

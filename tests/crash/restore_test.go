@@ -54,31 +54,6 @@ func eachDestination(t *testing.T, test func(t *testing.T, s *server.Server, sin
 
 const allSent = "FLUSH; SELECT string_agg(n::text, ' ' ORDER BY n) FROM sent"
 
-func TestASinkThatHadGoneFurtherWaitsForADecision(t *testing.T) {
-	eachDestination(t, func(t *testing.T, s *server.Server, sink string) {
-		s.Exec(sink + "; INSERT INTO t VALUES (1); FLUSH; BACKUP TO 'b'")
-		restore(t, s)
-		s.Exec("INSERT INTO t VALUES (2); FLUSH")
-		expectRows(t, s, allSent, "1 2") // it was not ahead, and so went on by itself
-
-		sent := "1 2"
-		for i, decision := range []string{"RESUME", "RESUME", "RESYNC"} {
-			restore(t, s)
-			s.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d)", 3+i))
-			for range 2 {
-				expectCode(t, s, "FLUSH", "55000")
-				expectRows(t, s, "SELECT status, error LIKE '%more than the restored backup holds%' FROM weir.sinks", "paused|t")
-				s.Restart()
-			}
-			s.Exec("ALTER SINK out " + decision)
-			if sent = fmt.Sprint(sent, " ", 3+i); decision == "RESYNC" {
-				sent = "1 " + sent
-			}
-			expectRows(t, s, allSent, sent)
-		}
-	})
-}
-
 // A restored folder gives out the ids and epochs that the lost one had used.
 func TestANewSinkIsNotTakenForOneThatTheBackupLacks(t *testing.T) {
 	eachDestination(t, func(t *testing.T, s *server.Server, sink string) {

@@ -110,9 +110,17 @@ func (e *avroEncoding) appendRow(dst []byte, r Row) ([]byte, error) {
 	return e.appendRecord(append(dst, e.valueFrame...), e.columns, r)
 }
 
+func (e *avroEncoding) appendBare(dst []byte, r Row) ([]byte, error) {
+	return e.appendRecord(dst, e.columns, r)
+}
+
 func (e *avroEncoding) appendEvent(dst []byte, c Change) (_ []byte, err error) {
 	dst = append(dst, e.valueFrame...)
-	for _, r := range []Row{c.Before, c.After} {
+	images := []Row{c.Before, c.After}
+	if c.Replaces != nil {
+		dst, images = append(append(dst, avroPresent), c.Replaces.Row...), images[1:]
+	}
+	for _, r := range images {
 		if !r.Exists() {
 			dst = append(dst, avroNull)
 		} else if dst, err = e.appendRecord(append(dst, avroPresent), e.columns, r); err != nil {

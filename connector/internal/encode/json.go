@@ -2,6 +2,7 @@ package encode
 
 import (
 	"encoding/base64"
+	stdjson "encoding/json"
 	"strconv"
 	"time"
 
@@ -28,8 +29,50 @@ func (e *jsonEncoding) appendRow(dst []byte, r Row) ([]byte, error) {
 	return e.appendObject(dst, e.columns, r), nil
 }
 
+func (e *jsonEncoding) appendBare(dst []byte, r Row) ([]byte, error) { return e.appendRow(dst, r) }
+
+func (e *jsonEncoding) rowOf(value []byte) ([]byte, error) {
+	if !e.debezium {
+		return value, nil
+	}
+	_, after, err := imagesOf(value)
+	return after, err
+}
+
+// imagesOf returns the rows of one of Debezium's events as they are written, or nil for one that is null.
+func imagesOf(event []byte) (before, after []byte, err error) {
+	var images struct{ Before, After *stdjson.RawMessage }
+	err = stdjson.Unmarshal(event, &images)
+	if images.Before != nil {
+		before = *images.Before
+	}
+	if images.After != nil {
+		after = *images.After
+	}
+	return before, after, err
+}
+
+// keyOf returns the key of a row that appendRow wrote, as appendKey writes it.
+func (e *jsonEncoding) keyOf(row []byte) ([]byte, error) {
+	var members map[string]stdjson.RawMessage
+	err := stdjson.Unmarshal(row, &members)
+	key := []byte{'{'}
+	for i, c := range e.key {
+		if i > 0 {
+			key = append(key, ',')
+		}
+		key = append(append(json.AppendQuoted(key, []byte(c.name)), ':'), members[c.name]...)
+	}
+	return append(key, '}'), err
+}
+
 func (e *jsonEncoding) appendEvent(dst []byte, c Change) ([]byte, error) {
-	dst = e.appendObject(append(dst, `{"before":`...), e.columns, c.Before)
+	dst = append(dst, `{"before":`...)
+	if c.Replaces != nil {
+		dst = append(dst, c.Replaces.Row...)
+	} else {
+		dst = e.appendObject(dst, e.columns, c.Before)
+	}
 	dst = e.appendObject(append(dst, `,"after":`...), e.columns, c.After)
 	dst = json.AppendQuoted(append(dst, `,"source":{"connector":"weir","schema":`...), []byte(e.schema))
 	dst = json.AppendQuoted(append(dst, `,"table":`...), []byte(e.name))

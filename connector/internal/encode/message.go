@@ -5,6 +5,9 @@ type encoding interface {
 	appendKey(dst []byte, r Row) ([]byte, error)
 	appendRow(dst []byte, r Row) ([]byte, error)
 	appendEvent(dst []byte, c Change) ([]byte, error)
+	// appendBare appends a row as it is inside a message, and rowOf finds the row that a message's value leaves, if any.
+	appendBare(dst []byte, r Row) ([]byte, error)
+	rowOf(value []byte) ([]byte, error)
 }
 
 // Messages turns changes into keys and values, for one goroutine.
@@ -12,7 +15,8 @@ type Messages struct {
 	spec     *Spec
 	encoding encoding
 	// memory is what messages are cut from. It is never reused, since a producer keeps them.
-	memory []byte
+	memory   []byte
+	rendered Record
 }
 
 const memoryBytes = 256 << 10
@@ -27,10 +31,14 @@ func (m *Messages) Encode(c Change, emit func(key, value []byte) error) (err err
 		row = c.Before
 	}
 	var key, value []byte
-	if len(m.spec.key) > 0 || !m.spec.Plain {
-		if key, err = m.cut(m.encoding.appendKey(m.memory, row)); err != nil {
-			return err
-		}
+	switch {
+	case c.Replaces != nil:
+		key, err = m.cut(append(m.memory, c.Replaces.Key...), nil)
+	case len(m.spec.key) > 0 || !m.spec.Plain:
+		key, err = m.cut(m.encoding.appendKey(m.memory, row))
+	}
+	if err != nil {
+		return err
 	}
 	switch {
 	case m.spec.debezium:
@@ -45,6 +53,24 @@ func (m *Messages) Encode(c Change, emit func(key, value []byte) error) (err err
 		err = emit(key, nil)
 	}
 	return err
+}
+
+// Render returns a row's record, which is valid until the next call.
+func (m *Messages) Render(r Row) (_ Record, err error) {
+	if m.rendered.Key, err = m.encoding.appendKey(m.rendered.Key[:0], r); err != nil {
+		return Record{}, err
+	}
+	m.rendered.Row, err = m.encoding.appendBare(m.rendered.Row[:0], r)
+	return m.rendered, err
+}
+
+// Parse returns the record in a message that Encode emitted.
+func (m *Messages) Parse(key, value []byte) (Record, error) {
+	if value == nil {
+		return Record{Key: key}, nil
+	}
+	row, err := m.encoding.rowOf(value)
+	return Record{key, row}, err
 }
 
 func (m *Messages) cut(message []byte, err error) ([]byte, error) {

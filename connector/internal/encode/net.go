@@ -33,7 +33,7 @@ func (s *Spec) Changes(epoch changelog.Epoch, scan Scan, emit func(Change) error
 		if weight -= n.cancel(r, weight); weight <= 0 {
 			return nil
 		}
-		return emit(Change{epoch, n.replace(r), r})
+		return emit(Change{Epoch: epoch, Before: n.replace(r), After: r})
 	}); err != nil {
 		return err
 	}

@@ -1,7 +1,9 @@
 package encode
 
 import (
+	"errors"
 	"io"
+	"os"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -51,8 +53,59 @@ type parquetFile struct {
 	held    int
 }
 
-// Parquet writes rows as a Parquet file.
-func (s *Spec) Parquet(w io.Writer) File {
+// Parquet has a row for each row.
+func (s *Spec) Parquet() FileFormat {
+	converter := &parquetFile{Spec: s}
+	var rendered []byte
+	render := func(r Row) (Record, error) {
+		err := converter.convert(r)
+		rendered = appendParquetRow(rendered[:0], converter.rows[0])
+		return Record{Row: rendered}, err
+	}
+	return FileFormat{Extension: "parquet", Start: s.startParquet, Render: render, Read: readParquet}
+}
+
+func appendParquetRow(dst []byte, row parquet.Row) []byte {
+	for _, v := range row {
+		if v.IsNull() {
+			dst = append(dst, 0)
+		} else {
+			dst = appendSized(append(dst, 1), v.Bytes())
+		}
+	}
+	return dst
+}
+
+func readParquet(f *os.File, visit func(Record) error) error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	file, err := parquet.OpenFile(f, info.Size())
+	if err != nil {
+		return err
+	}
+	reader := parquet.NewReader(file)
+	defer reader.Close()
+	var record []byte
+	for rows := make([]parquet.Row, 256); ; {
+		n, err := reader.ReadRows(rows)
+		for _, row := range rows[:n] {
+			record = appendParquetRow(record[:0], row)
+			if err := visit(Record{Row: record}); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Spec) startParquet(w io.Writer) File {
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, c := range s.columns {
 		root.Group[c.name] = parquet.Optional(parquetType(c.typ))
@@ -61,11 +114,12 @@ func (s *Spec) Parquet(w io.Writer) File {
 	return &parquetFile{Spec: s, writer: parquet.NewGenericWriter[any](w, parquet.NewSchema(s.name, root), parquet.Compression(&parquet.Snappy))}
 }
 
-func (p *parquetFile) Add(change Change) error {
+// convert puts a row's values in p.rows.
+func (p *parquetFile) convert(r Row) error {
 	row := p.rows[0][:0]
 	p.scratch = p.scratch[:0]
 	for i, c := range p.columns {
-		v := change.After.value(c)
+		v := r.value(c)
 		if v.Null {
 			row = append(row, parquet.NullValue().Level(0, 0, i))
 			continue
@@ -77,6 +131,13 @@ func (p *parquetFile) Add(change Change) error {
 		row, p.held = append(row, value.Level(0, 1, i)), p.held+8+len(v.Bytes)
 	}
 	p.rows[0] = row
+	return nil
+}
+
+func (p *parquetFile) Add(change Change) error {
+	if err := p.convert(change.After); err != nil {
+		return err
+	}
 	if _, err := p.writer.WriteRows(p.rows[:]); err != nil || p.held < rowGroupBytes {
 		return err
 	}

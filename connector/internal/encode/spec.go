@@ -31,7 +31,13 @@ func (r Row) value(c column) sql.Value { return r.Batch.Columns[c.index].Value(r
 type Change struct {
 	Epoch         changelog.Epoch
 	Before, After Row
+	// Replaces, unless nil, stands for Before: it is what the other end holds for the key.
+	Replaces *Record
 }
+
+// A Record is a key and a row as they are written, without the rest of their message. Two
+// rows are the same to a consumer if their records are. A nil Row is a key's deletion.
+type Record struct{ Key, Row []byte }
 
 type column struct {
 	index int
@@ -129,7 +135,7 @@ func (c Change) operation() byte {
 	switch {
 	case !c.After.Exists():
 		return 'd'
-	case c.Before.Exists():
+	case c.Before.Exists() || c.Replaces != nil:
 		return 'u'
 	default:
 		return 'c'

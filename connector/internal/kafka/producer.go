@@ -21,6 +21,7 @@ import (
 
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/internal/progress"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -40,54 +41,81 @@ var compressions = map[string]kgo.CompressionCodec{
 }
 
 const (
-	// flushBytes bounds the records that a producer holds.
-	flushBytes = 8 << 20
+	// These bound the records that a producer holds.
+	leastFlushBytes = 64 << 10
+	mostFlushBytes  = 8 << 20
 	// stallTime is how long a producer waits for a cluster before it gives up, to be opened again.
 	stallTime = 20 * time.Second
 )
 
-// A Producer writes records to a topic exactly once.
+// A Producer writes records to a topic in transactions.
 //
-// Each transaction also writes the epoch that it reaches to a compacted topic,
-// under the sink's identity. The identity is the transactional id too, so opening
-// a producer aborts what an earlier one left open, and bars it from writing more.
+// Each transaction also writes the sink's progress to a compacted topic, under the
+// sink's identity. The identity is the transactional id too, so of all the producers
+// that have it, on any server, only the last to call Fence can commit.
 type Producer struct {
-	// Delivered is the last epoch that is in a committed transaction.
-	Delivered uint64
+	// Timeout is how long a transaction may stay open.
+	Timeout time.Duration
 
-	topic              *Topic
-	progress, identity string
-	begun              bool
-	held               int
+	topic, progress *Topic
+	options         option.Set
+	files           *os.Root
+	identity        string
+	tag             []byte
+
+	// last is the sink's last record in the topic of progress, as far as that has been read.
+	last         *progress.Record
+	read         feed.Position
+	progressGone bool
+	// ends holds the offset after each partition's last committed record. It is replaced, never changed.
+	ends map[int32]int64
+
+	// began is when the open transaction did, and zero if there is none.
+	began   time.Time
+	headers []kgo.RecordHeader
+	// held counts the bytes since the last flush, and flushBytes those that make the next due.
+	held, flushBytes int
 
 	mu      sync.Mutex
 	failure error
 	// written holds the offset after each partition's last record in this transaction.
 	written map[int32]int64
+	// recorded is the transaction's record of progress, once it has its offset.
+	recorded *kgo.Record
 }
 
-func progressTopic(options option.Set) string {
-	return cmp.Or(options[optionProgress], options[optionTopic]+".weir-progress")
+func transactionTimeout(options option.Set) (time.Duration, error) {
+	ms, err := options.Count(optionTimeout, 300_000)
+	if err == nil && ms == 0 {
+		err = options.Invalid(optionTimeout, "a whole number above zero")
+	}
+	return time.Duration(min(ms, math.MaxInt32)) * time.Millisecond, err
 }
 
 func producerOptions(options option.Set) ([]kgo.Opt, error) {
 	codec, err1 := options.Choice(optionCompression, "lz4", slices.Sorted(maps.Keys(compressions))...)
 	size, err2 := options.Count(optionMaxMessage, 1_000_012)
-	timeout, err3 := options.Count(optionTimeout, 300_000)
+	timeout, err3 := transactionTimeout(options)
 	return []kgo.Opt{
 		kgo.ProducerBatchCompression(compressions[codec]), kgo.ProducerBatchMaxBytes(int32(min(size, math.MaxInt32))),
-		kgo.TransactionTimeout(time.Duration(min(timeout, math.MaxInt32)) * time.Millisecond), kgo.MaxBufferedRecords(math.MaxInt32),
+		kgo.TransactionTimeout(timeout), kgo.MaxBufferedRecords(math.MaxInt32),
 		kgo.RequestRetries(math.MaxInt32), kgo.RetryTimeout(stallTime), kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(10*time.Millisecond<<min(tries, 6), 500*time.Millisecond) }),
 	}, cmp.Or(err1, err2, err3)
 }
 
-// PrepareSink checks that the topic can be reached, and makes the topic of progress.
+// CheckSink checks a sink's options, and makes no connection.
+func CheckSink(options option.Set) error {
+	if name := options[optionProgress]; name != "" && name == options[optionTopic] {
+		return options.Invalid(optionProgress, "another topic than the sink's own")
+	}
+	_, err := producerOptions(options)
+	return err
+}
+
+// PrepareSink checks that the topic can be reached, and makes or checks the topic of progress.
 // The topic itself is made only by a cluster that makes topics when they are first used.
 func PrepareSink(statement context.Context, options option.Set, files *os.Root) (warnings []*sql.Error, err error) {
-	if _, err := producerOptions(options); err != nil {
-		return nil, err
-	}
 	t, err := Dial(options, files)
 	if err != nil {
 		return nil, err
@@ -98,19 +126,50 @@ func PrepareSink(statement context.Context, options option.Set, files *os.Root) 
 	if _, err = t.End(ctx); Missing(err) && t.autoCreate(ctx) {
 		warnings, err = append(warnings, sql.Errorf(sql.Warning, "topic %q did not exist, and Kafka has made it with its defaults", t.name)), t.await(ctx)
 	}
+	if err == nil {
+		err = t.checkTimeout(ctx, options)
+	}
 	if err != nil {
 		return nil, err
 	}
-	progress := t.sibling(progressTopic(options))
-	if _, err = progress.End(ctx); !Missing(err) {
-		return warnings, err
+	forProgress := t.sibling(progressTopic(options))
+	_, err = forProgress.End(ctx)
+	if Missing(err) {
+		return warnings, forProgress.makeForProgress(ctx)
 	}
-	settings := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new("16777216")}
-	if _, err := kadm.NewClient(t.client).CreateTopic(ctx, 1, -1, settings, progress.name); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-		return nil, sql.Errorf(sql.ConnectionFailure, "cannot make the topic %q, which records the sink's progress: %v", progress.name, err).
-			WithHint("Make a compacted topic, and name it in the option %s.", optionProgress)
+	if err != nil {
+		return nil, err
 	}
-	return warnings, progress.await(ctx)
+	more, err := forProgress.checkForProgress(ctx)
+	return append(warnings, more...), err
+}
+
+// checkTimeout refuses a transaction timeout that is known to be above the cluster's limit.
+func (t *Topic) checkTimeout(ctx context.Context, options option.Set) error {
+	ctx, cancel := context.WithTimeout(ctx, patience/2)
+	defer cancel()
+	admin := kadm.NewClient(t.client)
+	cluster, err := admin.BrokerMetadata(ctx)
+	if err != nil {
+		return t.unreachable(err)
+	}
+	timeout, _ := transactionTimeout(options) // CheckSink has checked it.
+	// A user may not be allowed to see a broker's settings. The sink then hears of the limit when it connects.
+	brokers, _ := admin.DescribeBrokerConfigs(ctx, cluster.Controller)
+	for _, broker := range brokers {
+		for _, c := range broker.Configs {
+			limit, err := strconv.ParseInt(c.MaybeValue(), 10, 64)
+			if c.Key == "transaction.max.timeout.ms" && err == nil && limit < timeout.Milliseconds() {
+				return errTimeoutTooLong(timeout)
+			}
+		}
+	}
+	return nil
+}
+
+func errTimeoutTooLong(timeout time.Duration) error {
+	return sql.Errorf(sql.InvalidParameterValue, "a transaction timeout of %d ms is above the brokers' transaction.max.timeout.ms", timeout.Milliseconds()).
+		WithHint("Set the option %s lower.", optionTimeout)
 }
 
 // sibling returns another topic on the same client.
@@ -147,7 +206,7 @@ func (t *Topic) await(ctx context.Context) error {
 	}
 }
 
-// OpenProducer goes on where the sink with the given identity left off.
+// OpenProducer returns a producer for the sink with the given identity. It may write once it has called Fence.
 func OpenProducer(ctx context.Context, options option.Set, files *os.Root, identity string) (*Producer, error) {
 	opts, err := producerOptions(options)
 	if err != nil {
@@ -157,67 +216,58 @@ func OpenProducer(ctx context.Context, options option.Set, files *os.Root, ident
 	if err != nil {
 		return nil, err
 	}
-	p := &Producer{topic: t, progress: progressTopic(options), identity: identity, written: map[int32]int64{}}
-	if _, err = t.End(ctx); err == nil {
-		err = p.within(ctx, func(ctx context.Context) error {
-			_, _, err := t.client.ProducerID(ctx)
-			return err
-		})
-	}
-	if err == nil {
-		err = p.readProgress(ctx, Connection(options, p.progress), files)
-	}
-	if err != nil {
+	if _, err := t.End(ctx); err != nil {
 		t.Close()
 		return nil, err
 	}
-	return p, nil
+	timeout, _ := transactionTimeout(options) // producerOptions has checked it.
+	return &Producer{
+		Timeout: timeout, topic: t, progress: t.sibling(progressTopic(options)), options: options, files: files,
+		identity: identity, tag: tagOf(identity), flushBytes: leastFlushBytes, written: map[int32]int64{},
+	}, nil
 }
 
-// readProgress reads the topic of progress to its true end, past any transaction that is still open.
-func (p *Producer) readProgress(ctx context.Context, options option.Set, files *os.Root) error {
-	end, err := p.topic.sibling(p.progress).positionAt(ctx, lastWritten)
-	if err != nil {
-		return err
+// Ends returns offsets that all later output will be at or after. They must not be changed.
+func (p *Producer) Ends() map[int32]int64 { return p.ends }
+
+// Age returns how long the transaction has been open, or zero if none is.
+func (p *Producer) Age() time.Duration {
+	if p.began.IsZero() {
+		return 0
 	}
-	f, err := Open(options, files, nil, feed.Range{Until: &end, Messages: math.MaxInt})
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	for b := new(feed.Block); ; b.Reset() {
-		if err := p.within(ctx, func(ctx context.Context) error { return f.Next(ctx, b) }); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("read topic %q, which another transaction may be holding open: %w", p.progress, err)
-		}
-		for i, m := range b.Messages {
-			if string(b.Meta[i].Key) == p.identity {
-				epoch, _ := strconv.ParseUint(string(m.Value), 10, 64)
-				p.Delivered = max(p.Delivered, epoch)
-			}
-		}
-	}
+	return time.Since(p.began)
 }
 
-// Send adds a record to the transaction. It keeps key and value.
-func (p *Producer) Send(ctx context.Context, key, value []byte) error {
-	if err := p.produce(&kgo.Record{Topic: p.topic.name, Key: key, Value: value}); err != nil {
+// Send adds a record to the transaction, all of whose records have the same commit. It keeps key and value.
+func (p *Producer) Send(ctx context.Context, commit uint64, key, value []byte) error {
+	if p.headers == nil {
+		p.headers = p.headersFor(commit)
+	}
+	if err := p.produce(&kgo.Record{Topic: p.topic.name, Key: key, Value: value, Headers: p.headers}); err != nil {
 		return err
 	}
 	const recordBytes = 200
-	if p.held += recordBytes + len(key) + len(value); p.held < flushBytes {
+	p.held += recordBytes + len(key) + len(value)
+	if p.held < p.flushBytes {
 		return nil
 	}
-	return p.flush(ctx)
+	start := time.Now()
+	err := p.flush(ctx)
+	// What is held must take only a small part of the timeout to write, however slow the cluster is.
+	if time.Since(start) < p.Timeout/16 {
+		p.flushBytes = min(2*p.flushBytes, mostFlushBytes)
+	} else {
+		p.flushBytes = max(p.flushBytes/2, leastFlushBytes)
+	}
+	return err
 }
 
 func (p *Producer) produce(r *kgo.Record) error {
-	if !p.begun {
+	if p.began.IsZero() {
 		if err := p.topic.client.BeginTransaction(); err != nil {
 			return p.explain(err)
 		}
-		p.begun = true
+		p.began = time.Now()
 	}
 	p.topic.client.Produce(context.Background(), r, p.acknowledged)
 	return nil
@@ -226,8 +276,13 @@ func (p *Producer) produce(r *kgo.Record) error {
 func (p *Producer) acknowledged(r *kgo.Record, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.failure = cmp.Or(p.failure, err); err == nil && r.Topic == p.topic.name {
+	switch {
+	case err != nil:
+		p.failure = cmp.Or(p.failure, err)
+	case r.Topic == p.topic.name:
 		p.written[r.Partition] = r.Offset + 1
+	default:
+		p.recorded = r
 	}
 }
 
@@ -241,9 +296,15 @@ func (p *Producer) flush(ctx context.Context) error {
 	return p.explain(p.failure)
 }
 
-// Commit makes the records sent visible, as holding all changes through an epoch.
-func (p *Producer) Commit(ctx context.Context, epoch uint64) error {
-	if err := p.produce(&kgo.Record{Topic: p.progress, Key: []byte(p.identity), Value: strconv.AppendUint(nil, epoch, 10)}); err != nil {
+// Commit makes the records sent visible, together with the sink's progress.
+func (p *Producer) Commit(ctx context.Context, r progress.Record) error {
+	if p.progressGone {
+		if err := p.within(ctx, p.progress.makeForProgress); err != nil {
+			return err
+		}
+		p.progressGone = false
+	}
+	if err := p.produce(&kgo.Record{Topic: p.progress.name, Key: []byte(p.identity), Value: r.Encode()}); err != nil {
 		return err
 	}
 	if err := p.flush(ctx); err != nil {
@@ -252,9 +313,22 @@ func (p *Producer) Commit(ctx context.Context, epoch uint64) error {
 	if err := p.within(ctx, func(ctx context.Context) error { return p.topic.client.EndTransaction(ctx, kgo.TryCommit) }); err != nil {
 		return err
 	}
-	p.begun, p.Delivered = false, epoch
+	p.began, p.headers, p.last = time.Time{}, nil, &r
+	// Whatever the topic of progress has before this record need not be read.
+	p.read.Offsets = furthest(p.read.Offsets, map[int32]int64{p.recorded.Partition: p.recorded.Offset + 1})
+	p.ends = furthest(p.ends, p.written)
 	p.awaitVisible(ctx)
 	return nil
+}
+
+// furthest returns each partition's greater offset.
+func furthest(a, b map[int32]int64) map[int32]int64 {
+	all := make(map[int32]int64, len(a))
+	maps.Copy(all, a)
+	for partition, offset := range b {
+		all[partition] = max(all[partition], offset)
+	}
+	return all
 }
 
 // awaitVisible gives the brokers a moment to mark the transaction, which they do after acknowledging it.
@@ -262,7 +336,7 @@ func (p *Producer) awaitVisible(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	defer clear(p.written)
-	for {
+	for len(p.written) > 0 {
 		// The marker itself is awaited, since another producer's open transaction may hold back the stable offset.
 		end, err := p.topic.positionAt(ctx, lastWritten)
 		maps.DeleteFunc(p.written, func(partition int32, offset int64) bool { return end.Offsets[partition] > offset })
@@ -282,6 +356,13 @@ func (p *Producer) within(ctx context.Context, do func(context.Context) error) e
 	return p.explain(err)
 }
 
+// interruptions are Kafka's answers to a producer that has been fenced, whose transaction
+// has timed out, whose id has expired, or one of whose topics has been deleted.
+var interruptions = []error{
+	kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.InvalidProducerIDMapping, kerr.TransactionAbortable,
+	kerr.UnknownTopicOrPartition, kerr.UnknownTopicID,
+}
+
 func (p *Producer) explain(err error) error {
 	_, worded := errors.AsType[*sql.Error](err)
 	switch {
@@ -290,6 +371,10 @@ func (p *Producer) explain(err error) error {
 	case errors.Is(err, kerr.MessageTooLarge):
 		return sql.Errorf(sql.ProgramLimitExceeded, "a record is too large for topic %q", p.topic.name).
 			WithHint("Raise the topic's max.message.bytes and the option %s.", optionMaxMessage)
+	case errors.Is(err, kerr.InvalidTransactionTimeout):
+		return errTimeoutTooLong(p.Timeout)
+	case slices.ContainsFunc(interruptions, func(e error) bool { return errors.Is(err, e) }):
+		return fmt.Errorf("%w: %w", progress.ErrInterrupted, err)
 	case refusal(err):
 		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "Kafka refused to write to topic %q: %v", p.topic.name, err)
 	default:
@@ -299,7 +384,7 @@ func (p *Producer) explain(err error) error {
 
 // Close aborts what is not committed, so that readers of the topic need not wait for it to time out.
 func (p *Producer) Close() {
-	if p.begun {
+	if !p.began.IsZero() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		if p.topic.client.AbortBufferedRecords(ctx) == nil {

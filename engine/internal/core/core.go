@@ -15,7 +15,8 @@
 //
 // Changes come in through commit.go and truncate.go, and from connectors through source.go,
 // intake.go, pace.go, upsert.go and watermark.go; flush.go waits for those. They go out
-// through history.go, to subscribe.go and to sink.go and courier.go. The catalog
+// through history.go, to subscribe.go and to sink.go, courier.go and trip.go; takeover.go
+// and resync.go serve a sink whose other end is not as it left it. The catalog
 // changes through define.go, build.go, backfill.go and replace.go; keep.go and
 // transfer.go let a replacement keep operators.
 // Rows that come behind a watermark are passed on by behind.go, remembered by marks.go and

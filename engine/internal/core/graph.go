@@ -197,7 +197,7 @@ const (
 
 // owners lists the ids under which a node stores anything.
 func (n *node) owners() []catalog.ID {
-	owners := []catalog.ID{n.obj.StoredAt(), n.obj.ID + changeLog}
+	owners := append(n.logOwners(), n.obj.StoredAt())
 	if n.expiry != nil {
 		owners = append(owners, n.obj.StoredAt()+expiryState)
 	}

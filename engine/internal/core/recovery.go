@@ -30,10 +30,12 @@ func (s *sequencer) recover() (err error) {
 	}
 	s.omissions.forget() // those of the journal are an earlier run's
 	s.tuneSources()
-	s.tuneSinks()
 	s.trimHistories()
 	s.published.durable(s.epoch)
 	s.offer()
+	if err := s.startSinks(); err != nil {
+		return err
+	}
 	return s.renewExpiries()
 }
 

@@ -1,11 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -17,7 +19,13 @@ type sink struct {
 	courier *courier // nil unless the sink delivers
 	// last is closed when the latest courier has stopped.
 	last <-chan struct{}
-	full bool // its backlog has reached max_backlog
+	// session names this run of the server to the other end.
+	session string
+	full    bool // its backlog has reached max_backlog
+	// resyncs counts the snapshots that are being made to take the backlog's place.
+	resyncs int
+	// bequeathed says that such a snapshot's node has taken the log, so that it outlives this one.
+	bequeathed bool
 }
 
 // delivery is what a checkpoint keeps of a sink.
@@ -26,17 +34,35 @@ type delivery struct {
 	Emitted int64 `json:"emitted,omitempty"`
 	// Began is the epoch that all of the backfill's output is delivered as.
 	Began changelog.Epoch `json:"began,omitempty"`
-	// Delivered is the last epoch that the other end is known to have.
-	Delivered changelog.Epoch `json:"delivered,omitempty"`
-	// Restored is the epoch of the backup that the folder came from, until the sink has been compared with it.
-	Restored changelog.Epoch `json:"restored,omitempty"`
-	// Identity names the other end's record of progress, and is drawn anew when that is to be
-	// ignored. It is random, since a restored folder gives out ids that the lost one has used.
-	Identity string `json:"identity,omitempty"`
-	// Overtaken says that the sink was paused because the other end is ahead of a restored folder.
-	Overtaken bool `json:"overtaken,omitempty"`
-	// Abandoned says that the backlog was dropped for a RESYNC that has not finished.
-	Abandoned bool `json:"abandoned,omitempty"`
+	connector.SinkState
+	// Stopped is why the sink waits for its user to resume it.
+	Stopped *sql.Error `json:"stopped,omitempty"`
+	// Dropped lists the backlogs that a snapshot has replaced. A keyed sink needs their deletions until it has delivered that.
+	Dropped []droppedBacklog `json:"dropped,omitempty"`
+
+	// Format 1 set these. Restored is the epoch of the backup that the folder came from, if the sink had yet to connect.
+	// Overtaken says that the sink had found its other end ahead, and taken another identity. Abandoned
+	// says that the backlog was dropped for a RESYNC that did not finish.
+	Restored  changelog.Epoch `json:"restored,omitempty"`
+	Overtaken bool            `json:"overtaken,omitempty"`
+	Abandoned bool            `json:"abandoned,omitempty"`
+}
+
+// A droppedBacklog is the log under an id, after an epoch.
+type droppedBacklog struct {
+	Log   catalog.ID      `json:"log"`
+	After changelog.Epoch `json:"after"`
+}
+
+// logOwners lists the ids of a node's logs.
+func (n *node) logOwners() (owners []catalog.ID) {
+	if n.sink.bequeathed {
+		return nil
+	}
+	for _, d := range n.Dropped {
+		owners = append(owners, d.Log)
+	}
+	return append(owners, n.obj.ID+changeLog)
 }
 
 // delivers reports whether an object is a sink whose changes go somewhere.
@@ -60,34 +86,71 @@ func (k *sink) count(batches []*changelog.Batch) {
 	k.fresh.Add(rows)
 }
 
-// tuneSinks starts and stops couriers to suit the catalog.
+// tuneSinks starts and stops couriers to suit the catalog. Only a change of the catalog calls it.
 func (s *sequencer) tuneSinks() {
 	for _, n := range s.logging {
-		wanted := n.keepsBacklog() && n.backfill == nil && !n.obj.Paused && !n.obj.Restored
+		wanted := n.keepsBacklog() && n.backfill == nil && !n.obj.Paused && !n.obj.Restored && n.Stopped == nil
 		if k := n.sink.courier; k != nil && (!wanted || k.obj != n.obj) {
 			s.stopCourier(n)
 		}
 		if wanted && n.sink.courier == nil {
-			n.Overtaken = false
 			n.sink.courier = s.startCourier(n)
 		}
 	}
 	s.holdInputs()
 }
 
+// startSinks is for the end of recovery. It notes how much the folder has of each sink's last session,
+// in a change of the catalog: no later epoch may be durable before that is, or it would count as that session's.
+func (s *sequencer) startSinks() error {
+	found := false
+	for _, n := range s.sinks {
+		if !delivers(n.obj) {
+			continue
+		}
+		found = true
+		if n.Sessions != nil {
+			n.EndSession(s.epoch, s.disk.cut)
+		} else if err := s.upgradeSink(n); err != nil {
+			return err
+		}
+	}
+	if !found {
+		return nil
+	}
+	return s.define(s.catalog.Clone(), nil)
+}
+
+// upgradeSink takes up a sink of format 1.
+func (s *sequencer) upgradeSink(n *node) error {
+	var backlog sink
+	if n.history.log != nil {
+		err := scanLog(n.history.log, n.Delivered, s.epoch)(func(b *changelog.Batch) error {
+			backlog.count([]*changelog.Batch{b})
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	n.Upgrade(cmp.Or(n.Restored, s.epoch), n.Overtaken || n.Emitted > backlog.fresh.Load())
+	n.Restored, n.Overtaken = 0, false
+	return nil
+}
+
 func (s *sequencer) stopCourier(n *node) {
 	if k := n.sink.courier; k != nil {
 		k.stop()
-		n.sink.courier, n.Delivered = nil, k.delivered()
+		n.sink.courier, n.SinkState = nil, k.sinkState()
 	}
 }
 
 // watchBacklog notes how far a sink has delivered, and whether its backlog is full.
 func (s *sequencer) watchBacklog(n *node) {
 	if n.sink.courier != nil {
-		n.Delivered = n.sink.courier.delivered()
+		n.SinkState = n.sink.courier.sinkState()
 	}
-	if full := n.backfill == nil && n.history.log.Bytes() >= n.policy.MaxBacklog; full != n.sink.full {
+	if full := n.backfill == nil && n.sink.resyncs == 0 && n.history.log.Bytes() >= n.policy.MaxBacklog; full != n.sink.full {
 		n.sink.full = full
 		s.holdInputs()
 		s.wake()
@@ -125,11 +188,20 @@ func (n *node) stoppage() *sql.Error {
 	case n.obj.Restored:
 		return stopped("it was restored from a backup, and is paused until RESUME takes it over").
 			WithHint("Run ALTER SINK %s RESUME, or ALTER SYSTEM RESUME.", n.obj.Name)
-	case n.Overtaken:
-		return stopped("it had delivered more than the restored backup holds; RESUME repeats those changes, and RESYNC sends a fresh snapshot")
+	case n.Stopped != nil:
+		return n.Stopped
 	default:
 		return stopped("it is paused").WithHint("Run ALTER SINK %s RESUME.", n.obj.Name)
 	}
+}
+
+// stoppedStatus is stoppage for a status.
+func (n *node) stoppedStatus() (State, string) {
+	why := n.stoppage()
+	if why == n.Stopped {
+		return Failed, why.Message + ". " + why.Hint
+	}
+	return Paused, why.Message
 }
 
 // awaitSinks returns once every sink has delivered the published epoch.
@@ -163,9 +235,9 @@ func (s *sequencer) couriersBehind(epoch *Snapshot) (behind []*courier, err erro
 	for _, n := range s.sinks {
 		switch k := n.sink.courier; {
 		case !delivers(n.obj) || n.backfill != nil:
-		case k == nil && (n.Abandoned || n.Delivered < min(n.Changed, epoch.Epoch)):
+		case k == nil && (n.Abandoned || n.Stopped != nil && !n.obj.Paused || n.Delivered < min(n.Changed, epoch.Epoch)):
 			return nil, sourceError(n.obj, n.stoppage())
-		case k != nil && k.delivered() < min(n.Changed, epoch.Epoch):
+		case k != nil && !k.reached(min(n.Changed, epoch.Epoch)):
 			k.hurry()
 			behind = append(behind, k)
 		}
@@ -184,36 +256,4 @@ func (s *Snapshot) failingSink(failing catalog.ID) error {
 		}
 	}
 	return nil
-}
-
-// Resync drops a sink's backlog, and has it send a fresh snapshot.
-func (c *Core) Resync(ctx context.Context, sink *catalog.Object, planned *catalog.Catalog) (warnings []*sql.Error, err error) {
-	again := sink.Clone()
-	again.ID, again.Home, again.Paused = 0, 0, false
-	err = c.do(ctx, func(s *sequencer) error {
-		n := s.nodes[sink.ID]
-		if n == nil {
-			return errConflict.WithDetail("The sink was dropped.")
-		}
-		s.stopCourier(n)
-		n.Abandoned, n.sink.full = delivers(sink), false
-		return s.define(s.catalog.Clone(), nil)
-	})
-	if err != nil {
-		return nil, err
-	}
-	b := &backfill{planned: planned, replaces: sink.ID, eager: true, done: newOutcome()}
-	err = c.fillAndThen(ctx, again, b, func(s *sequencer, built *node) error {
-		old, next := s.nodes[sink.ID], s.catalog.Clone()
-		if old == nil {
-			return errConflict.WithDetail("The sink was dropped.")
-		}
-		// Nothing depends on a sink, so the new one simply takes the old one's place.
-		built.obj = old.obj.Clone()
-		built.obj.ID, built.obj.Paused = again.ID, false
-		built.sink.last = old.sink.last
-		next.Remove(sink.ID)
-		return s.enter(built, next)
-	})
-	return b.warnings, err
 }

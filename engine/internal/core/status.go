@@ -189,7 +189,10 @@ func (s *sequencer) sourceState(n *node) (state State, fault string, partitions 
 	case status.Trouble != nil:
 		return Retrying, status.Trouble.Error(), partitions
 	}
-	return Running, cmp.Or(status.Unfinished, n.source.reader.Advice()), partitions
+	if n.obj.Restored && n.obj.Job == "" {
+		fault = "it was restored from a backup, and reports to no consumer group until RESUME takes it over"
+	}
+	return Running, cmp.Or(status.Unfinished, fault, n.source.reader.Advice()), partitions
 }
 
 func (s *sequencer) viewStatus(n *node, snapshot *Snapshot) ViewStatus {
@@ -210,7 +213,7 @@ func sinkStatus(n *node, snapshot *Snapshot) SinkStatus {
 		k.Backlog = n.history.log.Bytes()
 	}
 	if n.sink.courier == nil {
-		k.State, k.Error = Paused, n.stoppage().Message
+		k.State, k.Error = n.stoppedStatus()
 		return k
 	}
 	k.Epoch = n.sink.courier.delivered()

@@ -41,6 +41,9 @@ func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 		r.tell(draft.notices)
 		return err
 	}
+	if resume, ok := s.Changes[0].(parser.Resume); ok && a.new.Kind == catalog.Sink {
+		return r.resumeSink(ctx, s, resume)
+	}
 	if a.touchesRows() {
 		return r.alterRows(ctx, s, a.old.ID)
 	}
@@ -150,9 +153,6 @@ func (a *alteration) apply(change parser.Change) (err error) {
 	case parser.Pause:
 		return a.pause(true)
 	case parser.Resume:
-		if c.FromEarliest && a.new.Kind == catalog.Sink {
-			return sql.Errorf(sql.WrongObjectType, "a sink cannot resume from the earliest message").WithHint("Use RESYNC.")
-		}
 		return a.pause(false)
 	case parser.Swap:
 		return a.swap(c.With)

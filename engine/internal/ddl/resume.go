@@ -3,16 +3,55 @@ package ddl
 import (
 	"context"
 
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// resumeSystem runs ALTER SYSTEM RESUME, which takes over all that a restore has paused. What PAUSE has paused stays so.
+// resumeSystem runs ALTER SYSTEM RESUME, which takes over all that a restore has paused, and every sink. What PAUSE has paused stays so.
 func (r *Runner) resumeSystem(ctx context.Context, _ *parser.ResumeSystem) error {
 	if err := r.Names.CheckSuperuser("run ALTER SYSTEM RESUME"); err != nil {
 		return err
 	}
-	return r.edit(ctx, func(e *editor) error {
+	return r.takeOver(ctx, false, func(e *editor) (sinks []catalog.ID, err error) {
 		e.Catalog.TakeOverAll()
-		return nil
+		for _, o := range e.Catalog.All() {
+			if o.Kind == catalog.Sink && !o.Paused {
+				sinks = append(sinks, o.ID)
+			}
+		}
+		return sinks, nil
 	})
+}
+
+// resumeSink runs a sink's RESUME.
+func (r *Runner) resumeSink(ctx context.Context, s *parser.Alter, resume parser.Resume) error {
+	return r.takeOver(ctx, resume.FromEarliest, func(e *editor) ([]catalog.ID, error) {
+		a, err := e.alter(s)
+		if a == nil || err != nil {
+			return nil, err
+		}
+		return []catalog.ID{a.new.ID}, nil
+	})
+}
+
+// takeOver applies an edit, and waits for the sinks that it returns to claim their other ends.
+func (r *Runner) takeOver(ctx context.Context, inexact bool, f func(*editor) ([]catalog.ID, error)) error {
+	var notices []*sql.Error
+	var sinks []catalog.ID
+	edit := r.asEdit(func(e *editor) (err error) {
+		sinks, err = f(e)
+		return err
+	}, &notices)
+	takeover, err := r.Core.TakeOver(ctx, inexact, func(next *catalog.Catalog) ([]catalog.ID, error) {
+		_, err := edit(next)
+		return sinks, err
+	})
+	if err != nil {
+		return err
+	}
+	r.tell(notices)
+	warnings, err := r.Core.AwaitTakeover(ctx, takeover)
+	r.warn(warnings)
+	return err
 }

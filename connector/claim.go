@@ -1,0 +1,155 @@
+package connector
+
+import (
+	"context"
+	"errors"
+
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/progress"
+	"github.com/weirdb/weir/sql"
+)
+
+// ErrInterrupted says that a Writer has lost its hold on the other end. Opening another tells why.
+var ErrInterrupted = progress.ErrInterrupted
+
+// A StopError says that a sink cannot go on exactly until its user decides how.
+type StopError struct{ Why *sql.Error }
+
+func (e StopError) Error() string { return e.Why.Error() }
+
+func (e StopError) Unwrap() error { return e.Why }
+
+func stop(why, hint string) error {
+	return StopError{sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s", why).WithHint("%s", hint)}
+}
+
+const resumeHint = "ALTER SINK ... RESUME reads the output back, and goes on from what it finds."
+
+var (
+	errFenced = stop("it is fenced: another server has taken it over, or delivered from a copy of this data folder",
+		"ALTER SINK ... RESUME takes it over from that server.")
+	errNoProgress = stop("its record of progress is missing from the other end, so what has been delivered is not known", resumeHint)
+	errRolledBack = stop("the other end has lost commits that it had acknowledged, by its record of progress", resumeHint)
+)
+
+// claim makes the writer the only one, and finds where it goes on. Unless it is to take
+// over, it fails on progress that the data folder did not write, and then changes nothing.
+func (w *Writer) claim(ctx context.Context) error {
+	s := &w.state
+	if !s.Takeover {
+		// Fencing would interrupt the owner, and is not needed to see that there is one.
+		found, err := w.to.peek(ctx)
+		if err != nil {
+			return err
+		}
+		if found != nil && found.Term > s.Term && !s.wrote(found) {
+			return errFenced
+		}
+	}
+	found, err := w.to.fence(ctx)
+	if err != nil {
+		return err
+	}
+	if found == nil {
+		err = w.startWithoutProgress(ctx)
+	} else {
+		err = w.startFrom(found)
+	}
+	if err != nil {
+		return err
+	}
+	w.record.Session, w.record.Term = w.options.Session, max(w.record.Term, s.Term)+1
+	if s.Snapshot {
+		w.record.Unsettled, w.record.Part = true, progress.Part{}
+	}
+	if err := w.to.commit(ctx, w.record); err != nil {
+		return err
+	}
+	if s.Takeover && s.Resync {
+		s.ResyncAfter = max(w.record.Commit, s.Receipt.Commit)
+	}
+	s.Sessions, s.Takeover = []Session{{Name: w.options.Session}}, false
+	if w.record.Unsettled {
+		return nil
+	}
+	s.Term, s.Inexact, s.Recorded = w.record.Term, false, false
+	w.through = s.Delivered
+	if len(s.Surplus) == 0 && w.record.Part.Epoch == 0 {
+		w.through = max(w.through, w.record.Epoch)
+	}
+	w.noteDelivered(w.through)
+	return nil
+}
+
+func (w *Writer) startWithoutProgress(ctx context.Context) error {
+	s := &w.state
+	w.record = progress.Record{Epoch: s.Delivered}
+	// Nothing is delivered before a claim is durable in the data folder, so a sink with none has delivered nothing.
+	fresh := s.Term == 0 && !s.Recorded
+	if fresh && s.Format1 {
+		var err error
+		if fresh, err = w.isEmpty(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case fresh:
+		s.Format1, s.Receipt = false, progress.Receipt{}
+	case s.Takeover:
+		w.record.Unsettled, w.record.Uncounted = true, true
+	default:
+		return errNoProgress
+	}
+	return nil
+}
+
+// isEmpty reports whether the other end has no output that may be from format 1 of the sink.
+func (w *Writer) isEmpty(ctx context.Context) (bool, error) {
+	errFound := errors.New("found")
+	err := w.to.readBack(ctx, progress.Receipt{}, func(uint64, encode.Record) error { return errFound })
+	if errors.Is(err, errFound) {
+		return false, nil
+	}
+	return true, err
+}
+
+func (w *Writer) startFrom(found *progress.Record) error {
+	s := &w.state
+	own, ownEpochs := s.wrote(found), s.wrote(found) && !found.Unsettled
+	// A server that runs format 1 does not count what it writes.
+	uncounted := found.Uncounted || found.Session == "" && s.Term > 0
+	behind := s.counted() && !uncounted && found.Commit < s.Receipt.Commit
+	switch {
+	case !own && !s.Takeover:
+		return errFenced
+	case ownEpochs && behind && !s.Takeover:
+		return errRolledBack
+	case ownEpochs && !behind:
+		w.record = *found
+		return nil
+	}
+	w.record = progress.Record{Term: found.Term, Epoch: s.Delivered, Commit: found.Commit, Records: found.Records, Uncounted: uncounted}
+	switch {
+	case uncounted:
+		w.record.Unsettled = true
+	case s.counted():
+		w.record.Unsettled = found.Commit != s.Receipt.Commit || found.Records != s.Receipt.Records
+	case found.Records == 0 && s.wrote(&progress.Record{Epoch: changelog.Epoch(found.Commit)}):
+		// All the output is from format 1, whose commits are numbered by their epochs, and from before the folders parted.
+		w.record.Epoch = changelog.Epoch(found.Commit)
+	default:
+		w.record.Unsettled = true
+	}
+	return nil
+}
+
+// Check fails if the writer is no longer the owner of the other end. It is for a writer with nothing to commit.
+func (w *Writer) Check(ctx context.Context) error {
+	found, err := w.to.peek(ctx)
+	// An end that cannot be reached is no trouble until there is something to deliver.
+	if err == nil && (found == nil || found.Session != w.record.Session) {
+		return ErrInterrupted
+	}
+	return nil
+}
