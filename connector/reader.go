@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -50,7 +51,7 @@ type Status struct {
 	Done bool
 	// Failed is the fault that stopped the reader for good. It is set once all chunks before it are taken.
 	Failed *sql.Error
-	// Trouble is a fault that the reader is retrying, such as a broker that is down.
+	// Trouble is a fault that the reader is retrying, such as a broker that is down. Some partitions may be free of it.
 	Trouble error
 	// Unfinished, unless empty, tells of input that is left unread until its writer completes it.
 	Unfinished string
@@ -67,8 +68,10 @@ type PartitionStatus struct {
 	Offset int64
 	// Lag is how many offsets (for files, bytes) were last seen beyond Offset.
 	Lag int64
-	// Drained says that all that was last seen in the partition has been taken.
+	// Drained says that all that the partition was lately seen to hold has been taken.
 	Drained bool
+	// Trouble is a fault that keeps this partition from being read, and is being retried.
+	Trouble error
 }
 
 // A Reader reads and decodes a source in the background. Its methods may be called concurrently.
@@ -79,6 +82,8 @@ type Reader struct {
 	feed  feed.Feed
 	spec  *decode.Spec
 	again *rereader
+	// from holds the offsets at which the reader was opened.
+	from map[int32]int64
 	// member is nil unless the relation follows upstream transactions.
 	member  *member
 	closed  <-chan struct{}
@@ -127,7 +132,7 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 		want.Until = new(o.Until.Clone())
 	}
 	r := &Reader{
-		spec: spec, limit: cmp.Or(o.QueueBytes, 16<<20), wake: o.Wake, taken: map[int32]int64{},
+		spec: spec, limit: cmp.Or(o.QueueBytes, 16<<20), wake: o.Wake, from: want.From.Offsets, taken: map[int32]int64{},
 		room: make(chan struct{}, 1), arrival: make(chan struct{}, 1),
 	}
 	if r.again, err = newRereader(obj, o, spec); err != nil {
@@ -329,7 +334,20 @@ func (r *Reader) feedEnd(ctx context.Context) (Position, error) {
 	if err := r.registryTrouble(); err != nil {
 		return Position{}, err
 	}
-	return r.feed.End(ctx)
+	end, err := r.feed.End(ctx)
+	if fault, ok := errors.AsType[*sql.Error](err); ok && fault.Code == sql.SnapshotTooOld {
+		r.awaitOutcome(ctx)
+	}
+	return end, err
+}
+
+// awaitOutcome gives the chunks before a fault a moment to be taken, so that whoever hears of the fault finds the reader failed.
+func (r *Reader) awaitOutcome(ctx context.Context) {
+	for deadline := time.Now().Add(2 * time.Second); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if _, failed := r.outcome(); failed != nil {
+			return
+		}
+	}
 }
 
 func (r *Reader) registryTrouble() error {
@@ -348,11 +366,18 @@ func (r *Reader) Status() Status {
 	state := r.feed.State()
 	s := Status{Trouble: cmp.Or(state.Trouble, r.registryTrouble()), Unfinished: state.Unfinished, Warnings: state.Warnings}
 	s.Done, s.Failed = r.outcome()
-	taken := r.offsets()
+	taken, registry := r.offsets(), r.registryTrouble()
 	for _, partition := range slices.Sorted(maps.Keys(state.Ends)) {
 		offset, begun := taken[partition]
-		lag := max(0, state.Ends[partition]-offset)
-		s.Partitions = append(s.Partitions, PartitionStatus{partition, offset, lag, begun && lag == 0 && s.Trouble == nil})
+		if !begun {
+			offset = r.from[partition]
+		}
+		p := PartitionStatus{Partition: partition, Offset: offset, Lag: max(0, state.Ends[partition]-offset), Trouble: s.Trouble}
+		if state.Troubles != nil {
+			p.Trouble = cmp.Or(state.Troubles[partition], registry)
+		}
+		p.Drained = begun && p.Lag == 0 && p.Trouble == nil && !state.Unconfirmed[partition]
+		s.Partitions = append(s.Partitions, p)
 	}
 	if r.member != nil {
 		r.member.describe(&s)

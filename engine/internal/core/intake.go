@@ -126,7 +126,7 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk) error 
 // addMark notes a move of the position. One that it makes needless is dropped.
 func (in *input) addMark(m connector.Mark) {
 	in.Marks = append(slices.DeleteFunc(in.Marks, func(old connector.Mark) bool {
-		return old.Partition == m.Partition && old.File == m.File && old.TopicID == m.TopicID
+		return old.Partition == m.Partition && old.File == m.File && old.TopicID == m.TopicID && (old.History == nil || m.History != nil)
 	}), m)
 }
 
@@ -166,7 +166,9 @@ func (s *sequencer) watch(n *node) {
 	src.caughtUp = src.caughtUp || n.drained()
 	var lag int64
 	for _, p := range src.status.Partitions {
-		lag += p.Lag
+		if p.Trouble == nil {
+			lag += p.Lag
+		}
 	}
 	far := int64(backlogMessages)
 	if n.obj.Connector.Options["connector"] == "file" {
@@ -177,8 +179,11 @@ func (s *sequencer) watch(n *node) {
 	}
 	var ahead []int32
 	if n.Clock != nil && src.behind && len(src.status.Partitions) > 1 {
+		// None waits for a partition that cannot be read.
 		ahead = n.Clock.Ahead(maxDrift.Microseconds(), func(number int32) bool {
-			return slices.ContainsFunc(src.status.Partitions, func(p connector.PartitionStatus) bool { return p.Partition == number && !p.Drained })
+			return slices.ContainsFunc(src.status.Partitions, func(p connector.PartitionStatus) bool {
+				return p.Partition == number && p.Lag > 0 && p.Trouble == nil
+			})
 		})
 	}
 	if !slices.Equal(ahead, src.held) {

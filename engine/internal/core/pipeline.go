@@ -60,7 +60,10 @@ func (s *sequencer) objectStatuses(status *Status, snapshot *Snapshot) []ObjectS
 	}
 	for _, p := range status.Sources {
 		o := at(p.Object)
-		if o.State, o.Error = p.State, p.Error; p.Partition >= 0 {
+		if o.State != Retrying {
+			o.State, o.Error = p.State, p.Error
+		}
+		if p.Partition >= 0 {
 			o.Lag = max(o.Lag, 0) + p.Lag
 		}
 	}

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -25,9 +26,10 @@ type Cluster struct {
 
 const controllerProperties = `process.roles=controller
 node.id=0
-listeners=CONTROLLER://%[1]s
+listeners=CONTROLLER://127.0.0.1:%[1]s
+advertised.listeners=CONTROLLER://controller.test:%[1]s
 controller.listener.names=CONTROLLER
-controller.quorum.voters=0@%[1]s
+controller.quorum.voters=0@controller.test:%[1]s
 log.dirs=%[2]s
 broker.session.timeout.ms=6000
 auto.leader.rebalance.enable=false
@@ -37,7 +39,7 @@ const brokerProperties = `process.roles=broker
 node.id=%[1]d
 listeners=PLAINTEXT://%[2]s
 controller.listener.names=CONTROLLER
-controller.quorum.voters=0@%[3]s
+controller.quorum.voters=0@controller.test:%[3]s
 log.dirs=%[4]s
 broker.heartbeat.interval.ms=500
 initial.broker.registration.timeout.ms=600000
@@ -51,21 +53,30 @@ func RealCluster(t testing.TB) *Cluster {
 	classpath := classpathOf(t, Version)
 	c := &Cluster{Brokers: map[int32]*Broker{}, Links: map[int32]*Link{}, dir: t.TempDir()}
 	controller := maven.FreeAddress(t)
-	config := writeFile(t, filepath.Join(c.dir, "0.properties"), controllerProperties, controller, c.logDir(0))
+	_, port, _ := net.SplitHostPort(controller)
+	config := writeFile(t, filepath.Join(c.dir, "0.properties"), controllerProperties, port, c.logDir(0))
 	maven.Java(t, classpath, "kafka.tools.StorageTool", "format", "--config", config, "--cluster-id", clusterID).Run()
-	startNode(t, classpath, config)
+	startNode(t, classpath, config, c.hosts(t, "127.0.0.1"))
 	for id := int32(1); id <= 3; id++ {
-		b, link := &Broker{Addr: maven.FreeAddress(t)}, NewLink(t, controller)
+		host := fmt.Sprint("127.0.0.", 1+id)
+		b, link := &Broker{Addr: maven.FreeAddress(t)}, newLink(t, net.JoinHostPort(host, port), controller)
 		// This is all that formatting gives a broker, and it saves starting a JVM.
 		writeFile(t, filepath.Join(c.logDir(id), "meta.properties"), "version=1\ncluster.id=%s\nnode.id=%d\n", clusterID, id)
-		config := writeFile(t, filepath.Join(c.dir, fmt.Sprint(id, ".properties")), brokerProperties, id, b.Addr, link.Addr, c.logDir(id))
-		b.Node = startNode(t, classpath, config)
+		config := writeFile(t, filepath.Join(c.dir, fmt.Sprint(id, ".properties")), brokerProperties, id, b.Addr, port, c.logDir(id))
+		b.Node = startNode(t, classpath, config, c.hosts(t, host))
 		c.Brokers[id], c.Links[id] = b, link
 	}
 	for _, b := range c.Brokers {
 		b.awaitBrokers(t, len(c.Brokers))
 	}
 	return c
+}
+
+// hosts returns the flag with which a JVM finds the controller's name at an address.
+// A broker goes by the name that the controller advertises, so only this gives each a link of its own.
+func (c *Cluster) hosts(t testing.TB, address string) string {
+	t.Helper()
+	return "-Djdk.net.hosts.file=" + writeFile(t, filepath.Join(c.dir, address+".hosts"), "127.0.0.1 localhost\n%s controller.test\n", address)
 }
 
 func (c *Cluster) logDir(node int32) string { return filepath.Join(c.dir, fmt.Sprint(node)) }

@@ -13,10 +13,10 @@ type Link struct {
 	*gate
 }
 
-// NewLink starts a link, which ends with the test.
-func NewLink(t testing.TB, target string) *Link {
+// newLink starts a link at an address, which ends with the test.
+func newLink(t testing.TB, address, target string) *Link {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
 	if err != nil {
 		t.Fatal(err)
 	}
