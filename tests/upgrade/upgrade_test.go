@@ -65,6 +65,8 @@ type database struct {
 	t       *testing.T
 	fixture string
 	round   *atomic.Int64
+	// standsForFormat1 says that the database is to be compared with one that format 1 began.
+	standsForFormat1 bool
 }
 
 func open(t *testing.T, fixture string, round int, options engine.Options) database {
@@ -94,10 +96,30 @@ func (d database) contents() map[string][]string {
 	queries := d.Rows(`SELECT 'TABLE ' || table_name FROM information_schema.tables WHERE table_schema = 'public' AND table_name <> 'events'
 		UNION SELECT 'TABLE ' || name FROM weir.views`)
 	for _, query := range append(queries, "TABLE weir.view_errors", "SELECT source, payload FROM weir.dead_letters",
-		"SELECT source, event_time FROM weir.late_rows", "SELECT name, status FROM weir.sinks") {
-		all[query] = slices.Sorted(slices.Values(d.Rows(query)))
+		lateSinceStored, "SELECT name, status FROM weir.sinks") {
+		asked := query
+		if d.standsForFormat1 && query == "TABLE hopping" {
+			asked = hoppingInFormat1
+		}
+		all[query] = slices.Sorted(slices.Values(d.Rows(asked)))
 	}
 	return all
+}
+
+// Format 1 left a late row out of every view, and named none in the log.
+const lateSinceStored = "SELECT source, view, event_time FROM weir.late_rows WHERE event_time >= '2023-12-31 02:00'"
+
+// Under allowed_lateness = '0', format 1 also left out the row of minute 54, whose windows were open.
+const hoppingInFormat1 = `SELECT window_end, count - (SELECT count(*) FROM (VALUES (timestamp '2023-12-31 00:54'), ('2023-12-31 01:54')) v (at)
+	WHERE at < window_end AND at >= window_end - INTERVAL '1 hour') FROM hopping`
+
+// dropLateEvents removes from a fixture's script the events that format 1 had left out of everything.
+func dropLateEvents(t *testing.T, fixture string) {
+	for round := range storedRounds {
+		path := filepath.Join(fixture, "rounds", fmt.Sprintf("%d.jsonl", round))
+		timely := slices.DeleteFunc(slices.Collect(strings.Lines(read(t, path))), func(line string) bool { return strings.Contains(line, ":20:00") })
+		check(t, os.WriteFile(path, []byte(strings.Join(timely, "")), 0o600))
+	}
 }
 
 // Each folder must go on as one does that this release has made from the same statements.
@@ -105,7 +127,11 @@ func TestOldFoldersGoOnUpdatingTheirViews(t *testing.T) {
 	for format := 1; format <= storage.FormatVersion; format++ {
 		t.Run(fmt.Sprint("format=", format), func(t *testing.T) {
 			fixture := unpack(t, fmt.Sprintf("testdata/format-%d.zip", format))
+			if format == 1 {
+				dropLateEvents(t, fixture)
+			}
 			fresh := open(t, fixture, 0, engine.Options{})
+			fresh.standsForFormat1 = format == 1
 			for round := range storedRounds {
 				fresh.play(round)
 			}
@@ -116,6 +142,9 @@ func TestOldFoldersGoOnUpdatingTheirViews(t *testing.T) {
 				old.play(round)
 				fresh.play(round)
 				last = compare(t, old, fresh)
+			}
+			if kept := old.Rows("SELECT source, event_time FROM weir.late_rows WHERE view IS NULL"); format == 1 && len(kept) != storedRounds {
+				t.Errorf("the late rows of format 1 are now %q", kept)
 			}
 			for _, view := range old.Rows("SELECT 'TABLE ' || name FROM weir.views") {
 				if slices.Equal(first[view], last[view]) {

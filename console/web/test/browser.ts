@@ -69,6 +69,7 @@ scenario("an empty database leads to a first view", open, async (page) => {
 
 scenario("a row produced to Kafka appears with no reload, and then its retraction", open, async (page) => {
   await run(`CREATE SOURCE orders (item text, n int, at timestamptz, WATERMARK FOR at AS at) WITH (${setting("TOPIC_OPTIONS")}) FORMAT PLAIN ENCODE JSON;
+    CREATE MATERIALIZED VIEW hourly AS SELECT window_end, count(*) FROM TUMBLE(orders, at, INTERVAL '1 hour') GROUP BY 1;
     CREATE MATERIALIZED VIEW sold AS SELECT item, sum(n) AS n FROM orders GROUP BY item`);
   await card(page, "Pipeline").getByRole("link", { name: "sold" }).click();
   await shows(card(page, "Live rows"), "No rows yet");

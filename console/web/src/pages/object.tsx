@@ -130,7 +130,7 @@ function Partitions({ item }: { item: Item }) {
         rows={rows}
         fields={[
           ["Partition", (row) => row.partition],
-          ["Watermark (UTC)", (row) => <>{moment(row.watermark)} <span class="faint">{row.idle === "t" ? "idle" : row.holds_watermark === "t" ? "the earliest" : ""}</span></>, "prose"],
+          ["Watermark (UTC)", (row) => <>{moment(row.watermark)} <span class="faint">{row.waits_for ?? (row.idle === "t" ? "idle" : "")}</span></>, "prose"],
           ["Position", (row) => count(figure(row.position)), "number"],
           ["Lag", (row) => count(figure(row.lag)), "number"],
         ]}
