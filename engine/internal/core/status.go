@@ -146,8 +146,16 @@ func (s *sequencer) sourceStatus(n *node) (statuses []SourceStatus) {
 	if n.Clock != nil {
 		whole.Watermark, whole.LateRows = instant(n.Clock.Watermark), n.Clock.Late
 	}
+	// Where the fault is that of some partitions, the others are running.
+	partly := whole.State == Retrying && s.diskFull == nil &&
+		slices.ContainsFunc(partitions, func(p connector.PartitionStatus) bool { return p.Trouble != nil })
 	for _, p := range partitions {
 		one := whole
+		if partly && p.Trouble == nil {
+			one.State, one.Error = Running, ""
+		} else if partly {
+			one.Error = p.Trouble.Error()
+		}
 		one.Partition, one.Position, one.Lag = p.Partition, p.Offset, p.Lag
 		if n.Clock != nil {
 			s.describeClock(n, p, &one)
@@ -182,6 +190,8 @@ func (s *sequencer) sourceState(n *node) (state State, fault string, partitions 
 		return Paused, "", partitions
 	case n.source.failed != nil:
 		return Failed, n.source.failed.Message, partitions
+	case status.Failed != nil:
+		return Failed, sourceError(n.obj, status.Failed).Message, partitions
 	case n.source.reader == nil:
 		return Idle, "", partitions
 	case s.diskFull != nil:
