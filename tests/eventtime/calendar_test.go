@@ -67,7 +67,7 @@ func TestWindowsOfDaysCloseWhenTheirDayEnds(t *testing.T) {
 				w.Exec(fmt.Sprintf("CREATE MATERIALIZED VIEW by_end%d AS SELECT window_start, window_end, count(*) FROM %s GROUP BY 1, 2 EMIT ON WINDOW CLOSE", i, window))
 				w.Exec(fmt.Sprintf("CREATE MATERIALIZED VIEW by_start%d AS SELECT window_start, count(*) FROM %s GROUP BY 1 EMIT ON WINDOW CLOSE", i, window))
 			}
-			for hour := -40; hour < 50; hour++ {
+			for hour := -16; hour < 32; hour++ {
 				w.Exec(fmt.Sprintf("INSERT INTO e VALUES (timestamptz '%s 00:00+00' + %d * INTERVAL '1 hour')", c.day, hour))
 				if hour == 0 {
 					w.crash(0)

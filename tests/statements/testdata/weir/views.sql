@@ -21,6 +21,7 @@ SELECT * FROM totals;
 > first|63
 > SELECT 1
 SELECT id FROM events ORDER BY id;
+> WARNING 01000
 > 1
 > 2
 > 4
@@ -44,6 +45,7 @@ DELETE FROM totals;
 
 -- A row that fails stops reads of its view only.
 CREATE MATERIALIZED VIEW ratios AS SELECT id, 100 / amount AS ratio FROM events;
+> WARNING 01000
 > WARNING 22012: division by zero An expression of the materialized view "ratios" fails for a row of its input; weir.view_errors counts such rows.
 > CREATE MATERIALIZED VIEW
 SELECT * FROM ratios;
