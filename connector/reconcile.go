@@ -95,7 +95,8 @@ func (w *Writer) Settle(ctx context.Context) error {
 type comparison struct {
 	*Writer
 	Backlog
-	found index
+	found   index
+	encoded []byte
 	// intact says that no output from after the receipt is known or feared to be gone, and complete that none at all is.
 	intact, complete bool
 }

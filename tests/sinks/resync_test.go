@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/weirdb/weir/tests/rig/kafka"
 )
 
@@ -43,6 +45,21 @@ func TestResyncKeepsItsDeletionsWhileTheOtherEndIsDown(t *testing.T) {
 	s.broker.CreateTopic(t, "out", 2)
 	s.Exec("ALTER SINK out RESUME; FLUSH")
 	wantRows(t, fold(t, s.format, append(consumed, s.messages()...)), "3|3")
+}
+
+// Most keys move to another partition, and their older records stay behind.
+func TestResyncAfterATopicHasGainedPartitions(t *testing.T) {
+	s := newSite(t, kafka.Fake(t), "upsert")
+	s.Exec(s.create + "; INSERT INTO t SELECT n, 0 FROM generate_series(1, 50) n; FLUSH")
+	_, err := kadm.NewClient(s.broker.Client(t)).UpdatePartitions(t.Context(), 5, "out")
+	must(t, err)
+	s.Restart()
+	s.Exec("DELETE FROM t; FLUSH")
+	before := len(s.messages())
+	s.Exec("ALTER SINK out RESYNC")
+	if sent := len(s.messages()) - before; sent != 0 {
+		t.Errorf("RESYNC sent %d records for keys that were deleted already", sent)
+	}
 }
 
 func TestResyncOfAnAppendOnlySinkRepeatsNothing(t *testing.T) {

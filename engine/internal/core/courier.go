@@ -149,7 +149,7 @@ func (k *courier) run(ctx context.Context, started changelog.Epoch) {
 		return
 	}
 	snapshot.Release()
-	var interrupted time.Time
+	interrupted := false
 	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
 		before := k.delivered()
 		err := k.connect(ctx)
@@ -160,11 +160,11 @@ func (k *courier) run(ctx context.Context, started changelog.Epoch) {
 			return
 		}
 		if k.delivered() > before {
-			pause = firstRetry
+			pause, interrupted = firstRetry, false
 		}
-		if errors.Is(err, connector.ErrInterrupted) && (k.delivered() > before || time.Since(interrupted) > lastRetry) {
+		if errors.Is(err, connector.ErrInterrupted) && !interrupted {
 			// The next connection finds out whether that was trouble.
-			interrupted = time.Now()
+			interrupted = true
 			continue
 		}
 		k.core.options.Logger.Warn("a sink cannot deliver", "name", k.obj.Name, "cause", err)

@@ -121,11 +121,15 @@ func (k *courier) settle(ctx context.Context, w *connector.Writer) (err error) {
 		err = k.reconcile(ctx, w)
 	case connector.NeedsNothing:
 	}
-	if err == nil {
-		k.setState(w.State(), false)
+	if err != nil {
+		return err
+	}
+	awaited := !k.reached(0)
+	k.setState(w.State(), false)
+	if awaited {
 		k.report(nil)
 	}
-	return err
+	return nil
 }
 
 // takeSnapshot has the sink's backlog replaced by a snapshot. That ends the courier and starts another, so it always returns an error.
