@@ -121,6 +121,21 @@ func TestAnIdleSourceLetsGoOfAUnionForThatViewAlone(t *testing.T) {
 	}
 }
 
+func TestTheFirstInputToSpeakRestartsTheTimeoutOfAnother(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	for name, timeout := range map[string]string{"patient": "1 day", "hasty": "1 s"} {
+		w.Exec(fmt.Sprintf("CREATE TABLE %s (at timestamp, WATERMARK FOR at AS at) APPEND ONLY WITH (idle_timeout = '%s')", name, timeout))
+	}
+	w.Exec("CREATE VIEW e AS TABLE patient UNION ALL TABLE hasty; CREATE MATERIALIZED VIEW v AS " + perMinute)
+	for _, hour := range []string{"10", "11"} {
+		for _, name := range []string{"patient", "hasty"} {
+			w.Exec(fmt.Sprintf("INSERT INTO %s VALUES ('2024-05-01 %s:00'), ('2024-05-01 %[2]s:30')", name, hour))
+		}
+		w.pass(time.Minute)
+	}
+	w.expect("TABLE v", "10:01:00|2", "10:31:00|2", "11:01:00|2")
+}
+
 const outerIntervalJoin = `SELECT o.id, o.at AS ordered, p.at AS paid
 	FROM orders o %s JOIN payments p ON p.id = o.id AND o.at BETWEEN p.at AND p.at + INTERVAL '10 seconds'`
 

@@ -28,6 +28,8 @@ type graph struct {
 	sources, backfills, clocked, logging, sinks []*node
 	// meeting lists the nodes in which the frontiers of several inputs meet.
 	meeting []*node
+	// idleTimeouts lists the distinct idle timeouts of the clocked nodes.
+	idleTimeouts []int64
 	// timed holds the nodes that have set a timer.
 	timed timers
 	// rejecting holds the nodes that have rows in a log of rejected messages.
@@ -272,6 +274,7 @@ func (s *sequencer) link() {
 	g := &s.graph
 	all := g.sorted()
 	g.sources, g.backfills, g.clocked, g.logging, g.sinks, g.meeting = nil, nil, nil, nil, nil, nil
+	g.idleTimeouts = nil
 	for _, n := range all {
 		n.readers, n.indexes, n.clocks, n.rank = nil, nil, nil, 0
 	}
@@ -283,6 +286,7 @@ func (s *sequencer) link() {
 		}
 		if n.Clock != nil {
 			g.clocked = append(g.clocked, n)
+			g.idleTimeouts = appendAbsent(g.idleTimeouts, n.policy.IdleTimeout)
 		}
 		if len(n.peers) > 0 {
 			g.meeting = append(g.meeting, n)

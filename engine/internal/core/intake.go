@@ -112,6 +112,9 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk) error 
 	}
 	s.logDeadLetters(r, n, chunk)
 	s.omissions.addDeadLetters(n.obj, chunk)
+	if n.Clock != nil && chunk.Mark.TopicID == n.Position.TopicID && chunk.Mark.Offset < n.Position.Offsets[chunk.Partition] && chunk.Rows.Len() == 0 {
+		return s.rewindPartition(r, n, chunk.Mark)
+	}
 	if chunk.Rows.Len() == 0 {
 		return nil
 	}

@@ -32,16 +32,16 @@ func (g *graph) clocksBehind(n *node) []*node {
 	if n.clocks == nil && n.plan != nil {
 		n.clocks = []*node{}
 		for _, id := range n.plan.TimedRelations() {
-			n.clocks = appendAbsent(n.clocks, g.clocksBehind(g.nodes[id]))
+			n.clocks = appendAbsent(n.clocks, g.clocksBehind(g.nodes[id])...)
 		}
 	}
 	return n.clocks
 }
 
-func appendAbsent(list, more []*node) []*node {
-	for _, n := range more {
-		if !slices.Contains(list, n) {
-			list = append(list, n)
+func appendAbsent[T comparable](list []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
 		}
 	}
 	return list
@@ -58,7 +58,7 @@ func (s *sequencer) raiseIdleInputs(r *record) {
 			}
 			var others []*node
 			for _, peer := range peers {
-				others = appendAbsent(others, s.clocksBehind(s.nodes[peer]))
+				others = appendAbsent(others, s.clocksBehind(s.nodes[peer])...)
 			}
 			watermark := watermarkWithout(own, others, now)
 			if watermark == eventtime.None {

@@ -103,24 +103,46 @@ func (s *sequencer) judgeMessages(r *record, n *node, chunk *connector.Chunk, ro
 		return err
 	}
 	s.noteRaises(r, n, chunk)
-	j.Hear(chunk.Partition, n.policy.IdleTimeout, s.arrival(r), !n.source.caughtUp)
+	j.Hear(chunk.Partition, s.timeoutsOf(n), s.arrival(r), !n.source.caughtUp)
 	v := judgeChunk(j, n.obj, chunk, rows, s.arrival(r))
 	j.Advance()
-	decisions := changelog.NewBatch(clockDecisions.Types(), 0)
-	for _, d := range j.Made {
-		decisions.AppendValues(1, sql.WordValue(int64(n.obj.ID)), sql.WordValue(s.NextRowIDs(1)),
-			sql.WordValue(int64(d.Partition)), sql.WordValue(d.From), sql.WordValue(d.To), sql.WordValue(d.Time))
-	}
-	j.Made = nil
-	if n.rows == nil { // a table is never read again from its connector
-		r.add(clockDecisions.ID, decisions)
-		if !n.policy.DropLate && n.mayLeaveOut(rows, v) {
-			rows = s.complete(n.obj, chunk.Whole(), r.Now) // weir.late_rows shows every column
-		}
+	s.storeDecisions(r, n)
+	if n.rows == nil && !n.policy.DropLate && n.mayLeaveOut(rows, v) {
+		rows = s.complete(n.obj, chunk.Whole(), r.Now) // weir.late_rows shows every column
 	}
 	r.addJudged(n.obj.ID, rows, v)
 	r.input(n.obj.ID).Clock = n.Clock
 	return nil
+}
+
+// storeDecisions adds to r the decisions that a node's judge has made.
+func (s *sequencer) storeDecisions(r *record, n *node) {
+	made := n.judge.Made
+	n.judge.Made = nil
+	if n.rows != nil || len(made) == 0 {
+		return // a table is never read again from its connector
+	}
+	decisions := changelog.NewBatch(clockDecisions.Types(), len(made))
+	for _, d := range made {
+		decisions.AppendValues(1, sql.WordValue(int64(n.obj.ID)), sql.WordValue(s.NextRowIDs(1)),
+			sql.WordValue(int64(d.Partition)), sql.WordValue(d.From), sql.WordValue(d.To), sql.WordValue(d.Time))
+	}
+	r.add(clockDecisions.ID, decisions)
+}
+
+// rewindPartition follows a partition whose log has been truncated back to a mark. The decisions about later offsets go with their messages.
+func (s *sequencer) rewindPartition(r *record, n *node, mark connector.Mark) error {
+	j, err := s.judgeOf(n)
+	if err != nil {
+		return err
+	}
+	j.Rewind(mark.Partition, mark.Offset)
+	s.storeDecisions(r, n)
+	return s.retractWhile(clockDecisions.ID, ownedBy(n.obj.ID), func(b *changelog.Batch) {
+		r.add(clockDecisions.ID, selectWhere(b, func(row int) bool {
+			return b.Columns[2].Words[row] == int64(mark.Partition) && b.Columns[3].Words[row] >= mark.Offset
+		}))
+	}, everyRow)
 }
 
 // admitTransaction adds a transaction's rows to r with the verdict on them, and moves the watermark.
@@ -138,10 +160,14 @@ func (s *sequencer) admitTransaction(r *record, n *node, batches []*changelog.Ba
 		times.AppendRange(rows.Columns[column], 0, rows.Len())
 		r.addJudged(n.obj.ID, rows, j.Transaction(rows.Columns[column]))
 	}
-	j.Hear(0, n.policy.IdleTimeout, s.arrival(r), false)
+	j.Hear(0, s.timeoutsOf(n), s.arrival(r), false)
 	j.Commit(times, s.arrival(r))
 	r.input(n.obj.ID).Clock = n.Clock
 	return nil
+}
+
+func (s *sequencer) timeoutsOf(n *node) eventtime.Timeouts {
+	return eventtime.Timeouts{Own: n.policy.IdleTimeout, All: s.idleTimeouts}
 }
 
 // arrival returns when a record's rows came. After downtime that is later than the record's own time.
@@ -199,11 +225,12 @@ func (n *node) drained() bool {
 	return len(partitions) > 0 && !slices.ContainsFunc(partitions, func(p connector.PartitionStatus) bool { return !p.Drained })
 }
 
-// rouse ends the idleness of the partitions that have messages waiting, and reports whether there was one.
+// rouse ends the idleness of the partitions that have messages waiting or are out of reach, and reports whether there was one.
 // Otherwise whichever partition was read first would make the backlog of the others late.
 func (n *node) rouse(partitions []connector.PartitionStatus) (roused bool) {
 	for _, status := range partitions {
-		if p := n.Clock.Partition(status.Partition); p.Idle && status.Offset+status.Lag > n.Position.Offsets[status.Partition] {
+		waiting := status.Trouble != nil || status.Offset+status.Lag > n.Position.Offsets[status.Partition]
+		if p := n.Clock.Partition(status.Partition); p.Idle && waiting {
 			p.Idle, roused = false, true
 		}
 	}

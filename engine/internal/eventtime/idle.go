@@ -8,14 +8,15 @@ package eventtime
 type Activity struct {
 	// Heard is when the last row came, or zero.
 	Heard int64 `json:"heard,omitempty"`
-	// Woke is when the first row came after the last time that all were quiet.
-	Woke int64 `json:"woke,omitempty"`
+	// Woke gives, for each idle timeout in use, when the first row came after the last silence of that length.
+	Woke map[int64]int64 `json:"woke,omitempty"`
 }
 
 // Outlasts reports whether a peer that was last heard at the given time has been idle for timeout beside a.
 // The peer has said nothing since a woke, or a has gone on for half of the timeout without it.
 func (a Activity) Outlasts(heard, timeout, now int64) bool {
-	return now-max(heard, a.Woke) >= timeout && a.Heard > 0 && (heard < a.Woke || a.Heard-heard > timeout/2)
+	woke := a.Woke[timeout]
+	return a.Heard > 0 && now-max(heard, woke) >= timeout && (heard < woke || a.Heard-heard > timeout/2)
 }
 
 // Quiet reports whether no row has come for timeout, counting from since at the earliest.
@@ -23,11 +24,26 @@ func (a Activity) Quiet(since, timeout, now int64) bool {
 	return now-max(a.Heard, since) >= timeout
 }
 
+// Timeouts gives a relation's own idle timeout, and those of all whose watermarks may meet its own.
+type Timeouts struct {
+	Own int64
+	All []int64
+}
+
 // Hear notes that a partition has rows. If all were quiet, the others' timeouts start again.
 // backlog says that the rows were waiting when the reading began, so that the silence was the reader's own.
-func (c *Clock) Hear(number int32, timeout, now int64, backlog bool) {
-	if c.Heard == 0 || !backlog && c.Quiet(0, timeout, now) {
-		c.Woke = now
+func (c *Clock) Hear(number int32, timeouts Timeouts, now int64, backlog bool) {
+	wakes := func(timeout int64) bool { return c.Heard == 0 || !backlog && c.Quiet(0, timeout, now) }
+	if c.Woke == nil {
+		c.Woke = map[int64]int64{}
+	}
+	for _, timeout := range timeouts.All {
+		if wakes(timeout) {
+			c.Woke[timeout] = now
+		}
+	}
+	if wakes(timeouts.Own) {
+		c.Woke[timeouts.Own] = now
 		for _, p := range c.Partitions {
 			p.Idle = false
 		}

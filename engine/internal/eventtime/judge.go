@@ -133,6 +133,14 @@ func (j *Judge) rejoin(number int32, offset int64) {
 	}
 }
 
+// Rewind notes that a partition's messages from an offset on are gone, and that others will take their place.
+// The watermark that they made stays, so a later reading must be told of it.
+func (j *Judge) Rewind(number int32, offset int64) {
+	p := j.Partition(number)
+	p.Decided, j.past[number] = min(p.Decided, offset), nil
+	j.Made = append(j.Made, Decision{number, offset, offset, p.Watermark})
+}
+
 // repeat applies the past decisions that are due at offset. It returns those left, and the limit in force.
 func (p *Partition) repeat(past []Decision, offset, limit int64) ([]Decision, int64) {
 	for ; len(past) > 0 && past[0].From <= offset; past = past[1:] {

@@ -81,6 +81,18 @@ func TestALoneLeapMovesNoWatermark(t *testing.T) {
 	}
 }
 
+func TestASecondReadingOfATruncatedLogDecidesTheSame(t *testing.T) {
+	first := NewJudge(Rules{}, NewClock(), nil)
+	first.Partition(1)
+	first.Messages(runOf(0, 0, 10, 20, 90), 1000)
+	first.Rewind(0, 2)
+	want := first.Messages(runOf(0, 2, 30), 1000)
+	got := NewJudge(Rules{}, first.Rewound(), first.Made).Messages(runOf(0, 0, 10, 20, 30), 1000)
+	if !slices.Equal(want.Watermarks, []int64{90}) || !slices.Equal(got.Watermarks, want.Watermarks) {
+		t.Fatalf("verdict %+v, then %+v", want, got)
+	}
+}
+
 // read judges partitions in random runs and order, and returns which rows were late.
 func read(r *rand.Rand, j *Judge, topic [][]int64, between func() (now int64)) map[[2]int64]bool {
 	late, next := map[[2]int64]bool{}, make([]int, len(topic))
