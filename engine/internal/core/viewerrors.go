@@ -2,8 +2,6 @@ package core
 
 import (
 	"cmp"
-	"errors"
-	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -80,17 +78,4 @@ func (s *sequencer) countFailure(n *node, code sql.Code, message string, weight 
 		s.shown.failing = nil
 	}
 	return s.nodes[ViewErrors.ID].rows.Apply(b)
-}
-
-// moveFailures counts one object's failing rows as another's.
-func (s *sequencer) moveFailures(from, to catalog.ID) error {
-	var moved []*changelog.Batch
-	_, err := s.latest().Scan(ViewErrors.ID, storage.Scan{Range: ownedBy(from)}, func(b *changelog.Batch) error {
-		moved = append(moved, withColumn(b, 0, sql.Int8.Type(), slices.Repeat([]int64{int64(to)}, b.Len())))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(s.forget(ViewErrors, from), s.nodes[ViewErrors.ID].rows.Apply(moved...))
 }
