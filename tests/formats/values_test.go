@@ -15,6 +15,7 @@ func TestDebeziumValues(t *testing.T) {
 		{"postgresql", "date[]", "", "", "[-625821272,0]", "{-infinity,1970-01-01}"},
 		{"postgresql", "date", "Date", "", "-735160", "0044-03-15 BC"},
 		{"postgresql", "date", "Date", "", "2145042905", "5874897-12-31"},
+		{"postgresql", "date", "", "", "20514.0", "2026-03-02"},
 		{"postgresql", "date", "IsoDate", "", `"-5877611-06-22Z"`, "-infinity"},
 		{"postgresql", "date", "IsoDate", "", `"-0043-03-15Z"`, "0044-03-15 BC"},
 		{"postgresql", "timestamp(3)", "Timestamp", "", "9223372036825200", "infinity"},

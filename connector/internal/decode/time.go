@@ -48,7 +48,7 @@ func (d *Decoder) instant(v *sql.Vector, raw []byte, m meaning) error {
 
 // days appends a date or timestamp given as a count of days from 1970.
 func (d *Decoder) days(v *sql.Vector, raw []byte) error {
-	date, err := codec.ParseInt(sql.Int4, raw)
+	date, err := d.micros(raw, time.Microsecond) // which is the count itself, also if it is written as 20514.0
 	if err != nil {
 		return fmt.Errorf("the date %s is not a number of days from 1970", raw)
 	}
