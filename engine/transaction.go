@@ -189,7 +189,7 @@ func (e *Engine) commit(ctx context.Context, writes *txn.Buffer) error {
 
 func (e *Engine) commitLocked(ctx context.Context, writes *txn.Buffer) error {
 	if changes := writes.Writes(); changes != nil {
-		return e.core.Commit(ctx, changes)
+		return writes.Censor(e.core.Commit(ctx, changes))
 	}
 	return nil
 }

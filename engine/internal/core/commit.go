@@ -19,14 +19,18 @@ type Write struct {
 	// Table is the definition that the rows were made and checked for.
 	Table *catalog.Object
 	// Rows has every column. It retracts each row that is deleted or updated,
-	// exactly as it was read, and inserts each new one. The order does not matter.
+	// exactly as it was read, and inserts each new one.
+	// The changes of one key are in the order in which they were made.
 	Rows []*changelog.Batch
+	// Read is the earliest epoch in which a row that it retracts may have been read.
+	Read changelog.Epoch
 }
 
 type commit struct {
-	writes  []Write
-	verdict error
-	done    outcome
+	writes    []Write
+	unchanged []unchangedRow
+	verdict   error
+	done      outcome
 }
 
 // Commit applies writes, at most one to a table, in one epoch. It returns when
@@ -37,6 +41,7 @@ type commit struct {
 // Once the writes are queued, ctx has no effect: a sequenced step never rolls back.
 func (c *Core) Commit(ctx context.Context, writes []Write) error {
 	queued := &commit{writes: consolidated(writes), done: newOutcome()}
+	queued.unchanged = unchangedRows(writes, queued.writes)
 	if ctx.Err() != nil { // The queue nearly always has room, and select would then choose at random.
 		return context.Cause(ctx)
 	}
@@ -53,7 +58,7 @@ func (c *Core) Commit(ctx context.Context, writes []Write) error {
 func consolidated(writes []Write) []Write {
 	net := make([]Write, len(writes))
 	for i, w := range writes {
-		net[i] = Write{w.Table, changelog.Consolidate(w.Rows)}
+		net[i] = Write{w.Table, changelog.Consolidate(w.Rows), w.Read}
 	}
 	return net
 }
@@ -73,7 +78,7 @@ func (s *sequencer) takeCommits(r *record) ([]*commit, error) {
 		if c.verdict = s.diskFull; c.verdict != nil {
 			continue
 		}
-		if c.verdict = judge.admit(c.writes, r); judge.fault != nil {
+		if c.verdict = judge.admitCommit(c, r); judge.fault != nil {
 			return nil, judge.fault
 		}
 	}

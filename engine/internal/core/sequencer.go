@@ -43,8 +43,9 @@ type sequencer struct {
 	// diskFull, unless nil, refuses writes and holds back sources and backfills.
 	diskFull error
 
-	waiting []*commit // taken from the queue, for the next step
-	flushes []*flush
+	waiting  []*commit // taken from the queue, for the next step
+	rewrites rewrites
+	flushes  []*flush
 	// nextExpiry is when rejected messages are next checked for age.
 	nextExpiry int64
 	// closing counts the connectors that are being closed in the background.

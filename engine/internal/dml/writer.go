@@ -38,6 +38,10 @@ type Writer struct {
 // NewWriter returns a writer to a table. With alone set, the caller commits straight after the statement.
 func NewWriter(scope *query.Scope, table *catalog.Object, alone bool) (*Writer, error) {
 	log := scope.Writes.Log(table)
+	if log.Len() == 0 {
+		log.Read = scope.Snapshot.Epoch
+	}
+	log.Unreadable = log.Unreadable || !scope.Names.Allows(table, catalog.Select)
 	return &Writer{scope: scope, table: table, log: log, start: log.Len(), alone: alone}, log.Check(table)
 }
 
@@ -108,7 +112,7 @@ func (w *Writer) storeUnique(b *changelog.Batch, row int) error {
 			return err
 		}
 		if holder != nil {
-			return core.DuplicateKey(key, b, row)
+			return w.scope.Writes.Censor(core.DuplicateKey(key, b, row))
 		}
 	}
 	w.log.Append(b, row, row+1, 1)

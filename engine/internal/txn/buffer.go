@@ -4,11 +4,13 @@ package txn
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/sql"
 )
 
 // A Buffer holds a transaction's changes to tables. The zero value is empty.
@@ -56,10 +58,19 @@ func (b *Buffer) Writes() []core.Write {
 	var writes []core.Write
 	for _, l := range b.logs {
 		if l.Len() > 0 {
-			writes = append(writes, core.Write{Table: l.Table, Rows: l.batches()})
+			writes = append(writes, core.Write{Table: l.Table, Rows: l.batches(), Read: l.Read})
 		}
 	}
 	return writes
+}
+
+// Censor returns err without its detail if that shows a key which the transaction may not read.
+func (b *Buffer) Censor(err error) error {
+	e, ok := errors.AsType[*sql.Error](err)
+	if !ok || e.Code != sql.UniqueViolation || !slices.ContainsFunc(b.logs, func(l *Log) bool { return l.Unreadable }) {
+		return err
+	}
+	return sql.Errorf(e.Code, "%s", e.Message)
 }
 
 // Mark returns the present point.

@@ -24,6 +24,10 @@ const (
 // statement or an open cursor sees.
 type Log struct {
 	Table *catalog.Object
+	// Read is the epoch that the first statement to change the table read.
+	Read changelog.Epoch
+	// Unreadable says that a role has written which may not read the table, so errors must not show its values.
+	Unreadable bool
 
 	rows   *changelog.Batch
 	chains []*chain
