@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -89,7 +90,21 @@ func MayRead(c *catalog.Catalog, role string, o *catalog.Object) bool {
 		return false
 	}
 	schema := c.Schemas[o.Schema]
-	return c.Allows(role, o.Access, catalog.Select) && (schema == nil || c.Allows(role, schema.Access, catalog.Usage))
+	allowed := c.Allows(role, o.Access, catalog.Select) && (schema == nil || c.Allows(role, schema.Access, catalog.Usage))
+	// A view's errors and late rows quote its inputs.
+	return allowed && (o.Kind != catalog.MaterializedView || c.IsSuperuser(role) || ownersMayRead(c, o, map[catalog.ID]bool{}))
+}
+
+// ownersMayRead reports whether a view's owner may still read its inputs, and so for each view among those.
+func ownersMayRead(c *catalog.Catalog, view *catalog.Object, checked map[catalog.ID]bool) bool {
+	checked[view.ID] = true
+	return !slices.ContainsFunc(view.Depends, func(id catalog.ID) bool {
+		input := c.Get(id)
+		if input == nil || input.Kind == catalog.Index {
+			return false
+		}
+		return !c.Allows(view.Owner, input.Access, catalog.Select) || !checked[id] && !ownersMayRead(c, input, checked)
+	})
 }
 
 // readLogs points the reads of a plan that name a public log at the table that holds its rows.

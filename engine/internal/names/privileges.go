@@ -49,7 +49,8 @@ func (r Resolver) CheckSchema(s *catalog.Schema, p catalog.Privilege) error {
 }
 
 // CheckReads refuses a role that may not read all the given relations. What a
-// plain view reads in turn must be readable by the view's owner.
+// view reads in turn must be readable by the view's owner. That holds for a
+// materialized one too, which would otherwise go on showing new rows after a REVOKE.
 func (r Resolver) CheckReads(relations []catalog.ID) error {
 	return r.checkReads(relations, map[catalog.ID]bool{})
 }
@@ -57,10 +58,13 @@ func (r Resolver) CheckReads(relations []catalog.ID) error {
 func (r Resolver) checkReads(relations []catalog.ID, expanded map[catalog.ID]bool) error {
 	for _, id := range relations {
 		o := r.Get(id)
+		if o.Kind == catalog.Index { // which a materialized view's plan has chosen, and has no privileges of its own
+			continue
+		}
 		if err := r.Check(o, catalog.Select); err != nil {
 			return err
 		}
-		if o.Kind != catalog.View || expanded[id] {
+		if o.Kind != catalog.View && o.Kind != catalog.MaterializedView || expanded[id] {
 			continue
 		}
 		expanded[id] = true

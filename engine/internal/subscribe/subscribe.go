@@ -95,7 +95,7 @@ func target(scope *query.Scope, s *parser.Subscribe) (*catalog.Object, error) {
 		case err != nil:
 			return nil, err
 		case o.Kind == catalog.Table || o.Kind == catalog.MaterializedView:
-			return o, scope.Names.Check(o, catalog.Select)
+			return o, scope.Names.CheckReads([]catalog.ID{o.ID})
 		case o.Kind != catalog.View && o.Kind != catalog.Source:
 			return nil, sql.Errorf(sql.WrongObjectType, "cannot subscribe to %s %q", o.Kind, o.Name).At(s.Relation.Pos)
 		}
