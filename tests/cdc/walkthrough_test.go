@@ -2,6 +2,7 @@ package cdc_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"regexp"
@@ -32,6 +33,19 @@ func TestWalkThrough(t *testing.T) {
 	p.weir.Rows(strings.Split(blocks[2], "\n\n")...)
 	p.upstream(blocks[3])
 	p.agree("SELECT '"+blocks[5]+"'", blocks[4], func() {})
+
+	// The same connector gives what Debezium's defaults would lose.
+	const columns = postgresTypes + `, note text DEFAULT 'none', samples float8[]`
+	p.upstream(`CREATE TABLE kinds (` + columns + `); ALTER TABLE kinds REPLICA IDENTITY FULL;` + fmt.Sprintf(postgresRows, 10) + `
+		INSERT INTO kinds (id, note, span, free, samples) VALUES (1, NULL, '1 mon 2 days', 1.500, ARRAY(SELECT sqrt(g) FROM generate_series(1, 2000) g));
+		INSERT INTO kinds (id, price, free) VALUES (2, 'NaN', 'NaN');
+		UPDATE kinds SET small = 7`)
+	p.broker.AwaitPartitions(t, "bank.public.kinds", 1)
+	p.weir.Rows(`CREATE TABLE kinds (` + postgresTypes + `, note text, samples float8[]) WITH (` + p.broker.Options("bank.public.kinds") + `) FORMAT DEBEZIUM ENCODE JSON`)
+	const kinds = `SELECT * FROM kinds ORDER BY id`
+	p.agree(kinds, kinds, func() {})
+	p.upstream(`TRUNCATE accounts`)
+	p.agree(`TABLE accounts`, `TABLE accounts`, func() {})
 }
 
 // The compose example differs from the walk-through only in its hosts, so TestWalkThrough runs it too.
