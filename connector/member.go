@@ -122,11 +122,11 @@ func (m *member) release() bool {
 	return moved
 }
 
-// releaseEmpty releases the chunks at the front of each queue that only move the position.
+// releaseEmpty releases the chunks at the front of each queue that have no events.
 func (m *member) releaseEmpty() {
 	for _, q := range m.queues {
 		for len(q.chunks) > 0 && len(q.chunks[0].Events) == 0 {
-			m.add(q.cut(0))
+			m.add(q.shift())
 		}
 	}
 }
@@ -182,10 +182,17 @@ func (q *queue) cut(events int) *Chunk {
 		c.Mark = c.Mark.Before(from.Events[q.event-1].Offset + 1)
 		return c
 	}
-	q.chunks[0], q.chunks, q.bytes, q.event, q.row = nil, q.chunks[1:], q.bytes-from.size, 0, 0
+	q.shift()
 	if c != from {
 		from.Release()
 	}
+	return c
+}
+
+// shift removes the first chunk and returns it.
+func (q *queue) shift() *Chunk {
+	c := q.chunks[0]
+	q.chunks[0], q.chunks, q.bytes, q.event, q.row = nil, q.chunks[1:], q.bytes-c.size, 0, 0
 	return c
 }
 

@@ -43,12 +43,12 @@ func transactionTopic(obj *catalog.Object) string {
 	return cmp.Or(obj.Connector.Options[decode.OptionTransactions], obj.Connector.EncodeOptions[decode.OptionTransactions])
 }
 
-// joinGroup gives a reader of Debezium's events the member that puts them in order. Other readers need none.
+// joinGroup gives a reader of Debezium's or Canal's events the member that puts them in order. Other readers need none.
 func joinGroup(r *Reader, obj *catalog.Object, o ReadOptions) {
 	switch {
 	case transactionTopic(obj) != "":
 		o.Transactions.join(r, obj, o)
-	case obj.Connector.Format == "debezium" && kind(obj) == "kafka" && obj.Job == "" && o.Until == nil:
+	case (obj.Connector.Format == "debezium" || obj.Connector.Format == "canal") && kind(obj) == "kafka" && obj.Job == "" && o.Until == nil:
 		// A table that follows no transactions is a group by itself, which advances when it is taken from.
 		new(Transactions).join(r, obj, o)
 	}

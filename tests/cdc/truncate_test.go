@@ -147,3 +147,19 @@ func TestLostTruncateComesAgainElsewhere(t *testing.T) {
 	s.send("c", change{"a", 1, 1, 300, 1})
 	s.expect("a1=1")
 }
+
+func TestTruncateOfCanal(t *testing.T) {
+	s := newScript(t, mysql)
+	send := func(kind string, id, batch int) {
+		s.produce("p.d.a", id%3, nil, fmt.Sprintf(`{"type":"%s","data":[{"id":"%d","n":"1"}],"es":1000,"ts":1500,"id":%d}`, kind, id, batch))
+	}
+	s.Exec(`CREATE TABLE a (id int PRIMARY KEY, n int) WITH (` + s.broker.Options("p.d.a") + `) FORMAT CANAL ENCODE JSON`)
+	s.Exec(`CREATE TABLE b (id int, n int)`)
+	send("INSERT", 1, 1)
+	send("INSERT", 10, 3)
+	s.expect("a1=1 a10=1")
+	send("TRUNCATE", 0, 2)
+	send("INSERT", 2, 1)
+	send("INSERT", 11, 3)
+	s.expect("a10=1 a11=1")
+}

@@ -105,6 +105,19 @@ func (d *Decoder) place(e envelope) error {
 	return d.placeInTransaction(e, event)
 }
 
+// placeCanal completes the Event of a message of Canal's, from its members "type", "ts", "es" and "id".
+// Canal gives no position, but converts the log in order, and stamps each message with the time and its batch.
+func (d *Decoder) placeCanal(kind, converted, executed, batch []byte) {
+	if len(d.out.Events) == 0 {
+		return
+	}
+	event := &d.out.Events[len(d.out.Events)-1]
+	event.Kind, event.Place.Position = RowEvent, [4]uint64{wholeNumber(converted), wholeNumber(executed), wholeNumber(batch)}
+	if string(kind) == "TRUNCATE" {
+		event.Kind = TruncateEvent
+	}
+}
+
 // checkCollection refuses an event that the ENDs would not be seen to count.
 func (d *Decoder) checkCollection(s *source) error {
 	owner := s.schema

@@ -42,11 +42,14 @@ type Order struct {
 	snapshot *snapshot
 	// overlap, unless nil, is a snapshot that waits for the transactions which committed while it was read.
 	overlap *overlap
+	// thinnedUntil, unless zero, is an offset in the topic of transactions. A table in use has passed a transaction that
+	// compaction has thinned out, and the tables agree again once they have the later changes, which are before that offset.
+	thinnedUntil int64
 }
 
 // Restart forgets the ENDs, and every verdict that is not final. They are to be added again.
 func (o *Order) Restart() {
-	o.ends, o.snapshot = newEnds(), nil
+	o.ends, o.snapshot, o.thinnedUntil = newEnds(), nil, 0
 	o.forgetBarrier()
 	for _, t := range o.Tables {
 		t.unjudge()
@@ -136,7 +139,9 @@ func (o *Order) judgeEvent(t *Table, p *Partition, end *End) bool {
 }
 
 // Withholds reports whether settled events must not be applied yet.
-func (o *Order) Withholds() bool { return o.overlap != nil }
+func (o *Order) Withholds() bool {
+	return o.overlap != nil || o.thinnedUntil != 0 && (len(o.pending) > 0 || o.EndsRead < o.thinnedUntil)
+}
 
 // Obstacle says what is waited for, or nothing if no event or END waits.
 func (o *Order) Obstacle() string {

@@ -286,11 +286,11 @@ func (t *Table) clear(snapshot *feed.Place) {
 	}
 }
 
-// Relieve lets go of what is held for a snapshot, because a table has too much of it. It reports whether
+// Relieve lets go of what is held for a snapshot or withheld, because a table has too much of it. It reports whether
 // it could: a snapshot is not split if that would tear the transactions of tables that are in use.
 func (o *Order) Relieve(full *Table) bool {
-	if o.overlap != nil {
-		o.overlap = nil
+	if o.Withholds() {
+		o.overlap, o.thinnedUntil = nil, 0
 		return true
 	}
 	s := o.snapshot

@@ -149,8 +149,7 @@ func (o *Order) isWhole(end *End, next *decode.Event) bool {
 			counted = counted && int64(len(t.tally.positions)) == due
 		case next != nil:
 			return false // The snapshot may take the transaction's place.
-		case o.isPast(t):
-		case t.hasGap(end.Timestamp <= o.Opened), t.lacksOnlyTruncate(end, due):
+		case o.isPast(t), t.hasGap(end.Timestamp <= o.Opened), t.lacksOnlyTruncate(end, due):
 			counted = false
 		default:
 			return false
@@ -229,6 +228,9 @@ func (o *Order) commit(end *End) {
 		if end.abandoned || end.resumed() || int64(len(t.tally.positions)) != t.due(end) {
 			t.Unproven = end.Offset + 1
 		}
+		if int64(len(t.tally.positions)) < t.due(end) && t.from.Commit.Offset > 0 && o.last != nil {
+			o.thinnedUntil = o.last.Ends
+		}
 		if len(t.tally.numbered) > 0 {
 			t.noteApplied(end)
 			t.settleJudged()
@@ -236,6 +238,9 @@ func (o *Order) commit(end *End) {
 		}
 		t.Offset, t.Time = end.Offset+1, max(t.Time, end.Time)
 		delete(t.excused, end.key)
+	}
+	if end.Offset+1 >= o.thinnedUntil {
+		o.thinnedUntil = 0
 	}
 	o.pending = o.pending[1:]
 }
