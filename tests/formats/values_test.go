@@ -127,5 +127,5 @@ func TestMessagesThatMatchNoColumn(t *testing.T) {
 	r.table(t, "id int PRIMARY KEY", "UPSERT").send(`1^{"other":1}`).has("1")
 
 	x = r.table(t, columns, "UPSERT").send("^"+withSchema(`{"field":"day","name":"io.debezium.time.Timestamp"}`, pg("c", "", `{"id":1,"day":86400000}`)), "^"+pg("c", "", `{"id":2}`))
-	x.send("^" + pg("d", `{"id":2}`, "")).has("1|1970-01-02")
+	x.send("^" + pg("d", `{"id":2}`, "")).has("1|1970-01-02").send("^" + pg("t", "", "")).stops("FORMAT DEBEZIUM")
 }

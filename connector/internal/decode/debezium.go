@@ -75,6 +75,9 @@ func (d *Decoder) event(message int32, s *schema, value []byte) error {
 	case "d":
 		return d.deleteEvent(message, s, e)
 	case "t":
+		if !d.spec.debezium && len(d.block.Meta) > 0 {
+			return errors.New("the message is a truncate, which only FORMAT DEBEZIUM orders against the rows of other partitions")
+		}
 		d.addBlank(message, Truncate)
 		return nil
 	case "m":
