@@ -177,6 +177,19 @@ func (b *Broker) CreateTopic(t testing.TB, name string, partitions int32) string
 	return b.Options(name)
 }
 
+// RemakeTopic deletes a topic, and makes it again as soon as the broker has finished with that.
+func (b *Broker) RemakeTopic(t testing.TB, name string, partitions int32) {
+	t.Helper()
+	if _, err := kadm.NewClient(b.Client(t)).DeleteTopic(t.Context(), name); err != nil {
+		t.Fatal(err)
+	}
+	b.await(t, func(ctx context.Context, admin *kadm.Client) error {
+		_, err := admin.CreateTopic(ctx, partitions, 1, nil, name)
+		return err
+	})
+	b.AwaitPartitions(t, name, partitions)
+}
+
 // Options returns the options of a connector to a topic, as they are written inside WITH.
 func (b *Broker) Options(topic string) string {
 	return fmt.Sprintf("connector = 'kafka', topic = '%s', properties.bootstrap.server = '%s'", topic, b.Addr)
