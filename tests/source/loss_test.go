@@ -5,10 +5,13 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/tests/rig/kafka"
+	"github.com/weirdb/weir/tests/rig/server"
 )
 
 // elect gives a partition a new leader epoch.
@@ -139,6 +142,33 @@ func TestLatestStartOutlastsALoss(t *testing.T) {
 				expect(t, l.Server, totals, l.want())
 			})
 		}
+	}
+}
+
+func TestViewIsNotRebuiltFromACompactedTopic(t *testing.T) {
+	for name, batches := range map[string][][]string{"whole batches go": {{"a"}, {"b"}, {"b"}, {"c"}}, "a part of a batch goes": {{"a", "b", "b"}, {"c"}}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := kafka.NewFakeCluster(t)
+			must(t, c.Cluster.CreateTopic("keyed", 1, map[string]string{"cleanup.policy": "compact"}))
+			client := c.Client(t, kgo.DefaultProduceTopic("keyed"))
+			for _, keys := range batches {
+				var records []*kgo.Record
+				for _, key := range keys {
+					records = append(records, &kgo.Record{Key: []byte(key), Value: []byte(`{"n":1}`)})
+				}
+				must(t, client.ProduceSync(t.Context(), records...).FirstErr())
+			}
+			s := server.Start(t, engine.Options{})
+			s.Exec(`CREATE SOURCE s (n int) WITH (` + c.Options("keyed") + `) FORMAT PLAIN ENCODE JSON`)
+			s.Exec(`CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s`)
+			s.Exec(`CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT count(*) FROM s WHERE n > 0`)
+			c.Compact()
+			expectError(t, s, `CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT count(*) FROM s WHERE n > -1`, "55000", "history that is gone")
+			expect(t, s, `SELECT * FROM v`, "4")
+			s.Exec(`CREATE OR REPLACE MATERIALIZED VIEW v WITH (history = 'available') AS SELECT count(*) FROM s WHERE n > -1`)
+			expect(t, s, `SELECT * FROM v`, "3")
+		})
 	}
 }
 

@@ -21,6 +21,8 @@ type cursor struct {
 	valid bool
 	// divergedBy, unless nil, is an offset by which the leader has said that its log differs.
 	divergedBy *int64
+	// compacted says that an offset which was fetched had no record. Aborted records and markers leave no such gap.
+	compacted bool
 	// answered is when the leader last answered a request for the partition.
 	answered time.Time
 	// After a failure the partition waits until retryAt.
@@ -186,6 +188,10 @@ func (t *Topic) diverged(c *check) *sql.Error {
 
 func (t *Topic) rewound(partition int32) *sql.Error {
 	return sql.Errorf(sql.Warning, "Kafka has lost records of partition %d of topic %q that had been read", partition, t.name)
+}
+
+func (t *Topic) compacted(partition int32) *sql.Error {
+	return sql.Errorf(sql.Warning, "compaction has removed records of partition %d of topic %q", partition, t.name)
 }
 
 // A backoff is the wait before another try. It grows with each failure, and is zero before the first.

@@ -135,6 +135,9 @@ func (f *Feed) deliver(ctx context.Context, asked []*cursor, answers map[int32]*
 			*c = moved[i]
 			continue
 		}
+		if f.want.Until != nil && moved[i].compacted && !c.compacted {
+			f.monitor.warn(f.topic.compacted(c.partition))
+		}
 		moved[i].answered, moved[i].backoff = now, 0
 		f.monitor.update(c.partition, func(s *partitionState) {
 			s.sound, s.finished, s.fetchFault, s.listFault = true, moved[i].done(), nil, nil

@@ -77,7 +77,7 @@ func (v validation) compareRecords(ctx context.Context) {
 
 // compare looks for the check's record in a response, and reports whether that held a whole batch.
 func (c *check) compare(p *kmsg.FetchResponseTopicPartition, from leader) bool {
-	size, _, _ := firstBatch(p.RecordBatches)
+	size := firstBatch(p.RecordBatches).size
 	if size == 0 {
 		return false
 	}
