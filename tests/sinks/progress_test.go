@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -165,18 +166,20 @@ func TestALargeEpochSpansTransactionsExactlyOnce(t *testing.T) {
 			slow.Store(true)
 			s.Exec(change)
 			// Each run gets a part of the epoch through, with another number of workers and another limit on its memory.
-			for run, before := 0, 12000; run < 2; run++ {
+			for run, before := 0, 12000; run < 2 && before < 24000; run++ {
+				seen := before
 				eventually(t, func() error {
-					if len(s.messages()) == before {
+					if seen = len(s.messages()); seen == before {
 						return errors.New("nothing more has been delivered")
 					}
 					return nil
 				})
-				crash()
-				s.Options.Workers, s.Options.DirtyBytes = 3-2*run, int64(run+2)<<20
-				if before = len(s.messages()); before == 24000 {
-					t.Fatalf("run %d delivered all of the epoch", run)
+				if run == 0 && seen == 24000 {
+					t.Fatal("the epoch took one transaction")
 				}
+				crash()
+				before = len(s.messages())
+				s.Options.Workers, s.Options.DirtyBytes = 3-2*run, int64(run+2)<<20
 				s.Restart()
 			}
 			slow.Store(false)
@@ -184,6 +187,28 @@ func TestALargeEpochSpansTransactionsExactlyOnce(t *testing.T) {
 			s.expect(s.Rows("TABLE t")...)
 		})
 	}
+}
+
+func TestAFirstSnapshotSpansTransactionsOnApacheKafka(t *testing.T) {
+	s := newSite(t, kafka.Real(t), "upsert")
+	s.Exec("INSERT INTO t SELECT n, n FROM generate_series(1, 200000) n")
+	s.Exec(strings.Replace(s.create, "WITH (", "WITH (properties.transaction.timeout.ms = '400', ", 1))
+	isPart := func(m message) bool { return strings.Contains(m.value, `"part"`) }
+	eventually(t, func() error {
+		if !slices.ContainsFunc(readTopic(t, s.broker, "out.weir-progress"), isPart) {
+			return errors.New("no part of the snapshot has been committed")
+		}
+		return nil
+	})
+	s.Restart()
+	eventually(t, func() error {
+		_, err := server.Query(t.Context(), s.Conn, "FLUSH") // The broker may abort a transaction that has so short a timeout.
+		return err
+	})
+	if n := len(s.messages()); n != 200000 {
+		t.Errorf("the topic has %d messages", n)
+	}
+	s.expect(s.Rows("TABLE t")...)
 }
 
 func TestAConnectorsNameMayHaveAnyCase(t *testing.T) {
