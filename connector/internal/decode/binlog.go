@@ -13,8 +13,10 @@ import (
 // A binlogEvent holds the members of a Canal or Maxwell message as JSON, nil where absent or null.
 type binlogEvent struct {
 	kind, data, old []byte
-	ddl             bool
-	schema          *schema
+	// These are Canal's ts, es and id.
+	converted, executed, batch []byte
+	ddl                        bool
+	schema                     *schema
 }
 
 // readBinlog returns a message's event, and whether it is of the wanted table.
@@ -40,6 +42,12 @@ func (d *Decoder) readBinlog(message int32) (e binlogEvent, wanted bool, err err
 			e.data = value
 		case `"old"`:
 			e.old = value
+		case `"ts"`:
+			e.converted = value
+		case `"es"`:
+			e.executed = value
+		case `"id"`:
+			e.batch = value
 		case `"isDdl"`:
 			e.ddl = string(value) == "true"
 		case `"database"`:
@@ -59,10 +67,12 @@ func (d *Decoder) readBinlog(message int32) (e binlogEvent, wanted bool, err err
 
 // canal decodes a message of Canal's, which holds any number of rows.
 func (d *Decoder) canal(message int32) error {
+	d.beginEvent(message)
 	e, wanted, err := d.readBinlog(message)
 	if !wanted {
 		return err
 	}
+	d.placeCanal(e.kind, e.converted, e.executed, e.batch)
 	switch string(e.kind) {
 	case "TRUNCATE":
 		d.addBlank(message, Truncate)

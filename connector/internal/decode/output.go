@@ -62,13 +62,13 @@ type Output struct {
 	// Links has the entries of the rows that need one, in row order.
 	Links       []Link
 	DeadLetters []DeadLetter
-	// Events has an entry per message if upstream transactions are followed.
+	// Events has an entry per message of Debezium's or Canal's from Kafka.
 	Events []Event
 }
 
 // Size returns the bytes that the output occupies.
 func (o *Output) Size() int {
-	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 12*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 80*len(o.Events)
+	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 12*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 136*len(o.Events)
 	for _, d := range o.DeadLetters {
 		size += len(d.Payload) + len(d.Error)
 	}
