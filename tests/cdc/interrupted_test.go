@@ -131,13 +131,14 @@ func TestConnectIsStoppedInsideTransactions(t *testing.T) {
 	for rows := 1; rows <= 1000; rows *= 10 {
 		b.post(rows)
 	}
+	b.agreeOnAll()
 	b.interrupt(100_000, b.worker.Stop)
 	b.resume(often)
 
 	b.upstream(`BEGIN; UPDATE debits SET amount = amount + (SELECT sum(amount) FROM ledger) WHERE id = 1;
 		TRUNCATE ledger; INSERT INTO ledger VALUES (1, 2), (2, -1), (3, -1); COMMIT`)
 	b.agreeOnAll()
-	b.interrupt(100_000, func() {
+	b.interrupt(30_000, func() {
 		b.worker.Kill()
 		b.weir.Restart()
 	})
