@@ -7,6 +7,7 @@
 //	chunk.go         what a source yields
 //	reader.go        the queue between a source and the sequencer
 //	transactions.go  whole upstream transactions, across readers
+//	member.go        a table whose events wait for internal/upstream to order them
 //	writer.go        delivering a sink's changes exactly once
 //	claim.go         whose the other end of a sink is
 //	reconcile.go     making that end equal to a sink that has taken it over

@@ -29,7 +29,7 @@ type Event struct {
 	Marker   SnapshotMarker
 	// AfterSnapshot says that the event's transaction is the first since a snapshot.
 	AfterSnapshot bool
-	// MaybePartial says of a snapshot's row that the snapshot may have been asked for, with a filter.
+	// MaybePartial says of a snapshot's row that nothing shows the snapshot to have all of its table.
 	MaybePartial bool
 }
 

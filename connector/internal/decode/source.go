@@ -10,6 +10,7 @@ import (
 // A source holds the members of a Debezium event's "source" without their quotes, nil where absent or null.
 type source struct {
 	db, schema, table, snapshot, time []byte
+	version                           []byte
 	lsn, sequence                     []byte // PostgreSQL
 	file, pos, row, server            []byte // MySQL and MariaDB
 	commitLSN, changeLSN              []byte // SQL Server and Db2
@@ -39,6 +40,8 @@ func (s *source) member(name []byte) *[]byte {
 		return &s.table
 	case `"snapshot"`:
 		return &s.snapshot
+	case `"version"`:
+		return &s.version
 	case `"ts_ms"`:
 		return &s.time
 	case `"lsn"`:
@@ -101,6 +104,8 @@ func (s *source) locate(event *Event, read bool) {
 	}
 	if read && !streaming && place.Positioned() {
 		place.Snapshot, event.Marker = true, snapshotMarkers[string(s.snapshot)]
+		// Before 2.0, Debezium does not mark where a table's rows begin and end.
+		event.MaybePartial = event.MaybePartial || bytes.HasPrefix(s.version, []byte("1."))
 	}
 }
 
