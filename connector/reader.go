@@ -97,6 +97,8 @@ type Reader struct {
 	turn sync.Mutex
 	// committed belongs to the caller of TakeCommitted.
 	committed Committed
+	// unreturned belongs to the caller of Next. A member's Take gives all that has been released, whatever the bound.
+	unreturned []*Chunk
 	// room and arrival signal that chunks were taken, and that one became ready.
 	room, arrival chan struct{}
 
@@ -287,8 +289,13 @@ func (r *Reader) take(maxBytes int) []*Chunk {
 // Next waits for one chunk, for one goroutine at a time. After the last before Until it returns io.EOF.
 func (r *Reader) Next(ctx context.Context) (*Chunk, error) {
 	for ctx.Err() == nil {
-		if chunks := r.Take(1); chunks != nil {
-			return chunks[0], nil
+		if len(r.unreturned) == 0 {
+			r.unreturned = r.Take(1)
+		}
+		if len(r.unreturned) > 0 {
+			c := r.unreturned[0]
+			r.unreturned = r.unreturned[1:]
+			return c, nil
 		}
 		if done, failed := r.outcome(); done {
 			return nil, io.EOF

@@ -2,7 +2,8 @@
 //
 // Read the source's side in this order:
 //
-//	layout.go    who leads each partition, by the word of several brokers
+//	survey.go    who leads each partition, by the word of several brokers
+//	layout.go    the newest that has been heard of that
 //	feed.go      what a reader sees
 //	session.go   one fetcher for each leader, for as long as the layout holds
 //	cursor.go    where a partition is read next, and what a loss does to that
