@@ -23,6 +23,8 @@ type Job struct {
 	Run      Run   `json:"run"`
 	// Starts says where the job begins in each input. A job whose Statements say so themselves has none.
 	Starts []JobStart `json:"starts,omitempty"`
+	// Fields says, for each input in Avro, how the job reads each column: by which field's name, and in which unit of time.
+	Fields map[ID]map[string]string `json:"fields,omitempty"`
 	// Fault, unless nil, is why reads of the view fail. Damaged says that the view lacks changes, so that the fault is final.
 	Fault   *sql.Error `json:"fault,omitempty"`
 	Damaged bool       `json:"damaged,omitempty"`

@@ -32,6 +32,8 @@ type Committed struct {
 	Drained bool
 	// Rejected holds chunks that have only their Partition and DeadLetters.
 	Rejected []*Chunk
+	// Late holds the rows that the job has left out for coming too late.
+	Late []Report
 
 	// rows counts Changes, and net what they came to when they were last consolidated.
 	rows, net int
@@ -49,7 +51,7 @@ func (r *Reader) TakeCommitted(view *catalog.Object) *Committed {
 		c.Start, c.begun = chunks[0].Mark.Offset, true
 	}
 	for _, chunk := range chunks {
-		changes := chunk.changes(len(view.Columns))
+		changes := c.changesOf(chunk, view)
 		c.Changes, c.Mark, c.rows = append(c.Changes, changes), chunk.Mark, c.rows+changes.Len()
 		if len(chunk.DeadLetters) > 0 {
 			c.reject(chunk.Partition, chunk.DeadLetters...)
@@ -83,18 +85,22 @@ func (c *Committed) consolidate() {
 	c.net = c.rows
 }
 
-// changes returns a chunk of a job's changelog as changes of a view with that many columns.
-func (c *Chunk) changes(width int) *changelog.Batch {
+// changesOf returns a chunk of a job's changelog as changes of its view, and adds the reports among them to c.
+func (c *Committed) changesOf(chunk *Chunk, view *catalog.Object) *changelog.Batch {
+	all, reports := chunk.Rows, reportColumn(view)
 	var rows []int32
-	for row := range c.Rows.Len() {
-		if c.Commands[row] == Delete {
-			c.Rows.Weights[row] = -1
+	for row := range all.Len() {
+		if chunk.Commands[row] == Delete {
+			all.Weights[row] = -1
 		}
-		if c.Rows.Columns[len(c.Rows.Columns)-1].Words[row] != 0 {
+		switch {
+		case reports >= 0 && !all.Columns[reports].IsNull(row):
+			c.addReport(all.Columns[reports].Bytes(row), chunk.Offsets[row])
+		case all.Columns[len(all.Columns)-1].Words[row] != 0:
 			rows = append(rows, int32(row))
 		}
 	}
-	changes := &changelog.Batch{Columns: c.Rows.Columns[:width], Weights: c.Rows.Weights}
+	changes := &changelog.Batch{Columns: all.Columns[:len(view.Columns)], Weights: all.Weights}
 	if len(rows) < changes.Len() {
 		return changes.Select(rows)
 	}

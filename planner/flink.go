@@ -18,6 +18,9 @@ type (
 // FlinkFailurePrefix begins the messages with which a script stops its own job.
 const FlinkFailurePrefix = flinksql.FailurePrefix
 
+// FlinkReportField names the field of a changelog in which a job tells of a message that it has left out.
+const FlinkReportField = flinksql.ReportField
+
 // FlinkLiteral returns s as a string literal of Flink SQL.
 func FlinkLiteral(s string) string { return flinksql.Quote(s) }
 

@@ -40,16 +40,18 @@ func (g *Gateway) Manager(ctx context.Context) (*Manager, error) {
 	return &Manager{g, &url.URL{Scheme: scheme, Host: net.JoinHostPort(host, cmp.Or(config.Properties["rest.port"], "8081"))}}, nil
 }
 
-func (m *Manager) get(ctx context.Context, job *catalog.Job, path string, reply any) error {
+func (m *Manager) get(ctx context.Context, job *catalog.Job, path string, query url.Values, reply any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*dialTime, sql.Errorf(sql.ConnectionFailure, "Flink at %s did not answer", m.url.Host))
 	defer cancel()
-	return m.gateway.call(ctx, http.MethodGet, m.url.JoinPath("jobs", ID(job), path), nil, reply)
+	to := m.url.JoinPath("jobs", ID(job), path)
+	to.RawQuery = query.Encode()
+	return m.gateway.call(ctx, http.MethodGet, to, nil, reply)
 }
 
 // State asks about one run. The state is empty only if the job manager says that it has no such job.
 func (m *Manager) State(ctx context.Context, job *catalog.Job) (State, error) {
 	var details struct{ State State }
-	err := m.get(ctx, job, "", &details)
+	err := m.get(ctx, job, "", nil, &details)
 	switch {
 	case errors.As(err, new(notFound)):
 		return "", nil
@@ -93,10 +95,10 @@ func (m *Manager) Health(ctx context.Context, job *catalog.Job) (h Health, err e
 			}
 		}
 	)
-	if err := m.get(ctx, job, "checkpoints", &checkpoints); err != nil {
+	if err := m.get(ctx, job, "checkpoints", nil, &checkpoints); err != nil {
 		return h, err
 	}
-	if err := m.get(ctx, job, "exceptions", &failures); err != nil {
+	if err := m.get(ctx, job, "exceptions", nil, &failures); err != nil {
 		return h, err
 	}
 	latest := checkpoints.Latest

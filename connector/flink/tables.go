@@ -2,20 +2,18 @@
 //
 // Read it in this order:
 //
-//	tables.go   how a job reaches the sources, and its changelog's topic
+//	tables.go   how a job reaches the sources, and its changelog's topic; avro.go matches columns to a schema
 //	topics.go   what Weir itself does on the job's brokers
 //	job.go      a job's settings, and what can be done to it
 //	gateway.go  the SQL Gateway's protocol
-//	manager.go  what only the job manager knows; fault.go classes a job's errors
+//	manager.go  what only the job manager knows; fault.go classes a job's errors, and dropped.go counts the rows that it drops
 package flink
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/avro"
@@ -28,6 +26,12 @@ import (
 // hidden stands for a secret.
 const hidden = "********"
 
+// EventTime holds a source's options of event time, in microseconds.
+type EventTime struct {
+	IdleTimeout, MaxFutureSkew int64
+	AdvanceWhenIdle            bool
+}
+
 // Tables implements planner.FlinkTables, and fills in a job's Topic, Starts and Secrets.
 type Tables struct {
 	// Inputs collects the sources and tables that the script reads.
@@ -35,8 +39,8 @@ type Tables struct {
 	Job    *catalog.Job
 	// Hide leaves secrets out of the script, which then cannot run.
 	Hide bool
-	// IdleTimeout returns how long a silent partition of a source holds its watermark back.
-	IdleTimeout func(*catalog.Object) time.Duration
+	// EventTime returns a source's options of event time.
+	EventTime func(*catalog.Object) EventTime
 
 	output map[string]string
 }
@@ -76,47 +80,24 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 	group := fmt.Sprintf("%s-%d", t.Job.Name, len(t.Inputs))
 	t.Job.Starts = append(t.Job.Starts, catalog.JobStart{Topic: kafka.Connection(c.Options, c.Options["topic"]), Group: group, Offsets: c.Start})
 	maps.Copy(in.Options, map[string]string{
-		"format": "json", "properties.isolation.level": "read_committed", "scan.topic-partition-discovery.interval": "10 s",
+		"format": "raw", "properties.isolation.level": "read_committed", "scan.topic-partition-discovery.interval": "10 s",
 		// Only this way of starting lets the job fail at messages that are gone.
 		"scan.startup.mode": "group-offsets", "properties.auto.offset.reset": "none",
 		"properties.group.id": group, "properties.commit.offsets.on.checkpoint": "false",
 	})
 	if obj.Watermark != nil {
-		in.Options["scan.watermark.idle-timeout"] = fmt.Sprintf("%d ms", max(1, t.IdleTimeout(obj).Milliseconds()))
+		rules := t.EventTime(obj)
+		in.Options["scan.watermark.idle-timeout"] = fmt.Sprintf("%d ms", max(1, rules.IdleTimeout/1000))
+		in.MaxFutureSkew, in.AdvanceWhenIdle = rules.MaxFutureSkew, rules.AdvanceWhenIdle
 	}
 	if c.Encode == "avro" {
 		maps.Copy(in.Options, avro.ForFlink(in.Decoding, t.hide))
-		in.Fields, err = avroFields(obj)
-	}
-	return in, err
-}
-
-// avroFields matches a relation's columns to the fields of its topic's newest schema.
-func avroFields(obj *catalog.Object) (map[string]planner.FlinkField, error) {
-	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
-	if err != nil {
-		return nil, err
-	}
-	subject := obj.Connector.Options["topic"] + "-value"
-	record, err := registry.Latest(context.Background(), subject)
-	if err != nil {
-		return nil, err
-	}
-	if record != nil && obj.Connector.Format == "debezium" {
-		record = record.Field("after")
-	}
-	if record == nil {
-		return nil, sql.Errorf(sql.ObjectNotInPrerequisiteState, "the subject %q has no schema for the rows of %q yet, and Flink needs one", subject, obj.Name)
-	}
-	fields := map[string]planner.FlinkField{}
-	for _, c := range obj.Columns {
-		for _, f := range record.Required().Fields {
-			if _, found := fields[c.Name]; f.Name == c.Name || !found && strings.EqualFold(f.Name, c.Name) {
-				fields[c.Name] = planner.FlinkField{Name: f.Name, Type: f.Type.FlinkType(), Unit: decode.TimeUnit(f.Type)}
-			}
+		if in.Fields, err = avroFields(obj); err != nil {
+			return in, err
 		}
+		noteFields(t.Job, obj, in.Fields)
 	}
-	return fields, nil
+	return in, nil
 }
 
 // Output implements planner.FlinkTables. The changelog is on the first input's brokers.

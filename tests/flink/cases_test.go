@@ -37,7 +37,6 @@ var samples = []string{
 	`{"id":8,"k":1,"n":1,"s":"last","at":"2024-03-11T00:00:00Z"}`,
 }
 
-// sampleQueries all read id, so that Flink too finds the dead letters.
 var sampleQueries = map[string]string{
 	"scalars": `SELECT id, pos, "the ` + "`s`" + `", u, u::text AS ut, d, coarse, at, derived, ratio, flag,
 		n / 2 AS n1, n % 3 AS n2, n / k AS n3, -n + k * id AS n4, abs(k) AS n5, n::text || s AS n6, greatest(n, k, 2) AS n7, least(n, k) AS n8, nullif(n, 7) AS n9,
@@ -56,6 +55,8 @@ var sampleQueries = map[string]string{
 		FROM samples`,
 	"aggregates": `SELECT k, count(id) AS rows, count(DISTINCT n) AS ns, sum(n) AS total, sum(k) AS ks, avg(price) AS mean, round(avg(n), 2) AS near,
 		min(s) AS least, max(at) AS last, bool_and(flag) AS every, sum(100 / n) FILTER (WHERE n <> 0) AS guarded FROM samples GROUP BY k`,
+	"scales": `SELECT k, sum(CASE WHEN flag THEN price ELSE 0 END) AS flagged, coalesce(sum(price), 0) * 2 AS doubled, min(coalesce(price, -1.5)) AS least,
+		max(greatest(price, 3)) AS most, count(id) FROM samples GROUP BY k UNION ALL SELECT k, price, n, 1.000, 1, id FROM samples`,
 	"rollup":       "SELECT k, count(id) AS rows, max(n) AS most FROM samples GROUP BY ROLLUP (k)",
 	"no_rows":      "SELECT count(*) AS rows, sum(n) AS total, 100 / nullif(count(*), 0) AS share FROM samples WHERE id > 100",
 	"nulls_high":   "SELECT * FROM (SELECT k, n, row_number() OVER (PARTITION BY k ORDER BY n DESC) AS place FROM samples WHERE id > 0) t WHERE place <= 2",
@@ -112,6 +113,11 @@ func (s *shop) change(count int) {
 		event := fmt.Sprintf(`{"before":null,"after":%s,"op":"%c"}`, row, "cur"[s.random.IntN(3)])
 		if deleted {
 			event = fmt.Sprintf(`{"before":%s,"after":null,"op":"d"}`, key)
+		}
+		if deleted && s.random.IntN(3) == 0 {
+			// Compaction has left only the tombstone.
+			records = append(records, &kgo.Record{Topic: topic, Key: key})
+			continue
 		}
 		if topic == "customers" {
 			event = `{"schema":{"type":"struct","fields":[]},"payload":` + event + "}"

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/weirdb/weir/tests/nexmark/workload"
@@ -30,16 +31,16 @@ const patience = 5 * time.Minute
 // A site is a Weir process, a real broker and a real cluster.
 type site struct {
 	*testing.T
-	broker       *kafka.Broker
-	cluster      *flink.Cluster
-	binary, data string
-	weir         *process.Server
-	conn         *pgx.Conn
+	broker                *kafka.Broker
+	cluster               *flink.Cluster
+	binary, data, gateway string
+	weir                  *process.Server
+	conn                  *pgx.Conn
 }
 
 func (s *site) start() {
 	var err error
-	if s.weir, err = process.Serve(s.Context(), s.binary, io.Discard, "--data", s.data, "--flink-gateway", s.cluster.Gateway); err != nil {
+	if s.weir, err = process.Serve(s.Context(), s.binary, io.Discard, "--data", s.data, "--flink-gateway", s.gateway); err != nil {
 		s.Fatal(err)
 	}
 	s.Cleanup(s.weir.Kill)
@@ -91,6 +92,11 @@ func (s *site) agree(t *testing.T, name string, calm bool) {
 
 // compare runs each query in a subtest.
 func (s *site) compare(t *testing.T, parallelism int, queries map[string]string, short ...string) {
+	s.compareAnd(t, parallelism, queries, short, func(*testing.T, string) {})
+}
+
+// compareAnd is compare with a further check of each view.
+func (s *site) compareAnd(t *testing.T, parallelism int, queries map[string]string, short []string, check func(t *testing.T, name string)) {
 	for _, name := range slices.Sorted(maps.Keys(queries)) {
 		if !*full && !slices.Contains(short, name) {
 			continue
@@ -99,6 +105,7 @@ func (s *site) compare(t *testing.T, parallelism int, queries map[string]string,
 			defer s.rows(t, fmt.Sprintf("DROP MATERIALIZED VIEW IF EXISTS %s, %[1]s_local", name))
 			s.create(t, name, queries[name], parallelism)
 			s.agree(t, name, true)
+			check(t, name)
 		})
 	}
 }
@@ -110,6 +117,7 @@ func TestOnARealCluster(t *testing.T) {
 	if s.binary, err = process.Build(t.Context(), t.TempDir()); err != nil {
 		t.Fatal(err)
 	}
+	s.gateway = s.cluster.Gateway
 	s.start()
 	s.cluster.Await(t)
 	s.cluster.CheckLoopback(t)
@@ -125,9 +133,14 @@ func TestOnARealCluster(t *testing.T) {
 		s.auctions(t)
 		s.compare(t, 2, queries, "q5")
 	})
+	t.Run("messages", s.messages)
+	t.Run("late", s.lateRows)
 	if *full {
 		t.Run("avro", s.avro)
 		t.Run("errors", s.errors)
+		t.Run("retention", s.retention)
+		t.Run("late after a restart", s.lateAfterRestart)
+		t.Run("timeout", s.timeout)
 	}
 	t.Run("faults", s.faults)
 }
@@ -177,6 +190,9 @@ func (s *site) avro(t *testing.T) {
 	}
 	s.rows(t, "CREATE SOURCE plain_in "+strings.Replace(columns, " PRIMARY KEY", "", 1)+" WITH ("+plain+") FORMAT PLAIN"+encode+
 		"CREATE TABLE changing_in "+columns+" WITH ("+changing+") FORMAT DEBEZIUM"+encode)
+	// The first event is the insert of a row that no event deletes.
+	first := s.broker.Client(t, kgo.ConsumeTopics("avro_changing")).PollRecords(t.Context(), 1).Records()[0]
+	s.send(t, "avro_changing", [2]string{string(first.Key), ""})
 	s.compare(t, 1, map[string]string{"both_formats": "SELECT * FROM plain_in UNION ALL SELECT * FROM changing_in"})
 	s.rows(t, "DROP TABLE origin, log, changing_in CASCADE")
 }
@@ -191,6 +207,7 @@ func (s *site) errors(t *testing.T) {
 		eventually(t, patience, query, func() []string {
 			return s.rows(t, "SELECT status, rows, CASE WHEN strpos(error, '"+words+"') > 0 THEN 'so' ELSE error END FROM weir.views WHERE name = 'stuck'")
 		}, "retrying|0|so")
+		s.stops(t, "stuck", words)
 		s.rows(t, "DROP MATERIALIZED VIEW stuck")
 	}
 }

@@ -297,6 +297,7 @@ func TestStatementsThatAreRefused(t *testing.T) {
 		{"CREATE OR REPLACE MATERIALIZED VIEW here WITH (engine = 'flink')" + tail, "0A000", "CREATE OR REPLACE"},
 		{"EXPLAIN CREATE OR REPLACE MATERIALIZED VIEW v" + tail, "0A000", "CREATE OR REPLACE"},
 		{"ALTER MATERIALIZED VIEW v REBUILD", "0A000", "REBUILD"},
+		{"ALTER MATERIALIZED VIEW v RESUME FROM EARLIEST", "0A000", "lost changes"},
 		{"ALTER TABLE v PAUSE", "0A000", "pausing"},
 		{"ALTER MATERIALIZED VIEW v SET (engine = 'local')", "0A000", "engine"},
 		{"ALTER MATERIALIZED VIEW v RESET (topic)", "0A000", "topic"},

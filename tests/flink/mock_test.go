@@ -28,8 +28,8 @@ type mockJob struct {
 	settings                    map[string]string
 	script                      string
 	// slow keeps the job out of the list of jobs, and mute also leaves questions about it unanswered.
-	slow, mute bool
-	checkpoint int
+	slow, mute          bool
+	checkpoint, dropped int
 }
 
 // A mock answers as Flink's SQL Gateway and job manager do.
@@ -122,7 +122,7 @@ func startMock(t *testing.T) *mock {
 		case j.mute:
 			return object{"errors": []string{"Internal server error.", fmt.Sprintf(trace, "java.util.concurrent.TimeoutException")}}
 		default:
-			return object{"state": j.state}
+			return object{"state": j.state, "vertices": []object{{"id": "only", "name": "GlobalWindowAggregate[7]"}}}
 		}
 	})
 	handle("GET /jobs/{id}/checkpoints", func(r *http.Request, _ *mockSession) object {
@@ -142,6 +142,13 @@ func startMock(t *testing.T) *mock {
 			entry = object{"timestamp": 3, "stacktrace": fmt.Sprintf(trace, j.fault)}
 		}
 		return object{"exceptionHistory": object{"entries": []object{entry}}}
+	})
+	mux.HandleFunc("GET /jobs/{id}/vertices/only/subtasks/metrics", func(w http.ResponseWriter, r *http.Request) {
+		metric := object{"id": "GlobalWindowAggregate[7].numLateRecordsDropped"}
+		if r.FormValue("get") == metric["id"] {
+			m.with(func() { metric["sum"] = m.job(r.PathValue("id")).dropped })
+		}
+		_ = json.NewEncoder(w).Encode([]object{metric})
 	})
 	m.Server = httptest.NewServer(mux)
 	t.Cleanup(m.Close)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/weirdb/weir/tests/rig/server"
 )
@@ -192,4 +194,47 @@ func TestABacklogShowsNoHalfOfAnUpdate(t *testing.T) {
 	b.Exec("FLUSH")
 	b.sees("SELECT n FROM v", fmt.Sprint(updates))
 	b.sees("SELECT * FROM halves", "3")
+}
+
+func TestWhatAJobLeavesOutIsRecorded(t *testing.T) {
+	b := newBench(t)
+	b.Exec("CREATE MATERIALIZED VIEW v WITH (engine = 'flink', on_error = 'skip') AS SELECT count(*) FROM TUMBLE(events, at, INTERVAL '1 minute') GROUP BY window_end")
+	source := b.Rows("SELECT 'events'::regclass::oid")[0]
+	report := func(members string) string {
+		// The message is {"id":7}.
+		text := `{"source":` + source + `,"partition":2,"offset":5,"message":"eyJpZCI6N30=",` + members + "}"
+		return fmt.Sprintf(`{"after":{"f0":null,"report":%q},"op":"c"}`, text)
+	}
+	b.broker.Produce(t, b.topic(), 0, report(`"time":1000000,"watermark":60000000`), report(`"error":"bm8gZ29vZA=="`))
+	b.write("+3")
+	b.Exec("FLUSH")
+	b.Restart()
+	b.sees("SELECT * FROM v", "3")
+	b.sees("SELECT source, view, event_time, watermark, data FROM weir.late_rows", `events|v|1970-01-01 00:00:01+00|1970-01-01 00:01:00+00|{"id": 7}`)
+	b.sees(`SELECT source, partition, position, error FROM weir.dead_letters`, "v|2|5|no good")
+
+	b.flink.with(func() { b.flink.jobs[0].dropped = 2 })
+	b.stops("SELECT * FROM v", "38000", "dropped 2 as late")
+}
+
+func TestARenamedAvroFieldStopsTheView(t *testing.T) {
+	b, registry := newBench(t), srfake.New()
+	defer registry.Close()
+	register := func(field string) {
+		schema := sr.Schema{Schema: `{"type":"record","name":"r","fields":[{"name":"id","type":"int"},` + field + "]}"}
+		if _, _, err := registry.RegisterSchema("events-value", schema); err != nil {
+			t.Fatal(err)
+		}
+	}
+	register(`{"name":"orderId","type":"int"}`)
+	b.Exec("CREATE SOURCE orders (id int, order_id int) WITH (" + b.broker.Options("events") + ") FORMAT PLAIN ENCODE AVRO (schema.registry = '" + registry.URL() + "')")
+	const create = "CREATE MATERIALIZED VIEW v WITH (engine = 'flink') AS SELECT order_id FROM orders"
+	b.Exec(create)
+	b.sees(status, "running")
+	if script := b.flink.jobs[0].script; !strings.Contains(script, "`orderId` BIGINT") {
+		t.Errorf("the field is not read:\n%s", script)
+	}
+	register(`{"name":"number","aliases":["orderId"],"type":"int"}`)
+	b.stops("SELECT * FROM v", "55000", `now comes from the Avro field "number"`)
+	b.fails(strings.Replace(create, " v ", " w ", 1), "0A000", "aliases")
 }

@@ -51,7 +51,7 @@ func TestEveryNexmarkQueryTranslates(t *testing.T) {
 	b.Exec(schema)
 	for name, query := range queries {
 		script := b.explain(query)
-		if closes := strings.Contains(query, "ON WINDOW CLOSE"); !strings.Contains(script, "INSERT INTO") || closes != strings.Contains(script, "DESCRIPTOR(") {
+		if closes := strings.Contains(query, "ON WINDOW CLOSE"); !strings.Contains(script, "INSERT INTO") || closes != strings.Contains(script, "DESCRIPTOR(`t") {
 			t.Errorf("%s:\n%s", name, script)
 		}
 	}
@@ -59,8 +59,9 @@ func TestEveryNexmarkQueryTranslates(t *testing.T) {
 
 func TestTheClusterTestsQueriesTranslate(t *testing.T) {
 	b := newBench(t)
-	b.Exec(sampleSchema(t, b.broker) + shopSchema(t, b.broker))
-	for _, query := range slices.Concat(slices.Collect(maps.Values(sampleQueries)), slices.Collect(maps.Values(shopQueries))) {
+	b.Exec(sampleSchema(t, b.broker) + shopSchema(t, b.broker) + messageSchema(t, b.broker) + lateSchema(t, b.broker))
+	for _, query := range slices.Concat([]string{messageQuery}, slices.Collect(maps.Values(lateQueries)),
+		slices.Collect(maps.Values(sampleQueries)), slices.Collect(maps.Values(shopQueries))) {
 		if script := b.explain(query); !strings.Contains(script, "INSERT INTO") {
 			t.Errorf("%s:\n%s", query, script)
 		}
@@ -92,7 +93,7 @@ func TestNamesAndValuesAreQuoted(t *testing.T) {
 	b := newBench(t)
 	b.Exec("CREATE SOURCE \"odd`one\" (\"a`); DROP\" text, weir_time int) WITH (" + b.broker.Options("events") + ") FORMAT PLAIN ENCODE JSON")
 	script := b.explain("SELECT \"a`); DROP\" || E'it''s\\n\\\\' || '%s' FROM \"odd`one\"")
-	for _, want := range []string{"TABLE `odd``one_1`", "`a``); DROP` STRING", `U&'it''s\000A\005C'`, "'%s'"} {
+	for _, want := range []string{"TABLE `odd``one_1`", "'a`); DROP'", `U&'it''s\000A\005C'`, "'%s'"} {
 		if !strings.Contains(script, want) {
 			t.Errorf("no %s in:\n%s", want, script)
 		}
@@ -133,12 +134,17 @@ func TestWhatFlinkWouldAnswerOtherwiseIsRefused(t *testing.T) {
 	b.Exec(`CREATE TABLE plain (id int);
 		CREATE SOURCE lines (id int) WITH (` + events + `) FORMAT PLAIN ENCODE CSV;
 		CREATE TABLE latest (id int PRIMARY KEY) WITH (` + events + `) FORMAT UPSERT ENCODE JSON;
+		CREATE TABLE whole (id int PRIMARY KEY) WITH (` + events + `, transaction.topic = 'events') FORMAT DEBEZIUM ENCODE JSON;
+		CREATE SOURCE unchecked (id int, days date[]) WITH (` + events + `) FORMAT PLAIN ENCODE JSON;
+		CREATE SOURCE hasty (at timestamp, WATERMARK FOR at AS at) WITH (` + events + `, advance_when_idle = true) FORMAT PLAIN ENCODE JSON;
 		CREATE SOURCE odd (d int DEFAULT 1, seen timestamptz AS proctime(), at timestamp(3),
 			WATERMARK FOR at AS at - INTERVAL '1 second' ALLOWED LATENESS INTERVAL '1 minute') INCLUDE key AS k WITH (` + events + `) FORMAT PLAIN ENCODE JSON`)
 	for query, words := range map[string]string{
 		"SELECT * FROM plain":                   `reading table "plain"`,
 		"SELECT * FROM lines":                   "ENCODE CSV",
 		"SELECT * FROM latest":                  "FORMAT UPSERT",
+		"SELECT * FROM whole":                   "transaction.topic",
+		"SELECT id FROM unchecked":              `checking column "days"`,
 		"SELECT d FROM odd":                     `DEFAULT of column "d"`,
 		"SELECT seen FROM odd":                  "processing time",
 		"SELECT k FROM odd":                     "INCLUDE key",
@@ -162,6 +168,9 @@ func TestWhatFlinkWouldAnswerOtherwiseIsRefused(t *testing.T) {
 
 		"SELECT 100.0 * count(n) / count(*) FROM events":                                                                    "dividing by a count",
 		"SELECT a.at FROM odd a JOIN odd b ON a.at::date = b.at::date AND b.at BETWEEN a.at AND a.at + INTERVAL '1 second'": "ALLOWED LATENESS",
+
+		"SELECT count(*) FROM TUMBLE(hasty, at, INTERVAL '1 minute') GROUP BY window_end EMIT ON WINDOW CLOSE": "advance_when_idle",
+		"SELECT price FROM events EXCEPT SELECT n FROM events":                                                 "scales differ",
 
 		"SELECT substring(s FROM 'a|ab') FROM events":                                  "several ways",
 		"SELECT substring(s FROM '(a*)(ab)?') FROM events":                             "several ways",
@@ -188,6 +197,7 @@ func TestWhatFlinkWouldAnswerOtherwiseIsRefused(t *testing.T) {
 		}
 		b.fails(query, "0A000", words)
 	}
+	b.fails("SET TIME ZONE 'Europe/Berlin'; EXPLAIN (FLINK) SELECT window_end FROM TUMBLE(events, at, INTERVAL '1 day')", "0A000", "whole days")
 	b.fails("EXPLAIN (FLINK) SELECT "+strings.Repeat("replace(", 40)+"s"+strings.Repeat(", s, s)", 40)+" FROM events", "54001", "longer than")
 	b.hasJobs()
 	b.hasTopics("events")

@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 // takeChangelog is takeFrom for a view that a Flink job computes. Its messages are changes already.
@@ -47,11 +48,36 @@ func (s *sequencer) takeCommitted(r *record, n *node, committed *connector.Commi
 	for _, chunk := range committed.Rejected {
 		s.logDeadLetters(r, n, chunk)
 	}
+	s.logReportedLate(r, n, committed.Late)
 	for _, b := range committed.Changes {
 		r.add(n.obj.ID, b)
 	}
 	taken.urgent = taken.urgent || len(committed.Changes) > 0 && time.Since(n.source.lastBehind) > calmPeriod
 	return nil
+}
+
+// logReportedLate adds to r the rows that a view's job has left out. Their data is the message as it came.
+func (s *sequencer) logReportedLate(r *record, n *node, reports []connector.Report) {
+	rows := changelog.NewBatch(LateRows.Types(), len(reports))
+	for _, report := range reports {
+		source := s.nodes[report.Source]
+		if source == nil || source.Clock == nil {
+			continue // The job did not write this.
+		}
+		source.Clock.Late++
+		n.LeftOut++
+		if source.policy.DropLate {
+			continue
+		}
+		data := sql.NewVector(sql.JSONB.Type(), 1)
+		if codec.ParseInto(data, report.Message, time.UTC) != nil {
+			data.AppendNull()
+		}
+		instant, id := instants(source.obj), sql.WordValue(int64(report.Source))
+		rows.AppendValues(1, append(s.logHead(n, r),
+			sql.WordValue(instant(report.Time)), sql.WordValue(instant(report.Watermark)), data.Value(0), id, id, sql.WordValue(1))...)
+	}
+	r.add(LateRows.ID, rows)
 }
 
 // jobError returns the error that a read of a view on Flink must fail with, if any.

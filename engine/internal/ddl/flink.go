@@ -61,8 +61,9 @@ func checkEngineOptions(o *catalog.Object) error {
 
 // planJob translates a view's query, and gives the view all that follows from that.
 func planJob(scope *query.Scope, v *catalog.Object, q *parser.Query, columns []parser.Ident, tables *flink.Tables) error {
-	tables.IdleTimeout = func(o *catalog.Object) time.Duration {
-		return time.Duration(policy.Of(o).IdleTimeout) * time.Microsecond
+	tables.EventTime = func(o *catalog.Object) flink.EventTime {
+		p := policy.Of(o)
+		return flink.EventTime{IdleTimeout: p.IdleTimeout, MaxFutureSkew: p.MaxFutureSkew, AdvanceWhenIdle: p.AdvanceWhenIdle}
 	}
 	planned, err := scope.Planner(nil).FlinkView(q, columns, v.Options, tables, scope.Names.CheckReads)
 	if err != nil {
@@ -183,6 +184,10 @@ func (r *Runner) checkForJobs(ctx context.Context, statement parser.Statement) e
 				return sql.Unsupported("REBUILD of a view with engine = 'flink'").WithHint(anew)
 			case parser.Pause:
 				return sql.Unsupported("pausing a view with engine = 'flink'")
+			case parser.Resume:
+				if c.FromEarliest {
+					return sql.Unsupported("passing over lost changes of a view with engine = 'flink'").WithHint(anew)
+				}
 			case parser.SetOptions:
 				list = c.Options
 			case parser.ResetOptions:

@@ -2,9 +2,12 @@ package jobs
 
 import (
 	"context"
+	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/flink"
 	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/sql"
@@ -56,13 +59,40 @@ func (s *Supervisor) judge(ctx context.Context, job *catalog.Job, state flink.St
 
 // checkChangelog looks for changes that Kafka has thrown away. It needs no answer from Flink.
 func (s *Supervisor) checkChangelog(ctx context.Context, job *catalog.Job) error {
-	if job.Damaged {
-		return nil
-	}
 	id, err := flink.LostTransaction(ctx, job, s.completed[job.Name])
 	if err != nil || id == "" {
 		return err
 	}
 	return s.damage(ctx, job, sql.Errorf(sql.SnapshotTooOld,
 		"changes are lost: Kafka aborted the transaction %q, which the job did not commit within the transaction timeout", id))
+}
+
+// checkDropped looks for rows that a running job has dropped without a report.
+func (s *Supervisor) checkDropped(ctx context.Context, job *catalog.Job, view *catalog.Object) error {
+	if !connector.Reports(view) {
+		return nil
+	}
+	var rows int64
+	err := s.askManager(ctx, func(m *flink.Manager) (err error) {
+		rows, err = m.DroppedRows(ctx, job)
+		return err
+	})
+	if err != nil || rows == 0 {
+		return err
+	}
+	return s.damage(ctx, job, sql.Errorf(sql.ExternalRoutineException, "rows are lost: Flink's windows have dropped %d as late, with no record", rows))
+}
+
+// checkSchemas looks for a change of an input's Avro schema that the job cannot follow.
+func (s *Supervisor) checkSchemas(ctx context.Context, job *catalog.Job, c *catalog.Catalog) error {
+	for _, id := range slices.Sorted(maps.Keys(job.Fields)) {
+		change, err := flink.ChangedField(job, c.Get(id))
+		if err != nil {
+			return err
+		}
+		if change != "" {
+			return s.damage(ctx, job, sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s", change))
+		}
+	}
+	return nil
 }

@@ -156,7 +156,7 @@ func (s *Supervisor) Settle(ctx context.Context, names ...string) error {
 				continue
 			}
 			job := new(*c.Jobs[name])
-			state, err := s.tend(ctx, job, views[name], list)
+			state, err := s.tend(ctx, job, views[name], c, list)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -175,7 +175,7 @@ func (s *Supervisor) Settle(ctx context.Context, names ...string) error {
 type listing func() (map[string]flink.State, error)
 
 // tend looks after one job, whose view is nil if it has been dropped.
-func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.Object, list listing) (core.State, error) {
+func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.Object, c *catalog.Catalog, list listing) (core.State, error) {
 	switch {
 	case view == nil && job.Restored:
 		return core.Retrying, s.forget(ctx, job)
@@ -185,8 +185,10 @@ func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.O
 			return core.Retrying, err
 		}
 		return core.Retrying, s.retire(ctx, job, states[flink.ID(job)])
+	case job.Damaged:
+		return core.Failed, job.Fault
 	}
-	unchecked := s.checkChangelog(ctx, job)
+	unchecked := cmp.Or(s.checkChangelog(ctx, job), s.checkSchemas(ctx, job, c))
 	if job.Damaged {
 		return core.Failed, job.Fault
 	}
@@ -202,6 +204,12 @@ func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.O
 		return core.Retrying, err
 	}
 	state, err := s.settle(ctx, job, run, Parallelism(view))
+	if state == core.Running && err == nil {
+		err = s.checkDropped(ctx, job, view)
+	}
+	if job.Damaged {
+		return core.Failed, job.Fault
+	}
 	return state, cmp.Or(err, unchecked)
 }
 

@@ -2,6 +2,7 @@ package flinksql
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ func (t *translator) aggregate(n *logical.Aggregate) *relation {
 			grouped[g.Expr.Index] = true
 		}
 	}
+	in = t.withoutClosed(in, grouped)
 	var keys, items []string
 	bounds := map[int]string{}
 	if w := in.window; w != nil && determinesWindow(w, grouped) {
@@ -47,6 +49,9 @@ func (t *translator) aggregate(n *logical.Aggregate) *relation {
 			v = fromTimestamp(bound)
 		} else if g.Expr.Op != expr.OpConst {
 			keys = append(keys, v.sql)
+		}
+		if v.digits != "" {
+			v.digits = "MAX(" + v.digits + ")"
 		}
 		items = append(items, r.define(g.Col.ID, v))
 	}
@@ -99,6 +104,9 @@ func (t *translator) seeded(in *relation) *relation {
 	nulls := []string{"FALSE AS `real`"}
 	for _, id := range slices.Sorted(maps.Keys(in.types)) {
 		nulls = append(nulls, null(in.types[id]).sql+" AS "+columnName(id))
+		if in.types[id].digits != "" {
+			nulls = append(nulls, null(intType).sql+" AS "+digitsName(id))
+		}
 	}
 	return t.add(newRelation(), "SELECT %s UNION ALL SELECT %s FROM %s", list(nulls), list(append([]string{"TRUE"}, in.names()...)), in.name)
 }
@@ -132,13 +140,17 @@ func (t *translator) aggregateCall(call logical.AggregateCall, in, r *relation, 
 	apply := func(result flinkType, function string, arg value) value {
 		return result.of("%s(%s%s)%s", function, distinct, arg, filter)
 	}
+	extreme := func(function string) []string {
+		of := func(v value) value { return apply(arg.flinkType, function, v) }
+		return []string{r.define(call.Col.ID, of(arg).showing(extremeDigits(arg, of)))}
+	}
 	switch name {
 	case "count":
 		return []string{r.define(call.Col.ID, apply(bigintType, "COUNT", arg))}
 	case "min", "bool_and", "every":
-		return []string{r.define(call.Col.ID, apply(arg.flinkType, "MIN", arg))}
+		return extreme("MIN")
 	case "max", "bool_or":
-		return []string{r.define(call.Col.ID, apply(arg.flinkType, "MAX", arg))}
+		return extreme("MAX")
 	}
 	if arg.whole()+arg.scale == 0 {
 		panic(refusal("%s of %s", name, call.Args[0].Type).WithHint("Flink's sums of floats drift. Cast the argument to numeric(p, s)."))
@@ -148,6 +160,9 @@ func (t *translator) aggregateCall(call logical.AggregateCall, in, r *relation, 
 	}
 	wide := decimal(min(arg.whole()+sumDigits, max(arg.whole()+1, maxPrecision-arg.scale)), arg.scale)
 	sum := apply(wide, "SUM", arg.widen(wide)).cast(wide)
+	if arg.digits != "" {
+		sum.digits = fmt.Sprintf("MAX(CASE WHEN %s IS NOT NULL THEN %s END)%s", arg.sql, arg.digits, filter)
+	}
 	if name == "sum" {
 		return []string{r.define(call.Col.ID, sum)}
 	}

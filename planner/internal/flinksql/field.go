@@ -1,11 +1,11 @@
 package flinksql
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"math/big"
+	"regexp"
 	"strings"
-	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
@@ -13,56 +13,150 @@ import (
 
 func matches(v value, pattern string) value { return boolType.of("REGEXP(%s, %s)", v, Quote(pattern)) }
 
-// convert reads a field's text as a column's type. The value means something only where sound is true.
-func (r *reading) convert(c catalog.Column, f Field, raw value) (v, sound value) {
-	t := typeOf(c.Type)
-	v = t.of("TRY_CAST(%s AS %s)", raw, t)
-	parsed := boolType.of("(%s IS NOT NULL)", v)
+// quotedNames returns a pattern of any of the names.
+func quotedNames(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	return strings.Join(quoted, "|")
+}
+
+const (
+	plainNumber = `-?\d+(\.\d+)?([eE][-+]?\d{1,3})?`
+	// numberLike matches whatever PostgreSQL might read as a number.
+	numberLike = `(?i)^\s*[-+]?(0[xob][\da-f_.p+-]+|[\d_.]+(e[-+]?[\d_]+)?|nan|inf|infinity|(positive|negative)_infinity|true|false)\s*\z`
+	// pairedSurrogates matches a token in which each escape of half a character has its other half.
+	pairedSurrogates = `^(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\(?!u[dD][89a-fA-F]).)*+\z`
+)
+
+// convert reads a field as a column's type. The value means something only where sound is true.
+// Weir cannot read any other field either, unless doubtful is true.
+func (r *reading) convert(c catalog.Column, f Field, w written) (v, sound, doubtful value) {
+	t, raw := typeOf(c.Type), w.text
+	if w.schema.sql != "" && t.kind != sql.Numeric {
+		r.stopIf(matches(w.schema, `"type"\s*:\s*"bytes"`), fmt.Sprintf("by its schema, the value of column %q is base64", c.Name), raw)
+	}
 	switch t.kind {
 	case sql.Text:
-		sound = boolType.of("(NOT %s)", matches(raw, `\x00`))
-		if length, limited := c.Type.Length(); limited {
-			sound = boolType.of("(%s AND CHAR_LENGTH(%s) <= %d)", sound, raw, length)
-		}
-		return raw, sound
+		return r.convertText(c, w)
 	case sql.UUID:
-		return t.of("LOWER(%s)", raw), matches(raw, `^\p{XDigit}{8}(-\p{XDigit}{4}){3}-\p{XDigit}{12}\z`)
-	case sql.Int2, sql.Int4, sql.Int8:
-		return v, boolType.of("(%s AND (POSITION('.' IN %s) = 0 OR %s))", parsed, raw, matches(raw, `\d\.0*\z`))
-	case sql.Float4, sql.Float8:
-		return v, boolType.of("(%s AND %s)", parsed, matches(raw, `[\d.]\z`))
+		return t.of("LOWER(%s)", raw), matches(raw, `^\p{XDigit}{8}(-\p{XDigit}{4}){3}-\p{XDigit}{12}\z`), matches(raw, `^[\p{XDigit}{}-]{32,}\z`)
 	case sql.Numeric:
-		return r.convertNumeric(c, raw)
+		v, sound = r.convertNumeric(c, w)
+		if r.debezium {
+			return v, sound, boolType.of("TRUE")
+		}
+		return v, sound, oddNumber(raw)
 	case sql.Date, sql.Timestamp:
-		return r.convertTime(c, f, raw)
+		return r.convertTime(c, f, w)
+	}
+	v = r.let(t.of("TRY_CAST(%s AS %s)", raw, t))
+	parsed := boolType.of("(%s IS NOT NULL)", v)
+	switch t.kind {
+	case sql.Bool:
+		return v, parsed, matches(raw, `(?i)^\s*(t|tru?|true|f|fal?|false?|y|yes?|no?|on|off?|[01])\s*\z`)
+	case sql.Float4, sql.Float8:
+		// Java makes an infinity or zero of a number that is out of range.
+		inRange := boolType.of("(ABS(%s) <= CAST('%g' AS DOUBLE) AND (%[1]s <> 0 OR NOT %[3]s))", v, math.MaxFloat64, matches(raw, `^[-0.]*[1-9]`))
+		return v, boolType.of("(%s AND %s)", inRange, matches(raw, `^`+plainNumber+`\z`)), oddNumber(raw)
 	default:
-		return v, parsed
+		return v, boolType.of("(%s AND %s)", parsed, matches(raw, `^[-+]?\d+(\.0*)?\z`)), oddNumber(raw)
 	}
 }
 
-func (r *reading) option(name string) string { return strings.ToLower(r.input.Decoding[name]) }
+// oddNumber is true of a number that is not spelled with digits and a point alone.
+func oddNumber(raw value) value {
+	return boolType.of("(%s AND NOT %s)", matches(raw, numberLike), matches(raw, `^-?\d+(\.\d+)?\z`))
+}
 
-func (r *reading) convertNumeric(c catalog.Column, raw value) (v, sound value) {
+func (r *reading) convertText(c catalog.Column, w written) (v, sound, doubtful value) {
+	v, doubtful = w.text, boolType.of("FALSE")
+	if r.debezium {
+		v = textType.of("REPLACE(%s, %s, '\ufffd')", v, nul)
+	}
+	sound = boolType.of("(POSITION(%s IN %s) = 0)", nul, v)
+	if w.token.sql != "" {
+		doubtful = boolType.of("(NOT %s)", matches(w.token, pairedSurrogates))
+	}
+	if w.schema.sql != "" {
+		// Weir gives text the digits of a decimal that carries its own scale.
+		doubtful = boolType.of("(%s OR %s)", doubtful, matches(w.token, `^\{\s*"(scale|value)"\s*:`))
+	}
+	sound = boolType.of("(%s AND NOT %s)", sound, doubtful)
+	if length, limited := c.Type.Length(); limited {
+		sound = boolType.of("(%s AND CHAR_LENGTH(%s) <= %d)", sound, v, length)
+		doubtful = boolType.of("(%s OR ENDSWITH(%s, ' '))", doubtful, v)
+	}
+	return v, sound, doubtful
+}
+
+// spellings holds, for types that Flink does not hold, a pattern of the usual tokens that Weir can read.
+var spellings = map[sql.Kind]string{
+	sql.Text:     `"(?:[^"\\]++|\\(?!u0000|u[dD][89a-fA-F]).)*+"`,
+	sql.Bool:     `true|false`,
+	sql.Int2:     `-?\d{1,4}`,
+	sql.Int4:     `-?\d{1,9}`,
+	sql.Int8:     `-?\d{1,18}`,
+	sql.Float4:   `-?\d{1,30}(\.\d{1,30})?`,
+	sql.Float8:   `-?\d{1,30}(\.\d{1,30})?([eE][-+]?\d\d?)?`,
+	sql.Numeric:  plainNumber + `|"` + plainNumber + `"`,
+	sql.Time:     `"([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?"`,
+	sql.Interval: `"(\d{1,4}:[0-5]\d:[0-5]\d|\d{1,6} (second|minute|hour|day|week|month|year)s?)"`,
+	sql.Bytea:    `"(?:\\\\x(?:\p{XDigit}{2})*+|[^"\\]*+)"`,
+	sql.JSON:     `(?s:.*+)`,
+	sql.JSONB:    `(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\(?!u0000|u[dD][89a-fA-F]).)*+`,
+}
+
+// plainSpelling returns a pattern of tokens that are sure to fit a column which the query does not read.
+func (r *reading) plainSpelling(c catalog.Column) string {
+	pattern := spellings[c.Type.Kind]
+	_, _, bounded := c.Type.PrecisionScale()
+	if pattern == "" || r.debezium || c.Type.Is(sql.Numeric) && bounded || c.Type.Kind == sql.Bytea && r.option("binary.handling.mode") != "" {
+		panic(refusal("checking column %q of %q, whose type is %s,", c.Name, r.Name, c.Type).
+			WithHint("A bad value in it would leave its row out. Read a source that lacks the column, or that has on_error = 'fail'."))
+	}
+	if c.Type.Array && c.Type.Kind != sql.JSON && c.Type.Kind != sql.JSONB {
+		pattern = `\[(?:\s*+(?:null|` + pattern + `)\s*+(?:,|(?=\])))*+\s*+\]`
+	}
+	return `^(?:` + pattern + `)\z`
+}
+
+func (r *reading) convertNumeric(c catalog.Column, w written) (v, sound value) {
 	if _, _, declared := c.Type.PrecisionScale(); !declared {
 		panic(refusal("column %q, a numeric with no precision,", c.Name).WithHint("Declare it as numeric(p, s), with p up to %d.", maxPrecision))
 	}
 	// Below 19 digits Flink has a reader of its own, which counts a leading zero as one.
 	t := typeOf(c.Type)
 	wide := decimal(max(t.precision, 19)-t.scale, t.scale)
-	text, mode := raw, r.option("decimal.handling.mode")
-	if r.debezium && r.isJSON() && mode != "string" && mode != "double" {
-		readable := boolType.of("(CHAR_LENGTH(%s) <= %d)", raw, base64Digits)
-		if mode == "" || t.scale == 0 {
-			// 1234 is both a number and base64, and whole numbers may come as numbers in any mode.
-			readable = boolType.of("(%s AND NOT %s)", readable, matches(raw, `^\+?\d+([eE]\+?\d+)?\z`))
-		}
-		text = textType.of("CASE WHEN NOT %s THEN %s WHEN %s THEN %s END", matches(raw, base64Pattern), raw, readable, fromBase64(raw, t.scale))
+	text := w.text
+	if w.schema.sql != "" {
+		text = r.let(r.debeziumDecimal(w, t.scale))
 	}
-	v = wide.of("TRY_CAST(%s AS %s)", text, wide)
+	v = r.let(wide.of("TRY_CAST(%s AS %s)", text, wide))
 	if wide == t {
 		return v, boolType.of("(%s IS NOT NULL)", v)
 	}
 	return v.cast(t), boolType.of("(ABS(%s) < %s)", v, beyond(t))
+}
+
+// debeziumDecimal returns the digits of a number that may be in base64, or NULL if they cannot be known.
+func (r *reading) debeziumDecimal(w written, scale int) value {
+	raw, mode := w.text, r.option("decimal.handling.mode")
+	stated := r.let(extract(w.schema, `"scale"\s*:\s*"(\d+)"`))
+	unstated := "FALSE"
+	switch mode {
+	case "precise":
+		unstated = "TRUE"
+	case "":
+		// 1234 is both a number and base64.
+		unstated = boolType.of("CASE WHEN NOT %s THEN FALSE WHEN NOT %s THEN TRUE END", matches(raw, base64Pattern), matches(raw, `^\+?\d+([eE]\+?\d+)?\z`)).sql
+	}
+	encoded := r.let(boolType.of("CASE WHEN NOT %s THEN FALSE WHEN %s IS NULL THEN %s ELSE %s END",
+		isString(w.token), w.schema, unstated, matches(w.schema, `"type"\s*:\s*"bytes"`)))
+	exponent := textType.of("CASE WHEN %s IS NULL THEN '%d' ELSE %s END", w.schema, scale, stated)
+	return textType.of("CASE WHEN NOT %s THEN %s WHEN %[1]s AND CHAR_LENGTH(%[2]s) <= %d AND %s THEN %s END",
+		encoded, raw, base64Digits, matches(raw, base64Pattern), fromBase64(raw, exponent))
 }
 
 const base64Pattern = `^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}([A-Za-z0-9+/]{2}|[A-Za-z0-9+/]=|==)\z`
@@ -71,7 +165,7 @@ const base64Pattern = `^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}([A-Za-z0-9+/]{2}|[A-
 const base64Digits = 16
 
 // fromBase64 returns the text of Kafka Connect's decimal, which is the unscaled number in two's complement.
-func fromBase64(raw value, scale int) value {
+func fromBase64(raw, scale value) value {
 	const alphabet = "'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'"
 	digit := func(i int) string { return fmt.Sprintf("POSITION(SUBSTRING(%s, %d, 1) IN %s)", raw.sql, i, alphabet) }
 	// The digits are read as if there were all of them, and those that are missing are then divided away.
@@ -89,65 +183,6 @@ func fromBase64(raw value, scale int) value {
 	for octets := 1; octets <= base64Digits*6/8; octets++ {
 		fmt.Fprintf(&divisors, " WHEN %d THEN CAST('%s' AS DECIMAL(28, 0))", (octets*8+5)/6, new(big.Int).Lsh(big.NewInt(1), uint(6*base64Digits-8*octets)))
 	}
-	return textType.of("CONCAT(CAST(CAST((%s) / CASE POSITION('=' IN CONCAT(%s, '=')) - 1%s END AS DECIMAL(38, 0)) AS STRING), 'E-%d')",
+	return textType.of("CONCAT(CAST(CAST((%s) / CASE POSITION('=' IN CONCAT(%s, '=')) - 1%s END AS DECIMAL(38, 0)) AS STRING), 'E-', %s)",
 		strings.Join(terms, " + "), raw, divisors.String(), scale)
-}
-
-var units = map[string]time.Duration{
-	"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond, "nanoseconds": time.Nanosecond,
-	"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond,
-}
-
-// unit returns what a number in a date or timestamp column counts, or zero.
-func (r *reading) unit(c catalog.Column, f Field) time.Duration {
-	given := units[r.option("timestamp.unit")]
-	digits, declared := c.Type.TimePrecision()
-	switch {
-	case f.Unit != 0 || !r.debezium:
-		return cmp.Or(f.Unit, given)
-	case c.Type.Is(sql.Date):
-		return 24 * time.Hour
-	case !declared:
-		return given
-	case digits <= 3:
-		return cmp.Or(given, time.Millisecond)
-	default:
-		return cmp.Or(given, time.Microsecond)
-	}
-}
-
-// convertTime reads ISO 8601, or a count of units from 1970.
-func (r *reading) convertTime(c catalog.Column, f Field, raw value) (v, sound value) {
-	const offset = `(Z| ?[-+]\d\d(:?\d\d)?)`
-	pattern := `^\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?` + offset + `?)?\z`
-	if c.Type.Is(sql.Timestamptz) && !isUTC(r.zone()) {
-		pattern = `^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?` + offset + `\z`
-	}
-	v = stampType.of("(EXTRACT(EPOCH FROM TRY_CAST(REPLACE(SUBSTRING(%s, 1, 19), 'T', ' ') AS TIMESTAMP(0))) * %s"+
-		" + COALESCE(CAST(TRY_CAST(REGEXP_EXTRACT(%[1]s, '\\.\\d+', 0) AS DECIMAL(19, 6)) * 1000000 AS BIGINT), 0))", raw, bigint(second))
-	if c.Type.Is(sql.Timestamptz) {
-		part := func(pattern string) value {
-			return bigintType.of("COALESCE(TRY_CAST(REGEXP_EXTRACT(SUBSTRING(%s, 20), %s, 1) AS BIGINT), 0)", raw, Quote(pattern))
-		}
-		v = stampType.of("(%s - (%s * 60 + %s) * CASE WHEN POSITION('-' IN SUBSTRING(%s, 20)) > 0 THEN -60000000 ELSE 60000000 END)",
-			v, part(`[-+](\d\d)`), part(`[-+]\d\d:?(\d\d)`), raw)
-	}
-	v = stampType.of("CASE WHEN %s THEN %s END", matches(raw, pattern), v)
-	if unit := r.unit(c, f); unit != 0 {
-		micros := decimal(19, 9).of("(TRY_CAST(%s AS DECIMAL(25, 6)) * %d)", raw, unit.Microseconds())
-		if unit < time.Microsecond {
-			micros = micros.of("(TRY_CAST(%s AS DECIMAL(25, 6)) * 0.001)", raw)
-		}
-		// Eight digits in a date column may be a count or a date.
-		count := `^-?\d+(\.\d+)?\z`
-		if c.Type.Is(sql.Date) && unit < 24*time.Hour {
-			count = `^(?!\d{8}\z)-?\d+(\.\d+)?\z`
-		}
-		v = stampType.of("CASE WHEN %s THEN TRY_CAST(TRIM(CAST(ROUND(%s, 0) AS STRING)) AS BIGINT) ELSE %s END", matches(raw, count), micros, v)
-	}
-	sound = boolType.of("(ABS(%s) < %s)", v, bigint(latestTime))
-	if c.Type.Is(sql.Date) {
-		return dayOf(v), sound
-	}
-	return roundTime(v, c.Type), sound
 }

@@ -9,8 +9,12 @@
 //	value.go      how types and constants are held
 //	relation.go   filters, projections, top-N and set operations
 //	join.go, aggregate.go, window.go
-//	source.go     topics; field.go reads their values
+//	source.go     a scan; table.go declares its topic
+//	reading.go    a message's fields and faults; json.go and debezium.go find them, in stages.go's layers
+//	field.go      a field's value; instant.go reads times
+//	late.go       the rows that come too late; report.go tells Weir of all that is left out
 //	scalar.go     expressions; number.go, text.go, regexp.go and time.go hold the functions
+//	scale.go      the digits that a numeric shows
 package flinksql
 
 import (
@@ -34,6 +38,9 @@ type Input struct {
 	Decoding map[string]string
 	// Fields, for Avro, describes the schema's fields by the name of their column.
 	Fields map[string]Field
+	// MaxFutureSkew, in microseconds, and AdvanceWhenIdle are the source's options of event time.
+	MaxFutureSkew   int64
+	AdvanceWhenIdle bool
 }
 
 // A Field is a field of an Avro schema.
@@ -43,6 +50,8 @@ type Field struct {
 	Type string
 	// Unit is that of a number which counts time from 1970.
 	Unit time.Duration
+	// Renamed says that the field has aliases, by which Flink would not find it in older messages.
+	Renamed bool
 }
 
 // Options says what a translation reads and writes.
@@ -78,12 +87,17 @@ type translator struct {
 	used logical.Set
 	// timed says that sources declare their watermarks.
 	timed bool
+	// windowed says that the query has windows, and sessions that some are sessions.
+	windowed, sessions bool
 	// correlated says that the script has an EXISTS, beside which Flink cannot plan an UNNEST.
 	correlated bool
-	tables     []*table
-	shared     map[*logical.Shared]*relation
-	with       []string
-	size       int
+	// tables holds the query's inputs, and extraTables the second readings of their topics.
+	tables, extraTables []*table
+	// reports and lateReports hold queries of one column, which is a report.
+	reports, lateReports []string
+	shared               map[*logical.Shared]*relation
+	with                 []string
+	size                 int
 }
 
 // maxScript bounds a script's bytes. Some translations repeat an operand, so nesting multiplies them.
@@ -100,6 +114,9 @@ func Translate(q *logical.Query, o Options) (_ *Script, err error) {
 		maps.Copy(t.used, logical.Used(n))
 		if j, ok := n.(*logical.Join); ok {
 			t.timed, t.correlated = t.timed || isIntervalJoin(j), t.correlated || !j.Kind.YieldsRight()
+		}
+		if w, ok := n.(*logical.TimeWindow); ok {
+			t.windowed, t.sessions = true, t.sessions || w.Kind == logical.Session
 		}
 	})
 	if q.Emit.Every > 0 {
@@ -131,11 +148,13 @@ func checkSize(size int) {
 func (t *translator) script(r *relation) *Script {
 	s := &Script{AppendOnly: r.appendOnly, Changelog: make([]catalog.Column, len(t.query.Output))}
 	var declared, selected []string
+	var types []flinkType
 	places := map[int]int{}
 	send := func(place, id int) {
 		v, name := onWire(r.value(id)), fmt.Sprintf("f%d", place)
 		s.Changelog[place], places[id] = catalog.Column{Name: name, Type: t.query.Columns.Get(id).Type}, place
-		declared, selected = append(declared, quoteName(name)+" "+v.String()), append(selected, v.sql)
+		declared, selected = append(declared, quoteName(name)+" "+v.String()), append(selected, v.sql+" AS "+quoteName(name))
+		types = append(types, v.flinkType)
 	}
 	// finish makes an expression read the changelog's fields, and adds those that it lacks.
 	finish := func(e *expr.Expr) *expr.Expr {
@@ -159,20 +178,32 @@ func (t *translator) script(r *relation) *Script {
 			s.Changelog[i] = catalog.Column{Name: c.Name, Type: c.Type, Computed: guarded}
 		}
 	}
+	query := fmt.Sprintf("SELECT %s FROM %s", list(selected), r.name)
+	if len(t.reports)+len(t.lateReports) > 0 {
+		query, declared = t.withReports(s, query, types), append(declared, quoteName(ReportField)+" STRING")
+	}
 	s.Changelog = append(s.Changelog, catalog.Column{Name: "condition", Type: keep.Type, Computed: expr.IsTrue(keep)})
 
-	for _, source := range t.tables {
+	output := t.Output()
+	if !r.appendOnly {
+		// One writer commits each checkpoint as one transaction, which Weir applies whole. Flink allows that only with a key.
+		output["sink.parallelism"], query = "1", "SELECT *, 0 FROM ("+query+")"
+		declared = append(declared, "`key` INT PRIMARY KEY NOT ENFORCED")
+	}
+	for _, source := range slices.Concat(t.tables, t.extraTables) {
 		s.Statements = append(s.Statements, createTable(source.name, source.declarations(), source.input.Options))
 	}
-	s.Statements = append(s.Statements, createTable("changelog", declared, t.Output()),
-		fmt.Sprintf("INSERT INTO %s\nWITH\n%s\nSELECT %s FROM %s", quoteName("changelog"), strings.Join(t.with, ",\n"), list(selected), r.name))
+	s.Statements = append(s.Statements, createTable("changelog", declared, output),
+		fmt.Sprintf("INSERT INTO %s\nWITH\n%s\n%s", quoteName("changelog"), strings.Join(t.with, ",\n"), query))
 	return s
 }
 
 // onWire returns v in a form that Flink's JSON writes without loss.
 func onWire(v value) value {
 	switch v.kind {
-	case sql.Numeric, sql.Float4, sql.Float8:
+	case sql.Numeric:
+		return numericText(v)
+	case sql.Float4, sql.Float8:
 		return v.cast(textType)
 	case sql.Date:
 		return midnight(v)

@@ -31,6 +31,10 @@ func (t *translator) join(n *logical.Join) *relation {
 	if n.Kind == logical.Full && len(left.deferred) > 0 || n.Kind != logical.Inner && len(right.deferred) > 0 {
 		panic(errDivision)
 	}
+	bounds := t.intervalBounds(n, left, right)
+	if bounds != nil {
+		left, right = t.withoutBehind(left), t.withoutBehind(right)
+	}
 	column := func(id int) value {
 		side := right
 		if _, ok := left.types[id]; ok {
@@ -40,7 +44,7 @@ func (t *translator) join(n *logical.Join) *relation {
 		return v.of("%s.%s", side.name, v)
 	}
 	r := left.clone()
-	r.clock, r.window, r.single = nil, nil, true
+	r.clock, r.windowClock, r.window, r.single = nil, nil, nil, true
 	var conds []string
 	for _, c := range n.On {
 		conds = append(conds, t.scalar(c, column).sql)
@@ -54,20 +58,33 @@ func (t *translator) join(n *logical.Join) *relation {
 	inner := n.Kind == logical.Inner || n.Kind == logical.Semi
 	r.appendOnly = inner && left.appendOnly && right.appendOnly
 	r.closed = left.closed && right.closed || inner && (left.closed || right.closed)
-	if n.Kind == logical.Inner && !r.single && left.clock != nil && right.clock != nil {
-		if bounds := timeBounds(n.On, left, right); bounds != nil {
-			t.checkLateness(left.clock)
-			t.checkLateness(right.clock)
-			conds = append(conds, bounds...)
-		}
-	}
-	on := cmp.Or(strings.Join(conds, " AND "), "TRUE")
+	on := cmp.Or(strings.Join(append(conds, bounds...), " AND "), "TRUE")
 	if !n.Kind.YieldsRight() {
 		return t.add(r, "SELECT %s FROM %s WHERE %s (SELECT 1 FROM %s WHERE %s)", selectList(r.names()), left.name, joinKinds[n.Kind], right.name, on)
 	}
 	maps.Copy(r.types, right.types)
 	maps.Copy(r.deferred, right.deferred)
 	return t.add(r, "SELECT %s FROM %s %s %s ON %s", selectList(r.names()), left.name, joinKinds[n.Kind], right.name, on)
+}
+
+// intervalBounds returns the conditions that make an interval join of a join, or nil if it cannot be one.
+func (t *translator) intervalBounds(n *logical.Join, left, right *relation) []string {
+	if n.Kind != logical.Inner || left.clock == nil || right.clock == nil || !left.clock.timed {
+		return nil
+	}
+	keyed := false
+	for _, c := range n.On {
+		for a, b := range scalar.Equated(c) {
+			keyed = keyed || left.computes(a) && right.computes(b)
+		}
+	}
+	bounds := timeBounds(n.On, left, right)
+	if !keyed || bounds == nil {
+		return nil
+	}
+	t.checkLateness(left.clock)
+	t.checkLateness(right.clock)
+	return bounds
 }
 
 // computes reports whether e reads columns, and only r's.

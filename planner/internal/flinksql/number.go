@@ -43,7 +43,7 @@ func convertNumber(v value, to sql.Type) value {
 		// Flink's own cast divides, and so rounds twice.
 		return t.of("CAST(TRIM(%s) AS DOUBLE)", v.cast(textType))
 	case exact && t.kind == sql.Numeric && !declared:
-		return v.widen(decimal(v.whole(), v.scale))
+		return v.widen(decimal(v.whole(), v.scale)).showing(v.digits)
 	case exact && t.kind == sql.Numeric && (v.whole() < t.whole() || v.whole() == t.whole() && v.scale <= t.scale):
 		return v.widen(t)
 	case exact && t.kind == sql.Numeric:
@@ -120,12 +120,12 @@ func numericArithmetic(name string, e *expr.Expr, args []value) value {
 		return a.of("(%s(%s))", strings.ToUpper(name), a)
 	case name == "+" || name == "-":
 		t := decimal(max(a.whole(), b.whole())+1, max(a.scale, b.scale))
-		return t.of("(%s %s %s)", a, name, b).cast(t)
+		return t.of("(%s %s %s)", a, name, b).cast(t).showing(combinedDigits("GREATEST(%s, %s)", a, b))
 	case name == "*":
 		// Flink counts one digit more than a product can have, and beyond its limit gives up decimals.
 		decimal(a.whole()+b.whole()+min(a.scale+b.scale, 1), a.scale+b.scale)
 		t := decimal(a.whole()+b.whole(), a.scale+b.scale)
-		return t.of("(%s * %s)", a, b).cast(t)
+		return t.of("(%s * %s)", a, b).cast(t).showing(combinedDigits("(%s + %s)", a, b))
 	case name == "floor" || name == "ceil":
 		t := decimal(a.whole()+1, 0)
 		return t.of("%s(%s)", strings.ToUpper(name), a.widen(decimal(a.whole()+1, a.scale))).cast(t)

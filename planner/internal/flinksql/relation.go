@@ -23,8 +23,9 @@ type relation struct {
 	deferred map[int]*expr.Expr
 	keep     []*expr.Expr
 
-	// clock, unless nil, says that the relation has a source's time attribute.
-	clock *clock
+	// clock, unless nil, says that the relation has a source's event time, and windowClock that it had before it was put into windows.
+	clock       *clock
+	windowClock *windowClock
 	// window, unless nil, made the relation's window_start and window_end.
 	window *logical.TimeWindow
 
@@ -60,17 +61,28 @@ func (r *relation) value(id int) value {
 
 // define gives r a column, and returns its item of a SELECT list.
 func (r *relation) define(id int, v value) string {
-	r.types[id] = v.flinkType
-	if v.sql == columnName(id) {
-		return v.sql
+	item, held := renamed(v.sql, columnName(id)), v.flinkType
+	if v.digits != "" {
+		item, held.digits = item+", "+renamed(v.digits, digitsName(id)), digitsName(id)
 	}
-	return v.sql + " AS " + columnName(id)
+	r.types[id] = held
+	return item
+}
+
+func renamed(expression, name string) string {
+	if expression == name {
+		return name
+	}
+	return expression + " AS " + name
 }
 
 // names lists r's columns.
 func (r *relation) names() (names []string) {
 	for _, id := range slices.Sorted(maps.Keys(r.types)) {
 		names = append(names, columnName(id))
+		if r.types[id].digits != "" {
+			names = append(names, digitsName(id))
+		}
 	}
 	return names
 }
@@ -137,8 +149,10 @@ func (t *translator) ref(n *logical.Ref) *relation {
 	for i, c := range n.Shared.Cols {
 		items = append(items, r.define(n.Cols[i].ID, in.value(c.ID)))
 		if in.clock != nil && in.clock.column == c.ID && r.clock == nil {
-			r.clock = &clock{n.Cols[i].ID, in.clock.source}
-			items = append(items, in.clock.name()+" AS "+r.clock.name())
+			r.clock = &clock{n.Cols[i].ID, in.clock.source, in.clock.timed}
+			for j, name := range r.clock.names() {
+				items = append(items, renamed(in.clock.names()[j], name))
+			}
 		}
 	}
 	return t.add(r, "SELECT %s FROM %s", selectList(items), in.name)
@@ -224,10 +238,11 @@ func (t *translator) topN(n *logical.Limit) *relation {
 	case len(n.Order) == 0:
 		panic(refusal("LIMIT or DISTINCT ON without ORDER BY"))
 	}
-	r := in.clone()
-	r.clock, r.window, r.appendOnly = nil, nil, false
-	var partition, order []string
 	keys := logical.SetOf(n.Partition...)
+	in = t.withoutClosed(in, keys)
+	r := in.clone()
+	r.clock, r.windowClock, r.window, r.appendOnly = nil, nil, nil, false
+	var partition, order []string
 	if w := in.window; w != nil && w.Kind != logical.Session && determinesWindow(w, keys) {
 		partition, r.appendOnly, r.closed = []string{windowStart, windowEnd}, true, true
 		keys = logical.SetOf(w.Start, w.End)
@@ -291,11 +306,25 @@ func (t *translator) setOp(n *logical.SetOp) *relation {
 			r.types[c.ID] = common(v.flinkType, cmp.Or(r.types[c.ID], v.flinkType))
 		}
 	}
+	varying := logical.Set{}
+	for i, b := range n.Branches {
+		for j, c := range n.Cols {
+			v := inputs[i].value(b.Cols[j].ID)
+			varying[c.ID] = varying[c.ID] || v.digits != "" || v.scale != r.types[c.ID].scale
+			if varying[c.ID] && !n.All {
+				panic(refusal("%s of numerics whose scales differ", operator).WithHint("Cast them to one numeric(p, s)."))
+			}
+		}
+	}
 	var queries []string
 	for i, b := range n.Branches {
 		var items []string
 		for j, c := range n.Cols {
-			v := inputs[i].value(b.Cols[j].ID).widen(r.types[c.ID])
+			own := inputs[i].value(b.Cols[j].ID)
+			v := own.widen(r.types[c.ID])
+			if varying[c.ID] {
+				v.digits = own.shown()
+			}
 			if n.Kind != logical.Union {
 				v = asKey(v)
 			}

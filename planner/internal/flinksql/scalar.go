@@ -47,7 +47,7 @@ func unify(values ...value) []value {
 	for i, v := range values {
 		// A literal is a CHAR, which Flink would pad to the longest.
 		if unified[i] = v; t.kind == sql.Numeric {
-			unified[i] = v.widen(t)
+			unified[i] = v.widen(t).showing(v.shown())
 		} else if t == textType && strings.HasSuffix(v.sql, "'") {
 			unified[i] = v.cast(t)
 		}
@@ -64,8 +64,7 @@ func (s scope) value(e *expr.Expr) value {
 	case expr.OpAnd, expr.OpOr:
 		return boolType.of("(%s)", strings.Join(texts(s.values(e.Args)), " "+strings.ToUpper(string(e.Op))+" "))
 	case expr.OpCoalesce:
-		args := unify(s.values(e.Args)...)
-		return args[0].of("COALESCE(%s)", list(texts(args)))
+		return firstNotNull(s.values(e.Args))
 	case expr.OpCase:
 		return choice(s.values(e.Args))
 	case expr.OpCall:
@@ -75,17 +74,28 @@ func (s scope) value(e *expr.Expr) value {
 	}
 }
 
+func firstNotNull(args []value) value {
+	var conds []string
+	for _, v := range args[:len(args)-1] {
+		conds = append(conds, v.sql+" IS NOT NULL")
+	}
+	unified := unify(args...)
+	return unified[0].of("COALESCE(%s)", list(texts(unified))).showing(chosenDigits(conds, args))
+}
+
 func choice(args []value) value {
+	var conds []string
 	var results []value
 	for i := 1; i < len(args); i += 2 {
-		results = append(results, args[i])
+		conds, results = append(conds, args[i-1].sql), append(results, args[i])
 	}
-	results = unify(append(results, args[len(args)-1])...)
+	results = append(results, args[len(args)-1])
+	unified := unify(results...)
 	var arms strings.Builder
-	for i, result := range results[:len(results)-1] {
-		arms.WriteString(" WHEN " + args[2*i].sql + " THEN " + result.sql)
+	for i, cond := range conds {
+		arms.WriteString(" WHEN " + cond + " THEN " + unified[i].sql)
 	}
-	return results[0].of("CASE%s ELSE %s END", arms.String(), results[len(results)-1])
+	return unified[0].of("CASE%s ELSE %s END", arms.String(), unified[len(conds)]).showing(chosenDigits(conds, results))
 }
 
 // A translation returns a call's value, or none if it does not know the call.
@@ -140,7 +150,8 @@ func (s scope) logic(e *expr.Expr) value {
 		args := unify(s.values(e.Args)...)
 		best, op := args[0], map[string]string{"greatest of": ">", "least of": "<"}[name]
 		for _, v := range args[1:] {
-			best = best.of("CASE WHEN %s IS NULL OR %s %s %[1]s THEN %[2]s ELSE %[1]s END", best, v, op)
+			better := boolType.of("%s IS NULL OR %s %s %[1]s", best, v, op)
+			best = best.of("CASE WHEN %s THEN %s ELSE %s END", better, v, best).showing(chosenDigits([]string{better.sql}, []value{v, best}))
 		}
 		return best
 	default:

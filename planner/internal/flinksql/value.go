@@ -20,6 +20,8 @@ type flinkType struct {
 	kind sql.Kind
 	// precision and scale belong to a numeric.
 	precision, scale int
+	// digits, unless empty, is an expression for the scale that each value has in Weir, which is at most scale.
+	digits string
 }
 
 // maxPrecision is the most digits of Flink's DECIMAL.
@@ -68,12 +70,21 @@ func typeOf(t sql.Type) flinkType {
 	panic(refusal("the type %s", t))
 }
 
+// isHeld reports whether typeOf accepts a column's type, and holds all its values.
+func isHeld(t sql.Type) bool {
+	if t.Is(sql.Numeric) {
+		precision, scale, declared := t.PrecisionScale()
+		return declared && scale >= 0 && scale <= precision && precision <= maxPrecision
+	}
+	return t.Is(sql.Varchar) || t.Is(sql.Timestamptz) || !t.Array && typeNames[t.Kind] != ""
+}
+
 // decimal returns the type with that many digits before and after the point.
 func decimal(whole, scale int) flinkType {
 	if whole+scale > maxPrecision {
 		panic(refusal("a numeric that may have more than %d digits", maxPrecision).WithHint("Cast its operands to a narrower numeric(p, s)."))
 	}
-	return flinkType{sql.Numeric, max(1, whole+scale), scale}
+	return flinkType{kind: sql.Numeric, precision: max(1, whole+scale), scale: scale}
 }
 
 // whole returns the most digits before the point of an integer or numeric.

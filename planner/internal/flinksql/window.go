@@ -1,21 +1,10 @@
 package flinksql
 
 import (
-	"fmt"
 	"strconv"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
 )
-
-// A clock is Flink's time attribute for a source's watermarked column. It is a
-// column of its own, since it keeps only milliseconds.
-type clock struct {
-	column int
-	source *catalog.Object
-}
-
-func (c *clock) name() string { return fmt.Sprintf("`t%d`", c.column) }
 
 // The columns that Flink's window functions add.
 const (
@@ -40,6 +29,9 @@ func determinesWindow(w *logical.TimeWindow, keys logical.Set) bool {
 }
 
 func (t *translator) timeWindow(n *logical.TimeWindow) *relation {
+	if n.Zone != nil {
+		panic(refusal("a window of whole days in the time zone %s", n.Zone).WithHint("Flink's days are those of UTC. Write '24 hours' for those."))
+	}
 	in := t.operand(n.Input)
 	if t.query.Emit.OnWindowClose {
 		return t.closingWindows(n, in)
@@ -52,6 +44,17 @@ func (t *translator) checkLateness(c *clock) {
 	if c.source.Watermark.Lateness > 0 && !t.NoLateness {
 		panic(refusal("ALLOWED LATENESS").WithHint("Flink never corrects what a watermark has closed. Accept that with allowed_lateness = '0'."))
 	}
+}
+
+// enterWindows trades a relation's clock for that of its rows in windows, and lists the columns that those keep.
+func (r *relation) enterWindows(n *logical.TimeWindow) []string {
+	c := r.clock
+	r.clock, r.windowClock = nil, nil
+	if c == nil || c.column != n.Time.ID || n.Kind == logical.Session {
+		return r.names()
+	}
+	r.windowClock = &windowClock{c, n}
+	return append(r.names(), c.watermark(), c.report())
 }
 
 // closingWindows uses Flink's windows, which emit when the watermark closes them.
@@ -79,6 +82,9 @@ func (t *translator) closingWindows(n *logical.TimeWindow, in *relation) *relati
 		}
 		durations = append(durations, interval((n.Offset%period+period)%period))
 	}
+	if n.Kind == logical.Session {
+		in = t.withoutBehind(in)
+	}
 	timed := t.add(newRelation(), "SELECT * FROM %s WHERE %s IS NOT NULL", in.name, in.value(n.Time.ID).sql)
 	table := "TABLE " + timed.name
 	if len(n.Partition) > 0 {
@@ -89,8 +95,8 @@ func (t *translator) closingWindows(n *logical.TimeWindow, in *relation) *relati
 		table += " PARTITION BY (" + list(keys) + ")"
 	}
 	r := in.clone()
-	r.clock, r.window = nil, n
-	items := append(r.names(), windowStart, windowEnd, r.define(n.Start.ID, fromTimestamp(windowStart)), r.define(n.End.ID, fromTimestamp(windowEnd)))
+	r.window = n
+	items := append(r.enterWindows(n), windowStart, windowEnd, r.define(n.Start.ID, fromTimestamp(windowStart)), r.define(n.End.ID, fromTimestamp(windowEnd)))
 	return t.add(r, "SELECT %s FROM TABLE(%s(%s, DESCRIPTOR(%s), %s))", list(items), name, table, in.clock.name(), list(durations))
 }
 
@@ -100,7 +106,6 @@ func (t *translator) openWindows(n *logical.TimeWindow, in *relation) *relation 
 		panic(refusal("SESSION without EMIT ON WINDOW CLOSE").WithHint("Flink emits a session only when it closes."))
 	}
 	r, at, from := in.clone(), in.value(n.Time.ID), in.name
-	r.clock = nil
 	floor := func(period int64) value {
 		return stampType.of("(%s - %s)", at, floorMod(stampType.of("(%s - %s)", at, bigint(n.Offset)), period))
 	}
@@ -128,6 +133,6 @@ func (t *translator) openWindows(n *logical.TimeWindow, in *relation) *relation 
 			end = stampType.of("(%s + (`pane` + 1) * %s)", start, bigint(n.Slide))
 		}
 	}
-	items := append(r.names(), r.define(n.Start.ID, start), r.define(n.End.ID, end))
+	items := append(r.enterWindows(n), r.define(n.Start.ID, start), r.define(n.End.ID, end))
 	return t.add(r, "SELECT * FROM (SELECT %s FROM %s) WHERE %s < %s", list(items), from, at.sql, columnName(n.End.ID))
 }
