@@ -87,6 +87,43 @@ func TestALoneRowFarAheadMovesNoWatermark(t *testing.T) {
 	}
 }
 
+func TestAWrongDateInTheOnlyRowClosesNothing(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	w.Exec("CREATE TABLE e (at timestamp, WATERMARK FOR at AS at) APPEND ONLY; CREATE MATERIALIZED VIEW v AS " + perMinute)
+	for _, at := range []string{"2023-01-01 10:00", "2022-01-01 10:00", "2022-01-01 10:01"} {
+		w.Exec("INSERT INTO e VALUES ('" + at + "')")
+		w.pass(time.Minute)
+	}
+	w.expect("TABLE v", "10:01:00|1")
+	w.expect("TABLE weir.late_rows")
+}
+
+func TestAReplacementThatClosesNothingTakesTheLateRows(t *testing.T) {
+	const firsts = "MATERIALIZED VIEW v AS SELECT DISTINCT ON (id) id, at FROM orders ORDER BY id, at"
+	w := startShop(t)
+	w.Exec("CREATE " + firsts + " EMIT ON WINDOW CLOSE")
+	w.Exec("INSERT INTO orders VALUES (1, '2024-01-01 10:00'), (3, '2024-01-01 11:00')")
+	w.Exec("INSERT INTO orders VALUES (2, '2024-01-01 09:00')")
+	w.Exec("ALTER MATERIALIZED VIEW v REBUILD")
+	w.expect("SELECT late_rows FROM weir.sources WHERE name = 'orders'", "1")
+	w.Exec("CREATE OR REPLACE " + firsts)
+	w.expect("SELECT id FROM v", "1", "2", "3")
+	w.expect("TABLE weir.late_rows")
+}
+
+func TestAReaderOfTheLogGetsAllThatANewViewLeavesOut(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	w.Exec("CREATE TABLE e (at timestamp, note text, odd json, WATERMARK FOR at AS at) APPEND ONLY")
+	w.Exec("CREATE MATERIALIZED VIEW total AS SELECT data->>'odd' AS odd, count(*) FROM weir.late_rows GROUP BY 1")
+	w.Exec("INSERT INTO e VALUES ('2024-01-01 10:00'), ('2024-01-01 11:00')")
+	w.Exec(`INSERT INTO e SELECT '2024-01-01 09:00', repeat('x', 100000), '1e999999' FROM generate_series(1, 250)`)
+	w.Exec("CREATE MATERIALIZED VIEW v AS " + perMinute)
+	w.crash(0)
+	w.pass(time.Minute)
+	w.expect("TABLE total", "1e999999|250")
+	w.expect("SELECT count(*) BETWEEN 100 AND 200 FROM weir.late_rows", "t")
+}
+
 func TestSourcesSayThatClocksAreAhead(t *testing.T) {
 	w := start(t, engine.Tuning{})
 	w.Exec("CREATE TABLE e (at timestamp, WATERMARK FOR at AS at) APPEND ONLY")

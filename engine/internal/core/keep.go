@@ -34,13 +34,17 @@ func (s *Snapshot) Graft(old, next *catalog.Object) (g *graft.Graft, obstacle st
 	if err != nil {
 		return nil, "", err
 	}
-	return graft.New(oldPlan, newPlan, graft.Options{
+	g = graft.New(oldPlan, newPlan, graft.Options{
 		HasRows: policy.Of(old).TTL == 0,
 		Forgets: func(id catalog.ID) bool {
 			input := s.Catalog.Get(id)
 			return input == nil || !input.Stored() || freesRows(input) != nil
 		},
-	}), "", nil
+	})
+	if g != nil && g.TakesLaterRows(oldPlan) {
+		return nil, "the new query takes rows that were too late for the old one", nil
+	}
+	return g, "", nil
 }
 
 // Lost tells of the history of a view's input that could not be read again.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -39,10 +40,11 @@ func (s *sequencer) logLeftOut(n *node, all []incremental.LeftOut) error {
 		input := s.nodes[leftOut.Relation]
 		// A row of a view counts against the source or table that its time came from.
 		clocks := s.clocksBehind(input)
-		for _, weight := range leftOut.Rows.Weights {
-			clocks[0].Clock.Late += max(weight, -weight)
+		if n.backfill == nil || n.backfill.replaces == 0 { // mergeLateRows counts those of a replacement that are new
+			for _, weight := range leftOut.Rows.Weights {
+				s.countLate(clocks[0], max(weight, -weight))
+			}
 		}
-		s.omissions.addLate(clocks[0].obj, leftOut.Rows.Len())
 		if !slices.ContainsFunc(clocks, func(c *node) bool { return !c.policy.DropLate }) {
 			continue
 		}
@@ -62,6 +64,11 @@ func (s *sequencer) logLeftOut(n *node, all []incremental.LeftOut) error {
 			bytes.Compare(a.data.Bytes, b.data.Bytes), cmp.Compare(a.weight, b.weight))
 	})
 	return s.appendLateRows(n, s.numberLateRows(n, rows))
+}
+
+func (s *sequencer) countLate(source *node, rows int64) {
+	source.Clock.Late += rows
+	s.omissions.addLate(source.obj, int(rows))
 }
 
 func describeLate(source catalog.ID, input *catalog.Object, b incremental.Behind) (rows []lateRow, err error) {
@@ -104,14 +111,26 @@ func rowsAsJSON(obj *catalog.Object, rows *changelog.Batch) (*sql.Vector, error)
 				text = append(text, ',')
 			}
 			text = append(codec.AppendJSON(text, sql.Text.Type(), sql.TextValue(c.Name), zone), ':')
-			text = codec.AppendJSON(text, c.Type, rows.Columns[i].Value(row), zone)
+			text = appendJSONB(text, c.Type, rows.Columns[i].Value(row), zone)
 		}
 		text = append(text, '}')
 		if codec.ParseInto(objects, text, zone) != nil {
-			objects.AppendNull() // a json value that jsonb cannot hold
+			objects.AppendNull() // the object nests deeper than jsonb may
 		}
 	}
 	return objects, nil
+}
+
+// appendJSONB appends a value as JSON that jsonb can hold. A json value that it cannot hold becomes a string.
+func appendJSONB(text []byte, t sql.Type, v sql.Value, zone *time.Location) []byte {
+	whole := codec.AppendJSON(text, t, v, zone)
+	if t.Kind != sql.JSON {
+		return whole
+	}
+	if _, err := codec.ParseText(sql.JSONB.Type(), whole[len(text):], zone); err == nil {
+		return whole
+	}
+	return codec.AppendJSON(text, sql.Text.Type(), sql.TextValue(string(whole[len(text):])), zone)
 }
 
 // numberLateRows returns a view's next rows of LateRows.
@@ -127,8 +146,8 @@ func (s *sequencer) numberLateRows(n *node, rows []lateRow) *changelog.Batch {
 
 // appendLateRows stores a node's new rows of LateRows.
 //
-// Those of a node that is being built are in no journal, so they are trimmed here,
-// and the log's readers hear of them when the node enters the catalog.
+// Those of a node that is being built are in no journal, so they are trimmed here. But if
+// the log has readers, a new view keeps them all until it enters the catalog and announces them.
 func (s *sequencer) appendLateRows(n *node, b *changelog.Batch) error {
 	if b.Len() == 0 {
 		return nil
@@ -141,6 +160,9 @@ func (s *sequencer) appendLateRows(n *node, b *changelog.Batch) error {
 	}
 	if err := log.rows.Apply(b); err != nil || n.Logged[LateRows.ID] <= maxLogBytes {
 		return err
+	}
+	if len(log.readers) > 0 && !n.backfill.eager {
+		return nil
 	}
 	var trimmed []*changelog.Batch
 	err := s.trimLog(LateRows.ID, n, s.now, func(b *changelog.Batch) { trimmed = append(trimmed, b) })
@@ -171,13 +193,18 @@ func (s *sequencer) lateRowsOf(view catalog.ID) (rows []lateRow, err error) {
 
 // announceLateRows tells the log's readers what a node left out while it was being built.
 func (s *sequencer) announceLateRows(n *node) error {
-	defer s.outdate() // the step has yet to store other rows
-	_, err := s.latest().Scan(LateRows.ID, storage.Scan{Range: ownedBy(n.obj.ID)}, func(b *changelog.Batch) error {
-		c := changeOf([]*changelog.Batch{b})
-		s.tell(s.nodes[LateRows.ID], c, c)
+	if n.LeftOut == 0 {
 		return nil
-	})
-	return err
+	}
+	c := change{more: func(yield func([]*changelog.Batch) error) error {
+		defer s.outdate() // the step has yet to store other rows
+		_, err := s.latest().Scan(LateRows.ID, storage.Scan{Range: ownedBy(n.obj.ID)}, func(b *changelog.Batch) error {
+			return yield([]*changelog.Batch{b})
+		})
+		return err
+	}}
+	s.tell(s.nodes[LateRows.ID], c, c)
+	return nil
 }
 
 // mergeLateRows is for the epoch in which a view takes over from the node that was built under another id.
@@ -218,6 +245,9 @@ func (s *sequencer) mergeLateRows(n *node, built catalog.ID, keptOperators bool)
 		unmatched[id]--
 		return unmatched[id] < 0
 	})
+	for _, r := range fresh {
+		s.countLate(s.clocksBehind(s.nodes[r.input])[0], 1)
+	}
 	s.account(LateRows.ID, stale)
 	if err := cmp.Or(s.forget(LateRows, built), s.nodes[LateRows.ID].rows.Apply(stale)); err != nil {
 		return err

@@ -125,11 +125,19 @@ func (s *sequencer) presentLogs(n *node, inputs map[catalog.ID]incremental.Input
 		if !read {
 			continue
 		}
-		var public incremental.Input
-		for _, b := range stored.Batches {
-			rows := changelog.NewBatch((&catalog.Object{Columns: l.Columns}).Types(), b.Len())
-			l.Each(s.catalog, n.obj.Owner, b, func(row ...sql.Value) { rows.AppendValues(1, row...) })
-			public.Batches = append(public.Batches, rows)
+		present := func(batches []*changelog.Batch) (public []*changelog.Batch) {
+			for _, b := range batches {
+				rows := changelog.NewBatch((&catalog.Object{Columns: l.Columns}).Types(), b.Len())
+				l.Each(s.catalog, n.obj.Owner, b, func(row ...sql.Value) { rows.AppendValues(1, row...) })
+				public = append(public, rows)
+			}
+			return public
+		}
+		public := incremental.Input{Batches: present(stored.Batches)}
+		if stored.More != nil {
+			public.More = func(yield func([]*changelog.Batch) error) error {
+				return stored.More(func(batches []*changelog.Batch) error { return yield(present(batches)) })
+			}
 		}
 		inputs[l.ID] = public
 	}

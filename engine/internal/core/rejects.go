@@ -80,7 +80,8 @@ func (s *sequencer) trimLogs(r *record) error {
 
 // trimLog passes on the retractions of a node's rows that are past the log's bounds.
 func (s *sequencer) trimLog(log catalog.ID, owner *node, now int64, emit func(*changelog.Batch)) error {
-	excess, oldest := owner.Logged[log]-maxLogBytes, now-maxLogAge.Microseconds()
+	// A larger excess takes several steps.
+	excess, oldest := min(owner.Logged[log]-maxLogBytes, 2*maxLogBytes), now-maxLogAge.Microseconds()
 	return s.retractWhile(log, ownedBy(owner.obj.ID), emit, func(b *changelog.Batch, row int) bool {
 		over := excess > 0
 		excess -= logRowSize(b, row)

@@ -18,7 +18,7 @@ func (s *sequencer) whyHeld(n *node, status connector.PartitionStatus) string {
 		return "this is a batch, whose windows close when all input has been read"
 	case p.Future:
 		return "the last row's time is in the future: it is ahead of the clock by more than max_future_skew, and moves no watermark"
-	case p.Leapt && !p.Trusted:
+	case p.Leapt && !p.OnlyRow():
 		return "the last row is over a day ahead of those before it, and moves the watermark only if the next row bears it out"
 	case n.quiet(s.options.Now().UnixMicro()):
 		return "every partition is idle, so only a later row or advance_when_idle can move the watermark"
@@ -32,7 +32,11 @@ func (s *sequencer) describeClock(n *node, status connector.PartitionStatus, int
 	if own == nil {
 		return
 	}
-	into.Watermark = max(into.Watermark, instants(n.obj)(own.Reached()))
+	reached := own.Watermark
+	if own.OnlyRow() {
+		reached = own.Leap
+	}
+	into.Watermark = max(into.Watermark, instants(n.obj)(reached))
 	into.Quiet = own.Idle || n.quiet(s.options.Now().UnixMicro())
 	into.Holding = n.Clock.Holds(status.Partition) && !n.raisedByAll()
 	if into.Holding {

@@ -158,7 +158,7 @@ func (s *sequencer) admitTransaction(r *record, n *node, batches []*changelog.Ba
 			rows = withColumn(rows, column, times.Type, slices.Repeat([]int64{r.Now}, rows.Len()))
 		}
 		times.AppendRange(rows.Columns[column], 0, rows.Len())
-		r.addJudged(n.obj.ID, rows, j.Transaction(rows.Columns[column]))
+		r.addJudged(n.obj.ID, rows, j.Transaction(rows.Columns[column], s.arrival(r)))
 	}
 	j.Hear(0, s.timeoutsOf(n), s.arrival(r), false)
 	j.Commit(times, s.arrival(r))
@@ -189,7 +189,9 @@ func (s *sequencer) tickClocks(r *record, congested bool) error {
 		changed := false
 		if n.source != nil {
 			changed = n.rouse(n.source.status.Partitions)
-			changed = n.settleDrained(s.arrival(r)) || changed
+			changed = s.settleDrained(n, s.arrival(r)) || changed
+		} else {
+			changed = s.trustFirstRow(n, 0)
 		}
 		j.Advance()
 		follows := j.ProcessingTime || n.policy.AdvanceWhenIdle && !j.Batch && n.quiet(s.arrival(r))
@@ -239,15 +241,23 @@ func (n *node) rouse(partitions []connector.PartitionStatus) (roused bool) {
 
 // settleDrained lets the watermark go past the partitions that have no message waiting, as far as
 // they allow: to a first row that no other follows, or without one that is idle. It reports any change.
-func (n *node) settleDrained(now int64) (changed bool) {
+func (s *sequencer) settleDrained(n *node, now int64) (changed bool) {
 	for _, status := range n.source.status.Partitions {
 		n.Clock.Partition(status.Partition)
 		if status.Drained {
-			changed = n.Clock.TrustFirstRow(status.Partition) || changed
+			changed = s.trustFirstRow(n, status.Partition) || changed
 			changed = n.Clock.MarkIdle(status.Partition, n.policy.IdleTimeout, now) || changed
 		}
 	}
 	return changed
+}
+
+func (s *sequencer) trustFirstRow(n *node, partition int32) bool {
+	if p := n.Clock.Partition(partition); !p.OnlyRow() || p.Trusted {
+		return false
+	}
+	awaited := slices.ContainsFunc(s.meeting, func(view *node) bool { return slices.Contains(s.clocksBehind(view), n) })
+	return n.Clock.TrustFirstRow(partition, awaited)
 }
 
 // finishClocks declares complete every source that runs or has run, and if asked every table that clients write.

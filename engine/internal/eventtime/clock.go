@@ -56,16 +56,23 @@ type Partition struct {
 	Future bool `json:"future,omitempty"`
 }
 
-// TrustFirstRow takes a partition's only row at its word, since no other is waiting that could contradict it.
-// It reports whether that changes anything.
-func (c *Clock) TrustFirstRow(number int32) bool {
+// TrustFirstRow takes a partition's only row at its word, if the watermark would otherwise hold back the
+// rows of another partition or, as awaited says, of another relation. It reports whether that changes anything.
+// A row that is alone closes nothing, and so can wait for the next to bear it out.
+func (c *Clock) TrustFirstRow(number int32, awaited bool) bool {
 	p := c.Partition(number)
-	if !p.Leapt || p.Watermark != None || p.Trusted {
+	if !p.OnlyRow() || p.Trusted {
 		return false
 	}
-	p.Trusted = true
-	return true
+	p.Trusted = awaited
+	for _, other := range c.Partitions {
+		p.Trusted = p.Trusted || other != p && (other.Leapt || other.Watermark != None)
+	}
+	return p.Trusted
 }
+
+// OnlyRow reports whether the partition has no watermark but the one that Leap would make.
+func (p *Partition) OnlyRow() bool { return p.Leapt && p.Watermark == None }
 
 // Reached returns how far the partition lets the source's watermark go.
 func (p *Partition) Reached() int64 {

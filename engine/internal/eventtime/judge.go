@@ -112,17 +112,23 @@ func (j *Judge) Messages(run Run, now int64) (v Verdict) {
 // maxLeap ahead of those before it, counts only once the next is not as far behind it.
 func (j *Judge) move(p *Partition, t int64) {
 	next := Earlier(t, j.Delay)
-	if p.Leapt {
-		if next >= Earlier(p.Leap, maxLeap) {
-			p.Watermark = max(p.Watermark, p.Leap)
-		}
-		p.Leap, p.Leapt, p.Trusted = 0, false, false
-	}
+	p.settleLeap(next)
 	if Earlier(next, maxLeap) > p.Watermark && !j.ProcessingTime {
 		p.Leap, p.Leapt = next, true
 	} else {
 		p.Watermark = max(p.Watermark, next)
 	}
+}
+
+// settleLeap takes or forgets a leap, given the watermark that the row after it would make.
+func (p *Partition) settleLeap(next int64) {
+	if !p.Leapt {
+		return
+	}
+	if next >= Earlier(p.Leap, maxLeap) {
+		p.Watermark = max(p.Watermark, p.Leap)
+	}
+	p.Leap, p.Leapt, p.Trusted = 0, false, false
 }
 
 // rejoin raises a partition that is new, or was idle, to the source's watermark.
@@ -154,9 +160,17 @@ func (p *Partition) repeat(past []Decision, offset, limit int64) ([]Decision, in
 }
 
 // Transaction judges a table's new rows, all by the watermark before them. Commit then moves it.
-func (j *Judge) Transaction(times *sql.Vector) (v Verdict) {
+func (j *Judge) Transaction(times *sql.Vector, now int64) (v Verdict) {
+	p := j.Partition(0)
 	for row, t := range times.Words {
-		if !times.IsNull(row) && t < j.Watermark {
+		if times.IsNull(row) {
+			continue
+		}
+		if p.Leapt && t <= j.limit(now) {
+			p.settleLeap(Earlier(t, j.Delay))
+			j.Advance()
+		}
+		if t < j.Watermark {
 			v.note(row, j.Watermark)
 		}
 	}
@@ -176,7 +190,6 @@ func (j *Judge) Commit(times *sql.Vector, now int64) {
 			j.move(p, t)
 		}
 	}
-	j.TrustFirstRow(0)
 	j.Advance()
 }
 
