@@ -202,6 +202,17 @@ func TestSnapshotOnDemandDeletesNothing(t *testing.T) {
 	})
 }
 
+func TestSnapshotOfAnotherShardDeletesNothing(t *testing.T) {
+	s := newScript(t, postgres)
+	firstSnapshot(s)
+	s.create("")
+	s.expect("a0=10 a1=10 b2=10")
+	s.Restart()
+	s.event("r", change{table: "a", id: 3, n: 1}, s.source(0, 250)+`,"name":"east","snapshot":"first"`)
+	s.event("r", change{table: "a", id: 4, n: 1}, s.source(0, 250)+`,"name":"east","snapshot":"last"`)
+	s.expect("a0=10 a1=10 a3=1 a4=1 b2=10")
+}
+
 func TestLaterBeginEndsAnAbandonedTransaction(t *testing.T) {
 	s := newScript(t, postgres)
 	s.create(inTransactions)

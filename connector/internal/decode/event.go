@@ -25,8 +25,10 @@ type Event struct {
 	Order int64
 	// Identity is a hash of the position and the change, and so is the same in a repeat.
 	Identity uint64
-	Kind     EventKind
-	Marker   SnapshotMarker
+	// Origin stands for the connector and the upstream table, or is zero.
+	Origin uint32
+	Kind   EventKind
+	Marker SnapshotMarker
 	// AfterSnapshot says that the event's transaction is the first since a snapshot.
 	AfterSnapshot bool
 	// MaybePartial says of a snapshot's row that nothing shows the snapshot to have all of its table.

@@ -10,7 +10,7 @@ import (
 // A source holds the members of a Debezium event's "source" without their quotes, nil where absent or null.
 type source struct {
 	db, schema, table, snapshot, time []byte
-	version                           []byte
+	name, version                     []byte
 	lsn, sequence                     []byte // PostgreSQL
 	file, pos, row, server            []byte // MySQL and MariaDB
 	commitLSN, changeLSN              []byte // SQL Server and Db2
@@ -40,6 +40,8 @@ func (s *source) member(name []byte) *[]byte {
 		return &s.table
 	case `"snapshot"`:
 		return &s.snapshot
+	case `"name"`:
+		return &s.name
 	case `"version"`:
 		return &s.version
 	case `"ts_ms"`:
@@ -70,9 +72,21 @@ func (s *source) member(name []byte) *[]byte {
 	return nil
 }
 
+// origin returns a checksum of the connector's and the table's names. It is never zero.
+func (s *source) origin() (sum uint32) {
+	for _, name := range [...][]byte{s.name, s.db, s.schema, s.table} {
+		for _, c := range name {
+			sum = 31*sum + uint32(c)
+		}
+		sum *= 31
+	}
+	return sum<<1 | 1
+}
+
 // locate fills in an event's place. read says that its row was read from the table and not from the log.
 func (s *source) locate(event *Event, read bool) {
 	place := &event.Place
+	event.Origin = s.origin()
 	place.Changed = int64(wholeNumber(s.time))
 	if string(s.snapshot) == "incremental" {
 		return // Such a row is newer than the position that it comes with.

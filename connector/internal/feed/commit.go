@@ -18,6 +18,9 @@ type Commit struct {
 	TrackedFrom int64 `json:"trackedFrom,omitempty"`
 	// Loaded says that the table has had the end of a snapshot, or a change from the log.
 	Loaded bool `json:"loaded,omitempty"`
+	// Origin stands for the connector and upstream table of the first event. Merged says that another's have come too.
+	Origin uint32 `json:"origin,omitempty"`
+	Merged bool   `json:"merged,omitempty"`
 	// Cleared is the place of the last truncate. What lies before it is obsolete.
 	Cleared Place `json:"cleared,omitzero"`
 	// Newest is the latest place that the table reflects.

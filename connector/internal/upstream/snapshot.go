@@ -71,6 +71,9 @@ func (o *Order) nextSnapshot() (next *decode.Event) {
 
 // isNew reports whether a snapshot comes after something else that a table has had or is to have.
 func (o *Order) isNew(t *Table, snapshot *feed.Place) bool {
+	if t.Merged && !o.Transactional {
+		return false
+	}
 	if t.Newest.Positioned() {
 		return t.Newest.Before(snapshot)
 	}
@@ -178,6 +181,7 @@ func (o *Order) collect(t *Table, p *Partition) (later *decode.Event) {
 			if s.first.Place.Before(&e.Place) && (opens && part.rows > 0 || part.closed && part.opened()) {
 				return e.Event
 			}
+			t.noteOrigin(e)
 			s.add(part, e, opens)
 			s.grown = o.now
 			p.give(true)
@@ -261,7 +265,8 @@ func (o *Order) replace(over bool) {
 	}
 	for t, part := range s.parts {
 		emptied := over && redone && part.rows == 0 && o.isInSnapshot(t) && (t.Newest.Positioned() || part.earlier)
-		if cleared[t] || emptied {
+		// A snapshot of one of several merged tables says nothing of the others' rows.
+		if (cleared[t] || emptied) && !t.Merged {
 			t.clear(&s.first.Place)
 		}
 		t.settleJudged()
@@ -303,7 +308,7 @@ func (o *Order) Relieve(full *Table) bool {
 	}
 	o.replace(false)
 	for t, part := range s.parts {
-		if part.opened() && !s.first.MaybePartial {
+		if part.opened() && !s.first.MaybePartial && !t.Merged {
 			t.Cleared = s.first.Place
 		}
 	}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -106,12 +107,19 @@ func (t *Table) settle(p *Partition) {
 	if !e.apply || e.Kind != decode.RowEvent && e.Kind != decode.TruncateEvent {
 		return
 	}
+	t.noteOrigin(e)
 	p.Newest.Advance(&e.Place)
 	t.Newest.Advance(&e.Place)
 	t.Loaded = t.Loaded || !e.Place.Snapshot || e.Marker >= decode.LastOfTable
 	if e.Kind == decode.TruncateEvent {
 		t.Cleared = e.Place
 	}
+}
+
+// noteOrigin finds out whether the topic merges several upstream tables, such as the shards of one.
+func (t *Table) noteOrigin(e *event) {
+	t.Origin = cmp.Or(t.Origin, e.Origin)
+	t.Merged = t.Merged || e.Origin != 0 && e.Origin != t.Origin
 }
 
 // unjudge takes back the verdicts that are not final.
