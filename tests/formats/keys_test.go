@@ -23,6 +23,9 @@ func TestTombstonesUnderOtherKeys(t *testing.T) {
 	t.Run("a row moves to another key", func(t *testing.T) {
 		r.table(t, "id text PRIMARY KEY", "UPSERT").send(`a^{"id":"1"}`, `b^{"id":"1"}`, `a^`).has("1").send(`b^`).has()
 	})
+	t.Run("a row moves to the key that spells it", func(t *testing.T) {
+		r.table(t, columns, "UPSERT").send(`user:1^{"id":1}`, `1^{"id":1}`, `user:1^`).has("1|NULL").send(`1^`).has()
+	})
 	t.Run("several rows under one key", func(t *testing.T) {
 		x := r.table(t, columns, "UPSERT").send(`a^{"id":1}`, `a^{"id":2}`, `a^{"id":1,"__deleted":"true"}`, `a^{"id":3}`, `b^{"id":2}`, `a^`).has("2|NULL")
 		x.send(`b^{"id":4}`, `b^`).stops("2 rows").holds("2|NULL", "4|NULL")
@@ -57,6 +60,24 @@ func TestDebeziumWithAnotherPrimaryKey(t *testing.T) {
 	x = r.table(t, "id int PRIMARY KEY, shop int", "DEBEZIUM").send(`{"shop":1}^`+pg("c", "", `{"id":1,"shop":1}`), `{"shop":1}^`+pg("c", "", `{"id":2,"shop":1}`))
 	x.send(`{"shop":1}^`+pg("d", `{"id":1,"shop":1}`, ""), `{"shop":1}^`).has("2|1")
 	x.send(`{"shop":1}^`+pg("d", `{"id":1,"shop":1}`, ""), `{"shop":1}^`).has("2|1")
+}
+
+func TestDebeziumWithMessageKeyColumns(t *testing.T) {
+	r := newRig(t)
+	const columns = "id int PRIMARY KEY, shop int"
+	t.Run("a row with no record of its message key", func(t *testing.T) {
+		x := r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", `{"id":1,"shop":1}`), `{"shop":1}^`+pg("c", "", `{"id":2,"shop":1}`))
+		x.send(`{"shop":1}^`+pg("d", `{"id":1,"shop":1}`, ""), `{"shop":1}^`).has("2|1")
+	})
+	t.Run("a delete that was not told its message key", func(t *testing.T) {
+		x := r.table(t, columns, "DEBEZIUM").send(`{"shop":1}^`+pg("c", "", `{"id":1,"shop":1}`), `{"shop":null}^`+pg("c", "", `{"id":2,"shop":null}`))
+		x.send(`{"shop":null}^`+pg("d", `{"id":1,"shop":null}`, ""), `{"shop":null}^`).has("2|NULL")
+	})
+	t.Run("a row moves to another partition", func(t *testing.T) {
+		x := r.topic(t, 2).create(columns, "DEBEZIUM").send(`{"shop":1}^` + pg("c", "", `{"id":1,"shop":1}`)).has("1|1")
+		x.sendTo(1, `{"shop":2}^`+pg("c", "", `{"id":1,"shop":2}`, `"lsn":5`)+`^__debezium.oldkey={"shop":1}`).has("1|2")
+		x.send(`{"shop":1}^`+pg("d", `{"id":1,"shop":1}`, "", `"lsn":5`)+`^__debezium.newkey={"shop":2}`, `{"shop":1}^`).has("1|2")
+	})
 }
 
 func TestKeyThatWasNull(t *testing.T) {

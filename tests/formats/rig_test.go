@@ -31,9 +31,11 @@ type rig struct {
 	tables int
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T) *rig { return newRigWith(t, engine.Options{}) }
+
+func newRigWith(t *testing.T, options engine.Options) *rig {
 	b := kafka.Fake(t)
-	s := server.Start(t, engine.Options{})
+	s := server.Start(t, options)
 	s.Exec("CREATE TABLE barrier (n int)") // A write is acknowledged after all the steps before it.
 	return &rig{Server: s, broker: b, client: b.Client(t, kgo.RecordPartitioner(kgo.ManualPartitioner()))}
 }

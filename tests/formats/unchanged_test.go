@@ -6,7 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/weirdb/weir/engine"
 )
 
 const (
@@ -60,15 +64,51 @@ func TestKeyChangeKeepsUnchangedValues(t *testing.T) {
 		x := r.topic(t, 2).sendTo(1, insert(3, "before"), create, insert(4, "after")).create(documents, "DEBEZIUM")
 		x.stops("REPLICA IDENTITY FULL").holds("3|before|0")
 	})
-	t.Run("the old row is forgotten", func(t *testing.T) {
-		x := r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), remove, tombstone).has()
+	t.Run("across a restart", func(t *testing.T) {
+		whole := r.topic(t, 2).create(documents, "DEBEZIUM").send(insert(1, "long"), remove, tombstone).has()
+		flat := r.topic(t, 2).create(documents, "UPSERT").send(keyOf(1)+"^"+document(1, `"long"`, 0), tombstone).has()
 		r.Restart()
+		whole.sendTo(1, create).has("2|long|7")
+		flat.sendTo(1, keyOf(2)+"^"+document(2, toast, 7)+"^__debezium.oldkey="+keyOf(1)).has("2|long|7")
+	})
+	t.Run("an earlier change between the same keys was split by a restart", func(t *testing.T) {
+		const header = `^__debezium.oldkey={"id":1}`
+		x := r.topic(t, 2).create(documents, "UPSERT").send(keyOf(1) + "^" + document(1, `"old"`, 0))
+		x.sendTo(1, keyOf(2)+"^"+document(2, `"sent"`, 0)+header).has("1|old|0", "2|sent|0")
+		r.Restart()
+		x.send(tombstone, keyOf(1)+"^"+document(1, `"new"`, 0), tombstone).has("2|sent|0")
+		x.sendTo(1, keyOf(2)+"^", keyOf(2)+"^"+document(2, toast, 7)+header).has("2|new|7")
+	})
+	t.Run("the delete before it is another row's", func(t *testing.T) {
+		r.table(t, documents, "DEBEZIUM").send(insert(9, "other"), keyOf(9)+"^"+pg("d", keyOf(9), ""), create).stops("REPLICA IDENTITY FULL").holds()
+	})
+	t.Run("the columns change in between", func(t *testing.T) {
+		x := r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), remove, tombstone).has()
+		x.Exec("ALTER TABLE " + x.name + " ADD COLUMN more text")
+		x.send(create).has("2|long|7|NULL")
+	})
+	t.Run("the old row is unknown", func(t *testing.T) {
+		x := r.table(t, documents, "DEBEZIUM").send(remove, tombstone).has()
 		x.send(insert(3, "before"), create, insert(4, "after")).stops("REPLICA IDENTITY FULL").holds("3|before|0")
 		x.skip().has("3|before|0", "4|after|0").rejected(`column "body" was left out`)
 	})
 	t.Run("the row was never there", func(t *testing.T) {
 		r.table(t, documents, "DEBEZIUM").send(insert(1, "long"), "^"+pg("d", keyOf(1), ""), "^"+pg("u", "", document(2, toast, 1))).stops("REPLICA IDENTITY FULL").holds()
 	})
+}
+
+func TestLoneHalfOfAKeyChangeIsKeptForAWeek(t *testing.T) {
+	var days atomic.Int64
+	r := newRigWith(t, engine.Options{Now: func() time.Time { return time.Now().AddDate(0, 0, int(days.Load())) }})
+	x := r.table(t, documents, "DEBEZIUM")
+	var creates []string
+	for id, day := range []int64{0, 2, 8} {
+		days.Store(day)
+		remove, _, create := keyChange(id, id+10, 7, 100+id)
+		x.send(insert(id, "long"), remove).has()
+		creates = append(creates, create)
+	}
+	x.send(creates[1], creates[2], creates[0]).stops("REPLICA IDENTITY FULL").holds("11|long|7", "12|long|7")
 }
 
 // TestRandomKeyChanges reads as a backlog a topic in which few keys are used again and again.
@@ -159,6 +199,50 @@ func TestUnchangedArrayThatArrivesAsNull(t *testing.T) {
 	x := r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", large), "^"+pg("u", large, null)).has("1|NULL").advises("")
 	x.send("^"+pg("u", "", `{"id":1,"v":[1.5]}`), "^"+pg("u", "", null)).has("1|NULL").advises("REPLICA IDENTITY FULL")
 	x.send("^"+pg("u", "", large), "^"+pg("u", "", null)).stops("REPLICA IDENTITY FULL").holds("1|{" + strings.Repeat("0.5,", 999) + "0.5}")
+}
+
+func TestOtherSignsOfAnUnchangedArray(t *testing.T) {
+	r := newRig(t)
+	const columns = "id int PRIMARY KEY, body text, v float8[]"
+	row := func(id int, body, v string) string { return fmt.Sprintf(`{"id":%d,"body":%s,"v":%s}`, id, body, v) }
+	array := func(n int) string { return "[" + strings.Repeat("0.5,", n-1) + "0.5]" }
+	large, null := row(1, `"b"`, array(1000)), row(1, toast, "null")
+	t.Run("a placeholder in a flattened record", func(t *testing.T) {
+		r.table(t, columns, "UPSERT").send("^"+large, "^"+row(1, `"b"`, "null"), "^"+null).has("1|b|NULL").send("^"+large, "^"+null).stops(`column "v" is null`)
+	})
+	t.Run("a placeholder beside an old key", func(t *testing.T) {
+		r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", large), "^"+pg("u", row(1, "null", "null"), null)).stops(`column "v" is null`)
+	})
+	t.Run("columns that are not declared fill the row", func(t *testing.T) {
+		wide := row(1, `"b","other":"`+strings.Repeat("x", 1500)+`"`, "null")
+		x := r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", row(1, `"b"`, array(80))), "^"+pg("u", "", row(1, `"b"`, "null"))).has("1|b|NULL")
+		x.send("^"+pg("u", "", row(1, `"b"`, array(80))), "^"+pg("u", "", wide)).stops(`column "v" is null`)
+	})
+	remove, _, _ := keyChange(1, 2, 0, 100)
+	create := keyOf(2) + "^" + pg("c", "", row(2, `"b"`, "null"), `"lsn":100`) + "^__debezium.oldkey=" + keyOf(1)
+	t.Run("the create of a change of key is read first", func(t *testing.T) {
+		x := r.topic(t, 2).create(columns, "DEBEZIUM").send(keyOf(1)+"^"+pg("c", "", large)).sendTo(1, "^"+pg("c", "", row(3, "null", "null")), create)
+		for len(x.Rows("SELECT FROM "+x.name+" WHERE id = 3")) == 0 {
+			x.Exec("SELECT pg_sleep(0.01)")
+		}
+		x.send(remove).stops(`column "v" is null`)
+	})
+	t.Run("its delete never comes", func(t *testing.T) {
+		r.topic(t, 2).create(columns, "DEBEZIUM").sendTo(1, create).has("2|b|NULL")
+	})
+}
+
+func TestUpdateOfAnExpiredRow(t *testing.T) {
+	row := func(body, at string) string { return fmt.Sprintf(`{"id":1,"body":%s,"at":"%s"}`, body, at) }
+	x := newRig(t).table(t, "id int PRIMARY KEY, body text, at date", "DEBEZIUM", "ttl = '1 day'", "ttl_column = 'at'")
+	x.send("^" + pg("c", "", row(`"long"`, "2000-01-01"))).has()
+	x.send("^" + pg("u", "", row(toast, "2000-01-02"))).has()
+	x.send("^"+pg("u", "", row(toast, "2000-01-03")), "^"+pg("u", "", row(toast, "3000-01-01"))).stops("REPLICA IDENTITY FULL").holds()
+}
+
+func TestFlattenedDocumentHasNoJSONInStrings(t *testing.T) {
+	newRig(t).table(t, "id int PRIMARY KEY, v jsonb", "UPSERT").
+		send(`^{"id":1,"v":"word"}^__debezium.context.connectorName=mongodb`, `^{"id":2,"v":"7","__source_connector":"mongodb","__op":"c"}`).has(`1|"word"`, `2|"7"`)
 }
 
 func TestPartialImagesOfMySQL(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
@@ -24,8 +25,12 @@ func (d *Decoder) plain(message int32) error {
 func (d *Decoder) readRow(s *schema, object []byte) error {
 	d.use(s)
 	d.serial++
+	d.rowBytes = len(object)
 	if err := d.document(object); err != nil {
 		return err
+	}
+	if d.lastUnsent == d.serial && !d.writer.noOldRow {
+		d.doubtNulls()
 	}
 	for _, f := range d.fields {
 		if f.filled == d.serial {
@@ -97,9 +102,19 @@ func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
 		d.addBlank(message, Delete)
 		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: Unnamed, Cause: err.Error()}
 	case naming != ByValue || d.isForeign(key):
-		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: naming}
+		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: naming, HasZero: slices.ContainsFunc(d.keys, isZero)}
 	}
 	return nil
+}
+
+// isZero reports whether a key column was written as null or as its type's zero, such as 0, "" or the start of 1970.
+func isZero(f *field) bool {
+	switch text := unquoted(f.written); string(text) {
+	case "null", "false", "AA==", "{}", "[]":
+		return true
+	default:
+		return len(bytes.Trim(bytes.TrimPrefix(text, []byte("1970-01-01")), "0.:+-TZ ")) == 0
+	}
 }
 
 // addBlank adds a command whose row is all NULL.

@@ -40,6 +40,10 @@ type Decoder struct {
 	out   *Output
 	// serial numbers the row being filled. It never repeats.
 	serial uint64
+	// lastUnsent is the serial of the last row to have a placeholder.
+	lastUnsent uint64
+	// rowBytes is the size of the JSON of the row being filled.
+	rowBytes int
 	// writer is that of the message being read.
 	writer writer
 	// branches holds the type of each value of an Avro union in that message, by the first byte of its JSON.

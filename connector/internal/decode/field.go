@@ -34,6 +34,8 @@ type field struct {
 	// filled is the serial of the last row to be given a value, and match says how well that member's name fitted.
 	filled uint64
 	match  match
+	// lastNull is the serial of the last row whose message had null for the field.
+	lastNull uint64
 	// written is the last value of a key column, as its message had it.
 	written []byte
 

@@ -147,6 +147,7 @@ func (d *Decoder) fill(f *field, b []byte, i int) (end int, err error) {
 			f.filled = 0 // The message's key may have it.
 		} else {
 			d.keepStored(f, Kept)
+			d.lastUnsent = d.serial
 		}
 		return jsonscan.Value(b, i), nil
 	}

@@ -16,13 +16,15 @@ type Link struct {
 	Naming Naming
 	// Cause says why the Naming is Unnamed.
 	Cause string
+	// HasZero says that a part of a delete's primary key is what Debezium writes for a column that it was not told of.
+	HasZero bool
 	// Redundant marks a tombstone of Debezium's, which follows a delete that says more.
 	Redundant bool
 	// Replaces marks an update that does not say which primary key the row had before.
 	Replaces bool
 	// Half says which part the row may have in a change of key.
 	Half Half
-	// Change is the same for both halves of one change of key, or zero if the message does not tell.
+	// Change is the same for both halves of one change of key, or zero if the message does not tell. It is stored.
 	Change uint64
 }
 

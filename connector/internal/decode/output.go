@@ -19,7 +19,9 @@ const (
 // A Cell names one value of a batch that its message did not send, or may not have.
 type Cell struct {
 	Row, Column int32
-	Kind        CellKind
+	// MessageBytes is the size of the row in its message, with the columns that are not declared.
+	MessageBytes int32
+	Kind         CellKind
 }
 
 // A CellKind says what becomes of a Cell.
@@ -68,7 +70,7 @@ type Output struct {
 
 // Size returns the bytes that the output occupies.
 func (o *Output) Size() int {
-	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 12*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 136*len(o.Events)
+	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 16*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 136*len(o.Events)
 	for _, d := range o.DeadLetters {
 		size += len(d.Payload) + len(d.Error)
 	}
@@ -83,7 +85,8 @@ func (o *Output) Select(rows []int32) Output {
 	}
 	for _, cell := range o.Unchanged {
 		if row, kept := slices.BinarySearch(rows, cell.Row); kept {
-			s.Unchanged = append(s.Unchanged, Cell{int32(row), cell.Column, cell.Kind})
+			cell.Row = int32(row)
+			s.Unchanged = append(s.Unchanged, cell)
 		}
 	}
 	for _, link := range o.Links {

@@ -109,9 +109,24 @@ func lacksPlaceholder(t sql.Type) bool {
 	return t.Is(sql.Numeric) || (t.Array && !slices.Contains(withPlaceholder, t.Kind))
 }
 
+func (f *field) mayBeNullIfUnchanged() bool {
+	return (f.lacksPlaceholder || f.meaning.sense == structure) && !f.key
+}
+
+// doubtNulls marks the nulls that may stand for unchanged values in a row that has a placeholder.
+// Whatever else its message shows, such a row is of an update for which the old row was not logged.
+func (d *Decoder) doubtNulls() {
+	for _, f := range d.fields {
+		if f.kept && f.lastNull == d.serial && f.mayBeNullIfUnchanged() {
+			d.markCell(f, NullUnlessLarge)
+		}
+	}
+}
+
 // null gives f a null that the message has for it.
 func (d *Decoder) null(f *field) error {
-	if (f.lacksPlaceholder || f.meaning.sense == structure) && !f.key && d.writer.isPostgres() {
+	f.lastNull = d.serial
+	if f.mayBeNullIfUnchanged() && d.writer.isPostgres() {
 		d.adviseOfNull(f)
 		if d.writer.noOldRow {
 			d.markCell(f, NullUnlessLarge)
@@ -161,7 +176,7 @@ func (d *Decoder) keepStored(f *field, kind CellKind) {
 }
 
 func (d *Decoder) markCell(f *field, kind CellKind) {
-	d.out.Unchanged = append(d.out.Unchanged, Cell{Row: int32(len(d.origins)), Column: int32(f.column), Kind: kind})
+	d.out.Unchanged = append(d.out.Unchanged, Cell{Row: int32(len(d.origins)), Column: int32(f.column), Kind: kind, MessageBytes: int32(d.rowBytes)})
 }
 
 // WholeRowsAdvice says what makes the writer of a format send every column of an update.

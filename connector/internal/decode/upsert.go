@@ -27,7 +27,11 @@ func (d *Decoder) upsert(message int32) error {
 			return fmt.Errorf("the message looks like a change event and not a row: its topic takes FORMAT %s", format)
 		}
 	}
-	if deleted := d.readMarkers(value); deleted {
+	deleted := d.readMarkers(value)
+	if string(d.writer.connector) == "mongodb" {
+		d.writer.textJSON = false // A document's strings are only strings.
+	}
+	if deleted {
 		return d.removeFlattened(message, s, value)
 	}
 	if err := d.store(message, s, value); err != nil {

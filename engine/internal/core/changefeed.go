@@ -25,8 +25,8 @@ type changeFeed struct {
 	lastMayBeHalf bool
 	// leavesOut says that updates have left values out, so that removed rows are worth remembering.
 	leavesOut bool
-	// sweptTo is where the sweep of messageKeyTable goes on.
-	sweptTo []byte
+	// These are where the sweeps of messageKeys and keyChanges go on.
+	sweptTo, halvesSweptTo []byte
 	// quietSince is when a create that waits was first seen to have no unread message to wait for.
 	quietSince time.Time
 	alarm      *time.Timer
@@ -55,8 +55,7 @@ type queuedChunk struct {
 // A feedStep applies a table's queued chunks in one step.
 type feedStep struct {
 	*upserter
-	s   *sequencer
-	now int64
+	s *sequencer
 	// rows and rowKeys are those of the chunk that was last applied.
 	current *queuedChunk
 	rows    *changelog.Batch
@@ -72,7 +71,7 @@ func (s *sequencer) applyFeeds(r *record, taken *intake) error {
 		if len(n.source.changes.queue) == 0 || s.transactionsRefused(n) {
 			continue
 		}
-		step := &feedStep{upserter: newUpserter(s, n), s: s, now: r.Now}
+		step := &feedStep{upserter: newUpserter(s, n, r.Now), s: s}
 		if err := step.run(); err != nil {
 			return err
 		}
@@ -118,6 +117,8 @@ func (f *feedStep) run() error {
 			return nil
 		case why.mayPass && f.worthWaiting():
 			return nil
+		case why.optional:
+			f.doneWaiting = true
 		default:
 			f.refuse(stuck, why)
 		}

@@ -27,7 +27,9 @@ type messageKeys struct {
 	owner catalog.ID
 	// added counts the rows that the step has given an entry.
 	added int
-	key   []byte // scratch
+	// stored says that the table had entries before the step. It is known once looked is set.
+	stored, looked bool
+	key            []byte // scratch
 }
 
 func rowEntry(key []byte) []byte { return append([]byte{'r'}, key...) }
@@ -88,12 +90,18 @@ func (r rowsUnder) encode() []byte {
 func (r rowsUnder) only() []byte { return r.keys[4 : 4+binary.BigEndian.Uint32(r.keys)] }
 
 func (m *messageKeys) under(digest connector.KeyDigest) (rowsUnder, error) {
+	if none, err := m.hasNone(); none || err != nil {
+		return rowsUnder{}, err
+	}
 	value, _, err := m.get(digestEntry(digest))
 	return decodeRowsUnder(value), err
 }
 
 // digestOf returns the message key that a row was written under, or zero if that spelled its primary key.
 func (m *messageKeys) digestOf(key []byte) (digest connector.KeyDigest, err error) {
+	if none, err := m.hasNone(); none || err != nil {
+		return digest, err
+	}
 	value, _, err := m.get(rowEntry(key))
 	copy(digest[:], value)
 	return digest, err
@@ -135,6 +143,18 @@ func (m *messageKeys) count(digest connector.KeyDigest, key []byte, weight int64
 	return nil
 }
 
+// share notes that a message key does not stand for one row.
+func (m *messageKeys) share(digest connector.KeyDigest) error {
+	old, set, err := m.get(digestEntry(digest))
+	if err != nil {
+		return err
+	}
+	rows := decodeRowsUnder(old)
+	rows.shared = true
+	set(rows.encode())
+	return nil
+}
+
 // sweep removes entries whose rows have expired. It looks at two for each that the step
 // has added, so they cannot pile up. It goes on from where the last sweep ended, and returns where this one does.
 func (m *messageKeys) sweep(rows *rowEdits, from []byte) (next []byte, err error) {
@@ -157,11 +177,21 @@ func (m *messageKeys) sweep(rows *rowEdits, from []byte) (next []byte, err error
 
 // inUse reports whether the table had any entry before the step.
 func (m *messageKeys) inUse() (found bool, err error) {
-	_, err = m.edits.rows.Scan(messageKeyTable.ID, storage.Scan{Range: ownedBy(m.owner), Limit: 1}, func(*changelog.Batch) error {
-		found = true
-		return nil
-	})
-	return found, err
+	if !m.looked {
+		entries := storage.Range{Lo: m.appendKey(nil, []byte{'k'}), Hi: ownedBy(m.owner).Hi}
+		_, err = m.edits.rows.Scan(messageKeyTable.ID, storage.Scan{Range: entries, Limit: 1}, func(*changelog.Batch) error {
+			m.stored = true
+			return nil
+		})
+		m.looked = err == nil
+	}
+	return m.stored, err
+}
+
+// hasNone reports whether the table is known to have no entries, as most have not. That spares a lookup for each row.
+func (m *messageKeys) hasNone() (bool, error) {
+	stored, err := m.inUse()
+	return !stored && m.added == 0, err
 }
 
 // forgetIfGone removes the entry of a primary key that has no row.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/weirdb/weir/changelog"
@@ -15,7 +16,13 @@ type upserter struct {
 	table *node
 	feed  *changeFeed
 	edits *rowEdits
-	keys  messageKeys
+	keys  *messageKeys
+	// halves holds the changes of key that have been applied by half.
+	halves keyChanges
+	// now is the step's time.
+	now int64
+	// doneWaiting says that no upsert is to wait for a delete that it can do without.
+	doneWaiting bool
 	// each, unless nil, lists every change. The step then takes those, and not their sum.
 	each *changeList
 }
@@ -25,15 +32,18 @@ type refusal struct {
 	cause string
 	// mayPass says that a message of another partition may yet supply what is missing.
 	mayPass bool
+	// optional says that the command can be carried out all the same if that message does not come.
+	optional bool
 }
 
 func (r *refusal) Error() string { return r.cause }
 
-func newUpserter(s *sequencer, table *node) *upserter {
+func newUpserter(s *sequencer, table *node, now int64) *upserter {
 	rows := s.latest()
+	keys := &messageKeys{edits: newRowEdits(rows, messageKeyTable), owner: table.obj.ID}
 	return &upserter{
 		table: table, feed: &table.source.changes, edits: newRowEdits(rows, table.obj), each: newChangeList(table),
-		keys: messageKeys{edits: newRowEdits(rows, messageKeyTable), owner: table.obj.ID},
+		keys: keys, halves: keyChanges{keys: keys, now: now}, now: now,
 	}
 }
 
@@ -82,13 +92,31 @@ func (u *upserter) store(key []byte, rows *changelog.Batch, row int, unchanged [
 	u.set(edit, stored)
 	u.feed.lastRemoval = nil
 	if link.Half == connector.NewKey {
-		u.feed.removed.endChange(link.Change)
+		if _, err := u.halves.meet(link.Change, true, key); err != nil {
+			return err
+		}
 	}
-	if link.MessageKey == (connector.KeyDigest{}) {
-		return nil
+	return u.noteMessageKey(key, link.MessageKey)
+}
+
+// noteMessageKey notes the message key that a row has been written under. It is zero if that spells the primary key.
+func (u *upserter) noteMessageKey(key []byte, digest connector.KeyDigest) error {
+	if digest != (connector.KeyDigest{}) {
+		delete(u.feed.removed.byName, string(digestEntry(digest)))
 	}
-	delete(u.feed.removed.byName, string(digestEntry(link.MessageKey)))
-	return u.keys.assign(key, link.MessageKey)
+	former, err := u.keys.digestOf(key)
+	if err != nil || former == digest {
+		return err
+	}
+	if err := u.keys.assign(key, digest); err != nil || former == (connector.KeyDigest{}) {
+		return err
+	}
+	// A tombstone may follow for the message key that the row has left.
+	left, err := u.keys.under(former)
+	if left.count == 0 {
+		u.feed.removed.add(&removal{name: string(digestEntry(former))})
+	}
+	return err
 }
 
 // onlyRowUnder returns the primary key and the row that were written under a message key, if it stands for one.
@@ -104,84 +132,33 @@ func (u *upserter) onlyRowUnder(digest connector.KeyDigest) (key, row []byte, er
 	return written.only(), edit.after, nil
 }
 
-// A value of this size, in a row of this size, may be one that PostgreSQL stores apart (TOAST). It does so
-// with a row's largest values until the row is under 2 kB. The bounds allow for columns that are not declared.
-const (
-	toastedValueBytes = 128
-	toastedRowBytes   = 1024
-)
-
-// merge encodes a row, with its unchanged cells taken from the row that it was before. current is the one with its key.
-func (u *upserter) merge(key []byte, rows *changelog.Batch, row int, unchanged []connector.Cell, link connector.Link, current []byte) ([]byte, error) {
-	if len(unchanged) == 0 {
-		return changelog.AppendRow([]byte{}, rows.Columns, row), nil
-	}
-	old, mayPass := u.formerRow(key, link, current)
-	values := rows.Row(row)
-	for _, cell := range unchanged {
-		column := u.table.obj.Columns[cell.Column]
-		u.feed.leavesOut = u.feed.leavesOut || cell.Kind == connector.Kept
-		if old == nil && cell.Kind == connector.Kept {
-			return nil, &refusal{mayPass: mayPass, cause: fmt.Sprintf("column %q was left out as unchanged, and the table does not have the row as it was before: %s, and take a new snapshot",
-				column.Name, connector.WholeRowsAdvice(u.table.obj))}
-		}
-		if old == nil {
-			continue
-		}
-		value := changelog.RowValue(old, int(cell.Column), column.Type)
-		if cell.Kind != connector.NullUnlessLarge {
-			values[cell.Column] = value
-		} else if len(value.Bytes) >= toastedValueBytes && len(old) >= toastedRowBytes {
-			return nil, &refusal{cause: fmt.Sprintf("column %q is null, which Debezium also sends for a large value of its type that has not changed: give the upstream table REPLICA IDENTITY FULL",
-				column.Name)}
-		}
-	}
-	return u.edits.encode(values...), nil
-}
-
-// formerRow returns what an upsert's row was before it, or nil and whether that may yet become known.
-func (u *upserter) formerRow(key []byte, link connector.Link, current []byte) (row []byte, mayPass bool) {
-	var first *removal
-	switch link.Half {
-	case connector.NewKeyAtOnce:
-		first = u.feed.lastRemoval
-	case connector.NewKey:
-		first = u.feed.removed.firstHalf(link.Change)
-		if first == nil && u.feed.lastMayBeHalf && len(u.table.source.reader.Status().Partitions) == 1 {
-			first = u.feed.lastRemoval
-		}
-		if first == nil {
-			return current, link.Change != 0
-		}
-	}
-	if first != nil && first.row != nil {
-		return first.row, false
-	}
-	// What remains is a repeat, whose row is there or has been removed since.
-	if removed := u.feed.removed.byName[string(rowEntry(key))]; current == nil && removed != nil {
-		return removed.row, false
-	}
-	return current, false
-}
-
 // remove carries out a delete.
 func (u *upserter) remove(key []byte, link connector.Link) error {
 	key, err := u.keyToRemove(key, link)
 	if key == nil {
 		return err
 	}
-	row, err := u.removeKey(key)
-	if err != nil || (row == nil && link.Naming != connector.ByValue) {
+	edit, err := u.edits.find(key)
+	if err != nil {
+		return err
+	}
+	row := edit.after
+	if row == nil && link.Naming != connector.ByValue {
+		_, err := u.removeKey(key)
+		return err
+	}
+	created, err := u.halves.meet(link.Change, false, row)
+	// Where only the message key has changed, the create has the same primary key. If that came first, its row stays.
+	if err != nil || (created != nil && bytes.Equal(created, key)) {
 		return err
 	}
 	u.feed.lastRemoval, u.feed.lastMayBeHalf = &removal{change: link.Change, row: row}, link.Half == connector.OldKey
 	if row != nil && u.feed.leavesOut {
 		u.feed.lastRemoval.name = string(rowEntry(key))
-	}
-	if u.feed.lastRemoval.name != "" || link.Change != 0 {
 		u.feed.removed.add(u.feed.lastRemoval)
 	}
-	return nil
+	_, err = u.removeKey(key)
+	return err
 }
 
 // removeKey removes the row with a primary key, if there is one, and returns it.
@@ -217,8 +194,7 @@ func (u *upserter) keyToRemove(named []byte, link connector.Link) ([]byte, error
 	var cause string
 	switch {
 	case written.count == 1 && !written.shared:
-		// This comes before the value, in which Debezium has zeros for the columns of the old row that it was not told of.
-		return written.only(), nil
+		return u.namedOrOnly(named, written.only(), link)
 	case link.Naming == connector.ByValue:
 		return named, nil
 	case written.count == 1 && !followsDelete:
@@ -244,6 +220,23 @@ func (u *upserter) keyToRemove(named []byte, link connector.Link) ([]byte, error
 	return nil, &refusal{cause: cause}
 }
 
+// namedOrOnly chooses between the row that a delete names and the only one that was written under its message key.
+// The message key counts for more, since Debezium makes up the columns of an old row that it was not told of.
+// But a value that is not made up and names another stored row shows that the message key is not unique.
+func (u *upserter) namedOrOnly(named, only []byte, link connector.Link) ([]byte, error) {
+	if link.Naming != connector.ByValue || link.HasZero || bytes.Equal(named, only) {
+		return only, nil
+	}
+	edit, err := u.edits.find(named)
+	if err != nil {
+		return nil, err
+	}
+	if edit.after == nil {
+		return only, nil
+	}
+	return named, u.keys.share(link.MessageKey)
+}
+
 func (u *upserter) expires() bool { return u.table.obj.Options[policy.TTL] != "" }
 
 // finish adds the step's changes to r.
@@ -253,6 +246,10 @@ func (u *upserter) finish(s *sequencer, r *record) (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	u.feed.halvesSweptTo, err = u.halves.sweep(u.feed.halvesSweptTo)
+	if err != nil {
+		return err
 	}
 	if u.edits.truncated {
 		err := s.retractWhile(messageKeyTable.ID, ownedBy(u.table.obj.ID), func(b *changelog.Batch) { r.add(messageKeyTable.ID, b) }, everyRow)
