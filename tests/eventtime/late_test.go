@@ -255,6 +255,11 @@ func TestViewsAndSinksReadTheLogs(t *testing.T) {
 	w.expect("TABLE dead", "e|{", "e|}")
 	w.expect("TABLE prying")
 	w.expect("SELECT rows FROM weir.sinks", "4")
+	w.expect("SELECT detail FROM weir.operators WHERE view = 'dead' AND operator = 'scan'", "Scan dead_letters (source, payload)")
+	w.expect("SELECT status FROM weir.pipeline WHERE name = 'late'", "running")
+	w.Exec("ALTER MATERIALIZED VIEW dead SET (history = 'available'); ALTER MATERIALIZED VIEW dead REBUILD; ALTER SINK out RESYNC")
+	w.expect("TABLE dead")
+	w.Exec("EXPLAIN CREATE OR REPLACE MATERIALIZED VIEW dead AS SELECT source, payload, error FROM weir.dead_letters")
 	if _, err := server.Query(t.Context(), w.Conn, "CREATE OR REPLACE MATERIALIZED VIEW late AS SELECT source AS view, event_time::time FROM weir.late_rows"); server.Code(err) != "55000" {
 		t.Errorf("a replacement that would forget the log's old rows gave %v", err)
 	}

@@ -36,6 +36,10 @@ var PublicLogs = []*PublicLog{
 	}, LateRows, presentLateRow},
 }
 
+func (l *PublicLog) object() *catalog.Object {
+	return &catalog.Object{ID: l.ID, Kind: catalog.System, Schema: catalog.WeirSchema, Name: l.Name, Columns: l.Columns, AppendOnly: true}
+}
+
 func presentDeadLetter(c *catalog.Catalog, row []sql.Value) ([]sql.Value, *catalog.Object) {
 	source := c.Get(catalog.ID(row[0].Word))
 	if source == nil {
@@ -107,6 +111,18 @@ func ownersMayRead(c *catalog.Catalog, view *catalog.Object, checked map[catalog
 	})
 }
 
+// withLogs returns what finds an object of a catalog, or a public log, by its id.
+func withLogs(c *catalog.Catalog) func(catalog.ID) *catalog.Object {
+	return func(id catalog.ID) *catalog.Object {
+		for _, l := range PublicLogs {
+			if l.ID == id {
+				return l.object()
+			}
+		}
+		return c.Get(id)
+	}
+}
+
 // readLogs points the reads of a plan that name a public log at the table that holds its rows.
 func readLogs(reads map[catalog.ID][]int) map[catalog.ID][]int {
 	for _, l := range PublicLogs {
@@ -127,7 +143,7 @@ func (s *sequencer) presentLogs(n *node, inputs map[catalog.ID]incremental.Input
 		}
 		present := func(batches []*changelog.Batch) (public []*changelog.Batch) {
 			for _, b := range batches {
-				rows := changelog.NewBatch((&catalog.Object{Columns: l.Columns}).Types(), b.Len())
+				rows := changelog.NewBatch(l.object().Types(), b.Len())
 				l.Each(s.catalog, n.obj.Owner, b, func(row ...sql.Value) { rows.AppendValues(1, row...) })
 				public = append(public, rows)
 			}

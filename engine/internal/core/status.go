@@ -135,7 +135,7 @@ func (s *sequencer) flowStatus(n *node) FlowStatus {
 	if n.flow == nil {
 		return FlowStatus{Object: n.obj}
 	}
-	return FlowStatus{n.obj, n.flow.Stats(), planner.Outline{Plan: n.plan, Get: s.catalog.Get, Maintained: true}}
+	return FlowStatus{n.obj, n.flow.Stats(), planner.Outline{Plan: n.plan, Get: withLogs(s.catalog), Maintained: true}}
 }
 
 func (s *sequencer) sourceStatus(n *node) (statuses []SourceStatus) {

@@ -5,3 +5,8 @@ INSERT INTO u VALUES ($round, 3 + $round), (1, 2 * $round), (NULL, 20 + $round),
 DELETE FROM u WHERE k = $round - 2 AND k <> 1;
 INSERT INTO log SELECT n, '2023-12-31'::timestamp + $round * INTERVAL '1 hour' + (29 + n * 11) * INTERVAL '1 minute' FROM generate_series(0, 2) n;
 INSERT INTO carts SELECT n, '2024-01-01'::timestamptz + $round * INTERVAL '1 hour' + n * INTERVAL '14 minutes' FROM generate_series(0, 4) n;
+INSERT INTO stragglers SELECT n, '2023-12-31'::timestamp + $round * INTERVAL '1 hour' + n * INTERVAL '25 minutes' FROM generate_series(1, 2) n;
+INSERT INTO stragglers VALUES ($round, '2023-12-31'::timestamp + $round * INTERVAL '1 hour');
+INSERT INTO seldom SELECT $round, '2023-12-31 00:05' WHERE $round = 2;
+INSERT INTO stamps SELECT n, '2023-10-27'::timestamptz + $round * INTERVAL '24 hours' + n * INTERVAL '11 hours' FROM generate_series(0, 2) n;
+INSERT INTO monthly VALUES ($round, date '2023-12-01' + $round);

@@ -1,4 +1,4 @@
-CREATE ROLE reader;
+CREATE ROLE reader PASSWORD 'nº1';
 CREATE TABLE t (id serial PRIMARY KEY, k int CHECK (k >= 0), v int DEFAULT 5, twice int GENERATED ALWAYS AS (2 * v) STORED);
 CREATE TABLE u (k int, v int);
 CREATE TABLE log (k int, at timestamp, WATERMARK FOR at AS at - INTERVAL '1 minute') APPEND ONLY;
@@ -50,6 +50,21 @@ CREATE MATERIALIZED VIEW nearest AS SELECT e.at, log.at AS logged FROM events e 
 CREATE MATERIALIZED VIEW looked_up AS SELECT log.at, u.v FROM log LEFT JOIN u FOR SYSTEM_TIME AS OF PROCTIME() USING (k);
 CREATE MATERIALIZED VIEW recent AS SELECT k, seen FROM carts WHERE seen > now() - INTERVAL '50 minutes';
 CREATE MATERIALIZED VIEW throttled AS SELECT count(*) FROM t EMIT EVERY INTERVAL '1 day';
+
+CREATE TABLE stragglers (k int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY;
+CREATE TABLE seldom (k int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY;
+CREATE VIEW both_kinds AS TABLE stragglers UNION ALL TABLE seldom;
+CREATE MATERIALIZED VIEW without_the_idle AS
+    SELECT window_end, count(*) FROM TUMBLE(both_kinds, at, INTERVAL '10 minutes') GROUP BY 1 EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW padded AS TABLE within_an_hour EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW left_out AS SELECT view, event_time FROM weir.late_rows;
+CREATE MATERIALIZED VIEW in_order AS SELECT weir_ordinal, weir_diff, k, v FROM changes(u);
+CREATE TABLE stamps (k int, at timestamptz, fine timestamp(7), WATERMARK FOR at AS at) APPEND ONLY;
+CREATE TABLE monthly (k int, seen date) WITH (ttl = '1 month', ttl_column = 'seen');
+SET timezone = 'Europe/Berlin';
+CREATE MATERIALIZED VIEW daily AS SELECT window_end, count(*) FROM TUMBLE(stamps, at, INTERVAL '1 day') GROUP BY 1 EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW since_yesterday AS SELECT k, seen FROM carts WHERE seen > now() - INTERVAL '1 day';
+RESET timezone;
 
 CREATE SINK sent FROM totals WITH (connector = 'file', path = 'out') FORMAT DEBEZIUM ENCODE JSON;
 CREATE SINK waiting FROM log WITH (connector = 'blackhole');
