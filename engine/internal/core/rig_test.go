@@ -153,7 +153,7 @@ func (r *rig) commit(table string, changes ...edit) error {
 	for _, c := range changes {
 		b.AppendValues(c[0], sql.WordValue(c[1]), sql.WordValue(c[2]))
 	}
-	return r.Commit(r.t.Context(), []Write{{obj, []*changelog.Batch{b}}})
+	return r.Commit(r.t.Context(), []Write{{Table: obj, Rows: []*changelog.Batch{b}}})
 }
 
 // A bag gives the weight of each row, written as its values with spaces between.
