@@ -46,6 +46,8 @@ type Writer struct {
 	// record is what the other end has, and added counts the records that the next commit adds.
 	record progress.Record
 	added  int64
+	// advanced says that a commit of this writer has had records.
+	advanced bool
 	// through is the last epoch written, and part what has been of the next.
 	through changelog.Epoch
 	part    progress.Part
@@ -81,6 +83,9 @@ func OpenWriter(ctx context.Context, obj *catalog.Object, o WriteOptions) (*Writ
 // State returns what the sink is to keep, as of the last commit. Writing goes on after its Delivered.
 // What it is after the sink's first claim or a takeover must be durable before anything is written.
 func (w *Writer) State() SinkState { return w.state }
+
+// Advanced reports whether the writer has committed any changes, even if they are only part of an epoch.
+func (w *Writer) Advanced() bool { return w.advanced }
 
 // Linger is how long after the first uncommitted Write a Commit is due, unless a FLUSH is waiting.
 func (w *Writer) Linger() time.Duration { return w.linger }
@@ -201,6 +206,7 @@ func (w *Writer) commit(ctx context.Context, next progress.Record, epoch changel
 	if err := w.to.commit(ctx, next); err != nil {
 		return err
 	}
+	w.advanced = w.advanced || w.added > 0
 	w.record, w.added = next, 0
 	return nil
 }

@@ -69,6 +69,8 @@ type Producer struct {
 	progressGone bool
 	// ends holds the offset after each partition's last committed record. It is replaced, never changed.
 	ends map[int32]int64
+	// layout is the topic's as last described. Only awaitVisible uses it.
+	layout layout
 
 	// began is when the open transaction did, and zero if there is none.
 	began   time.Time
@@ -314,8 +316,8 @@ func (p *Producer) Commit(ctx context.Context, r progress.Record) error {
 		return err
 	}
 	p.began, p.headers, p.last = time.Time{}, nil, &r
-	// Whatever the topic of progress has before this record need not be read.
-	p.read.Offsets = furthest(p.read.Offsets, map[int32]int64{p.recorded.Partition: p.recorded.Offset + 1})
+	// The sink's next record of progress comes after this one and its transaction's marker, so nothing before needs to be read.
+	p.read.Offsets = furthest(p.read.Offsets, map[int32]int64{p.recorded.Partition: p.recorded.Offset + 2})
 	p.ends = furthest(p.ends, p.written)
 	p.awaitVisible(ctx)
 	return nil
@@ -332,18 +334,38 @@ func furthest(a, b map[int32]int64) map[int32]int64 {
 }
 
 // awaitVisible gives the brokers a moment to mark the transaction, which they do after acknowledging it.
+// It asks for the layout only when the last one fails, since that waits for brokers which hold none of the records.
 func (p *Producer) awaitVisible(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
 	defer clear(p.written)
+	if p.awaitMarkers(ctx) == nil {
+		return
+	}
+	l, err := p.topic.describe(ctx)
+	if err == nil {
+		p.layout = l
+		_ = p.awaitMarkers(ctx) // The commit stands in any case.
+	}
+}
+
+// awaitMarkers waits up to a second for the transaction's markers. It fails if the layout does not lead to a partition's leader.
+func (p *Producer) awaitMarkers(ctx context.Context) error {
+	const longest = time.Second
+	deadline := time.Now().Add(longest)
 	for len(p.written) > 0 {
+		l := layout{id: p.layout.id, leaders: map[int32]leader{}}
+		for partition := range p.written {
+			l.leaders[partition] = p.layout.leaders[partition]
+		}
 		// The marker itself is awaited, since another producer's open transaction may hold back the stable offset.
-		end, err := p.topic.positionAt(ctx, lastWritten)
-		maps.DeleteFunc(p.written, func(partition int32, offset int64) bool { return end.Offsets[partition] > offset })
-		if err != nil || len(p.written) == 0 || !sleep(ctx, 2*time.Millisecond) {
-			return
+		bounded, cancel := context.WithTimeout(ctx, longest)
+		ends := p.topic.offsets(bounded, l, lastWritten)
+		cancel()
+		maps.DeleteFunc(p.written, func(partition int32, offset int64) bool { return ends.offsets[partition] > offset })
+		if ends.err() != nil || len(p.written) == 0 || time.Now().After(deadline) || !sleep(ctx, 2*time.Millisecond) {
+			return ends.err()
 		}
 	}
+	return nil
 }
 
 func (p *Producer) within(ctx context.Context, do func(context.Context) error) error {
@@ -357,10 +379,11 @@ func (p *Producer) within(ctx context.Context, do func(context.Context) error) e
 }
 
 // interruptions are Kafka's answers to a producer that has been fenced, whose transaction
-// has timed out, whose id has expired, or one of whose topics has been deleted.
+// has timed out, whose id has expired, or one of whose topics has been deleted. The client
+// answers OperationNotAttempted to the commit of a producer that has had one of those.
 var interruptions = []error{
 	kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.InvalidProducerIDMapping, kerr.TransactionAbortable,
-	kerr.UnknownTopicOrPartition, kerr.UnknownTopicID,
+	kerr.UnknownProducerID, kerr.OperationNotAttempted, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID,
 }
 
 func (p *Producer) explain(err error) error {

@@ -152,14 +152,14 @@ func (k *courier) run(ctx context.Context, started changelog.Epoch) {
 	interrupted := false
 	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
 		before := k.delivered()
-		err := k.connect(ctx)
+		advanced, err := k.connect(ctx)
 		if final, ok := errors.AsType[connector.StopError](err); ok {
 			err = k.halt(ctx, final.Why)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if k.delivered() > before {
+		if advanced || k.delivered() > before {
 			pause, interrupted = firstRetry, false
 		}
 		if errors.Is(err, connector.ErrInterrupted) && !interrupted {
@@ -217,14 +217,20 @@ func (k *courier) halt(ctx context.Context, why *sql.Error) error {
 	})
 }
 
-// connect delivers over one connection, until that fails.
-func (k *courier) connect(ctx context.Context) error {
+// connect delivers over one connection until that fails, and reports whether it committed any changes.
+func (k *courier) connect(ctx context.Context) (advanced bool, err error) {
 	k.options.State = k.sinkState()
 	w, err := connector.OpenWriter(ctx, k.obj, k.options)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer w.Close()
+	err = k.deliver(ctx, w)
+	return w.Advanced(), err
+}
+
+// deliver gives a writer each published epoch, until that fails.
+func (k *courier) deliver(ctx context.Context, w *connector.Writer) (err error) {
 	if err := k.settle(ctx, w); err != nil {
 		return err
 	}
