@@ -57,7 +57,7 @@ func (p Planner) Write(w *parser.Write) (*Write, error) {
 }
 
 // View plans the query of a materialized view or sink. names renames its first
-// columns. Of the options it reads allowed_lateness.
+// columns. Of the options it reads allowed_lateness, and a sink's primary_key.
 func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]string) (*View, error) {
 	bound, columns, err := p.define(bind.Maintained, q, names)
 	if err != nil {
@@ -67,7 +67,14 @@ func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]
 	if err != nil {
 		return nil, err
 	}
-	r, err := optimize.Plan(bound.Logical, optimize.Options{Maintained: true, Catalog: p.Catalog, Env: p.Env, NoLateness: noLateness})
+	settings := optimize.Options{Maintained: true, Catalog: p.Catalog, Env: p.Env, NoLateness: noLateness, KeyNames: options[catalog.OptionSinkKey]}
+	if settings.KeyNames != "" {
+		settings.Key, err = catalog.SinkKey(settings.KeyNames, columns)
+		if err != nil {
+			return nil, err
+		}
+	}
+	r, err := optimize.Plan(bound.Logical, settings)
 	if err != nil {
 		return nil, err
 	}

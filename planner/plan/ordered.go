@@ -52,6 +52,18 @@ type TopN struct {
 	Numbered bool `json:"numbered,omitempty"`
 	// TimeKey, which the Builder sets, is as in Timing.
 	TimeKey *int `json:"timeKey,omitempty"`
+	// Unique, which WithUniqueKey sets, names the Partition columns. A partition fails with 23505 while it has a second row.
+	Unique string `json:"unique,omitempty"`
+}
+
+// WithUniqueKey returns a plan that gives one of p's rows for each key, and counts a failure for each key that has more.
+// The new node follows no frontier, so it makes no row late that p would have given.
+func (p *Plan) WithUniqueKey(key []int, names string) *Plan {
+	first := &Node{
+		Op:     &TopN{Partition: key, Ranking: RowNumber, Limit: 1, Unique: names},
+		Inputs: []NodeID{NodeID(len(p.Nodes) - 1)}, Types: p.Root().Types, Layout: StateVersion,
+	}
+	return &Plan{Version: p.Version, Nodes: append(slices.Clip(p.Nodes), first)}
 }
 
 // Over adds one column per window function to each row.

@@ -14,7 +14,7 @@ import (
 )
 
 // OptionKey lists the columns of a sink's key.
-const OptionKey = "primary_key"
+const OptionKey = catalog.OptionSinkKey
 
 // A Row is one row of a batch. The zero Row is none.
 type Row struct {
@@ -95,28 +95,22 @@ func (s *Spec) chooseKey(obj *catalog.Object) error {
 		}
 		return nil
 	}
-	for name := range strings.SplitSeq(options[OptionKey], ",") {
-		name = strings.Trim(strings.TrimSpace(name), `"`)
-		i := slices.IndexFunc(s.columns, func(c column) bool { return c.name == name })
-		if i < 0 {
-			i = slices.IndexFunc(s.columns, func(c column) bool { return strings.EqualFold(c.name, name) })
-		}
-		if i < 0 || slices.Contains(s.key, s.columns[i]) {
-			return sql.Errorf(sql.UndefinedColumn, "column %q in option %q does not exist or is there twice", name, OptionKey)
-		}
-		s.key = append(s.key, s.columns[i])
+	key, err := catalog.SinkKey(options[OptionKey], obj.Columns)
+	for _, i := range key {
+		s.key = append(s.key, column{i, obj.Columns[i].Name, obj.Columns[i].Type})
 	}
-	return nil
+	return err
 }
 
-// Warnings tells of a key that two rows of obj might share.
+// Warnings tells of a key that two rows of obj might share. Only a sink that format 1 planned has one, since its plan does not check it.
 func (s *Spec) Warnings(obj *catalog.Object) []*sql.Error {
 	outside := func(index int) bool { return !slices.Contains(indexes(s.key), index) }
 	if s.Plain || obj.AppendOnly || (obj.Unique && !slices.ContainsFunc(obj.Key, outside)) {
 		return nil
 	}
 	return []*sql.Error{sql.Errorf(sql.Warning, "the option %q of sink %q is not known to be unique", OptionKey, obj.Name).
-		WithDetail("If two rows share a key, the last change to either stands for both.")}
+		WithDetail("If two rows share a key, the last change to either stands for both.").
+		WithHint("Drop the sink and create it again, and it checks its key.")}
 }
 
 // Key returns the columns that tell rows apart.

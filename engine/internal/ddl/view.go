@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"context"
+	"maps"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/query"
@@ -67,7 +68,12 @@ func (r *Runner) planFlow(o *catalog.Object, q *parser.Query, columns []parser.I
 
 // PlanFlow gives a materialized view or sink its plan, and all that follows from that.
 func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query, columns []parser.Ident) (notices []*sql.Error, err error) {
-	planned, err := scope.Planner(nil).View(q, columns, o.Options)
+	options := map[string]string{}
+	maps.Copy(options, o.Options)
+	if o.Kind == catalog.Sink {
+		options[catalog.OptionSinkKey] = o.Connector.Options[catalog.OptionSinkKey]
+	}
+	planned, err := scope.Planner(nil).View(q, columns, options)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,9 @@ func newRanker(op *plan.TopN) ranker {
 	if op.Limit == plan.NoLimit {
 		return ranker{TopN: op, end: math.MaxInt64}
 	}
+	if op.Unique != "" {
+		return ranker{TopN: op, end: 2} // A second row shows that the key is not unique.
+	}
 	return ranker{TopN: op, end: op.Offset + op.Limit}
 }
 
@@ -90,6 +93,13 @@ type differ struct {
 }
 
 func (d *differ) diff(before, after []placed, out *flow.Output) error {
+	if d.Unique != "" {
+		return d.diffUnique(before, after, out)
+	}
+	return d.diffRows(before, after, out)
+}
+
+func (d *differ) diffRows(before, after []placed, out *flow.Output) error {
 	for len(before)+len(after) > 0 {
 		var err error
 		switch order := compareHeads(before, after); {

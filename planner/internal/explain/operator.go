@@ -211,6 +211,9 @@ func expand(op *plan.Expand, in names) (string, names) {
 }
 
 func topN(op *plan.TopN, in names) (string, names) {
+	if op.Unique != "" {
+		return "Check that the key is unique:" + clause(" ", in.pick(op.Partition)...), in
+	}
 	title := "Top" + flag(op.Limit != plan.NoLimit, fmt.Sprintf(" %d", op.Limit)) + flag(op.Offset > 0, fmt.Sprintf(" after %d", op.Offset)) +
 		flag(op.Ranking != plan.RowNumber, " by "+string(op.Ranking)) + in.partition(op.Partition) + in.order(op.OrderBy)
 	if op.Numbered {

@@ -29,6 +29,9 @@ type Options struct {
 	Catalog lower.Catalog
 	// Env, if not nil, gives the time zone in which the plan will run.
 	Env *function.Env
+	// Key, if not nil, lists the result columns that must be unique unless the result is append-only. KeyNames is for messages.
+	Key      []int
+	KeyNames string
 }
 
 // A Result is a plan and, if it is maintained, what is known of its rows. The
@@ -64,9 +67,16 @@ func Plan(q *logical.Query, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	checksKey := options.Key != nil && !p.Root().AppendOnly
+	if checksKey && !new(property.Deriver).Keys(q.Root).CoveredBy(logical.SetOf(plan.Pick(q.Output, options.Key)...)) {
+		p = p.WithUniqueKey(options.Key, options.KeyNames)
+	}
 	r := &Result{Plan: p, subject: explain.Subject{Plan: p, Objects: objects, Maintained: options.Maintained}}
 	if options.Maintained {
 		r.describeRows(q)
+	}
+	if checksKey {
+		r.Key, r.Unique = slices.Sorted(slices.Values(options.Key)), true
 	}
 	return r, nil
 }
