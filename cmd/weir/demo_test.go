@@ -63,7 +63,8 @@ func TestDemoTellsItsStoryFromTheStart(t *testing.T) {
 	}
 	expect(t, ask(`SELECT count(*) FROM top_products`), "5")
 	expect(t, ask(`SELECT count(*) >= 12 FROM revenue`), "t")
-	expect(t, ask(`SELECT (SELECT sum(revenue) FROM revenue) = (SELECT sum(revenue) FROM product_sales)`), "t")
+	expect(t, ask(`SELECT (SELECT sum(revenue) FROM revenue) + (SELECT sum((data->>'amount')::numeric) FROM weir.late_rows WHERE view = 'revenue')
+		= (SELECT sum(revenue) FROM product_sales)`), "t")
 	expect(t, ask(`SELECT tier FROM revenue_by_tier ORDER BY 1`), "basic\ngold\nsilver")
 	expect(t, ask(`SELECT status, rows > 0 FROM weir.sinks`), "running|t")
 	const orders = `SELECT sum(orders) FROM revenue`

@@ -33,7 +33,7 @@ import (
 // A change to either of these also needs a new storage.FormatVersion, and all earlier ones must still run.
 const (
 	// Version numbers the stored form of plans.
-	Version = 1
+	Version = 2
 	// StateVersion numbers the layouts of operators' state.
 	StateVersion = 1
 )

@@ -67,4 +67,5 @@ CREATE MATERIALIZED VIEW since_yesterday AS SELECT k, seen FROM carts WHERE seen
 RESET timezone;
 
 CREATE SINK sent FROM totals WITH (connector = 'file', path = 'out') FORMAT DEBEZIUM ENCODE JSON;
+CREATE SINK checked AS SELECT id + 0 AS id, v FROM t WITH (connector = 'file', path = 'checked', primary_key = 'id') FORMAT DEBEZIUM ENCODE JSON;
 CREATE SINK waiting FROM log WITH (connector = 'blackhole');
