@@ -40,7 +40,12 @@ func SameTransactions(a, b *catalog.Object) bool {
 }
 
 // Advice tells of the upstream settings that the messages so far show to be losing values. It is empty if there are none.
-func (r *Reader) Advice() string { return r.spec.Advice() }
+func (r *Reader) Advice() string {
+	if r.member != nil && r.member.isStale() {
+		return "Debezium took a new snapshot that is not known to have all of this table, so rows that were deleted upstream before it may remain"
+	}
+	return r.spec.Advice()
+}
 
 // Refuse takes note of a message that was decoded but that its table cannot apply. It returns
 // the fault that stops the source just before it, or nil if it is to be a dead letter.

@@ -240,10 +240,11 @@ func (m *member) tooLarge(what string) *sql.Error {
 		WithHint("Raise the option %s with ALTER TABLE ... SET.", decode.OptionHoldBack)
 }
 
-// hasSeen reports whether reading on to end could not help: each partition is read that far, or has an event that waits.
+// hasSeen reports whether each partition is read as far as end, or as far ahead of an event that waits as it may be.
+// What lies behind such an event matters, since a new snapshot there ends the wait.
 func (m *member) hasSeen(end Position) bool {
 	for partition, offset := range end.Offsets {
-		if q := m.queues[partition]; offset > 0 && (q == nil || (q.Next < offset && !q.Waiting())) {
+		if q := m.queues[partition]; offset > 0 && (q == nil || q.Next < offset && !slices.Contains(m.held, partition)) {
 			return false
 		}
 	}
@@ -260,6 +261,12 @@ func (m *member) take() (chunks []*Chunk) {
 	}
 	chunks, m.ready = m.ready, nil
 	return chunks
+}
+
+func (m *member) isStale() bool {
+	m.group.owner.mu.Lock()
+	defer m.group.owner.mu.Unlock()
+	return m.table.Stale
 }
 
 // describe corrects a reader's status, which knows only what the group has taken from it.

@@ -18,7 +18,7 @@ const firstLookBack = 256
 func (m *member) startReread() {
 	if offset, partition, found := m.table.Unordered(); found {
 		m.failed = sql.Errorf(sql.DataException, "the truncate at offset %d of partition %d cannot be ordered against the other partitions", offset, partition).
-			WithHint(`Its event has neither a position in "source" nor "ts_ms". Keep those members, or give the topic one partition.`)
+			WithHint(`Neither a position in "source", "ts_ms" nor its record's timestamp tells it from their rows. Keep those members, or give the topic one partition.`)
 	}
 	request := m.table.Reread
 	if request == nil || request == m.reread {

@@ -164,13 +164,13 @@ func TestNewSnapshotTakesThePlaceOfLostEvents(t *testing.T) {
 	s.begin(1)
 	s.send("u", change{"a", 0, 5, 100, 1})
 	s.end(1, 1, 1)
-	// This snapshot is given up too, and in the next b is empty.
+	// This snapshot is given up too, and the next leaves b out.
 	s.read(250, "first", "a", 0, 4)
 	s.read(250, "true", "a", 7, 4)
 	s.expect("a0=10 a1=10 b2=10")
 	s.read(350, "first", "a", 0, 20)
-	s.read(350, "last", "a", 2, 10)
-	s.expect("a0=20 a2=10")
+	s.read(350, "last", "a", 2, 0)
+	s.expect("a0=20 a2=0 b2=10")
 	s.expectSteadyTotal()
 }
 
@@ -238,7 +238,7 @@ func TestNewSnapshotThatIsTooLargeStopsTheTables(t *testing.T) {
 		t.Fatalf("FLUSH gave %v", err)
 	}
 	s.Exec(`ALTER TABLE a SET (transaction.max_buffer_bytes = 1000000)`)
-	s.expect("a0=4 a3=6")
+	s.expect("a0=4 a3=6 b2=10")
 }
 
 func (s *script) deleteRecords(topic string, partition int32, before int64) {

@@ -124,13 +124,49 @@ func TestRowsOfANewLogOutliveAnOldTruncate(t *testing.T) {
 	s.expect("a1=1")
 }
 
-func TestTruncateWithNoPlaceStopsTheTable(t *testing.T) {
+func TestTruncatesThatTheirSourceDoesNotPlace(t *testing.T) {
+	for _, source := range []string{`"db":"d"`, `"lsn":7`, `"lsn":7,"ts_ms":1700000000000`} {
+		t.Run(source, func(t *testing.T) {
+			t.Parallel()
+			s := newScript(t, postgres)
+			send := func(op string, ids ...int) {
+				for _, id := range ids {
+					s.event(op, change{table: "a", id: id, n: 1}, source)
+				}
+			}
+			send("c", 0, 1, 2)
+			send("t", 1)
+			send("c", 10, 11, 12)
+			s.create("")
+			s.expect(afterTruncate)
+			send("t", 2)
+			s.expect("")
+			send("c", 3)
+			s.expect("a3=1")
+		})
+	}
+}
+
+func TestTruncateThatNothingTellsFromARowStopsTheTable(t *testing.T) {
 	s := newScript(t, postgres)
 	s.create("")
+	before := s.now
+	s.event("c", change{table: "a", id: 1, n: 1}, `"db":"d"`)
+	s.expect("a1=1")
+	s.now = before
 	s.produce("p.s.a", 0, nil, `{"op":"t"}`)
 	if _, err := server.Query(t.Context(), s.Conn, `FLUSH`); server.Code(err) != "22000" {
 		t.Fatalf("FLUSH gave %v", err)
 	}
+}
+
+func TestRowsOfAnotherShardOutliveATruncate(t *testing.T) {
+	s := newScript(t, postgres)
+	s.create("")
+	s.send("t", change{"a", 0, 0, 900, 0})
+	s.expect("")
+	s.event("c", change{table: "a", id: 1, n: 1}, s.source(1, 100)+`,"name":"east"`)
+	s.expect("a1=1")
 }
 
 // A truncate that a crash has lost may be sent again to a partition that has later transactions already.

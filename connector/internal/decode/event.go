@@ -96,7 +96,7 @@ func (d *Decoder) place(e envelope) error {
 	if string(e.op) == "t" {
 		event.Kind = TruncateEvent
 	}
-	event.Place.Sent = int64(wholeNumber(e.sent))
+	event.Place.Sent, event.Place.Written = int64(wholeNumber(e.sent)), max(0, event.Timestamp)
 	s.locate(event, string(e.op) == "r")
 	if d.spec.collection == "" || e.transaction == nil {
 		return nil

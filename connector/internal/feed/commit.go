@@ -16,6 +16,10 @@ type Commit struct {
 	Tracked bool `json:"tracked,omitempty"`
 	// TrackedFrom is what Offset was when they began to be kept.
 	TrackedFrom int64 `json:"trackedFrom,omitempty"`
+	// Inherited says that the table had events by then, whose origin is not known.
+	Inherited bool `json:"inherited,omitempty"`
+	// Stale says that a new snapshot could not replace the rows, so that some may have been deleted upstream.
+	Stale bool `json:"stale,omitempty"`
 	// Loaded says that the table has had the end of a snapshot, or a change from the log.
 	Loaded bool `json:"loaded,omitempty"`
 	// Origin stands for the connector and upstream table of the first event. Merged says that another's have come too.

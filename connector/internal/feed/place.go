@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -20,13 +21,17 @@ type Place struct {
 	// They count milliseconds, and are zero if the event does not give them.
 	Changed int64 `json:"changed,omitempty"`
 	Sent    int64 `json:"sent,omitempty"`
+	// Written is the timestamp of the Kafka record, or zero. It orders events that nothing else tells apart.
+	Written int64 `json:"written,omitempty"`
 }
 
 // Positioned reports whether the place has a position in the log.
-func (p *Place) Positioned() bool { return p.Position != [4]uint64{} }
+func (p *Place) Positioned() bool {
+	return p.Position[0]|p.Position[1]|p.Position[2]|p.Position[3] != 0
+}
 
 // Known reports whether the place can be compared with another.
-func (p *Place) Known() bool { return p.Positioned() || p.Sent != 0 }
+func (p *Place) Known() bool { return p.Positioned() || p.Sent != 0 || p.Written != 0 }
 
 // ComparePosition orders two places by their positions alone.
 func (p *Place) ComparePosition(q *Place) int { return slices.Compare(p.Position[:], q.Position[:]) }
@@ -39,9 +44,13 @@ func (p *Place) Before(q *Place) bool { return p.compare(q) < 0 }
 
 func (p *Place) compare(q *Place) int64 {
 	sent, changed := difference(p.Sent, q.Sent), difference(p.Changed, q.Changed)
+	var tiebreak int64
+	if !p.Snapshot && !q.Snapshot {
+		tiebreak = cmp.Or(changed, sent, difference(p.Written, q.Written))
+	}
 	switch {
 	case !p.Positioned() || !q.Positioned():
-		return sent
+		return cmp.Or(sent, tiebreak)
 	case p.Snapshot && q.Snapshot && p.Position == q.Position:
 		return 0
 	case p.Snapshot && !q.Snapshot && sent < 0, q.Snapshot && !p.Snapshot && sent > 0:
@@ -56,7 +65,7 @@ func (p *Place) compare(q *Place) int64 {
 			return changed
 		}
 	}
-	return int64(p.ComparePosition(q))
+	return cmp.Or(int64(p.ComparePosition(q)), tiebreak)
 }
 
 // difference returns a less b, or zero if either time is unknown.

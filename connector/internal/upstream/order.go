@@ -101,6 +101,10 @@ func (o *Order) judge(t *Table, end *End, next *decode.Event, limit int) (judged
 	}
 	truncate, horizon := t.firstTruncate(), t.horizon(o.Transactional)
 	for _, p := range t.partitions {
+		horizon := horizon
+		if p == truncate.owner && horizon.owner != nil && horizon.owner.Waiting() && truncate.holds(horizon.owner, horizon.owner.head()) {
+			horizon = bound{} // The two partitions would wait for each other.
+		}
 		for ; p.Waiting(); judged++ {
 			e := p.head()
 			if e.Kind != decode.TombstoneEvent {

@@ -103,3 +103,27 @@ func TestCompactedHistoryIsWithheldUntilItsEnd(t *testing.T) {
 		t.Fatal("the table is still withheld")
 	}
 }
+
+func TestEventsWhoseEndsReuseOffsetsAndGiveNoTimeAreApplied(t *testing.T) {
+	o, table := resume(t, `{"offsets":{"0":2},"commit":{"offset":2,"tracked":true,"newest":{"position":[2,0,0,0]},"partitions":{"0":{"end":2}}}}`)
+	o.Add(End{Boundary: Boundary{Offset: 0, ID: "3"}, Counts: []Count{{"t", 1}}})
+	table.Partition(0).Add(changeIn(3, 2))
+	expectApplied(t, o, 2)
+}
+
+func TestSnapshotKeepsRowsOfFormat1WhoseOriginIsUnknown(t *testing.T) {
+	o, table := resume(t, `{"offsets":{"0":2},"topicID":"t"}`)
+	p := table.Partition(0)
+	p.Add(&decode.Event{Offset: 2, Kind: decode.RowEvent, Place: feed.Place{Position: position{5}}})
+	p.Add(&decode.Event{Offset: 3, Kind: decode.RowEvent, Marker: decode.Last, Place: feed.Place{Position: position{9}, Snapshot: true}})
+	expectApplied(t, o, 2, 3)
+}
+
+func TestTruncateBehindAHigherPositionWaitsForNoPartitionThatWaitsForIt(t *testing.T) {
+	o, table := resume(t, `{"offsets":{"0":0,"1":0},"topicID":"t"}`)
+	table.Partition(0).Add(&decode.Event{Kind: decode.RowEvent, Place: feed.Place{Position: position{9}}})
+	table.Partition(0).Add(&decode.Event{Offset: 1, Kind: decode.TruncateEvent, Place: feed.Place{Position: position{5}}})
+	table.Partition(1).Add(&decode.Event{Kind: decode.RowEvent, Place: feed.Place{Position: position{6}}})
+	table.Partition(1).Behind = true
+	expectApplied(t, o, 0)
+}

@@ -52,7 +52,12 @@ func (o *Order) appliedEnd(t *Table, e *event) (end int64, applied bool) {
 // isRepeat reports whether the table has had an event of a transaction that it has applied.
 func (t *Table) isRepeat(p *Partition, e *event, end int64) bool {
 	switch {
-	case end <= t.TrackedFrom, end < p.End:
+	case end <= t.TrackedFrom:
+		return true
+	case t.Newest.Positioned() && !t.Newest.Snapshot && t.Newest.ComparePosition(&e.Place) < 0 && t.Newest.Before(&e.Place):
+		// It is beyond all that the table has had. The broker may have lost ENDs, and used their offsets again.
+		return false
+	case end < p.End:
 		return true
 	case end > t.Unproven:
 		// The transaction had all the events that its END counted, and that proves something if it counted any.

@@ -13,7 +13,7 @@ const streamingTime = 3 * time.Second
 
 // A snapshot is a new one, of tables that have rows already. Debezium takes it when it
 // starts with no stored offset, and never sends the changes that it missed. So the
-// snapshot is collected whole, and then replaces the rows of all the tables at once.
+// snapshot is collected whole, and then replaces at once the tables that it has all of.
 // A table's first snapshot is not one of these: its rows are applied as they come.
 type snapshot struct {
 	// first is its earliest row, and lastSent the time at which Debezium read the latest.
@@ -38,8 +38,8 @@ type part struct {
 	closed  bool
 	// marked says that the rows have markers, so that the snapshot's end will have one.
 	marked bool
-	// earlier says that events from before the snapshot are held with it.
-	earlier bool
+	// damaged says that a message among the rows is unreadable.
+	damaged bool
 }
 
 func (p *part) opened() bool { return p.opening != decode.Unmarked }
@@ -71,7 +71,7 @@ func (o *Order) nextSnapshot() (next *decode.Event) {
 
 // isNew reports whether a snapshot comes after something else that a table has had or is to have.
 func (o *Order) isNew(t *Table, snapshot *feed.Place) bool {
-	if t.Merged && !o.Transactional {
+	if !o.hasOneOrigin(t) && !o.Transactional {
 		return false
 	}
 	if t.Newest.Positioned() {
@@ -162,7 +162,7 @@ func (o *Order) settleSnapshot() bool {
 	if !streaming && !o.hasEndedSnapshot() || !o.hasReadAll(s.grown, flightTime) {
 		return false
 	}
-	o.replace(streaming || s.ended)
+	o.replace(func(t *Table) bool { return s.hasAllOf(t, streaming || s.ended) })
 	if o.Transactional && s.lastSent != 0 {
 		o.overlap = &overlap{until: s.lastSent, since: o.now}
 	}
@@ -186,6 +186,7 @@ func (o *Order) collect(t *Table, p *Partition) (later *decode.Event) {
 			s.grown = o.now
 			p.give(true)
 		case e.Kind != decode.RowEvent && e.Kind != decode.TruncateEvent:
+			part.damaged = part.damaged || e.Kind == decode.UnreadableEvent
 			p.give(e.Kind != decode.TombstoneEvent || !p.dropped)
 		case o.isSuperseded(t, p):
 			end, applied := o.appliedEnd(t, e)
@@ -194,7 +195,7 @@ func (o *Order) collect(t *Table, p *Partition) (later *decode.Event) {
 			if o.open.key == e.Transaction {
 				o.open.superseded = true
 			}
-			part.earlier = true
+			t.noteOrigin(e)
 			p.give(!applied || !t.isRepeat(p, e, end))
 		default:
 			return nil
@@ -246,28 +247,50 @@ func (o *Order) hasEndedSnapshot() bool {
 	replaces, unfinished, empty := s.interrupted, false, false
 	for _, t := range o.Tables {
 		part := s.parts[t]
-		replaces = replaces || part.marked && t.Newest.Positioned() && (part.opened() || t.Loaded && o.Transactional)
-		unfinished = unfinished || !part.finished() && (part.opened() || part.rows > 0 && !s.ended && (t.Loaded && o.Transactional || s.interrupted))
+		// Rows with no beginning are of a whole snapshot only where Debezium is known to mark none.
+		awaited := t.Loaded && o.Transactional && (part.closed || s.first.MaybePartial)
+		replaces = replaces || part.marked && t.Newest.Positioned() && (part.opened() || awaited)
+		unfinished = unfinished || !part.finished() && (part.opened() || part.rows > 0 && !s.ended && (awaited || s.interrupted))
 		empty = empty || part.rows == 0 && o.isInSnapshot(t)
 	}
 	marked := s.first.Marker != decode.Unmarked
 	return !unfinished && (s.ended || !empty || !replaces || !marked)
 }
 
-// replace settles the snapshot. If it is over, a table that has no row in it is empty.
-func (o *Order) replace(over bool) {
-	s := o.snapshot
-	whole := s.interrupted || !s.first.MaybePartial
-	cleared, redone := map[*Table]bool{}, s.interrupted
-	for t, part := range s.parts {
-		cleared[t] = whole && part.rows > 0 && (part.opened() || part.closed && (t.Loaded || part.earlier) || s.interrupted && over)
-		redone = redone || cleared[t] && t.Newest.Positioned()
+// hasAllOf reports whether the messages show the snapshot to have every row of a table. over says that no more of it will come.
+// Having no row of a table shows nothing, since a connector can be told to read only some of its tables.
+func (s *snapshot) hasAllOf(t *Table, over bool) bool {
+	part := s.parts[t]
+	switch {
+	case part.rows == 0, part.damaged, s.first.MaybePartial && !s.interrupted:
+		return false
+	case part.opening == decode.First && part.rows == 1:
+		return over
+	case part.opened():
+		return part.closed
+	case part.closed && part.rows == 1:
+		return true
+	default:
+		// No marker shows where the table begins, but Debezium is known to have started afresh.
+		return s.interrupted && over
 	}
-	for t, part := range s.parts {
-		emptied := over && redone && part.rows == 0 && o.isInSnapshot(t) && (t.Newest.Positioned() || part.earlier)
-		// A snapshot of one of several merged tables says nothing of the others' rows.
-		if (cleared[t] || emptied) && !t.Merged {
+}
+
+// hasOneOrigin reports whether all of a table's rows are known to be of one upstream table.
+// A snapshot of one of several merged tables says nothing of the others' rows.
+func (o *Order) hasOneOrigin(t *Table) bool { return !t.Merged && (!t.Inherited || o.Transactional) }
+
+// replace settles the snapshot, and empties first the tables for which replaces is true. The others lose no row.
+func (o *Order) replace(replaces func(*Table) bool) {
+	s := o.snapshot
+	for t := range s.parts {
+		switch {
+		case !o.hasOneOrigin(t):
+		case replaces(t):
 			t.clear(&s.first.Place)
+			t.Stale = false
+		case o.isInSnapshot(t) && t.Newest.Positioned() && (s.interrupted || s.first.Marker != decode.Unmarked && !s.first.MaybePartial):
+			t.Stale = true
 		}
 		t.settleJudged()
 		if end := s.superseded; end != nil && t.Offset <= end.Offset {
@@ -306,11 +329,16 @@ func (o *Order) Relieve(full *Table) bool {
 	if o.Transactional && inUse && full.Newest.Positioned() {
 		return false
 	}
-	o.replace(false)
+	// The snapshot may never end, so only a table that is still loading starts again.
+	var reloaded []*Table
 	for t, part := range s.parts {
-		if part.opened() && !s.first.MaybePartial && !t.Merged {
-			t.Cleared = s.first.Place
+		if part.opened() && !t.Loaded && !t.Inherited && !t.Merged && !s.first.MaybePartial {
+			reloaded = append(reloaded, t)
 		}
+	}
+	o.replace(func(t *Table) bool { return slices.Contains(reloaded, t) })
+	for _, t := range reloaded {
+		t.Cleared = s.first.Place
 	}
 	return true
 }

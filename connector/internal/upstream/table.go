@@ -37,6 +37,7 @@ func NewTable(name string, follows func(collection string) bool, from feed.Posit
 	t := &Table{Name: name, Commit: from.Commit, follows: follows, from: from, byNumber: map[int32]*Partition{}, excused: map[uint64]struct{}{}}
 	if !t.Tracked {
 		t.Tracked, t.TrackedFrom = true, t.Offset
+		t.Inherited = slices.ContainsFunc(slices.Collect(maps.Values(from.Offsets)), func(offset int64) bool { return offset > 0 })
 	}
 	t.Partitions = nil
 	for _, number := range slices.Sorted(maps.Keys(from.Offsets)) {
@@ -112,7 +113,7 @@ func (t *Table) settle(p *Partition) {
 	t.Newest.Advance(&e.Place)
 	t.Loaded = t.Loaded || !e.Place.Snapshot || e.Marker >= decode.LastOfTable
 	if e.Kind == decode.TruncateEvent {
-		t.Cleared = e.Place
+		t.Cleared, t.Stale = e.Place, false
 	}
 }
 

@@ -62,17 +62,33 @@ func (t *Table) isObsolete(e *event) bool {
 	if len(t.partitions) == 1 || !t.Cleared.Known() || t.Cleared.Snapshot && e.Transaction != 0 {
 		return false
 	}
-	return e.Place.Before(&t.Cleared) || e.Kind == decode.TruncateEvent && e.Place.Known() && !t.Cleared.Before(&e.Place)
+	if t.Merged || e.Origin != t.Origin {
+		// The positions may be in different logs.
+		return e.Place.Before(&t.Cleared) && e.Place.Written < t.Cleared.Written
+	}
+	if e.Kind == decode.TruncateEvent && e.Place.Positioned() && e.Place.Position == t.Cleared.Position {
+		// Where positions never move, sharing one does not make it a repeat.
+		return e.Transaction != 0 || t.Newest.ComparePosition(&t.Cleared) > 0
+	}
+	return e.Place.Before(&t.Cleared)
 }
 
-// Unordered returns the offset and partition of a truncate that is due and gives no place to order it by.
+// Unordered returns the offset and partition of a truncate that is due and cannot be ordered against the other partitions.
 func (t *Table) Unordered() (offset int64, partition int32, found bool) {
 	for _, p := range t.partitions {
-		if len(t.partitions) > 1 && p.Waiting() && p.head().Kind == decode.TruncateEvent && p.head().Transaction == 0 && !p.head().Place.Known() {
+		if len(t.partitions) > 1 && p.Waiting() && p.head().Kind == decode.TruncateEvent && p.head().Transaction == 0 && !t.canOrder(p) {
 			return p.head().Offset, p.Number, true
 		}
 	}
 	return 0, 0, false
+}
+
+// canOrder reports whether a partition's next event has a place, and one that no other partition's newest shares.
+func (t *Table) canOrder(owner *Partition) bool {
+	place := &owner.head().Place
+	return place.Known() && !slices.ContainsFunc(t.partitions, func(p *Partition) bool {
+		return p != owner && place.Written != 0 && p.Newest == *place && t.Cleared != *place
+	})
 }
 
 // A Reread asks for the events after a truncate that have been applied before it.
@@ -95,7 +111,7 @@ type Overtaken struct {
 // settleTruncate settles the first truncate that is in no transaction, if all before it is settled. It reports whether it did.
 func (t *Table) settleTruncate() bool {
 	first := t.firstTruncate()
-	if first.owner == nil || &first.owner.head().Place != first.place || !first.place.Known() {
+	if first.owner == nil || &first.owner.head().Place != first.place || !t.canOrder(first.owner) {
 		return false
 	}
 	for _, p := range t.partitions {
