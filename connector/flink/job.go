@@ -36,18 +36,17 @@ func ID(job *catalog.Job) string {
 // settings holds whatever of Flink's configuration the answer depends on.
 func settings(job *catalog.Job) map[string]string {
 	return map[string]string{
-		"pipeline.name":                      job.Name,
-		"pipeline.max-parallelism":           strconv.Itoa(MaxParallelism),
-		"parallelism.default":                strconv.Itoa(job.Run.Parallelism),
-		"execution.runtime-mode":             "streaming",
-		"execution.checkpointing.mode":       "EXACTLY_ONCE",
-		"execution.checkpointing.interval":   fmt.Sprintf("%d ms", job.Interval),
-		"restart-strategy.type":              "exponential-delay",
-		"table.dml-sync":                     "false",
-		"table.exec.legacy-cast-behaviour":   "DISABLED",
-		"table.exec.sink.upsert-materialize": "NONE",
-		"table.exec.state.ttl":               "0 ms",
-		"table.local-time-zone":              "UTC",
+		"pipeline.name":                    job.Name,
+		"pipeline.max-parallelism":         strconv.Itoa(MaxParallelism),
+		"parallelism.default":              strconv.Itoa(job.Run.Parallelism),
+		"execution.runtime-mode":           "streaming",
+		"execution.checkpointing.mode":     "EXACTLY_ONCE",
+		"execution.checkpointing.interval": fmt.Sprintf("%d ms", job.Interval),
+		"restart-strategy.type":            "exponential-delay",
+		"table.dml-sync":                   "false",
+		"table.exec.legacy-cast-behaviour": "DISABLED",
+		"table.exec.state.ttl":             "0 ms",
+		"table.local-time-zone":            "UTC",
 	}
 }
 

@@ -274,7 +274,12 @@ func (s *site) faults(t *testing.T) {
 			}
 		})
 		var plan struct{ Vertices []struct{ Parallelism int } }
-		if about("", &plan); len(plan.Vertices) == 0 || plan.Vertices[0].Parallelism != parallelism {
+		about("", &plan)
+		widest := 0
+		for _, vertex := range plan.Vertices {
+			widest = max(widest, vertex.Parallelism)
+		}
+		if widest != parallelism {
 			t.Errorf("the job runs as %v, and not with parallelism %d", plan.Vertices, parallelism)
 		}
 	}

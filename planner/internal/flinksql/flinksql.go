@@ -181,14 +181,14 @@ func (t *translator) script(r *relation) *Script {
 	query := fmt.Sprintf("SELECT %s FROM %s", list(selected), r.name)
 	if len(t.reports)+len(t.lateReports) > 0 {
 		query, declared = t.withReports(s, query, types), append(declared, quoteName(ReportField)+" STRING")
+		types = append(types, textType)
 	}
 	s.Changelog = append(s.Changelog, catalog.Column{Name: "condition", Type: keep.Type, Computed: expr.IsTrue(keep)})
 
 	output := t.Output()
 	if !r.appendOnly {
-		// One writer commits each checkpoint as one transaction, which Weir applies whole. Flink allows that only with a key.
-		output["sink.parallelism"], query = "1", "SELECT *, 0 FROM ("+query+")"
-		declared = append(declared, "`key` INT PRIMARY KEY NOT ENFORCED")
+		// One writer commits each checkpoint as one transaction, which Weir applies whole.
+		output["sink.parallelism"], query = "1", narrowed(query, types)
 	}
 	for _, source := range slices.Concat(t.tables, t.extraTables) {
 		s.Statements = append(s.Statements, createTable(source.name, source.declarations(), source.input.Options))
@@ -196,6 +196,20 @@ func (t *translator) script(r *relation) *Script {
 	s.Statements = append(s.Statements, createTable("changelog", declared, output),
 		fmt.Sprintf("INSERT INTO %s\nWITH\n%s\n%s", quoteName("changelog"), strings.Join(t.with, ",\n"), query))
 	return s
+}
+
+// narrowed gathers a query's rows in one subtask: a union runs as wide as its first input, which here has no rows.
+// Nothing is chained across a union, so the operators keep their ids, and find their state, at every parallelism.
+func narrowed(query string, types []flinkType) string {
+	return fmt.Sprintf("SELECT %s FROM (VALUES (1)) WHERE RAND() > 2\nUNION ALL %s", nullsOf(types), query)
+}
+
+func nullsOf(types []flinkType) string {
+	nulls := make([]string, len(types))
+	for i, t := range types {
+		nulls[i] = null(t).sql
+	}
+	return list(nulls)
 }
 
 // onWire returns v in a form that Flink's JSON writes without loss.

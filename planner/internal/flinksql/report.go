@@ -55,9 +55,6 @@ func (t *translator) withReports(s *Script, query string, types []flinkType) str
 		// A row may be late for several windows or operators.
 		reports = append(reports, "SELECT DISTINCT `report` FROM ("+strings.Join(t.lateReports, " UNION ALL ")+")")
 	}
-	var nulls []string
-	for _, kind := range types {
-		nulls = append(nulls, null(kind).sql)
-	}
-	return fmt.Sprintf("SELECT *, %s FROM (%s)\nUNION ALL SELECT %s, `report` FROM (%s)", null(textType).sql, query, list(nulls), strings.Join(reports, " UNION ALL "))
+	return fmt.Sprintf("SELECT *, %s FROM (%s)\nUNION ALL SELECT %s, `report` FROM (%s)",
+		null(textType).sql, query, nullsOf(types), strings.Join(reports, " UNION ALL "))
 }

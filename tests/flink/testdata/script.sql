@@ -7,7 +7,6 @@ SET 'pipeline.name' = 'weir-job';
 SET 'restart-strategy.type' = 'exponential-delay';
 SET 'table.dml-sync' = 'false';
 SET 'table.exec.legacy-cast-behaviour' = 'DISABLED';
-SET 'table.exec.sink.upsert-materialize' = 'NONE';
 SET 'table.exec.state.ttl' = '0 ms';
 SET 'table.local-time-zone' = 'UTC';
 CREATE TEMPORARY TABLE `events_1` (
@@ -29,8 +28,7 @@ CREATE TEMPORARY TABLE `changelog` (
   `f0` STRING,
   `f1` BIGINT,
   `f3` STRING,
-  `f4` BIGINT,
-  `key` INT PRIMARY KEY NOT ENFORCED
+  `f4` BIGINT
 ) WITH (
   'connector' = 'kafka',
   'format' = 'debezium-json',
@@ -61,4 +59,5 @@ WITH
   `r16` AS (SELECT CASE WHEN RAND() < 2 THEN CASE WHEN `weir_v42` THEN `weir_v12` END END AS `c1`, CASE WHEN RAND() < 2 THEN CASE WHEN `weir_v42` THEN CAST(`weir_v16` AS DECIMAL(8, 2)) END END AS `c3`, CASE WHEN RAND() < 2 THEN CASE WHEN `weir_v42` THEN `weir_v19` END END AS `c6` FROM `r15` WHERE `weir_v42`),
   `r17` AS (SELECT * FROM `r16` WHERE (MOD(`c1`, 2) = 0)),
   `r18` AS (SELECT `c6` AS `c11`, COUNT(*) AS `c9`, CAST(SUM(CAST(`c3` AS DECIMAL(20, 2))) AS DECIMAL(20, 2)) AS `c12`, COUNT(`c3`) AS `c13` FROM `r17` GROUP BY `c6`)
-SELECT *, 0 FROM (SELECT `c11` AS `f0`, `c9` AS `f1`, CAST(`c12` AS STRING) AS `f3`, `c13` AS `f4` FROM `r18`);
+SELECT CAST(NULL AS STRING), CAST(NULL AS BIGINT), CAST(NULL AS STRING), CAST(NULL AS BIGINT) FROM (VALUES (1)) WHERE RAND() > 2
+UNION ALL SELECT `c11` AS `f0`, `c9` AS `f1`, CAST(`c12` AS STRING) AS `f3`, `c13` AS `f4` FROM `r18`;
