@@ -21,7 +21,7 @@ linters:
     gocognit:
       min-complexity: 40
     misspell:
-      ignore-rules: [cancelled, cancelling]
+      ignore-rules: [cancelled, cancelling, taht] # The last is the time zone of Tahiti.
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -213,6 +213,21 @@ func TestSnapshotOfAnotherShardDeletesNothing(t *testing.T) {
 	s.expect("a0=10 a1=10 a3=1 a4=1 b2=10")
 }
 
+func TestNewSnapshotOfARestoredDatabaseHasALowerPosition(t *testing.T) {
+	s := newScript(t, postgres)
+	s.create("")
+	at := func(position, hour int) string {
+		return fmt.Sprintf(`%s,"ts_ms":%d`, s.source(position/100, position), hour*3_600_000)
+	}
+	s.event("t", change{table: "a"}, at(9000, 1))
+	s.event("c", change{table: "a", id: 3, n: 1}, at(9001, 1))
+	s.expect("a3=1")
+	s.event("r", change{table: "a", id: 1, n: 2}, at(50, 2)+`,"snapshot":"first"`)
+	s.event("r", change{table: "a", id: 2, n: 2}, at(50, 2)+`,"snapshot":"last"`)
+	s.event("c", change{table: "a", id: 7, n: 3}, at(60, 2))
+	s.expect("a1=2 a2=2 a7=3")
+}
+
 func TestLaterBeginEndsAnAbandonedTransaction(t *testing.T) {
 	s := newScript(t, postgres)
 	s.create(inTransactions)

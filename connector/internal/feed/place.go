@@ -60,6 +60,9 @@ func (p *Place) compare(q *Place) int64 {
 		if max(sent, -sent) > ClockSlack {
 			return sent
 		}
+		if changed > ClockSlack && sent >= 0 || changed < -ClockSlack && sent <= 0 {
+			return changed
+		}
 	case p.Server == 0 || p.Server != q.Server:
 		if max(changed, -changed) > ClockSlack {
 			return changed

@@ -186,7 +186,7 @@ func (s *sequencer) tickClocks(r *record, congested bool) error {
 			return err
 		}
 		before := j.Watermark
-		changed := false
+		var changed bool
 		if n.source != nil {
 			changed = n.rouse(n.source.status.Partitions)
 			changed = s.settleDrained(n, s.arrival(r)) || changed
