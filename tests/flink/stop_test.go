@@ -118,7 +118,9 @@ func TestAChangelogThatHasLostChangesStopsTheView(t *testing.T) {
 	b.Exec(highest)
 	b.write(`+1 "a"`)
 	b.Exec("FLUSH")
-	b.Stop()
+	if err := b.Stop(); err != nil {
+		t.Fatal(err)
+	}
 	b.write(`+2 "b"`, `+3 "c"`)
 	b.trim(b.topic(), 2)
 	b.Restart()
@@ -182,7 +184,9 @@ func TestABacklogShowsNoHalfOfAnUpdate(t *testing.T) {
 	row := func(sign string, n int) string { return fmt.Sprintf(`%s%d "%s"`, sign, n, padding) }
 	b.write(row("+", 0))
 	b.Exec("FLUSH")
-	b.Stop()
+	if err := b.Stop(); err != nil {
+		t.Fatal(err)
+	}
 	// This is more than the reader's queue holds.
 	const updates = 20_000
 	var changes []string
