@@ -12,6 +12,8 @@ type (
 	Link = decode.Link
 	// A KeyDigest stands for a message's key.
 	KeyDigest = decode.KeyDigest
+	// A WALPlace is where a change lies in PostgreSQL's write-ahead log.
+	WALPlace = decode.WALPlace
 )
 
 // The values of a Link's Naming and Half, and of a Cell's Kind.

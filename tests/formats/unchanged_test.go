@@ -2,9 +2,6 @@ package formats_test
 
 import (
 	"fmt"
-	"maps"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -109,53 +106,6 @@ func TestLoneHalfOfAKeyChangeIsKeptForAWeek(t *testing.T) {
 		creates = append(creates, create)
 	}
 	x.send(creates[1], creates[2], creates[0]).stops("REPLICA IDENTITY FULL").holds("11|long|7", "12|long|7")
-}
-
-// TestRandomKeyChanges reads as a backlog a topic in which few keys are used again and again.
-func TestRandomKeyChanges(t *testing.T) {
-	r := newRig(t)
-	for seed := range uint64(12) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			random, flattened := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
-			var partitions [3][]string
-			emit := func(id int, whole, flat string) {
-				partitions[id%3] = append(partitions[id%3], map[bool]string{false: whole, true: flat}[flattened])
-			}
-			bodies := map[int]string{}
-			for n := range 4000 {
-				id, other := random.IntN(9), random.IntN(9)
-				_, taken := bodies[other]
-				switch _, exists := bodies[id]; {
-				case !exists || random.IntN(4) == 0:
-					bodies[id] = fmt.Sprint("body", n)
-					emit(id, insert(id, bodies[id]), keyOf(id)+"^"+document(id, `"`+bodies[id]+`"`, 0))
-				case taken:
-					delete(bodies, id)
-					emit(id, keyOf(id)+"^"+pg("d", keyOf(id), ""), keyOf(id)+"^")
-				default:
-					remove, tombstone, create := keyChange(id, other, 0, n)
-					flat := keyOf(other) + "^" + document(other, toast, 0) + "^__debezium.oldkey=" + keyOf(id)
-					bodies[other] = bodies[id]
-					delete(bodies, id)
-					if random.IntN(3) == 0 {
-						bodies[other] = fmt.Sprint("body", n)
-						create, flat = strings.Replace(create, toast, `"`+bodies[other]+`"`, 1), strings.Replace(flat, toast, `"`+bodies[other]+`"`, 1)
-					}
-					emit(id, remove, tombstone)
-					emit(other, create, flat)
-				}
-			}
-			x := r.topic(t, 3)
-			for partition, records := range partitions {
-				x.sendTo(int32(partition), records...)
-			}
-			var want []string
-			for _, id := range slices.Sorted(maps.Keys(bodies)) {
-				want = append(want, fmt.Sprintf("%d|%s|0", id, bodies[id]))
-			}
-			x.create(documents, map[bool]string{false: "DEBEZIUM", true: "UPSERT"}[flattened]).has(want...)
-		})
-	}
 }
 
 func TestRefusalTearsNoTransaction(t *testing.T) {

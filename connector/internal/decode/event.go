@@ -98,6 +98,7 @@ func (d *Decoder) place(e envelope) error {
 	}
 	event.Place.Sent, event.Place.Written = int64(wholeNumber(e.sent)), max(0, event.Timestamp)
 	s.locate(event, string(e.op) == "r")
+	d.placeInWAL(event, &s, string(e.op) == "r")
 	if d.spec.collection == "" || e.transaction == nil {
 		return nil
 	}

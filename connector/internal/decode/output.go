@@ -66,11 +66,13 @@ type Output struct {
 	DeadLetters []DeadLetter
 	// Events has an entry per message of Debezium's or Canal's from Kafka.
 	Events []Event
+	// WALPlaces has an entry per message that is a change of PostgreSQL's, in order.
+	WALPlaces []WALPlace
 }
 
 // Size returns the bytes that the output occupies.
 func (o *Output) Size() int {
-	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 16*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 136*len(o.Events)
+	size := o.Rows.Size() + 8*(len(o.Offsets)+len(o.Timestamps)) + 16*len(o.Unchanged) + 64*len(o.Links) + len(o.Commands) + 136*len(o.Events) + 40*len(o.WALPlaces)
 	for _, d := range o.DeadLetters {
 		size += len(d.Payload) + len(d.Error)
 	}
@@ -87,6 +89,12 @@ func (o *Output) Select(rows []int32) Output {
 		if row, kept := slices.BinarySearch(rows, cell.Row); kept {
 			cell.Row = int32(row)
 			s.Unchanged = append(s.Unchanged, cell)
+		}
+	}
+	for _, row := range rows {
+		place, last := o.WALPlaceOf(int(row)), len(s.WALPlaces)-1
+		if place != nil && (last < 0 || s.WALPlaces[last].Offset != place.Offset) {
+			s.WALPlaces = append(s.WALPlaces, *place)
 		}
 	}
 	for _, link := range o.Links {

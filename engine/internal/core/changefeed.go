@@ -25,8 +25,8 @@ type changeFeed struct {
 	lastMayBeHalf bool
 	// leavesOut says that updates have left values out, so that removed rows are worth remembering.
 	leavesOut bool
-	// These are where the sweeps of messageKeys and keyChanges go on.
-	sweptTo, halvesSweptTo []byte
+	// These are where the sweeps of messageKeys, keyChanges and repeats go on.
+	sweptTo, halvesSweptTo, boundariesSweptTo []byte
 	// quietSince is when a create that waits was first seen to have no unread message to wait for.
 	quietSince time.Time
 	alarm      *time.Timer
@@ -141,6 +141,10 @@ func (f *feedStep) moveOn() (moved bool, stuck *queuedChunk, why *refusal, err e
 			return true, nil, nil, err
 		case c.applied > before:
 			return true, nil, nil, nil
+		case f.truncateFollows(c):
+			// The truncate would remove the row, and what the command lacks may have been dropped for lying before it.
+			c.applied++
+			return true, nil, nil, nil
 		case !refused.mayPass:
 			return false, c, refused, nil
 		case stuck == nil:
@@ -149,6 +153,13 @@ func (f *feedStep) moveOn() (moved bool, stuck *queuedChunk, why *refusal, err e
 		waiting = append(waiting, c.Partition)
 	}
 	return false, stuck, why, nil
+}
+
+// truncateFollows reports whether a truncate is queued after a chunk's next command.
+func (f *feedStep) truncateFollows(c *queuedChunk) bool {
+	return slices.ContainsFunc(f.feed.queue[slices.Index(f.feed.queue, c):], func(later *queuedChunk) bool {
+		return len(later.Commands) > 0 && slices.Contains(later.Commands[later.applied:], connector.Truncate)
+	})
 }
 
 // applyChunk carries out a chunk's next commands. With no commands, each row is an upsert.
@@ -166,14 +177,16 @@ func (f *feedStep) applyChunk(c *queuedChunk) error {
 		}
 		var err error
 		switch {
-		case len(c.Commands) == 0 || c.Commands[row] == connector.Upsert:
-			err = f.store(f.rowKeys.At(row), f.rows, row, cells[:own], c.LinkOf(row))
-		case c.Commands[row] == connector.Delete:
-			err = f.remove(f.rowKeys.At(row), c.LinkOf(row))
+		case len(c.Commands) == 0 || c.Commands[row] != connector.Truncate:
+			err = f.apply(&command{
+				key: f.rowKeys.At(row), rows: f.rows, row: row, unchanged: cells[:own], link: c.LinkOf(row), place: c.WALPlaceOf(row),
+				isDelete: len(c.Commands) > 0 && c.Commands[row] == connector.Delete,
+			})
 		case row > first:
 			return nil
 		default:
 			f.truncate()
+			err = f.repeats.noteTruncate(c.WALPlaceOf(row))
 		}
 		if err != nil {
 			return err

@@ -37,7 +37,11 @@ type loneHalves struct {
 	items []byte
 }
 
-func halfEntry(change uint64) []byte { return binary.BigEndian.AppendUint64([]byte{'h'}, change) }
+const halfPrefix = 'h'
+
+func halfEntry(change uint64) []byte {
+	return binary.BigEndian.AppendUint64([]byte{halfPrefix}, change)
+}
 
 func decodeLoneHalves(value []byte) loneHalves {
 	if value == nil {
@@ -107,15 +111,16 @@ func (c *keyChanges) meet(change uint64, create bool, item []byte) (other []byte
 	return nil, nil
 }
 
-// sweep removes the entries that have outlived halfLifetime. It looks at two for each that the step has
-// added, so they cannot pile up. It goes on from where the last sweep ended, and returns where this one does.
-func (c *keyChanges) sweep(from []byte) (next []byte, err error) {
-	if c.added == 0 || c.keys.edits.truncated {
+// sweepOld removes the entries with a prefix that have outlived halfLifetime. Their values begin with when they were written.
+// It looks at two for each that the step has added, so they cannot pile up.
+// It goes on from where the last sweep ended, and returns where this one does.
+func (m *messageKeys) sweepOld(prefix byte, added int, now int64, from []byte) (next []byte, err error) {
+	if added == 0 || m.edits.truncated {
 		return from, nil
 	}
 	var entries [][]byte
-	halves := storage.Range{Lo: c.keys.appendKey(nil, []byte{'h'}), Hi: c.keys.appendKey(nil, []byte{'i'})}
-	next, err = c.keys.edits.rows.Scan(messageKeyTable.ID, storage.Scan{Range: halves, Resume: from, Limit: 2 * c.added}, func(b *changelog.Batch) error {
+	all := storage.Range{Lo: m.appendKey(nil, []byte{prefix}), Hi: m.appendKey(nil, []byte{prefix + 1})}
+	next, err = m.edits.rows.Scan(messageKeyTable.ID, storage.Scan{Range: all, Resume: from, Limit: 2 * added}, func(b *changelog.Batch) error {
 		for row := range b.Len() {
 			entries = append(entries, b.Columns[1].Bytes(row))
 		}
@@ -125,11 +130,11 @@ func (c *keyChanges) sweep(from []byte) (next []byte, err error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		value, set, err := c.keys.get(entry)
+		value, set, err := m.get(entry)
 		if err != nil {
 			return nil, err
 		}
-		if c.now-decodeLoneHalves(value).written > halfLifetime.Microseconds() {
+		if value != nil && now-int64(binary.BigEndian.Uint64(value)) > halfLifetime.Microseconds() {
 			set(nil)
 		}
 	}

@@ -15,6 +15,8 @@ type removal struct {
 	name   string
 	change uint64
 	row    []byte
+	// lsn is the delete's position in PostgreSQL's log, or zero.
+	lsn uint64
 }
 
 const maxRemovedBytes = 16 << 20

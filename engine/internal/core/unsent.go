@@ -25,11 +25,12 @@ func mayBeToasted(value sql.Value, old []byte, cell connector.Cell) bool {
 
 // merge encodes a row, with its unchanged cells taken from the row that it was before. current is the one with its key.
 // The result is nil if the table is to have no such row.
-func (u *upserter) merge(key []byte, rows *changelog.Batch, row int, unchanged []connector.Cell, link connector.Link, current []byte) ([]byte, error) {
+func (u *upserter) merge(c *command, current []byte) ([]byte, error) {
+	rows, row, unchanged := c.rows, c.row, c.unchanged
 	if len(unchanged) == 0 {
 		return changelog.AppendRow([]byte{}, rows.Columns, row), nil
 	}
-	old, mayPass, err := u.formerRow(key, link, current)
+	old, mayPass, err := u.formerRow(c, current)
 	if err != nil {
 		return nil, err
 	}
@@ -88,15 +89,20 @@ func (u *upserter) hasExpired(rows *changelog.Batch, row int) bool {
 }
 
 // formerRow returns what an upsert's row was before it, or nil and whether that may yet become known.
-func (u *upserter) formerRow(key []byte, link connector.Link, current []byte) (row []byte, mayPass bool, err error) {
+func (u *upserter) formerRow(c *command, current []byte) (row []byte, mayPass bool, err error) {
+	key, link := c.key, c.link
 	var first *removal
 	switch link.Half {
 	case connector.NewKeyAtOnce:
-		first = u.feed.lastRemoval
+		first = u.removalBefore(c)
 	case connector.NewKey:
+		// With no place to tell, a create whose key has a row is a repeat, and the old key may be another row's by now.
+		if current != nil && c.place == nil && link.MessageKey == (connector.KeyDigest{}) {
+			return current, false, nil
+		}
 		first, err = u.halves.firstHalf(link.Change)
 		if first == nil && u.followsFirstHalf(link) {
-			first = u.feed.lastRemoval
+			first = u.removalBefore(c)
 		}
 		if first == nil {
 			return current, link.Change != 0, err
@@ -113,6 +119,15 @@ func (u *upserter) formerRow(key []byte, link connector.Link, current []byte) (r
 		return removed.row, false, err
 	}
 	return nil, false, err
+}
+
+// removalBefore returns the delete that was applied just before an upsert, unless their positions show it to be another change's.
+func (u *upserter) removalBefore(c *command) *removal {
+	last := u.feed.lastRemoval
+	if last != nil && last.lsn != 0 && c.place != nil && last.lsn != c.place.LSN {
+		return nil
+	}
+	return last
 }
 
 // followsFirstHalf reports whether the delete just before a create can be taken for its other half, though their Changes do not say so.

@@ -18,13 +18,35 @@ type upserter struct {
 	edits *rowEdits
 	keys  *messageKeys
 	// halves holds the changes of key that have been applied by half.
-	halves keyChanges
+	halves  keyChanges
+	repeats repeats
 	// now is the step's time.
 	now int64
 	// doneWaiting says that no upsert is to wait for a delete that it can do without.
 	doneWaiting bool
 	// each, unless nil, lists every change. The step then takes those, and not their sum.
 	each *changeList
+}
+
+// A command is the upsert or the delete of one row of a batch.
+type command struct {
+	key      []byte
+	rows     *changelog.Batch
+	row      int
+	isDelete bool
+	// unchanged lists the cells that an upsert leaves out.
+	unchanged []connector.Cell
+	link      connector.Link
+	// place is nil unless the command is a change of PostgreSQL's.
+	place *connector.WALPlace
+}
+
+// lsn returns the command's position in PostgreSQL's log, or zero.
+func (c *command) lsn() uint64 {
+	if c.place == nil {
+		return 0
+	}
+	return c.place.LSN
 }
 
 // A refusal says why a command cannot be carried out. The table is as it was before the command.
@@ -44,6 +66,7 @@ func newUpserter(s *sequencer, table *node, now int64) *upserter {
 	return &upserter{
 		table: table, feed: &table.source.changes, edits: newRowEdits(rows, table.obj), each: newChangeList(table),
 		keys: keys, halves: keyChanges{keys: keys, now: now}, now: now,
+		repeats: repeats{keys: keys, table: table, feed: &table.source.changes, now: now},
 	}
 }
 
@@ -62,8 +85,30 @@ func (u *upserter) set(edit *rowEdit, row []byte) {
 	edit.after = row
 }
 
-// store carries out the upsert of one row, whose unchanged cells are given.
-func (u *upserter) store(key []byte, rows *changelog.Batch, row int, unchanged []connector.Cell, link connector.Link) error {
+// apply carries out a command, unless it is a repeat that could do harm.
+func (u *upserter) apply(c *command) error {
+	repeat, err := u.repeats.drops(c)
+	if repeat || err != nil {
+		return err
+	}
+	applied, err := u.repeats.prepare(c)
+	if err != nil {
+		return err
+	}
+	if c.isDelete {
+		err = u.remove(c)
+	} else {
+		err = u.store(c)
+	}
+	if applied == nil || err != nil {
+		return err
+	}
+	return applied()
+}
+
+// store carries out an upsert.
+func (u *upserter) store(c *command) error {
+	key, link := c.key, c.link
 	edit, err := u.edits.find(key)
 	if err != nil {
 		return err
@@ -80,7 +125,7 @@ func (u *upserter) store(key []byte, rows *changelog.Batch, row int, unchanged [
 			oldKey, old = otherKey, other
 		}
 	}
-	stored, err := u.merge(key, rows, row, unchanged, link, old)
+	stored, err := u.merge(c, old)
 	if err != nil {
 		return err
 	}
@@ -133,8 +178,9 @@ func (u *upserter) onlyRowUnder(digest connector.KeyDigest) (key, row []byte, er
 }
 
 // remove carries out a delete.
-func (u *upserter) remove(key []byte, link connector.Link) error {
-	key, err := u.keyToRemove(key, link)
+func (u *upserter) remove(c *command) error {
+	link := c.link
+	key, err := u.keyToRemove(c.key, link)
 	if key == nil {
 		return err
 	}
@@ -152,7 +198,7 @@ func (u *upserter) remove(key []byte, link connector.Link) error {
 	if err != nil || (created != nil && bytes.Equal(created, key)) {
 		return err
 	}
-	u.feed.lastRemoval, u.feed.lastMayBeHalf = &removal{change: link.Change, row: row}, link.Half == connector.OldKey
+	u.feed.lastRemoval, u.feed.lastMayBeHalf = &removal{change: link.Change, row: row, lsn: c.lsn()}, link.Half == connector.OldKey
 	if row != nil && u.feed.leavesOut {
 		u.feed.lastRemoval.name = string(rowEntry(key))
 		u.feed.removed.add(u.feed.lastRemoval)
@@ -247,8 +293,15 @@ func (u *upserter) finish(s *sequencer, r *record) (err error) {
 			return err
 		}
 	}
-	u.feed.halvesSweptTo, err = u.halves.sweep(u.feed.halvesSweptTo)
+	u.feed.halvesSweptTo, err = u.keys.sweepOld(halfPrefix, u.halves.added, u.now, u.feed.halvesSweptTo)
 	if err != nil {
+		return err
+	}
+	u.feed.boundariesSweptTo, err = u.keys.sweepOld(boundaryPrefix, u.repeats.added, u.now, u.feed.boundariesSweptTo)
+	if err != nil {
+		return err
+	}
+	if err := u.repeats.save(); err != nil {
 		return err
 	}
 	if u.edits.truncated {
