@@ -3,6 +3,7 @@ package connector
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/encode"
@@ -14,14 +15,18 @@ import (
 var ErrInterrupted = progress.ErrInterrupted
 
 // A StopError says that a sink cannot go on exactly until its user decides how.
-type StopError struct{ Why *sql.Error }
+type StopError struct {
+	Why *sql.Error
+	// Truncated is to be kept in the sink's state, since the other end may not show it later.
+	Truncated bool
+}
 
 func (e StopError) Error() string { return e.Why.Error() }
 
 func (e StopError) Unwrap() error { return e.Why }
 
 func stop(why, hint string) error {
-	return StopError{sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s", why).WithHint("%s", hint)}
+	return StopError{Why: sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s", why).WithHint("%s", hint)}
 }
 
 const resumeHint = "ALTER SINK ... RESUME reads the output back, and goes on from what it finds."
@@ -31,6 +36,11 @@ var (
 		"ALTER SINK ... RESUME takes it over from that server.")
 	errNoProgress = stop("its record of progress is missing from the other end, so what has been delivered is not known", resumeHint)
 	errRolledBack = stop("the other end has lost commits that it had acknowledged, by its record of progress", resumeHint)
+	errTruncated  = StopError{
+		Why: sql.Errorf(sql.ObjectNotInPrerequisiteState, "its topic has lost records that it had acknowledged, or has been made anew").
+			WithHint("ALTER SINK ... RESYNC sends what the topic lacks."),
+		Truncated: true,
+	}
 )
 
 // claim makes the writer the only one, and finds where it goes on. Unless it is to take
@@ -56,11 +66,14 @@ func (w *Writer) claim(ctx context.Context) error {
 	} else {
 		err = w.startFrom(found)
 	}
+	if err == nil && found != nil {
+		err = w.checkExtent(ctx, found)
+	}
 	if err != nil {
 		return err
 	}
 	w.record.Session, w.record.Term = w.options.Session, max(w.record.Term, s.Term)+1
-	if s.Snapshot {
+	if s.Snapshot || s.Truncated {
 		w.record.Unsettled, w.record.Part = true, progress.Part{}
 	}
 	if err := w.to.commit(ctx, w.record); err != nil {
@@ -144,11 +157,33 @@ func (w *Writer) startFrom(found *progress.Record) error {
 	return nil
 }
 
-// Check fails if the writer is no longer the owner of the other end. It is for a writer with nothing to commit.
+// checkExtent fails if the other end has lost output that its progress still counts. A takeover notes that instead.
+func (w *Writer) checkExtent(ctx context.Context, found *progress.Record) error {
+	truncated, err := w.to.truncated(ctx, found)
+	if !truncated {
+		return err
+	}
+	if !w.state.Takeover {
+		return errTruncated
+	}
+	w.state.Truncated = true
+	return nil
+}
+
+// Check fails if the writer is no longer the owner of the other end, or that has lost output. It is for a writer with nothing to commit.
+// An end that cannot be reached is no trouble until there is something to deliver.
 func (w *Writer) Check(ctx context.Context) error {
 	found, err := w.to.peek(ctx)
-	// An end that cannot be reached is no trouble until there is something to deliver.
-	if err == nil && (found == nil || found.Session != w.record.Session) {
+	if err != nil {
+		return nil
+	}
+	if found == nil || found.Session != w.record.Session {
+		return ErrInterrupted
+	}
+	// New changes wait for this, and a silent broker would hold it up.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if truncated, _ := w.to.truncated(ctx, found); truncated {
 		return ErrInterrupted
 	}
 	return nil

@@ -37,6 +37,8 @@ type destination interface {
 	readBack(ctx context.Context, after progress.Receipt, visit func(commit uint64, r encode.Record) error) error
 	// retains reports whether it looks as if none of the output after a receipt has been removed, but by compaction.
 	retains(ctx context.Context, after progress.Receipt) (bool, error)
+	// truncated reports whether the end of the output has been lost since a record of progress was written.
+	truncated(context.Context, *progress.Record) (bool, error)
 
 	close()
 }
@@ -68,11 +70,19 @@ func (s topicSink) add(ctx context.Context, commit uint64, c encode.Change) (rec
 		records++
 		return s.producer.Send(ctx, commit, key, value)
 	})
-	return records, err
+	return records, stopIfTruncated(err)
 }
 
 func (s topicSink) commit(ctx context.Context, r progress.Record) error {
-	return s.producer.Commit(ctx, r)
+	return stopIfTruncated(s.producer.Commit(ctx, r))
+}
+
+// stopIfTruncated does not leave the verdict to the next connection, which would find the log long enough: the aborted records fill it.
+func stopIfTruncated(err error) error {
+	if errors.Is(err, progress.ErrTruncated) {
+		return errTruncated
+	}
+	return err
 }
 
 func (s topicSink) transaction() (age, timeout time.Duration) {
@@ -99,6 +109,13 @@ func (s topicSink) readBack(ctx context.Context, after progress.Receipt, visit f
 
 func (s topicSink) retains(ctx context.Context, after progress.Receipt) (bool, error) {
 	return s.producer.Retains(ctx, after.Offsets)
+}
+
+func (s topicSink) truncated(ctx context.Context, r *progress.Record) (bool, error) {
+	if r.Records == 0 && r.Commit == 0 {
+		return false, nil
+	}
+	return s.producer.Truncated(ctx, r.Extent)
 }
 
 func (s topicSink) close() { s.producer.Close() }
@@ -169,5 +186,8 @@ func (s *folderSink) retains(_ context.Context, after progress.Receipt) (bool, e
 	parts, err := s.folder.Parts()
 	return len(parts) > 0 && parts[0].Commit <= after.Commit, err
 }
+
+// truncated is never so, since a consumer may take any file away.
+func (*folderSink) truncated(context.Context, *progress.Record) (bool, error) { return false, nil }
 
 func (s *folderSink) close() { s.folder.Close() }

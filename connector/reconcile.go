@@ -35,7 +35,7 @@ func (w *Writer) Needs() Need {
 	switch {
 	case !w.record.Unsettled:
 		return NeedsNothing
-	case !s.Snapshot && (!w.spec.Plain || behind && s.counted() || unplaced):
+	case !s.Snapshot && (!w.spec.Plain || behind && s.counted() || unplaced || s.Truncated):
 		return NeedsSnapshot
 	default:
 		return NeedsReconciling
@@ -80,7 +80,8 @@ func (w *Writer) Reconcile(ctx context.Context, backlog Backlog) (warning *sql.E
 	w.noteDelivered(backlog.Through)
 	s := &w.state
 	s.Term, s.Recorded = w.record.Term, false
-	s.Inexact, s.Snapshot, s.Resync, s.ResyncAfter = false, false, false, 0
+	s.Inexact, s.Truncated, s.Snapshot = false, false, false
+	s.Resync, s.ResyncAfter = false, 0
 	return warning, nil
 }
 

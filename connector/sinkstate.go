@@ -29,6 +29,8 @@ type SinkState struct {
 	Takeover bool `json:"takeover,omitempty"`
 	// Inexact allows the reconciliation after that claim to go on where it cannot be exact.
 	Inexact bool `json:"inexact,omitempty"`
+	// Truncated says that the other end has lost output which its progress counts, so that only a snapshot can set it right.
+	Truncated bool `json:"truncated,omitempty"`
 	// Snapshot says that the backlog starts with a snapshot, which the other end is to be made equal to.
 	Snapshot bool `json:"snapshot,omitempty"`
 	// Resync says that the user asked for that. Every key is then sent, unless it has been in a commit after ResyncAfter.

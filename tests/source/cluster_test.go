@@ -75,7 +75,7 @@ func TestClusterOfThreeBrokers(t *testing.T) {
 	l.exact()
 
 	t.Log("a log is truncated and grows again while Weir is stopped")
-	truncate := c.MarkLog(t, 3, "t", 2)
+	truncate := third.MarkLog(t, "t", 2)
 	l.write(2, 50)
 	l.exact()
 	must(t, l.Stop())

@@ -68,7 +68,8 @@ type Producer struct {
 	read         feed.Position
 	progressGone bool
 	// ends holds the offset after each partition's last committed record. It is replaced, never changed.
-	ends map[int32]int64
+	ends    map[int32]int64
+	topicID string
 	// layout is the topic's as last described. Only awaitVisible uses it.
 	layout layout
 
@@ -281,10 +282,14 @@ func (p *Producer) acknowledged(r *kgo.Record, err error) {
 	switch {
 	case err != nil:
 		p.failure = cmp.Or(p.failure, err)
-	case r.Topic == p.topic.name:
-		p.written[r.Partition] = r.Offset + 1
-	default:
+	case r.Topic != p.topic.name:
 		p.recorded = r
+	case r.Offset < 0:
+		// A broker may give no offset for a batch that was sent twice.
+	case r.Offset < p.ends[r.Partition]:
+		p.failure = progress.ErrTruncated
+	default:
+		p.written[r.Partition] = r.Offset + 1
 	}
 }
 
@@ -306,6 +311,11 @@ func (p *Producer) Commit(ctx context.Context, r progress.Record) error {
 		}
 		p.progressGone = false
 	}
+	// The record of progress holds the offsets of the others, so it follows them.
+	if err := p.flush(ctx); err != nil {
+		return err
+	}
+	r.Extent = progress.Extent{TopicID: p.topicID, Ends: furthest(p.ends, p.written)}
 	if err := p.produce(&kgo.Record{Topic: p.progress.name, Key: []byte(p.identity), Value: r.Encode()}); err != nil {
 		return err
 	}
@@ -318,7 +328,7 @@ func (p *Producer) Commit(ctx context.Context, r progress.Record) error {
 	p.began, p.headers, p.last = time.Time{}, nil, &r
 	// The sink's next record of progress comes after this one and its transaction's marker, so nothing before needs to be read.
 	p.read.Offsets = furthest(p.read.Offsets, map[int32]int64{p.recorded.Partition: p.recorded.Offset + 2})
-	p.ends = furthest(p.ends, p.written)
+	p.ends = r.Extent.Ends
 	p.awaitVisible(ctx)
 	return nil
 }
@@ -389,7 +399,7 @@ var interruptions = []error{
 func (p *Producer) explain(err error) error {
 	_, worded := errors.AsType[*sql.Error](err)
 	switch {
-	case err == nil || err == io.EOF || worded:
+	case err == nil || err == io.EOF || worded || errors.Is(err, progress.ErrTruncated):
 		return err
 	case errors.Is(err, kerr.MessageTooLarge):
 		return sql.Errorf(sql.ProgramLimitExceeded, "a record is too large for topic %q", p.topic.name).

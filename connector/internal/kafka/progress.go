@@ -88,7 +88,7 @@ func (p *Producer) Fence(ctx context.Context) (*progress.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.ends = end.Offsets
+	p.ends, p.topicID = end.Offsets, end.TopicID
 	return p.readProgress(ctx, lastWritten)
 }
 

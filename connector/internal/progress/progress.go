@@ -27,6 +27,14 @@ type Record struct {
 	Unsettled bool `json:"unsettled,omitempty"`
 	// Uncounted says that Commit and Records are not known until then.
 	Uncounted bool `json:"uncounted,omitempty"`
+	// Extent is set by a topic's producer, as it commits the record.
+	Extent Extent `json:"extent,omitzero"`
+}
+
+// An Extent says how long a topic was. Its partitions are replicated apart from the record's, and so can lose a commit alone.
+type Extent struct {
+	TopicID string          `json:"topicID,omitempty"`
+	Ends    map[int32]int64 `json:"ends,omitempty"`
 }
 
 // A Part is the start of an epoch that takes several transactions.
@@ -39,6 +47,9 @@ type Part struct {
 
 // ErrInterrupted says that a writer has lost its hold on the other end. Opening another tells why.
 var ErrInterrupted = errors.New("the sink's transaction timed out, or another writer interrupted it")
+
+// ErrTruncated says that a record was given an offset which an earlier commit had used.
+var ErrTruncated = errors.New("the topic has lost records that it had acknowledged")
 
 // Parse returns the record that Encode or format 1 wrote, or nil if the text is neither.
 func Parse(text []byte) *Record {

@@ -154,7 +154,7 @@ func (k *courier) run(ctx context.Context, started changelog.Epoch) {
 		before := k.delivered()
 		advanced, err := k.connect(ctx)
 		if final, ok := errors.AsType[connector.StopError](err); ok {
-			err = k.halt(ctx, final.Why)
+			err = k.halt(ctx, final)
 		}
 		if ctx.Err() != nil {
 			return
@@ -210,10 +210,13 @@ func (k *courier) persist(ctx context.Context, change func(*sequencer, *node)) e
 }
 
 // halt stops the sink until its user resumes it, and so ends the courier.
-func (k *courier) halt(ctx context.Context, why *sql.Error) error {
+func (k *courier) halt(ctx context.Context, stop connector.StopError) error {
+	k.mu.Lock()
+	k.state.Truncated = k.state.Truncated || stop.Truncated
+	k.mu.Unlock()
 	return k.persist(ctx, func(s *sequencer, n *node) {
-		s.options.Logger.Error("a sink has stopped", "name", n.obj.Name, "cause", why)
-		n.Stopped = why
+		s.options.Logger.Error("a sink has stopped", "name", n.obj.Name, "cause", stop.Why)
+		n.Stopped = stop.Why
 	})
 }
 

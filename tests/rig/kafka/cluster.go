@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -59,7 +58,7 @@ func RealCluster(t testing.TB) *Cluster {
 	startNode(t, classpath, config, c.hosts(t, "127.0.0.1"))
 	for id := int32(1); id <= 3; id++ {
 		host := fmt.Sprint("127.0.0.", 1+id)
-		b, link := &Broker{Addr: maven.FreeAddress(t)}, newLink(t, net.JoinHostPort(host, port), controller)
+		b, link := &Broker{Addr: maven.FreeAddress(t), logs: c.logDir(id)}, newLink(t, net.JoinHostPort(host, port), controller)
 		// This is all that formatting gives a broker, and it saves starting a JVM.
 		writeFile(t, filepath.Join(c.logDir(id), "meta.properties"), "version=1\ncluster.id=%s\nnode.id=%d\n", clusterID, id)
 		config := writeFile(t, filepath.Join(c.dir, fmt.Sprint(id, ".properties")), brokerProperties, id, b.Addr, port, c.logDir(id))
@@ -132,20 +131,4 @@ func (b *Broker) AwaitLeader(t testing.TB, topic string, partition, leader int32
 		}
 		return fmt.Errorf("the partitions are %+v", response.Topics[0].Partitions)
 	})
-}
-
-// MarkLog notes how long a broker's log of a partition is. The function that it returns cuts the log
-// back to that, as a loss of power does to what has not been synced. The broker must be dead by then.
-func (c *Cluster) MarkLog(t testing.TB, node int32, topic string, partition int32) (truncate func()) {
-	t.Helper()
-	segment := filepath.Join(c.logDir(node), fmt.Sprint(topic, "-", partition), fmt.Sprintf("%020d.log", 0))
-	info, err := os.Stat(segment)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return func() {
-		if err := os.Truncate(segment, info.Size()); err != nil {
-			t.Fatal(err)
-		}
-	}
 }

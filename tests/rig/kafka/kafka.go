@@ -30,6 +30,8 @@ type Broker struct {
 	Addr string
 	// Node is the real broker's process, and nil for a fake.
 	Node *maven.Program
+	// logs is the folder of a real broker's logs.
+	logs string
 }
 
 // Each runs a test on a fake broker and on a real one.
@@ -76,8 +78,8 @@ func Real(t testing.TB, javaFlags ...string) *Broker {
 func RealIn(t testing.TB, dir string, javaFlags ...string) *Broker {
 	t.Helper()
 	classpath := classpathOf(t, Version)
-	b := &Broker{Addr: maven.FreeAddress(t)}
-	config := writeFile(t, filepath.Join(dir, "server.properties"), properties, b.Addr, maven.FreeAddress(t), filepath.Join(dir, "log"))
+	b := &Broker{Addr: maven.FreeAddress(t), logs: filepath.Join(dir, "log")}
+	config := writeFile(t, filepath.Join(dir, "server.properties"), properties, b.Addr, maven.FreeAddress(t), b.logs)
 	maven.Java(t, classpath, "kafka.tools.StorageTool", "format", "--config", config, "--cluster-id", clusterID).Run()
 	b.Node = startNode(t, classpath, config, javaFlags...)
 	b.awaitBrokers(t, 1)
@@ -216,5 +218,21 @@ func (b *Broker) produce(t testing.TB, topic string, partition int32, values []s
 	client := b.Client(t, append(options, kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	if err := client.ProduceSync(t.Context(), records...).FirstErr(); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// MarkLog notes how long a real broker's log of a partition is. The function that it returns cuts the log
+// back to that, as a loss of power does to what has not been synced. The broker must be dead by then.
+func (b *Broker) MarkLog(t testing.TB, topic string, partition int32) (truncate func()) {
+	t.Helper()
+	segment := filepath.Join(b.logs, fmt.Sprint(topic, "-", partition), fmt.Sprintf("%020d.log", 0))
+	info, err := os.Stat(segment)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func() {
+		if err := os.Truncate(segment, info.Size()); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
