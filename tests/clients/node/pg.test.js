@@ -1,6 +1,7 @@
 // node-postgres against the tables of ../schema.sql.
 const assert = require("node:assert/strict");
 const { after, test } = require("node:test");
+const { URL } = require("node:url");
 const { Client, Pool } = require("pg");
 
 const pool = new Pool({ connectionString: process.env.WEIR_URL });
