@@ -1,6 +1,8 @@
 package connector
 
 import (
+	"cmp"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/sql"
@@ -43,10 +45,10 @@ func SameTransactions(a, b *catalog.Object) bool {
 
 // Advice tells of the upstream settings that the messages so far show to be losing values. It is empty if there are none.
 func (r *Reader) Advice() string {
-	if r.member != nil && r.member.isStale() {
-		return "Debezium took a new snapshot that is not known to have all of this table, so rows that were deleted upstream before it may remain"
+	if r.member == nil {
+		return r.spec.Advice()
 	}
-	return r.spec.Advice()
+	return cmp.Or(r.member.doubt(), r.spec.Advice())
 }
 
 // Refuse takes note of a message that was decoded but that its table cannot apply. It returns

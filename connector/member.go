@@ -116,7 +116,9 @@ func (m *member) release() bool {
 	}
 	m.releaseEmpty()
 	moved := len(m.ready) > before
-	if m.table.Offset >= m.position.Commit.Offset+markEvery {
+	// A doubt about the table must outlast a restart, even if the table has had no message since.
+	stored := &m.position.Commit
+	if m.table.Offset >= stored.Offset+markEvery || m.table.Stale != stored.Stale || m.table.Skipped != stored.Skipped {
 		m.addUnread(decode.Output{Rows: changelog.NewBatch(m.obj.Types(), 0)})
 	}
 	return moved
@@ -263,10 +265,17 @@ func (m *member) take() (chunks []*Chunk) {
 	return chunks
 }
 
-func (m *member) isStale() bool {
+// doubt says why the table may differ from its upstream, or is empty.
+func (m *member) doubt() string {
 	m.group.owner.mu.Lock()
 	defer m.group.owner.mu.Unlock()
-	return m.table.Stale
+	switch {
+	case m.table.Stale:
+		return "Debezium took a new snapshot that is not known to have all of this table, so rows that were deleted upstream before it may remain"
+	case m.table.Skipped:
+		return "Debezium went on past an unfinished transaction, so changes may be missing until it takes a new snapshot"
+	}
+	return ""
 }
 
 // describe corrects a reader's status, which knows only what the group has taken from it.

@@ -147,6 +147,7 @@ func TestNewSnapshotAfterAnAbandonedTransaction(t *testing.T) {
 					s.create(inTransactions)
 				}
 				s.expect("a0=3 a3=6 b4=21")
+				s.expectDoubt("%")
 				if !backlog {
 					s.expectSteadyTotal()
 				}
@@ -230,14 +231,24 @@ func TestNewSnapshotOfARestoredDatabaseHasALowerPosition(t *testing.T) {
 
 func TestLaterBeginEndsAnAbandonedTransaction(t *testing.T) {
 	s := newScript(t, postgres)
+	firstSnapshot(s)
 	s.create(inTransactions)
 	s.begin(1)
-	s.send("c", change{"a", 0, 1, 100, 1})
-	s.expect("")
+	s.send("u", change{"a", 0, 1, 100, 1})
+	s.expect("a0=10 a1=10 b2=10")
 	s.begin(2)
 	s.send("c", change{"a", 3, 2, 200, 1})
 	s.end(2, 1)
-	s.expect("a0=1 a3=2")
+	s.expect("a0=1 a1=10 a3=2 b2=10")
+	s.expectDoubt("%unfinished transaction%", "a", "b")
+	s.Restart()
+	s.expect("a0=1 a1=10 a3=2 b2=10")
+	s.expectDoubt("%unfinished transaction%", "a", "b")
+	s.read(350, "first", "a", 0, 4)
+	s.read(350, "last_in_data_collection", "a", 3, 2)
+	s.read(350, "last", "b", 4, 20)
+	s.expect("a0=4 a3=2 b4=20")
+	s.expectDoubt("%")
 }
 
 func TestNewSnapshotThatIsTooLargeStopsTheTables(t *testing.T) {

@@ -18,9 +18,15 @@ func loaded(t *testing.T, options string) *script {
 // expectStale checks which tables say that they may have rows which are gone upstream.
 func (s *script) expectStale(want ...string) {
 	s.t.Helper()
-	got := s.Rows(`SELECT DISTINCT name FROM weir.sources WHERE error LIKE '%may remain' ORDER BY name`)
+	s.expectDoubt("%may remain", want...)
+}
+
+// expectDoubt checks which tables have an error that matches a pattern.
+func (s *script) expectDoubt(pattern string, want ...string) {
+	s.t.Helper()
+	got := s.Rows(`SELECT DISTINCT name FROM weir.sources WHERE error LIKE '` + pattern + `' ORDER BY name`)
 	if !slices.Equal(got, want) {
-		s.t.Fatalf("%q say that they may be stale, want %q", got, want)
+		s.t.Fatalf("%q have an error like %q, want %q", got, pattern, want)
 	}
 }
 
@@ -28,6 +34,9 @@ func TestTableThatANewSnapshotLeavesOutKeepsItsRows(t *testing.T) {
 	s := loaded(t, inTransactions)
 	s.read(250, "first", "a", 0, 4)
 	s.read(250, "last", "a", 3, 6)
+	s.expect("a0=4 a3=6 b2=10")
+	s.expectStale("b")
+	s.Restart()
 	s.expect("a0=4 a3=6 b2=10")
 	s.expectStale("b")
 	s.read(350, "last", "b", 5, 1)

@@ -20,6 +20,8 @@ type Commit struct {
 	Inherited bool `json:"inherited,omitempty"`
 	// Stale says that a new snapshot could not replace the rows, so that some may have been deleted upstream.
 	Stale bool `json:"stale,omitempty"`
+	// Skipped says that Debezium went on past an unfinished transaction, and that no snapshot has made up for that.
+	Skipped bool `json:"skipped,omitempty"`
 	// Loaded says that the table has had the end of a snapshot, or a change from the log.
 	Loaded bool `json:"loaded,omitempty"`
 	// Origin stands for the connector and upstream table of the first event. Merged says that another's have come too.

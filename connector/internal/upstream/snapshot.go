@@ -288,7 +288,7 @@ func (o *Order) replace(replaces func(*Table) bool) {
 		case !o.hasOneOrigin(t):
 		case replaces(t):
 			t.clear(&s.first.Place)
-			t.Stale = false
+			t.Stale, t.Skipped = false, false
 		case o.isInSnapshot(t) && t.Newest.Positioned() && (s.interrupted || s.first.Marker != decode.Unmarked && !s.first.MaybePartial):
 			t.Stale = true
 		}

@@ -113,7 +113,7 @@ func (t *Table) settle(p *Partition) {
 	t.Newest.Advance(&e.Place)
 	t.Loaded = t.Loaded || !e.Place.Snapshot || e.Marker >= decode.LastOfTable
 	if e.Kind == decode.TruncateEvent {
-		t.Cleared, t.Stale = e.Place, false
+		t.Cleared, t.Stale, t.Skipped = e.Place, false, false
 	}
 }
 

@@ -225,6 +225,9 @@ func (o *Order) commit(end *End) {
 		if t.Offset > end.Offset {
 			continue
 		}
+		if end.abandoned && !t.hasSnapshotAfter(end) {
+			t.Skipped = true
+		}
 		if end.abandoned || end.resumed() || int64(len(t.tally.positions)) != t.due(end) {
 			t.Unproven = end.Offset + 1
 		}
@@ -243,6 +246,11 @@ func (o *Order) commit(end *End) {
 		o.thinnedUntil = 0
 	}
 	o.pending = o.pending[1:]
+}
+
+// hasSnapshotAfter reports whether a table's rows are from a snapshot that was taken after a transaction.
+func (t *Table) hasSnapshotAfter(end *End) bool {
+	return t.Newest.Snapshot && end.isBefore(&decode.Event{Place: t.Newest, Timestamp: t.Newest.Written})
 }
 
 // noteApplied records how far each partition has got in a transaction that is about to be settled.
