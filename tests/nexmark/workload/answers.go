@@ -290,7 +290,8 @@ func (e *events) sessions(d *Digest) {
 			if i+1 < len(group) && group[i+1].ms <= b.ms+window {
 				continue
 			}
-			if e.bidsClosed(b.ms + window) {
+			// A bid exactly at its end still joins a session, so the watermark must pass that.
+			if e.bidsClosed(b.ms + window + 1) {
 				d.add(b.bidder * (i + 1 - first))
 			}
 			first = i + 1
