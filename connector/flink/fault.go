@@ -22,6 +22,7 @@ const (
 
 var (
 	inputGone = regexp.MustCompile(`OffsetOutOfRangeException|LogTruncationException`)
+	oversized = regexp.MustCompile(`RecordTooLargeException|StackOverflowError`)
 	badRow    = regexp.MustCompile(`ArithmeticException|NumberFormatException|DateTimeException|JsonParseException|Failed to deserialize`)
 	// An error of any operator that is chained to a source is wrapped as one of deserializing, also the sink's.
 	outage = regexp.MustCompile(`java\.net\.|kafka\.common\.|RestClientException|flink\.runtime\.|Interrupted`)
@@ -30,7 +31,7 @@ var (
 // faultKind classes one of Java's stack traces.
 func faultKind(trace string) FaultKind {
 	switch {
-	case ownFailure.MatchString(trace):
+	case ownFailure.MatchString(trace), oversized.MatchString(trace):
 		return BadRow
 	case inputGone.MatchString(trace):
 		return InputGone

@@ -81,6 +81,15 @@ func TestReadsFailWhileARowStopsTheJob(t *testing.T) {
 	b.sees("SELECT * FROM total", "1")
 }
 
+func TestARowThatIsTooLargeIsNoOutage(t *testing.T) {
+	for _, fault := range []string{"org.apache.kafka.common.errors.RecordTooLargeException: The message is 2000000 bytes", "java.lang.StackOverflowError"} {
+		b := newBench(t)
+		b.Exec(highest)
+		b.setFault("RESTARTING", fault)
+		b.stops("SELECT * FROM v", "38000", fault)
+	}
+}
+
 func TestRetentionThatPassesTheJobStopsTheView(t *testing.T) {
 	b := newBench(t)
 	b.broker.Produce(t, "events", 0, `{"id":1}`, `{"id":2}`, `{"id":3}`)
