@@ -7,6 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/avro"
@@ -35,24 +38,103 @@ func avroFields(obj *catalog.Object) (map[string]planner.FlinkField, error) {
 	if record == nil {
 		return nil, sql.Errorf(sql.ObjectNotInPrerequisiteState, "the subject %q has no schema for the rows of %q yet, and Flink needs one", subject, obj.Name)
 	}
-	fields := map[string]planner.FlinkField{}
-	for _, c := range obj.Columns {
-		if f, found := fieldFor(obj, c.Name, record); found {
-			fields[c.Name] = planner.FlinkField{Name: f.Name, Type: f.Type.FlinkType(), Unit: decode.TimeUnit(f.Type), Renamed: len(f.Aliases) > 0}
-		}
-	}
+	fields := matchFields(obj, record)
 	if len(fields) == 0 {
 		return nil, sql.Errorf(sql.ObjectNotInPrerequisiteState, "no field of the subject %q matches a column of %q", subject, obj.Name)
 	}
 	return fields, nil
 }
 
+func matchFields(obj *catalog.Object, record *avro.Type) map[string]planner.FlinkField {
+	fields := map[string]planner.FlinkField{}
+	for _, c := range obj.Columns {
+		if f, found := fieldFor(obj, c.Name, record); found {
+			fields[c.Name] = planner.FlinkField{Name: f.Name, Type: flinkType(c, f.Type.Required()), Unit: decode.TimeUnit(f.Type), Renamed: len(f.Aliases) > 0}
+		}
+	}
+	return fields
+}
+
+// flinkType returns the type as which Flink reads a column's field, or the empty string if that would not give Weir's value.
+func flinkType(c catalog.Column, t *avro.Type) string {
+	name, isText := t.FlinkType(), c.Type.Is(sql.Text) || c.Type.Is(sql.Varchar)
+	switch {
+	case strings.HasPrefix(name, "DECIMAL"):
+		// Flink reads NULL for a value that exceeds the precision, which another schema may raise.
+		return fmt.Sprintf("DECIMAL(38, %d)", t.Scale)
+	case isText && name != "STRING" && (name != "BIGINT" || t.Logical != ""):
+		// Flink spells booleans and floats in its own way, and leaves times as counts.
+		return ""
+	default:
+		return name
+	}
+}
+
 // fieldReading describes how a column is read. One that has no field is looked for under its own name.
+// Flink takes the unit, the scale and the width of a float from the script, whatever a message's schema says.
 func fieldReading(column string, f planner.FlinkField) string {
-	if f.Unit == 0 {
+	switch {
+	case f.Unit != 0:
+		return fmt.Sprintf("%q in units of %s", f.Name, f.Unit)
+	case f.Type == "FLOAT" || strings.HasPrefix(f.Type, "DECIMAL"):
+		return fmt.Sprintf("%q as a %s", f.Name, f.Type)
+	default:
 		return strconv.Quote(cmp.Or(f.Name, column))
 	}
-	return fmt.Sprintf("%q in units of %s", f.Name, f.Unit)
+}
+
+// checkOlderSchemas refuses a topic whose older messages may fill a column otherwise than the fields of its newest schema say.
+func checkOlderSchemas(obj *catalog.Object, newest map[string]planner.FlinkField) error {
+	ctx, cancel := context.WithTimeout(context.Background(), askTime)
+	defer cancel()
+	options, subject := decode.Merged(obj.Connector), obj.Connector.Options["topic"]+"-value"
+	registry, err := avro.NewRegistry(options)
+	if err != nil {
+		return err
+	}
+	versions, err := listVersions(ctx, options, subject)
+	if err != nil {
+		return sql.Errorf(sql.ConnectionFailure, "cannot list the versions of the subject %q: %.300v", subject, err)
+	}
+	for _, version := range versions {
+		record, err := registry.Schema(ctx, version.ID)
+		if err != nil {
+			return err
+		}
+		if obj.Connector.Format == "debezium" {
+			record = record.Field("after")
+		}
+		if record == nil {
+			continue
+		}
+		fields := matchFields(obj, record)
+		for _, column := range slices.Sorted(maps.Keys(fields)) {
+			if f, found := newest[column]; found && (f.Type == "" || f.Renamed) {
+				continue // No script reads it.
+			}
+			was, now := fieldReading(column, fields[column]), fieldReading(column, newest[column])
+			if was != now {
+				return sql.Unsupported("reading column %q of %q, whose Avro field has changed, with engine = 'flink'", column, obj.Name).
+					WithDetail("Version %d of the subject %q has %s, and the job would read %s.", version.Version, subject, was, now).
+					WithHint("Read a source that lacks the column. If the topic has no message of that version any more, delete the version.")
+			}
+		}
+	}
+	return nil
+}
+
+// listVersions asks the registry that the job will ask for all the versions of a subject.
+func listVersions(ctx context.Context, options map[string]string, subject string) ([]sr.SubjectSchema, error) {
+	java := avro.ForFlink(options, func(secret string) string { return secret })
+	settings := []sr.ClientOpt{sr.URLs(strings.Split(java["avro-confluent.url"], ",")...)}
+	if user, password, given := strings.Cut(java["avro-confluent.basic-auth.user-info"], ":"); given {
+		settings = append(settings, sr.BasicAuth(user, password))
+	}
+	client, err := sr.NewClient(settings...)
+	if err != nil {
+		return nil, err
+	}
+	return client.Schemas(ctx, subject)
 }
 
 func noteFields(job *catalog.Job, obj *catalog.Object, fields map[string]planner.FlinkField) {
@@ -66,7 +148,7 @@ func noteFields(job *catalog.Job, obj *catalog.Object, fields map[string]planner
 }
 
 // ChangedField describes a column of an input that the newest Avro schema fills otherwise than the job
-// does, which would read NULL or a wrong time for it. It returns the empty string if there is none.
+// does, which would read NULL or a wrong value for it. It returns the empty string if there is none.
 func ChangedField(job *catalog.Job, input *catalog.Object) (string, error) {
 	fields, err := avroFields(input)
 	for _, column := range slices.Sorted(maps.Keys(fields)) {

@@ -95,6 +95,9 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 		if in.Fields, err = avroFields(obj); err != nil {
 			return in, err
 		}
+		if err := checkOlderSchemas(obj, in.Fields); err != nil {
+			return in, err
+		}
 		noteFields(t.Job, obj, in.Fields)
 	}
 	return in, nil

@@ -84,6 +84,21 @@ func (s *site) messages(t *testing.T) {
 	s.stops(t, "decoded", "a tombstone follows no delete")
 }
 
+// countAsText checks that a text column is not given the count of a date, which Weir spells out.
+func (s *site) countAsText(t *testing.T) {
+	s.rows(t, "CREATE TABLE dated (id int PRIMARY KEY, day text) WITH ("+s.broker.CreateTopic(t, "dated", 1)+") FORMAT DEBEZIUM ENCODE JSON")
+	defer s.rows(t, "DROP TABLE dated CASCADE")
+	event := func(id int, fieldType, day string) [2]string {
+		schema := `{"type":"struct","fields":[{"type":"struct","fields":[{` + fieldType + `,"field":"day"}],"field":"after"}]}`
+		return [2]string{fmt.Sprint(id), fmt.Sprintf(`{"schema":%s,"payload":{"op":"c","after":{"id":%d,"day":%s}}}`, schema, id, day)}
+	}
+	s.send(t, "dated", event(1, `"type":"int32"`, "19000"), event(2, `"type":"string","name":"io.debezium.time.ZonedTimestamp"`, `"2024-01-01T00:00:00Z"`))
+	s.create(t, "days", "SELECT * FROM dated", 1)
+	s.agree(t, "days", true)
+	s.send(t, "dated", event(3, `"type":"int32","name":"io.debezium.time.Date"`, "19001"))
+	s.stops(t, "days", `column "day" cannot take the value: 19001`)
+}
+
 func lateSchema(t *testing.T, broker *kafka.Broker) string {
 	return `CREATE SOURCE ticks (id int, k int, at timestamptz(3), WATERMARK FOR at AS at - INTERVAL '2 seconds')
 		WITH (` + broker.CreateTopic(t, "ticks", 2) + `, idle_timeout = '1 hour') FORMAT PLAIN ENCODE JSON;`

@@ -251,3 +251,60 @@ func TestARenamedAvroFieldStopsTheView(t *testing.T) {
 	b.stops("SELECT * FROM v", "55000", `now comes from the Avro field "number"`)
 	b.fails(strings.Replace(create, " v ", " w ", 1), "0A000", "aliases")
 }
+
+// avroSource makes the source "amounts" of one column. It returns a function that registers a schema in which that has the given type.
+func (b *bench) avroSource(columnType string) (register func(fieldType string)) {
+	registry := srfake.New()
+	b.t.Cleanup(registry.Close)
+	b.Exec("CREATE SOURCE amounts (amount " + columnType + ") WITH (" + b.broker.Options("events") + ") FORMAT PLAIN ENCODE AVRO (schema.registry = '" + registry.URL() + "')")
+	return func(fieldType string) {
+		schema := sr.Schema{Schema: `{"type":"record","name":"r","fields":[{"name":"amount","type":` + fieldType + "}]}"}
+		if _, _, err := registry.RegisterSchema("events-value", schema); err != nil {
+			b.t.Fatal(err)
+		}
+	}
+}
+
+const allAmounts = "CREATE MATERIALIZED VIEW v WITH (engine = 'flink') AS SELECT amount FROM amounts"
+
+func avroDecimal(precision, scale int) string {
+	return fmt.Sprintf(`{"type":"bytes","logicalType":"decimal","precision":%d,"scale":%d}`, precision, scale)
+}
+
+func TestAnAvroFieldMeansTheSameInEverySchema(t *testing.T) {
+	for _, c := range []struct{ column, older, newer, words string }{
+		{"numeric(12,4)", avroDecimal(10, 2), avroDecimal(12, 4), "DECIMAL(38, 4)"},
+		{"timestamptz", `{"type":"long","logicalType":"timestamp-millis"}`, `{"type":"long","logicalType":"timestamp-micros"}`, "in units of"},
+		{"float8", `"float"`, `"double"`, "FLOAT"},
+	} {
+		t.Run(c.column, func(t *testing.T) {
+			b := newBench(t)
+			register := b.avroSource(c.column)
+			register(c.older)
+			b.Exec(allAmounts)
+			register(c.newer)
+			b.stops("SELECT * FROM v", "55000", c.words)
+			b.Exec("DROP MATERIALIZED VIEW v")
+			b.fails(allAmounts, "0A000", "whose Avro field has changed")
+		})
+	}
+}
+
+func TestAnAvroDecimalMayChangeItsPrecision(t *testing.T) {
+	b := newBench(t)
+	register := b.avroSource("numeric(12,2)")
+	register(avroDecimal(12, 2))
+	register(avroDecimal(4, 2))
+	b.Exec(allAmounts)
+	if script := b.flink.jobs[0].script; !strings.Contains(script, "`amount` DECIMAL(38, 2)") {
+		t.Errorf("the field is not read with every digit:\n%s", script)
+	}
+}
+
+func TestAvroThatFlinkSpellsOtherwiseIsNotReadAsText(t *testing.T) {
+	for _, fieldType := range []string{`"boolean"`, `"double"`, `{"type":"int","connect.name":"io.debezium.time.Date"}`} {
+		b := newBench(t)
+		b.avroSource("text")(fieldType)
+		b.fails(allAmounts, "0A000", `the Avro type of the field "amount"`)
+	}
+}

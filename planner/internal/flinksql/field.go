@@ -80,8 +80,9 @@ func (r *reading) convertText(c catalog.Column, w written) (v, sound, doubtful v
 		doubtful = boolType.of("(NOT %s)", matches(w.token, pairedSurrogates))
 	}
 	if w.schema.sql != "" {
-		// Weir gives text the digits of a decimal that carries its own scale.
-		doubtful = boolType.of("(%s OR %s)", doubtful, matches(w.token, `^\{\s*"(scale|value)"\s*:`))
+		// Weir gives text the digits of a decimal that carries its own scale, and the date or time that a count stands for.
+		counts := boolType.of("(NOT %s AND %s IS TRUE)", isString(w.token), matches(w.schema, `"(io\.debezium\.time|org\.apache\.kafka\.connect\.data)\.\w*(Date|Time|Duration)`))
+		doubtful = boolType.of("(%s OR %s OR %s)", doubtful, matches(w.token, `^\{\s*"(scale|value)"\s*:`), counts)
 	}
 	sound = boolType.of("(%s AND NOT %s)", sound, doubtful)
 	if length, limited := c.Type.Length(); limited {
