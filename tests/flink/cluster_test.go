@@ -136,6 +136,7 @@ func TestOnARealCluster(t *testing.T) {
 	t.Run("messages", s.messages)
 	t.Run("late", s.lateRows)
 	if *full {
+		t.Run("plans", s.plans)
 		t.Run("count as text", s.countAsText)
 		t.Run("avro", s.avro)
 		t.Run("errors", s.errors)

@@ -60,7 +60,8 @@ func TestEveryNexmarkQueryTranslates(t *testing.T) {
 func TestTheClusterTestsQueriesTranslate(t *testing.T) {
 	b := newBench(t)
 	b.Exec(sampleSchema(t, b.broker) + shopSchema(t, b.broker) + messageSchema(t, b.broker) + lateSchema(t, b.broker))
-	for _, query := range slices.Concat([]string{messageQuery}, slices.Collect(maps.Values(lateQueries)),
+	b.Exec(visitSchema(t, b.broker))
+	for _, query := range slices.Concat([]string{messageQuery}, slices.Collect(maps.Values(lateQueries)), slices.Collect(maps.Values(visitQueries)),
 		slices.Collect(maps.Values(sampleQueries)), slices.Collect(maps.Values(shopQueries))) {
 		if script := b.explain(query); !strings.Contains(script, "INSERT INTO") {
 			t.Errorf("%s:\n%s", query, script)
@@ -197,6 +198,8 @@ func TestWhatFlinkWouldAnswerOtherwiseIsRefused(t *testing.T) {
 		}
 		b.fails(query, "0A000", words)
 	}
+	b.fails(`EXPLAIN (FLINK) SELECT * FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM events WHERE n IN (SELECT id FROM events)) t
+		WHERE place <= 3`, "0A000", "using the row_number")
 	b.fails("SET TIME ZONE 'Europe/Berlin'; EXPLAIN (FLINK) SELECT window_end FROM TUMBLE(events, at, INTERVAL '1 day')", "0A000", "whole days")
 	b.fails("EXPLAIN (FLINK) SELECT "+strings.Repeat("replace(", 40)+"s"+strings.Repeat(", s, s)", 40)+" FROM events", "54001", "longer than")
 	b.hasJobs()

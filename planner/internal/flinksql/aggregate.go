@@ -3,7 +3,6 @@ package flinksql
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,7 +38,11 @@ func (t *translator) aggregate(n *logical.Aggregate) *relation {
 	bounds := map[int]string{}
 	if w := in.window; w != nil && determinesWindow(w, grouped) {
 		keys, r.closed, r.appendOnly = []string{windowStart, windowEnd}, true, true
-		bounds = map[int]string{w.Start.ID: windowStart, w.End.ID: windowEnd}
+		if w.Kind != logical.Session || aggregatesWholeSessions(n, in) {
+			bounds = map[int]string{w.Start.ID: windowStart, w.End.ID: windowEnd}
+		} else {
+			in = t.bySessionEnd(in)
+		}
 	}
 	varies := false
 	for _, g := range n.Groups {
@@ -60,6 +63,8 @@ func (t *translator) aggregate(n *logical.Aggregate) *relation {
 		from, guard = t.seeded(in).name, "`real`"
 	} else if len(keys) == 0 {
 		panic(refusal("grouping by constants alone"))
+	} else if slices.ContainsFunc(n.Calls, isExtreme) || in.scalesVary() {
+		from = t.retracting(in).name
 	}
 	for _, call := range n.Calls {
 		items = append(items, t.aggregateCall(call, in, r, guard)...)
@@ -68,6 +73,11 @@ func (t *translator) aggregate(n *logical.Aggregate) *relation {
 		return t.add(r, "SELECT %s FROM %s", cmp.Or(list(items), "COUNT(*) AS `present`"), from)
 	}
 	return t.add(r, "SELECT %s FROM %s GROUP BY %s", list(items), from, list(keys))
+}
+
+// isExtreme reports whether a call becomes a MIN or a MAX.
+func isExtreme(call logical.AggregateCall) bool {
+	return slices.Contains([]string{"min", "max", "bool_and", "every", "bool_or"}, scalar.BaseName(call.Func))
 }
 
 // checkDivisors refuses to divide by the count of all rows unguarded. The seed row makes that zero until the first
@@ -101,13 +111,7 @@ func checkDivisors(q *logical.Query) {
 
 // seeded adds to a relation a row that is not real, since Flink's aggregate of no rows has no row.
 func (t *translator) seeded(in *relation) *relation {
-	nulls := []string{"FALSE AS `real`"}
-	for _, id := range slices.Sorted(maps.Keys(in.types)) {
-		nulls = append(nulls, null(in.types[id]).sql+" AS "+columnName(id))
-		if in.types[id].digits != "" {
-			nulls = append(nulls, null(intType).sql+" AS "+digitsName(id))
-		}
-	}
+	nulls := append([]string{"FALSE AS `real`"}, in.nulls()...)
 	return t.add(newRelation(), "SELECT %s UNION ALL SELECT %s FROM %s", list(nulls), list(append([]string{"TRUE"}, in.names()...)), in.name)
 }
 

@@ -28,6 +28,8 @@ type relation struct {
 	windowClock *windowClock
 	// window, unless nil, made the relation's window_start and window_end.
 	window *logical.TimeWindow
+	// filtered says that a condition has left rows out of those windows.
+	filtered bool
 
 	appendOnly bool
 	// closed says that rows come only of windows that have closed.
@@ -85,6 +87,31 @@ func (r *relation) names() (names []string) {
 		}
 	}
 	return names
+}
+
+// nulls lists a NULL for each of r's columns, under its name.
+func (r *relation) nulls() (items []string) {
+	for _, id := range slices.Sorted(maps.Keys(r.types)) {
+		items = append(items, null(r.types[id]).sql+" AS "+columnName(id))
+		if r.types[id].digits != "" {
+			items = append(items, null(intType).sql+" AS "+digitsName(id))
+		}
+	}
+	return items
+}
+
+// scalesVary reports whether r has a numeric whose digits travel beside it. An aggregate takes their MAX.
+func (r *relation) scalesVary() bool { return len(r.names()) > len(r.types) }
+
+// retracting returns a relation's rows in a form from which Flink expects any retraction.
+//
+// Flink's MIN, MAX and top-N ignore retractions where it infers that a column moves only one way. It infers that
+// wrongly of outer joins, and of counts and filters of changing rows. It infers nothing of a union with VALUES.
+func (t *translator) retracting(in *relation) *relation {
+	if in.appendOnly || len(in.types) == 0 {
+		return in
+	}
+	return t.add(in.clone(), "SELECT %s FROM %s UNION ALL SELECT %s FROM (VALUES (1)) WHERE RAND() > 2", list(in.names()), in.name, list(in.nulls()))
 }
 
 // selectList joins items, of which Flink needs at least one.
@@ -194,6 +221,7 @@ func (t *translator) filter(n *logical.Filter) *relation {
 	if len(conds) == 0 {
 		return r
 	}
+	r.filtered = r.window != nil
 	return t.add(r, "SELECT * FROM %s WHERE %s", in.name, strings.Join(conds, " AND "))
 }
 
@@ -239,7 +267,7 @@ func (t *translator) topN(n *logical.Limit) *relation {
 		panic(refusal("LIMIT or DISTINCT ON without ORDER BY"))
 	}
 	keys := logical.SetOf(n.Partition...)
-	in = t.withoutClosed(in, keys)
+	in = t.retracting(t.withoutClosed(in, keys))
 	r := in.clone()
 	r.clock, r.windowClock, r.window, r.appendOnly = nil, nil, nil, false
 	var partition, order []string
@@ -262,22 +290,30 @@ func (t *translator) topN(n *logical.Limit) *relation {
 	if r.single = len(partition) == 0; !r.single {
 		over = "PARTITION BY " + list(partition) + " " + over
 	}
-	if n.Rank.ID != 0 {
-		items = append(items, r.define(n.Rank.ID, bigintType.of("`place`")))
-	}
 	ranked := fmt.Sprintf("(SELECT *, ROW_NUMBER() OVER (%s) AS `place` FROM %s)", over, in.name)
+	// Flink 2.1 takes a key's first row for one that never changes, and sends no retraction.
+	// It does so too if a later condition on the place narrows a top-N to that row.
+	mayBeFirst := offset == 0 && !r.appendOnly && (count == 1 || t.used[n.Rank.ID] && in.appendOnly)
+	if n.Rank.ID != 0 {
+		place := "`place`"
+		if mayBeFirst {
+			place = "`same`"
+		}
+		items = append(items, r.define(n.Rank.ID, bigintType.of("%s", place)))
+	}
 	switch {
 	case offset > 0:
 		return t.add(r, "SELECT %s FROM %s WHERE `place` <= %d AND `place` > %d", list(items), ranked, offset+count, offset)
-	case count > 1 || r.appendOnly:
+	case !mayBeFirst:
 		return t.add(r, "SELECT %s FROM %s WHERE `place` <= %d", list(items), ranked, count)
-	case t.correlated:
+	case t.correlated && count == 1:
 		panic(refusal("a top-N of one row in a query with EXISTS or IN of a subquery"))
+	case t.correlated:
+		panic(refusal("using the row_number of a top-N of append-only rows in a query with EXISTS or IN of a subquery"))
 	}
-	// Flink 2.1 takes a key's first row for one that never changes, and sends no retraction.
-	// So it is asked for two, and the UNNEST keeps it from seeing that one is dropped.
-	return t.add(r, "SELECT %s FROM (SELECT * FROM %s WHERE `place` <= 2) AS `two` CROSS JOIN UNNEST(ARRAY[`place`]) AS `places` (`same`) WHERE `same` = 1",
-		list(items), ranked)
+	// So Flink is asked for at least two rows, and the UNNEST keeps it from seeing which are dropped.
+	return t.add(r, "SELECT %s FROM (SELECT * FROM %s WHERE `place` <= %d) AS `top` CROSS JOIN UNNEST(ARRAY[`place`]) AS `places` (`same`) WHERE `same` <= %d",
+		list(items), ranked, max(count, 2), count)
 }
 
 const maxRank = 1_000_000_000

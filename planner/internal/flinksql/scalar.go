@@ -128,6 +128,9 @@ func (s scope) logic(e *expr.Expr) value {
 		if args[0].kind == sql.Bool && name[0] != 'i' {
 			args = []value{args[0].cast(intType), args[1].cast(intType)}
 		}
+		if name != "<>" && (name[0] == '<' || name[0] == '>') {
+			args = []value{byBytes(args[0]), byBytes(args[1])}
+		}
 		return boolType.of("(%s %s %s)", args[0], strings.ToUpper(name), args[1])
 	case "not":
 		return boolType.of("(NOT %s)", s.value(e.Args[0]))
@@ -150,13 +153,22 @@ func (s scope) logic(e *expr.Expr) value {
 		args := unify(s.values(e.Args)...)
 		best, op := args[0], map[string]string{"greatest of": ">", "least of": "<"}[name]
 		for _, v := range args[1:] {
-			better := boolType.of("%s IS NULL OR %s %s %[1]s", best, v, op)
+			better := boolType.of("%s IS NULL OR %s %s %s", best, byBytes(v), op, byBytes(best))
 			best = best.of("CASE WHEN %s THEN %s ELSE %s END", better, v, best).showing(chosenDigits([]string{better.sql}, []value{v, best}))
 		}
 		return best
 	default:
 		return value{}
 	}
+}
+
+// byBytes returns an operand that is ordered by its UTF-8, if it is text. Flink orders
+// two strings by their UTF-16 when it holds both as Java's, and CONCAT gives only bytes.
+func byBytes(v value) value {
+	if v.kind != sql.Text {
+		return v
+	}
+	return v.of("CONCAT(%s, '')", v)
 }
 
 // conversion translates a cast.

@@ -1,15 +1,18 @@
 package flinksql
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/sql/expr"
 )
 
 // The columns that Flink's window functions add.
 const (
 	windowStart = "`window_start`"
 	windowEnd   = "`window_end`"
+	windowTime  = "`window_time`"
 )
 
 // maxPanes bounds the open windows that hold one row.
@@ -97,7 +100,28 @@ func (t *translator) closingWindows(n *logical.TimeWindow, in *relation) *relati
 	r := in.clone()
 	r.window = n
 	items := append(r.enterWindows(n), windowStart, windowEnd, r.define(n.Start.ID, fromTimestamp(windowStart)), r.define(n.End.ID, fromTimestamp(windowEnd)))
+	if n.Kind == logical.Session {
+		items = append(items, windowTime)
+	}
 	return t.add(r, "SELECT %s FROM TABLE(%s(%s, DESCRIPTOR(%s), %s))", list(items), name, table, in.clock.name(), list(durations))
+}
+
+// aggregatesWholeSessions reports whether each group of an aggregate of sessions has all the rows of one session.
+func aggregatesWholeSessions(n *logical.Aggregate, in *relation) bool {
+	w := in.window
+	own := logical.SetOf(w.Partition...)
+	own.Add(w.Start, w.End)
+	return !in.filtered && !slices.ContainsFunc(n.Groups, func(g logical.Def) bool {
+		return g.Expr.Op != expr.OpConst && (g.Expr.Op != expr.OpColumn || !own[g.Expr.Index])
+	})
+}
+
+// bySessionEnd puts the rows of sessions into windows of the millisecond at which each ends, so that parts of
+// sessions can be aggregated. Flink would apply a filter before it found the sessions, and would emit
+// early results for any group that is smaller than a session.
+func (t *translator) bySessionEnd(in *relation) *relation {
+	ended := t.add(newRelation(), "SELECT %s, %s AS `ended` FROM %s", list(in.names()), windowTime, in.name)
+	return t.add(in.clone(), "SELECT * FROM TABLE(TUMBLE(TABLE %s, DESCRIPTOR(`ended`), %s))", ended.name, interval(millisecond))
 }
 
 // openWindows computes the bounds as plain columns, so that results come early and follow every change.

@@ -1,0 +1,54 @@
+package flink
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/weirdb/weir/tests/rig/kafka"
+)
+
+// The tests of this file are parts of TestOnARealCluster.
+
+func visitSchema(t *testing.T, broker *kafka.Broker) string {
+	return `CREATE SOURCE visits (id int, k int, s text, at timestamptz(3), WATERMARK FOR at AS at)
+		WITH (` + broker.CreateTopic(t, "visits", 1) + `, idle_timeout = '1 hour') FORMAT PLAIN ENCODE JSON;`
+}
+
+// visitQueries holds queries that Flink's optimizer would give another meaning, if they were translated word for word.
+var visitQueries = map[string]string{
+	"unmatched_least": `SELECT a.k, min(a.id) FILTER (WHERE b.id IS NULL), max(coalesce(b.id, 100))
+		FROM visits a LEFT JOIN visits b ON b.id = a.id + 10 GROUP BY a.k`,
+	"falling_count": `SELECT a.k, count(*) FILTER (WHERE b.id IS NULL) AS unmatched
+		FROM visits a LEFT JOIN visits b ON b.id = a.id + 10 WHERE a.id < 10 GROUP BY a.k ORDER BY unmatched DESC LIMIT 2`,
+	"first_of_three": `WITH top AS (SELECT * FROM (SELECT id, row_number() OVER (ORDER BY id DESC) AS place FROM visits) t WHERE place <= 3)
+		SELECT id FROM top WHERE place = 1 UNION ALL SELECT -id FROM top WHERE place > 1`,
+	"session_filter": `SELECT window_start, window_end, count(*) FROM SESSION(visits, at, INTERVAL '5 seconds')
+		WHERE id <> 2 GROUP BY 1, 2 EMIT ON WINDOW CLOSE`,
+	"session_keys": `SELECT window_start, window_end, k, count(*) FROM SESSION(visits, at, INTERVAL '5 seconds')
+		GROUP BY 1, 2, 3 EMIT ON WINDOW CLOSE`,
+	"text_order": `SELECT id, s < '，' AS before, greatest(lower(s), '，') FROM visits`,
+}
+
+// plans compares each of visitQueries before and after rows that change its answer.
+func (s *site) plans(t *testing.T) {
+	s.rows(t, visitSchema(t, s.broker))
+	defer s.rows(t, "DROP SOURCE visits CASCADE")
+	visit := func(id, k int, at string) string {
+		return fmt.Sprintf(`{"id":%d,"k":%d,"s":"😀","at":"2024-01-01T00:%sZ"}`, id, k, at)
+	}
+	names := slices.Sorted(maps.Keys(visitQueries))
+	for _, name := range names {
+		s.create(t, name, visitQueries[name], 1)
+	}
+	for _, messages := range [][]string{
+		{visit(1, 1, "00:00"), visit(2, 1, "00:04"), visit(3, 1, "00:08"), visit(4, 2, "00:12"), visit(5, 2, "00:16"), visit(6, 3, "01:00")},
+		{visit(11, 9, "01:01"), visit(12, 9, "01:02"), visit(13, 9, "02:00")},
+	} {
+		s.broker.Produce(t, "visits", 0, messages...)
+		for _, name := range names {
+			t.Run(name, func(t *testing.T) { s.agree(t, name, true) })
+		}
+	}
+}
