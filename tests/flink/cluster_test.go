@@ -137,6 +137,7 @@ func TestOnARealCluster(t *testing.T) {
 	t.Run("late", s.lateRows)
 	if *full {
 		t.Run("plans", s.plans)
+		t.Run("idle side", s.idleSide)
 		t.Run("count as text", s.countAsText)
 		t.Run("avro", s.avro)
 		t.Run("errors", s.errors)

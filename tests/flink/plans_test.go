@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/weirdb/weir/tests/rig/kafka"
 )
@@ -51,4 +52,39 @@ func (s *site) plans(t *testing.T) {
 			t.Run(name, func(t *testing.T) { s.agree(t, name, true) })
 		}
 	}
+}
+
+func pairSchema(t *testing.T, broker *kafka.Broker) (schema string) {
+	for _, name := range []string{"asked", "answered"} {
+		schema += "CREATE SOURCE " + name + " (id int, at timestamptz, WATERMARK FOR at AS at) WITH (" +
+			broker.CreateTopic(t, name, 1) + ", idle_timeout = '4 seconds') FORMAT PLAIN ENCODE JSON;"
+	}
+	return schema
+}
+
+const pairQuery = "SELECT a.id FROM asked a JOIN answered b ON a.id = b.id AND b.at BETWEEN a.at AND a.at + INTERVAL '5 seconds'"
+
+// idleSide lets one source of an interval join go on without the other, whose next row then comes too late.
+func (s *site) idleSide(t *testing.T) {
+	s.rows(t, pairSchema(t, s.broker))
+	defer s.rows(t, "DROP SOURCE asked, answered CASCADE")
+	send := func(topic string, id int, at string) {
+		s.broker.Produce(t, topic, 0, fmt.Sprintf(`{"id":%d,"at":"2024-01-01T00:%sZ"}`, id, at))
+	}
+	send("asked", 1, "00:00")
+	send("answered", 1, "00:00")
+	send("answered", 2, "00:02")
+	s.create(t, "pairs", pairQuery, 2)
+	s.agree(t, "pairs", true)
+	for second := range 40 {
+		send("answered", 0, fmt.Sprintf("10:%02d", second))
+		time.Sleep(300 * time.Millisecond)
+	}
+	send("asked", 2, "00:01")
+	const late = "SELECT source, event_time, data->'id' FROM weir.late_rows WHERE view = '%s'"
+	s.rows(t, "FLUSH")
+	s.same(t, fmt.Sprintf(late, "pairs"), fmt.Sprintf(late, "pairs_local"))
+	send("asked", 3, "11:00")
+	send("answered", 3, "11:01")
+	s.agree(t, "pairs", true)
 }

@@ -60,8 +60,8 @@ func TestEveryNexmarkQueryTranslates(t *testing.T) {
 func TestTheClusterTestsQueriesTranslate(t *testing.T) {
 	b := newBench(t)
 	b.Exec(sampleSchema(t, b.broker) + shopSchema(t, b.broker) + messageSchema(t, b.broker) + lateSchema(t, b.broker))
-	b.Exec(visitSchema(t, b.broker))
-	for _, query := range slices.Concat([]string{messageQuery}, slices.Collect(maps.Values(lateQueries)), slices.Collect(maps.Values(visitQueries)),
+	b.Exec(visitSchema(t, b.broker) + pairSchema(t, b.broker))
+	for _, query := range slices.Concat([]string{messageQuery, pairQuery}, slices.Collect(maps.Values(lateQueries)), slices.Collect(maps.Values(visitQueries)),
 		slices.Collect(maps.Values(sampleQueries)), slices.Collect(maps.Values(shopQueries))) {
 		if script := b.explain(query); !strings.Contains(script, "INSERT INTO") {
 			t.Errorf("%s:\n%s", query, script)

@@ -33,7 +33,7 @@ func (t *translator) join(n *logical.Join) *relation {
 	}
 	bounds := t.intervalBounds(n, left, right)
 	if bounds != nil {
-		left, right = t.withoutBehind(left), t.withoutBehind(right)
+		left, right = t.withoutBehind(t.following(left, right.clock.source)), t.withoutBehind(t.following(right, left.clock.source))
 	}
 	column := func(id int) value {
 		side := right

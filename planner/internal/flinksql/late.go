@@ -2,6 +2,7 @@ package flinksql
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/planner/internal/logical"
@@ -31,9 +32,26 @@ func (c *clock) report() string { return fmt.Sprintf("`l%d`", c.column) }
 
 func (c *clock) names() []string {
 	if c.timed {
-		return []string{c.watermark(), c.report(), c.name()}
+		return append([]string{c.watermark(), c.report(), c.name()}, c.message()...)
 	}
 	return []string{c.watermark(), c.report()}
+}
+
+// message lists the columns that a report is made of, if there is a time attribute.
+func (c *clock) message() []string {
+	return []string{"`content`", c.source.metadata("partition"), c.source.metadata("offset")}
+}
+
+// reportIfBehind returns the value of the column report, for a row whose time is at.
+func (c *clock) reportIfBehind(at value, lateness int64) value {
+	report := c.source.report(textType.of("`content`"), member{"time", at}, member{"watermark", stampType.of("(%s + %s)", c.watermark(), bigint(lateness))})
+	return when(boolType.of("(%s < %s)", at, c.watermark()), report)
+}
+
+// raised returns the later of a watermark and the one that Flink has at this point of the job.
+func (t *translator) raised(c *clock, watermark value) value {
+	current := fromTimestamp("CAST(CURRENT_WATERMARK(" + c.name() + ") AS TIMESTAMP(3))")
+	return stampType.of("GREATEST(COALESCE(%s, %s), COALESCE(%s + %s, %[2]s))", watermark, bigint(-latestTime), current, bigint(t.lag()))
 }
 
 // instantOf is toInstant with one use of its operand.
@@ -108,16 +126,32 @@ func (t *translator) withWatermarks(s *reading, r *relation, items []string, fro
 	carried := r.names()
 	if c.timed {
 		// Flink's is ahead of a partition that has been idle, as the source's is in Weir.
-		current := fromTimestamp("CAST(CURRENT_WATERMARK(" + c.name() + ") AS TIMESTAMP(3))")
 		passes := failIf(lone, fmt.Sprintf("%s %q: a row that is over a day ahead of its neighbours has moved Flink's watermark, at the time", s.Kind, s.Name),
 			textType.of("%s", instantOf(stampType.of("`last`"))).cast(textType))
-		watermark = when(passes, stampType.of("GREATEST(COALESCE(%s, %s), COALESCE(%s + %s, %[2]s))", watermark, bigint(-latestTime), current, bigint(t.lag())))
-		carried = append(carried, c.name())
+		watermark = when(passes, t.raised(c, watermark))
+		carried = slices.Concat(carried, []string{c.name()}, c.message())
 	}
 	rows = t.add(newRelation(), "SELECT *, %s AS %s FROM %s", once(watermark).sql, c.watermark(), rows.name)
-	report := s.report(textType.of("`content`"), member{"time", at}, member{"watermark", stampType.of("(%s + %s)", c.watermark(), bigint(lateness))})
-	behind := when(boolType.of("(%s < %s)", at, c.watermark()), report)
-	return t.add(r, "SELECT %s, %s, %s AS %s FROM %s", list(carried), c.watermark(), behind.sql, c.report(), rows.name)
+	return t.add(r, "SELECT %s, %s, %s AS %s FROM %s", list(carried), c.watermark(), c.reportIfBehind(at, lateness).sql, c.report(), rows.name)
+}
+
+// following raises the watermarks of one side of an interval join to the join's own. While that side's
+// source is idle, Flink frees the join's state by the other's watermark, and Weir judges rows by it.
+func (t *translator) following(in *relation, other *table) *relation {
+	c := in.clock
+	if other == c.source {
+		return in
+	}
+	// This has the other source's watermark and no rows. The OVER shuffles them, which gives each subtask the whole source's watermark.
+	count := fmt.Sprintf("COUNT(*) OVER (PARTITION BY %s ORDER BY %s)", other.metadata("partition"), other.arrival())
+	items := append(in.nulls(), nullsOf([]flinkType{textType, intType, bigintType}), quoteName(other.prefix+"time"), count)
+	empty := t.add(newRelation(), "SELECT %s FROM %s WHERE RAND() > 2", list(items), quoteName(other.name))
+	carried := list(slices.Concat(in.names(), c.message(), []string{c.name()}))
+	both := t.add(newRelation(), "SELECT %s, %s FROM %s UNION ALL SELECT * FROM %s", carried, c.watermark(), in.name, empty.name)
+	// The TUMBLE keeps Flink from asking for the watermark before the union.
+	rows := t.add(newRelation(), "SELECT %s, %s AS %s FROM TABLE(TUMBLE(TABLE %s, DESCRIPTOR(%s), INTERVAL '1' DAY))",
+		carried, once(t.raised(c, stampType.of("%s", c.watermark()))).sql, c.watermark(), both.name, c.name())
+	return t.add(in.clone(), "SELECT *, %s AS %s FROM %s", c.reportIfBehind(in.value(c.column), 0).sql, c.report(), rows.name)
 }
 
 // withoutLate returns the rows of a relation for which a condition on their clock is not true, and reports the others.
