@@ -39,6 +39,8 @@ type JobStart struct {
 	Topic   map[string]string `json:"topic"`
 	Group   string            `json:"group"`
 	Offsets map[int32]int64   `json:"offsets,omitempty"`
+	// TopicID tells the topic from a later one of the same name. It is empty if the brokers give none.
+	TopicID string `json:"topicID,omitempty"`
 }
 
 // A Run is one submission of a Job. Each change of parallelism makes another.

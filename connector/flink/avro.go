@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/sr"
-
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/avro"
 	"github.com/weirdb/weir/connector/internal/decode"
@@ -87,14 +85,14 @@ func fieldReading(column string, f planner.FlinkField) string {
 func checkOlderSchemas(obj *catalog.Object, newest map[string]planner.FlinkField) error {
 	ctx, cancel := context.WithTimeout(context.Background(), askTime)
 	defer cancel()
-	options, subject := decode.Merged(obj.Connector), obj.Connector.Options["topic"]+"-value"
-	registry, err := avro.NewRegistry(options)
+	subject := obj.Connector.Options["topic"] + "-value"
+	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
 	if err != nil {
 		return err
 	}
-	versions, err := listVersions(ctx, options, subject)
+	versions, err := registry.Versions(ctx, subject)
 	if err != nil {
-		return sql.Errorf(sql.ConnectionFailure, "cannot list the versions of the subject %q: %.300v", subject, err)
+		return err
 	}
 	for _, version := range versions {
 		record, err := registry.Schema(ctx, version.ID)
@@ -121,20 +119,6 @@ func checkOlderSchemas(obj *catalog.Object, newest map[string]planner.FlinkField
 		}
 	}
 	return nil
-}
-
-// listVersions asks the registry that the job will ask for all the versions of a subject.
-func listVersions(ctx context.Context, options map[string]string, subject string) ([]sr.SubjectSchema, error) {
-	java := avro.ForFlink(options, func(secret string) string { return secret })
-	settings := []sr.ClientOpt{sr.URLs(strings.Split(java["avro-confluent.url"], ",")...)}
-	if user, password, given := strings.Cut(java["avro-confluent.basic-auth.user-info"], ":"); given {
-		settings = append(settings, sr.BasicAuth(user, password))
-	}
-	client, err := sr.NewClient(settings...)
-	if err != nil {
-		return nil, err
-	}
-	return client.Schemas(ctx, subject)
 }
 
 func noteFields(job *catalog.Job, obj *catalog.Object, fields map[string]planner.FlinkField) {

@@ -3,7 +3,7 @@
 // Read it in this order:
 //
 //	tables.go   how a job reaches the sources, and its changelog's topic; avro.go matches columns to a schema
-//	topics.go   what Weir itself does on the job's brokers
+//	topics.go   what Weir itself does on the job's brokers; inputs.go notices a log that has been replaced
 //	job.go      a job's settings, and what can be done to it
 //	gateway.go  the SQL Gateway's protocol
 //	manager.go  what only the job manager knows; fault.go classes a job's errors, and dropped.go counts the rows that it drops

@@ -41,8 +41,9 @@ func Written(ctx context.Context, job *catalog.Job) (end int64, settled bool, er
 // ResolveStarts moves each of a new job's starts past the messages that its topic has already lost.
 func ResolveStarts(ctx context.Context, job *catalog.Job) error {
 	for i, start := range job.Starts {
-		err := onTopic(start.Topic, func(t *kafka.Topic) (err error) {
-			job.Starts[i].Offsets, err = t.Available(ctx, start.Offsets)
+		err := onTopic(start.Topic, func(t *kafka.Topic) error {
+			first, err := t.Available(ctx, start.Offsets)
+			job.Starts[i].Offsets, job.Starts[i].TopicID = first.Offsets, first.TopicID
 			return err
 		})
 		if err != nil {

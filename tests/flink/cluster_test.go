@@ -138,6 +138,7 @@ func TestOnARealCluster(t *testing.T) {
 	if *full {
 		t.Run("plans", s.plans)
 		t.Run("idle side", s.idleSide)
+		t.Run("before 1970", s.before1970)
 		t.Run("count as text", s.countAsText)
 		t.Run("avro", s.avro)
 		t.Run("errors", s.errors)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,4 +88,25 @@ func (s *site) idleSide(t *testing.T) {
 	send("asked", 3, "11:00")
 	send("answered", 3, "11:01")
 	s.agree(t, "pairs", true)
+
+	t.Log("another such row comes while the job has no machine")
+	for second := range 30 {
+		send("answered", 0, fmt.Sprintf("20:%02d", second))
+		time.Sleep(300 * time.Millisecond)
+	}
+	s.withoutMachines(func() { send("asked", 0, "20:00") })
+	eventually(t, patience, "a record of the row, or a stop", func() []string {
+		return s.rows(t, `SELECT (SELECT count(*) FROM weir.late_rows WHERE view = 'pairs') = 2 OR error LIKE 'rows are lost%'
+			FROM weir.views WHERE name = 'pairs'`)
+	}, "t")
+	t.Log(s.rows(t, "SELECT status, error FROM weir.views WHERE name = 'pairs'"))
+}
+
+// before1970 gives an interval join a time that Flink's would take for expired.
+func (s *site) before1970(t *testing.T) {
+	s.rows(t, "CREATE SOURCE births (id int, at timestamptz, WATERMARK FOR at AS at) WITH ("+s.broker.CreateTopic(t, "births", 1)+") FORMAT PLAIN ENCODE JSON")
+	defer s.rows(t, "DROP SOURCE births CASCADE")
+	s.broker.Produce(t, "births", 0, `{"id":1,"at":"1965-01-01T00:00:00Z"}`)
+	s.rows(t, "CREATE MATERIALIZED VIEW twins WITH (engine = 'flink') AS "+strings.NewReplacer("asked", "births", "answered", "births").Replace(pairQuery))
+	s.stops(t, "twins", "a time before 1970")
 }

@@ -122,6 +122,36 @@ func TestRetentionThatPassesTheJobStopsTheView(t *testing.T) {
 	b.fails("SELECT * FROM v", "72000", "no longer in their topic")
 }
 
+func TestATopicThatIsMadeAnewStopsTheView(t *testing.T) {
+	b := newBench(t)
+	b.broker.Produce(t, "events", 0, `{"id":1}`)
+	b.Exec(highest)
+	if err := b.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	b.broker.RemakeTopic(t, "events", 1)
+	b.broker.Produce(t, "events", 0, `{"id":2}`, `{"id":3}`)
+	b.Restart()
+	b.stops("SELECT * FROM v", "72000", "made anew")
+	b.sees(status, "failed")
+}
+
+func TestALogThatGrowsShorterStopsTheView(t *testing.T) {
+	b := newBench(t)
+	b.broker.Produce(t, "events", 0, `{"id":1}`, `{"id":2}`, `{"id":3}`)
+	b.Exec(highest)
+	b.idle()
+	b.sees(status, "running")
+	b.kafka.ControlKey(kmsg.ListOffsets.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		b.kafka.KeepControl()
+		request := r.(*kmsg.ListOffsetsRequest)
+		response := request.ResponseKind().(*kmsg.ListOffsetsResponse)
+		response.Topics = []kmsg.ListOffsetsResponseTopic{{Topic: "events", Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: 1}}}}
+		return response, nil, request.Topics[0].Topic == "events"
+	})
+	b.stops("SELECT * FROM v", "72000", "lost offsets 1 to 2 of partition 0")
+}
+
 func TestAChangelogThatHasLostChangesStopsTheView(t *testing.T) {
 	b := newBench(t)
 	b.Exec(highest)

@@ -183,6 +183,12 @@ func (r *Registry) Latest(ctx context.Context, subject string) (*Type, error) {
 	return t, r.explain(err)
 }
 
+// Versions lists the versions of a subject, each with the id of its schema.
+func (r *Registry) Versions(ctx context.Context, subject string) ([]sr.SubjectSchema, error) {
+	versions, err := r.client.Schemas(ctx, subject)
+	return versions, r.explain(err)
+}
+
 // Register adds a schema to a subject, unless it is there, and returns its id.
 func (r *Registry) Register(ctx context.Context, subject, schema string) (int, error) {
 	id, err := r.client.RegisterSchema(ctx, subject, sr.Schema{Schema: schema}, -1, -1)

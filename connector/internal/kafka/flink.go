@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/sql"
 )
@@ -53,12 +54,12 @@ func (t *Topic) Written(ctx context.Context) (end int64, settled bool, err error
 }
 
 // Available returns, for each partition, the first offset from start on that the topic holds.
-func (t *Topic) Available(ctx context.Context, start map[int32]int64) (map[int32]int64, error) {
+func (t *Topic) Available(ctx context.Context, start map[int32]int64) (feed.Position, error) {
 	first, err := t.positionAt(ctx, earliest)
 	for partition, offset := range first.Offsets {
 		first.Offsets[partition] = max(offset, start[partition])
 	}
-	return first.Offsets, err
+	return first, err
 }
 
 // CommitStart commits an offset of every partition to a group. It is zero for those that start lacks.

@@ -53,12 +53,14 @@ type Supervisor struct {
 	status  map[string]core.JobStatus
 	// completed holds the last checkpoint that each job was seen to have completed.
 	completed map[string]int64
+	// inputEnds holds how long each job's topics have been seen to be.
+	inputEnds map[string]flink.InputEnds
 }
 
 // New returns a supervisor of the cluster behind a gateway's URL, which may be empty.
 func New(gateway string, poll time.Duration, logger *slog.Logger) (s *Supervisor, err error) {
 	s = &Supervisor{poll: cmp.Or(poll, 5*time.Second), logger: logger, turn: make(chan struct{}, 1), status: map[string]core.JobStatus{}}
-	s.completed = map[string]int64{}
+	s.completed, s.inputEnds = map[string]int64{}, map[string]flink.InputEnds{}
 	if gateway != "" {
 		s.gateway, err = flink.NewGateway(gateway)
 	}
@@ -165,6 +167,7 @@ func (s *Supervisor) Settle(ctx context.Context, names ...string) error {
 			if views[name] == nil && err == nil {
 				delete(s.status, name)
 				delete(s.completed, name)
+				delete(s.inputEnds, name)
 			}
 		}
 		return first
@@ -188,7 +191,7 @@ func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.O
 	case job.Damaged:
 		return core.Failed, job.Fault
 	}
-	unchecked := cmp.Or(s.checkChangelog(ctx, job), s.checkSchemas(ctx, job, c))
+	unchecked := cmp.Or(s.checkChangelog(ctx, job), s.checkInputs(ctx, job), s.checkSchemas(ctx, job, c))
 	if job.Damaged {
 		return core.Failed, job.Fault
 	}

@@ -33,7 +33,8 @@ func (t *translator) join(n *logical.Join) *relation {
 	}
 	bounds := t.intervalBounds(n, left, right)
 	if bounds != nil {
-		left, right = t.withoutBehind(t.following(left, right.clock.source)), t.withoutBehind(t.following(right, left.clock.source))
+		left, right = t.inTime(left, right.clock.source), t.inTime(right, left.clock.source)
+		t.countBehind(left, right)
 	}
 	column := func(id int) value {
 		side := right

@@ -154,6 +154,31 @@ func (t *translator) following(in *relation, other *table) *relation {
 	return t.add(in.clone(), "SELECT *, %s AS %s FROM %s", c.reportIfBehind(in.value(c.column), 0).sql, c.report(), rows.name)
 }
 
+// inTime returns the rows that one side of an interval join may take, and reports the others.
+func (t *translator) inTime(in *relation, other *table) *relation {
+	in = t.withoutBehind(t.following(in, other))
+	// The join takes its watermark to be 1970 at the least, and would free an earlier row at once.
+	// Flink may check this before it takes the late rows out.
+	at := in.value(in.clock.column)
+	early := boolType.of("(%s < 0 AND (%[1]s < %s) IS NOT TRUE)", at, in.clock.watermark())
+	passes := failIf(early, "on Flink, an interval join cannot take a time before 1970", textType.of("%s", instantOf(at)).cast(textType))
+	return t.add(in.clone(), "SELECT * FROM %s WHERE %s", in.name, passes.sql)
+}
+
+// countBehind has Flink count the rows that reach an interval join behind its watermark, as they can just after a restart.
+// The join keeps no such count and forgets its watermark. Windows do both, so the rows also go to windows that emit nothing.
+func (t *translator) countBehind(sides ...*relation) {
+	var times []string
+	for _, side := range sides {
+		c := side.clock
+		times = append(times, fmt.Sprintf("SELECT %s AS `at`, %s AS `part` FROM %s WHERE %s IS NOT NULL",
+			c.name(), c.source.metadata("partition"), side.name, side.value(c.column).sql))
+	}
+	all := t.add(newRelation(), "%s", strings.Join(times, " UNION ALL "))
+	t.reports = append(t.reports, fmt.Sprintf("SELECT CAST(COUNT(*) AS STRING) AS `report` FROM TABLE(TUMBLE(TABLE %s, DESCRIPTOR(`at`), %s)) "+
+		"GROUP BY window_start, window_end, `part` HAVING COUNT(*) < 0", all.name, interval(millisecond)))
+}
+
 // withoutLate returns the rows of a relation for which a condition on their clock is not true, and reports the others.
 func (t *translator) withoutLate(in *relation, c *clock, late value) *relation {
 	t.lateReports = append(t.lateReports, fmt.Sprintf("SELECT %s AS `report` FROM %s WHERE %s", c.report(), in.name, late.sql))
