@@ -57,6 +57,11 @@ func (w *Writer) claim(ctx context.Context) error {
 			return errFenced
 		}
 	}
+	if s.Takeover && s.Truncated {
+		if err := w.to.mend(ctx); err != nil {
+			return err
+		}
+	}
 	found, err := w.to.fence(ctx)
 	if err != nil {
 		return err

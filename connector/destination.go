@@ -39,6 +39,8 @@ type destination interface {
 	retains(ctx context.Context, after progress.Receipt) (bool, error)
 	// truncated reports whether the end of the output has been lost since a record of progress was written.
 	truncated(context.Context, *progress.Record) (bool, error)
+	// mend makes what is left of such output readable. It comes before fence.
+	mend(context.Context) error
 
 	close()
 }
@@ -118,6 +120,8 @@ func (s topicSink) truncated(ctx context.Context, r *progress.Record) (bool, err
 	return s.producer.Truncated(ctx, r.Extent)
 }
 
+func (s topicSink) mend(ctx context.Context) error { return s.producer.AbortUnmarked(ctx) }
+
 func (s topicSink) close() { s.producer.Close() }
 
 type folderSink struct {
@@ -189,5 +193,7 @@ func (s *folderSink) retains(_ context.Context, after progress.Receipt) (bool, e
 
 // truncated is never so, since a consumer may take any file away.
 func (*folderSink) truncated(context.Context, *progress.Record) (bool, error) { return false, nil }
+
+func (*folderSink) mend(context.Context) error { return nil }
 
 func (s *folderSink) close() { s.folder.Close() }

@@ -1,6 +1,7 @@
 package sinks_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/weirdb/weir/tests/rig/kafka"
@@ -68,4 +69,29 @@ func TestALogThatLosesItsEndStopsItsSink(t *testing.T) {
 		s.Exec("ALTER SINK out RESUME; FLUSH")
 		s.expect(s.Rows("TABLE t")...)
 	}
+}
+
+// Without its marker a transaction stays open, and consumers get nothing from there on.
+func TestALogThatLosesOnlyAMarkerStopsItsSink(t *testing.T) {
+	const markerBytes = 78
+	b := kafka.Real(t)
+	s := newSite(t, b, "plain")
+	s.Exec("CREATE SINK out FROM t WITH (" + b.CreateTopic(t, "single", 1) + ") FORMAT PLAIN ENCODE JSON")
+	s.Exec("INSERT INTO t VALUES (1, 1); FLUSH; INSERT INTO t VALUES (2, 2), (3, 3); FLUSH")
+	delivered := func() []string { return fold(t, "plain", readTopic(t, b, "single")) }
+	eventually(t, func() error {
+		if rows := delivered(); len(rows) < 3 {
+			return fmt.Errorf("the topic has %q", rows)
+		}
+		return nil
+	})
+	must(t, s.Stop())
+	b.Node.Kill()
+	b.CutLog(t, "single", 0, markerBytes)
+	b.Node.Start()
+	b.AwaitPartitions(t, "single", 1)
+	s.Restart()
+	awaitStatus(t, s.Conn, "failed", "has lost records")
+	s.Exec("ALTER SINK out RESYNC; INSERT INTO t VALUES (4, 4); FLUSH")
+	wantRows(t, delivered(), "1|1", "2|2", "3|3", "4|4")
 }

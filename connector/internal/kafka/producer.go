@@ -67,7 +67,7 @@ type Producer struct {
 	last         *progress.Record
 	read         feed.Position
 	progressGone bool
-	// ends holds the offset after each partition's last committed record. It is replaced, never changed.
+	// ends holds an offset after each partition's last committed record and its marker. It is replaced, never changed.
 	ends    map[int32]int64
 	topicID string
 	// layout is the topic's as last described. Only awaitVisible uses it.
@@ -209,13 +209,18 @@ func (t *Topic) await(ctx context.Context) error {
 	}
 }
 
-// OpenProducer returns a producer for the sink with the given identity. It may write once it has called Fence.
-func OpenProducer(ctx context.Context, options option.Set, files *os.Root, identity string) (*Producer, error) {
+// dialAsSink is Dial for a client that writes under a sink's transactional id.
+func dialAsSink(options option.Set, files *os.Root, identity string, more ...kgo.Opt) (*Topic, error) {
 	opts, err := producerOptions(options)
 	if err != nil {
 		return nil, err
 	}
-	t, err := Dial(options, files, append(opts, kgo.TransactionalID("weir-"+identity))...)
+	return Dial(options, files, slices.Concat(opts, more, []kgo.Opt{kgo.TransactionalID("weir-" + identity)})...)
+}
+
+// OpenProducer returns a producer for the sink with the given identity. It may write once it has called Fence.
+func OpenProducer(ctx context.Context, options option.Set, files *os.Root, identity string) (*Producer, error) {
+	t, err := dialAsSink(options, files, identity)
 	if err != nil {
 		return nil, err
 	}
@@ -315,7 +320,7 @@ func (p *Producer) Commit(ctx context.Context, r progress.Record) error {
 	if err := p.flush(ctx); err != nil {
 		return err
 	}
-	r.Extent = progress.Extent{TopicID: p.topicID, Ends: furthest(p.ends, p.written)}
+	r.Extent = p.extent()
 	if err := p.produce(&kgo.Record{Topic: p.progress.name, Key: []byte(p.identity), Value: r.Encode()}); err != nil {
 		return err
 	}

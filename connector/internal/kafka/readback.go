@@ -13,7 +13,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirdb/weir/connector/internal/feed"
-	"github.com/weirdb/weir/connector/internal/progress"
 )
 
 // sinkHeader is on each record of a sink, with the sink's tag and the number of the
@@ -66,20 +65,6 @@ func (p *Producer) Retains(ctx context.Context, from map[int32]int64) (bool, err
 		}
 	}
 	return true, nil
-}
-
-// Truncated reports whether the topic has been made anew, or has a partition that ends earlier than it once did.
-func (p *Producer) Truncated(ctx context.Context, was progress.Extent) (bool, error) {
-	now, err := p.topic.positionAt(ctx, lastWritten)
-	if err != nil {
-		return false, err
-	}
-	for partition, end := range now.Offsets {
-		if end < was.Ends[partition] {
-			return true, nil
-		}
-	}
-	return was.TopicID != "" && now.TopicID != "" && was.TopicID != now.TopicID, nil
 }
 
 // scan visits the committed records that a topic still holds between two places.

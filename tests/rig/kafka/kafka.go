@@ -220,19 +220,3 @@ func (b *Broker) produce(t testing.TB, topic string, partition int32, values []s
 		t.Fatal(err)
 	}
 }
-
-// MarkLog notes how long a real broker's log of a partition is. The function that it returns cuts the log
-// back to that, as a loss of power does to what has not been synced. The broker must be dead by then.
-func (b *Broker) MarkLog(t testing.TB, topic string, partition int32) (truncate func()) {
-	t.Helper()
-	segment := filepath.Join(b.logs, fmt.Sprint(topic, "-", partition), fmt.Sprintf("%020d.log", 0))
-	info, err := os.Stat(segment)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return func() {
-		if err := os.Truncate(segment, info.Size()); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
