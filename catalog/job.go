@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"encoding/json"
 	"maps"
 
 	"github.com/weirdb/weir/sql"
@@ -39,8 +40,8 @@ type JobStart struct {
 	Topic   map[string]string `json:"topic"`
 	Group   string            `json:"group"`
 	Offsets map[int32]int64   `json:"offsets,omitempty"`
-	// TopicID tells the topic from a later one of the same name. It is empty if the brokers give none.
-	TopicID string `json:"topicID,omitempty"`
+	// Landmark identifies the topic's log as it was at some time while the job ran. Only the connector reads it.
+	Landmark json.RawMessage `json:"landmark,omitempty"`
 }
 
 // A Run is one submission of a Job. Each change of parallelism makes another.

@@ -83,7 +83,8 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 		"format": "raw", "properties.isolation.level": "read_committed", "scan.topic-partition-discovery.interval": "10 s",
 		// Only this way of starting lets the job fail at messages that are gone.
 		"scan.startup.mode": "group-offsets", "properties.auto.offset.reset": "none",
-		"properties.group.id": group, "properties.commit.offsets.on.checkpoint": "false",
+		"properties.allow.auto.create.topics": "false",
+		"properties.group.id":                 group, "properties.commit.offsets.on.checkpoint": "false",
 	})
 	if obj.Watermark != nil {
 		rules := t.EventTime(obj)

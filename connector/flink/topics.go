@@ -38,12 +38,14 @@ func Written(ctx context.Context, job *catalog.Job) (end int64, settled bool, er
 	return end, settled, err
 }
 
-// ResolveStarts moves each of a new job's starts past the messages that its topic has already lost.
+// ResolveStarts moves each of a new job's starts past the messages that its topic has already lost, and gives it a landmark.
 func ResolveStarts(ctx context.Context, job *catalog.Job) error {
 	for i, start := range job.Starts {
-		err := onTopic(start.Topic, func(t *kafka.Topic) error {
-			first, err := t.Available(ctx, start.Offsets)
-			job.Starts[i].Offsets, job.Starts[i].TopicID = first.Offsets, first.TopicID
+		err := onTopic(start.Topic, func(t *kafka.Topic) (err error) {
+			if job.Starts[i].Offsets, err = t.Available(ctx, start.Offsets); err != nil {
+				return err
+			}
+			job.Starts[i].Landmark, err = landmarkOf(ctx, t)
 			return err
 		})
 		if err != nil {

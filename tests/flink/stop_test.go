@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
+	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/server"
 )
 
@@ -136,20 +137,58 @@ func TestATopicThatIsMadeAnewStopsTheView(t *testing.T) {
 	b.sees(status, "failed")
 }
 
-func TestALogThatGrowsShorterStopsTheView(t *testing.T) {
+func TestALogThatIsWrittenAgainWhileWeirIsStoppedStopsTheView(t *testing.T) {
+	b, brokers := newBench(t), kafka.NewFakeCluster(t)
+	b.Exec("CREATE SOURCE other (id int) WITH (" + brokers.Options("t") + ") FORMAT PLAIN ENCODE JSON")
+	brokers.Produce(t, "t", 0, `{"id":1}`)
+	b.Exec("CREATE MATERIALIZED VIEW v WITH (engine = 'flink') AS SELECT id FROM other")
+	restore := brokers.Copy()
+	for _, message := range []string{`{"id":2}`, `{"id":3}`} {
+		brokers.Produce(t, "t", 0, message)
+		b.sees(status, "running")
+		b.idle()
+	}
+	if err := b.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	restore()
+	brokers.Produce(t, "t", 0, `{"id":4}`, `{"id":5}`, `{"id":6}`)
+	b.Restart()
+	b.stops("SELECT * FROM v", "72000", "to 2 of partition 0")
+}
+
+func TestANewPartitionThatHasLostItsStartStopsTheView(t *testing.T) {
 	b := newBench(t)
-	b.broker.Produce(t, "events", 0, `{"id":1}`, `{"id":2}`, `{"id":3}`)
 	b.Exec(highest)
+	admin := kadm.NewClient(b.broker.Client(t))
+	addPartition := func(partition int32) {
+		if _, err := admin.CreatePartitions(t.Context(), 1, "events"); err != nil {
+			t.Fatal(err)
+		}
+		b.broker.Produce(t, "events", partition, `{"id":1}`, `{"id":2}`)
+	}
+	expire := func(partition int32) {
+		var start kadm.Offsets
+		start.AddOffset("events", partition, 1, -1)
+		if _, err := admin.DeleteRecords(t.Context(), start); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// The job has had time to find this one.
+	addPartition(1)
+	b.sees(status, "running")
+	b.idle()
+	expire(1)
 	b.idle()
 	b.sees(status, "running")
-	b.kafka.ControlKey(kmsg.ListOffsets.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
-		b.kafka.KeepControl()
-		request := r.(*kmsg.ListOffsetsRequest)
-		response := request.ResponseKind().(*kmsg.ListOffsetsResponse)
-		response.Topics = []kmsg.ListOffsetsResponseTopic{{Topic: "events", Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: 1}}}}
-		return response, nil, request.Topics[0].Topic == "events"
-	})
-	b.stops("SELECT * FROM v", "72000", "lost offsets 1 to 2 of partition 0")
+
+	if err := b.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	addPartition(2)
+	expire(2)
+	b.Restart()
+	b.stops("SELECT * FROM v", "72000", "of the new partition 2")
 }
 
 func TestAChangelogThatHasLostChangesStopsTheView(t *testing.T) {

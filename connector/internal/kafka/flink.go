@@ -11,7 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/sql"
 )
@@ -54,12 +53,12 @@ func (t *Topic) Written(ctx context.Context) (end int64, settled bool, err error
 }
 
 // Available returns, for each partition, the first offset from start on that the topic holds.
-func (t *Topic) Available(ctx context.Context, start map[int32]int64) (feed.Position, error) {
+func (t *Topic) Available(ctx context.Context, start map[int32]int64) (map[int32]int64, error) {
 	first, err := t.positionAt(ctx, earliest)
 	for partition, offset := range first.Offsets {
 		first.Offsets[partition] = max(offset, start[partition])
 	}
-	return first, err
+	return first.Offsets, err
 }
 
 // CommitStart commits an offset of every partition to a group. It is zero for those that start lacks.

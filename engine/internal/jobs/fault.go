@@ -67,18 +67,6 @@ func (s *Supervisor) checkChangelog(ctx context.Context, job *catalog.Job) error
 		"changes are lost: Kafka aborted the transaction %q, which the job did not commit within the transaction timeout", id))
 }
 
-// checkInputs looks for a source's topic that is no longer the log which the job has been reading.
-func (s *Supervisor) checkInputs(ctx context.Context, job *catalog.Job) error {
-	if s.inputEnds[job.Name] == nil {
-		s.inputEnds[job.Name] = flink.InputEnds{}
-	}
-	loss, err := s.inputEnds[job.Name].Loss(ctx, job)
-	if err != nil || loss == "" {
-		return err
-	}
-	return s.damage(ctx, job, sql.Errorf(sql.SnapshotTooOld, "%s", loss))
-}
-
 // checkDropped looks for rows that a running job has dropped without a report.
 func (s *Supervisor) checkDropped(ctx context.Context, job *catalog.Job, view *catalog.Object) error {
 	if !connector.Reports(view) {

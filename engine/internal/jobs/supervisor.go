@@ -53,14 +53,15 @@ type Supervisor struct {
 	status  map[string]core.JobStatus
 	// completed holds the last checkpoint that each job was seen to have completed.
 	completed map[string]int64
-	// inputEnds holds how long each job's topics have been seen to be.
-	inputEnds map[string]flink.InputEnds
+	// landmarks holds the starts of the jobs whose landmarks have moved since they were last stored.
+	landmarks map[string][]catalog.JobStart
+	stored    time.Time
 }
 
 // New returns a supervisor of the cluster behind a gateway's URL, which may be empty.
 func New(gateway string, poll time.Duration, logger *slog.Logger) (s *Supervisor, err error) {
 	s = &Supervisor{poll: cmp.Or(poll, 5*time.Second), logger: logger, turn: make(chan struct{}, 1), status: map[string]core.JobStatus{}}
-	s.completed, s.inputEnds = map[string]int64{}, map[string]flink.InputEnds{}
+	s.completed, s.landmarks = map[string]int64{}, map[string][]catalog.JobStart{}
 	if gateway != "" {
 		s.gateway, err = flink.NewGateway(gateway)
 	}
@@ -86,6 +87,9 @@ func (s *Supervisor) Start(c *core.Core) {
 func (s *Supervisor) Close() {
 	s.stop()
 	s.running.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), s.poll+time.Second)
+	defer cancel()
+	_ = s.inTurn(ctx, func() error { return s.storeLandmarks(ctx) }) // The older landmarks stand otherwise.
 	if s.gateway != nil {
 		s.gateway.Close()
 	}
@@ -167,8 +171,10 @@ func (s *Supervisor) Settle(ctx context.Context, names ...string) error {
 			if views[name] == nil && err == nil {
 				delete(s.status, name)
 				delete(s.completed, name)
-				delete(s.inputEnds, name)
 			}
+		}
+		if time.Since(s.stored) >= storeEvery {
+			first = cmp.Or(first, s.storeLandmarks(ctx))
 		}
 		return first
 	})

@@ -14,6 +14,7 @@ CREATE TEMPORARY TABLE `events_1` (
 ) WITH (
   'connector' = 'kafka',
   'format' = 'raw',
+  'properties.allow.auto.create.topics' = 'false',
   'properties.auto.offset.reset' = 'none',
   'properties.bootstrap.servers' = 'broker:9092',
   'properties.commit.offsets.on.checkpoint' = 'false',
