@@ -2,6 +2,7 @@ package flink
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,7 +42,7 @@ func (s *site) same(t *testing.T, query, model string) {
 }
 
 func messageSchema(t *testing.T, broker *kafka.Broker) string {
-	return `CREATE SOURCE spelled (order_id int, "café" text, at timestamp, unread smallint, tags text[], doc jsonb)
+	return `CREATE SOURCE spelled (order_id int, "café" text, at timestamp, unread smallint, "οδοσ" int, tags text[], doc jsonb)
 		WITH (` + broker.CreateTopic(t, "spelled", 1) + `, on_error = 'skip') FORMAT PLAIN ENCODE JSON;
 		CREATE TABLE feed (id int PRIMARY KEY, note text, amount numeric(12,2), placed timestamp(3))
 		WITH (` + broker.CreateTopic(t, "feed", 1) + `) FORMAT DEBEZIUM ENCODE JSON;`
@@ -59,6 +60,9 @@ func (s *site) messages(t *testing.T) {
 		`{"order_id":40,"order_id":4,"_order_id":41,"café":"","at":"2024-01-01 00:00:00.5-08"}`,
 		`{"order_id":5,"café":"null","at":null}`,
 		`{"order_id":6,"unread":70000}`, `{"order_id":7,"at":"2023-02-30 00:00:00"}`, `{"order_id":8,"café":"\u0000"}`,
+		`{"ORDER_İD":21}`, `{"ΟΔΟΣ":1}`, `{"ΟΔΟΣ":"bad","order_id":22}`, `{" order\u00a0id":23}`, `{"order_ıd":24}`, `{"tagſ":[]}`,
+		`{"order_id":25,"ORDER_ID":"unread"}`, `{"order_id":null,"order_id":26,"AT":"2024-01-01","at":"2024-01-01"}`, `{"order_id":27,"order_id":"bad"}`,
+		`{"order_id":28,"x":01}`, `{"order_id":28,"x":"\q"}`, "{\"order_id\":28,\"x\":\"\t\"}", `{"order_id":28,"x":[`+strings.Repeat(`{"y":[1]},`, 1100)+`{}`,
 		`{"other":1}`, `{}`, `[{"order_id":9}]`, `{"order_id":`, `null`)
 	s.send(t, "spelled", [2]string{"key", ""})
 	const schema = `{"type":"struct","fields":[{"type":"struct","fields":[{"type":"int32","field":"id"},` +

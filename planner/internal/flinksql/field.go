@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
@@ -107,6 +108,18 @@ var spellings = map[sql.Kind]string{
 	sql.Bytea:    `"(?:\\\\x(?:\p{XDigit}{2})*+|[^"\\]*+)"`,
 	sql.JSON:     `(?s:.*+)`,
 	sql.JSONB:    `(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\(?!u0000|u[dD][89a-fA-F]).)*+`,
+}
+
+// sureSpelling returns a pattern of some of the tokens that fit a column, which may be none.
+func sureSpelling(c catalog.Column) string {
+	pattern := `(?!)`
+	if !c.NotNull {
+		pattern = `null`
+	}
+	if slices.ContainsFunc([]sql.Kind{sql.Text, sql.Bool, sql.Int2, sql.Int4, sql.Int8, sql.Float4, sql.Float8}, c.Type.Is) {
+		pattern += `|` + spellings[c.Type.Kind]
+	}
+	return `^(?:` + pattern + `)\z`
 }
 
 // plainSpelling returns a pattern of tokens that are sure to fit a column which the query does not read.

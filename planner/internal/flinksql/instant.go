@@ -96,23 +96,28 @@ func (r *reading) guesses(c catalog.Column, f Field, w written, v value) (conds 
 	return conds
 }
 
+// fractionMicros returns the fraction of a second in a time's text, or NULL. Like PostgreSQL, it multiplies
+// as a float and rounds halves to even. Floats near 6e15 are whole numbers, so the addition does that rounding.
+func fractionMicros(text value) value {
+	return bigintType.of("CAST((TRY_CAST(%s AS DOUBLE) * 1E6 + 6E15) - 6E15 AS BIGINT)", extract(text, `(\.\d+)`))
+}
+
 // convertTime reads ISO 8601, or a count of units from 1970.
 func (r *reading) convertTime(c catalog.Column, f Field, w written) (v, sound, doubtful value) {
 	const (
 		date   = `^(?!0000)\d{4}-\d\d-\d\d`
-		clock  = `[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?`
+		clock  = `[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,30})?`
 		offset = `(Z| ?[-+](0\d|1[0-5])(:?[0-5]\d)?)`
 	)
 	raw, pattern := w.text, date+`(`+clock+offset+`?)?\z`
 	if c.Type.Is(sql.Timestamptz) && !isUTC(r.zone()) {
 		pattern = date + clock + offset + `\z`
 	}
-	v = stampType.of("(EXTRACT(EPOCH FROM TRY_CAST(REPLACE(SUBSTRING(%s, 1, 19), 'T', ' ') AS TIMESTAMP(0))) * %s"+
-		" + COALESCE(CAST(TRY_CAST(%s AS DECIMAL(19, 6)) * 1000000 AS BIGINT), 0))", raw, bigint(second), extract(raw, `(\.\d+)`))
+	v = stampType.of("(EXTRACT(EPOCH FROM TRY_CAST(REPLACE(SUBSTRING(%s, 1, 19), 'T', ' ') AS TIMESTAMP(0))) * %s)", raw, bigint(second))
 	if !c.Type.Is(sql.Date) {
 		// As a number, the offset -05:30 is -530.
 		hhmm := bigintType.of("TRY_CAST(RPAD(REPLACE(%s, ':', ''), 5, '0') AS BIGINT)", extract(raw, `:\d\d[.\d ]*([-+][\d:]+)\z`))
-		v = stampType.of("(%s - COALESCE(%s - %[2]s / 100 * 40, 0) * %s)", v, r.let(hhmm), bigint(minute))
+		v = stampType.of("(%s + COALESCE(%s, 0) - COALESCE(%s - %[3]s / 100 * 40, 0) * %s)", v, fractionMicros(raw), r.let(hhmm), bigint(minute))
 	}
 	v = when(matches(raw, pattern), v)
 	if unit := r.microsPerUnit(c, f, w); unit.sql != "" {
@@ -121,7 +126,9 @@ func (r *reading) convertTime(c catalog.Column, f Field, w written) (v, sound, d
 		if c.Type.Is(sql.Date) && r.unit(c, f) < 24*time.Hour {
 			count = `^(?!\d{8}\z)-?\d+(\.\d+)?\z`
 		}
-		micros := textType.of("CAST(ROUND(TRY_CAST(%s AS DECIMAL(25, 6)) * %s, 0) AS STRING)", raw, unit)
+		// The cast would round a longer fraction, which would then be rounded twice.
+		shortened := extract(raw, `^(-?\d+(?:\.\d{1,7})?)`)
+		micros := textType.of("CAST(ROUND(TRY_CAST(%s AS DECIMAL(26, 7)) * %s, 0) AS STRING)", shortened, unit)
 		v = stampType.of("CASE WHEN %s THEN TRY_CAST(TRIM(%s) AS BIGINT) ELSE %s END", matches(raw, count), micros, v)
 	}
 	v = r.let(v)

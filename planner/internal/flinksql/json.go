@@ -1,6 +1,7 @@
 package flinksql
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -65,20 +66,55 @@ func (o object) names() value {
 	return o.let(textType.of(`CASE WHEN POSITION('\' IN %s) > 0 THEN %s ELSE REPLACE(%[1]s, '"', %[3]s) END`, written, escaped, nul))
 }
 
-// token returns the token of the last member that has a name among the given spellings of all the names.
-func (o object) token(names value, name string) value {
+// foldedNames returns the names in lower case. Java's own has two letters for İ, and another for Σ at the end of a word.
+func (o object) foldedNames() value {
+	return o.let(textType.of("LOWER(REPLACE(REPLACE(%s, 'İ', 'i'), 'Σ', 'σ'))", o.names()))
+}
+
+// looseNames returns the looseName of each of the names.
+func (o object) looseNames() value {
+	return o.let(textType.of(`REGEXP_REPLACE(%s, '(?U)[\s-]|(?<!^_{0,9}|\x00_{0,9})_', '')`, o.foldedNames()))
+}
+
+// split returns an array of names. A member's place is its index there, which counts from the last member.
+func (o object) split(names value) value { return o.let(textType.of("SPLIT(%s, %s)", names, nul)) }
+
+// position returns the first index of a name in an array, or NULL.
+func position(array value, name string) value {
+	return intType.of("NULLIF(ARRAY_POSITION(%s, CAST(%s AS STRING)), 0)", array, Quote(name))
+}
+
+// place returns the place of the last member that has a name among the given spellings of all the names.
+func (o object) place(names value, name string) value { return position(o.split(names), name) }
+
+// placeBefore is place among the members that come before a given one.
+func (o object) placeBefore(place, names value, name string) value {
+	return intType.of("(%s + %s)", place, position(textType.of("ARRAY_SLICE(%s, %s + 1)", o.split(names), place), name))
+}
+
+// token returns the token of the member at a place.
+func (o object) token(place value) value {
 	tokens := o.let(textType.of("ARRAY_REVERSE(REGEXP_EXTRACT_ALL(%s, %s, 2))", o.text, Quote(memberPattern)))
-	return textType.of("%s[NULLIF(ARRAY_POSITION(%s, CAST(%s AS STRING)), 0)]", tokens, o.let(textType.of("SPLIT(%s, %s)", names, nul)), Quote(name))
+	return textType.of("%s[%s]", tokens, place)
 }
 
 // exact returns the token of the member with just that name.
-func (o object) exact(name string) value { return o.let(o.token(o.names(), name)) }
+func (o object) exact(name string) value { return o.let(o.token(o.place(o.names(), name))) }
 
-// member returns the token for a column: that of its own name, or else of another case, or else with its words joined in another way.
+// member returns the place of a column's member: that of its own name, or else of another case, or else with its words joined in another way.
 func (o object) member(column string) value {
-	folded := o.let(textType.of("LOWER(%s)", o.names()))
-	loose := textType.of(`REGEXP_REPLACE(%s, '(?U)[\s-]|(?<!^_{0,9}|\x00_{0,9})_', '')`, folded)
-	return o.let(textType.of("COALESCE(%s, %s, %s)", o.token(o.names(), column), o.token(folded, strings.ToLower(column)), o.token(loose, looseName(column))))
+	return intType.of("COALESCE(%s, %s, %s)",
+		o.place(o.names(), column), o.place(o.foldedNames(), strings.ToLower(column)), o.place(o.looseNames(), looseName(column)))
+}
+
+// exceedsParser is true if text that Flink's parser has refused may be an object all the same. The parser
+// limits the length of numbers, exponents, names and strings, so it is asked again with those cut short. It also limits nesting.
+func (s *stages) exceedsParser(refused value) value {
+	const soundStrings = `^\{(?:[^"]++|"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u\p{XDigit}{4})*+")*+\z`
+	shortened := textType.of(`REGEXP_REPLACE(REGEXP_REPLACE(%s, %s, '""'), '(?<=\d\d)\d++', '')`, refused, Quote(stringPattern))
+	outline := s.let(when(matches(refused, soundStrings), shortened))
+	tooDeep := fmt.Sprintf(`^(?:[\[{](?:[^\[\]{}]++|%s)*+){%d}`, nestedPattern, maxNesting+1)
+	return boolType.of("(%s IS NOT NULL AND (%[1]s IS JSON OBJECT OR %s))", outline, matches(outline, tooDeep))
 }
 
 // isWrapper is true of Kafka Connect's {"schema": ..., "payload": ...}.
@@ -100,14 +136,15 @@ func looseName(name string) string {
 
 // loosePattern matches the names that a column takes.
 func loosePattern(column string) string {
+	const separators = `[\s_-]*+`
+	name := looseName(column)
+	letters := strings.TrimLeft(name, "_")
 	var pattern strings.Builder
-	for _, r := range looseName(column) {
-		pattern.WriteString(regexp.QuoteMeta(string(r)))
-		if r != '_' {
-			pattern.WriteString(`[\s_-]*+`)
-		}
+	pattern.WriteString(name[:len(name)-len(letters)] + `(?!_)` + separators)
+	for _, r := range letters {
+		pattern.WriteString(regexp.QuoteMeta(string(r)) + separators)
 	}
-	return "(?iu:" + pattern.String() + ")"
+	return "(?iU:" + pattern.String() + ")"
 }
 
 // firstScalar returns, in one expression, the text of the first member whose name matches, if that has no escapes.

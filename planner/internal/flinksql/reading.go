@@ -79,6 +79,8 @@ func (r *reading) openMessage() (document, text value) {
 	text = r.let(trimmed(r.message()))
 	valid := r.let(boolType.of("(%s IS JSON OBJECT)", text))
 	r.check(boolType.of("(NOT %s AND %s)", valid, r.present(text)), "the message is not a JSON object", text)
+	r.stopIf(r.exceedsParser(r.let(when(boolType.of("(NOT %s)", valid), text))),
+		"the message has a number, name or string that is too long for Flink, or is nested too deeply", text)
 	whole := matches(text, `^`+nestedPattern+`\z`)
 	r.stopIf(boolType.of("(%s AND NOT %s)", valid, whole), fmt.Sprintf("the message is not one object, nested at most %d deep", maxNesting), text)
 	// Java puts U+FFFD in the place of bytes that are not UTF-8.
@@ -109,13 +111,13 @@ func (r *reading) openRow() {
 	defaults := false
 	for _, c := range r.Columns {
 		if isField(c) {
-			names, defaults = append(names, loosePattern(c.Name)), defaults || c.Default != nil
+			names, defaults = append(names, looseName(c.Name)), defaults || c.Default != nil
 		}
 	}
 	if len(names) == 0 {
 		return
 	}
-	unmatched := boolType.of("(%s IS NOT NULL AND %s IS NOT TRUE)", document, matches(r.row.names(), `(?:^|\x00)(?:`+strings.Join(names, "|")+`)(?:\x00|\z)`))
+	unmatched := boolType.of("(%s IS NOT NULL AND %s IS NOT TRUE)", document, matches(r.row.looseNames(), `(?:^|\x00)(?:`+quotedNames(names)+`)(?:\x00|\z)`))
 	if defaults {
 		unmatched = boolType.of("(%s AND NOT %s)", unmatched, matches(document, `^\{\s*\}`))
 	}
@@ -136,11 +138,23 @@ func (r *reading) rivals(column string) (names []string) {
 func (r *reading) token(o object, column string) value {
 	rivals := r.rivals(column)
 	if len(rivals) == 1 {
-		return o.member(column)
+		return r.lastToken(o, column, o.member(column), o.looseNames(), looseName(column))
 	}
 	other := `(?:^|\x00)(?!(?:` + quotedNames(rivals) + `)(?:\x00|\z))(` + loosePattern(column) + `)(?:\x00|\z)`
 	r.stopIf(matches(o.names(), other), "several columns could take the member", extract(o.names(), other))
-	return o.exact(column)
+	return r.lastToken(o, column, o.place(o.names(), column), o.names(), column)
+}
+
+// lastToken returns the token of the member that a column takes, which is at place. Weir also reads the column's members
+// before that one, and a bad value there makes a dead letter. So the job stops unless there is at most one, which is sure to fit.
+func (r *reading) lastToken(o object, column string, place, names value, name string) value {
+	place = r.let(place)
+	token, before := r.let(o.token(place)), r.let(o.placeBefore(place, names, name))
+	replaced := o.token(before)
+	fits := boolType.of("(%s = %s OR %s)", replaced, token, matches(replaced, sureSpelling(r.Columns[r.Column(column)])))
+	r.stopIf(boolType.of("(%s IS NOT NULL AND (NOT %s OR %s IS NOT NULL))", before, fits, o.placeBefore(before, names, name)),
+		fmt.Sprintf("column %q has several members in a message, and Flink cannot check the value", column), replaced)
+	return token
 }
 
 // column returns a column's value over the table's own.
