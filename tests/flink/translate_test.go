@@ -60,9 +60,9 @@ func TestEveryNexmarkQueryTranslates(t *testing.T) {
 func TestTheClusterTestsQueriesTranslate(t *testing.T) {
 	b := newBench(t)
 	b.Exec(sampleSchema(t, b.broker) + shopSchema(t, b.broker) + messageSchema(t, b.broker) + lateSchema(t, b.broker))
-	b.Exec(visitSchema(t, b.broker) + pairSchema(t, b.broker))
+	b.Exec(visitSchema(t, b.broker) + pairSchema(t, b.broker) + valueSchema(t, b.broker))
 	for _, query := range slices.Concat([]string{messageQuery, pairQuery}, slices.Collect(maps.Values(lateQueries)), slices.Collect(maps.Values(visitQueries)),
-		slices.Collect(maps.Values(sampleQueries)), slices.Collect(maps.Values(shopQueries))) {
+		slices.Collect(maps.Values(sampleQueries)), slices.Collect(maps.Values(shopQueries)), slices.Collect(maps.Values(valueQueries))) {
 		if script := b.explain(query); !strings.Contains(script, "INSERT INTO") {
 			t.Errorf("%s:\n%s", query, script)
 		}
@@ -171,6 +171,9 @@ func TestWhatFlinkWouldAnswerOtherwiseIsRefused(t *testing.T) {
 		"SELECT a.at FROM odd a JOIN odd b ON a.at::date = b.at::date AND b.at BETWEEN a.at AND a.at + INTERVAL '1 second'": "ALLOWED LATENESS",
 
 		"SELECT count(*) FROM TUMBLE(hasty, at, INTERVAL '1 minute') GROUP BY window_end EMIT ON WINDOW CLOSE": "advance_when_idle",
+		"SELECT id FROM events WHERE n NOT IN (SELECT id FROM events)":                                         "NOT IN or ALL of a subquery where either side may be NULL",
+		"SELECT ratio FROM events UNION SELECT -ratio FROM events":                                             "floating-point",
+		"SELECT ratio * '-0' FROM events":                                                                      "the value -0",
 		"SELECT price FROM events EXCEPT SELECT n FROM events":                                                 "scales differ",
 
 		"SELECT substring(s FROM 'a|ab') FROM events":                                  "several ways",

@@ -18,7 +18,7 @@ const sumDigits = 12
 
 // asKey refuses a value that Flink would group or join by its bits.
 func asKey(v value) value {
-	if v.kind == sql.Float4 || v.kind == sql.Float8 {
+	if isFloat(v.flinkType) {
 		panic(refusal("grouping or joining by a floating-point number"))
 	}
 	return v

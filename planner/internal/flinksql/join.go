@@ -23,7 +23,9 @@ func (t *translator) join(n *logical.Join) *relation {
 	case n.Time == logical.Lookup:
 		panic(refusal("FOR SYSTEM_TIME AS OF"))
 	case n.Kind == logical.Mark:
-		panic(refusal("EXISTS, IN or ANY of a subquery, other than as a whole condition of WHERE,"))
+		panic(refusal("NOT IN or ALL of a subquery where either side may be NULL, or EXISTS, IN or ANY that is not a whole condition of WHERE,").
+			WithHint("Write x NOT IN (SELECT y FROM t) as NOT EXISTS (SELECT FROM t WHERE y = x), if a NULL is to match nothing. " +
+				"Leave the others to a local view on top of this one."))
 	case n.Kind == logical.Single:
 		panic(refusal("a scalar subquery that may have several rows"))
 	}

@@ -1,6 +1,7 @@
 package flinksql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/planner/internal/scalar"
@@ -13,6 +14,11 @@ const divideNumerics = "/(numeric,numeric)"
 func isInteger(t flinkType) bool {
 	return t.kind == sql.Int2 || t.kind == sql.Int4 || t.kind == sql.Int8
 }
+
+func isFloat(t flinkType) bool { return t.kind == sql.Float4 || t.kind == sql.Float8 }
+
+// plusZero returns a float as a double, with 0 in the place of -0. Flink would leave out an addition of zero.
+func plusZero(v value) value { return doubleType.of("(0E0 - (0E0 - %s))", v.widen(doubleType)) }
 
 // narrow converts a whole number to an integer type, or fails the job. Flink's
 // own cast and arithmetic wrap round; only its reading of a string checks the range.
@@ -83,7 +89,7 @@ func (s scope) arithmetic(e *expr.Expr) value {
 	case e.Type.Is(sql.Numeric):
 		return numericArithmetic(name, e, args)
 	case e.Type.Is(sql.Float8):
-		return floatArithmetic(name, args)
+		return floatArithmetic(name, e, args)
 	default:
 		return integerArithmetic(name, e, args)
 	}
@@ -139,14 +145,26 @@ func numericArithmetic(name string, e *expr.Expr, args []value) value {
 	return value{}
 }
 
+// lacksNegativeZero reports whether a float is a constant or the cast of an exact number.
+// Those are never -0, and are the operands that Flink may find to be zero as it plans.
+func lacksNegativeZero(e *expr.Expr) bool {
+	if s := e.Signature(); s != nil && s.IsCast() {
+		return !isFloat(typeOf(e.Args[0].Type))
+	}
+	return e.Op == expr.OpConst
+}
+
 // floatArithmetic fails the job where Java would give an infinity or NaN.
-func floatArithmetic(name string, args []value) value {
-	t := flinkType{kind: sql.Float8}
+func floatArithmetic(name string, e *expr.Expr, args []value) value {
+	t := doubleType
 	switch {
 	case len(args) == 1 && (name == "-" || name == "abs" || name == "floor" || name == "ceil"):
 		return t.of("(%s(%s))", strings.ToUpper(name), args[0])
 	case len(args) == 2 && len(name) == 1 && strings.Contains("+-*/", name):
 		v := t.of("(%s %s %s)", args[0], name, args[1])
+		if name == "+" && slices.ContainsFunc(e.Args, lacksNegativeZero) {
+			v = plusZero(v) // Only the sum of -0 and -0 is -0.
+		}
 		bad := matches(v.cast(textType), `[yN]\z`)
 		return t.of("CASE WHEN %s THEN %s END", failIf(bad, "overflow or division by zero gives", v), v)
 	default:

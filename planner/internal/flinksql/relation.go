@@ -284,6 +284,9 @@ func (t *translator) topN(n *logical.Limit) *relation {
 	}
 	for _, o := range n.Order {
 		v := in.value(o.Col.ID)
+		if isFloat(v.flinkType) {
+			v = plusZero(v) // Flink keeps the rows that tie under the bits of their key.
+		}
 		order = append(order, "("+v.sql+" IS NULL)"+descending(o.NullsFirst), v.sql+descending(o.Desc))
 	}
 	over, items := "ORDER BY "+list(order), r.names()
@@ -361,7 +364,7 @@ func (t *translator) setOp(n *logical.SetOp) *relation {
 			if varying[c.ID] {
 				v.digits = own.shown()
 			}
-			if n.Kind != logical.Union {
+			if !n.All {
 				v = asKey(v)
 			}
 			items = append(items, r.define(c.ID, v))

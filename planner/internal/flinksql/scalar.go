@@ -124,12 +124,12 @@ func (s scope) call(e *expr.Expr) value {
 func (s scope) logic(e *expr.Expr) value {
 	switch name := e.Name(); name {
 	case "=", "<>", "<", "<=", ">", ">=", "is distinct from", "is not distinct from":
-		args := unify(s.values(e.Args)...)
+		args := s.comparands(e.Args)
 		if args[0].kind == sql.Bool && name[0] != 'i' {
 			args = []value{args[0].cast(intType), args[1].cast(intType)}
 		}
 		if name != "<>" && (name[0] == '<' || name[0] == '>') {
-			args = []value{byBytes(args[0]), byBytes(args[1])}
+			args = []value{byBytes(boundedBy(args[0], e.Args[1])), byBytes(boundedBy(args[1], e.Args[0]))}
 		}
 		return boolType.of("(%s %s %s)", args[0], strings.ToUpper(name), args[1])
 	case "not":
@@ -138,7 +138,7 @@ func (s scope) logic(e *expr.Expr) value {
 		return boolType.of("(%s %s)", s.value(e.Args[0]), strings.ToUpper(name))
 	case "in list":
 		// Flink makes a join of a long IN, and mistakes a NULL in a short one.
-		args := unify(s.values(e.Args)...)
+		args := s.comparands(e.Args)
 		terms := make([]string, len(args)-1)
 		for i := range terms {
 			terms[i] = args[0].sql + " = " + args[i+1].sql
@@ -147,6 +147,10 @@ func (s scope) logic(e *expr.Expr) value {
 		return boolType.of("(%s)", strings.Join(terms, " OR "))
 	case "null if":
 		args := unify(s.values(e.Args)...)
+		if isFloat(args[0].flinkType) {
+			compared := s.comparands(e.Args)
+			return args[0].of("CASE WHEN %s = %s THEN %s ELSE %s END", compared[0], compared[1], null(args[0].flinkType), args[0])
+		}
 		return args[0].of("NULLIF(%s, %s)", args[0], args[1])
 	case "greatest of", "least of":
 		// Flink's are NULL if any argument is.
@@ -162,6 +166,18 @@ func (s scope) logic(e *expr.Expr) value {
 	}
 }
 
+// comparands returns the operands of a comparison. Floats become doubles without -0, since Flink
+// would narrow a double to a real, look -0 up by its bits, and put a constant in the place of an equal column.
+func (s scope) comparands(args []*expr.Expr) []value {
+	values := unify(s.values(args)...)
+	for i, v := range values {
+		if isFloat(v.flinkType) {
+			values[i] = plusZero(v)
+		}
+	}
+	return values
+}
+
 // byBytes returns an operand that is ordered by its UTF-8, if it is text. Flink orders
 // two strings by their UTF-16 when it holds both as Java's, and CONCAT gives only bytes.
 func byBytes(v value) value {
@@ -169,6 +185,16 @@ func byBytes(v value) value {
 		return v
 	}
 	return v.of("CONCAT(%s, '')", v)
+}
+
+// boundedBy returns an operand that is compared with bound. Flink merges the constant bounds of one expression
+// in the order of UTF-16. So for text beyond U+FFFF, the operand becomes an equal expression that no other bound has.
+func boundedBy(v value, bound *expr.Expr) value {
+	text, fixed := constantText(bound)
+	if v.kind != sql.Text || !fixed || !strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF }) {
+		return v
+	}
+	return v.of("REPLACE(%s, %s, %[2]s)", v, Quote(text))
 }
 
 // conversion translates a cast.

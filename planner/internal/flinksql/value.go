@@ -31,6 +31,7 @@ var (
 	boolType   = flinkType{kind: sql.Bool}
 	intType    = flinkType{kind: sql.Int4}
 	bigintType = flinkType{kind: sql.Int8}
+	doubleType = flinkType{kind: sql.Float8}
 	textType   = flinkType{kind: sql.Text}
 	stampType  = flinkType{kind: sql.Timestamp}
 	dateType   = flinkType{kind: sql.Date}
@@ -151,7 +152,8 @@ func constant(e *expr.Expr) value {
 		return null(t)
 	}
 	text := string(codec.AppendText(nil, e.Type, e.Value, time.UTC))
-	if t != textType && (strings.HasSuffix(text, "nfinity") || text == "NaN") {
+	// Flink holds a constant as a decimal, which has none of these.
+	if t != textType && (strings.HasSuffix(text, "nfinity") || text == "NaN" || text == "-0") {
 		panic(refusal("the value %s", text))
 	}
 	switch t.kind {
@@ -161,7 +163,10 @@ func constant(e *expr.Expr) value {
 		return t.of("%s", Quote(text))
 	case sql.Numeric:
 		return decimalLiteral(text)
-	case sql.Float4, sql.Float8:
+	case sql.Float4:
+		// Flink would round the cast of a string to seven digits, and it widens a literal by its digits.
+		return t.of("CAST(%s AS %s)", strconv.FormatFloat(math.Float64frombits(uint64(e.Value.Word)), 'E', -1, 64), t)
+	case sql.Float8:
 		return t.of("CAST('%s' AS %s)", text, t)
 	}
 	if t.kind == sql.Int4 && e.Value.Word >= 0 && e.Value.Word <= math.MaxInt32 {
