@@ -171,3 +171,13 @@ func checkAvroKey(registry *avro.Registry, obj *catalog.Object) error {
 	}
 	return nil
 }
+
+// keyIsRecord reports whether the messages of a Debezium table have Avro records for keys, which checkAvroKey has then accepted.
+func keyIsRecord(obj *catalog.Object) (bool, error) {
+	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
+	if err != nil || obj.Connector.Format != "debezium" {
+		return false, err
+	}
+	key, err := registry.Latest(context.Background(), obj.Connector.Options["topic"]+"-key")
+	return key != nil && len(key.Required().Fields) > 0, err
+}

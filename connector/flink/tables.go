@@ -99,6 +99,9 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 		if err := checkOlderSchemas(obj, in.Fields); err != nil {
 			return in, err
 		}
+		if in.KeyIsRecord, err = keyIsRecord(obj); err != nil {
+			return in, err
+		}
 		noteFields(t.Job, obj, in.Fields)
 	}
 	return in, nil

@@ -143,6 +143,7 @@ func TestOnARealCluster(t *testing.T) {
 		t.Run("count as text", s.countAsText)
 		t.Run("rare messages", s.rareMessages)
 		t.Run("avro", s.avro)
+		t.Run("events", s.events)
 		t.Run("errors", s.errors)
 		t.Run("retention", s.retention)
 		t.Run("late after a restart", s.lateAfterRestart)

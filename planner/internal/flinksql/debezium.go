@@ -2,11 +2,15 @@ package flinksql
 
 import (
 	"cmp"
+	"crypto/md5"
+	b64 "encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -14,13 +18,15 @@ import (
 type event struct {
 	// op is "d" for a tombstone too.
 	op value
+	// hasBefore says that the event has an old row.
+	hasBefore value
 	// The rest belong to JSON. bareKey is the token of a message's key that may be the primary key itself.
-	before, after, key         object
-	bareKey, schema, tombstone value
+	before, after, key                    object
+	bareKey, schema, keySchema, tombstone value
 }
 
 func (r *reading) openEvent() {
-	e := &event{op: textType.of("`op`")}
+	e := &event{op: textType.of("`op`"), hasBefore: boolType.of("(`before` IS NOT NULL)")}
 	if r.isJSON() {
 		e = r.openJSONEvent()
 	}
@@ -33,25 +39,41 @@ func (r *reading) openEvent() {
 func (r *reading) openJSONEvent() *event {
 	document, text := r.openMessage()
 	payload, schema := r.unwrap(document)
-	key, _ := r.unwrap(r.let(trimmed(r.messageKey())))
+	key, keySchema := r.unwrap(r.let(trimmed(r.messageKey())))
 	envelope := object{r.stages, r.let(when(isObject(payload), payload))}
-	e := &event{schema: schema, tombstone: r.let(boolType.of("(NOT %s OR %s IS NOT DISTINCT FROM 'null')", r.present(text), payload))}
+	e := &event{schema: schema, keySchema: keySchema, tombstone: r.let(boolType.of("(NOT %s OR %s IS NOT DISTINCT FROM 'null')", r.present(text), payload))}
 	e.op = r.let(textType.of("CASE WHEN %s THEN 'd' ELSE %s END", e.tombstone, tokenText(envelope.exact("op"))))
 	before, after := envelope.exact("before"), envelope.exact("after")
 	stores := boolType.of("(%s IN ('r', 'c', 'u'))", e.op)
 	e.before = object{r.stages, r.let(when(isObject(before), before))}
+	e.hasBefore = boolType.of("(%s IS NOT NULL)", e.before.text)
 	e.after = object{r.stages, r.let(when(boolType.of("(%s AND %s)", stores, isObject(after)), after))}
 	e.key = object{r.stages, r.let(when(isObject(key), key))}
 	e.bareKey = r.let(when(boolType.of("(%s AND %s)", matches(key, `^`+r.bareKeyPattern()), r.present(key)), key))
 	r.stopIf(boolType.of("(%s AND %s IS NULL)", stores, e.after.text), `an event's "after" is not an object`, after)
+	r.checkAnyMember(e.after)
 
-	// A tombstone whose key does not name a row is left to checkForeignTombstones.
+	// A tombstone whose key does not name a row is left to checkForeignKeys.
 	var unnamed []string
 	for _, i := range r.Key {
 		unnamed = append(unnamed, r.keyToken(e, i).sql+" IS NULL")
 	}
 	r.ignored = append(r.ignored, fmt.Sprintf("(%s AND (%s))", e.tombstone.sql, strings.Join(unnamed, " OR ")))
 	return e
+}
+
+// checkAnyMember stops the job at a row that has none of the table's columns. Weir does not store its key alone.
+func (r *reading) checkAnyMember(row object) {
+	var names []string
+	for _, c := range r.Columns {
+		if isField(c) {
+			names = append(names, loosePattern(c.Name))
+		}
+	}
+	if len(names) > len(r.Key) {
+		matched := matches(row.names(), `(?:^|\x00)(?:`+strings.Join(names, "|")+`)(?:\x00|\z)`)
+		r.stopIf(boolType.of("(%s IS NOT NULL AND %s IS NOT TRUE)", row.text, matched), `no member of an event's "after" matches a column`, row.text)
+	}
 }
 
 // bareKeyPattern matches the start of a message's key that is taken for the value of a primary key of one column.
@@ -73,54 +95,104 @@ func (r *reading) keyToken(e *event, column int) value {
 
 // eventField returns a column's field in an event's new row or, for the key of a delete, in its old row or its message's key.
 func (r *reading) eventField(i int) (w written) {
-	c, e, isKey := r.Columns[i], r.event, slices.Contains(r.Key, i)
-	var before value
-	if r.isJSON() {
-		w.token, w.schema = r.token(e.after, c.Name), r.let(fieldSchema(e.schema, c.Name))
-		if isKey {
-			old := r.token(e.before, c.Name)
-			before, w.token = r.let(tokenText(old)), r.let(textType.of("COALESCE(%s, %s, %s)", w.token, old, r.keyToken(e, i)))
-		}
+	c, isKey := r.Columns[i], slices.Contains(r.Key, i)
+	switch {
+	case isKey && r.isJSON():
+		w = r.jsonKeyField(i)
+	case isKey:
+		w = r.avroKeyField(i)
+	case r.isJSON():
+		w.token, w.schema = r.token(r.event.after, c.Name), r.let(fieldSchema(r.event.schema, c.Name))
 		w.text = r.let(tokenText(w.token))
-	} else {
-		r.fields[i] = true
-		name := quoteName(r.field(i).Name)
-		w.text, before = textType.of("CAST(`after`.%s AS STRING)", name), textType.of("CAST(`before`.%s AS STRING)", name)
-		if isKey {
-			w.text = textType.of("COALESCE(%s, %s)", w.text, before)
-		}
+	default:
+		w.text = r.avroField("after", i)
 	}
-	if isKey {
-		r.stopIf(boolType.of("(%s <> %s)", before, w.text), "an update changes the primary key to", w.text)
-	} else if c.Type.Is(sql.Text) || c.Type.Is(sql.Varchar) {
-		placeholder := Quote(cmp.Or(r.input.Decoding["unavailable.value.placeholder"], "__debezium_unavailable_value"))
-		r.stopIf(boolType.of("(%s = %s)", w.text, placeholder), "the upstream table needs REPLICA IDENTITY FULL, since a value came as", w.text)
+	isText := c.Type.Is(sql.Text) || c.Type.Is(sql.Varchar)
+	if r.isJSON() && (isText || c.Type.Is(sql.Date) || c.Type.Is(sql.Timestamp) || c.Type.Is(sql.Timestamptz)) {
+		counts := boolType.of("(%s IS NOT NULL AND NOT %s AND %s)", w.text, isString(w.token), matches(w.schema, otherUnits))
+		r.stopIf(counts, fmt.Sprintf("on Flink, column %q cannot take the value", c.Name), w.text)
 	}
-	if isKey && r.isJSON() && len(r.Key) == 1 {
-		// Its tombstone would delete another row.
-		r.stopIf(boolType.of("(%s <> %s)", tokenText(e.bareKey), w.text), "a message's key is a bare value and not the primary key", e.bareKey)
+	if isText || c.Type.Is(sql.UUID) {
+		placeholder := placeholderPattern(cmp.Or(r.input.Decoding["unavailable.value.placeholder"], "__debezium_unavailable_value"))
+		r.stopIf(matches(w.text, placeholder), "the upstream table needs REPLICA IDENTITY FULL, since a value came as", w.text)
 	}
 	return w
 }
 
-// checkForeignTombstones stops the job at a tombstone that does not name its row by the primary
-// key, unless it follows the row's delete. Only messages with such keys are remembered.
-func (t *translator) checkForeignTombstones(s *table) {
-	key, message := s.messageKey(), s.message()
-	var named []string
-	for _, i := range s.Key {
-		named = append(named, matches(key, `"`+loosePattern(s.Columns[i].Name)+`"\s*:`).sql)
+// otherUnits matches a field's schema that gives Weir a unit and is not among schemaUnits: that of a span of time, or one with Avro's name.
+const otherUnits = `"name"\s*:\s*"(?:(?:io\.debezium\.time|org\.apache\.kafka\.connect\.data)\.\w*(?:Time|Duration)|(?:local-)?(?:date|time(?:stamp)?-\w+))"`
+
+// The causes of a stop at an event's primary key. Weir may find the row by the message's key.
+const (
+	changedKey = "an update changes the primary key to"
+	missingKey = "an event does not name its row's primary key, and its op is"
+)
+
+func (r *reading) jsonKeyField(i int) (w written) {
+	c, e := r.Columns[i], r.event
+	after, before, key := r.token(e.after, c.Name), r.token(e.before, c.Name), r.keyToken(e, i)
+	w.token = r.let(textType.of("COALESCE(%s, %s, %s)", after, before, key))
+	w.text = r.let(tokenText(w.token))
+	w.schema = r.let(fieldSchema(textType.of("CASE WHEN COALESCE(%s, %s) IS NULL THEN %s ELSE %s END", after, before, e.keySchema, e.schema), c.Name))
+	r.checkKeyField(c, w.text, boolType.of("(%s IS NOT NULL)", w.token), tokenText(before), boolType.of("(%s IS NOT NULL)", before))
+	// Its tombstone would delete another row.
+	differs := boolType.of("(%s IS NOT NULL AND %s IS DISTINCT FROM %s)", key, tokenText(key), w.text)
+	r.stopIf(differs, fmt.Sprintf("a message's key is not its row's primary key, and gives column %q the value", c.Name), key)
+	return w
+}
+
+func (r *reading) avroKeyField(i int) written {
+	c := r.Columns[i]
+	if _, inSchema := r.input.Fields[c.Name]; !inSchema {
+		panic(refusal("a primary key that is not among the fields of %q", r.Name))
 	}
-	foreign := "NOT (" + strings.Join(named, " AND ") + ")"
-	if len(s.Key) == 1 {
-		foreign += " AND NOT " + matches(key, `^\s*+(?:\{.*"payload"\s*:\s*+)?`+s.bareKeyPattern()).sql
+	row := func(image string) value { return boolType.of("(%s IS NOT NULL)", quoteName(image)) }
+	either := func(before, after value) value {
+		return r.let(after.of("CASE WHEN %s = 'd' THEN %s ELSE %s END", r.event.op, before, after))
 	}
-	kind := textType.of("CASE WHEN %s IS NULL THEN 'tombstone' WHEN %s THEN 'delete' ELSE 'row' END", message, matches(message, `"op"\s*:\s*"d"`))
-	kinds := t.add(newRelation(), "SELECT %s, %s, %s AS `kind` FROM %s WHERE %s", key.sql, s.arrival(), kind.cast(textType).sql, quoteName(s.name), foreign)
-	pairs := t.add(newRelation(), "SELECT *, LAG(`kind`) OVER (PARTITION BY %s ORDER BY %s) AS `previous` FROM %s", key.sql, s.arrival(), kinds.name)
-	lone := boolType.of("(`kind` = 'tombstone' AND `previous` = 'row')")
-	passes := failIf(lone, fmt.Sprintf("%s %q: a tombstone follows no delete, and its key is not the primary key", s.Kind, s.Name), key)
-	t.reports = append(t.reports, fmt.Sprintf("SELECT `kind` AS `report` FROM %s WHERE NOT %s", pairs.name, passes.sql))
+	before := r.avroField("before", i)
+	text := either(before, r.avroField("after", i))
+	r.checkKeyField(c, text, either(row("before"), row("after")), before, row("before"))
+	return written{text: text}
+}
+
+// checkKeyField checks the text of a column of the primary key against that in the old row. given and wasGiven say that they are there, if only as null.
+func (r *reading) checkKeyField(c catalog.Column, text, given, was, wasGiven value) {
+	if c.NotNull {
+		// Debezium sends null for what it does not know of the old row.
+		given = boolType.of("(%s AND (%s IS NOT NULL OR %s <> 'd'))", given, text, r.event.op)
+		wasGiven = boolType.of("(%s IS NOT NULL)", was)
+	}
+	r.stopIf(boolType.of("(NOT %s AND %s IN ('r', 'c', 'u', 'd'))", given, r.event.op), missingKey, r.event.op)
+	r.stopIf(boolType.of("(%s AND %s IS DISTINCT FROM %s)", wasGiven, was, text), changedKey, text)
+}
+
+// avroField returns the text of a column's field in "before" or "after".
+func (r *reading) avroField(image string, i int) value {
+	r.fields[i] = true
+	return textType.of("CAST(%s.%s AS STRING)", quoteName(image), quoteName(r.field(i).Name))
+}
+
+// placeholderPattern matches what Debezium sends for a large value that has not changed. That has the shape of the
+// upstream column's type: text, bytes, a UUID, an array of one of those or of its bytes, or an hstore.
+func placeholderPattern(option string) string {
+	raw := []byte(option)
+	if digits, isHex := strings.CutPrefix(option, "hex:"); isHex {
+		if decoded, err := hex.DecodeString(digits); err == nil && len(decoded) > 0 {
+			raw = decoded
+		}
+	}
+	id := md5.Sum(raw) // Java's name-based UUID
+	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
+	spellings := quotedNames([]string{
+		strings.ToValidUTF8(string(raw), "\ufffd"), b64.StdEncoding.EncodeToString(raw), b64.URLEncoding.EncodeToString(raw), hex.EncodeToString(raw),
+		fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]),
+	})
+	var numbers []string
+	for _, b := range raw {
+		numbers = append(numbers, fmt.Sprintf(`\s*"?%d"?\s*`, int8(b)))
+	}
+	return fmt.Sprintf(`^(?:%s|[\[{](?:\s*"(?:%[1]s)"\s*:?){1,2}[\]}]|\[%s\])\z`, spellings, strings.Join(numbers, ","))
 }
 
 // withoutTombstoned returns the rows of an Avro table whose message's key has had no tombstone since.

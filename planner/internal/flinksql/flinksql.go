@@ -11,6 +11,7 @@
 //	join.go, aggregate.go, window.go
 //	source.go     a scan; table.go declares its topic
 //	reading.go    a message's fields and faults; json.go and debezium.go find them, in stages.go's layers
+//	snapshot.go   what only several of Debezium's events show: a new snapshot, and in messagekey.go a row known by another key
 //	field.go      a field's value; instant.go reads times
 //	late.go       the rows that come too late; report.go tells Weir of all that is left out
 //	scalar.go     expressions; number.go, text.go, regexp.go and time.go hold the functions
@@ -38,6 +39,8 @@ type Input struct {
 	Decoding map[string]string
 	// Fields, for Avro, describes the schema's fields by the name of their column.
 	Fields map[string]Field
+	// KeyIsRecord, for Avro, says that the messages' keys are records that have the primary key.
+	KeyIsRecord bool
 	// MaxFutureSkew, in microseconds, and AdvanceWhenIdle are the source's options of event time.
 	MaxFutureSkew   int64
 	AdvanceWhenIdle bool

@@ -77,9 +77,21 @@ func (t *translator) reportOnce(s *reading, from string, deadLetter value) {
 		cause := member{"error", base64(textType.of("CONCAT(%s, %s)", Quote(fmt.Sprintf("%s %q: ", s.Kind, s.Name)), deadLetter))}
 		t.reports = append(t.reports, fmt.Sprintf("SELECT %s AS `report` FROM %s WHERE %s IS NOT NULL", s.report(s.content(), cause).sql, from, deadLetter.sql))
 	}
-	if s.debezium && s.isJSON() {
-		t.checkForeignTombstones(s.table)
+	if s.debezium {
+		t.checkForeignKeys(s.table)
+		t.checkSnapshots(s.table)
 	}
+}
+
+// stopAt stops the job at a row of a relation for which bad is true.
+func (t *translator) stopAt(s *table, from *relation, bad value, message string, subject value) {
+	// No row passes. The query is among the reports so that the job runs it.
+	t.reports = append(t.reports, fmt.Sprintf("SELECT %s AS `report` FROM %s WHERE NOT %s", subject.sql, from.name, s.failIf(bad, message, subject).sql))
+}
+
+// failIf is TRUE, or fails the job with a message that names the table.
+func (s *table) failIf(bad value, message string, subject value) value {
+	return failIf(bad, fmt.Sprintf("%s %q: %s", s.Kind, s.Name, message), subject)
 }
 
 // lastOfEachKey makes a key's row its last message's, as in Weir. Flink's
