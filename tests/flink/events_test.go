@@ -23,8 +23,8 @@ type history struct {
 	// A view on Flink has the local one's rows after followed, and stops with the cause at fatal.
 	followed, fatal []message
 	cause           string
-	// register, for Avro, is the schema of the values.
-	register string
+	// schema, for Avro, is that of the values.
+	schema string
 }
 
 // events checks that what Weir does with Debezium's events, a job does too or stops at. It is a part of TestOnARealCluster.
@@ -60,20 +60,21 @@ func TestTheHistoriesTranslate(t *testing.T) {
 			t.Errorf("%s:\n%s", h.name, script)
 		}
 	}
-	h := history{name: "keyless", columns: "other int PRIMARY KEY, id int", register: avroEnvelope}
+	h := history{name: "keyless", columns: "other int PRIMARY KEY, id int", schema: avroEnvelope}
 	b.Exec(h.create(t, b.broker.CreateTopic(t, h.name, 1)))
 	b.fails("EXPLAIN (FLINK) "+h.query(), "0A000", "a primary key that is not among the fields")
 }
 
+// create returns the table's statement. It skips bad messages, which must not hide an event that Weir applies.
 func (h history) create(t *testing.T, options string) string {
 	encode := "JSON"
-	if h.register != "" {
+	if h.schema != "" {
 		registry := srfake.New()
 		t.Cleanup(registry.Close)
-		registry.SeedSchema(h.name+"-value", 1, 1, sr.Schema{Schema: h.register})
+		registry.SeedSchema(h.name+"-value", 1, 1, sr.Schema{Schema: h.schema})
 		encode = "AVRO (schema.registry = '" + registry.URL() + "')"
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s) WITH (%s) FORMAT DEBEZIUM ENCODE %s", h.name, h.columns, options, encode)
+	return fmt.Sprintf("CREATE TABLE %s (%s) WITH (%s, on_error = 'skip') FORMAT DEBEZIUM ENCODE %s", h.name, h.columns, options, encode)
 }
 
 func (h history) query() string {
@@ -132,7 +133,7 @@ func snapshotHistories() []history {
 				event("r", 9, 4, "last", `"commit_lsn":"00000025:00000d09:0001","change_lsn":"00000025:00000d09:0000"`),
 			},
 			fatal: []message{event("r", 7, 5, "last", `"commit_lsn":"00000026:00000001:0001"`)}},
-		{name: "avro_snapshot", columns: id, register: avroEnvelope, cause: newSnapshot,
+		{name: "avro_snapshot", columns: id, schema: avroEnvelope, cause: newSnapshot,
 			followed: []message{
 				avroEvent("1", "r", 1, "first", "[null,100]", 100), avroEvent("2", "r", 2, "last", "[null,100]", 100),
 				avroEvent("3", "c", 3, "false", "[null,200]", 200), avroEvent("3", "d", 3, "false", `["200","250"]`, 250),
@@ -169,10 +170,10 @@ func keyHistories() []history {
 		named("made_up", "a delete names another primary key", event(1, "d", row(""), "null")),
 		named("reused", "several partitions", elsewhere),
 		named("misnamed", "a message's key is not its row's primary key", message{0, `{"name":"y"}`, `{"op":"c","after":` + row("z") + "}"}),
-		{name: "null_key", columns: "name text NULL PRIMARY KEY", cause: "an update changes the primary key to: z",
-			followed: []message{{value: `{"op":"c","after":{"name":null}}`}, {value: `{"op":"u","before":{"name":null},"after":{"name":null}}`}},
+		{name: "null_key", columns: "name text NULL PRIMARY KEY, v int", cause: "an update changes the primary key to: z",
+			followed: []message{{value: `{"op":"c","after":{"name":null,"v":1}}`}, {value: `{"op":"u","before":{"name":null},"after":{"name":null,"v":1}}`}},
 			fatal:    []message{{value: `{"op":"u","before":{"name":null},"after":{"name":"z"}}`}}},
-		{name: "avro_moved", columns: "id int PRIMARY KEY", register: avroEnvelope, cause: "a message's key has stood for another primary key than: 2",
+		{name: "avro_moved", columns: "id int PRIMARY KEY", schema: avroEnvelope, cause: "a message's key has stood for another primary key than: 2",
 			followed: []message{avroEvent("user:a", "c", 1, "false", "", 100)}, fatal: []message{avroEvent("user:a", "u", 2, "false", "", 200)}},
 	}
 }
