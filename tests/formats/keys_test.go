@@ -87,3 +87,24 @@ func TestKeyThatWasNull(t *testing.T) {
 		has("a|1").send(`^{"type":"update","data":{"region":null,"n":1},"old":{"region":"a"}}`).has("NULL|1")
 	r.table(t, columns, "DEBEZIUM").send("^"+pg("c", "", `{"region":null,"n":1}`), "^"+pg("u", `{"region":null,"n":1}`, `{"region":"a","n":1}`)).has("a|1")
 }
+
+// Such a row is stored as no bytes.
+func TestRowOfNothingButNulls(t *testing.T) {
+	const nulls = `{"region":null,"n":null}`
+	r := newRig(t)
+	for _, followed := range []bool{false, true} {
+		x := r.table(t, "region text NULL PRIMARY KEY, n int", "DEBEZIUM")
+		if followed {
+			x.Exec("CREATE MATERIALIZED VIEW history AS SELECT weir_diff FROM changes(" + x.name + ")")
+		}
+		x.send("^" + pg("c", "", nulls)).has("NULL|NULL")
+		x.Restart()
+		x.has("NULL|NULL")
+		x.send("^" + pg("u", nulls, `{"region":null,"n":1}`)).has("NULL|1")
+		x.send("^" + pg("u", `{"region":null,"n":1}`, nulls)).has("NULL|NULL")
+		x.send("^" + pg("d", nulls, "")).has()
+	}
+	if got := r.Rows("SELECT count(*), sum(weir_diff) FROM history"); got[0] != "6|0" {
+		t.Errorf("the changes are %q", got)
+	}
+}

@@ -102,7 +102,7 @@ func newChangeList(table *node) *changeList {
 
 // replace notes that one encoded row has taken the place of another. Nil is none.
 func (l *changeList) replace(before, after []byte) {
-	if slices.Equal(before, after) {
+	if sameRow(before, after) {
 		return
 	}
 	if l.open == nil || l.open.Len() >= changelog.BatchRows {

@@ -24,6 +24,9 @@ type rowEdits struct {
 // A rowEdit is a key's encoded row before the step and now. Nil is none.
 type rowEdit struct{ before, after []byte }
 
+// sameRow compares two encoded rows, either of which may be none. A row of nothing but NULLs is empty, and is not none.
+func sameRow(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
 func newRowEdits(rows *storage.Snapshot, table *catalog.Object) *rowEdits {
 	return &rowEdits{rows: rows, table: table, touched: map[string]*rowEdit{}, scratch: changelog.NewBatch(table.Types(), 1)}
 }
@@ -67,7 +70,7 @@ func (e *rowEdits) addTo(r *record) {
 	}
 	b := e.scratch.Empty(0)
 	for _, edit := range e.order {
-		if bytes.Equal(edit.before, edit.after) {
+		if sameRow(edit.before, edit.after) {
 			continue
 		}
 		if edit.before != nil {

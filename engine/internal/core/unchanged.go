@@ -1,7 +1,6 @@
 package core
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -30,7 +29,7 @@ func unchangedRows(writes, net []Write) (rows []unchangedRow) {
 		w.eachKey(func(at slot, b *changelog.Batch, row int) {
 			// A key whose first change is an insertion was not stored.
 			if !seen[at] && b.Weights[row] < 0 {
-				rows = append(rows, unchangedRow{at, changelog.AppendRow(nil, b.Columns, row)})
+				rows = append(rows, unchangedRow{at, changelog.AppendRow([]byte{}, b.Columns, row)})
 			}
 			seen[at] = true
 		})
@@ -116,6 +115,6 @@ func (j *judge) conflictsUnchanged(w Write, unchanged []unchangedRow) (conflicts
 	}
 	clear(j.trial)
 	return conflicts || slices.ContainsFunc(unchanged, func(u unchangedRow) bool {
-		return u.at.relation == w.Table.ID && (j.rewrites.after(u.at, w.Read) || !bytes.Equal(j.holder(w.Table, u.at), u.row))
+		return u.at.relation == w.Table.ID && (j.rewrites.after(u.at, w.Read) || !sameRow(j.holder(w.Table, u.at), u.row))
 	})
 }
