@@ -29,7 +29,7 @@ func (p *Producer) Truncated(ctx context.Context, was progress.Extent) (bool, er
 			return true, nil
 		}
 	}
-	return was.TopicID != "" && now.TopicID != "" && was.TopicID != now.TopicID, nil
+	return differ(was.TopicID, now.TopicID), nil
 }
 
 // AbortUnmarked ends any transaction of the sink whose marker a partition has lost. It comes before Fence.

@@ -26,21 +26,14 @@ func (t *Topic) LossSince(ctx context.Context, landmark feed.Position) (string, 
 	if differ(landmark.TopicID, l.topicID()) {
 		return fmt.Sprintf("topic %q has been deleted and made anew", t.name), nil
 	}
-	for _, partitions := range l.byBroker() {
-		checks := make([]*check, len(partitions))
-		for i, partition := range partitions {
-			checks[i] = newCheck(partition, landmark.Offsets[partition], landmark.Histories[partition])
-		}
-		t.validate(ctx, l, checks)
-		for _, c := range checks {
-			switch _, known := landmark.Offsets[c.partition]; {
-			case c.err != nil:
-				return "", feed.AsSQL(c.err, sql.ConnectionFailure)
-			case c.diverged():
-				return fmt.Sprintf("topic %q has lost offsets %d to %d of partition %d", t.name, c.shared, c.offset-1, c.partition), nil
-			case !known && c.first > 0:
-				return fmt.Sprintf("offsets 0 to %d of the new partition %d are no longer in topic %q", c.first-1, c.partition, t.name), nil
-			}
+	for c := range t.validateAll(ctx, l, landmark, false) {
+		switch _, known := landmark.Offsets[c.partition]; {
+		case c.err != nil:
+			return "", feed.AsSQL(c.err, sql.ConnectionFailure)
+		case c.diverged():
+			return fmt.Sprintf("topic %q has lost offsets %d to %d of partition %d", t.name, c.shared, c.offset-1, c.partition), nil
+		case !known && c.first > 0:
+			return fmt.Sprintf("offsets 0 to %d of the new partition %d are no longer in topic %q", c.first-1, c.partition, t.name), nil
 		}
 	}
 	return "", nil

@@ -98,19 +98,11 @@ func (t *Topic) identify(ctx context.Context, p feed.Position) (map[int32]feed.H
 		return nil, feed.AsSQL(err, sql.ConnectionFailure)
 	}
 	histories := map[int32]feed.History{}
-	for _, partitions := range l.byBroker() {
-		checks := make([]*check, len(partitions))
-		for i, partition := range partitions {
-			checks[i] = newCheck(partition, p.Offsets[partition], feed.History{})
-			checks[i].learn = true
+	for c := range t.validateAll(ctx, l, p, true) {
+		if c.err != nil {
+			return nil, feed.AsSQL(c.err, sql.ConnectionFailure)
 		}
-		t.validate(ctx, l, checks)
-		for _, c := range checks {
-			if c.err != nil {
-				return nil, feed.AsSQL(c.err, sql.ConnectionFailure)
-			}
-			histories[c.partition] = c.history
-		}
+		histories[c.partition] = c.history
 	}
 	return histories, nil
 }

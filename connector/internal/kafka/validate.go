@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"slices"
 
@@ -62,6 +63,25 @@ func (t *Topic) validate(ctx context.Context, l layout, checks []*check) {
 	v.compareRecords(ctx)
 	for _, c := range v.where(func(*check) bool { return true }) {
 		v.conclude(ctx, c)
+	}
+}
+
+// validateAll yields the check of each partition against a position, one broker's at a time. learn is as in a check.
+func (t *Topic) validateAll(ctx context.Context, l layout, p feed.Position, learn bool) iter.Seq[*check] {
+	return func(yield func(*check) bool) {
+		for _, partitions := range l.byBroker() {
+			checks := make([]*check, len(partitions))
+			for i, partition := range partitions {
+				checks[i] = newCheck(partition, p.Offsets[partition], p.Histories[partition])
+				checks[i].learn = learn
+			}
+			t.validate(ctx, l, checks)
+			for _, c := range checks {
+				if !yield(c) {
+					return
+				}
+			}
+		}
 	}
 }
 
