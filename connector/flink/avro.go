@@ -16,31 +16,31 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
-// avroFields matches a relation's columns to the fields of its topic's newest schema.
-func avroFields(obj *catalog.Object) (map[string]planner.FlinkField, error) {
+// avroFields matches a relation's columns to the fields of its topic's newest schema. keyIsRecord is as checkAvroKey says, for a Debezium table.
+func avroFields(obj *catalog.Object) (fields map[string]planner.FlinkField, keyIsRecord bool, err error) {
 	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	subject := obj.Connector.Options["topic"] + "-value"
 	record, err := registry.Latest(context.Background(), subject)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if record != nil && obj.Connector.Format == "debezium" {
-		if err := checkAvroKey(registry, obj); err != nil {
-			return nil, err
+		if keyIsRecord, err = checkAvroKey(registry, obj); err != nil {
+			return nil, false, err
 		}
 		record = record.Field("after")
 	}
 	if record == nil {
-		return nil, sql.Errorf(sql.ObjectNotInPrerequisiteState, "the subject %q has no schema for the rows of %q yet, and Flink needs one", subject, obj.Name)
+		return nil, false, sql.Errorf(sql.ObjectNotInPrerequisiteState, "the subject %q has no schema for the rows of %q yet, and Flink needs one", subject, obj.Name)
 	}
-	fields := matchFields(obj, record)
+	fields = matchFields(obj, record)
 	if len(fields) == 0 {
-		return nil, sql.Errorf(sql.ObjectNotInPrerequisiteState, "no field of the subject %q matches a column of %q", subject, obj.Name)
+		return nil, false, sql.Errorf(sql.ObjectNotInPrerequisiteState, "no field of the subject %q matches a column of %q", subject, obj.Name)
 	}
-	return fields, nil
+	return fields, keyIsRecord, nil
 }
 
 func matchFields(obj *catalog.Object, record *avro.Type) map[string]planner.FlinkField {
@@ -134,7 +134,7 @@ func noteFields(job *catalog.Job, obj *catalog.Object, fields map[string]planner
 // ChangedField describes a column of an input that the newest Avro schema fills otherwise than the job
 // does, which would read NULL or a wrong value for it. It returns the empty string if there is none.
 func ChangedField(job *catalog.Job, input *catalog.Object) (string, error) {
-	fields, err := avroFields(input)
+	fields, _, err := avroFields(input)
 	for _, column := range slices.Sorted(maps.Keys(fields)) {
 		was, now := job.Fields[input.ID][column], fieldReading(column, fields[column])
 		if was != "" && was != now {
@@ -159,25 +159,16 @@ func fieldFor(obj *catalog.Object, column string, record *avro.Type) (field avro
 }
 
 // checkAvroKey refuses a topic whose messages' keys do not tell its rows apart, since a tombstone deletes the rows that have its key.
-func checkAvroKey(registry *avro.Registry, obj *catalog.Object) error {
+// It reports whether the keys are Avro records.
+func checkAvroKey(registry *avro.Registry, obj *catalog.Object) (isRecord bool, err error) {
 	key, err := registry.Latest(context.Background(), obj.Connector.Options["topic"]+"-key")
 	if err != nil || key == nil || len(key.Required().Fields) == 0 {
-		return err
+		return false, err
 	}
 	for _, i := range obj.Key {
 		if _, found := fieldFor(obj, obj.Columns[i].Name, key); !found {
-			return sql.Unsupported("reading %q, whose Avro messages' keys lack its primary key, with engine = 'flink'", obj.Name)
+			return false, sql.Unsupported("reading %q, whose Avro messages' keys lack its primary key, with engine = 'flink'", obj.Name)
 		}
 	}
-	return nil
-}
-
-// keyIsRecord reports whether the messages of a Debezium table have Avro records for keys, which checkAvroKey has then accepted.
-func keyIsRecord(obj *catalog.Object) (bool, error) {
-	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
-	if err != nil || obj.Connector.Format != "debezium" {
-		return false, err
-	}
-	key, err := registry.Latest(context.Background(), obj.Connector.Options["topic"]+"-key")
-	return key != nil && len(key.Required().Fields) > 0, err
+	return true, nil
 }

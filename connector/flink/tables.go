@@ -18,6 +18,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/avro"
 	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/kafka"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -66,6 +67,8 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 		return in, sql.Unsupported("FORMAT %s ENCODE %s with engine = 'flink'", strings.ToUpper(c.Format), strings.ToUpper(c.Encode))
 	}
 	in.Decoding, t.Inputs = decode.Merged(c), append(t.Inputs, obj)
+	in.PlaceholderSpellings, in.PlaceholderNumbers = decode.PlaceholderForms(in.Decoding)
+	in.ClockSlack = feed.ClockSlack
 	for _, name := range []string{"database.name", "table.name", "date.order", "decimal.separator", "transaction.topic"} {
 		if in.Decoding[name] != "" {
 			return in, sql.Unsupported("the option %q of %q with engine = 'flink'", name, obj.Name)
@@ -93,13 +96,10 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 	}
 	if c.Encode == "avro" {
 		maps.Copy(in.Options, avro.ForFlink(in.Decoding, t.hide))
-		if in.Fields, err = avroFields(obj); err != nil {
+		if in.Fields, in.KeyIsRecord, err = avroFields(obj); err != nil {
 			return in, err
 		}
 		if err := checkOlderSchemas(obj, in.Fields); err != nil {
-			return in, err
-		}
-		if in.KeyIsRecord, err = keyIsRecord(obj); err != nil {
 			return in, err
 		}
 		noteFields(t.Job, obj, in.Fields)

@@ -151,7 +151,7 @@ func NewSpec(obj *catalog.Object, used []bool) (s *Spec, err error) {
 	s.writer.textJSON = s.writer.debezium || c.Format == "canal" || c.Encode == "csv"
 	replacesRows := obj.Kind == catalog.Table && len(obj.Key) > 0 && !obj.Columns[obj.Key[0]].RowID && !obj.AppendOnly
 	if obj.Job == "" && !s.binlog && (s.changing || replacesRows) {
-		s.placeholder = newPlaceholder(cmp.Or(options[optionPlaceholder], "__debezium_unavailable_value"))
+		s.placeholder = newPlaceholder(options)
 	}
 	if obj.TimeZone != "" {
 		if s.zone, err = datetime.LoadZone(obj.TimeZone); err != nil {

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"crypto/md5"
 	"encoding/base64"
 	"encoding/hex"
@@ -27,7 +28,9 @@ type placeholder struct {
 	longest int
 }
 
-func newPlaceholder(option string) *placeholder {
+// PlaceholderForms returns the strings that stand for a relation's placeholder, its own text first, and its bytes in decimal.
+func PlaceholderForms(options map[string]string) (spellings, numbers []string) {
+	option := cmp.Or(options[optionPlaceholder], "__debezium_unavailable_value")
 	raw := []byte(option)
 	if digits, ok := strings.CutPrefix(option, "hex:"); ok {
 		if decoded, err := hex.DecodeString(digits); err == nil && len(decoded) > 0 {
@@ -37,14 +40,19 @@ func newPlaceholder(option string) *placeholder {
 	id := md5.Sum(raw) // Java's name-based UUID
 	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
 	uuid := string(codec.AppendText(nil, sql.UUID.Type(), sql.Value{Bytes: id[:]}, nil))
-	p := &placeholder{text: string(raw), spellings: map[string]bool{}, longest: 12*len(raw) + 256}
-	for _, s := range []string{p.text, base64.StdEncoding.EncodeToString(raw), base64.URLEncoding.EncodeToString(raw), hex.EncodeToString(raw), uuid} {
+	for _, b := range raw {
+		numbers = append(numbers, strconv.Itoa(int(int8(b))))
+	}
+	return []string{string(raw), base64.StdEncoding.EncodeToString(raw), base64.URLEncoding.EncodeToString(raw), hex.EncodeToString(raw), uuid}, numbers
+}
+
+func newPlaceholder(options map[string]string) *placeholder {
+	spellings, numbers := PlaceholderForms(options)
+	p := &placeholder{text: spellings[0], spellings: map[string]bool{}, numbers: numbers, longest: 12*len(spellings[0]) + 256}
+	for _, s := range spellings {
 		p.spellings[s], p.firstBytes[s[0]] = true, true
 	}
 	p.firstBytes['\\'], p.firstBytes['{'] = true, true
-	for _, b := range raw {
-		p.numbers = append(p.numbers, strconv.Itoa(int(int8(b))))
-	}
 	return p
 }
 

@@ -1,10 +1,6 @@
 package flinksql
 
 import (
-	"cmp"
-	"crypto/md5"
-	b64 "encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -113,8 +109,7 @@ func (r *reading) eventField(i int) (w written) {
 		r.stopIf(counts, fmt.Sprintf("on Flink, column %q cannot take the value", c.Name), w.text)
 	}
 	if isText || c.Type.Is(sql.UUID) {
-		placeholder := placeholderPattern(cmp.Or(r.input.Decoding["unavailable.value.placeholder"], "__debezium_unavailable_value"))
-		r.stopIf(matches(w.text, placeholder), "the upstream table needs REPLICA IDENTITY FULL, since a value came as", w.text)
+		r.stopIf(matches(w.text, r.placeholderPattern()), "the upstream table needs REPLICA IDENTITY FULL, since a value came as", w.text)
 	}
 	return w
 }
@@ -175,22 +170,11 @@ func (r *reading) avroField(image string, i int) value {
 
 // placeholderPattern matches what Debezium sends for a large value that has not changed. That has the shape of the
 // upstream column's type: text, bytes, a UUID, an array of one of those or of its bytes, or an hstore.
-func placeholderPattern(option string) string {
-	raw := []byte(option)
-	if digits, isHex := strings.CutPrefix(option, "hex:"); isHex {
-		if decoded, err := hex.DecodeString(digits); err == nil && len(decoded) > 0 {
-			raw = decoded
-		}
-	}
-	id := md5.Sum(raw) // Java's name-based UUID
-	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
-	spellings := quotedNames([]string{
-		strings.ToValidUTF8(string(raw), "\ufffd"), b64.StdEncoding.EncodeToString(raw), b64.URLEncoding.EncodeToString(raw), hex.EncodeToString(raw),
-		fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]),
-	})
+func (s *table) placeholderPattern() string {
+	spellings := strings.ToValidUTF8(quotedNames(s.input.PlaceholderSpellings), "\ufffd")
 	var numbers []string
-	for _, b := range raw {
-		numbers = append(numbers, fmt.Sprintf(`\s*"?%d"?\s*`, int8(b)))
+	for _, number := range s.input.PlaceholderNumbers {
+		numbers = append(numbers, `\s*"?`+number+`"?\s*`)
 	}
 	return fmt.Sprintf(`^(?:%s|[\[{](?:\s*"(?:%[1]s)"\s*:?){1,2}[\]}]|\[%s\])\z`, spellings, strings.Join(numbers, ","))
 }

@@ -41,6 +41,10 @@ type Input struct {
 	Fields map[string]Field
 	// KeyIsRecord, for Avro, says that the messages' keys are records that have the primary key.
 	KeyIsRecord bool
+	// PlaceholderSpellings holds the strings that Debezium sends for an unchanged value, and PlaceholderNumbers their bytes in decimal.
+	PlaceholderSpellings, PlaceholderNumbers []string
+	// ClockSlack is how far, in milliseconds, Weir lets the times of two events contradict their positions.
+	ClockSlack int64
 	// MaxFutureSkew, in microseconds, and AdvanceWhenIdle are the source's options of event time.
 	MaxFutureSkew   int64
 	AdvanceWhenIdle bool

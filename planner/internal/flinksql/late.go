@@ -126,7 +126,7 @@ func (t *translator) withWatermarks(s *reading, r *relation, items []string, fro
 	carried := r.names()
 	if c.timed {
 		// Flink's is ahead of a partition that has been idle, as the source's is in Weir.
-		passes := failIf(lone, fmt.Sprintf("%s %q: a row that is over a day ahead of its neighbours has moved Flink's watermark, at the time", s.Kind, s.Name),
+		passes := s.failIf(lone, "a row that is over a day ahead of its neighbours has moved Flink's watermark, at the time",
 			textType.of("%s", instantOf(stampType.of("`last`"))).cast(textType))
 		watermark = when(passes, t.raised(c, watermark))
 		carried = slices.Concat(carried, []string{c.name()}, c.message())

@@ -1,8 +1,5 @@
 package flinksql
 
-// clockSlack is how far, in milliseconds, Weir lets the times of two events contradict their positions.
-const clockSlack = 60_000
-
 // checkSnapshots stops the job at a new whole snapshot, by which Weir replaces the table's rows.
 //
 // A snapshot is new if the same upstream table has had another, or an event that came before it. Flink reads the
@@ -29,7 +26,7 @@ func (t *translator) checkSnapshots(s *table) {
 	origins := t.add(newRelation(), "SELECT %s FROM %s GROUP BY `origin`", list(overall), partitions.name)
 	// In PostgreSQL, a transaction that commits after a snapshot may have begun at a lower position.
 	follows := boolType.of("CASE WHEN `event_sent` <> `snapshot_sent` THEN `event_sent` < `snapshot_sent`"+
-		" ELSE `event_position` < `snapshot_position` OR `event_changed` < `snapshot_changed` - %d END", clockSlack)
+		" ELSE `event_position` < `snapshot_position` OR `event_changed` < `snapshot_changed` - %d END", s.input.ClockSlack)
 	t.stopAt(s, origins, boolType.of("(`first_snapshot` <> `snapshot_position` OR %s)", follows),
 		"a new snapshot replaces the table's rows, which Flink cannot follow, at the position", textType.of("REGEXP_REPLACE(`snapshot_position`, '\\b0+\\B|~', '')"))
 }
