@@ -14,7 +14,7 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// What clients see of binding is checked against PostgreSQL in tests/dialect.
+// What clients see of binding is checked against PostgreSQL in tests/answers/dialect.
 
 type testCatalog struct{ *catalog.Catalog }
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weirdb/weir/tests/benchmarks/nexmark/flink"
 	"github.com/weirdb/weir/tests/benchmarks/report"
-	"github.com/weirdb/weir/tests/nexmark/flink"
 	"github.com/weirdb/weir/tests/rig/kafka"
 )
 

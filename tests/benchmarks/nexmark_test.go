@@ -11,11 +11,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weirdb/weir/tests/benchmarks/nexmark/duckdb"
+	"github.com/weirdb/weir/tests/benchmarks/nexmark/flink"
+	"github.com/weirdb/weir/tests/benchmarks/nexmark/weir"
+	"github.com/weirdb/weir/tests/benchmarks/nexmark/workload"
 	"github.com/weirdb/weir/tests/benchmarks/report"
-	"github.com/weirdb/weir/tests/nexmark/duckdb"
-	"github.com/weirdb/weir/tests/nexmark/flink"
-	"github.com/weirdb/weir/tests/nexmark/weir"
-	"github.com/weirdb/weir/tests/nexmark/workload"
 	"github.com/weirdb/weir/tests/rig/kafka"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/weirdb/weir/tests/benchmarks/nexmark/flink"
 	"github.com/weirdb/weir/tests/benchmarks/report"
-	"github.com/weirdb/weir/tests/nexmark/flink"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/maven"
 	"github.com/weirdb/weir/tests/rig/process"
