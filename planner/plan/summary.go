@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/weirdb/weir/changelog"
+)
+
+// Stateless reports whether the plan only passes its inputs' changes on, one by
+// one. Such a plan is not harmed by a change to a window that has closed.
+func (p *Plan) Stateless() bool {
+	return !slices.ContainsFunc(p.Nodes, func(n *Node) bool {
+		switch n.Op.(type) {
+		case *Scan, *Filter, *Project, *Changes:
+			return false
+		}
+		return true
+	})
+}
+
+// DependsOnSteps reports whether the plan's net result can differ when the input
+// of several epochs is given in one step, and not in one step for each epoch.
+//
+// It assumes that a row which came behind a watermark is still given with the
+// frontiers that it was judged by, so that a merged step leaves out the same rows.
+func (p *Plan) DependsOnSteps() bool {
+	return slices.ContainsFunc(p.Nodes, func(n *Node) bool {
+		switch n.Op.(type) {
+		case *Lookup, *Changes, *Punctual, *Recursive:
+			return true
+		}
+		return false
+	})
+}
+
+// A ScanUse says what one scan relies on in the relation that it reads.
+type ScanUse struct {
+	Relation changelog.RelationID
+	// AppendOnly says that the scan relies on the relation never retracting a row.
+	AppendOnly bool
+	// TimeColumns lists the relation's columns that had a watermark when the scan
+	// was planned. It is empty if the scan reads none of them, and so uses no watermark.
+	TimeColumns []int
+}
+
+// Scans returns what each scan of the plan relies on, in the order of the nodes.
+func (p *Plan) Scans() []ScanUse {
+	var uses []ScanUse
+	for _, n := range p.Nodes {
+		scan, ok := n.Op.(*Scan)
+		if !ok {
+			continue
+		}
+		use := ScanUse{Relation: scan.Relation, AppendOnly: scan.AppendOnly}
+		if len(n.Times) > 0 {
+			use.TimeColumns = scan.TimeColumns
+		}
+		uses = append(uses, use)
+	}
+	return uses
+}
