@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -22,6 +23,9 @@ type Write struct {
 	// exactly as it was read, and inserts each new one.
 	// The changes of one key are in the order in which they were made.
 	Rows []*changelog.Batch
+	// More, unless nil, yields the changes that follow Rows, in order, which need not fit in memory together.
+	// It may be called several times, from any one goroutine, until Commit or Define returns. Its batches may be kept.
+	More incremental.Slices
 	// Read is the earliest epoch in which a row that it retracts may have been read.
 	Read changelog.Epoch
 }
@@ -40,6 +44,10 @@ type commit struct {
 //
 // Once the writes are queued, ctx has no effect: a sequenced step never rolls back.
 func (c *Core) Commit(ctx context.Context, writes []Write) error {
+	writes, err := loaded(writes)
+	if err != nil {
+		return err
+	}
 	queued := &commit{writes: consolidated(writes), done: newOutcome()}
 	queued.unchanged = unchangedRows(writes, queued.writes)
 	if ctx.Err() != nil { // The queue nearly always has room, and select would then choose at random.
@@ -55,10 +63,30 @@ func (c *Core) Commit(ctx context.Context, writes []Write) error {
 	}
 }
 
+// loaded returns writes with all of their changes in Rows.
+func loaded(writes []Write) ([]Write, error) {
+	for i, w := range writes {
+		if w.More == nil {
+			continue
+		}
+		rows := slices.Clone(w.Rows)
+		err := w.More(func(batches []*changelog.Batch) error {
+			rows = append(rows, batches...)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		writes = slices.Clone(writes)
+		writes[i].Rows, writes[i].More = rows, nil
+	}
+	return writes, nil
+}
+
 func consolidated(writes []Write) []Write {
 	net := make([]Write, len(writes))
 	for i, w := range writes {
-		net[i] = Write{w.Table, changelog.Consolidate(w.Rows), w.Read}
+		net[i] = Write{Table: w.Table, Rows: changelog.Consolidate(w.Rows), Read: w.Read}
 	}
 	return net
 }

@@ -46,6 +46,10 @@ func (s *sequencer) define(next *catalog.Catalog, writes []Write) error {
 
 // defineWith is define for an epoch that also has changes which no record holds.
 func (s *sequencer) defineWith(next *catalog.Catalog, writes []Write, also func() error) error {
+	writes, err := loaded(writes)
+	if err != nil {
+		return err
+	}
 	r, previous := s.newRecord(), s.catalog
 	r.also = also
 	// The writes are judged by the new definitions, so those come first and are undone if need be.
