@@ -176,6 +176,9 @@ type Connector struct {
 	Changelog []Column `json:"changelog,omitempty"`
 }
 
+// Name returns the name of the connector's driver.
+func (c *Connector) Name() string { return c.Options["connector"] }
+
 // Stored reports whether the object keeps rows.
 func (o *Object) Stored() bool {
 	return o.Kind == Table || o.Kind == MaterializedView || o.Kind == Index

@@ -1,10 +1,10 @@
 package catalog
 
-// MarkRestored marks all that would change something outside the data folder: sinks,
-// the sources that report to a consumer group, and Flink jobs with their views.
-func (c *Catalog) MarkRestored() {
+// MarkRestored marks all that would change something outside the data folder: the
+// objects for which changesOutside says so, and Flink jobs.
+func (c *Catalog) MarkRestored(changesOutside func(*Object) bool) {
 	for _, o := range c.All() {
-		if o.changesOutside() {
+		if changesOutside(o) {
 			marked := o.Clone()
 			marked.Restored = true
 			c.Put(marked)
@@ -12,17 +12,6 @@ func (c *Catalog) MarkRestored() {
 	}
 	for name := range c.Jobs {
 		c.markJob(name, true)
-	}
-}
-
-func (o *Object) changesOutside() bool {
-	switch {
-	case o.Connector == nil:
-		return false
-	case o.Kind == Sink:
-		return o.Connector.Options["connector"] != "blackhole"
-	default:
-		return o.Connector.Options["connector"] != "file"
 	}
 }
 

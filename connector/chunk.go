@@ -16,8 +16,8 @@ import (
 )
 
 type (
-	// A Position says how much of a source has been read: Offsets by partition,
-	// with the methods Apply, Reached and Clone. The zero value is the start.
+	// A Position says how much of a source has been read. The engine stores it as JSON,
+	// and uses only its methods. The zero value is the start.
 	Position = feed.Position
 	// A Mark moves one partition of a Position.
 	Mark = feed.Mark
@@ -28,6 +28,9 @@ type (
 	// A Cell names one value of a batch by Row and Column.
 	Cell = decode.Cell
 )
+
+// AppendMark adds m to the marks of a step, and drops those that it makes needless.
+func AppendMark(marks []Mark, m Mark) []Mark { return feed.AppendMark(marks, m) }
 
 // The commands. They apply in the order of their rows.
 const (
@@ -43,11 +46,17 @@ const (
 // partition come in order. One with no rows only moves the position; a reader
 // begins each partition with such a chunk.
 type Chunk struct {
+	// Table is the one of ReadOptions.Tables that the rows are for, or zero for the reader's
+	// own relation. Mark moves the position of the reader's own relation in either case.
+	Table     catalog.ID
 	Partition int32
 	// Output has the fields Rows, Offsets, Timestamps, Commands, Unchanged and DeadLetters.
 	decode.Output
 	// Mark is the position after the chunk.
 	Mark Mark
+	// Continues says that the chunk's upstream transaction goes on in the next chunk. Take stops at such a
+	// chunk only if the transaction is larger than the queue. No step may end with one.
+	Continues bool
 
 	size  int
 	ready bool

@@ -30,6 +30,8 @@ type ReadOptions struct {
 	SkipLost bool
 	// Columns says which columns are in use; nil means all. The others are checked but not kept.
 	Columns []bool
+	// Tables lists the tables that a source with the trait FeedsTables delivers to.
+	Tables []*catalog.Object
 	// Files is the folder that a file source stays beneath.
 	Files *os.Root
 	// Decoders is the number of goroutines that decode; by default, one per core.
@@ -363,6 +365,10 @@ func (r *Reader) registryTrouble() error {
 	}
 	return r.spec.Registry.Trouble()
 }
+
+// Durable tells the source that all before a position would survive a crash. Only then may it acknowledge
+// those messages. It does not block, and keeps no reference to the position's memory.
+func (r *Reader) Durable(p Position) { r.feed.Durable(p) }
 
 // Hold stops the fetching of exactly these partitions; nil resumes all. What has
 // been fetched already, a few fetches at most, is still to be taken.

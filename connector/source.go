@@ -215,3 +215,36 @@ func Lost(ctx context.Context, obj *catalog.Object, read Position, env Env) (los
 	}
 	return topic.Lost(ctx, start, read)
 }
+
+// OffsetsRead returns how far a position is past the source's start, summed over its partitions.
+func OffsetsRead(obj *catalog.Object, read Position) (offsets int64) {
+	for partition, offset := range read.Offsets {
+		offsets += max(0, offset-obj.Connector.Start[partition])
+	}
+	return offsets
+}
+
+// Unread describes the input that a source is leaving out now, such as a file that it cannot
+// read to the end. The reader is the source's own, or nil if it is not running.
+func Unread(ctx context.Context, obj *catalog.Object, r *Reader, env Env) (problems []string) {
+	if kind(obj) != "file" {
+		return nil
+	}
+	var end Position
+	var err error
+	if r == nil {
+		end, err = End(ctx, obj, env)
+	} else {
+		end, err = r.End(ctx)
+		for _, warning := range r.Status().Warnings {
+			problems = append(problems, warning.Message)
+		}
+	}
+	if err == nil && len(end.Files) == 0 {
+		err = sql.Errorf(sql.Warning, "no file matches path %q", obj.Connector.Options["path"])
+	}
+	if err != nil {
+		problems = append(problems, err.Error())
+	}
+	return problems
+}

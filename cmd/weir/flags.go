@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	_ "github.com/weirdb/weir/connector/builtin"
 	"github.com/weirdb/weir/engine"
 )
 

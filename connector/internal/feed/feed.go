@@ -17,6 +17,8 @@ type Feed interface {
 	Next(ctx context.Context, b *Block) error
 	// End returns the position after all that the source holds now.
 	End(ctx context.Context) (Position, error)
+	// Durable says that all before a position would survive a crash.
+	Durable(Position)
 	// Hold stops the fetching of exactly these partitions.
 	Hold(partitions []int32)
 	State() State

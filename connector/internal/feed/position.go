@@ -1,6 +1,9 @@
 package feed
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // A Position says how much of a source has been read. The zero value is the
 // source's start. It is stored as JSON.
@@ -113,4 +116,38 @@ func (p Position) Reached(target Position) bool {
 func (p Position) Clone() Position {
 	p.Offsets, p.Histories, p.Files, p.Commit = maps.Clone(p.Offsets), maps.Clone(p.Histories), maps.Clone(p.Files), p.Commit.clone()
 	return p
+}
+
+// Begun reports whether any mark has been applied.
+func (p Position) Begun() bool { return len(p.Offsets) > 0 }
+
+// Partitions lists, in order, the partitions that have had a mark.
+func (p Position) Partitions() []int32 { return slices.Sorted(maps.Keys(p.Offsets)) }
+
+// Offset returns a partition's next offset.
+func (p Position) Offset(partition int32) int64 { return p.Offsets[partition] }
+
+// ReplacedBy reports whether m is in another log than p, as when a topic has been made anew. The offsets of p then mean nothing.
+func (p Position) ReplacedBy(m Mark) bool {
+	return p.TopicID != "" && m.TopicID != "" && m.TopicID != p.TopicID
+}
+
+// RewoundBy reports whether m moves its partition back within the same log.
+func (p Position) RewoundBy(m Mark) bool {
+	return m.TopicID == p.TopicID && m.Offset < p.Offsets[m.Partition]
+}
+
+// OutOfOrder returns the mark to record when a chunk that was taken before m's has not been wholly applied.
+// It leaves out what m says of the upstream database, which holds only once all that came before is applied.
+func (m Mark) OutOfOrder() Mark {
+	m.Commit = Commit{}
+	return m
+}
+
+// AppendMark adds m to marks, and drops those that it makes needless.
+func AppendMark(marks []Mark, m Mark) []Mark {
+	marks = slices.DeleteFunc(marks, func(old Mark) bool {
+		return old.Partition == m.Partition && old.File == m.File && old.TopicID == m.TopicID && (old.History == nil || m.History != nil)
+	})
+	return append(marks, m)
 }

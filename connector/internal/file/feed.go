@@ -231,6 +231,9 @@ func (f *Feed) wake() {
 	}
 }
 
+// Durable implements feed.Feed. The source keeps its messages whatever has been read.
+func (*Feed) Durable(feed.Position) {}
+
 // Hold implements feed.Feed.
 func (f *Feed) Hold(partitions []int32) {
 	if held := len(partitions) > 0; f.held.Swap(held) && !held {

@@ -181,6 +181,9 @@ func (f *Feed) failure() error {
 	}
 }
 
+// Durable implements feed.Feed. The source keeps its messages whatever has been read.
+func (*Feed) Durable(feed.Position) {}
+
 // Hold implements feed.Feed.
 func (f *Feed) Hold(partitions []int32) { f.monitor.hold(partitions) }
 

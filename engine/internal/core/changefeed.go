@@ -266,8 +266,7 @@ func (f *feedStep) advance(r *record, taken *intake) {
 			letters = sort.Search(letters, func(i int) bool { return c.DeadLetters[i].Offset >= mark.Offset })
 		}
 		if len(rest) > 0 {
-			// What a mark says of the upstream log holds only once all that came before it is applied.
-			mark.Commit = connector.Mark{}.Commit
+			mark = mark.OutOfOrder()
 		}
 		r.input(f.table.obj.ID).addMark(mark)
 		logged := &connector.Chunk{Partition: c.Partition}

@@ -112,7 +112,7 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk) error 
 	}
 	s.logDeadLetters(r, n, chunk)
 	s.omissions.addDeadLetters(n.obj, chunk)
-	if n.Clock != nil && chunk.Mark.TopicID == n.Position.TopicID && chunk.Mark.Offset < n.Position.Offsets[chunk.Partition] && chunk.Rows.Len() == 0 {
+	if n.Clock != nil && n.Position.RewoundBy(chunk.Mark) && chunk.Rows.Len() == 0 {
 		return s.rewindPartition(r, n, chunk.Mark)
 	}
 	if chunk.Rows.Len() == 0 {
@@ -128,15 +128,13 @@ func (s *sequencer) takeChunk(r *record, n *node, chunk *connector.Chunk) error 
 
 // addMark notes a move of the position. One that it makes needless is dropped.
 func (in *input) addMark(m connector.Mark) {
-	in.Marks = append(slices.DeleteFunc(in.Marks, func(old connector.Mark) bool {
-		return old.Partition == m.Partition && old.File == m.File && old.TopicID == m.TopicID && (old.History == nil || m.History != nil)
-	}), m)
+	in.Marks = connector.AppendMark(in.Marks, m)
 }
 
 // meetPartitions makes every partition known to a clock before any of them can move it.
 func (s *sequencer) meetPartitions(r *record, n *node, first connector.Mark) error {
 	r.input(n.obj.ID).Clock = n.Clock
-	if n.Position.TopicID != "" && first.TopicID != "" && first.TopicID != n.Position.TopicID {
+	if n.Position.ReplacedBy(first) {
 		// The topic was made anew, and what was decided about its offsets means nothing.
 		j, err := s.judgeOf(n)
 		if err != nil {
@@ -174,7 +172,7 @@ func (s *sequencer) watch(n *node) {
 		}
 	}
 	far := int64(backlogMessages)
-	if n.obj.Connector.Options["connector"] == "file" {
+	if connector.TraitsOf(n.obj).CountsBytes {
 		far = backlogFileBytes
 	}
 	if src.behind = lag > far || src.behind && lag > far/10; src.behind {

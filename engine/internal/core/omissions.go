@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,9 +72,9 @@ func (o *omissions) addLate(obj *catalog.Object, rows int) {
 	}
 }
 
-// addWarnings counts a reader's warnings if it reads files, since each then tells of one that it could not read.
+// addWarnings counts a reader's warnings, if each tells of input that it could not read.
 func (o *omissions) addWarnings(obj *catalog.Object, warnings []*sql.Error) {
-	if readsFiles(obj) && len(warnings) > 0 {
+	if connector.TraitsOf(obj).WarnsOfUnread && len(warnings) > 0 {
 		o.add(obj, omittedFile, int64(len(warnings)), warnings[0].Message)
 	}
 }
@@ -94,8 +93,6 @@ func (o *omissions) describe() (lines []string) {
 	}
 	return lines
 }
-
-func readsFiles(obj *catalog.Object) bool { return obj.Connector.Options["connector"] == "file" }
 
 // undecoded counts the messages that a private reader of a source could not decode. No log gets those.
 type undecoded struct {
@@ -138,36 +135,11 @@ func (c *Core) Omissions(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	for _, t := range sources {
-		if !readsFiles(t.obj) {
-			continue
-		}
-		for _, problem := range c.unreadFiles(ctx, t) {
+		for _, problem := range connector.Unread(ctx, t.obj, t.reader, connector.Env{Files: c.options.Files}) {
 			lines = append(lines, t.obj.Name+": "+problem)
 		}
 	}
 	lines = append(lines, c.omissions.describe()...)
 	slices.Sort(lines)
 	return slices.Compact(lines), context.Cause(ctx)
-}
-
-// unreadFiles tells of the files that a source has not read to their ends, and of a path that matches none.
-func (c *Core) unreadFiles(ctx context.Context, t *target) (problems []string) {
-	var end connector.Position
-	var err error
-	if t.reader == nil {
-		end, err = connector.End(ctx, t.obj, connector.Env{Files: c.options.Files})
-	} else {
-		end, err = t.reader.End(ctx)
-		for _, warning := range t.reader.Status().Warnings {
-			problems = append(problems, warning.Message)
-		}
-	}
-	if err != nil || len(end.Files) == 0 {
-		problems = append(problems, cmp.Or(err, error(noFileMatches(t.obj))).Error())
-	}
-	return problems
-}
-
-func noFileMatches(obj *catalog.Object) *sql.Error {
-	return sql.Errorf(sql.Warning, "no file matches path %q", obj.Connector.Options["path"])
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
 )
 
 // Unknown stands for a figure that does not apply to an object, or cannot be told.
@@ -132,12 +133,10 @@ func (s *sequencer) inputRows(n *node, snapshot *Snapshot) (rows int64) {
 		switch input := s.nodes[id]; {
 		case input.rows != nil:
 			rows += snapshot.Count(input.obj)
-		case input.obj.Connector == nil || input.obj.Connector.Options["connector"] == "file":
+		case input.obj.Connector == nil || connector.TraitsOf(input.obj).CountsBytes:
 			return Unknown
 		default:
-			for partition, offset := range input.Position.Offsets {
-				rows += max(0, offset-input.obj.Connector.Start[partition])
-			}
+			rows += connector.OffsetsRead(input.obj, input.Position)
 		}
 	}
 	return max(rows, n.backfill.rowsRead)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/journal"
 )
@@ -94,7 +95,7 @@ func (s *sequencer) restoreNodes(saved map[catalog.ID]*progress) error {
 func (s *sequencer) noteRestore() error {
 	mark, err := s.store.Meta(storage.RestoredBlob)
 	if mark != nil {
-		s.catalog.MarkRestored()
+		s.catalog.MarkRestored(connector.ChangesOutside)
 		s.options.Logger.Warn("this folder was restored from a backup: sinks, consumer groups and Flink jobs wait for ALTER SYSTEM RESUME")
 	}
 	return err

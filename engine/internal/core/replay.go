@@ -94,7 +94,7 @@ func (s *sequencer) judgeAgain(source *node, view catalog.ID) (*eventtime.Judge,
 		return nil, nil
 	}
 	clock := source.Clock.Rewound()
-	for partition := range source.Position.Offsets {
+	for _, partition := range source.Position.Partitions() {
 		clock.Partition(partition)
 	}
 	if source.obj.Columns[timeColumn(source.obj)].ProcessingTime {

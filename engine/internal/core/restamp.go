@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 )
@@ -29,12 +30,7 @@ func (s *Snapshot) restamped(p *plan.Plan) (lost []*sql.Error) {
 
 // hasTakenMessages reports whether a source has got past where it starts.
 func (s *Snapshot) hasTakenMessages(source *catalog.Object) bool {
-	for partition, offset := range s.sources[source.ID].position.Offsets {
-		if offset > source.Connector.Start[partition] {
-			return true
-		}
-	}
-	return false
+	return connector.OffsetsRead(source, s.sources[source.ID].position) > 0
 }
 
 // warnOfRestamping returns restamped for a new view or sink.

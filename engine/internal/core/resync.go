@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
 )
@@ -75,7 +76,7 @@ func (s *sequencer) succeed(old, built *node) {
 	built.sink.last, built.sink.session = old.sink.last, old.sink.session
 	built.SinkState = old.SinkState
 	built.Delivered, built.Surplus, built.Snapshot = 0, nil, true
-	if old.keepsBacklog() && old.obj.Connector.Format != "plain" {
+	if old.keepsBacklog() && !connector.TraitsOf(old.obj).InsertsOnly {
 		built.Dropped = append(slices.Clip(old.Dropped), droppedBacklog{old.obj.ID + changeLog, old.Delivered})
 		old.sink.bequeathed = true
 	}

@@ -67,7 +67,7 @@ func (n *node) logOwners() (owners []catalog.ID) {
 
 // delivers reports whether an object is a sink whose changes go somewhere.
 func delivers(obj *catalog.Object) bool {
-	return obj.Kind == catalog.Sink && obj.Connector.Options["connector"] != "blackhole"
+	return obj.Kind == catalog.Sink && !connector.TraitsOf(obj).Discards
 }
 
 // keepsBacklog reports whether a node's changes are logged for its connector.

@@ -88,7 +88,7 @@ func (s *Snapshot) Scan(ctx context.Context, obj *catalog.Object, read Read, yie
 func (s *Snapshot) scanSource(ctx context.Context, obj *catalog.Object, read Read, yield func(*changelog.Batch) error) (err error) {
 	progress := s.sources[obj.ID]
 	until := progress.position
-	if len(until.Offsets) == 0 {
+	if !until.Begun() {
 		if until, err = connector.End(ctx, obj, connector.Env{Files: s.core.options.Files}); err != nil {
 			return err
 		}

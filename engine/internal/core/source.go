@@ -36,7 +36,7 @@ type source struct {
 }
 
 // begun reports whether any of a node's messages has been through a step.
-func (n *node) begun() bool { return len(n.Position.Offsets) > 0 }
+func (n *node) begun() bool { return n.Position.Begun() }
 
 // tuneSources starts, stops and reopens readers to suit the graph. A table's
 // connector always runs, and a source's while something in the catalog reads it.

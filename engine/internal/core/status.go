@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -177,8 +176,8 @@ func (s *sequencer) sourceState(n *node) (state State, fault string, partitions 
 		status = n.source.reader.Status()
 	}
 	if partitions = status.Partitions; partitions == nil {
-		for _, number := range slices.Sorted(maps.Keys(n.Position.Offsets)) {
-			partitions = append(partitions, connector.PartitionStatus{Partition: number, Offset: n.Position.Offsets[number]})
+		for _, number := range n.Position.Partitions() {
+			partitions = append(partitions, connector.PartitionStatus{Partition: number, Offset: n.Position.Offset(number)})
 		}
 	}
 	switch {

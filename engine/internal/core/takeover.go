@@ -139,7 +139,7 @@ func (k *courier) takeSnapshot(ctx context.Context) error {
 			WithHint("ALTER SINK ... RESYNC makes one from what its inputs hold now.")}
 	}
 	inexact := k.sinkState().Inexact
-	if !policy.Of(k.obj).Snapshot && k.obj.Connector.Format == "plain" {
+	if !policy.Of(k.obj).Snapshot && connector.TraitsOf(k.obj).InsertsOnly {
 		return refuse("was made with snapshot = false")
 	}
 	snapshot, err := k.core.Snapshot()
@@ -245,8 +245,7 @@ func (s *sequencer) sourcesBehind(n *node) (sources []catalog.ID, only bool) {
 
 // sharesTopic reports whether another sink writes to a topic of the same name as a sink's.
 func (s *sequencer) sharesTopic(n *node) bool {
-	topic := n.obj.Connector.Options["topic"]
-	return topic != "" && slices.ContainsFunc(s.sinks, func(other *node) bool {
-		return other.backfill == nil && other != n && other.obj.Connector.Options["topic"] == topic
+	return slices.ContainsFunc(s.sinks, func(other *node) bool {
+		return other.backfill == nil && other != n && connector.SameDestination(n.obj, other.obj)
 	})
 }

@@ -231,7 +231,7 @@ func (n *node) drained() bool {
 // Otherwise whichever partition was read first would make the backlog of the others late.
 func (n *node) rouse(partitions []connector.PartitionStatus) (roused bool) {
 	for _, status := range partitions {
-		waiting := status.Trouble != nil || status.Offset+status.Lag > n.Position.Offsets[status.Partition]
+		waiting := status.Trouble != nil || status.Offset+status.Lag > n.Position.Offset(status.Partition)
 		if p := n.Clock.Partition(status.Partition); p.Idle && waiting {
 			p.Idle, roused = false, true
 		}

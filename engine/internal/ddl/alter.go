@@ -254,13 +254,10 @@ func duplicateColumn(t *catalog.Object, name string) *sql.Error {
 	return sql.Errorf(sql.DuplicateColumn, "column %q of relation %q already exists", name, t.Name)
 }
 
-// fixedConnectorOptions say what a position is a position in, so they cannot change.
-var fixedConnectorOptions = []string{"connector", "topic", "path", "primary_key", "scan.startup.mode", "transaction.topic"}
-
 func (a *alteration) checkAlterable(list []parser.Option) error {
 	for _, o := range list {
 		own := slices.Contains(optionNames(a.new.Kind), o.Name)
-		if own && !options[o.Name].alterable || a.new.Connector != nil && slices.Contains(fixedConnectorOptions, o.Name) {
+		if own && !options[o.Name].alterable || connector.IsFixed(a.new, o.Name) {
 			return sql.Unsupported("changing the option %q", o.Name).At(o.Pos)
 		}
 	}

@@ -185,7 +185,8 @@ func optionsOf(statement parser.Statement) (list []parser.Option) {
 
 func isSecret(o parser.Option) bool {
 	hasLogin := strings.Contains(o.Value, "://") && strings.Contains(o.Value, "@")
-	return hasLogin || slices.ContainsFunc([]string{"password", "secret", "token", "key.pem"}, func(word string) bool {
+	// The words also catch a secret under a misspelt name.
+	return hasLogin || connector.IsSecret(o.Name) || slices.ContainsFunc([]string{"password", "secret", "token", "key.pem"}, func(word string) bool {
 		return strings.Contains(o.Name, word)
 	})
 }

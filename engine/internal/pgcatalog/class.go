@@ -53,7 +53,7 @@ func classRelations() []system.Relation {
 		}),
 		declare(1417, "pg_foreign_server", "oid oid; srvname name; srvowner, srvfdw oid; srvtype, srvversion text; srvacl, srvoptions _text", func(s scan) {
 			for c := range s.each(catalog.Source) {
-				s.add(row{"oid": c.ID, "srvname": c.Connector.Options["connector"], "srvowner": s.roleOID(c.Owner)})
+				s.add(row{"oid": c.ID, "srvname": c.Connector.Name(), "srvowner": s.roleOID(c.Owner)})
 			}
 		}),
 	}

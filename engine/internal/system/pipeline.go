@@ -63,7 +63,7 @@ func connectorOf(o *catalog.Object) string {
 	case o.Kind == catalog.MaterializedView:
 		return "flink"
 	}
-	return o.Connector.Options["connector"]
+	return o.Connector.Name()
 }
 
 // work is the sum of a dataflow's rows in weir.operators.

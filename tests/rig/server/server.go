@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	_ "github.com/weirdb/weir/connector/builtin"
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/pgwire"
 )
