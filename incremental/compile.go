@@ -2,12 +2,7 @@ package incremental
 
 import (
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/incremental/internal/delay"
 	"github.com/weirdb/weir/incremental/internal/flow"
-	"github.com/weirdb/weir/incremental/internal/group"
-	"github.com/weirdb/weir/incremental/internal/join"
-	"github.com/weirdb/weir/incremental/internal/order"
-	"github.com/weirdb/weir/incremental/internal/over"
 	"github.com/weirdb/weir/incremental/internal/recursion"
 	"github.com/weirdb/weir/incremental/internal/rowwise"
 	"github.com/weirdb/weir/planner/plan"
@@ -120,83 +115,19 @@ func (p *program) place(site *flow.Site, readers []plan.NodeID) error {
 			}
 		}
 	}
-	p.stages[id] = p.build(site)
-	if p.stages[id] == nil {
+	build := implementations[site.Node.Op.Name()]
+	if build == nil {
 		return sql.Unsupported("the %s operator", site.Node.Op.Name())
 	}
+	p.stages[id] = build(p, site)
 	return p.circuit.Err()
 }
 
-// build returns the last of a node's stages, or nil if the node cannot run here.
-func (p *program) build(site *flow.Site) *flow.Stage {
-	switch op := site.Node.Op.(type) {
-	case *plan.Scan:
-		return p.scan(site, op)
-	case *plan.Values:
-		return rowwise.Values(site, op)
-	case *plan.Filter:
-		if op.Lenient {
-			return rowwise.Sift(site, op.Condition)
-		}
-		return rowwise.Filter(site, op.Condition)
-	case *plan.Project:
-		return rowwise.Calculate(site, nil, op.Exprs)
-	case *plan.Union:
-		return rowwise.Union(site, site.From...)
-	case *plan.Expand:
-		return rowwise.Expand(site, op)
-	case *plan.Join:
-		return join.Build(site, op)
-	case *plan.Aggregate:
-		return group.Aggregate(site, op)
-	case *plan.SetOp:
-		return group.SetOp(site, op)
-	case *plan.Sort:
-		return order.Sort(site, op)
-	case *plan.TopN:
-		return order.TopN(site, op)
-	case *plan.Over:
-		return over.Build(site, op)
-	case *plan.Recursive:
-		return recursion.Build(site, op, func(step *plan.Plan, emit func(*changelog.Batch) error) (recursion.Term, error) {
-			return p.compileTerm(site, step, emit)
-		})
-	case *plan.Changes:
-		return p.changes(site, op)
-	case *plan.Kept:
-		stage := rowwise.Union(site)
-		p.leaves = append(p.leaves, leaf{op, stage})
-		return stage
-	case *plan.Argument:
-		stage := rowwise.Union(site)
-		p.arguments[op.Index] = append(p.arguments[op.Index], stage)
-		return stage
-	default:
-		return buildTemporal(site)
-	}
-}
-
-func buildTemporal(site *flow.Site) *flow.Stage {
-	switch op := site.Node.Op.(type) {
-	case *plan.Window:
-		return rowwise.Window(site, op, site.From[0])
-	case *plan.Punctual:
-		return rowwise.Union(site, site.From[0]) // its gate does the work
-	case *plan.Session:
-		return order.Session(site, op)
-	case *plan.AsOf:
-		return join.AsOf(site, op)
-	case *plan.Lookup:
-		return join.Lookup(site, op)
-	case *plan.Hold:
-		return delay.Hold(site, op)
-	case *plan.Throttle:
-		return delay.Throttle(site, op)
-	case *plan.NowFilter:
-		return delay.NowFilter(site, op)
-	default:
-		return nil
-	}
+// recursive adds the stage of a recursion, which lays out its own term.
+func (p *program) recursive(site *flow.Site, op *plan.Recursive) *flow.Stage {
+	return recursion.Build(site, op, func(step *plan.Plan, emit func(*changelog.Batch) error) (recursion.Term, error) {
+		return p.compileTerm(site, step, emit)
+	})
 }
 
 // compileTerm lays out a recursive term. It is maintained from round to round, even in an ad-hoc query.
@@ -216,6 +147,20 @@ func (p *program) scan(site *flow.Site, op *plan.Scan) *flow.Stage {
 	}
 	stage := rowwise.Pick(site, op.Columns)
 	p.leaves = append(p.leaves, leaf{op, stage})
+	return stage
+}
+
+// kept adds the leaf that is fed the rows of an old view's node.
+func (p *program) kept(site *flow.Site, op *plan.Kept) *flow.Stage {
+	stage := rowwise.Union(site)
+	p.leaves = append(p.leaves, leaf{op, stage})
+	return stage
+}
+
+// argument adds a leaf of a recursive term, which its recursion feeds.
+func (p *program) argument(site *flow.Site, op *plan.Argument) *flow.Stage {
+	stage := rowwise.Union(site)
+	p.arguments[op.Index] = append(p.arguments[op.Index], stage)
 	return stage
 }
 

@@ -9,7 +9,7 @@
 //
 //	dataflow.go    a view's interface
 //	run.go         an ad-hoc query's; query.go runs one again
-//	compile.go     from plan nodes to stages
+//	compile.go     from plan nodes to stages; operators.go says what runs each
 //	changes.go     the order of a step's changes, for changes()
 //	frontier.go    event time's progress through a plan
 //	gates.go       where late rows are stopped; late.go takes them there

@@ -125,7 +125,18 @@ func newView(t testing.TB, random *rand.Rand, p *plan.Plan) *view {
 	v.plan, err = plan.Decode(stored)
 	must(t, err)
 	v.open()
+	v.checkDeclaredState()
 	return v
+}
+
+// checkDeclaredState holds each operator to what its plan type says: it opens tables if and only if it declares state.
+func (v *view) checkDeclaredState() {
+	for id, node := range v.flow.Stats() {
+		declared := v.plan.Stateful(plan.NodeID(id))
+		if declared != node.Stateful() {
+			v.t.Errorf("the %s operator: declares state = %t, opens tables = %t", node.Operator, declared, node.Stateful())
+		}
+	}
 }
 
 func must(t testing.TB, err error) {

@@ -2,7 +2,6 @@ package incremental
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/weirdb/weir/changelog"
@@ -30,7 +29,7 @@ func NewQuery(p *plan.Plan) *Query { return &Query{plan: p} }
 // Run is the function Run, for q's plan. Of the options, only Env, Scratch, MaxBytes,
 // and Report with its Clock may differ from one run to the next.
 func (q *Query) Run(ctx context.Context, options Options, read Reader, emit func(*changelog.Batch) error) error {
-	if !q.ran || options.Report != nil || slices.ContainsFunc(q.plan.Nodes, remembers) {
+	if !q.ran || options.Report != nil || !q.plan.Reusable() {
 		q.ran = true
 		return Run(ctx, q.plan, options, read, emit)
 	}
@@ -53,19 +52,6 @@ func (q *Query) Run(ctx context.Context, options Options, read Reader, emit func
 		q.idle.Put(r)
 	}
 	return err
-}
-
-// remembers reports whether a node's operator may keep anything of the rows that have passed it.
-func remembers(n *plan.Node) bool {
-	switch op := n.Op.(type) {
-	case *plan.Values, *plan.Filter, *plan.Project, *plan.Union:
-		return false
-	case *plan.Scan:
-		return len(n.Inputs) > 0
-	case *plan.Sort:
-		return len(op.OrderBy) > 0
-	}
-	return true
 }
 
 // A rerun is a circuit, and the arguments of the run that it is making.

@@ -111,7 +111,7 @@ func (m *matcher) describeOld() {
 			f = nodeForm(plan.NodeID(id), n)
 		}
 		m.oldForms = append(m.oldForms, f)
-		m.stateful = append(m.stateful, len(m.old.Storage(plan.NodeID(id))) > 0 || slices.Contains(plan.Pick(m.stateful, n.Inputs), true))
+		m.stateful = append(m.stateful, m.old.Stateful(plan.NodeID(id)) || slices.Contains(plan.Pick(m.stateful, n.Inputs), true))
 		forgets := isScan && m.Forgets(scan.Relation) || n.Unrepeatable() != ""
 		m.aboveSource = append(m.aboveSource, forgets || slices.Contains(plan.Pick(m.aboveSource, n.Inputs), true))
 	}

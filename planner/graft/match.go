@@ -54,7 +54,7 @@ func (m *matcher) pair(oldNode, newNode *plan.Node) *pairing {
 		offset := len(p.types)
 		shift := func(c int) int { return c + offset }
 		p.columns, p.canonical = append(p.columns, mapped(columns, shift)...), append(p.canonical, mapped(canonical, shift)...)
-		p.conditions = append(p.conditions, mapped(conditions, func(e *expr.Expr) *expr.Expr { return renumber(e, shift) }))
+		p.conditions = append(p.conditions, mapped(conditions, func(e *expr.Expr) *expr.Expr { return plan.Renumber(e, shift) }))
 		p.sides, p.widths, p.types = append(p.sides, [2]renumbering{columns, canonical}), append(p.widths, len(canonical)), append(p.types, oldIn.Types...)
 		p.identical = p.identical && len(conditions) == 0 && slices.Equal(columns, canonical)
 	}
@@ -79,32 +79,17 @@ func (p *pairing) derive() (conditions []*expr.Expr, columns []int, ok bool) {
 	case *plan.Changes:
 		return nil, span(0, len(p.new.Types)), p.identical && !op.Ordinal
 	}
-	// Any other operator may break ties by all of a row's columns, or by the rows around it.
-	oldOp, newOp := rowwise(p.old.Op, p.canonical), rowwise(p.new.Op, p.columns)
+	// An operator that cannot be renumbered may break ties by all of a row's columns, or by the rows around it.
+	oldOp, newOp := p.old.Renumbered(p.canonical.of), p.new.Renumbered(p.columns.of)
 	if newOp == nil || !same(oldOp, newOp) {
 		return nil, nil, false
 	}
 	return p.conditions[0], slices.Concat(p.columns, span(len(p.types), len(p.old.Types))), true
 }
 
-// rowwise returns an operator that takes each row by itself, renumbered. It returns nil for any other.
-func rowwise(op plan.Operator, r renumbering) plan.Operator {
-	switch op := op.(type) {
-	case *plan.Filter:
-		return &plan.Filter{Condition: renumber(op.Condition, r.of), Lenient: op.Lenient}
-	case *plan.Window:
-		return r.window(op)
-	case *plan.Punctual:
-		return &plan.Punctual{Column: r[op.Column]}
-	case *plan.Hold:
-		return &plan.Hold{Columns: mapped(op.Columns, r.of)}
-	}
-	return nil
-}
-
 func (p *pairing) deriveJoin(oldOp, newOp *plan.Join) (conditions []*expr.Expr, columns []int, ok bool) {
 	renumbered := func(op plan.Join, both, left, right renumbering) plan.Join {
-		op.LeftKey, op.RightKey, op.Condition = mapped(op.LeftKey, left.of), mapped(op.RightKey, right.of), renumber(op.Condition, both.of)
+		op.LeftKey, op.RightKey, op.Condition = mapped(op.LeftKey, left.of), mapped(op.RightKey, right.of), plan.Renumber(op.Condition, both.of)
 		sides := [2]renumbering{left, right}
 		for side, e := range op.Expiry {
 			if e != nil {
@@ -157,7 +142,7 @@ func (p *pairing) deriveAggregate(oldOp, newOp *plan.Aggregate) (conditions []*e
 		if len(read) == 0 || slices.ContainsFunc(read, func(c int) bool { return !slices.Contains(have.Group, c) || !plan.Exact(p.types[c]) }) {
 			return nil, nil, false
 		}
-		conditions = append(conditions, renumber(c, func(c int) int { return slices.Index(have.Group, c) }))
+		conditions = append(conditions, plan.Renumber(c, func(c int) int { return slices.Index(have.Group, c) }))
 	}
 	return conditions, columns, true
 }
@@ -217,15 +202,6 @@ func (r renumbering) window(w *plan.Window) *plan.Window {
 		w.Time = r[w.Time]
 	}
 	return w
-}
-
-func renumber(e *expr.Expr, to func(int) int) *expr.Expr {
-	return expr.Rewrite(e, func(n *expr.Expr) *expr.Expr {
-		if n.Op != expr.OpColumn {
-			return n
-		}
-		return expr.Column(to(n.Index), n.Type)
-	})
 }
 
 func mapped[T, U any](all []T, f func(T) U) (results []U) {

@@ -21,38 +21,39 @@ type Builder struct {
 // Add appends an operator, of which it takes ownership, and returns the node
 // that gives its rows. It may add other nodes around it.
 func (b *Builder) Add(op Operator, inputs ...NodeID) NodeID {
-	inputs = slices.Clone(inputs)
-	switch op.(type) {
-	case *Filter, *Project, *Union, *Expand, *Window:
-	default:
-		for i, id := range inputs {
-			inputs[i] = b.dropLate(id)
+	n := &Node{Op: op, Inputs: slices.Clone(inputs)}
+	if !n.Rowwise() {
+		for i, id := range n.Inputs {
+			n.Inputs[i] = b.dropLate(id)
 		}
 	}
+	// These two can take over the work of another node.
 	switch op := op.(type) {
 	case *Aggregate:
-		inputs[0] = b.fuse(op, inputs[0])
-	case *Session:
-		// Where no closed window may be corrected, no row may come that could touch one.
-		if t := b.Node(inputs[0]).Time(op.Time); t != nil && !b.NoLateness && (!b.OnClose || t.Lateness > 0) {
-			op.Grace = min(op.Gap, longestShift)
-		}
+		n.Inputs[0] = b.fuse(op, n.Inputs[0])
 	case *Recursive:
 		op.dropRedundantDistinct()
 	}
-	id := b.add(op, inputs...)
-	if b.OnClose && !b.Node(id).settled {
+	id := b.addNode(n)
+	if b.OnClose && !n.settled {
 		return b.hold(id)
 	}
 	return id
 }
 
+// add appends an operator as it is, with no other nodes around it.
 func (b *Builder) add(op Operator, inputs ...NodeID) NodeID {
-	n := &Node{Op: op, Inputs: inputs, Layout: StateVersion}
+	return b.addNode(&Node{Op: op, Inputs: inputs})
+}
+
+// addNode derives the properties of a node that has only its operator and inputs, and appends it.
+func (b *Builder) addNode(n *Node) NodeID {
 	in := b.plan.InputsOf(n)
-	n.Types = op.types(in)
-	n.Times = b.times(op, in)
-	n.AppendOnly, n.settled = op.appendOnly(in), op.appendOnly(withoutLateRows(in))
+	n.Layout = StateVersion
+	n.Types = n.Op.types(in)
+	n.Times = n.Op.times(b, in)
+	n.AppendOnly = n.Op.appendOnly(in)
+	n.settled = n.Op.appendOnly(withoutLateRows(in))
 	b.plan.Nodes = append(b.plan.Nodes, n)
 	return NodeID(len(b.plan.Nodes) - 1)
 }
@@ -132,11 +133,7 @@ func (b *Builder) Finish(root NodeID) (*Plan, error) {
 	return p, nil
 }
 
-func (n *Node) waitsForClose() bool {
-	aggregate, isAggregate := n.Op.(*Aggregate)
-	_, isHold := n.Op.(*Hold)
-	return isHold || isAggregate && aggregate.OnClose
-}
+func (n *Node) waitsForClose() bool { return n.Op.traits(n).waitsForClose }
 
 // reachable returns the plan of root and the nodes beneath it.
 func (b *Builder) reachable(root NodeID) *Plan {

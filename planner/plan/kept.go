@@ -1,11 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/codec"
-)
+import "github.com/weirdb/weir/sql"
 
 // Kept is a leaf of a replacement that is being filled, and is in no stored plan.
 // It stands for a node of the old view: the rows that it has given, then its changes.
@@ -24,64 +19,27 @@ type JoinSide struct {
 	Side int    `json:"side"`
 }
 
+func init() { register[Kept]() }
+
 // Name implements Operator.
 func (*Kept) Name() string { return "kept" }
 
+func (op *Kept) describe(*describer, []names) NodeText {
+	return NodeText{Title: "Kept from the old view", Columns: numbered(len(op.Types))}
+}
+
 func (op *Kept) types([]*Node) []sql.Type { return op.Types }
 func (*Kept) appendOnly([]*Node) bool     { return false }
+func (*Kept) keyWidth([]int) int          { return noKey }
 
-// Recitable reports whether a node's state holds all the rows that it has given.
-// That of a node which a watermark frees does not.
-func (p *Plan) Recitable(id NodeID) bool {
-	n := p.Nodes[id]
-	// A group's columns are stored only as its key, unless equal values can differ.
-	groupsKnown := func(types []sql.Type) bool {
-		return !Exact(types...) || !slices.ContainsFunc(types, func(t sql.Type) bool { return !codec.KeyDecodes(t) })
-	}
-	switch op := n.Op.(type) {
-	case *Aggregate:
-		return op.TimeKey == nil && op.Sessions == nil && groupsKnown(n.Types[:len(op.Group)])
-	case *SetOp:
-		return groupsKnown(n.Types)
-	case *Join:
-		return !op.Timed() && op.Threshold == nil
-	case *TopN:
-		return op.TimeKey == nil && (op.Limit != NoLimit || op.Numbered)
-	case *Over:
-		return op.TimeKey == nil && OrderTime(p.Nodes[n.Inputs[0]], op.OrderBy) == nil
-	}
-	return false
-}
+func (*Kept) times(*Builder, []*Node) []Time       { return nil }
+func (*Kept) closesBy(*Node, []*Node) []TimeSource { return nil }
+func (*Kept) padded(*Plan, *Node, []int) bool      { return false }
 
-// Unrepeatable names a node's operator if its rows depend on when its input came, so that it would not give them again.
-func (n *Node) Unrepeatable() string {
-	switch n.Op.(type) {
-	case *Changes:
-		return "changes()"
-	case *Lookup:
-		return "a join as of processing time"
-	}
-	return ""
-}
+func (*Kept) storage(*Node, []*Node) []Storage   { return nil }
+func (*Kept) recitable(*Node, []*Node) bool      { return false }
+func (*Kept) endless(Relations, []string) string { return "" }
 
-// Timed reports whether a watermark frees any of the join's state.
-func (op *Join) Timed() bool { return op.TimeKey != nil || op.Expiry != [2]*Expiry{} }
-
-// Drops returns the columns of an input in which a NULL makes a row count for nothing.
-func (op *Join) Drops(side int) (columns []int) {
-	if op.Kind == FullJoin || side == 0 && op.Kind != InnerJoin && op.Kind != SemiJoin {
-		return nil
-	}
-	for i, column := range [2][]int{op.LeftKey, op.RightKey}[side] {
-		if op.NullsEqual == nil || !op.NullsEqual[i] {
-			columns = append(columns, column)
-		}
-	}
-	return columns
-}
-
-// Stores reports whether a view's join keeps for good each row of an input, but those with a NULL in a dropped column.
-func (op *Join) Stores(side int) (stores bool, dropped []int) {
-	countsOnly := side == 1 && op.Condition == nil && (op.Kind == SemiJoin || op.Kind == AntiJoin || op.Kind == MarkJoin)
-	return !op.Timed() && op.Threshold == nil && op.Kind != SingleJoin && !countsOnly, op.Drops(side)
-}
+func (*Kept) repeatability() repeatability      { return repeatable }
+func (*Kept) traits(*Node) traits               { return traits{} }
+func (*Kept) renumbered(func(int) int) Operator { return nil }

@@ -35,12 +35,13 @@ func (p *Plan) Deadlines() []Deadlines {
 	all := make([]Deadlines, len(p.Nodes))
 	for id, n := range slices.Backward(p.Nodes) {
 		own := &all[id]
-		if op, ok := n.Op.(*Aggregate); ok && op.TimeKey != nil {
-			own.Output = addDeadline(own.Output, Deadline{Column: *op.TimeKey})
-		}
 		own.Inputs = make([][]Deadline, len(n.Inputs))
-		for _, by := range closesBy(n, p.InputsOf(n)) {
-			own.Inputs[by.Input] = addDeadline(own.Inputs[by.Input], Deadline{}.through(by))
+		for _, by := range n.Op.closesBy(n, p.InputsOf(n)) {
+			if by.Input == ownOutput {
+				own.Output = addDeadline(own.Output, Deadline{}.through(by))
+			} else {
+				own.Inputs[by.Input] = addDeadline(own.Inputs[by.Input], Deadline{}.through(by))
+			}
 		}
 		for _, d := range own.Output {
 			for _, from := range n.Time(d.Column).From {
@@ -85,71 +86,15 @@ func addDeadline(list []Deadline, d Deadline) []Deadline {
 	return append(list, Deadline{Column: d.Column})
 }
 
-// closesBy lists the input columns by whose frontiers a node closes or frees its state.
-func closesBy(n *Node, in []*Node) (columns []TimeSource) {
-	add := func(input, column int) {
-		if in[input].Time(column) != nil {
-			columns = append(columns, TimeSource{Input: input, Column: column})
-		}
-	}
-	addSession := func(op *Session) {
-		if in[0].Time(op.Time) != nil {
-			columns = append(columns, TimeSource{Column: op.Time, Grace: op.Grace})
-		}
-	}
-	switch op := n.Op.(type) {
-	case *Aggregate:
-		// One with a TimeKey also closes by that column of its output.
-		if op.Sessions != nil {
-			addSession(op.Sessions)
-		}
-		if op.Windows != nil && op.OnClose && op.Group[*op.TimeKey] == len(in[0].Types) {
-			add(0, op.Windows.Time) // Its panes close before a window's start does.
-		}
-	case *Session:
-		addSession(op)
-	case *TopN:
-		if op.TimeKey != nil {
-			add(0, op.Partition[*op.TimeKey])
-		}
-	case *Over:
-		if op.TimeKey != nil {
-			add(0, op.Partition[*op.TimeKey])
-		} else if order := OrderTime(in[0], op.OrderBy); order != nil && op.Local() {
-			add(0, order.Column)
-		}
-	case *Join:
-		if op.TimeKey != nil {
-			add(0, op.LeftKey[*op.TimeKey])
-			add(1, op.RightKey[*op.TimeKey])
-		}
-		for side, expiry := range op.Expiry {
-			if expiry != nil {
-				add(1-side, expiry.Against)
-			}
-		}
-	case *AsOf:
-		if len(n.Times) > 0 {
-			add(0, op.LeftTime)
-			add(1, op.RightTime)
-		}
-	case *Hold:
-		for _, column := range op.Columns {
-			add(0, column)
-		}
-	case *Punctual:
-		add(0, op.Column)
-	}
-	return columns
-}
+// ownOutput stands for an input's number where an operator closes its state by a column of its own output.
+const ownOutput = -1
 
-// Rowwise reports whether a node gives all that comes of a row at once, and remembers nothing of it.
-func (n *Node) Rowwise() bool {
-	switch n.Op.(type) {
-	case *Filter, *Project, *Union, *Expand, *Window:
-		return true
+// frontierOf lists an input's column if it has a frontier, and nothing otherwise.
+func frontierOf(in []*Node, input, column int) []TimeSource {
+	if in[input].Time(column) == nil {
+		return nil
 	}
-	return false
+	return []TimeSource{{Input: input, Column: column}}
 }
 
 // Peers gives, for each relation whose frontier meets others' in a union or a join, those others.
@@ -163,12 +108,14 @@ func (p *Plan) Peers() map[changelog.RelationID][]changelog.RelationID {
 		if scan, ok := n.Op.(*Scan); ok {
 			met = append(met, scan.Relation)
 		}
-		followed := closesBy(n, p.InputsOf(n))
+		followed := n.Op.closesBy(n, p.InputsOf(n))
 		for _, t := range n.Times {
 			followed = append(followed, t.From...)
 		}
 		for _, from := range followed {
-			met = distinct(met, beneath[n.Inputs[from.Input]])
+			if from.Input != ownOutput {
+				met = distinct(met, beneath[n.Inputs[from.Input]])
+			}
 		}
 		for _, relation := range met {
 			if len(met) > 1 {

@@ -1,70 +1,99 @@
 package plan
 
-// Name implements Operator.
-func (*Scan) Name() string { return "scan" }
+import (
+	"fmt"
+	"slices"
 
-// Name implements Operator.
-func (*Values) Name() string { return "values" }
+	"github.com/weirdb/weir/sql/expr"
+)
 
-// Name implements Operator.
-func (*Filter) Name() string { return "filter" }
+// names holds what a description calls each column of a node.
+type names []string
 
-// Name implements Operator.
-func (*Project) Name() string { return "project" }
+// maxName bounds the name of a computed column, which may repeat in the next one's.
+const maxName = 60
 
-// Name implements Operator.
-func (*Union) Name() string { return "union" }
+func shorten(s string) string {
+	if runes := []rune(s); len(runes) > maxName {
+		return string(runes[:maxName]) + "..."
+	}
+	return s
+}
 
-// Name implements Operator.
-func (*Join) Name() string { return "join" }
+// shortened names computed columns after the texts of their expressions.
+func shortened(texts []string) names {
+	short := make(names, len(texts))
+	for i, t := range texts {
+		short[i] = shorten(t)
+	}
+	return short
+}
 
-// Name implements Operator.
-func (*Aggregate) Name() string { return "aggregate" }
+// numbered names n columns that have nothing better to go by.
+func numbered(n int) names {
+	columns := make(names, n)
+	for i := range columns {
+		columns[i] = fmt.Sprintf("column%d", i+1)
+	}
+	return columns
+}
 
-// Name implements Operator.
-func (*SetOp) Name() string { return "set operation" }
+func (ns names) with(more ...string) names { return slices.Concat(ns, more) }
 
-// Name implements Operator.
-func (*Expand) Name() string { return "expand" }
+// apart returns others with primes on the names that ns has too.
+func (ns names) apart(others names) names {
+	others = slices.Clone(others)
+	for i := range others {
+		for slices.Contains(ns, others[i]) {
+			others[i] += "'"
+		}
+	}
+	return others
+}
 
-// Name implements Operator.
-func (*Recursive) Name() string { return "recursive" }
+func (ns names) pick(positions []int) names { return Pick(ns, positions) }
 
-// Name implements Operator.
-func (*Argument) Name() string { return "argument" }
+// format prints e, and nothing for nil.
+func (ns names) format(e *expr.Expr) string {
+	if e == nil {
+		return ""
+	}
+	return expr.Format(e, func(i int) string { return ns[i] })
+}
 
-// Name implements Operator.
-func (*Sort) Name() string { return "sort" }
+func (ns names) formatAll(exprs []*expr.Expr) []string {
+	texts := make([]string, len(exprs))
+	for i, e := range exprs {
+		texts[i] = ns.format(e)
+	}
+	return texts
+}
 
-// Name implements Operator.
-func (*TopN) Name() string { return "top-n" }
+// between prints a subject with its bounds, either of which may be nil.
+func (ns names) between(subject string, lower, upper *Bound) string {
+	if lower != nil {
+		subject = ns.format(lower.Value) + " <" + when(lower.Inclusive, "=") + " " + subject
+	}
+	if upper != nil {
+		subject += " <" + when(upper.Inclusive, "=") + " " + ns.format(upper.Value)
+	}
+	return subject
+}
 
-// Name implements Operator.
-func (*Over) Name() string { return "over" }
+func (ns names) order(keys []SortKey) string {
+	var texts []string
+	for _, k := range keys {
+		nulls := when(k.NullsFirst && !k.Desc, " nulls first") + when(!k.NullsFirst && k.Desc, " nulls last")
+		texts = append(texts, ns[k.Column]+when(k.Desc, " desc")+nulls)
+	}
+	return clause(" order by ", texts...)
+}
 
-// Name implements Operator.
-func (*Window) Name() string { return "window" }
+func (ns names) partition(columns []int) string { return clause(" partition by ", ns.pick(columns)...) }
 
-// Name implements Operator.
-func (*Session) Name() string { return "session" }
-
-// Name implements Operator.
-func (*AsOf) Name() string { return "asof join" }
-
-// Name implements Operator.
-func (*Lookup) Name() string { return "lookup join" }
-
-// Name implements Operator.
-func (*NowFilter) Name() string { return "now filter" }
-
-// Name implements Operator.
-func (*Throttle) Name() string { return "throttle" }
-
-// Name implements Operator.
-func (*Changes) Name() string { return "changes" }
-
-// Name implements Operator.
-func (*Hold) Name() string { return "hold" }
-
-// Name implements Operator.
-func (*Punctual) Name() string { return "punctual" }
+func (ns names) filter(column *int) string {
+	if column == nil {
+		return ""
+	}
+	return " filter " + ns[*column]
+}

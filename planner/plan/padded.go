@@ -37,53 +37,20 @@ func timeColumns(n *Node) (columns []int) {
 
 // padded reports whether a row of a node may be padded in all of the given time columns.
 func (p *Plan) padded(n *Node, columns []int) bool {
-	if len(columns) == 0 {
-		return true
-	}
-	in := p.InputsOf(n)
-	// below reports the same of an input's columns that those follow from.
-	below := func(input int) bool {
-		var from []int
-		for _, column := range columns {
-			for _, s := range n.Time(column).From {
-				if s.Input == input {
-					from = append(from, s.Column)
-				}
-			}
-		}
-		return p.padded(in[input], from)
-	}
-	switch op := n.Op.(type) {
-	case *Scan:
-		read := Pick(op.Columns, columns)
-		return containsAll(op.Padding.Columns, read) && (op.Padding.All || !containsAll(read, op.TimeColumns))
-	case *Join:
-		return p.paddedByJoin(op, in, columns)
-	case *Union:
-		for input := range in {
-			if below(input) {
-				return true
-			}
-		}
-		return false
-	}
-	return len(in) > 0 && !n.cutsWindows() && below(0)
+	return len(columns) == 0 || n.Op.padded(p, n, columns)
 }
 
-func (p *Plan) paddedByJoin(op *Join, in []*Node, columns []int) bool {
-	var sides [2][]int
+// paddedInInput reports the same of the columns of one input from which the given ones follow.
+func (p *Plan) paddedInInput(n *Node, input int, columns []int) bool {
+	var from []int
 	for _, column := range columns {
-		side := min(column/len(in[0].Types), 1)
-		sides[side] = append(sides[side], column-side*len(in[0].Types))
+		for _, s := range n.Time(column).From {
+			if s.Input == input {
+				from = append(from, s.Column)
+			}
+		}
 	}
-	left, right := p.padded(in[0], sides[0]), p.padded(in[1], sides[1])
-	switch op.Kind {
-	case InnerJoin:
-		return left && right
-	case FullJoin:
-		return left || right
-	}
-	return left
+	return p.padded(p.Nodes[n.Inputs[input]], from)
 }
 
 func containsAll(set, some []int) bool {
@@ -91,15 +58,7 @@ func containsAll(set, some []int) bool {
 }
 
 // cutsWindows reports whether a node puts rows in windows, and so drops those that have no time.
-func (n *Node) cutsWindows() bool {
-	switch op := n.Op.(type) {
-	case *Window, *Session:
-		return true
-	case *Aggregate:
-		return op.Windows != nil || op.Sessions != nil
-	}
-	return false
-}
+func (n *Node) cutsWindows() bool { return n.Op.traits(n).cutsWindows }
 
 // withFallbacks returns the columns for a Hold of a node: the given ones, and if a row may be padded in those, its other times.
 func (p *Plan) withFallbacks(n *Node, columns ...int) []int {

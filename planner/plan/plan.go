@@ -6,19 +6,22 @@
 //
 // Read it in this order:
 //
-//	plan.go        nodes, their properties and the stored form
-//	relational.go  scans, filters, joins, aggregates and set operations
-//	ordered.go     sorts, top-N and window functions
-//	temporal.go    windows and the other operators that follow time
-//	calendar.go    windows of whole days in a time zone
-//	builder.go     putting a plan together
-//	times.go       which columns have frontiers
-//	late.go        which rows come too late for them
-//	interval.go    what a join's condition says about time
-//	fuse.go        aggregates that cut their own windows
-//	threshold.go   joins that only compare with a changing value
-//	storage.go     what each operator keeps, in words
-//	kept.go        what a replacement can have from that
+//	plan.go       nodes and the stored form
+//	operator.go   what every operator declares about itself
+//	filter.go     a small example; each operator has a file that is named after it
+//	builder.go    putting a plan together
+//	summary.go    what the declarations say of a node or a whole plan
+//	storage.go    the state that a view keeps
+//	describe.go   a plan in words; names.go has those for columns
+//	times.go      how frontiers follow from each other
+//	late.go       which rows come too late for them
+//	padded.go     rows that an outer join has left with no time
+//	calendar.go   windows of whole days in a time zone
+//	interval.go   what a join's condition says about time
+//	fuse.go       aggregates that cut their own windows
+//	threshold.go  joins that only compare with a changing value
+//
+// docs/operators.md has a guide to adding an operator.
 package plan
 
 import (
@@ -100,40 +103,6 @@ type TimeSource struct {
 	EndOf   *Window `json:"endOf,omitempty"`
 }
 
-// An Operator is a pointer to one of this package's operator types.
-type Operator interface {
-	// Name is the operator's name in stored plans and statistics.
-	Name() string
-	// types returns the output's types, given the inputs.
-	types(in []*Node) []sql.Type
-	// appendOnly reports whether the operator never retracts, given the inputs.
-	appendOnly(in []*Node) bool
-}
-
-// operators makes an empty operator of each kind, for decoding.
-var operators = []func() Operator{
-	empty[Scan], empty[Values], empty[Filter], empty[Project], empty[Union], empty[Join],
-	empty[Aggregate], empty[SetOp], empty[Expand], empty[Recursive], empty[Argument],
-	empty[Sort], empty[TopN], empty[Over],
-	empty[Window], empty[Session], empty[AsOf], empty[Lookup], empty[NowFilter], empty[Throttle], empty[Changes],
-	empty[Hold], empty[Punctual], empty[Kept],
-}
-
-func empty[T any, P interface {
-	*T
-	Operator
-}]() Operator {
-	return P(new(T))
-}
-
-// Operators returns the name of each kind of operator.
-func Operators() (names []string) {
-	for _, newOperator := range operators {
-		names = append(names, newOperator().Name())
-	}
-	return names
-}
-
 // Root returns the node that gives the result.
 func (p *Plan) Root() *Node { return p.Nodes[len(p.Nodes)-1] }
 
@@ -151,30 +120,6 @@ func (p *Plan) Reads() map[changelog.RelationID][]int {
 		}
 	}
 	return reads
-}
-
-// LookupRelations returns the relations that the right side of a Lookup reads.
-// A backfill must finish them first, or early rows would find nothing.
-func (p *Plan) LookupRelations() []changelog.RelationID {
-	var relations []changelog.RelationID
-	for id, beneath := range slices.Backward(p.LookedUp()) {
-		if scan, ok := p.Nodes[id].Op.(*Scan); ok && beneath && !slices.Contains(relations, scan.Relation) {
-			relations = append(relations, scan.Relation)
-		}
-	}
-	return relations
-}
-
-// LookedUp says of each node whether the right side of a Lookup reads it.
-func (p *Plan) LookedUp() []bool {
-	beneath := make([]bool, len(p.Nodes))
-	for id, n := range slices.Backward(p.Nodes) {
-		_, isLookup := n.Op.(*Lookup)
-		for i, in := range n.Inputs {
-			beneath[in] = beneath[in] || beneath[id] || isLookup && i == 1
-		}
-	}
-	return beneath
 }
 
 // Time returns the description of a column's frontier, or nil if it has none.
@@ -230,13 +175,14 @@ func (n *Node) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return err
 	}
-	if *n = Node(stored.nodeFields); n.Layout > StateVersion {
+	*n = Node(stored.nodeFields)
+	if n.Layout > StateVersion {
 		return fmt.Errorf("the state of a %s has version %d, and this build reads up to version %d", stored.Name, n.Layout, StateVersion)
 	}
-	for _, newOperator := range operators {
-		if n.Op = newOperator(); n.Op.Name() == stored.Name {
-			return json.Unmarshal(stored.Settings, n.Op)
-		}
+	newOperator := operators[stored.Name]
+	if newOperator == nil {
+		return fmt.Errorf("unknown operator %q", stored.Name)
 	}
-	return fmt.Errorf("unknown operator %q", stored.Name)
+	n.Op = newOperator()
+	return json.Unmarshal(stored.Settings, n.Op)
 }

@@ -6,16 +6,29 @@ import (
 	"github.com/weirdb/weir/changelog"
 )
 
+// Rowwise reports whether a node gives all that comes of a row at once, and remembers nothing of it.
+func (n *Node) Rowwise() bool { return n.Op.traits(n).rowwise }
+
+// Unrepeatable names a node's operator if its rows depend on when its input came, so that it would not give them again.
+func (n *Node) Unrepeatable() string { return n.Op.repeatability().history }
+
+// DependsOnTiming reports whether a node's rows depend on when its inputs changed.
+// If they do, running its plan as a query may not give the rows that the view has.
+func (n *Node) DependsOnTiming() bool { return n.Op.repeatability().onTiming }
+
+// Renumbered returns a copy of a node's operator that reads each input column at another position.
+// It returns nil unless the operator treats each row by the columns that it names, whatever the other columns and rows.
+func (n *Node) Renumbered(to func(column int) int) Operator { return n.Op.renumbered(to) }
+
+// Reusable reports whether an ad-hoc query's operators can run again, because none remembers a row.
+func (p *Plan) Reusable() bool {
+	return !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return !n.Op.traits(n).reusable })
+}
+
 // Stateless reports whether the plan only passes its inputs' changes on, one by
 // one. Such a plan is not harmed by a change to a window that has closed.
 func (p *Plan) Stateless() bool {
-	return !slices.ContainsFunc(p.Nodes, func(n *Node) bool {
-		switch n.Op.(type) {
-		case *Scan, *Filter, *Project, *Changes:
-			return false
-		}
-		return true
-	})
+	return !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return !n.Op.traits(n).passesThrough })
 }
 
 // DependsOnSteps reports whether the plan's net result can differ when the input
@@ -24,13 +37,7 @@ func (p *Plan) Stateless() bool {
 // It assumes that a row which came behind a watermark is still given with the
 // frontiers that it was judged by, so that a merged step leaves out the same rows.
 func (p *Plan) DependsOnSteps() bool {
-	return slices.ContainsFunc(p.Nodes, func(n *Node) bool {
-		switch n.Op.(type) {
-		case *Lookup, *Changes, *Punctual, *Recursive:
-			return true
-		}
-		return false
-	})
+	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Op.repeatability().onSteps })
 }
 
 // A ScanUse says what one scan relies on in the relation that it reads.

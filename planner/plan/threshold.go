@@ -34,23 +34,26 @@ func (p *Plan) findThresholds() {
 		}
 		below := p.Nodes[n.Inputs[0]]
 		if join, ok := below.Op.(*Join); ok && join.Kind == InnerJoin && !join.Timed() && join.Condition != nil {
-			join.Threshold = p.threshold(join, p.InputsOf(below), project.Exprs)
+			join.Threshold = p.threshold(join, below, project.Exprs)
 		}
 	}
 }
 
-func (p *Plan) threshold(join *Join, in []*Node, read []*expr.Expr) *Threshold {
+func (p *Plan) threshold(join *Join, n *Node, read []*expr.Expr) *Threshold {
 	comparison, ok := join.Condition.Comparison()
 	if !ok || comparison == "=" || comparison == "<>" {
 		return nil
 	}
+	in := p.InputsOf(n)
 	within := func(side int, exprs ...*expr.Expr) bool {
 		return !slices.ContainsFunc(expr.Columns(exprs...), func(c int) bool { return (c >= len(in[0].Types)) != (side == 1) })
 	}
-	keys := len(join.LeftKey)
+	keys, widths := len(join.LeftKey), p.keyWidths()
+	// isSummary reports whether a side is likely to have one changing row for each value of the join's key.
+	isSummary := func(side int) bool { return widths[n.Inputs[side]] <= keys }
 	for side := range in {
 		// With no key, sorting one side beats pairing all rows whatever the other is.
-		if !p.isSummary(in[1-side], keys) && (keys > 0 || p.isSummary(in[side], keys)) {
+		if !isSummary(1-side) && (keys > 0 || isSummary(side)) {
 			continue
 		}
 		for i, value := range join.Condition.Args {
@@ -63,18 +66,11 @@ func (p *Plan) threshold(join *Join, in []*Node, read []*expr.Expr) *Threshold {
 	return nil
 }
 
-// isSummary reports whether n is likely to have one changing row for each value of a key with so many columns.
-func (p *Plan) isSummary(n *Node, keyColumns int) bool {
-	switch op := n.Op.(type) {
-	case *Project, *Filter:
-		return p.isSummary(p.Nodes[n.Inputs[0]], keyColumns)
-	case *Join:
-		return op.Kind == SingleJoin || p.isSummary(p.Nodes[n.Inputs[0]], keyColumns) && p.isSummary(p.Nodes[n.Inputs[1]], keyColumns)
-	case *Aggregate:
-		return len(op.Group) <= keyColumns
-	case *TopN:
-		return op.Limit == 1 && len(op.Partition) <= keyColumns
-	default:
-		return false
+// keyWidths estimates, for each node, how many columns it takes to identify one of its rows.
+func (p *Plan) keyWidths() []int {
+	widths := make([]int, len(p.Nodes))
+	for id, n := range p.Nodes {
+		widths[id] = n.Op.keyWidth(Pick(widths, n.Inputs))
 	}
+	return widths
 }

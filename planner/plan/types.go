@@ -4,93 +4,10 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
 )
 
 var bigint = sql.Int8.Type()
-
-func (op *Scan) types([]*Node) []sql.Type       { return op.Types }
-func (op *Values) types([]*Node) []sql.Type     { return op.Types }
-func (*Filter) types(in []*Node) []sql.Type     { return in[0].Types }
-func (*Union) types(in []*Node) []sql.Type      { return in[0].Types }
-func (*SetOp) types(in []*Node) []sql.Type      { return in[0].Types }
-func (*Recursive) types(in []*Node) []sql.Type  { return in[0].Types }
-func (op *Argument) types([]*Node) []sql.Type   { return op.Types }
-func (*Sort) types(in []*Node) []sql.Type       { return in[0].Types }
-func (op *Window) types(in []*Node) []sql.Type  { return withBounds(in[0], op.Time) }
-func (op *Session) types(in []*Node) []sql.Type { return withBounds(in[0], op.Time) }
-func (*AsOf) types(in []*Node) []sql.Type       { return slices.Concat(in[0].Types, in[1].Types) }
-func (*Lookup) types(in []*Node) []sql.Type     { return slices.Concat(in[0].Types, in[1].Types) }
-func (*NowFilter) types(in []*Node) []sql.Type  { return in[0].Types }
-func (*Hold) types(in []*Node) []sql.Type       { return in[0].Types }
-func (*Punctual) types(in []*Node) []sql.Type   { return in[0].Types }
-func (*Throttle) types(in []*Node) []sql.Type   { return in[0].Types }
-
-func (op *Changes) types(in []*Node) []sql.Type {
-	types := slices.Concat([]sql.Type{bigint, bigint}, in[0].Types)
-	if op.Ordinal {
-		types = append(types, bigint)
-	}
-	return types
-}
-
-func (op *Project) types([]*Node) []sql.Type {
-	types := make([]sql.Type, len(op.Exprs))
-	for i, e := range op.Exprs {
-		types[i] = e.Type
-	}
-	return types
-}
-
-func (op *Join) types(in []*Node) []sql.Type {
-	switch op.Kind {
-	case SemiJoin, AntiJoin:
-		return in[0].Types
-	case MarkJoin:
-		return extend(in[0].Types, sql.Bool.Type())
-	default:
-		return slices.Concat(in[0].Types, in[1].Types)
-	}
-}
-
-func (op *Aggregate) types(in []*Node) []sql.Type {
-	types := in[0].Types
-	if op.Windows != nil {
-		types = withBounds(in[0], op.Windows.Time)
-	} else if op.Sessions != nil {
-		types = withBounds(in[0], op.Sessions.Time)
-	}
-	types = Pick(types, op.Group)
-	for _, call := range op.Calls {
-		types = append(types, call.Type)
-	}
-	return types
-}
-
-func (op *Expand) types(in []*Node) []sql.Type {
-	types := slices.Clone(in[0].Types)
-	for _, call := range op.Calls {
-		types = append(types, call.Types...)
-	}
-	if op.Ordinality {
-		types = append(types, bigint)
-	}
-	return types
-}
-
-func (op *TopN) types(in []*Node) []sql.Type {
-	if op.Numbered {
-		return extend(in[0].Types, bigint)
-	}
-	return in[0].Types
-}
-
-func (op *Over) types(in []*Node) []sql.Type {
-	types := slices.Clone(in[0].Types)
-	for _, call := range op.Calls {
-		types = append(types, call.Type)
-	}
-	return types
-}
 
 // withBounds returns n's types followed by those of window_start and window_end.
 func withBounds(n *Node, time int) []sql.Type {
@@ -121,5 +38,29 @@ func Exact(types ...sql.Type) bool {
 		default:
 			return false
 		}
+	})
+}
+
+// allAppendOnly reports whether none of the nodes ever retracts a row.
+func allAppendOnly(in []*Node) bool {
+	return !slices.ContainsFunc(in, func(n *Node) bool { return !n.AppendOnly })
+}
+
+// renumberColumns returns the new position of each of some columns.
+func renumberColumns(columns []int, to func(column int) int) []int {
+	var moved []int
+	for _, column := range columns {
+		moved = append(moved, to(column))
+	}
+	return moved
+}
+
+// Renumber returns e with each column that it reads at another position.
+func Renumber(e *expr.Expr, to func(column int) int) *expr.Expr {
+	return expr.Rewrite(e, func(n *expr.Expr) *expr.Expr {
+		if n.Op != expr.OpColumn {
+			return n
+		}
+		return expr.Column(to(n.Index), n.Type)
 	})
 }

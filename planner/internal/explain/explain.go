@@ -3,8 +3,6 @@ package explain
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/plan"
@@ -23,11 +21,11 @@ type Subject struct {
 // Lines returns the plan as a tree, one operator to a line, with its inputs
 // below it. A node with several readers is labelled, and printed once.
 func (s Subject) Lines() []string {
+	description := s.Plan.Describe(s.relations())
 	var lines []string
-	d := s.describe(s.Plan, nil)
-	d.print(&lines, plan.NodeID(len(s.Plan.Nodes)-1), "", "")
+	newTree(description, s.notes).print(&lines, root(s.Plan), "", "")
 	if s.Maintained {
-		lines = append(lines, d.result())
+		lines = append(lines, result(description))
 	}
 	return lines
 }
@@ -35,94 +33,73 @@ func (s Subject) Lines() []string {
 // Titles returns the line of each node.
 func (s Subject) Titles() []string {
 	var titles []string
-	for _, n := range s.describe(s.Plan, nil).nodes {
-		titles = append(titles, n.title)
+	for _, n := range s.Plan.Describe(s.relations()).Nodes {
+		titles = append(titles, n.Title)
 	}
 	return titles
 }
 
-// A description has the words for each node of a plan.
-type description struct {
-	Subject
-	nodes   []nodeText
+// relations returns what the plan's operators need to know of the scanned objects.
+func (s Subject) relations() plan.Relations {
+	relations := plan.Relations{}
+	for id, object := range s.Objects {
+		relation := plan.Relation{
+			Name:    object.Name,
+			Key:     object.Key,
+			IsIndex: object.Kind == catalog.Index,
+			Endless: object.Kind == catalog.Source || object.AppendOnly && object.Options["ttl"] == "",
+		}
+		for _, column := range object.Columns {
+			relation.Columns = append(relation.Columns, column.Name)
+		}
+		relations[id] = relation
+	}
+	return relations
+}
+
+func root(p *plan.Plan) plan.NodeID { return plan.NodeID(len(p.Nodes) - 1) }
+
+// A tree prints the nodes of one plan.
+type tree struct {
+	*plan.Description
+	// notes returns the lines that go under a node's title.
+	notes   func(plan.NodeID) []string
 	readers []int
-	labels  map[plan.NodeID]int
+	// labels numbers the nodes that have been printed and have several readers.
+	labels map[plan.NodeID]int
 }
 
-type nodeText struct {
-	title   string
-	columns names
-	step    *description
-}
-
-// describe describes p. If that is a recursive step, arguments names the columns of its arguments.
-func (s Subject) describe(p *plan.Plan, arguments []names) *description {
-	s.Plan = p
-	d := &description{Subject: s, readers: make([]int, len(p.Nodes)), labels: map[plan.NodeID]int{}}
-	for _, n := range p.Nodes {
-		var in []names
-		for _, id := range n.Inputs {
-			d.readers[id]++
-			in = append(in, d.nodes[id].columns)
+func newTree(description *plan.Description, notes func(plan.NodeID) []string) *tree {
+	t := &tree{Description: description, notes: notes, readers: make([]int, len(description.Nodes)), labels: map[plan.NodeID]int{}}
+	for _, n := range description.Plan.Nodes {
+		for _, in := range n.Inputs {
+			t.readers[in]++
 		}
-		if len(in) == 2 {
-			in[1] = in[0].apart(in[1])
-		}
-		var text nodeText
-		switch op := n.Op.(type) {
-		case *plan.Argument:
-			text = nodeText{title: argumentTitle(op), columns: arguments[op.Index]}
-		case *plan.Recursive:
-			in[0] = numbered(len(in[0]))
-			// The node's notes cover its step's state.
-			step := Subject{Objects: s.Objects}.describe(op.Step, in)
-			text = nodeText{title: "Recursive union" + flag(op.All, " all"), columns: in[0], step: step}
-		default:
-			text.title, text.columns = s.operator(n, in)
-		}
-		d.nodes = append(d.nodes, text)
 	}
-	return d
+	return t
 }
 
-func argumentTitle(op *plan.Argument) string {
-	if op.Index == 0 {
-		return "Working table"
-	}
-	return fmt.Sprintf("Input %d of the recursion", op.Index+1)
-}
-
-func (d *description) print(lines *[]string, id plan.NodeID, first, indent string) {
-	n, text := d.Plan.Nodes[id], d.nodes[id]
-	if label, printed := d.labels[id]; printed {
+// print appends the lines of a node and its inputs. The first starts with first, and the others with indent.
+func (t *tree) print(lines *[]string, id plan.NodeID, first, indent string) {
+	n, text := t.Plan.Nodes[id], t.Nodes[id]
+	if label, printed := t.labels[id]; printed {
 		*lines = append(*lines, fmt.Sprintf("%sSame as [%d]", first, label))
 		return
 	}
-	if d.readers[id] > 1 && len(n.Inputs) > 0 {
-		d.labels[id] = len(d.labels) + 1
-		text.title = fmt.Sprintf("[%d] %s", d.labels[id], text.title)
+	if t.readers[id] > 1 && len(n.Inputs) > 0 {
+		t.labels[id] = len(t.labels) + 1
+		text.Title = fmt.Sprintf("[%d] %s", t.labels[id], text.Title)
 	}
-	*lines = append(*lines, first+text.title)
-	for _, note := range d.notes(id) {
+	*lines = append(*lines, first+text.Title)
+	for _, note := range t.notes(id) {
 		*lines = append(*lines, indent+"  "+note)
 	}
 	for _, in := range n.Inputs {
-		d.print(lines, in, indent+"-> ", indent+"   ")
+		t.print(lines, in, indent+"-> ", indent+"   ")
 	}
-	if step := text.step; step != nil {
-		step.print(lines, plan.NodeID(len(step.nodes)-1), indent+"-> Step: ", indent+"   ")
+	if text.Step != nil {
+		// The node's own notes cover its step's state.
+		noNotes := func(plan.NodeID) []string { return nil }
+		newTree(text.Step, noNotes).print(lines, root(text.Step.Plan), indent+"-> Step: ", indent+"   ")
 	}
-}
-
-func flag(set bool, text string) string {
-	if set {
-		return text
-	}
-	return ""
-}
-
-// clause returns the items after a word, or nothing if there are none.
-func clause(word string, items ...string) string {
-	items = slices.DeleteFunc(slices.Clone(items), func(s string) bool { return s == "" })
-	return flag(len(items) > 0, word+strings.Join(items, ", "))
 }

@@ -5,49 +5,58 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 )
 
 // notes returns what is to be said of a node, beside its title.
-func (d *description) notes(id plan.NodeID) []string {
+func (s Subject) notes(id plan.NodeID) []string {
 	var notes []string
-	if d.Remarks != nil && d.Remarks[id] != "" {
-		notes = append(notes, d.Remarks[id])
+	if s.Remarks != nil && s.Remarks[id] != "" {
+		notes = append(notes, s.Remarks[id])
 	}
-	if !d.Maintained {
+	if !s.Maintained {
 		return notes
 	}
-	for _, s := range d.Plan.Storage(id) {
-		notes = append(notes, "stores "+s.What+": "+flag(s.Bound == "", "unbounded")+clause("bounded by ", s.Bound))
-		if s.Revisits != "" {
-			notes = append(notes, "a change revisits "+s.Revisits)
+	for _, stored := range s.Plan.Storage(id) {
+		bound := "unbounded"
+		if stored.Bound != "" {
+			bound = "bounded by " + stored.Bound
+		}
+		notes = append(notes, "stores "+stored.What+": "+bound)
+		if stored.Revisits != "" {
+			notes = append(notes, "a change revisits "+stored.Revisits)
 		}
 	}
 	return notes
 }
 
 // result describes the rows of a maintained plan.
-func (d *description) result() string {
-	root := d.Plan.Root()
-	var times []string
-	for _, t := range root.Times {
-		times = append(times, d.nodes[len(d.nodes)-1].columns[t.Column])
+func result(d *plan.Description) string {
+	line := "Result: changing"
+	if d.Plan.Root().AppendOnly {
+		line = "Result: append-only"
 	}
-	return "Result: " + flag(root.AppendOnly, "append-only") + flag(!root.AppendOnly, "changing") + clause(", with a watermark on ", times...)
+	var times []string
+	for _, t := range d.Plan.Root().Times {
+		times = append(times, d.Nodes[root(d.Plan)].Columns[t.Column])
+	}
+	if len(times) > 0 {
+		line += ", with a watermark on " + strings.Join(times, ", ")
+	}
+	return line
 }
 
 // Unbounded returns a notice if a maintained plan has state that grows with an endless input.
 func (s Subject) Unbounded() *sql.Error {
-	endless := make([]string, len(s.Plan.Nodes)) // by node, the name of such an input
+	endless := s.Plan.Endless(s.relations())
 	var state, inputs []string
 	for id, n := range s.Plan.Nodes {
-		from := plan.Pick(endless, positions(n.Inputs))
-		endless[id] = s.endlessInput(n, from)
-		for i, stored := range s.Plan.Storage(plan.NodeID(id)) {
-			if input := feeding(n, from, i); input != "" && stored.Bound == "" {
-				state, inputs = append(state, "The "+n.Op.Name()+" stores "+stored.What+"."), append(inputs, input)
+		for _, stored := range s.Plan.Storage(plan.NodeID(id)) {
+			input := feeding(stored, plan.Pick(endless, n.Inputs))
+			if input != "" && stored.Bound == "" {
+				state = append(state, "The "+n.Op.Name()+" stores "+stored.What+".")
+				inputs = append(inputs, input)
 			}
 		}
 	}
@@ -61,41 +70,10 @@ func (s Subject) Unbounded() *sql.Error {
 		WithHint("To bound it, group or join by a window over a watermark, or filter by now(). EXPLAIN marks each piece of state.")
 }
 
-func positions(ids []plan.NodeID) []int {
-	ints := make([]int, len(ids))
-	for i, id := range ids {
-		ints[i] = int(id)
+// feeding names an endless input that fills a piece of state, given one for each of its node's inputs.
+func feeding(stored plan.Storage, endless []string) string {
+	if stored.Input != nil {
+		return endless[*stored.Input]
 	}
-	return ints
-}
-
-// endlessInput names a relation with which n's rows grow for ever, given those of n's inputs.
-func (s Subject) endlessInput(n *plan.Node, from []string) string {
-	switch op := n.Op.(type) {
-	case *plan.Scan:
-		object := s.Objects[op.Relation]
-		return flag(object.Kind == catalog.Source || object.AppendOnly && object.Options["ttl"] == "", object.Name)
-	case *plan.Changes:
-		return "changes()"
-	case *plan.NowFilter:
-		return flag(!op.Expires(), from[0])
-	case *plan.Aggregate:
-		return flag(len(op.Group) > 0, from[0])
-	case *plan.TopN:
-		return flag(len(op.Partition) > 0 || op.Limit == plan.NoLimit, from[0])
-	default:
-		return cmp.Or(from...)
-	}
-}
-
-// feeding returns which of from fills the i-th piece of n's state.
-func feeding(n *plan.Node, from []string, i int) string {
-	switch n.Op.(type) {
-	case *plan.Join, *plan.AsOf:
-		return from[i]
-	case *plan.Lookup:
-		return from[1]
-	default:
-		return cmp.Or(from...)
-	}
+	return cmp.Or(endless...)
 }

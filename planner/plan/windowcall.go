@@ -1,79 +1,10 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/expr"
 )
-
-// A SortKey orders rows by one column.
-type SortKey struct {
-	Column     int  `json:"column"`
-	Desc       bool `json:"desc,omitempty"`
-	NullsFirst bool `json:"nullsFirst,omitempty"`
-}
-
-// Sort is ORDER BY, OFFSET and LIMIT in an ad-hoc query; each may be absent.
-// Filter, Project, Expand and Sort keep the order of their input.
-type Sort struct {
-	OrderBy []SortKey `json:"orderBy,omitempty"`
-	// Offset and Limit are bigints that read no column. NULL means none.
-	Offset   *expr.Expr `json:"offset,omitempty"`
-	Limit    *expr.Expr `json:"limit,omitempty"`
-	WithTies bool       `json:"withTies,omitempty"`
-}
-
-// A Ranking numbers the rows of a partition from one.
-type Ranking string
-
-// The rankings, named after their window functions.
-const (
-	RowNumber Ranking = "row_number"
-	Rank      Ranking = "rank"
-	DenseRank Ranking = "dense_rank"
-)
-
-// NoLimit is the Limit of a TopN that has only an Offset.
-const NoLimit = -1
-
-// TopN keeps the rows of each partition that are numbered above Offset and up
-// to Offset+Limit. Rows that tie are numbered in the order of their bytes.
-// It serves LIMIT in a view, DISTINCT ON, deduplication and row_number() <= N.
-type TopN struct {
-	Partition []int     `json:"partition,omitempty"`
-	OrderBy   []SortKey `json:"orderBy,omitempty"`
-	// Ranking is Rank for WITH TIES, where Offset still counts rows.
-	Ranking Ranking `json:"ranking"`
-	Offset  int64   `json:"offset,omitempty"`
-	Limit   int64   `json:"limit"`
-	// Numbered adds each row's number as a last column, a bigint.
-	Numbered bool `json:"numbered,omitempty"`
-	// TimeKey, which the Builder sets, is as in Timing.
-	TimeKey *int `json:"timeKey,omitempty"`
-	// Unique, which WithUniqueKey sets, names the Partition columns. A partition fails with 23505 while it has a second row.
-	Unique string `json:"unique,omitempty"`
-}
-
-// WithUniqueKey returns a plan that gives one of p's rows for each key, and counts a failure for each key that has more.
-// The new node follows no frontier, so it makes no row late that p would have given.
-func (p *Plan) WithUniqueKey(key []int, names string) *Plan {
-	first := &Node{
-		Op:     &TopN{Partition: key, Ranking: RowNumber, Limit: 1, Unique: names},
-		Inputs: []NodeID{NodeID(len(p.Nodes) - 1)}, Types: p.Root().Types, Layout: StateVersion,
-	}
-	return &Plan{Version: p.Version, Nodes: append(slices.Clip(p.Nodes), first)}
-}
-
-// Over adds one column per window function to each row.
-type Over struct {
-	Partition []int        `json:"partition,omitempty"`
-	OrderBy   []SortKey    `json:"orderBy,omitempty"`
-	Calls     []WindowCall `json:"calls"`
-	// TimeKey, which the Builder sets, is as in Timing.
-	TimeKey *int `json:"timeKey,omitempty"`
-}
 
 // A WindowCall applies a window function to input columns.
 type WindowCall struct {
@@ -186,15 +117,11 @@ func (c *WindowCall) Local() bool {
 	}
 }
 
-// Local reports whether every call is. If not, a change revisits its whole partition.
-func (op *Over) Local() bool {
-	return !slices.ContainsFunc(op.Calls, func(c WindowCall) bool { return !c.Local() })
-}
-
-// OrderTime returns the first sort column if it is an event time in ascending order.
-func OrderTime(in *Node, order []SortKey) *Time {
-	if len(order) == 0 || order[0].Desc || order[0].NullsFirst {
-		return nil
+// describe prints a frame, unless it is the default one.
+func (f Frame) describe() string {
+	if f.Mode == Range && f.Start.Kind == UnboundedPreceding && f.End.Kind == CurrentRow && f.Exclude == "" {
+		return ""
 	}
-	return in.Time(order[0].Column)
+	bound := func(b FrameBound) string { return clause(" ", names{}.format(b.Offset)) + " " + string(b.Kind) }
+	return " " + string(f.Mode) + " between" + bound(f.Start) + " and" + bound(f.End) + clause(" exclude ", string(f.Exclude))
 }
