@@ -100,3 +100,17 @@ func BenchmarkInsert(b *testing.B) {
 		run()
 	}
 }
+
+// BenchmarkTransaction reads and changes its own writes. It rolls back, so that no sync hides the session's work.
+func BenchmarkTransaction(b *testing.B) {
+	s := newSession(b, counted)
+	var statements []func()
+	for _, text := range []string{"BEGIN", insert, "UPDATE t SET k = k + 1 WHERE id = $1", "SELECT k FROM t WHERE id = $1", "ROLLBACK"} {
+		statements = append(statements, prepared(b, s, text))
+	}
+	for b.Loop() {
+		for _, run := range statements {
+			run()
+		}
+	}
+}

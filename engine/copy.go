@@ -49,10 +49,11 @@ func (s *Session) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 			return err
 		}
 		return format.Read(data, func(b *changelog.Batch) error {
-			if rows += int64(b.Len()); ctx.Err() != nil {
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return loader.Load(b)
+			rows += int64(b.Len())
+			return loader.Load(ctx, b)
 		})
 	}
 	if s.alone(c) {

@@ -94,7 +94,7 @@ type Tuning struct {
 	DirtyBytes int64
 	// IngestBytes is the size from which a checkpoint is written as sorted files.
 	IngestBytes int64
-	// SpillBytes is how much a step or the ad-hoc queries may hold before they spill to disk.
+	// SpillBytes is how much a step, a transaction or the ad-hoc queries may hold before they spill to disk.
 	SpillBytes int64
 	// FlinkPoll is how often Flink is asked about its jobs.
 	FlinkPoll time.Duration

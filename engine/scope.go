@@ -22,6 +22,7 @@ func (s *Session) scope(params []sql.Value) (*query.Scope, error) {
 		return nil, err
 	}
 	s.claim.Pool, s.claim.Limit = &s.engine.memory, s.settings.QueryBytes
+	s.tx.writes.Retain()
 	scope := &query.Scope{
 		Core:     s.engine.core,
 		Snapshot: snapshot,
@@ -29,9 +30,10 @@ func (s *Session) scope(params []sql.Value) (*query.Scope, error) {
 			Catalog: snapshot.Catalog, Newer: newer, System: s.engine.system,
 			Role: currentRole(s.settings), Path: s.settings.Path, Database: s.client.Database,
 		},
-		Writes: s.tx.writes,
-		Mark:   s.tx.writes.Mark(),
-		Claim:  &s.claim,
+		Writes:    s.tx.writes,
+		Mark:      s.tx.writes.Mark(),
+		Workspace: &s.workspace,
+		Claim:     &s.claim,
 	}
 	host := &host{session: s, scope: scope}
 	scope.Host = host

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/settings"
+	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage/quota"
@@ -72,12 +73,15 @@ type Session struct {
 	activity activity
 	// claim is the memory that the transaction holds.
 	claim quota.Claim
+	// workspace holds the rows of the transaction's writes, and those that statements set aside.
+	workspace txn.Workspace
 }
 
 // Connect opens a session for a client that has been authenticated.
 func (e *Engine) Connect(client Client) (*Session, error) {
 	client.Database = cmp.Or(client.Database, catalog.Database)
 	s := &Session{engine: e, client: client, statements: map[string]*Statement{}, portals: map[string]*Portal{}, drawn: map[catalog.ID]int64{}}
+	s.workspace = e.newWorkspace(&s.claim)
 	c, err := e.catalog()
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/storage/quota"
 )
 
 // A Status says whether a session is in a transaction block. The values are the wire protocol's.
@@ -55,6 +57,12 @@ type savepoint struct {
 	mark           txn.Mark
 	settings, kept *settings.Values
 	readOnly       bool
+}
+
+// newWorkspace returns the place where a session keeps its writes.
+func (e *Engine) newWorkspace(claim *quota.Claim) txn.Workspace {
+	spillBytes := min(cmp.Or(e.options.SpillBytes, txn.MaxMemoryBytes), txn.MaxMemoryBytes)
+	return txn.Workspace{Store: e.core.Store(), Claim: claim, SpillBytes: spillBytes}
 }
 
 // Status says whether the session is in a transaction block.
@@ -109,7 +117,7 @@ func (s *Session) begin() {
 		now:       s.engine.options.Now().UnixMicro(),
 		before:    s.settings,
 		kept:      s.settings,
-		writes:    new(txn.Buffer),
+		writes:    s.workspace.NewBuffer(),
 	}
 }
 
@@ -144,7 +152,9 @@ func (s *Session) end(values *settings.Values, committed bool) {
 		}
 	}
 	s.unpin()
-	s.claim.Release()
+	if s.tx.active {
+		s.tx.writes.Release()
+	}
 	s.settings, s.tx = values, transaction{}
 }
 
@@ -167,7 +177,7 @@ func (s *Session) land(ctx context.Context) error {
 	}
 	if err == nil {
 		// Open cursors keep the old buffer, which belongs with their snapshots.
-		s.tx.writes = new(txn.Buffer)
+		s.takeWrites().Release()
 		for i := range s.tx.savepoints {
 			s.tx.savepoints[i].mark = nil
 		}
@@ -175,10 +185,17 @@ func (s *Session) land(ctx context.Context) error {
 	return err
 }
 
+// takeWrites gives the transaction an empty buffer, and returns the old one for the caller to release.
+func (s *Session) takeWrites() *txn.Buffer {
+	writes := s.tx.writes
+	s.tx.writes = s.workspace.NewBuffer()
+	return writes
+}
+
 // commit lands a buffer's writes in one epoch, sharing the write locks of their tables.
 func (e *Engine) commit(ctx context.Context, writes *txn.Buffer) error {
-	for _, log := range writes.Logs() {
-		release, err := e.locks.Share(ctx, log.Table.ID)
+	for _, table := range writes.Tables() {
+		release, err := e.locks.Share(ctx, table)
 		if err != nil {
 			return err
 		}
@@ -258,7 +275,7 @@ func (s *Session) control(ctx context.Context, t *parser.Transaction) (tag strin
 	case parser.Commit, parser.Rollback:
 		return s.finish(ctx, t)
 	default:
-		return s.savepoint(t)
+		return s.savepoint(ctx, t)
 	}
 }
 
@@ -307,7 +324,7 @@ func (s *Session) finish(ctx context.Context, t *parser.Transaction) (tag string
 }
 
 // savepoint runs SAVEPOINT, RELEASE or ROLLBACK TO.
-func (s *Session) savepoint(t *parser.Transaction) (tag string, err error) {
+func (s *Session) savepoint(ctx context.Context, t *parser.Transaction) (tag string, err error) {
 	tx := &s.tx
 	if !tx.explicit {
 		return "", outsideBlock(string(t.Verb))
@@ -330,7 +347,7 @@ func (s *Session) savepoint(t *parser.Transaction) (tag string, err error) {
 			tx.savepoints = tx.savepoints[:i]
 			return string(t.Verb), nil
 		}
-		tx.writes.Rollback(point.mark)
+		tx.writes.Rollback(ctx, point.mark)
 		s.settings, tx.kept, tx.readOnly = point.settings, point.kept, point.readOnly
 		tx.savepoints, tx.failed = tx.savepoints[:i+1], false
 		return string(parser.Rollback), nil

@@ -31,7 +31,11 @@ func (s *Session) write(ctx context.Context, c call) (tag string, err error) {
 		result  dml.Result
 		m       mutation
 	)
+	defer func() { result.Returning.Close() }()
 	m.run = func(alone bool) error {
+		// An earlier attempt may have left a result.
+		result.Returning.Close()
+		result = dml.Result{}
 		scope, p, err := s.open(ctx, c)
 		if err != nil {
 			return err
@@ -42,15 +46,19 @@ func (s *Session) write(ctx context.Context, c call) (tag string, err error) {
 		}
 		s.tx.read(scope.Snapshot)
 		planned, m.upsert = p, p.write.Conflict != nil
-		result, err = p.write.Run(ctx, scope, alone)
-		return err
+		return p.write.Run(ctx, scope, alone, &result)
 	}
+	commits := s.alone(c)
 	if err := s.mutate(ctx, c, &m); err != nil {
 		return "", err
 	}
+	if commits {
+		// A cancel must not make a write that has been committed seem to have failed.
+		ctx = context.WithoutCancel(ctx)
+	}
 	if result.Returning != nil {
 		c.out.Start(planned.columns)
-		if err := c.out.Rows(result.Returning); err != nil {
+		if err := result.Returning.Each(ctx, c.out.Rows); err != nil {
 			return "", err
 		}
 	}
@@ -111,8 +119,8 @@ func (s *Session) mutate(ctx context.Context, c call, m *mutation) error {
 	if refused == nil {
 		return err
 	}
-	for _, log := range refused.Logs() {
-		release, err := s.engine.locks.Exclude(ctx, log.Table.ID)
+	for _, table := range refused {
+		release, err := s.engine.locks.Exclude(ctx, table)
 		if err != nil {
 			return err
 		}
@@ -124,18 +132,18 @@ func (s *Session) mutate(ctx context.Context, c call, m *mutation) error {
 	return err
 }
 
-// attempt runs and commits a mutation. It returns the writes if they were refused and a newer snapshot may help.
-func (s *Session) attempt(ctx context.Context, m *mutation, commit func(context.Context, *txn.Buffer) error) (refused *txn.Buffer, err error) {
-	writes := s.tx.writes
+// attempt runs and commits a mutation. It returns the tables of the writes if those were refused and a newer snapshot may help.
+func (s *Session) attempt(ctx context.Context, m *mutation, commit func(context.Context, *txn.Buffer) error) (refused []catalog.ID, err error) {
 	err = m.run(true)
 	s.unpin()
-	s.tx.writes = new(txn.Buffer)
+	writes := s.takeWrites()
+	defer writes.Release()
 	if err != nil {
 		return nil, err
 	}
 	err = commit(ctx, writes)
 	if e, ok := errors.AsType[*sql.Error](err); ok && (e.Code == sql.SerializationFailure || e.Code == sql.UniqueViolation && m.upsert) {
-		return writes, err
+		return writes.Tables(), err
 	}
 	return nil, err
 }

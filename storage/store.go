@@ -11,6 +11,7 @@
 //	snapshot.go    consistent reads of those; scan.go has the scans, and find.go the lookups
 //	log.go         deltas kept for sinks and subscriptions
 //	spool.go       a step's output when it is too large for memory
+//	tempfile.go    batches that a session has no memory for
 //	checkpoint.go  cutting and committing
 //	space.go       the reserve of disk space
 //	backup.go      backing up and restoring

@@ -141,10 +141,10 @@ type database struct {
 	process *process.Server
 }
 
-// startWeir starts a server with its defaults on an empty data folder.
-func startWeir(b *testing.B) *database {
+// startWeir starts a server on an empty data folder, with its defaults but for the given flags.
+func startWeir(b *testing.B, flags ...string) *database {
 	var log bytes.Buffer
-	flags := append([]string{"--data", b.TempDir()}, profileFlags(b)...)
+	flags = slices.Concat([]string{"--data", b.TempDir()}, profileFlags(b), flags)
 	p, err := process.Serve(context.WithoutCancel(b.Context()), weirBinary(b), &log, flags...)
 	check(b, err)
 	b.Cleanup(func() {

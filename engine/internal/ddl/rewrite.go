@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -49,10 +48,7 @@ func (r *Runner) alterRows(ctx context.Context, s *parser.Alter, table catalog.I
 	case !reshaped:
 		return r.rewrite(ctx, s, a, false)
 	case a.movable() && (!oneKey || a.indexes[0].PrimaryKey != ""):
-		err := r.rewrite(ctx, s, a, true)
-		if e, ok := errors.AsType[*sql.Error](err); !oneKey || !ok || e.Code != sql.OutOfMemory {
-			return err
-		}
+		return r.rewrite(ctx, s, a, true)
 	case a.relayout != "":
 		return sql.Unsupported("%s of a table that has a watermark or dependants", a.relayout)
 	case !oneKey:
@@ -78,7 +74,8 @@ func (a *alteration) again(e *editor, s *parser.Alter) (*alteration, error) {
 
 // addKey builds the index that enforces a new key.
 func (r *Runner) addKey(ctx context.Context, s *parser.Alter, a *alteration) error {
-	if _, err := r.convertAll(ctx, a, false); err != nil {
+	// The rows are only checked: a new key alone changes none.
+	if err := r.convertAll(ctx, a, func(_, _ *changelog.Batch) error { return nil }); err != nil {
 		return err
 	}
 	return r.build(ctx, a.indexes[0], func(e *editor) error {
@@ -100,10 +97,25 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 		return sql.Unsupported("filling a new column of an append-only table that has a watermark or dependants").
 			WithHint("Add the column without a default, then SET DEFAULT.")
 	}
-	rows, err := r.convertAll(ctx, a, move)
+	changes := r.Workspace.NewList(a.new.Types())
+	defer changes.Close()
+	err := r.convertAll(ctx, a, func(before, after *changelog.Batch) error {
+		if move {
+			return changes.Append(after)
+		}
+		if len(a.fills) == 0 {
+			return nil
+		}
+		before.Weights = slices.Repeat([]int64{-1}, before.Len())
+		if err := changes.Append(before); err != nil {
+			return err
+		}
+		return changes.Append(after)
+	})
 	if err != nil {
 		return err
 	}
+	write := changes.AsWrite(a.new)
 	return r.edit(ctx, func(e *editor) error {
 		final, err := a.again(e, s)
 		if err != nil {
@@ -120,7 +132,7 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 			}
 			final.relocate()
 		}
-		e.writes = []core.Write{{Table: final.new, Rows: rows}}
+		e.writes = writesTo(final.new, write)
 		return nil
 	})
 }
@@ -148,27 +160,19 @@ func (a *alteration) relocate() {
 	a.put(t)
 }
 
-// convertAll checks each stored row as the alteration leaves it, and returns the changes to write.
-func (r *Runner) convertAll(ctx context.Context, a *alteration, move bool) ([]*changelog.Batch, error) {
-	var changes hoard
-	err := r.Snapshot.Scan(ctx, a.old, core.Read{}, func(stored *changelog.Batch) error {
+// convertAll checks each stored row as the alteration leaves it, and passes it to yield in both forms.
+func (r *Runner) convertAll(ctx context.Context, a *alteration, yield func(before, after *changelog.Batch) error) error {
+	return r.Snapshot.Scan(ctx, a.old, core.Read{}, func(stored *changelog.Batch) error {
 		before := stored.Clone()
 		for _, c := range a.new.Columns[len(a.old.Columns):] {
 			before.Columns = append(before.Columns, nulls(c.Type, before.Len()))
 		}
 		after, err := r.convert(a, before)
-		switch {
-		case err != nil || !move && len(a.fills) == 0:
+		if err != nil {
 			return err
-		case !move:
-			before.Weights = slices.Repeat([]int64{-1}, before.Len())
-			if err := changes.add(r, before); err != nil {
-				return err
-			}
 		}
-		return changes.add(r, after)
+		return yield(before, after)
 	})
-	return changes.batches, err
 }
 
 func (r *Runner) convert(a *alteration, before *changelog.Batch) (*changelog.Batch, error) {

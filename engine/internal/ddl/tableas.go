@@ -24,26 +24,28 @@ func (r *Runner) createTableAs(ctx context.Context, s *parser.CreateTableAs) err
 		return err
 	}
 	draft := r.draft()
-	if t, err := draft.tableAs(s, q.Columns); t == nil {
+	drafted, err := draft.tableAs(s, q.Columns)
+	if drafted == nil {
 		r.tell(draft.notices)
 		return err
 	}
-	var rows hoard
+	rows := r.Workspace.NewList(drafted.Types())
+	defer rows.Close()
 	if !s.NoData {
 		err = r.Rows(ctx, incremental.NewQuery(q.Plan), func(b *changelog.Batch) error {
-			b = b.Clone()
-			b.Columns = append(b.Columns, r.rowIDs(b.Len()))
-			return rows.add(r, b)
+			columns := append(slices.Clip(b.Columns), r.rowIDs(b.Len()))
+			return rows.Append(&changelog.Batch{Columns: columns, Weights: b.Weights})
 		})
-		r.tag = "SELECT " + strconv.Itoa(rows.count)
+		r.tag = "SELECT " + strconv.Itoa(rows.Len())
 	}
 	if err != nil {
 		return err
 	}
+	write := rows.AsWrite(drafted)
 	return r.edit(ctx, func(e *editor) error {
 		t, err := e.tableAs(s, q.Columns)
 		if t != nil {
-			e.writes = []core.Write{{Table: t, Rows: rows.batches}}
+			e.writes = writesTo(t, write)
 		}
 		return err
 	})
@@ -86,14 +88,8 @@ func (r *Runner) rowIDs(n int) *sql.Vector {
 	return ids
 }
 
-// A hoard gathers the rows that land with an edit, up to the statement's memory.
-type hoard struct {
-	batches []*changelog.Batch
-	count   int
-	bytes   int64
-}
-
-func (h *hoard) add(r *Runner, b *changelog.Batch) error {
-	h.batches, h.count, h.bytes = append(h.batches, b), h.count+b.Len(), h.bytes+int64(b.Size())
-	return r.CheckMemory(h.bytes)
+// writesTo returns a write that was made for the draft of a table as the writes of the edit that defines it.
+func writesTo(table *catalog.Object, write core.Write) []core.Write {
+	write.Table = table
+	return []core.Write{write}
 }

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"context"
 	"slices"
 
 	"github.com/weirdb/weir/changelog"
@@ -8,11 +9,15 @@ import (
 	"github.com/weirdb/weir/sql/expr"
 )
 
+// writtenBytes is how many bytes of written rows an upsert gathers for RETURNING.
+// They may be far wider than the proposed ones, since DO UPDATE keeps stored values.
+const writtenBytes = 1 << 20
+
 var errAffectedTwice = sql.Errorf(sql.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
 	WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
 
 // upsert inserts rows under ON CONFLICT. It goes row by row, since each may conflict with those before it.
-func (e *execution) upsert(b *changelog.Batch) error {
+func (e *execution) upsert(ctx context.Context, b *changelog.Batch) error {
 	proposed := e.rowAt(b, e.New)
 	e.stamp(proposed)
 	if err := Validate(e.scope, e.table, proposed); err != nil {
@@ -20,43 +25,45 @@ func (e *execution) upsert(b *changelog.Batch) error {
 	}
 	written := b.Empty(b.Len())
 	for row := range b.Len() {
-		holder, at, err := e.conflicting(proposed, row)
+		holder, err := e.conflicting(ctx, proposed, row)
 		switch {
 		case err != nil:
-		case holder == nil:
+		case holder.row == nil:
 			written.AppendRow(b, row, 1)
-			err = e.storeUnique(proposed, row)
+			err = e.storeUnique(ctx, proposed, row)
 		case e.Conflict.Set == nil:
-		case holder == e.log.All().Rows() && at >= e.start:
+		case holder.byStatement:
 			err = errAffectedTwice
 		default:
-			err = e.resolve(b.Select([]int32{int32(row)}), holder.Select([]int32{int32(at)}), written)
+			err = e.resolve(ctx, b.Select([]int32{int32(row)}), holder.row.Clone(), written)
+		}
+		if err == nil && written.Size() >= writtenBytes {
+			err = e.done(written)
+			written.Reset()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := e.scope.CheckMemory(e.scope.Writes.Size()); err != nil {
-		return err
-	}
 	return e.done(written)
 }
 
 // conflicting finds the row that a proposed one conflicts with, by the keys that the clause names.
-func (e *execution) conflicting(proposed *changelog.Batch, row int) (*changelog.Batch, int, error) {
+func (e *execution) conflicting(ctx context.Context, proposed *changelog.Batch, row int) (keyHolder, error) {
 	for _, key := range e.uniqueKeys() {
 		if e.Conflict.Key != nil && !slices.Equal(key.Key, e.Conflict.Key) {
 			continue
 		}
-		if holder, at, err := e.holder(key, proposed, row); holder != nil || err != nil {
-			return holder, at, err
+		holder, err := e.holder(ctx, key, proposed, row)
+		if holder.row != nil || err != nil {
+			return holder, err
 		}
 	}
-	return nil, 0, nil
+	return keyHolder{}, nil
 }
 
 // resolve applies DO UPDATE to one row of the plan and the stored row in its way. It adds what it stores to written.
-func (e *execution) resolve(planned, stored, written *changelog.Batch) (err error) {
+func (e *execution) resolve(ctx context.Context, planned, stored, written *changelog.Batch) (err error) {
 	if e.set == nil {
 		if e.set, err = expr.CompileWhere(e.Conflict.Where, e.Conflict.Set...); err != nil {
 			return err
@@ -72,7 +79,9 @@ func (e *execution) resolve(planned, stored, written *changelog.Batch) (err erro
 	if err := Validate(e.scope, e.table, updated); err != nil {
 		return err
 	}
-	e.log.Append(stored, 0, 1, -1)
+	if err := e.Delete(stored); err != nil {
+		return err
+	}
 	written.AppendRow(planned, 0, 1)
-	return e.storeUnique(updated, 0)
+	return e.storeUnique(ctx, updated, 0)
 }

@@ -10,11 +10,14 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/storage"
 )
 
 // A Plan is a planned write that its role may make.
@@ -40,51 +43,52 @@ func Prepare(scope *query.Scope, statement *parser.Write, params []sql.Type) (*P
 // A Result is what a write did.
 type Result struct {
 	Rows int64
-	// Returning is nil if the statement has no such clause.
-	Returning *changelog.Batch
+	// Returning is nil if the statement has no such clause. The caller closes it.
+	Returning *txn.RowList
 }
 
 // An execution is one run of a Plan.
 type execution struct {
 	*Plan
 	*Writer
-	result Result
+	result *Result
 	// changed holds the keys of the rows that have been updated or deleted, since a join may find one twice.
-	changed map[string]struct{}
+	// It is nil if the plan cannot.
+	changed *storage.Ordered
 	// updated holds the new rows of an UPDATE. They are stored after all the old
 	// ones are removed, so that rows may trade keys.
-	updated *changelog.Batch
+	updated *txn.RowList
 	// set is the program of ON CONFLICT DO UPDATE.
 	set *expr.Program
 }
 
 // Run carries out the write. With alone set, the caller commits straight after it.
-func (p *Plan) Run(ctx context.Context, scope *query.Scope, alone bool) (Result, error) {
+// It fills in result as it goes, so that the caller can close it also after an error or a panic.
+func (p *Plan) Run(ctx context.Context, scope *query.Scope, alone bool, result *Result) error {
 	writer, err := NewWriter(scope, p.Table, alone)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	e := &execution{Plan: p, Writer: writer}
+	e := &execution{Plan: p, Writer: writer, result: result}
 	if len(p.Returning) > 0 {
-		e.result.Returning = changelog.NewBatch(expr.Types(p.Returning), 1)
+		result.Returning = scope.Workspace.NewList(expr.Types(p.Returning))
 	}
-	apply := e.change
 	switch {
 	case p.Conflict != nil:
-		apply = e.upsert
+		return e.eachBatch(ctx, e.upsert)
 	case p.Action == parser.Insert:
-		apply = e.insert
-	case p.Action == parser.Update:
-		e.updated = changelog.NewBatch(p.Table.Types(), 1)
+		return e.eachBatch(ctx, e.insert)
+	default:
+		return e.changeAll(ctx)
 	}
-	err = scope.Rows(ctx, p.rows, func(b *changelog.Batch) error {
+}
+
+// eachBatch runs the plan, and passes its rows to apply.
+func (e *execution) eachBatch(ctx context.Context, apply func(context.Context, *changelog.Batch) error) error {
+	return e.scope.Rows(ctx, e.rows, func(b *changelog.Batch) error {
 		// The writer replaces some vectors, and the plan's batch is not its to change.
-		return apply(&changelog.Batch{Columns: slices.Clone(b.Columns), Weights: b.Weights})
+		return apply(ctx, &changelog.Batch{Columns: slices.Clone(b.Columns), Weights: b.Weights})
 	})
-	if err == nil && e.updated != nil {
-		err = e.store(e.updated)
-	}
-	return e.result, err
 }
 
 // rowAt returns the table's columns that start at an offset in the plan's rows. It shares b's list of vectors.
@@ -92,19 +96,50 @@ func (e *execution) rowAt(b *changelog.Batch, offset int) *changelog.Batch {
 	return &changelog.Batch{Columns: b.Columns[offset : offset+len(e.table.Columns)], Weights: b.Weights}
 }
 
-func (e *execution) insert(b *changelog.Batch) error {
-	if err := e.Insert(e.rowAt(b, e.New)); err != nil {
+func (e *execution) insert(ctx context.Context, b *changelog.Batch) error {
+	if err := e.Insert(ctx, e.rowAt(b, e.New)); err != nil {
 		return err
 	}
 	return e.done(b)
 }
 
-// change updates or deletes rows.
-func (e *execution) change(b *changelog.Batch) error {
-	b = e.firstMatches(b)
+// changeAll carries out an UPDATE or a DELETE.
+func (e *execution) changeAll(ctx context.Context) error {
+	if mayRepeatRows(e.Write.Plan) {
+		scratch := e.scope.Core.Store().Scratch()
+		defer scratch.Close()
+		e.changed = scratch.Ordered(0, 0, nil)
+	}
+	if e.Action == parser.Delete {
+		return e.eachBatch(ctx, e.change)
+	}
+	e.updated = e.scope.Workspace.NewList(e.table.Types())
+	defer e.updated.Close()
+	if err := e.eachBatch(ctx, e.change); err != nil {
+		return err
+	}
+	return e.updated.Each(ctx, func(b *changelog.Batch) error { return e.store(ctx, b) })
+}
+
+// mayRepeatRows reports whether a plan may yield one stored row twice. One that only filters and computes cannot.
+func mayRepeatRows(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool {
+		switch n.Op.(type) {
+		case *plan.Scan, *plan.Filter, *plan.Project:
+			return false
+		}
+		return true
+	})
+}
+
+// change removes the old rows of a batch, and sets aside the new ones of an UPDATE.
+func (e *execution) change(_ context.Context, b *changelog.Batch) error {
+	b, err := e.firstMatches(b)
+	if err != nil {
+		return err
+	}
 	if e.updated != nil {
-		e.updated.AppendRange(e.rowAt(b, e.New), 0, b.Len())
-		if err := e.scope.CheckMemory(int64(e.updated.Size())); err != nil {
+		if err := e.updated.Append(e.rowAt(b, e.New)); err != nil {
 			return err
 		}
 	}
@@ -115,22 +150,29 @@ func (e *execution) change(b *changelog.Batch) error {
 }
 
 // firstMatches leaves out the rows whose targets the statement has changed already.
-func (e *execution) firstMatches(b *changelog.Batch) *changelog.Batch {
+func (e *execution) firstMatches(b *changelog.Batch) (*changelog.Batch, error) {
 	if e.changed == nil {
-		e.changed = map[string]struct{}{}
+		return b, nil
 	}
 	old, first := e.rowAt(b, e.Old), make([]int32, 0, b.Len())
 	for row := range b.Len() {
 		e.key = changelog.AppendKey(e.key[:0], old, e.table.Key, row)
-		if _, again := e.changed[string(e.key)]; !again {
-			e.changed[string(e.key)] = struct{}{}
-			first = append(first, int32(row))
+		_, again, err := e.changed.Get(e.key)
+		if err != nil {
+			return nil, err
 		}
+		if again {
+			continue
+		}
+		if err := e.changed.Put(e.key, nil); err != nil {
+			return nil, err
+		}
+		first = append(first, int32(row))
 	}
 	if len(first) == b.Len() {
-		return b
+		return b, nil
 	}
-	return b.Select(first)
+	return b.Select(first), nil
 }
 
 // done counts rows of the plan as written, and computes their RETURNING.
@@ -143,6 +185,5 @@ func (e *execution) done(b *changelog.Batch) error {
 	if err != nil {
 		return err
 	}
-	e.result.Returning.AppendRange(values, 0, b.Len())
-	return e.scope.CheckMemory(int64(e.result.Returning.Size()))
+	return e.result.Returning.Append(values)
 }

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"context"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -76,7 +77,7 @@ func givenColumns(table *catalog.Object, names []parser.Ident) ([]int, error) {
 }
 
 // Load inserts a batch of rows.
-func (l *Loader) Load(b *changelog.Batch) (err error) {
+func (l *Loader) Load(ctx context.Context, b *changelog.Batch) (err error) {
 	if b.Len() == 0 {
 		return nil
 	}
@@ -85,5 +86,5 @@ func (l *Loader) Load(b *changelog.Batch) (err error) {
 			return err
 		}
 	}
-	return l.writer.Insert(b)
+	return l.writer.Insert(ctx, b)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Truncate deletes every row of the named tables, and returns the tables. With
-// alone set it commits at once, and the rows need not fit in memory.
+// alone set it commits at once, without copying the rows to the transaction's buffer.
 func Truncate(ctx context.Context, scope *query.Scope, names []parser.Name, alone bool) (tables []*catalog.Object, err error) {
 	for _, name := range names {
 		table, err := scope.Names.Existing(name)

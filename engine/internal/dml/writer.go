@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -59,15 +60,14 @@ func Writable(scope *query.Scope, o *catalog.Object, action catalog.Privilege) e
 }
 
 // Insert adds new rows, after filling in their row ids and processing times.
-func (w *Writer) Insert(b *changelog.Batch) error {
+func (w *Writer) Insert(ctx context.Context, b *changelog.Batch) error {
 	w.stamp(b)
-	return w.store(b)
+	return w.store(ctx, b)
 }
 
 // Delete removes rows that the statement has read.
 func (w *Writer) Delete(b *changelog.Batch) error {
-	w.log.Append(b, 0, b.Len(), -1)
-	return w.scope.CheckMemory(w.scope.Writes.Size())
+	return w.log.Append(b, 0, b.Len(), -1)
 }
 
 // stamp replaces the vectors of the columns that the server fills.
@@ -89,34 +89,33 @@ func (w *Writer) stamp(b *changelog.Batch) {
 }
 
 // store checks and adds complete rows.
-func (w *Writer) store(b *changelog.Batch) error {
+func (w *Writer) store(ctx context.Context, b *changelog.Batch) error {
 	if err := Validate(w.scope, w.table, b); err != nil {
 		return err
 	}
 	if w.alone || len(w.uniqueKeys()) == 0 {
-		w.log.Append(b, 0, b.Len(), 1)
-	} else {
-		for row := range b.Len() {
-			if err := w.storeUnique(b, row); err != nil {
-				return err
-			}
+		return w.log.Append(b, 0, b.Len(), 1)
+	}
+	for row := range b.Len() {
+		if err := w.storeUnique(ctx, b, row); err != nil {
+			return err
 		}
 	}
-	return w.scope.CheckMemory(w.scope.Writes.Size())
+	return nil
 }
 
-func (w *Writer) storeUnique(b *changelog.Batch, row int) error {
+// storeUnique adds one row, unless one of its unique keys is taken.
+func (w *Writer) storeUnique(ctx context.Context, b *changelog.Batch, row int) error {
 	for _, key := range w.uniqueKeys() {
-		holder, _, err := w.holder(key, b, row)
+		holder, err := w.holder(ctx, key, b, row)
 		if err != nil {
 			return err
 		}
-		if holder != nil {
+		if holder.row != nil {
 			return w.scope.Writes.Censor(core.DuplicateKey(key, b, row))
 		}
 	}
-	w.log.Append(b, row, row+1, 1)
-	return nil
+	return w.log.Append(b, row, row+1, 1)
 }
 
 func (w *Writer) uniqueKeys() []*catalog.Object {
@@ -127,25 +126,41 @@ func (w *Writer) uniqueKeys() []*catalog.Object {
 	return w.unique
 }
 
-// holder finds the row that has the same unique key as a row of b, or returns a
-// nil batch. The result is valid until the writer's next call.
-func (w *Writer) holder(key *catalog.Object, b *changelog.Batch, row int) (*changelog.Batch, int, error) {
+// A keyHolder is the row that has a unique key.
+type keyHolder struct {
+	// row is a batch of that one row, or nil if the key is free. It is valid until the writer's next call.
+	row *changelog.Batch
+	// byStatement says that the writer's own statement has added the row.
+	byStatement bool
+}
+
+// holder finds the row that has the same unique key as a row of b.
+func (w *Writer) holder(ctx context.Context, key *catalog.Object, b *changelog.Batch, row int) (keyHolder, error) {
 	if changelog.HasNull(b, key.Key, row) {
-		return nil, 0, nil
+		return keyHolder{}, nil
 	}
 	w.key = changelog.AppendKey(w.key[:0], b, key.Key, row)
-	changes := w.log.All()
-	for at := range changes.Find(key.Key, w.key) {
-		return changes.Rows(), int(at), nil
-	}
 	if w.found == nil {
 		w.found = changelog.NewBatch(w.table.Types(), 1)
 	}
 	w.found.Reset()
-	if err := w.scope.Snapshot.Get(key, w.key, w.found); err != nil || w.found.Len() == 0 || changes.Hides(w.found, 0) {
-		return nil, 0, err
+	changes := w.log.All()
+	position, err := changes.Find(ctx, key.Key, w.key, w.found)
+	if err != nil {
+		return keyHolder{}, err
 	}
-	return w.found, 0, nil
+	if position >= 0 {
+		return keyHolder{row: w.found, byStatement: position >= w.start}, nil
+	}
+	err = w.scope.Snapshot.Get(key, w.key, w.found)
+	if err != nil || w.found.Len() == 0 {
+		return keyHolder{}, err
+	}
+	hidden, err := changes.Hides(ctx, w.found, 0)
+	if err != nil || hidden {
+		return keyHolder{}, err
+	}
+	return keyHolder{row: w.found}, nil
 }
 
 // Validate holds rows to a table's NOT NULL and CHECK constraints.

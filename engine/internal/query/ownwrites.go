@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"iter"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -16,69 +15,114 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/storage"
 )
 
-// A keyedRow is a row of some batch, with its key.
-type keyedRow struct {
-	key []byte
-	row int32
-}
-
-// inRange returns those of b's given rows whose keys a scan of o asks for, in key order.
-func inRange(o *catalog.Object, r incremental.ScanRequest, b *changelog.Batch, rows iter.Seq[int32]) []keyedRow {
-	var found []keyedRow
-	var key []byte
-	for row := range rows {
-		key = changelog.AppendKey(key[:0], b, o.Key, int(row))
-		if bytes.Compare(key, r.Lo) >= 0 && (r.Hi == nil || bytes.Compare(key, r.Hi) < 0) {
-			found = append(found, keyedRow{slices.Clone(key), row})
-		}
-	}
-	slices.SortFunc(found, func(x, y keyedRow) int { return bytes.Compare(x.key, y.key) })
-	return found
-}
+// batchBytes ends a batch of wide rows early.
+const batchBytes = 1 << 20
 
 // readChanged reads o, a table or an index on it, with the transaction's changes merged in.
 func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, changes txn.Changes, r incremental.ScanRequest, yield emitter) error {
 	if err := changes.Check(table); err != nil {
 		return err
 	}
-	candidates := changes.Added()
-	if r.Prefix && r.KeyColumns > 0 {
-		candidates = changes.Find(o.Key[:r.KeyColumns], r.Lo)
+	m := merger{
+		changes: changes,
+		columns: o.Key,
+		unread:  storage.Range{Lo: r.Lo, Hi: r.Hi},
+		added:   projected(o, slices.Concat(r.Columns, o.Key)),
+		out:     projected(o, r.Columns),
+		yield:   yield,
 	}
-	added := inRange(o, r, changes.Rows(), candidates)
-	out := projected(o, r.Columns)
-	var key []byte
-	// addBelow adds the transaction's rows below a key, or all of them for nil.
-	addBelow := func(key []byte) error {
-		for ; len(added) > 0 && (key == nil || bytes.Compare(added[0].key, key) < 0); added = added[1:] {
-			out.AppendRow(changes.Rows(), int(added[0].row), 1)
-			if err := flush(out, changelog.BatchRows, yield); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	err := s.readStored(ctx, o, r, slices.Concat(o.Key, table.Key), func(b *changelog.Batch) error {
-		for row, weight := range b.Weights {
-			key = changelog.AppendKey(key[:0], b, o.Key, row)
-			if err := addBelow(key); err != nil {
-				return err
-			}
-			if !changes.Hides(b, row) {
-				out.AppendRow(b, row, weight)
-			}
-		}
-		return flush(out, 1, yield)
-	})
-	if err == nil {
-		err = addBelow(nil)
-	}
+	err := s.readStored(ctx, o, r, slices.Concat(o.Key, table.Key), func(b *changelog.Batch) error { return m.mergeStored(ctx, b) })
 	if err != nil {
 		return err
 	}
-	return flush(out, 1, yield)
+	if err := m.emitAddedBelow(ctx, nil); err != nil {
+		return err
+	}
+	return m.flush()
+}
+
+// A merger puts the stored rows of a scan, and those that the transaction has added, in one order of key.
+type merger struct {
+	changes txn.Changes
+	// columns is the key that gives the order.
+	columns []int
+	// unread is the range of the added rows that are still to be read, unless exhausted is set.
+	unread    storage.Range
+	exhausted bool
+	// added holds the added rows that were read last, and next is the first of them that has not been emitted.
+	added *changelog.Batch
+	next  int
+
+	addedKeys, storedKeys changelog.Keys
+	out                   *changelog.Batch
+	yield                 emitter
+}
+
+// mergeStored emits the stored rows that the transaction has left alone, each after the added rows below it.
+func (m *merger) mergeStored(ctx context.Context, stored *changelog.Batch) error {
+	m.storedKeys.Encode(stored, m.columns)
+	for row, weight := range stored.Weights {
+		if err := m.emitAddedBelow(ctx, m.storedKeys.At(row)); err != nil {
+			return err
+		}
+		hidden, err := m.changes.Hides(ctx, stored, row)
+		if err != nil {
+			return err
+		}
+		if !hidden {
+			m.out.AppendRow(stored, row, weight)
+		}
+	}
+	return m.flush()
+}
+
+// emitAddedBelow emits the added rows below a key, or all of them for nil.
+func (m *merger) emitAddedBelow(ctx context.Context, key []byte) error {
+	for {
+		if m.next == m.added.Len() && !m.exhausted {
+			if err := m.readAdded(ctx); err != nil {
+				return err
+			}
+		}
+		if m.next == m.added.Len() || key != nil && bytes.Compare(m.addedKeys.At(m.next), key) >= 0 {
+			return nil
+		}
+		m.out.AppendRow(m.added, m.next, 1)
+		m.next++
+		if m.out.Len() < changelog.BatchRows && m.out.Size() < batchBytes {
+			continue
+		}
+		if err := m.flush(); err != nil {
+			return err
+		}
+	}
+}
+
+// readAdded reads the next batch of added rows.
+func (m *merger) readAdded(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	m.added.Reset()
+	resume, err := m.changes.Scan(ctx, m.columns, m.unread, m.added)
+	if err != nil {
+		return err
+	}
+	m.unread.Lo, m.exhausted, m.next = resume, resume == nil, 0
+	m.addedKeys.Encode(m.added, m.columns)
+	return nil
+}
+
+// flush yields the rows that have been emitted, if there are any.
+func (m *merger) flush() error {
+	if m.out.Len() == 0 {
+		return nil
+	}
+	defer m.out.Reset()
+	return m.yield(m.out)
 }
 
 // projected returns an empty batch as wide as o, with vectors for the given columns only.
@@ -88,15 +132,6 @@ func projected(o *catalog.Object, columns []int) *changelog.Batch {
 		b.Columns[c] = sql.NewVector(o.Columns[c].Type, 0)
 	}
 	return b
-}
-
-// flush emits and empties b, if it has at least the given number of rows.
-func flush(b *changelog.Batch, least int, emit emitter) error {
-	if b.Len() < least {
-		return nil
-	}
-	defer b.Reset()
-	return emit(b)
 }
 
 // affected reports whether the transaction has written to o, or to anything that o is computed from.
@@ -128,20 +163,26 @@ func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r increm
 		return err
 	}
 	options := incremental.Options{Env: function.Env{Zone: zone, Now: s.Env.Now}, SkipErrors: view.Options["on_error"] == "skip"}
-	all := changelog.NewBatch(view.Types(), 0)
-	err = s.run(ctx, incremental.NewQuery(p), options, func(b *changelog.Batch) error {
-		all.AppendRows(b, positions(inRange(o, r, b, every(b))))
-		return s.CheckMemory(int64(all.Size()))
-	})
+	rows := s.Workspace.NewList(view.Types())
+	defer rows.Close()
+	err = s.run(ctx, incremental.NewQuery(p), options, func(b *changelog.Batch) error { return rows.Append(inRange(o, r, b)) })
 	if err != nil {
 		return err
 	}
-	for rows := range slices.Chunk(positions(inRange(o, r, all, every(all))), changelog.BatchRows) {
-		if err := yield(all.Select(rows)); err != nil {
-			return err
+	return rows.Sorted(ctx, o.Key, yield)
+}
+
+// inRange returns those of b's rows whose keys a scan of o asks for.
+func inRange(o *catalog.Object, r incremental.ScanRequest, b *changelog.Batch) *changelog.Batch {
+	var found []int32
+	var key []byte
+	for row := range b.Len() {
+		key = changelog.AppendKey(key[:0], b, o.Key, row)
+		if bytes.Compare(key, r.Lo) >= 0 && (r.Hi == nil || bytes.Compare(key, r.Hi) < 0) {
+			found = append(found, int32(row))
 		}
 	}
-	return nil
+	return b.Select(found)
 }
 
 // obstacle says why running a view's plan as a query would not give the view's rows, if it would not.
@@ -162,20 +203,4 @@ func (s *Scope) obstacle(view *catalog.Object, p *plan.Plan) string {
 		}
 	}
 	return ""
-}
-
-func every(b *changelog.Batch) iter.Seq[int32] {
-	return func(yield func(int32) bool) {
-		for row := int32(0); int(row) < b.Len() && yield(row); {
-			row++
-		}
-	}
-}
-
-func positions(rows []keyedRow) []int32 {
-	at := make([]int32, len(rows))
-	for i, r := range rows {
-		at[i] = r.row
-	}
-	return at
 }

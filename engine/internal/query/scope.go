@@ -37,6 +37,8 @@ type Scope struct {
 	// Writes is the transaction's buffer. The statement reads it up to Mark, and so not its own changes.
 	Writes *txn.Buffer
 	Mark   txn.Mark
+	// Workspace holds the rows that the statement sets aside, however many they are.
+	Workspace *txn.Workspace
 	// Claim is the memory that the transaction holds. Each query makes another like it.
 	Claim *quota.Claim
 	// Report, unless nil, is given the counters of the plan that Rows runs.
@@ -46,14 +48,17 @@ type Scope struct {
 // An emitter takes a batch, which is valid only during the call.
 type emitter = func(*changelog.Batch) error
 
-// Release gives the snapshot back.
-func (s *Scope) Release() { s.Snapshot.Release() }
+// Release gives the snapshot and the transaction's writes back.
+func (s *Scope) Release() {
+	s.Snapshot.Release()
+	s.Writes.Release()
+}
 
 // Refresh moves the scope to the newest epoch.
 func (s *Scope) Refresh() error {
 	snapshot, err := s.Core.Snapshot()
 	if err == nil {
-		s.Release()
+		s.Snapshot.Release()
 		s.Snapshot, s.Names = snapshot, s.Names.In(snapshot.Catalog)
 	}
 	return err
@@ -62,15 +67,6 @@ func (s *Scope) Refresh() error {
 // Planner returns a planner for a statement whose parameters were declared with the given types.
 func (s *Scope) Planner(params []sql.Type) planner.Planner {
 	return planner.Planner{Catalog: s.Names, Env: &s.Env, Params: params}
-}
-
-// CheckMemory refuses a statement that holds more than it may.
-func (s *Scope) CheckMemory(bytes int64) error {
-	if bytes > s.Claim.Limit {
-		return sql.Errorf(sql.OutOfMemory, "the rows that the transaction holds exceed the limit of %d kB", s.Claim.Limit>>10).
-			WithHint("Write in smaller transactions, or raise the setting query_memory.")
-	}
-	return s.Claim.Grow(max(bytes-s.Claim.Held(), 0))
 }
 
 // Rows runs a query, and passes its rows to emit in order, each with weight one.

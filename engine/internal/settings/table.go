@@ -54,7 +54,7 @@ var table = []*setting{
 	{"max_identifier_length", "63", nil, false, "The most bytes in a name."},
 	{"max_index_keys", "32", nil, false, "The most columns in an index."},
 	{"password_encryption", "scram-sha-256", only("scram-sha-256"), false, "How passwords are stored."},
-	{"query_memory", "1GB", queryMemory, false, "The most memory that one statement, or one transaction's writes, may hold."},
+	{"query_memory", "1GB", queryMemory, false, "The most memory that one statement may hold. A transaction's writes spill to disk before they reach it."},
 	{"role", "none", anyText, false, "The role that SET ROLE chose."},
 	{"row_security", "on", boolean, false, "Has no effect: there are no row security policies."},
 	{"search_path", `"$user", public`, searchPath, false, "The schemas in which an unqualified name is sought."},

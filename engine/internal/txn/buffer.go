@@ -1,22 +1,57 @@
 // Package txn holds the writes of a transaction that has not committed, and
 // the locks under which a conflicting statement is run again.
+//
+// Read it in this order:
+//
+//	buffer.go     a transaction's writes, and its savepoints
+//	log.go        those to one table
+//	changes.go    reading them back, as a statement or a cursor sees them
+//	rowlist.go    rows in memory or in a temporary file, which a log is made of
+//	workspace.go  when they move from the one to the other
+//	index.go      finding such rows by key
+//	write.go      handing them to the core
+//	locks.go      the tables' write locks
 package txn
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/sql"
 )
 
-// A Buffer holds a transaction's changes to tables. The zero value is empty.
+// A Buffer holds a transaction's changes to tables. Cursors may read it after
+// the transaction has ended, so it counts its references.
 type Buffer struct {
+	workspace  *Workspace
+	references int
 	// logs is in order of first write, so that a Mark can be a plain list.
 	logs []*Log
+}
+
+// NewBuffer returns an empty buffer, which the caller must release.
+func (w *Workspace) NewBuffer() *Buffer { return &Buffer{workspace: w, references: 1} }
+
+// Retain takes another reference to the buffer.
+func (b *Buffer) Retain() { b.references++ }
+
+// Release gives a reference back. The last one frees the buffer's memory and files.
+func (b *Buffer) Release() {
+	b.references--
+	if b.references == 0 {
+		b.keepLogs(0)
+	}
+}
+
+// keepLogs closes all logs but the first n.
+func (b *Buffer) keepLogs(n int) {
+	for _, l := range b.logs[n:] {
+		l.close()
+	}
+	b.logs = slices.Delete(b.logs, n, len(b.logs))
 }
 
 // A Mark is a point in a Buffer's history: the length of each log.
@@ -25,21 +60,12 @@ type Mark []int
 // Empty reports whether nothing has been written.
 func (b *Buffer) Empty() bool { return len(b.logs) == 0 }
 
-// Size estimates the memory that the changes take at its peak, during their commit.
-func (b *Buffer) Size() int64 {
-	var size int64
-	for _, l := range b.logs {
-		size += l.size()
-	}
-	return size
-}
-
 // Log returns the log of a table, which it starts if there is none.
 func (b *Buffer) Log(table *catalog.Object) *Log {
 	if i := b.find(table.ID); i >= 0 {
 		return b.logs[i]
 	}
-	l := &Log{Table: table, rows: changelog.NewBatch(table.Types(), 0)}
+	l := &Log{Table: table, rows: b.workspace.NewList(table.Types())}
 	b.logs = append(b.logs, l)
 	return l
 }
@@ -48,9 +74,14 @@ func (b *Buffer) find(table catalog.ID) int {
 	return slices.IndexFunc(b.logs, func(l *Log) bool { return l.Table.ID == table })
 }
 
-// Logs returns the logs in order of table id.
-func (b *Buffer) Logs() []*Log {
-	return slices.SortedFunc(slices.Values(b.logs), func(x, y *Log) int { return cmp.Compare(x.Table.ID, y.Table.ID) })
+// Tables returns the ids of the tables that have a log, in order.
+func (b *Buffer) Tables() []catalog.ID {
+	tables := make([]catalog.ID, len(b.logs))
+	for i, l := range b.logs {
+		tables[i] = l.Table.ID
+	}
+	slices.Sort(tables)
+	return tables
 }
 
 // Writes returns what the core commits.
@@ -58,7 +89,9 @@ func (b *Buffer) Writes() []core.Write {
 	var writes []core.Write
 	for _, l := range b.logs {
 		if l.Len() > 0 {
-			writes = append(writes, core.Write{Table: l.Table, Rows: l.batches(), Read: l.Read})
+			write := l.rows.AsWrite(l.Table)
+			write.Read = l.Read
+			writes = append(writes, write)
 		}
 	}
 	return writes
@@ -92,10 +125,9 @@ func (b *Buffer) At(m Mark, table catalog.ID) (Changes, bool) {
 }
 
 // Rollback forgets what was written after a mark.
-func (b *Buffer) Rollback(m Mark) {
-	clear(b.logs[len(m):])
-	b.logs = b.logs[:len(m)]
+func (b *Buffer) Rollback(ctx context.Context, m Mark) {
+	b.keepLogs(len(m))
 	for i, l := range b.logs {
-		l.truncate(m[i])
+		l.truncate(ctx, m[i])
 	}
 }

@@ -47,6 +47,10 @@ const (
 	CommitIdle    Measure = "commitIdle"
 	CommitCPU     Measure = "commitCPU"
 	CommitCPUIdle Measure = "commitCPUIdle"
+	// These are seconds for one statement.
+	Copy   Measure = "copy"
+	Update Measure = "update"
+	Delete Measure = "delete"
 	// RestPercent is the share of a core that the server takes with no client.
 	RestPercent Measure = "restPercent"
 )

@@ -90,6 +90,14 @@ var sections = []section{
 		[]target{atLeast("Prepared point reads of a view, against PostgreSQL", 1, 2, ratio(Weir, Peer))}},
 	{"Inserts", "Durable single-row INSERTs a second", "Clients", againstPostgres("Weir, under a view", "PostgreSQL, with no view"),
 		[]target{atLeast("Single-row INSERTs under a view, against PostgreSQL", 1, 1, ratio(Weir, Peer))}},
+	{"Bulk", "One statement over all rows of a table with `--memory 512MiB`, in seconds", "Table", []column{
+		{title: "Rows", figure: median(Events)}, {title: "COPY", decimals: 1, figure: median(Copy)},
+		{title: "UPDATE", decimals: 1, figure: median(Update)}, {title: "DELETE", decimals: 1, figure: median(Delete)},
+		{title: "Peak, MiB", figure: worst(PeakMiB)},
+	}, []target{{"Peak memory of a large COPY, UPDATE and DELETE with `--memory 512MiB`", "at most 640 MiB", 2, func(all []Result) verdict {
+		peak := highest(all, worst(PeakMiB))
+		return verdict{"%.0f MiB", []float64{peak}, peak <= 640}
+	}}}},
 	{"IdleViews", "One client's commit beside idle views", "Idle views", []column{
 		{title: "Commit without, µs", figure: median(Commit)}, {title: "With, µs", figure: median(CommitIdle)},
 		{title: "Its processor time without, µs", figure: median(CommitCPU)}, {title: "With, µs", figure: median(CommitCPUIdle)},

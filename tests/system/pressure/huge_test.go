@@ -71,13 +71,9 @@ func BenchmarkHugeSteps(b *testing.B) {
 	})
 	s.phase("delete", func() {
 		s.query("CREATE TABLE stored (id int PRIMARY KEY, note text); CREATE MATERIALIZED VIEW left_over AS SELECT count(*) FROM stored")
-		// Each of these transactions is near the most that one may hold.
-		for from, lot := 0, rows/40; from < rows/2; from += lot {
-			s.query("INSERT INTO stored SELECT i, lpad(i::text, 80) FROM generate_series(%d, %d) i", from, from+lot-1)
-		}
-		s.expectRefusal("DELETE FROM stored")
-		s.query("DELETE FROM stored WHERE id %% 20 = 0")
-		s.expect("TABLE left_over", fmt.Sprint(rows/2-rows/40))
+		s.query("INSERT INTO stored SELECT i, lpad(i::text, 80) FROM generate_series(0, %d) i", rows/2-1)
+		s.query("DELETE FROM stored WHERE id %% 2 = 0")
+		s.expect("TABLE left_over", fmt.Sprint(rows/4))
 		s.query("TRUNCATE stored")
 		s.expect("TABLE left_over", "0")
 	})

@@ -72,7 +72,7 @@ func TestStatementsSpillOrFailAlone(t *testing.T) {
 	w.expect("SELECT count(*) FROM (SELECT note FROM many GROUP BY note HAVING count(*) = 1) g JOIN many USING (note)", "20000")
 	w.expectError("SELECT max(share) FROM (SELECT cume_dist() OVER (ORDER BY note) AS share FROM many) c", "53200", "the statement needs more")
 
-	// Each of these transactions fits, but not both at once.
+	// These transactions do not fit in memory together, and so they spill.
 	insert := func(from int) string {
 		return fmt.Sprintf("INSERT INTO t SELECT i, note FROM many WHERE i > %d AND i <= %d", from, from+5000)
 	}
@@ -80,17 +80,17 @@ func TestStatementsSpillOrFailAlone(t *testing.T) {
 	if _, err := server.Query(t.Context(), other, "BEGIN; "+insert(0)); err != nil {
 		t.Fatal(err)
 	}
-	w.expectError(insert(5000), "53200", "out of memory")
+	w.Exec(insert(5000))
 	w.Exec("INSERT INTO t VALUES (0, 'small')")
 	w.expect("SELECT i FROM many ORDER BY i DESC, note OFFSET 19999", "1")
 	if _, err := server.Query(t.Context(), other, "COMMIT"); err != nil {
 		t.Fatal(err)
 	}
-	w.Exec(insert(5000))
 
 	w.Exec("CREATE INDEX ON t (note); CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM t")
-	w.expectError("DELETE FROM t", "53200", "the rows that the transaction holds")
 	w.expect("TABLE counted", "10001")
+	w.Exec("DELETE FROM t WHERE i > 1000")
+	w.expect("TABLE counted", "1001")
 	w.Exec("TRUNCATE t")
 	w.Exec("INSERT INTO t VALUES (1, 'again')")
 	w.crash()

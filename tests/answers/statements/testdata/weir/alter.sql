@@ -80,7 +80,7 @@ SHOW VIEWS;
 
 SET query_memory = '64kB';
 > SET
-INSERT INTO t (id, v) SELECT i, i FROM generate_series(2, 100000) i;
-> ERROR 53200: the rows that the transaction holds exceed the limit of 64 kB
-CREATE TABLE big AS SELECT generate_series(1, 100000);
-> ERROR 53200: the rows that the transaction holds exceed the limit of 64 kB
+INSERT INTO t (id, v) SELECT i, i FROM generate_series(2, 10000) i;
+> INSERT 0 9999
+CREATE TABLE big AS SELECT generate_series(1, 10000);
+> SELECT 10000

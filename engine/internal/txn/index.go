@@ -1,0 +1,185 @@
+package txn
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/storage"
+)
+
+const (
+	// positionBytes is the size of the position at the end of an entry's key.
+	positionBytes = 8
+	// inlineBytes is the size up to which an entry holds a copy of its row.
+	inlineBytes = 1 << 10
+)
+
+// An index orders the rows of a RowList by some of their columns. It is a
+// scratch table, which spills by itself, with one entry for each row:
+//
+//	key:    the encoded columns, then the inverted position
+//	value:  the weight, then 1 and the encoded row, or 0 if the row is left in the list
+//
+// Of the entries with the same columns the newest therefore comes first. Small
+// rows are copied so that a scan does not decode a block of the list for each.
+type index struct {
+	list    *RowList
+	columns []int
+	scratch *storage.State
+	entries *storage.Ordered
+	// covered is the number of the list's rows that have an entry.
+	covered int
+	// key and value are buffers.
+	key, value []byte
+}
+
+// An entry is an index's key and value for one row. It is valid until the index is next written.
+type entry struct{ key, value []byte }
+
+// columns returns the encoded columns.
+func (e entry) columns() []byte { return e.key[:len(e.key)-positionBytes] }
+
+func (e entry) position() int {
+	return int(^binary.BigEndian.Uint64(e.key[len(e.key)-positionBytes:]))
+}
+
+func (e entry) weight() int64 {
+	weight, _ := binary.Varint(e.value)
+	return weight
+}
+
+func appendPosition(key []byte, position int) []byte {
+	return binary.BigEndian.AppendUint64(key, ^uint64(position))
+}
+
+func newIndex(list *RowList, columns []int) *index {
+	scratch := list.workspace.Store.Scratch()
+	return &index{list: list, columns: columns, scratch: scratch, entries: scratch.Ordered(0, 0, nil)}
+}
+
+func (x *index) close() { x.scratch.Close() }
+
+// cover makes the entries that are missing for the rows before end.
+func (x *index) cover(ctx context.Context, end int) error {
+	return x.list.eachRow(ctx, x.covered, end, func(b *changelog.Batch, row, position int) error {
+		x.value = binary.AppendVarint(x.value[:0], b.Weights[row])
+		if b.Weights[row] > 0 && rangeBytes(b, row, row+1) <= inlineBytes {
+			x.value = changelog.AppendRow(append(x.value, 1), b.Columns, row)
+		} else {
+			x.value = append(x.value, 0)
+		}
+		if err := x.entries.Put(x.keyOf(b, row, position), x.value); err != nil {
+			return err
+		}
+		x.covered = position + 1
+		return nil
+	})
+}
+
+// uncover deletes the entries of the rows from end on. After a failure the index must not be used.
+func (x *index) uncover(ctx context.Context, end int) error {
+	covered := x.covered
+	x.covered = min(covered, end)
+	return x.list.eachRow(ctx, end, covered, func(b *changelog.Batch, row, position int) error {
+		return x.entries.Delete(x.keyOf(b, row, position))
+	})
+}
+
+// keyOf returns the key of a row's entry, which is valid until the next call.
+func (x *index) keyOf(b *changelog.Batch, row, position int) []byte {
+	x.key = appendPosition(changelog.AppendKey(x.key[:0], b, x.columns, row), position)
+	return x.key
+}
+
+// appendRow adds an entry's row to a batch.
+func (x *index) appendRow(into *changelog.Batch, e entry) error {
+	weight, size := binary.Varint(e.value)
+	if e.value[size] == 1 {
+		into.AppendEncoded(e.value[size+1:], weight)
+		return nil
+	}
+	holder, err := x.list.blockAt(e.position())
+	if err == nil {
+		into.AppendRow(holder.rows, e.position()-holder.first, weight)
+	}
+	return err
+}
+
+// has reports whether one of the rows before end has the same columns as a row of b.
+func (x *index) has(b *changelog.Batch, row, end int) (bool, error) {
+	key := x.keyOf(b, row, end-1)
+	// With no upper bound the table reads ahead, which serves the next call of a scan.
+	cursor := x.entries.Ascend(key, nil)
+	found := cursor.Next() && bytes.HasPrefix(cursor.Key(), key[:len(key)-positionBytes])
+	return found, cursor.Err()
+}
+
+// newest visits in order, for each value of the columns from lo up to hi, the
+// newest entry among the rows before end. It stops when visit returns false,
+// and then returns the bound from which to go on. At the end it returns nil.
+func (x *index) newest(ctx context.Context, lo, hi []byte, end int, visit func(entry) (bool, error)) (resume []byte, err error) {
+	var visited []byte
+	cursor := x.entries.Ascend(lo, hi)
+	for steps := 1; cursor.Next(); steps++ {
+		if steps%changelog.BatchRows == 0 && ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		// One row may have been updated very often, so the entries to leave out are skipped with a seek.
+		e := entry{cursor.Key(), cursor.Value()}
+		switch {
+		case bytes.Equal(e.columns(), visited):
+			x.key = appendPastAll(x.key[:0], visited)
+			cursor = x.entries.Ascend(x.key, hi)
+		case e.position() >= end:
+			x.key = appendPosition(append(x.key[:0], e.columns()...), end-1)
+			cursor = x.entries.Ascend(x.key, hi)
+		default:
+			visited = e.columns()
+			more, err := visit(e)
+			if err != nil {
+				return nil, err
+			}
+			if !more {
+				return appendPastAll(nil, visited), nil
+			}
+		}
+	}
+	return nil, cursor.Err()
+}
+
+// appendPastAll appends the least key above all entries with the given encoded columns.
+func appendPastAll(dst, columns []byte) []byte {
+	return append(appendPosition(append(dst, columns...), 0), 0)
+}
+
+// full reports whether a batch that is being filled from an index should be passed on.
+func full(b *changelog.Batch) bool { return b.Len() >= changelog.BatchRows || b.Size() >= blockBytes }
+
+// Sorted passes all rows to yield in order of the given columns. A batch is valid only during the call.
+func (l *RowList) Sorted(ctx context.Context, columns []int, yield func(*changelog.Batch) error) error {
+	x := newIndex(l, columns)
+	defer x.close()
+	if err := x.cover(ctx, l.Len()); err != nil {
+		return err
+	}
+	out := changelog.NewBatch(l.types, 0)
+	cursor := x.entries.Ascend(nil, nil)
+	for left := l.Len(); left > 0 && cursor.Next(); left-- {
+		if err := x.appendRow(out, entry{cursor.Key(), cursor.Value()}); err != nil {
+			return err
+		}
+		if left > 1 && !full(out) {
+			continue
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := yield(out); err != nil {
+			return err
+		}
+		out.Reset()
+	}
+	return cursor.Err()
+}
