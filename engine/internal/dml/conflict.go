@@ -30,7 +30,7 @@ func (e *execution) upsert(ctx context.Context, b *changelog.Batch) error {
 		case err != nil:
 		case holder.row == nil:
 			written.AppendRow(b, row, 1)
-			err = e.storeUnique(ctx, proposed, row)
+			err = e.storeUnique(ctx, proposed, row, e.uniqueKeys())
 		case e.Conflict.Set == nil:
 		case holder.byStatement:
 			err = errAffectedTwice
@@ -83,5 +83,5 @@ func (e *execution) resolve(ctx context.Context, planned, stored, written *chang
 		return err
 	}
 	written.AppendRow(planned, 0, 1)
-	return e.storeUnique(ctx, updated, 0)
+	return e.storeUnique(ctx, updated, 0, e.uniqueKeys())
 }

@@ -3,6 +3,7 @@
 package dml
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -58,6 +59,8 @@ type execution struct {
 	// updated holds the new rows of an UPDATE. They are stored after all the old
 	// ones are removed, so that rows may trade keys.
 	updated *txn.RowList
+	// movedKeys lists the keys to check in which an UPDATE has given some row another value.
+	movedKeys []*catalog.Object
 	// set is the program of ON CONFLICT DO UPDATE.
 	set *expr.Program
 }
@@ -118,7 +121,8 @@ func (e *execution) changeAll(ctx context.Context) error {
 	if err := e.eachBatch(ctx, e.change); err != nil {
 		return err
 	}
-	return e.updated.Each(ctx, func(b *changelog.Batch) error { return e.store(ctx, b) })
+	// A key in which no row has moved is still unique. Checking it would need an index of the whole log.
+	return e.updated.Each(ctx, func(b *changelog.Batch) error { return e.store(ctx, b, e.movedKeys) })
 }
 
 // mayRepeatRows reports whether a plan may yield one stored row twice. One that only filters and computes cannot.
@@ -139,6 +143,7 @@ func (e *execution) change(_ context.Context, b *changelog.Batch) error {
 		return err
 	}
 	if e.updated != nil {
+		e.noteMovedKeys(e.rowAt(b, e.Old), e.rowAt(b, e.New))
 		if err := e.updated.Append(e.rowAt(b, e.New)); err != nil {
 			return err
 		}
@@ -147,6 +152,20 @@ func (e *execution) change(_ context.Context, b *changelog.Batch) error {
 		return err
 	}
 	return e.done(b)
+}
+
+// noteMovedKeys adds to movedKeys the unique keys in which a row of before differs from that of after.
+func (e *execution) noteMovedKeys(before, after *changelog.Batch) {
+	for _, key := range e.keysToCheck() {
+		for row := 0; row < before.Len() && !slices.Contains(e.movedKeys, key); row++ {
+			e.key = changelog.AppendKey(e.key[:0], before, key.Key, row)
+			size := len(e.key)
+			e.key = changelog.AppendKey(e.key, after, key.Key, row)
+			if !bytes.Equal(e.key[:size], e.key[size:]) {
+				e.movedKeys = append(e.movedKeys, key)
+			}
+		}
+	}
 }
 
 // firstMatches leaves out the rows whose targets the statement has changed already.

@@ -62,7 +62,7 @@ func Writable(scope *query.Scope, o *catalog.Object, action catalog.Privilege) e
 // Insert adds new rows, after filling in their row ids and processing times.
 func (w *Writer) Insert(ctx context.Context, b *changelog.Batch) error {
 	w.stamp(b)
-	return w.store(ctx, b)
+	return w.store(ctx, b, w.keysToCheck())
 }
 
 // Delete removes rows that the statement has read.
@@ -88,25 +88,25 @@ func (w *Writer) stamp(b *changelog.Batch) {
 	}
 }
 
-// store checks and adds complete rows.
-func (w *Writer) store(ctx context.Context, b *changelog.Batch) error {
+// store checks and adds complete rows. Of the unique keys it checks the given ones.
+func (w *Writer) store(ctx context.Context, b *changelog.Batch, keys []*catalog.Object) error {
 	if err := Validate(w.scope, w.table, b); err != nil {
 		return err
 	}
-	if w.alone || len(w.uniqueKeys()) == 0 {
+	if len(keys) == 0 {
 		return w.log.Append(b, 0, b.Len(), 1)
 	}
 	for row := range b.Len() {
-		if err := w.storeUnique(ctx, b, row); err != nil {
+		if err := w.storeUnique(ctx, b, row, keys); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// storeUnique adds one row, unless one of its unique keys is taken.
-func (w *Writer) storeUnique(ctx context.Context, b *changelog.Batch, row int) error {
-	for _, key := range w.uniqueKeys() {
+// storeUnique adds one row, unless one of the given unique keys is taken.
+func (w *Writer) storeUnique(ctx context.Context, b *changelog.Batch, row int, keys []*catalog.Object) error {
+	for _, key := range keys {
 		holder, err := w.holder(ctx, key, b, row)
 		if err != nil {
 			return err
@@ -116,6 +116,14 @@ func (w *Writer) storeUnique(ctx context.Context, b *changelog.Batch, row int) e
 		}
 	}
 	return w.log.Append(b, row, row+1, 1)
+}
+
+// keysToCheck returns the unique keys that the statement does not leave to the commit.
+func (w *Writer) keysToCheck() []*catalog.Object {
+	if w.alone {
+		return nil
+	}
+	return w.uniqueKeys()
 }
 
 func (w *Writer) uniqueKeys() []*catalog.Object {

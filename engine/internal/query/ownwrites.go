@@ -26,11 +26,14 @@ func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, chang
 	if err := changes.Check(table); err != nil {
 		return err
 	}
+	if o == table && r.Prefix && r.KeyColumns == len(table.Key) {
+		return s.readChangedRow(ctx, table, changes, r, yield)
+	}
 	m := merger{
 		changes: changes,
 		columns: o.Key,
 		unread:  storage.Range{Lo: r.Lo, Hi: r.Hi},
-		added:   projected(o, slices.Concat(r.Columns, o.Key)),
+		added:   projected(o, r.Columns, o.Key),
 		out:     projected(o, r.Columns),
 		yield:   yield,
 	}
@@ -42,6 +45,26 @@ func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, chang
 		return err
 	}
 	return m.flush()
+}
+
+// readChangedRow is readChanged for the one row that has a table's whole key.
+func (s *Scope) readChangedRow(ctx context.Context, table *catalog.Object, changes txn.Changes, r incremental.ScanRequest, yield emitter) error {
+	row := projected(table, r.Columns, table.Key)
+	if _, err := changes.Find(ctx, table.Key, r.Lo, row); err != nil {
+		return err
+	}
+	if row.Len() > 0 {
+		return yield(row)
+	}
+	err := s.Snapshot.Get(table, r.Lo, row)
+	if err != nil || row.Len() == 0 {
+		return err
+	}
+	hidden, err := changes.Hides(ctx, row, 0)
+	if err != nil || hidden {
+		return err
+	}
+	return yield(row)
 }
 
 // A merger puts the stored rows of a scan, and those that the transaction has added, in one order of key.
@@ -125,11 +148,15 @@ func (m *merger) flush() error {
 	return m.yield(m.out)
 }
 
-// projected returns an empty batch as wide as o, with vectors for the given columns only.
-func projected(o *catalog.Object, columns []int) *changelog.Batch {
+// projected returns an empty batch as wide as o, with vectors only for the columns in the given lists.
+func projected(o *catalog.Object, lists ...[]int) *changelog.Batch {
 	b := &changelog.Batch{Columns: make([]*sql.Vector, len(o.Columns))}
-	for _, c := range columns {
-		b.Columns[c] = sql.NewVector(o.Columns[c].Type, 0)
+	for _, columns := range lists {
+		for _, c := range columns {
+			if b.Columns[c] == nil {
+				b.Columns[c] = sql.NewVector(o.Columns[c].Type, 0)
+			}
+		}
 	}
 	return b
 }

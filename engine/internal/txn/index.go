@@ -14,6 +14,8 @@ const (
 	positionBytes = 8
 	// inlineBytes is the size up to which an entry holds a copy of its row.
 	inlineBytes = 1 << 10
+	// readAheadStreak is how many searches in ascending order make an index expect more of them.
+	readAheadStreak = 4
 )
 
 // An index orders the rows of a RowList by some of their columns. It is a
@@ -31,6 +33,9 @@ type index struct {
 	entries *storage.Ordered
 	// covered is the number of the list's rows that have an entry.
 	covered int
+	// lastSought is where the last search began, and streak counts the searches in a row that began above the one before.
+	lastSought []byte
+	streak     int
 	// key and value are buffers.
 	key, value []byte
 }
@@ -121,8 +126,12 @@ func (x *index) has(b *changelog.Batch, row, end int) (bool, error) {
 // and then returns the bound from which to go on. At the end it returns nil.
 func (x *index) newest(ctx context.Context, lo, hi []byte, end int, visit func(entry) (bool, error)) (resume []byte, err error) {
 	var visited []byte
-	cursor := x.entries.Ascend(lo, hi)
+	limit := x.readLimit(lo, hi)
+	cursor := x.entries.Ascend(lo, limit)
 	for steps := 1; cursor.Next(); steps++ {
+		if hi != nil && bytes.Compare(cursor.Key(), hi) >= 0 {
+			break
+		}
 		if steps%changelog.BatchRows == 0 && ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -131,10 +140,10 @@ func (x *index) newest(ctx context.Context, lo, hi []byte, end int, visit func(e
 		switch {
 		case bytes.Equal(e.columns(), visited):
 			x.key = appendPastAll(x.key[:0], visited)
-			cursor = x.entries.Ascend(x.key, hi)
+			cursor = x.entries.Ascend(x.key, limit)
 		case e.position() >= end:
 			x.key = appendPosition(append(x.key[:0], e.columns()...), end-1)
-			cursor = x.entries.Ascend(x.key, hi)
+			cursor = x.entries.Ascend(x.key, limit)
 		default:
 			visited = e.columns()
 			more, err := visit(e)
@@ -147,6 +156,21 @@ func (x *index) newest(ctx context.Context, lo, hi []byte, end int, visit func(e
 		}
 	}
 	return nil, cursor.Err()
+}
+
+// readLimit returns how far a search from lo up to hi may read. While searches
+// ascend there is no limit, so that one read of the disk serves many of them.
+func (x *index) readLimit(lo, hi []byte) []byte {
+	if bytes.Compare(lo, x.lastSought) > 0 {
+		x.streak++
+	} else {
+		x.streak = 0
+	}
+	x.lastSought = append(x.lastSought[:0], lo...)
+	if x.streak >= readAheadStreak {
+		return nil
+	}
+	return hi
 }
 
 // appendPastAll appends the least key above all entries with the given encoded columns.
