@@ -47,6 +47,20 @@ func (r *reader) endsAt(i int) (bool, error) {
 	return false, nil
 }
 
+// copyPlain adds to data the bytes of raw from position i up to the next
+// delimiter, end of line or special byte, and returns where it stopped.
+func (r *reader) copyPlain(i int, special byte) int {
+	end := len(r.raw)
+	for offset, c := range r.raw[i:] {
+		if c == r.delimiter || c == special || c == '\n' || c == '\r' {
+			end = i + offset
+			break
+		}
+	}
+	r.data = append(r.data, r.raw[i:end]...)
+	return end
+}
+
 func (r *reader) splitText() error {
 	if err := r.readFirstLine(); err != nil {
 		return err
@@ -65,8 +79,7 @@ func (r *reader) splitText() error {
 				return err
 			}
 		default:
-			r.data = append(r.data, r.raw[i])
-			i++
+			i = r.copyPlain(i, '\\')
 		}
 	}
 }
@@ -128,7 +141,7 @@ func (r *reader) splitCSV() error {
 			}
 			quoted = true
 		default:
-			r.data = append(r.data, r.raw[i])
+			i = r.copyPlain(i, r.quote) - 1
 		}
 	}
 }

@@ -14,7 +14,7 @@ const (
 	positionBytes = 8
 	// inlineBytes is the size up to which an entry holds a copy of its row.
 	inlineBytes = 1 << 10
-	// readAheadStreak is how many searches in ascending order make an index expect more of them.
+	// readAheadStreak is how many keys in ascending order make an index expect more of them.
 	readAheadStreak = 4
 )
 
@@ -33,9 +33,8 @@ type index struct {
 	entries *storage.Ordered
 	// covered is the number of the list's rows that have an entry.
 	covered int
-	// lastSought is where the last search began, and streak counts the searches in a row that began above the one before.
-	lastSought []byte
-	streak     int
+	// searches and writes watch the order of the keys that are sought and added.
+	searches, writes ascent
 	// key and value are buffers.
 	key, value []byte
 }
@@ -75,12 +74,27 @@ func (x *index) cover(ctx context.Context, end int) error {
 		} else {
 			x.value = append(x.value, 0)
 		}
-		if err := x.entries.Put(x.keyOf(b, row, position), x.value); err != nil {
+		key := x.keyOf(b, row, position)
+		if err := x.readAhead(key); err != nil {
+			return err
+		}
+		if err := x.entries.Put(key, x.value); err != nil {
 			return err
 		}
 		x.covered = position + 1
 		return nil
 	})
+}
+
+// readAhead has the table load the entries from key on, if the keys that are
+// being added ascend. By itself a write loads only the nearest few.
+func (x *index) readAhead(key []byte) error {
+	if !x.writes.continuesWith(key) {
+		return nil
+	}
+	cursor := x.entries.Ascend(key, nil)
+	cursor.Next()
+	return cursor.Err()
 }
 
 // uncover deletes the entries of the rows from end on. After a failure the index must not be used.
@@ -126,7 +140,11 @@ func (x *index) has(b *changelog.Batch, row, end int) (bool, error) {
 // and then returns the bound from which to go on. At the end it returns nil.
 func (x *index) newest(ctx context.Context, lo, hi []byte, end int, visit func(entry) (bool, error)) (resume []byte, err error) {
 	var visited []byte
-	limit := x.readLimit(lo, hi)
+	// With no limit the table reads ahead, so that one read of the disk serves many searches.
+	limit := hi
+	if x.searches.continuesWith(lo) {
+		limit = nil
+	}
 	cursor := x.entries.Ascend(lo, limit)
 	for steps := 1; cursor.Next(); steps++ {
 		if hi != nil && bytes.Compare(cursor.Key(), hi) >= 0 {
@@ -158,19 +176,22 @@ func (x *index) newest(ctx context.Context, lo, hi []byte, end int, visit func(e
 	return nil, cursor.Err()
 }
 
-// readLimit returns how far a search from lo up to hi may read. While searches
-// ascend there is no limit, so that one read of the disk serves many of them.
-func (x *index) readLimit(lo, hi []byte) []byte {
-	if bytes.Compare(lo, x.lastSought) > 0 {
-		x.streak++
+// An ascent notices that keys come in ascending order.
+type ascent struct {
+	last []byte
+	// streak counts the latest keys that were each above the one before.
+	streak int
+}
+
+// continuesWith notes the next key, and reports whether the keys have been ascending for a while.
+func (a *ascent) continuesWith(key []byte) bool {
+	if bytes.Compare(key, a.last) > 0 {
+		a.streak++
 	} else {
-		x.streak = 0
+		a.streak = 0
 	}
-	x.lastSought = append(x.lastSought[:0], lo...)
-	if x.streak >= readAheadStreak {
-		return nil
-	}
-	return hi
+	a.last = append(a.last[:0], key...)
+	return a.streak >= readAheadStreak
 }
 
 // appendPastAll appends the least key above all entries with the given encoded columns.
