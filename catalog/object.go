@@ -169,7 +169,7 @@ type Connector struct {
 	// Start holds the offset at which each partition begins, as resolved at CREATE.
 	// A partition that is absent begins at zero.
 	Start map[int32]int64 `json:"start,omitempty"`
-	// StartLog identifies the topic and the records that Start follows. Only the connector reads it.
+	// StartLog holds whatever else the driver needs to know of the start. Only the driver reads it.
 	StartLog json.RawMessage `json:"startLog,omitempty"`
 	// Changelog lays out the changes that a view's Job writes. The view's columns
 	// come first, and the last column says whether a change counts.

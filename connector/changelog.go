@@ -43,7 +43,7 @@ type Committed struct {
 // TakeCommitted is Take for the changelog of a view's job, for one goroutine. It returns
 // nil until it has all that the job has committed. The rows of an append-only view need not wait.
 func (r *Reader) TakeCommitted(view *catalog.Object) *Committed {
-	chunks, c := r.take(math.MaxInt), &r.committed
+	chunks, c := r.queue.take(math.MaxInt), &r.committed
 	if len(chunks) == 0 {
 		return nil
 	}

@@ -2,21 +2,11 @@ package connector
 
 import (
 	"context"
-	"os"
-	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/sql"
 )
-
-const optionConnector = "connector"
-
-// Env is what a connector needs of the server.
-type Env struct {
-	// Files is the folder that file sources and sinks stay beneath.
-	Files *os.Root
-}
 
 // CheckOptions refuses an option that is not among known, and names the nearest that is.
 func CheckOptions(options map[string]string, known ...string) error {
@@ -36,6 +26,3 @@ func Check(ctx context.Context, obj *catalog.Object, env Env, engineOptions ...s
 	}
 	return checkSource(ctx, obj, env, engineOptions)
 }
-
-// kind returns the name of obj's connector.
-func kind(obj *catalog.Object) string { return strings.ToLower(obj.Connector.Options[optionConnector]) }

@@ -2,7 +2,6 @@ package connector
 
 import (
 	"context"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
-	"github.com/weirdb/weir/connector/internal/file"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -24,9 +22,9 @@ type (
 	// A DeadLetter is a message that could not be decoded: its Offset, Payload and Error.
 	DeadLetter = decode.DeadLetter
 	// A Command says what a row of a changing format does to its table.
-	Command = decode.Command
+	Command = feed.Command
 	// A Cell names one value of a batch by Row and Column.
-	Cell = decode.Cell
+	Cell = feed.Cell
 )
 
 // AppendMark adds m to the marks of a step, and drops those that it makes needless.
@@ -35,11 +33,11 @@ func AppendMark(marks []Mark, m Mark) []Mark { return feed.AppendMark(marks, m) 
 // The commands. They apply in the order of their rows.
 const (
 	// Upsert stores the row in place of any with its key.
-	Upsert = decode.Upsert
+	Upsert = feed.Upsert
 	// Delete removes the stored row with the row's key, if there is one. Only the key is filled.
-	Delete = decode.Delete
+	Delete = feed.Delete
 	// Truncate removes every stored row. The row is all NULL.
-	Truncate = decode.Truncate
+	Truncate = feed.Truncate
 )
 
 // A Chunk is a decoded run of one partition's messages. The chunks of a
@@ -58,12 +56,16 @@ type Chunk struct {
 	// chunk only if the transaction is larger than the queue. No step may end with one.
 	Continues bool
 
-	size  int
-	ready bool
+	size int
+	// ready says that the chunk has been decoded. Until then its queue counts reserved bytes for it.
+	ready    bool
+	reserved int
+	// atomic says that the chunk is part of an upstream transaction, none of which is taken if the chunk has a failure.
+	atomic bool
 	// failure is what stopped the source right after the chunk.
 	failure *sql.Error
 	// again, unless nil, can decode the chunk's messages with every column, from
-	// block or, for a file, by reading them again.
+	// block or by reading them again.
 	again *rereader
 	block feed.Block
 	pool  *sync.Pool
@@ -80,7 +82,6 @@ func (c *Chunk) Size() int { return c.size }
 func (c *Chunk) Release() {
 	if pool := c.pool; pool != nil {
 		c.pool = nil
-		clear(c.block.Messages)
 		c.block.Reset()
 		pool.Put(c)
 	}
@@ -94,9 +95,9 @@ func (c *Chunk) Whole() *changelog.Batch {
 		return c.Rows
 	}
 	block := &c.block
-	if c.Mark.File != "" {
+	if !c.again.keepsBlocks() {
 		block = new(feed.Block)
-		if file.Reread(c.again.files, c.again.framing, c.Offsets[0], c.Mark, block) != nil {
+		if c.again.in.source.Reread(c.again.in.Input, c.Offsets[0], c.Mark, block) != nil {
 			return c.Rows
 		}
 	}
@@ -105,7 +106,8 @@ func (c *Chunk) Whole() *changelog.Batch {
 	defer c.again.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if c.again.decoder.Decode(ctx, block, &out); !slices.Equal(out.Offsets[:min(len(out.Offsets), len(c.Offsets))], c.Offsets) {
+	c.again.decoder.Decode(ctx, block, &out)
+	if !slices.Equal(out.Offsets[:min(len(out.Offsets), len(c.Offsets))], c.Offsets) {
 		return c.Rows
 	}
 	out.Rows.Truncate(len(c.Offsets))
@@ -116,15 +118,17 @@ func (c *Chunk) Whole() *changelog.Batch {
 type rereader struct {
 	sync.Mutex
 	decoder *decode.Decoder
-	files   *os.Root
-	framing feed.Framing
+	in      *input
 }
 
+// keepsBlocks reports whether a chunk must keep its block, because the driver cannot read that again.
+func (r *rereader) keepsBlocks() bool { return r.in.source.Reread == nil }
+
 // newRereader returns nil if no chunk of the reader will need one.
-func newRereader(obj *catalog.Object, o ReadOptions, spec *decode.Spec) (*rereader, error) {
-	if obj.Watermark == nil || o.Columns == nil {
+func newRereader(in *input, o ReadOptions) (*rereader, error) {
+	if in.Object.Watermark == nil || o.Columns == nil {
 		return nil, nil
 	}
-	decoder, err := spec.Whole().NewDecoder()
-	return &rereader{decoder: decoder, files: o.Files, framing: spec.Framing()}, err
+	decoder, err := in.spec.Whole().NewDecoder()
+	return &rereader{decoder: decoder, in: in}, err
 }

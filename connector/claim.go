@@ -43,13 +43,25 @@ var (
 	}
 )
 
+// stopIfTruncated does not leave the verdict to the next connection, which would find the log long enough: the aborted records fill it.
+func stopIfTruncated(err error) error {
+	if errors.Is(err, progress.ErrTruncated) {
+		return errTruncated
+	}
+	return err
+}
+
 // claim makes the writer the only one, and finds where it goes on. Unless it is to take
 // over, it fails on progress that the data folder did not write, and then changes nothing.
 func (w *Writer) claim(ctx context.Context) error {
+	if w.exact == nil {
+		w.resumeFromState()
+		return nil
+	}
 	s := &w.state
 	if !s.Takeover {
 		// Fencing would interrupt the owner, and is not needed to see that there is one.
-		found, err := w.to.peek(ctx)
+		found, err := w.exact.Peek(ctx)
 		if err != nil {
 			return err
 		}
@@ -57,12 +69,12 @@ func (w *Writer) claim(ctx context.Context) error {
 			return errFenced
 		}
 	}
-	if s.Takeover && s.Truncated {
-		if err := w.to.mend(ctx); err != nil {
+	if s.Takeover && s.Truncated && w.log != nil {
+		if err := w.log.Mend(ctx); err != nil {
 			return err
 		}
 	}
-	found, err := w.to.fence(ctx)
+	found, err := w.exact.Fence(ctx)
 	if err != nil {
 		return err
 	}
@@ -81,8 +93,8 @@ func (w *Writer) claim(ctx context.Context) error {
 	if s.Snapshot || s.Truncated {
 		w.record.Unsettled, w.record.Part = true, progress.Part{}
 	}
-	if err := w.to.commit(ctx, w.record); err != nil {
-		return err
+	if err := w.to.Commit(ctx, w.record); err != nil {
+		return stopIfTruncated(err)
 	}
 	if s.Takeover && s.Resync {
 		s.ResyncAfter = max(w.record.Commit, s.Receipt.Commit)
@@ -98,6 +110,17 @@ func (w *Writer) claim(ctx context.Context) error {
 	}
 	w.noteDelivered(w.through)
 	return nil
+}
+
+// resumeFromState is claim for an end that keeps no progress. There is nothing to fence or to
+// compare with, so writing goes on from what the data folder knows to have been delivered.
+func (w *Writer) resumeFromState() {
+	s := &w.state
+	s.Term = max(s.Term, 1)
+	s.Sessions = []Session{{Name: w.options.Session}}
+	s.Takeover, s.Inexact, s.Snapshot, s.Resync = false, false, false, false
+	w.record = progress.Record{Session: w.options.Session, Term: s.Term, Epoch: s.Delivered, Commit: s.Receipt.Commit, Records: s.Receipt.Records}
+	w.through = s.Delivered
 }
 
 func (w *Writer) startWithoutProgress(ctx context.Context) error {
@@ -125,7 +148,7 @@ func (w *Writer) startWithoutProgress(ctx context.Context) error {
 // isEmpty reports whether the other end has no output that may be from format 1 of the sink.
 func (w *Writer) isEmpty(ctx context.Context) (bool, error) {
 	errFound := errors.New("found")
-	err := w.to.readBack(ctx, progress.Receipt{}, func(uint64, encode.Record) error { return errFound })
+	err := w.exact.ReadBack(ctx, progress.Receipt{}, func(uint64, encode.Record) error { return errFound })
 	if errors.Is(err, errFound) {
 		return false, nil
 	}
@@ -162,9 +185,17 @@ func (w *Writer) startFrom(found *progress.Record) error {
 	return nil
 }
 
+// truncated reports whether the end of the output has been lost since a record of progress was written.
+func (w *Writer) truncated(ctx context.Context, found *progress.Record) (bool, error) {
+	if w.log == nil {
+		return false, nil
+	}
+	return w.log.Truncated(ctx, found)
+}
+
 // checkExtent fails if the other end has lost output that its progress still counts. A takeover notes that instead.
 func (w *Writer) checkExtent(ctx context.Context, found *progress.Record) error {
-	truncated, err := w.to.truncated(ctx, found)
+	truncated, err := w.truncated(ctx, found)
 	if !truncated {
 		return err
 	}
@@ -178,7 +209,10 @@ func (w *Writer) checkExtent(ctx context.Context, found *progress.Record) error 
 // Check fails if the writer is no longer the owner of the other end, or that has lost output. It is for a writer with nothing to commit.
 // An end that cannot be reached is no trouble until there is something to deliver.
 func (w *Writer) Check(ctx context.Context) error {
-	found, err := w.to.peek(ctx)
+	if w.exact == nil {
+		return nil
+	}
+	found, err := w.exact.Peek(ctx)
 	if err != nil {
 		return nil
 	}
@@ -188,7 +222,7 @@ func (w *Writer) Check(ctx context.Context) error {
 	// New changes wait for this, and a silent broker would hold it up.
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if truncated, _ := w.to.truncated(ctx, found); truncated {
+	if truncated, _ := w.truncated(ctx, found); truncated {
 		return ErrInterrupted
 	}
 	return nil

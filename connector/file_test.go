@@ -3,6 +3,7 @@ package connector_test
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -163,4 +164,23 @@ func TestCheckFileSource(t *testing.T) {
 	wantError(t, err, sql.InvalidParameterValue, `nearest known one is "path"`)
 	_, err = check("path", "x", "idle_timout", "1")
 	wantError(t, err, sql.InvalidParameterValue, `nearest known one is "idle_timeout"`)
+}
+
+func TestFilePositionOfFormat1GoesOn(t *testing.T) {
+	const first, second = "{\"id\":1}\n", "{\"id\":2}\n"
+	head := func(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) | 1 }
+	var position connector.Position
+	var mark connector.Mark
+	must(t, json.Unmarshal(fmt.Appendf(nil, `{"offsets":{"0":9},"files":{"b.jsonl":{"bytes":9,"head":%d}}}`, head(first)), &position))
+	must(t, json.Unmarshal(fmt.Appendf(nil, `{"offset":18,"file":"a.jsonl","progress":{"order":1,"bytes":9,"head":%d}}`, head(second)), &mark))
+	position.Apply(mark)
+	position = throughJSON(t, position)
+
+	root := folder(t)
+	appendTo(t, root, "b.jsonl", first+"{\"id\":3}\n")
+	appendTo(t, root, "a.jsonl", second+"{\"id\":4}\n")
+	wantRows(t, follow(t, jsonFiles, connector.ReadOptions{Files: root, From: position}).flush(), "3", "4")
+	must(t, root.WriteFile("a.jsonl", []byte(first+second), 0o600))
+	_, err := follow(t, jsonFiles, connector.ReadOptions{Files: root, From: position}).rest()
+	wantError(t, err, sql.SnapshotTooOld, `"a.jsonl" was cut short or replaced`)
 }

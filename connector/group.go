@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -122,7 +122,7 @@ func (g *group) fetchBarrier(b *upstream.Barrier, members []*member, ends *Reade
 func fillBarrier(ctx context.Context, b *upstream.Barrier, members []*member, ends *Reader) error {
 	if ends != nil {
 		end, err := ends.feed.End(ctx)
-		if err != nil && !kafka.Missing(err) {
+		if err != nil && !feed.Missing(err) {
 			return err
 		}
 		b.Ends = end.Offsets[0]
@@ -166,7 +166,7 @@ func (g *group) restart() {
 	o := ReadOptions{SkipLost: true, Files: last.options.Files, Decoders: 1, QueueBytes: 1 << 20, Wake: last.options.Wake}
 	// A transaction has a BEGIN and an END.
 	if from -= 2 * upstream.Memory; from > 0 {
-		o.From = Position{Offsets: map[int32]int64{0: from}, TopicID: last.position.Commit.TopicID}
+		o.From = Position{Offsets: map[int32]int64{0: from}, Log: last.position.Commit.TopicID}
 	}
 	var err error
 	if g.ends, err = Open(endsOf(last.obj), o); err != nil {
@@ -188,7 +188,7 @@ func (g *group) readEnds() {
 		if g.read.Offsets == nil {
 			g.trimmed = c.Mark.Offset > 0
 			for _, m := range g.members {
-				m.table.Identify(c.Mark.TopicID)
+				m.table.Identify(c.Mark.Log)
 			}
 		}
 		g.addBoundaries(c)
@@ -242,12 +242,12 @@ func (g *group) addBoundaries(c *Chunk) {
 // noteFailures stops the whole group if a part of it has stopped, since the rest alone would tear transactions.
 func (g *group) noteFailures() {
 	if g.ends != nil {
-		if _, fault := g.ends.outcome(); fault != nil {
+		if _, fault := g.ends.queue.outcome(); fault != nil {
 			g.failed = cmp.Or(g.failed, sql.Errorf(fault.Code, "the topic of transactions: %s", fault.Message))
 		}
 	}
 	for _, m := range g.members {
-		_, fault := m.reader.outcome()
+		_, fault := m.reader.queue.outcome()
 		if m.failed = cmp.Or(m.failed, fault); m.failed != nil {
 			g.failed = cmp.Or(g.failed, sql.Errorf(m.failed.Code, "upstream transactions are held up by %q: %s", m.obj.Name, m.failed.Message))
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	_ "github.com/weirdb/weir/connector/builtin"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 )

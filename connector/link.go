@@ -5,6 +5,8 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -28,15 +30,17 @@ const (
 	NewKey       = decode.NewKey
 	NewKeyAtOnce = decode.NewKeyAtOnce
 
-	Kept            = decode.Kept
-	NullUnlessLarge = decode.NullUnlessLarge
+	Kept            = feed.Kept
+	NullUnlessLarge = feed.NullUnlessLarge
 )
 
 // MaxPayload bounds the bytes of a message that a dead letter keeps.
 const MaxPayload = decode.MaxPayload
 
 // WholeRowsAdvice says what makes a relation's upstream send every column of an update.
-func WholeRowsAdvice(obj *catalog.Object) string { return decode.WholeRowsAdvice(obj.Connector.Format) }
+func WholeRowsAdvice(obj *catalog.Object) string {
+	return formats.Envelope(obj.Connector).WholeRowsAdvice()
+}
 
 // SameTransactions reports whether two relations follow one topic of upstream transactions.
 func SameTransactions(a, b *catalog.Object) bool {

@@ -6,8 +6,10 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -57,13 +59,13 @@ func newMember(g *group, r *Reader, obj *catalog.Object, o ReadOptions) *member 
 	ctx, cancel := context.WithCancel(context.Background())
 	return &member{
 		group: g, reader: r, obj: obj, options: o, ctx: ctx, cancel: cancel, limit: limit, queues: map[int32]*queue{}, position: o.From.Clone(),
-		table: upstream.NewTable(obj.Name, decode.Follows(decode.Merged(obj.Connector)), o.From.Clone()),
+		table: upstream.NewTable(obj.Name, debezium.Follows(formats.Options(obj.Connector), streamOf(obj.Connector)), o.From.Clone()),
 	}
 }
 
 // fill queues up to maxBytes of what the reader has decoded, and reports whether there was anything.
 func (m *member) fill(maxBytes int) bool {
-	chunks := m.reader.take(maxBytes)
+	chunks := m.reader.queue.take(maxBytes)
 	for _, c := range chunks {
 		q := m.queue(c.Partition)
 		q.chunks, q.bytes = append(q.chunks, c), q.bytes+c.size
@@ -74,7 +76,7 @@ func (m *member) fill(maxBytes int) bool {
 	}
 	// A partition that cannot be read must not hold up the others.
 	state := m.reader.feed.State()
-	_, fault := m.reader.outcome()
+	_, fault := m.reader.queue.outcome()
 	for partition, end := range state.Ends {
 		q := m.queue(partition)
 		q.Behind = q.Next < end && state.Trouble == nil && fault == nil
@@ -239,7 +241,7 @@ func (m *member) throttle() (more bool) {
 
 func (m *member) tooLarge(what string) *sql.Error {
 	return sql.Errorf(sql.ProgramLimitExceeded, "%s takes more than %d bytes", what, m.limit).
-		WithHint("Raise the option %s with ALTER TABLE ... SET.", decode.OptionHoldBack)
+		WithHint("Raise the option %s with ALTER TABLE ... SET.", debezium.OptionHoldBack)
 }
 
 // hasSeen reports whether each partition is read as far as end, or as far ahead of an event that waits as it may be.

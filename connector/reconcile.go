@@ -31,7 +31,7 @@ func (w *Writer) Needs() Need {
 	s := &w.state
 	behind := !w.record.Uncounted && w.record.Commit < s.Receipt.Commit
 	// Nothing in a topic says which of format 1's records came after a receipt.
-	unplaced := w.compacts && s.Format1 && (!s.counted() || w.record.Uncounted)
+	unplaced := w.compacts() && s.Format1 && (!s.counted() || w.record.Uncounted)
 	switch {
 	case !w.record.Unsettled:
 		return NeedsNothing
@@ -111,7 +111,7 @@ func (c *comparison) readBack(ctx context.Context, visit func(commit uint64, r e
 	}
 	var all, recent int64
 	highest := max(c.record.Commit, s.Receipt.Commit)
-	err := c.to.readBack(ctx, from, func(commit uint64, r encode.Record) error {
+	err := c.exact.ReadBack(ctx, from, func(commit uint64, r encode.Record) error {
 		switch {
 		case commit == 0 && s.Format1 && s.Snapshot:
 			return visit(commit, r)
@@ -137,17 +137,17 @@ func (c *comparison) readBack(ctx context.Context, visit func(commit uint64, r e
 func (c *comparison) assess(ctx context.Context, all, recent int64) error {
 	s := &c.state
 	counted := s.counted() && !c.record.Uncounted
-	retained, err := c.to.retains(ctx, s.Receipt)
+	retained, err := c.exact.Retains(ctx, s.Receipt)
 	if err != nil {
 		return err
 	}
-	whole, err := c.to.retains(ctx, progress.Receipt{})
+	whole, err := c.exact.Retains(ctx, progress.Receipt{})
 	if !counted {
 		c.intact, c.complete = retained, whole
 		return err
 	}
 	// Compaction removes records, but no key's last.
-	compacted := c.compacts && !c.spec.Plain
+	compacted := c.compacts() && !c.spec.Plain
 	c.intact = recent >= c.record.Records-s.Receipt.Records || compacted && retained
 	c.complete = whole && s.Format1 || all >= c.record.Records && !s.Format1
 	return err

@@ -95,7 +95,7 @@ func (c *comparison) reconcileKeys(ctx context.Context) (warning *sql.Error, err
 
 // trustsLast reports whether the last record that was read back for a key is sure to be the last that was delivered.
 // A topic loses only a key's older records, but any file may have been taken away.
-func (c *comparison) trustsLast() bool { return c.complete || c.compacts }
+func (c *comparison) trustsLast() bool { return c.complete || c.compacts() }
 
 // findDropped adds the keys that a dropped backlog retracted. A consumer may hold one whose records are gone.
 func (c *comparison) findDropped() error {
@@ -104,7 +104,7 @@ func (c *comparison) findDropped() error {
 			if weight >= 0 {
 				continue
 			}
-			r, err := c.to.render(encode.Row{Batch: b, Index: i})
+			r, err := c.exact.Render(encode.Row{Batch: b, Index: i})
 			if err != nil {
 				continue // A row that cannot be written was never delivered.
 			}
@@ -126,7 +126,7 @@ func (c *comparison) sendSnapshot(ctx context.Context) error {
 		if !change.After.Exists() {
 			return nil
 		}
-		r, err := c.to.render(change.After)
+		r, err := c.exact.Render(change.After)
 		if err != nil {
 			return err
 		}

@@ -100,7 +100,7 @@ func (c *comparison) findRows(ctx context.Context) (found int64, err error) {
 // eachRow offers match the tally of each row in the backlog, and gives the rows that it declines to lacks.
 func (c *comparison) eachRow(ctx context.Context, match func(*tally) bool, lacks func(encode.Change) error) error {
 	return c.eachChange(ctx, c.Through, c.Changes, new(int), func(change encode.Change) error {
-		r, err := c.to.render(change.After)
+		r, err := c.exact.Render(change.After)
 		if err != nil {
 			return err
 		}

@@ -3,90 +3,107 @@ package connector
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/connector/internal/decode"
-	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/sql"
 )
 
-// A Driver is one value of the option "connector".
-type Driver struct {
-	Name string
-	// Source and Sink hold the traits of the driver's sources and sinks.
-	Source, Sink Traits
-	// Fixed names the options that cannot change, and Secret those whose values are never shown.
-	Fixed, Secret []string
-}
+// drivers holds the registered drivers, in the order of their registering.
+var drivers []*Driver
 
-var drivers = map[string]*Driver{}
-
-// Register makes a driver available. It is called before any other function of the package.
+// Register makes a driver available. It must be called before any other function of the
+// package, as from an init function. It panics if the driver's declaration is incomplete.
 func Register(d *Driver) {
-	if drivers[d.Name] != nil {
+	if slices.ContainsFunc(drivers, func(other *Driver) bool { return other.Name == d.Name }) {
 		panic(fmt.Sprintf("the driver %q is registered twice", d.Name))
 	}
-	drivers[d.Name] = d
-}
-
-// Traits is what the engine needs to know of an object's connector.
-type Traits struct {
-	// Replayable says that a source can be read again from any earlier position. One that
-	// cannot must never skip the journal, and feeds only tables.
-	Replayable bool
-	// CountsBytes says that a source's offsets and lag count bytes, and not messages.
-	CountsBytes bool
-	// WarnsOfUnread says that each warning of a source tells of input that it could not read.
-	WarnsOfUnread bool
-	// FeedsTables says that a source has no rows of its own, and delivers to ReadOptions.Tables.
-	FeedsTables bool
-
-	// Discards says that a sink throws its changes away, and so has neither a backlog nor a Writer.
-	Discards bool
-	// InsertsOnly says that a sink's output is a list of rows, in which nothing replaces or deletes one.
-	InsertsOnly bool
-
-	// ChangesOutside says that running the connector changes something outside the data folder.
-	ChangesOutside bool
-}
-
-// TraitsOf returns the traits of obj's connector. They are all false if it has none.
-func TraitsOf(obj *catalog.Object) Traits {
-	if obj.Connector == nil || drivers[obj.Connector.Name()] == nil {
-		return Traits{}
+	if fault := d.fault(); fault != "" {
+		panic(fmt.Sprintf("the driver %q %s", d.Name, fault))
 	}
-	d := drivers[obj.Connector.Name()]
-	if obj.Kind != catalog.Sink {
-		return d.Source
-	}
-	traits := d.Sink
-	traits.InsertsOnly = obj.Connector.Format == "plain"
-	return traits
+	drivers = append(drivers, d)
 }
 
-// ChangesOutside reports whether obj must be paused in a restored folder.
-func ChangesOutside(obj *catalog.Object) bool { return TraitsOf(obj).ChangesOutside }
-
-// IsFixed reports whether an option of obj's connector cannot be altered.
-func IsFixed(obj *catalog.Object, option string) bool {
-	if obj.Connector == nil {
-		return false
+// fault says what is wrong with a driver's declaration, or is empty.
+func (d *Driver) fault() string {
+	var options []string
+	if s := d.Source; s != nil {
+		if s.Check == nil || s.Open == nil || s.End == nil || s.Replayable && s.Lost == nil {
+			return "lacks a function that its source needs"
+		}
+		if s.FeedsTables && s.Delivers != Rows {
+			return "feeds several tables, and so must deliver rows"
+		}
+		options = s.Options
 	}
-	d := drivers[obj.Connector.Name()]
-	return slices.Contains([]string{optionConnector, encode.OptionKey, decode.OptionTransactions}, option) || d != nil && slices.Contains(d.Fixed, option)
-}
-
-// IsSecret reports whether any driver keeps a secret in an option of this name.
-func IsSecret(option string) bool {
-	for _, d := range drivers {
-		if slices.Contains(d.Secret, option) {
-			return true
+	if s := d.Sink; s != nil {
+		if !s.Discards && (s.Validate == nil || s.Prepare == nil || s.Open == nil) {
+			return "lacks a function that its sink needs"
+		}
+		options = slices.Concat(options, s.Options)
+	}
+	for _, name := range slices.Concat(d.Fixed, d.Secret, []string{d.Stream}) {
+		if name != "" && !slices.Contains(options, name) {
+			return fmt.Sprintf("has no option %q", name)
 		}
 	}
-	return false
+	return ""
 }
 
-// SameDestination reports whether two sinks may be writing to one place, in which their output is mixed.
-func SameDestination(a, b *catalog.Object) bool {
-	topic := a.Connector.Options["topic"]
-	return topic != "" && topic == b.Connector.Options["topic"]
+// Drivers returns the registered drivers.
+func Drivers() []*Driver { return slices.Clone(drivers) }
+
+// noDriver stands for a driver that is not registered.
+var noDriver = &Driver{}
+
+func driverOf(c *catalog.Connector) *Driver {
+	name := c.Name()
+	for _, d := range drivers {
+		if strings.EqualFold(d.Name, name) {
+			return d
+		}
+	}
+	return noDriver
+}
+
+// streamOf returns the name of the topic, the path or whatever else a connector reads or writes.
+func streamOf(c *catalog.Connector) string { return c.Options[driverOf(c).Stream] }
+
+// sourceOf returns the reading side of a connector's driver.
+func sourceOf(c *catalog.Connector) (*Source, error) {
+	if source := driverOf(c).Source; source != nil {
+		return source, nil
+	}
+	return nil, unknownDriver(c, "source", func(d *Driver) bool { return d.Source != nil })
+}
+
+// sinkOf returns the writing side of a connector's driver.
+func sinkOf(c *catalog.Connector) (*Sink, error) {
+	if sink := driverOf(c).Sink; sink != nil {
+		return sink, nil
+	}
+	return nil, unknownDriver(c, "sink", func(d *Driver) bool { return d.Sink != nil })
+}
+
+// unknownDriver refuses a connector's driver, and names those that fit its role.
+func unknownDriver(c *catalog.Connector, role string, fits func(*Driver) bool) error {
+	if _, err := option.Set(c.Options).Required(OptionDriver); err != nil {
+		return err
+	}
+	var names []string
+	for _, d := range drivers {
+		if fits(d) {
+			names = append(names, "'"+d.Name+"'")
+		}
+	}
+	err := sql.Unsupported("connector %q", c.Name())
+	if len(names) == 0 {
+		return err
+	}
+	choices := names[len(names)-1]
+	if len(names) > 1 {
+		choices = strings.Join(names[:len(names)-1], ", ") + " or " + choices
+	}
+	return err.WithHint("A %s's connector is %s.", role, choices)
 }

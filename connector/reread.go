@@ -5,8 +5,10 @@ import (
 	"io"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -25,7 +27,7 @@ func (m *member) startReread() {
 		return
 	}
 	m.reread = request
-	topicID := m.position.TopicID
+	topicID := m.position.Log
 	go func() {
 		survivors, err := m.readSurvivors(request, topicID)
 		m.group.owner.mu.Lock()
@@ -69,8 +71,8 @@ func (m *member) readSurvivors(request *upstream.Reread, topicID string) (surviv
 // readRange decodes what a partition still has between two offsets.
 func (m *member) readRange(topicID string, partition int32, from, until int64) (chunks []*Chunk, err error) {
 	r, err := Open(withoutTransactions(m.obj), ReadOptions{
-		From:     Position{Offsets: map[int32]int64{partition: min(from, until)}, TopicID: topicID},
-		Until:    &Position{Offsets: map[int32]int64{partition: until}, TopicID: topicID},
+		From:     Position{Offsets: map[int32]int64{partition: min(from, until)}, Log: topicID},
+		Until:    &Position{Offsets: map[int32]int64{partition: until}, Log: topicID},
 		SkipLost: true, Files: m.options.Files, Decoders: 1,
 	})
 	if err != nil {
@@ -93,8 +95,8 @@ func (m *member) readRange(topicID string, partition int32, from, until int64) (
 // withoutTransactions returns a copy of a relation whose messages are read as they are.
 func withoutTransactions(obj *catalog.Object) *catalog.Object {
 	plain, c := *obj, *obj.Connector
-	c.Options, c.EncodeOptions = decode.Merged(&c), nil
-	delete(c.Options, decode.OptionTransactions)
+	c.Options, c.EncodeOptions = formats.Options(&c), nil
+	delete(c.Options, debezium.OptionTransactions)
 	plain.Connector = &c
 	return &plain
 }

@@ -50,6 +50,7 @@ func TestStartAtTimestampAndReportOffsets(t *testing.T) {
 	}
 	f := follow(t, b.source("scan.startup.timestamp.millis", "1500", "properties.group.id", "g"), connector.ReadOptions{})
 	wantRows(t, f.flush(), "1", "2")
+	f.Durable(f.position)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		offsets, err := b.admin.FetchOffsets(t.Context(), "g")
 		if at, _ := offsets.Lookup("t", 0); at.At == 3 {

@@ -8,120 +8,93 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/connector/internal/avro"
-	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/encode"
-	"github.com/weirdb/weir/connector/internal/file"
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/sql"
 )
 
 const optionLinger = "commit.interval.ms"
 
-// A sinkKind is what one connector can write.
-type sinkKind struct {
-	options []string
-	// formats lists each format with its encoding.
-	formats []string
-	linger  time.Duration
+// An output is a sink with its driver.
+type output struct {
+	Output
+	sink   *Sink
+	linger time.Duration
 }
 
-var sinkKinds = map[string]sinkKind{
-	"kafka": {kafka.SinkOptions, []string{"PLAIN ENCODE JSON", "PLAIN ENCODE AVRO", "UPSERT ENCODE JSON", "UPSERT ENCODE AVRO",
-		"DEBEZIUM ENCODE JSON", "DEBEZIUM ENCODE AVRO"}, 20 * time.Millisecond},
-	"file": {file.Options, []string{"PLAIN ENCODE JSON", "PLAIN ENCODE CSV", "PLAIN ENCODE PARQUET", "DEBEZIUM ENCODE JSON"}, 10 * time.Second},
+// newOutput resolves a sink's driver, and checks its format against its rows.
+func newOutput(obj *catalog.Object, env Env) (*output, error) {
+	c := obj.Connector
+	sink, err := sinkOf(c)
+	if err != nil {
+		return nil, err
+	}
+	if sink.Discards {
+		return nil, sql.Errorf(sql.InternalError, "a %s sink has no output", c.Name())
+	}
+	spec, err := encode.NewSpec(obj, sink.insertsOnly(c), formats.Envelope(c).Debezium)
+	if err != nil {
+		return nil, err
+	}
+	const longest = 24 * time.Hour
+	ms, err := option.Set(c.Options).Count(optionLinger, sink.Linger.Milliseconds())
+	if err != nil {
+		return nil, err
+	}
+	linger := time.Duration(min(ms, longest.Milliseconds())) * time.Millisecond
+	return &output{Output: Output{Env: env, Object: obj, Options: c.Options, Spec: spec}, sink: sink, linger: linger}, nil
 }
-
-var encodeOptions = map[string][]string{"avro": avro.Options, "csv": {decode.OptionDelimiter, decode.OptionNoHeader}}
 
 func checkSink(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) ([]*sql.Error, error) {
-	if err := checkSinkOptions(obj, engineOptions); err != nil || kind(obj) == "blackhole" {
+	if err := checkSinkOptions(obj, engineOptions); err != nil || TraitsOf(obj).Discards {
 		return nil, err
 	}
-	spec, err := encode.NewSpec(obj)
+	out, err := newOutput(obj, env)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := lingerOf(obj); err != nil {
+	if err := out.sink.Validate(out.Output); err != nil {
 		return nil, err
 	}
-	if kind(obj) == "kafka" {
-		err = kafka.CheckSink(obj.Connector.Options)
-	} else {
-		_, err = fileFormat(obj, spec)
+	warnings := out.Spec.Warnings(obj)
+	if obj.Restored {
+		// Preparing makes topics, schemas and folders, which a restored sink may not until it is resumed.
+		return warnings, nil
 	}
-	if err != nil || obj.Restored {
-		// The rest makes topics, schemas and folders, which a restored sink may not until it is resumed.
-		return spec.Warnings(obj), err
-	}
-	if kind(obj) == "kafka" {
-		warnings, err := kafka.PrepareSink(ctx, obj.Connector.Options, env.Files)
-		if err == nil {
-			_, err = messagesOf(ctx, obj, spec)
-		}
-		return append(spec.Warnings(obj), warnings...), err
-	}
-	root, err := file.MakeFolder(env.Files, obj.Connector.Options)
-	if err != nil {
-		return nil, err
-	}
-	return spec.Warnings(obj), root.Close()
+	more, err := out.sink.Prepare(ctx, out.Output)
+	return append(warnings, more...), err
 }
 
 func checkSinkOptions(obj *catalog.Object, engineOptions []string) error {
-	c, known := obj.Connector, append(slices.Clone(engineOptions), optionConnector)
-	if _, err := option.Set(c.Options).Required(optionConnector); err != nil {
+	c := obj.Connector
+	sink, err := sinkOf(c)
+	if err != nil {
 		return err
 	}
-	if kind(obj) == "blackhole" {
-		if c.Format != "" {
-			return sql.Errorf(sql.InvalidObjectDefinition, "a blackhole sink has no format")
-		}
-		return CheckOptions(c.Options, known...)
+	if err := checkSinkFormat(obj, sink); err != nil {
+		return err
 	}
-	k, ok := sinkKinds[kind(obj)]
-	if !ok {
-		return sql.Unsupported("connector %q", c.Options[optionConnector]).WithHint("A sink's connector is 'kafka', 'file' or 'blackhole'.")
+	encoding := formats.Format(c).WriteOptions
+	known := slices.Concat(engineOptions, []string{OptionDriver}, sink.Options, encoding)
+	if !sink.Discards {
+		known = append(known, encode.OptionKey, optionLinger)
 	}
-	if format := strings.ToUpper(c.Format + " ENCODE " + c.Encode); !slices.Contains(k.formats, format) {
-		err := sql.Unsupported("FORMAT %s on a %s sink", format, kind(obj))
-		if c.Format == "" {
-			err = sql.Errorf(sql.InvalidObjectDefinition, "sink %q needs a format", obj.Name)
-		}
-		return err.WithHint("Use FORMAT %s.", strings.Join(k.formats, ", or "))
-	}
-	return cmp.Or(CheckOptions(c.Options, slices.Concat(known, k.options, encodeOptions[c.Encode], []string{encode.OptionKey, optionLinger})...),
-		CheckOptions(c.EncodeOptions, encodeOptions[c.Encode]...))
+	return cmp.Or(CheckOptions(c.Options, known...), CheckOptions(c.EncodeOptions, encoding...))
 }
 
-func lingerOf(obj *catalog.Object) (time.Duration, error) {
-	const longest = 24 * time.Hour
-	ms, err := option.Set(obj.Connector.Options).Count(optionLinger, sinkKinds[kind(obj)].linger.Milliseconds())
-	return time.Duration(min(ms, longest.Milliseconds())) * time.Millisecond, err
-}
-
-func messagesOf(ctx context.Context, obj *catalog.Object, spec *encode.Spec) (*encode.Messages, error) {
-	if obj.Connector.Encode == "json" {
-		return spec.JSON(), nil
-	}
-	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
-	if err != nil {
-		return nil, err
-	}
-	return spec.Avro(ctx, registry, obj.Connector.Options["topic"])
-}
-
-func fileFormat(obj *catalog.Object, spec *encode.Spec) (encode.FileFormat, error) {
-	switch obj.Connector.Encode {
-	case "parquet":
-		return spec.Parquet(), nil
-	case "csv":
-		options := decode.Merged(obj.Connector)
-		delimiter, err1 := decode.Delimiter(options)
-		headless, err2 := options.Bool(decode.OptionNoHeader, false)
-		return spec.CSV(delimiter, !headless), cmp.Or(err1, err2)
+func checkSinkFormat(obj *catalog.Object, sink *Sink) error {
+	c := obj.Connector
+	format := strings.ToUpper(c.Format + " ENCODE " + c.Encode)
+	hint := strings.Join(sink.Formats, ", or ")
+	switch {
+	case len(sink.Formats) == 0 && c.Format == "", slices.Contains(sink.Formats, format):
+		return nil
+	case len(sink.Formats) == 0:
+		return sql.Errorf(sql.InvalidObjectDefinition, "a %s sink has no format", c.Name())
+	case c.Format == "":
+		return sql.Errorf(sql.InvalidObjectDefinition, "sink %q needs a format", obj.Name).WithHint("Use FORMAT %s.", hint)
 	default:
-		return spec.JSONLines(), nil
+		return sql.Unsupported("FORMAT %s on a %s sink", format, c.Name()).WithHint("Use FORMAT %s.", hint)
 	}
 }

@@ -2,132 +2,157 @@ package connector
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"maps"
-	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/decode"
-	"github.com/weirdb/weir/connector/internal/feed"
-	"github.com/weirdb/weir/connector/internal/file"
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/sql"
 )
 
-var sourceOptions = map[string][]string{"kafka": kafka.SourceOptions, "file": file.Options}
+// An input is a relation with its driver and the way in which its messages are decoded.
+type input struct {
+	Input
+	source *Source
+	spec   *decode.Spec
+}
 
-func checkSource(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) ([]*sql.Error, error) {
-	options := option.Set(obj.Connector.Options)
-	if _, err := options.Required(optionConnector); err != nil {
-		return nil, err
-	}
-	known, ok := sourceOptions[kind(obj)]
-	if !ok {
-		return nil, sql.Unsupported("connector %q", options[optionConnector]).WithHint("A source's connector is 'kafka' or 'file'.")
-	}
-	if err := decode.CheckFormat(obj); err != nil {
-		return nil, err
-	}
-	if err := options.Check(slices.Concat(known, decode.Options(obj.Connector), engineOptions, []string{optionConnector})); err != nil {
-		return nil, err
-	}
-	if err := CheckOptions(obj.Connector.EncodeOptions, decode.Options(obj.Connector)...); err != nil {
-		return nil, err
-	}
-	if len(obj.Checks) > 0 {
-		return nil, sql.Unsupported("a CHECK constraint on a relation with a connector")
-	}
-	spec, err := decode.NewSpec(obj, nil)
+// newInput resolves a relation's driver and format. Of its columns, used are wanted; nil means all.
+func newInput(obj *catalog.Object, env Env, used []bool) (*input, error) {
+	obj = asChangelog(obj)
+	source, err := sourceOf(obj.Connector)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := spec.NewDecoder(); err != nil {
+	layout, err := layoutOf(obj, source)
+	if err != nil {
 		return nil, err
 	}
-	if kind(obj) == "file" {
-		return checkFiles(ctx, obj, env)
+	spec, err := decode.NewSpec(obj, used, layout)
+	if err != nil {
+		return nil, err
 	}
-	if spec.Registry != nil {
-		if _, err := spec.Registry.Latest(ctx, options["topic"]+"-value"); err != nil {
+	in := &input{Input: Input{Env: env, Object: obj, Options: obj.Connector.Options}, source: source, spec: spec}
+	if source.Delivers == Files {
+		if spec.Framing == nil {
+			return nil, sql.Unsupported("ENCODE %s on a file", strings.ToUpper(obj.Connector.Encode))
+		}
+		in.Framing = *spec.Framing
+	}
+	return in, nil
+}
+
+func layoutOf(obj *catalog.Object, source *Source) (decode.Layout, error) {
+	c := obj.Connector
+	if source.Delivers != Rows {
+		layout, err := formats.LayoutOf(obj)
+		layout.Stream, layout.Files = streamOf(c), source.Delivers == Files
+		return layout, err
+	}
+	if c.Format != "" {
+		return decode.Layout{}, sql.Errorf(sql.InvalidObjectDefinition, "a %s source has no format", c.Name())
+	}
+	return typedLayout(obj, c), nil
+}
+
+// typedLayout returns the layout of a relation that a connector delivers typed rows to.
+func typedLayout(obj *catalog.Object, c *catalog.Connector) decode.Layout {
+	return decode.Layout{Envelope: decode.TypedEnvelope(obj), Options: option.Set(c.Options), Stream: streamOf(c)}
+}
+
+func checkSource(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) ([]*sql.Error, error) {
+	if err := checkSourceOptions(obj, engineOptions); err != nil {
+		return nil, err
+	}
+	in, err := newInput(obj, env, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.checkRelation(); err != nil {
+		return nil, err
+	}
+	if in.spec.Check != nil {
+		if err := in.spec.Check(ctx); err != nil {
 			return nil, err
 		}
 	}
-	warnings, err := checkTopic(ctx, obj.Connector, env)
+	warnings, err := in.source.Check(ctx, in.Input)
 	if err != nil {
 		return nil, err
 	}
-	more, err := checkTransactions(ctx, obj, env)
+	if in.source.Delivers == Files && len(warnings) == 0 {
+		return in.sampleFiles(ctx)
+	}
+	more, err := checkTransactions(ctx, in)
 	return append(warnings, more...), err
 }
 
-// Columns returns the columns of a relation that declares none, from the newest
-// schema in the registry. For a changing format it also names those of the primary key.
-func Columns(ctx context.Context, c *catalog.Connector) (columns []catalog.Column, key []string, err error) {
-	if c.Encode != "avro" {
-		return nil, nil, sql.Errorf(sql.InvalidObjectDefinition, "columns must be declared, except with ENCODE AVRO")
-	}
-	return decode.Columns(ctx, c)
-}
-
-// groupOf returns the consumer group that a source reports its offsets to, if any.
-func groupOf(obj *catalog.Object) string {
-	if group, given := obj.Connector.Options[kafka.OptionGroup]; given {
-		return group
-	}
-	return "weir." + obj.Schema + "." + obj.Name
-}
-
-func checkTopic(ctx context.Context, c *catalog.Connector, env Env) ([]*sql.Error, error) {
-	topic, err := kafka.Dial(c.Options, env.Files)
+func checkSourceOptions(obj *catalog.Object, engineOptions []string) error {
+	c := obj.Connector
+	source, err := sourceOf(c)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer topic.Close()
-	if c.Start != nil {
-		return topic.Check(ctx, c.Options)
-	}
-	start, warnings, err := topic.Start(ctx, c.Options)
+	layout, err := layoutOf(obj, source)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.Start, start.Offsets = start.Offsets, nil
-	c.StartLog, err = json.Marshal(start)
-	return warnings, err
+	// These may be given in WITH or after ENCODE.
+	decoding := []string{decode.OptionOnError}
+	if layout.Format != nil {
+		decoding = slices.Concat(decoding, decode.ValueOptions, layout.Envelope.Options, layout.Format.Options)
+	}
+	if err := CheckOptions(c.Options, slices.Concat(source.Options, decoding, engineOptions, []string{OptionDriver})...); err != nil {
+		return err
+	}
+	return CheckOptions(c.EncodeOptions, decoding...)
 }
 
-// startOf returns the position at which a Kafka source starts. Format 1 has only its offsets.
-func startOf(c *catalog.Connector) (start Position, err error) {
-	if c.StartLog != nil {
-		err = json.Unmarshal(c.StartLog, &start)
+// checkRelation refuses a relation that asks for what its driver cannot give.
+func (in *input) checkRelation() error {
+	obj, source := in.Object, in.source
+	name := obj.Connector.Name()
+	switch {
+	case len(obj.Checks) > 0:
+		return sql.Unsupported("a CHECK constraint on a relation with a connector")
+	case source.FeedsTables && obj.Kind != catalog.Source:
+		return sql.Errorf(sql.InvalidObjectDefinition, "connector %q feeds several tables, and so belongs to a source", name)
+	case !source.Replayable && !source.FeedsTables && obj.Kind == catalog.Source:
+		return sql.Errorf(sql.InvalidObjectDefinition, "connector %q cannot be read again, and so feeds only tables", name).
+			WithHint("Use CREATE TABLE, which keeps the rows.")
+	case source.Topics == nil && FollowsTransactions(obj):
+		return sql.Unsupported("%s with connector %q", debezium.OptionTransactions, name)
 	}
-	start.Offsets = c.Start
-	return start, err
+	if err := checkIncludes(obj, source, name); err != nil {
+		return err
+	}
+	_, err := in.spec.NewDecoder()
+	return err
 }
 
-// checkFiles reads the first lines, to warn at once of files that are absent or in another form.
-func checkFiles(ctx context.Context, obj *catalog.Object, env Env) ([]*sql.Error, error) {
+// checkIncludes refuses a column for a part of a message that a source's messages do not have.
+func checkIncludes(obj *catalog.Object, source *Source, driver string) error {
 	for _, c := range obj.Columns {
-		if c.Include != "" && c.Include != "partition" && c.Include != "offset" {
-			return nil, sql.Unsupported("INCLUDE %s on a file", c.Include)
+		if source.Delivers != Messages && c.Include != "" && c.Include != "partition" && c.Include != "offset" {
+			return sql.Unsupported("INCLUDE %s with connector %q", c.Include, driver)
 		}
 	}
-	if obj.Connector.Encode == "avro" || transactionTopic(obj) != "" {
-		return nil, sql.Unsupported("Avro or %s on a file", decode.OptionTransactions)
-	}
-	end, err := End(ctx, obj, env)
+	return nil
+}
+
+// sampleFiles reads the first lines, to warn at once of files that are in another form.
+func (in *input) sampleFiles(ctx context.Context) ([]*sql.Error, error) {
+	end, err := in.source.End(ctx, in.Input)
 	if err != nil {
 		return nil, err
 	}
-	if len(end.Files) == 0 {
-		return []*sql.Error{sql.Errorf(sql.Warning, "no file matches path %q yet", obj.Connector.Options["path"]).
-			WithHint("Paths are relative to the folder that --files names.")}, nil
-	}
-	r, err := Open(obj, ReadOptions{Until: &end, Files: env.Files, Decoders: 1, QueueBytes: 1})
+	r, err := Open(in.Object, ReadOptions{Until: &end, Files: in.Files, Decoders: 1, QueueBytes: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -160,60 +185,42 @@ func sample(statement context.Context, r *Reader) ([]*sql.Error, error) {
 
 const sampleTime = 2 * time.Second
 
-func openFeed(obj *catalog.Object, spec *decode.Spec, files *os.Root, want feed.Range) (feed.Feed, error) {
-	if kind(obj) == "file" {
-		return file.Open(files, obj.Connector.Options, want, spec.Framing())
+// FindsColumns reports whether Columns works for the format that follows ENCODE.
+func FindsColumns(encode string) bool {
+	return formats.Format(&catalog.Connector{Encode: encode}).Columns != nil
+}
+
+// Columns returns the columns of a relation that declares none, from its format's newest
+// schema. For a changing format it also names those of the primary key.
+func Columns(ctx context.Context, c *catalog.Connector) (columns []catalog.Column, key []string, err error) {
+	if !FindsColumns(c.Encode) {
+		return nil, nil, sql.Errorf(sql.InvalidObjectDefinition, "columns must be declared with ENCODE %s", strings.ToUpper(c.Encode))
 	}
-	start, err := startOf(obj.Connector)
-	if err != nil {
-		return nil, err
+	if _, err := sourceOf(c); err != nil {
+		return nil, nil, err
 	}
-	return kafka.Open(obj.Connector.Options, files, &start, want)
+	return formats.Format(c).Columns(ctx, decode.Layout{Envelope: formats.Envelope(c), Options: formats.Options(c), Stream: streamOf(c)})
 }
 
 // End returns the position after all that obj's connector holds now, without reading it.
 func End(ctx context.Context, obj *catalog.Object, env Env) (Position, error) {
-	if kind(obj) == "file" {
-		spec, err := decode.NewSpec(obj, nil)
-		if err != nil {
-			return Position{}, err
-		}
-		files, err := openFeed(obj, spec, env.Files, feed.Range{})
-		if err != nil {
-			return Position{}, err
-		}
-		defer files.Close()
-		return files.End(ctx)
-	}
-	topic, err := kafka.Dial(obj.Connector.Options, env.Files)
+	in, err := newInput(obj, env, nil)
 	if err != nil {
 		return Position{}, err
 	}
-	defer topic.Close()
-	return topic.End(ctx)
+	return in.source.End(ctx, in.Input)
 }
 
 // Lost tells of the messages that a source has read up to a position, or would start with, and that are gone.
-func Lost(ctx context.Context, obj *catalog.Object, read Position, env Env) (lost []*sql.Error, err error) {
-	if kind(obj) == "file" {
-		end, err := End(ctx, obj, env)
-		for _, name := range slices.Sorted(maps.Keys(read.Files)) {
-			if _, exists := end.Files[name]; !exists && read.Files[name].Bytes > 0 {
-				lost = append(lost, sql.Errorf(sql.Warning, "file %q has been deleted", name))
-			}
-		}
-		return lost, err
-	}
-	topic, err := kafka.Dial(obj.Connector.Options, env.Files)
+func Lost(ctx context.Context, obj *catalog.Object, read Position, env Env) ([]*sql.Error, error) {
+	in, err := newInput(obj, env, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer topic.Close()
-	start, err := startOf(obj.Connector)
-	if err != nil {
-		return nil, err
+	if !in.source.Replayable {
+		return []*sql.Error{sql.Errorf(sql.Warning, "connector %q does not keep what has been read", obj.Connector.Name())}, nil
 	}
-	return topic.Lost(ctx, start, read)
+	return in.source.Lost(ctx, in.Input, read)
 }
 
 // OffsetsRead returns how far a position is past the source's start, summed over its partitions.
@@ -224,10 +231,10 @@ func OffsetsRead(obj *catalog.Object, read Position) (offsets int64) {
 	return offsets
 }
 
-// Unread describes the input that a source is leaving out now, such as a file that it cannot
-// read to the end. The reader is the source's own, or nil if it is not running.
+// Unread describes the files that a source is leaving out now, and a path that matches none.
+// The reader is the source's own, or nil if it is not running.
 func Unread(ctx context.Context, obj *catalog.Object, r *Reader, env Env) (problems []string) {
-	if kind(obj) != "file" {
+	if !TraitsOf(obj).WarnsOfUnread {
 		return nil
 	}
 	var end Position
@@ -240,8 +247,8 @@ func Unread(ctx context.Context, obj *catalog.Object, r *Reader, env Env) (probl
 			problems = append(problems, warning.Message)
 		}
 	}
-	if err == nil && len(end.Files) == 0 {
-		err = sql.Errorf(sql.Warning, "no file matches path %q", obj.Connector.Options["path"])
+	if err == nil && len(end.Splits) == 0 {
+		err = sql.Errorf(sql.Warning, "no file matches %s %q", driverOf(obj.Connector).Stream, streamOf(obj.Connector))
 	}
 	if err != nil {
 		problems = append(problems, err.Error())

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/decode"
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/connector/internal/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -40,25 +42,29 @@ func FollowsTransactions(obj *catalog.Object) bool { return transactionTopic(obj
 
 // transactionTopic returns the topic of the upstream transactions that obj follows, if any.
 func transactionTopic(obj *catalog.Object) string {
-	return cmp.Or(obj.Connector.Options[decode.OptionTransactions], obj.Connector.EncodeOptions[decode.OptionTransactions])
+	if obj.Connector == nil {
+		return ""
+	}
+	return cmp.Or(obj.Connector.Options[debezium.OptionTransactions], obj.Connector.EncodeOptions[debezium.OptionTransactions])
 }
 
 // joinGroup gives a reader of Debezium's or Canal's events the member that puts them in order. Other readers need none.
-func joinGroup(r *Reader, obj *catalog.Object, o ReadOptions) {
+func joinGroup(r *Reader, in *input, o ReadOptions) {
 	switch {
-	case transactionTopic(obj) != "":
-		o.Transactions.join(r, obj, o)
-	case (obj.Connector.Format == "debezium" || obj.Connector.Format == "canal") && kind(obj) == "kafka" && obj.Job == "" && o.Until == nil:
+	case FollowsTransactions(in.Object):
+		o.Transactions.join(r, in, o)
+	case in.spec.Envelope.Ordered && in.source.Topics != nil && o.Until == nil:
 		// A table that follows no transactions is a group by itself, which advances when it is taken from.
-		new(Transactions).join(r, obj, o)
+		new(Transactions).join(r, in, o)
 	}
 }
 
 // join adds a reader to its group, in place of any earlier one of the same relation.
-func (t *Transactions) join(r *Reader, obj *catalog.Object, o ReadOptions) {
+func (t *Transactions) join(r *Reader, in *input, o ReadOptions) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	name := kafka.Brokers(obj.Connector.Options) + " " + transactionTopic(obj)
+	obj := in.Object
+	name := in.source.Topics.Cluster(in.Options) + " " + transactionTopic(obj)
 	if t.groups[name] == nil {
 		if t.groups == nil {
 			t.groups = map[string]*group{}
@@ -106,7 +112,7 @@ func (m *member) end(ctx context.Context) (Position, error) {
 	members := slices.Clone(g.members)
 	g.owner.mu.Unlock()
 	end, err := End(ctx, endsOf(m.obj), Env{Files: m.options.Files})
-	if w.ends[nil] = end; err != nil && !kafka.Missing(err) {
+	if w.ends[nil] = end; err != nil && !feed.Missing(err) {
 		return end, err
 	}
 	for _, other := range members {
@@ -170,11 +176,11 @@ func (m *member) endAlone(ctx context.Context) (Position, error) {
 // endsOf describes the topic of obj's transactions as a source.
 func endsOf(obj *catalog.Object) *catalog.Object {
 	c := &catalog.Connector{
-		Options: kafka.Connection(obj.Connector.Options, transactionTopic(obj)),
-		Format:  "plain", Encode: obj.Connector.Encode, EncodeOptions: decode.Merged(obj.Connector),
+		Options: driverOf(obj.Connector).Source.Topics.Sibling(obj.Connector.Options, transactionTopic(obj)),
+		Format:  "plain", Encode: obj.Connector.Encode, EncodeOptions: formats.Options(obj.Connector),
 	}
-	delete(c.EncodeOptions, decode.OptionTransactions)
-	c.Options[optionConnector], c.Options[kafka.OptionGroup], c.Options[decode.OptionOnError] = "kafka", "", "fail"
+	delete(c.EncodeOptions, debezium.OptionTransactions)
+	c.Options[OptionDriver], c.Options[decode.OptionOnError] = obj.Connector.Name(), "fail"
 	text := sql.Text.Type()
 	return &catalog.Object{Kind: catalog.Source, Connector: c, Columns: []catalog.Column{
 		{Name: "status", Type: text, NotNull: true}, {Name: "id", Type: text, NotNull: true}, {Name: "data_collections", Type: text},
@@ -183,17 +189,18 @@ func endsOf(obj *catalog.Object) *catalog.Object {
 }
 
 // checkTransactions verifies what following upstream transactions needs.
-func checkTransactions(ctx context.Context, obj *catalog.Object, env Env) ([]*sql.Error, error) {
+func checkTransactions(ctx context.Context, in *input) ([]*sql.Error, error) {
+	obj := in.Object
 	name := transactionTopic(obj)
 	if _, err := holdBackOf(obj); err != nil || name == "" {
 		return nil, err
 	}
-	if mode, err := kafka.StartMode(obj.Connector.Options); err != nil || mode != "earliest" {
-		return nil, sql.Unsupported("%s with a start other than the earliest", decode.OptionTransactions)
+	if !in.source.Topics.StartsAtEarliest(in.Options) {
+		return nil, sql.Unsupported("%s with a start other than the earliest", debezium.OptionTransactions)
 	}
-	end, err := End(ctx, endsOf(obj), env)
+	end, err := End(ctx, endsOf(obj), in.Env)
 	switch {
-	case kafka.Missing(err):
+	case feed.Missing(err):
 		return []*sql.Error{sql.Errorf(sql.Warning, "topic %q does not exist yet, and until it does only snapshots are applied", name).
 			WithHint("Debezium writes it when provide.transaction.metadata is true.")}, nil
 	case len(end.Offsets) > 1:
@@ -204,9 +211,9 @@ func checkTransactions(ctx context.Context, obj *catalog.Object, env Env) ([]*sq
 
 func manyPartitions(topic string) *sql.Error {
 	return sql.Errorf(sql.ObjectNotInPrerequisiteState, "topic %q has several partitions, and so does not give the order of commits", topic).
-		WithHint("The topic that %s names must have one partition.", decode.OptionTransactions)
+		WithHint("The topic that %s names must have one partition.", debezium.OptionTransactions)
 }
 
 func holdBackOf(obj *catalog.Object) (int64, error) {
-	return decode.Merged(obj.Connector).Count(decode.OptionHoldBack, 256<<20)
+	return formats.Options(obj.Connector).Count(debezium.OptionHoldBack, 256<<20)
 }

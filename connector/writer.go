@@ -29,7 +29,7 @@ type WriteOptions struct {
 	FixOrder func(context.Context, changelog.Epoch) error
 }
 
-// A Writer delivers a sink's changes exactly once, for one goroutine.
+// A Writer delivers a sink's changes, for one goroutine. It does so exactly once to an ExactDestination.
 //
 // The other end records how far it has got. After any error the Writer is to be
 // closed, and another opened from its State. An epoch must be durable before it is written.
@@ -37,10 +37,12 @@ type WriteOptions struct {
 type Writer struct {
 	options WriteOptions
 	spec    *encode.Spec
-	to      destination
 	linger  time.Duration
-	// compacts says that the other end may drop all but the last record of a key.
-	compacts bool
+	// exact, log and timed are the same as to if that has their methods, and else nil.
+	to    Destination
+	exact ExactDestination
+	log   LogDestination
+	timed TimedDestination
 
 	state SinkState
 	// record is what the other end has, and added counts the records that the next commit adds.
@@ -56,21 +58,22 @@ type Writer struct {
 	unclocked int
 }
 
-// OpenWriter connects a Kafka or file sink, stops any other writer of it, and learns what has been
+// OpenWriter connects a sink, stops any other writer of it, and learns what has been
 // delivered. It fails with a StopError if the other end is not as the sink left it.
 func OpenWriter(ctx context.Context, obj *catalog.Object, o WriteOptions) (*Writer, error) {
-	spec, err := encode.NewSpec(obj)
+	out, err := newOutput(obj, Env{Files: o.Files})
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{options: o, spec: spec, state: o.State, surplus: decodeSurplus(o.State.Surplus), compacts: kind(obj) == "kafka"}
-	if w.linger, err = lingerOf(obj); err != nil {
+	to, err := out.sink.Open(ctx, out.Output, o.State.Identity)
+	if err != nil {
 		return nil, err
 	}
-	if w.to, err = openDestination(ctx, obj, spec, o.Files, o.State.Identity); err != nil {
-		return nil, err
-	}
-	if _, timeout := w.to.transaction(); timeout > 0 {
+	w := &Writer{options: o, spec: out.Spec, linger: out.linger, to: to, state: o.State, surplus: decodeSurplus(o.State.Surplus)}
+	w.exact, _ = to.(ExactDestination)
+	w.log, _ = to.(LogDestination)
+	w.timed, _ = to.(TimedDestination)
+	if _, timeout := w.transaction(); timeout > 0 {
 		w.linger = min(w.linger, timeout/4)
 	}
 	if err := w.claim(ctx); err != nil {
@@ -79,6 +82,17 @@ func OpenWriter(ctx context.Context, obj *catalog.Object, o WriteOptions) (*Writ
 	}
 	return w, nil
 }
+
+// transaction returns how long the open transaction has been, and how long one may be. Both are zero if there is no limit.
+func (w *Writer) transaction() (age, timeout time.Duration) {
+	if w.timed == nil {
+		return 0, 0
+	}
+	return w.timed.Transaction()
+}
+
+// compacts reports whether the other end may drop all but the last record of a key.
+func (w *Writer) compacts() bool { return w.log != nil }
 
 // State returns what the sink is to keep, as of the last commit. Writing goes on after its Delivered.
 // What it is after the sink's first claim or a takeover must be durable before anything is written.
@@ -122,14 +136,14 @@ func (w *Writer) inSurplus(c encode.Change) (bool, error) {
 	if w.surplus.empty() {
 		return false, nil
 	}
-	r, err := w.to.render(c.After)
+	r, err := w.exact.Render(c.After)
 	return err == nil && w.surplus.take(fingerprintOf(r)), err
 }
 
 func (w *Writer) add(ctx context.Context, c encode.Change) error {
-	records, err := w.to.add(ctx, w.record.Commit+1, c)
+	records, err := w.to.Add(ctx, w.record.Commit+1, c)
 	if err != nil {
-		return err
+		return stopIfTruncated(err)
 	}
 	w.added += records
 	return w.tick(ctx)
@@ -163,7 +177,7 @@ func (w *Writer) commitIfOld(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if age, timeout := w.to.transaction(); w.added == 0 || age <= timeout/2 {
+	if age, timeout := w.transaction(); w.added == 0 || age <= timeout/2 {
 		return nil
 	}
 	next := w.record
@@ -203,8 +217,8 @@ func (w *Writer) commit(ctx context.Context, next progress.Record, epoch changel
 	if w.added > 0 {
 		next.Commit, next.Records = max(next.Commit+1, uint64(epoch)), next.Records+w.added
 	}
-	if err := w.to.commit(ctx, next); err != nil {
-		return err
+	if err := w.to.Commit(ctx, next); err != nil {
+		return stopIfTruncated(err)
 	}
 	w.advanced = w.advanced || w.added > 0
 	w.record, w.added = next, 0
@@ -217,8 +231,11 @@ func (w *Writer) noteDelivered(epoch changelog.Epoch) {
 		return
 	}
 	w.state.Delivered, w.state.Surplus = epoch, w.surplus.encode()
-	w.state.Receipt = progress.Receipt{Commit: w.record.Commit, Records: w.record.Records, Offsets: w.to.offsets()}
+	w.state.Receipt = progress.Receipt{Commit: w.record.Commit, Records: w.record.Records}
+	if w.log != nil {
+		w.state.Receipt.Offsets = w.log.Offsets()
+	}
 }
 
 // Close abandons what is not committed.
-func (w *Writer) Close() { w.to.close() }
+func (w *Writer) Close() { w.to.Close() }

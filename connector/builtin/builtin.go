@@ -1,16 +1,15 @@
 // Package builtin registers the drivers that come with Weir. A program imports it for that effect.
 package builtin
 
-import "github.com/weirdb/weir/connector"
+import (
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/blackhole"
+	"github.com/weirdb/weir/connector/file"
+	"github.com/weirdb/weir/connector/kafka"
+)
 
 func init() {
-	connector.Register(&connector.Driver{
-		Name: "kafka", Fixed: []string{"topic", "scan.startup.mode"}, Secret: []string{"properties.sasl.password", "properties.ssl.key.pem"},
-		Source: connector.Traits{Replayable: true, ChangesOutside: true}, Sink: connector.Traits{ChangesOutside: true},
-	})
-	connector.Register(&connector.Driver{
-		Name: "file", Fixed: []string{"path"},
-		Source: connector.Traits{Replayable: true, CountsBytes: true, WarnsOfUnread: true}, Sink: connector.Traits{ChangesOutside: true},
-	})
-	connector.Register(&connector.Driver{Name: "blackhole", Sink: connector.Traits{Discards: true}})
+	connector.Register(kafka.Driver)
+	connector.Register(file.Driver)
+	connector.Register(blackhole.Driver)
 }

@@ -10,15 +10,16 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/connector/internal/avro"
+	"github.com/weirdb/weir/connector/format/avro"
 	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 )
 
 // avroFields matches a relation's columns to the fields of its topic's newest schema. keyIsRecord is as checkAvroKey says, for a Debezium table.
 func avroFields(obj *catalog.Object) (fields map[string]planner.FlinkField, keyIsRecord bool, err error) {
-	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
+	registry, err := avro.NewRegistry(formats.Options(obj.Connector))
 	if err != nil {
 		return nil, false, err
 	}
@@ -47,7 +48,7 @@ func matchFields(obj *catalog.Object, record *avro.Type) map[string]planner.Flin
 	fields := map[string]planner.FlinkField{}
 	for _, c := range obj.Columns {
 		if f, found := fieldFor(obj, c.Name, record); found {
-			fields[c.Name] = planner.FlinkField{Name: f.Name, Type: flinkType(c, f.Type.Required()), Unit: decode.TimeUnit(f.Type), Renamed: len(f.Aliases) > 0}
+			fields[c.Name] = planner.FlinkField{Name: f.Name, Type: flinkType(c, f.Type.Required()), Unit: f.Type.TimeUnit(), Renamed: len(f.Aliases) > 0}
 		}
 	}
 	return fields
@@ -86,7 +87,7 @@ func checkOlderSchemas(obj *catalog.Object, newest map[string]planner.FlinkField
 	ctx, cancel := context.WithTimeout(context.Background(), askTime)
 	defer cancel()
 	subject := obj.Connector.Options["topic"] + "-value"
-	registry, err := avro.NewRegistry(decode.Merged(obj.Connector))
+	registry, err := avro.NewRegistry(formats.Options(obj.Connector))
 	if err != nil {
 		return err
 	}

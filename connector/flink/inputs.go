@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/connector/internal/feed"
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/kafka"
 )
 
 // CheckInputs compares a job's topics with their landmarks. It returns the starts with newer landmarks, or else describes a loss.
@@ -17,7 +16,7 @@ import (
 func CheckInputs(ctx context.Context, starts []catalog.JobStart) (newer []catalog.JobStart, loss string, err error) {
 	newer = slices.Clone(starts)
 	for i, start := range starts {
-		var landmark feed.Position
+		var landmark kafka.Position
 		if err := json.Unmarshal(start.Landmark, &landmark); err != nil {
 			return nil, "", err
 		}

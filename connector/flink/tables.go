@@ -16,10 +16,12 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/connector/internal/avro"
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/format/avro"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/internal/formats"
+	"github.com/weirdb/weir/connector/kafka"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 )
@@ -60,13 +62,13 @@ func (t *Tables) hide(secret string) string {
 func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 	c := obj.Connector
 	switch {
-	case c == nil || obj.Job != "" || !strings.EqualFold(c.Options["connector"], "kafka"):
+	case c == nil || obj.Job != "" || c.Name() != kafka.Driver.Name:
 		return in, sql.Unsupported("reading %s %q with engine = 'flink'", obj.Kind, obj.Name).
 			WithHint("Flink reads only sources and tables that have a Kafka connector.")
 	case c.Format != "plain" && c.Format != "debezium" || c.Encode == "csv":
 		return in, sql.Unsupported("FORMAT %s ENCODE %s with engine = 'flink'", strings.ToUpper(c.Format), strings.ToUpper(c.Encode))
 	}
-	in.Decoding, t.Inputs = decode.Merged(c), append(t.Inputs, obj)
+	in.Decoding, t.Inputs = formats.Options(c), append(t.Inputs, obj)
 	in.PlaceholderSpellings, in.PlaceholderNumbers = decode.PlaceholderForms(in.Decoding)
 	in.ClockSlack = feed.ClockSlack
 	for _, name := range []string{"database.name", "table.name", "date.order", "decimal.separator", "transaction.topic"} {
@@ -115,4 +117,11 @@ func (t *Tables) Output() map[string]string {
 		"properties.transaction.timeout.ms": "900000",
 	})
 	return t.output
+}
+
+// Changelog returns the connector through which a view reads its job's changelog, whose changes have the given columns.
+func Changelog(job *catalog.Job, columns []catalog.Column) *catalog.Connector {
+	options := maps.Clone(job.Topic)
+	options[connector.OptionDriver] = kafka.Driver.Name
+	return &catalog.Connector{Options: options, Changelog: columns}
 }

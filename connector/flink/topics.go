@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/connector/internal/kafka"
+	"github.com/weirdb/weir/connector/kafka"
 )
 
 func onTopic(options map[string]string, f func(*kafka.Topic) error) error {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
 
 // A setting is one of Debezium's or PostgreSQL's under which values are lost before they reach the topic.
@@ -39,7 +41,7 @@ func (s *Spec) Advice() string {
 }
 
 // advise adds a text about a column, which the format names, unless the setting has been told of.
-func (d *Decoder) advise(about setting, f *field, format string) {
+func (d *Decoder) advise(about setting, f *Field, format string) {
 	a := d.spec.advice
 	if a.given[about].Load() || a.given[about].Swap(true) {
 		return
@@ -63,29 +65,25 @@ func (d *Decoder) noteAbsent() {
 	}
 }
 
-// adviseOfDefaults tells if Kafka Connect's converter writes a column's default in place of NULL.
+// AdviseOfDefaults tells if Kafka Connect's converter writes a column's default in place of NULL.
 // Outside a snapshot Debezium leaves source.snapshot null, and such a converter writes "false" there too.
-func (d *Decoder) adviseOfDefaults(s *schema) {
-	if s == nil || s.defaulted == nil || d.writer.snapshot || d.spec.advice.given[nullsAsDefaults].Load() {
+func (d *Decoder) AdviseOfDefaults(s *Schema) {
+	if s == nil || s.defaulted == nil || d.Writer.Snapshot || d.spec.advice.given[nullsAsDefaults].Load() {
 		return
 	}
-	if string(findMember(d.writer.source, `"snapshot"`)) == "null" {
+	if string(jsonscan.Find(d.Writer.Source, `"snapshot"`)) == "null" {
 		return
 	}
-	if d.spec.Registry != nil {
-		d.advise(nullsAsDefaults, s.defaulted, "NULL in column %q arrives as its default: give Kafka Connect value.converter.ignore.default.for.nullables=true")
-		return
-	}
-	d.advise(nullsAsDefaults, s.defaulted, "NULL in column %q arrives as its default: give Kafka Connect value.converter.replace.null.with.default=false")
+	d.advise(nullsAsDefaults, s.defaulted, "NULL in column %q arrives as its default: give Kafka Connect "+d.spec.Format.KeepNulls)
 }
 
 // adviseOfNull tells of a null that may stand for an unchanged array. A flattened record does not show the replica identity.
-func (d *Decoder) adviseOfNull(f *field) {
-	if f.element != nil && (d.writer.noOldRow || d.writer.source == nil) {
+func (d *Decoder) adviseOfNull(f *Field) {
+	if f.element != nil && (d.Writer.NoOldRow || d.Writer.Source == nil) {
 		d.advise(unchangedAsNull, f, "a large value of column %q that an update leaves unchanged arrives as NULL, unless the upstream table has REPLICA IDENTITY FULL")
 	}
 }
 
-func (d *Decoder) adviseOfInterval(f *field) {
+func (d *Decoder) adviseOfInterval(f *Field) {
 	d.advise(intervalsAsCounts, f, "the months and days of column %q arrive as hours: give Debezium interval.handling.mode=string")
 }

@@ -56,11 +56,11 @@ const gregorianStart = -141427 * datetime.Day
 // calendar, so that 0001-01-01 became 0000-12-30. It does so in the snapshots of releases before 3.6,
 // and always with the elements of an array that it sends as counts.
 func (d *Decoder) undoJulianShift(v *sql.Vector, micros int64, counted bool) int64 {
-	if micros >= gregorianStart || micros == datetime.NegInfinity || !d.writer.isPostgres() {
+	if micros >= gregorianStart || micros == datetime.NegInfinity || !d.Writer.isPostgres() {
 		return micros
 	}
-	shifted := d.writer.snapshot && d.writer.olderThan(3, 6)
-	if slices.ContainsFunc(d.fields, func(f *field) bool { return f.element == v }) {
+	shifted := d.Writer.Snapshot && d.Writer.olderThan(3, 6)
+	if slices.ContainsFunc(d.fields, func(f *Field) bool { return f.element == v }) {
 		shifted = counted
 	}
 	date, clock := datetime.Split(micros)

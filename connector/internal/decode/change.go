@@ -6,30 +6,57 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
 
-// plain decodes a message that is one row.
-func (d *Decoder) plain(message int32) error {
-	value, s, err := d.open(d.block.Messages[message].Value)
-	if err != nil || value == nil {
+// AddRecord adds the row that a record is.
+func (d *Decoder) AddRecord(message int32, s *Schema, record []byte) error {
+	if err := d.readRow(s, record); err != nil {
 		return err
 	}
-	if err := d.readRow(s, value); err != nil {
+	return d.EndRow(message)
+}
+
+// AddCommand adds a command whose row is a whole record, whatever the message's key.
+func (d *Decoder) AddCommand(message int32, command feed.Command, record []byte) error {
+	d.BeginRow()
+	if err := d.document(record); err != nil {
 		return err
 	}
-	return d.endRow(message)
+	return d.endCommand(message, command)
+}
+
+// Patch adds an Upsert that sets the members of a record, takes the removed fields for
+// missing, and leaves every other field as it is stored.
+func (d *Decoder) Patch(message int32, s *Schema, record []byte, removed []*Field) error {
+	d.use(s)
+	d.BeginRow()
+	if err := d.document(record); err != nil {
+		return err
+	}
+	for _, f := range removed {
+		if f.filled == d.serial {
+			continue
+		}
+		f.filled = d.serial
+		if err := f.put(f.missing); err != nil {
+			return f.Blame(err)
+		}
+	}
+	d.keepUnsent(nil)
+	return d.endUpsert(message)
 }
 
 // readRow begins a row with an object's members, of which one at least must be a column.
-func (d *Decoder) readRow(s *schema, object []byte) error {
+func (d *Decoder) readRow(s *Schema, object []byte) error {
 	d.use(s)
-	d.serial++
+	d.BeginRow()
 	d.rowBytes = len(object)
 	if err := d.document(object); err != nil {
 		return err
 	}
-	if d.lastUnsent == d.serial && !d.writer.noOldRow {
+	if d.lastUnsent == d.serial && !d.Writer.NoOldRow {
 		d.doubtNulls()
 	}
 	for _, f := range d.fields {
@@ -40,8 +67,8 @@ func (d *Decoder) readRow(s *schema, object []byte) error {
 	return d.nothingMatches(object)
 }
 
-// store adds an Upsert of an object's row.
-func (d *Decoder) store(message int32, s *schema, object []byte) error {
+// Store adds an Upsert of an object's row.
+func (d *Decoder) Store(message int32, s *Schema, object []byte) error {
 	if err := d.readRow(s, object); err != nil {
 		return err
 	}
@@ -49,32 +76,32 @@ func (d *Decoder) store(message int32, s *schema, object []byte) error {
 }
 
 func (d *Decoder) endUpsert(message int32) error {
-	var key messageKey
+	var key Key
 	if d.spec.keyedMessages || d.missingKey() != nil {
-		key = d.openKey(message)
+		key = d.OpenKey(message)
 	}
 	if err := d.completeKey(key); err != nil {
 		return err
 	}
-	if err := d.endCommand(message, Upsert); err != nil {
+	if err := d.endCommand(message, feed.Upsert); err != nil {
 		return err
 	}
 	if d.isForeign(key) {
-		d.lastLink().MessageKey = key.digest()
+		d.LastLink().MessageKey = key.digest()
 	}
 	return nil
 }
 
 // isForeign reports whether the key of the message whose row was just read would not name that row in a tombstone.
-func (d *Decoder) isForeign(key messageKey) bool {
-	return d.spec.keyedMessages && len(d.keys) > 0 && key.raw != nil && (key.err != nil || !d.spellsKey(key.text))
+func (d *Decoder) isForeign(key Key) bool {
+	return d.spec.keyedMessages && len(d.keys) > 0 && key.raw != nil && (key.err != nil || !d.spellsKey(key.Text))
 }
 
-// remove adds a Delete of the key that the objects give, the first to have a column winning, or else the message's key.
-func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
+// Remove adds a Delete of the key that the objects give, the first to have a column winning, or else the message's key.
+func (d *Decoder) Remove(message int32, s *Schema, objects ...[]byte) error {
 	rows := len(d.origins)
-	d.beginBlank(func(f *field) bool { return !f.key })
-	key := d.openKey(message)
+	d.beginBlank(func(f *Field) bool { return !f.key })
+	key := d.OpenKey(message)
 	d.use(s)
 	var err error
 	for i := 0; i < len(objects) && err == nil; i++ {
@@ -83,7 +110,7 @@ func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
 	naming := ByValue
 	if d.missingKey() != nil {
 		naming = ByBareKey
-		if isObject(key.text) {
+		if jsonscan.IsObject(key.Text) {
 			naming = ByKeyMembers
 		}
 	}
@@ -91,7 +118,7 @@ func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
 		err = d.completeKey(key)
 	}
 	if err == nil {
-		err = d.endCommand(message, Delete)
+		err = d.endCommand(message, feed.Delete)
 	}
 	switch {
 	case !d.spec.keyedMessages || key.raw == nil || errors.Is(err, errSyntax):
@@ -99,17 +126,17 @@ func (d *Decoder) remove(message int32, s *schema, objects ...[]byte) error {
 	case err != nil:
 		// The table may know which row was written under this key.
 		d.rollBack(rows)
-		d.addBlank(message, Delete)
-		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: Unnamed, Cause: err.Error()}
+		d.AddBlank(message, feed.Delete)
+		*d.LastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: Unnamed, Cause: err.Error()}
 	case naming != ByValue || d.isForeign(key):
-		*d.lastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: naming, HasZero: slices.ContainsFunc(d.keys, isZero)}
+		*d.LastLink() = Link{Row: int32(rows), MessageKey: key.digest(), Naming: naming, HasZero: slices.ContainsFunc(d.keys, isZero)}
 	}
 	return nil
 }
 
 // isZero reports whether a key column was written as null or as its type's zero, such as 0, "" or the start of 1970.
-func isZero(f *field) bool {
-	switch text := unquoted(f.written); string(text) {
+func isZero(f *Field) bool {
+	switch text := jsonscan.Unquoted(f.written); string(text) {
 	case "null", "false", "AA==", "{}", "[]":
 		return true
 	default:
@@ -117,15 +144,15 @@ func isZero(f *field) bool {
 	}
 }
 
-// addBlank adds a command whose row is all NULL.
-func (d *Decoder) addBlank(message int32, command Command) {
-	d.beginBlank(func(*field) bool { return true })
-	d.out.Commands, d.origins = append(d.out.Commands, command), append(d.origins, message)
+// AddBlank adds a command whose row is all NULL.
+func (d *Decoder) AddBlank(message int32, command feed.Command) {
+	d.beginBlank(func(*Field) bool { return true })
+	d.Out.Commands, d.origins = append(d.Out.Commands, command), append(d.origins, message)
 }
 
 // beginBlank starts a row in which the chosen fields are NULL.
-func (d *Decoder) beginBlank(chosen func(*field) bool) {
-	d.serial++
+func (d *Decoder) beginBlank(chosen func(*Field) bool) {
+	d.BeginRow()
 	for _, f := range d.fields {
 		if chosen(f) {
 			f.filled = d.serial
@@ -146,7 +173,7 @@ func (d *Decoder) overlay(object []byte) error {
 }
 
 // completeKey takes from the message's key any key column that its value left out.
-func (d *Decoder) completeKey(key messageKey) error {
+func (d *Decoder) completeKey(key Key) error {
 	if d.missingKey() == nil {
 		return nil
 	}
@@ -154,17 +181,17 @@ func (d *Decoder) completeKey(key messageKey) error {
 		return fmt.Errorf("the message's key: %w", err)
 	}
 	if f := d.missingKey(); f != nil {
-		return f.blame(errors.New("the primary key is in neither the message's value nor its key"))
+		return f.Blame(errors.New("the primary key is in neither the message's value nor its key"))
 	}
 	return nil
 }
 
-func (d *Decoder) endCommand(message int32, command Command) error {
-	d.out.Commands = append(d.out.Commands, command)
-	return d.endRow(message)
+func (d *Decoder) endCommand(message int32, command feed.Command) error {
+	d.Out.Commands = append(d.Out.Commands, command)
+	return d.EndRow(message)
 }
 
-func (d *Decoder) missingKey() *field {
+func (d *Decoder) missingKey() *Field {
 	for _, f := range d.keys {
 		if f.filled != d.serial {
 			return f
@@ -173,12 +200,12 @@ func (d *Decoder) missingKey() *field {
 	return nil
 }
 
-// change adds an Upsert of row, after a Delete if old shows that the row had another key.
+// Change adds an Upsert of row, after a Delete if old shows that the row had another key.
 // With partial, the row may leave out the columns that have not changed.
-func (d *Decoder) change(message int32, s *schema, old, row []byte, partial bool) error {
+func (d *Decoder) Change(message int32, s *Schema, old, row []byte, partial bool) error {
 	rekeyed := d.rekeyed(old, row)
 	if rekeyed {
-		if err := d.remove(message, s, old, row); err != nil {
+		if err := d.Remove(message, s, old, row); err != nil {
 			return err
 		}
 	}
@@ -187,38 +214,41 @@ func (d *Decoder) change(message int32, s *schema, old, row []byte, partial bool
 	}
 	if partial {
 		d.keepUnsent(old)
-	} else if d.writer.connector != nil {
+	} else if d.Writer.Connector != nil {
 		d.noteAbsent()
 	}
 	if err := d.endUpsert(message); err != nil {
 		return err
 	}
 	if rekeyed {
-		d.lastLink().Half = NewKeyAtOnce
+		d.LastLink().Half = NewKeyAtOnce
 	}
 	return nil
 }
 
 func (d *Decoder) rekeyed(old, row []byte) bool {
-	if !isObject(old) {
+	if !jsonscan.IsObject(old) {
 		return false
 	}
 	for w := jsonscan.Walk(old, 0); w.Next(); {
 		was := w.Take()
-		f, _ := d.find(unquoted(w.Key))
+		f, _ := d.find(jsonscan.Unquoted(w.Key))
 		// Debezium sends null for what it does not know of the old row.
-		if f == nil || !f.key || (f.notNull && orNil(was) == nil) || d.isPlaceholder(was) {
+		if f == nil || !f.key || (f.notNull && jsonscan.OrNil(was) == nil) || d.isPlaceholder(was) {
 			continue
 		}
-		if now := findMember(row, string(w.Key)); now != nil && !bytes.Equal(was, now) && !d.isPlaceholder(now) {
+		if now := jsonscan.Find(row, string(w.Key)); now != nil && !bytes.Equal(was, now) && !d.isPlaceholder(now) {
 			return true
 		}
 	}
 	return false
 }
 
-// wanted reports whether a message is of the table that the options choose, if they choose one.
-func (d *Decoder) wanted(database, table []byte) bool {
-	return (d.spec.database == "" || d.spec.database == string(unquoted(database))) &&
-		(d.spec.table == "" || d.spec.table == string(unquoted(table)))
+// ChoosesTable reports whether the options choose one upstream table or database among those of the messages.
+func (d *Decoder) ChoosesTable() bool { return d.spec.database != "" || d.spec.table != "" }
+
+// Wanted reports whether a message is of the table that the options choose, if they choose one.
+func (d *Decoder) Wanted(database, table []byte) bool {
+	return (d.spec.database == "" || d.spec.database == string(jsonscan.Unquoted(database))) &&
+		(d.spec.table == "" || d.spec.table == string(jsonscan.Unquoted(table)))
 }

@@ -1,4 +1,4 @@
-package decode
+package decode_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/sql"
 )
@@ -124,7 +125,7 @@ func TestChangesDoNotAllocate(t *testing.T) {
 			pairs = append(pairs, `{"id":1}^`+value)
 		}
 		d, block := newDecoder(t, keyed(format, column("id", sql.Int4), column("name", sql.Text), column("at", sql.Timestamp, 3)), nil), records(slices.Repeat(pairs, 300)...)
-		var out Output
+		var out decode.Output
 		d.Decode(t.Context(), block, &out)
 		if n := testing.AllocsPerRun(3, func() { d.Decode(t.Context(), block, &out) }); n > 0 || out.Rows.Len() != len(block.Messages) {
 			t.Errorf("%s: %v allocations for %d rows", format, n, out.Rows.Len())
@@ -155,7 +156,7 @@ func FuzzFormats(f *testing.F) {
 			if format == "plain" {
 				obj.Connector.Encode = "csv"
 			}
-			var out Output
+			var out decode.Output
 			newDecoder(t, obj, nil).Decode(t.Context(), records(key+"^"+value, "^"+next), &out)
 			for _, v := range out.Rows.Columns {
 				if v.Len() != out.Rows.Len() {

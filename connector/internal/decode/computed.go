@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -53,7 +54,7 @@ func (d *Decoder) compile() error {
 }
 
 func (d *Decoder) fillComputed() {
-	rows := d.out.Rows
+	rows := d.Out.Rows
 	n := rows.Len()
 	if n == 0 {
 		return
@@ -79,23 +80,23 @@ func (d *Decoder) fillComputed() {
 // keepUnchanged leaves a computed column its stored value in the rows where
 // none of its inputs has changed, and returns those rows.
 func (d *Decoder) keepUnchanged(c computed) map[int32]bool {
-	if len(d.out.Unchanged) == 0 {
+	if len(d.Out.Unchanged) == 0 {
 		return nil
 	}
 	inputs, unknown, kept := expr.Columns(d.spec.columns[c.column].Computed), map[int32]int{}, map[int32]bool{}
-	kinds := map[int32]CellKind{}
-	for _, cell := range d.out.Unchanged {
-		if cell.Kind != NullUnlessLarge && slices.Contains(inputs, int(cell.Column)) {
+	kinds := map[int32]feed.CellKind{}
+	for _, cell := range d.Out.Unchanged {
+		if cell.Kind != feed.NullUnlessLarge && slices.Contains(inputs, int(cell.Column)) {
 			unknown[cell.Row]++
 			kinds[cell.Row] = cell.Kind
 		}
 	}
 	for row, count := range unknown {
 		if count < len(inputs) {
-			d.failRow(int(row), c.column, errors.New("an input was left out as unchanged: "+WholeRowsAdvice(d.spec.format)))
+			d.failRow(int(row), c.column, errors.New("an input was left out as unchanged: "+d.spec.Envelope.WholeRowsAdvice()))
 		}
-		kept[row], d.out.Unchanged = true, append(d.out.Unchanged, Cell{Row: row, Column: int32(c.column), Kind: kinds[row]})
+		kept[row], d.Out.Unchanged = true, append(d.Out.Unchanged, feed.Cell{Row: row, Column: int32(c.column), Kind: kinds[row]})
 	}
-	slices.SortStableFunc(d.out.Unchanged, func(a, b Cell) int { return cmp.Compare(a.Row, b.Row) })
+	slices.SortStableFunc(d.Out.Unchanged, func(a, b feed.Cell) int { return cmp.Compare(a.Row, b.Row) })
 	return kept
 }

@@ -18,10 +18,10 @@ func isJSON(t sql.Type) bool { return t.Is(sql.JSON) || t.Is(sql.JSONB) }
 func isString(t sql.Type) bool { return t.Is(sql.Text) || t.Is(sql.Varchar) || t.Is(sql.Character) }
 
 // convert appends to v a scanned JSON value that is not null.
-func (d *Decoder) convert(v *sql.Vector, raw []byte, m meaning) error {
+func (d *Decoder) convert(v *sql.Vector, raw []byte, m Meaning) error {
 	t := v.Type
 	switch c := raw[0]; {
-	case c == '"' && (!isJSON(t) || d.writer.textJSON || m.sense == document):
+	case c == '"' && (!isJSON(t) || d.Writer.TextJSON || m.sense == document):
 		text, err := jsonscan.Text(raw, &d.text)
 		if err == nil && m.sense < decimal && !t.Is(sql.Bytea) {
 			text = d.replaceNULs(t, text)
@@ -33,7 +33,7 @@ func (d *Decoder) convert(v *sql.Vector, raw []byte, m meaning) error {
 		return d.fromText(v, text, m)
 	case c == '{' && d.isVariableDecimal(t, raw, m):
 		return d.variableDecimal(v, raw)
-	case isString(t) && c <= '9' && m.unit != 0 && d.writer.debezium:
+	case isString(t) && c <= '9' && m.unit != 0 && d.Writer.Debezium:
 		return d.countAsText(v, raw, m)
 	case isJSON(t), isString(t):
 		return d.parse(v, raw)
@@ -41,7 +41,7 @@ func (d *Decoder) convert(v *sql.Vector, raw []byte, m meaning) error {
 		return mismatch(t, raw)
 	case c <= '9':
 		return d.number(v, raw, m)
-	case (c == 't' || c == 'f') && (t.Is(sql.Bool) || d.writer.debezium && (t.Is(sql.Int2) || t.Is(sql.Int4))):
+	case (c == 't' || c == 'f') && (t.Is(sql.Bool) || d.Writer.Debezium && (t.Is(sql.Int2) || t.Is(sql.Int4))):
 		// MySQL's BOOLEAN is a number in a snapshot, and true or false after it.
 		v.Append(sql.BoolValue(c == 't'))
 		return nil
@@ -51,7 +51,7 @@ func (d *Decoder) convert(v *sql.Vector, raw []byte, m meaning) error {
 }
 
 // fromText appends a value given as a string that has passed checkText.
-func (d *Decoder) fromText(v *sql.Vector, text []byte, m meaning) error {
+func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 	if m.sense >= decimal {
 		return d.fromEncoded(v, text, m)
 	}
@@ -75,13 +75,13 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m meaning) error {
 }
 
 // spelledNumber appends a number given as a string.
-func (d *Decoder) spelledNumber(v *sql.Vector, text []byte, m meaning) error {
+func (d *Decoder) spelledNumber(v *sql.Vector, text []byte, m Meaning) error {
 	switch {
 	case string(text) == "POSITIVE_INFINITY":
 		text = []byte("Infinity")
 	case string(text) == "NEGATIVE_INFINITY":
 		text = []byte("-Infinity")
-	case m.sense == unstated && v.Type.Is(sql.Numeric) && (d.writer.debezium || d.spec.keyedMessages && bytes.HasSuffix(text, []byte("="))):
+	case m.sense == unstated && v.Type.Is(sql.Numeric) && (d.Writer.Debezium || d.spec.keyedMessages && bytes.HasSuffix(text, []byte("="))):
 		return d.debeziumDecimal(v, text)
 	case d.spec.decimalComma:
 		if bytes.IndexByte(text, '.') >= 0 && !groupedByDots.Match(text) {
@@ -99,7 +99,7 @@ func (d *Decoder) spelledNumber(v *sql.Vector, text []byte, m meaning) error {
 	}
 	err := d.number(v, text, m)
 	if err != nil && d.spec.keyedMessages && m.sense == unstated && v.Type.Is(sql.Numeric) && d.isBase64(text) {
-		return fmt.Errorf("%w; a decimal of Debezium's, in base64, needs the option %s = 'precise'", err, optionDecimals)
+		return fmt.Errorf("%w; a decimal of Debezium's, in base64, needs the option %s = 'precise'", err, OptionDecimals)
 	}
 	if err != nil && bytes.IndexByte(text, ',') >= 0 {
 		return fmt.Errorf("%w; a decimal comma needs the option %s = ',', and commas between thousands must be taken out", err, optionDecimalMark)
@@ -147,7 +147,7 @@ func (d *Decoder) parse(v *sql.Vector, text []byte) error {
 }
 
 // number appends a value given as a decimal number.
-func (d *Decoder) number(v *sql.Vector, raw []byte, m meaning) error {
+func (d *Decoder) number(v *sql.Vector, raw []byte, m Meaning) error {
 	switch v.Type.Kind {
 	case sql.Int2, sql.Int4, sql.Int8:
 		if bytes.ContainsAny(raw, ".eE") {
@@ -183,7 +183,7 @@ func (d *Decoder) wholeNumber(v *sql.Vector, raw []byte) (err error) {
 
 // array gives f a scanned JSON array, by way of PostgreSQL's text form, whose
 // reader checks the dimensions.
-func (d *Decoder) array(f *field, raw []byte) (err error) {
+func (d *Decoder) array(f *Field, raw []byte) (err error) {
 	if d.literal, err = d.appendArray(d.literal[:0], f, raw, d.meaningAt(raw, f.meaning), 1); err != nil {
 		return err
 	}
@@ -193,7 +193,7 @@ func (d *Decoder) array(f *field, raw []byte) (err error) {
 // maxDimensions is PostgreSQL's limit.
 const maxDimensions = 6
 
-func (d *Decoder) appendArray(dst []byte, f *field, raw []byte, m meaning, dimension int) (_ []byte, err error) {
+func (d *Decoder) appendArray(dst []byte, f *Field, raw []byte, m Meaning, dimension int) (_ []byte, err error) {
 	element := f.element
 	if dimension > maxDimensions {
 		return dst, fmt.Errorf("an array has at most %d dimensions", maxDimensions)

@@ -1,4 +1,4 @@
-package decode
+package decode_test
 
 import (
 	"fmt"
@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/expr"
@@ -30,9 +32,13 @@ func arrayColumn(name string, k sql.Kind) catalog.Column {
 	return catalog.Column{Name: name, Type: k.Type().ArrayOf()}
 }
 
-func newDecoder(t testing.TB, obj *catalog.Object, used []bool) *Decoder {
+func newDecoder(t testing.TB, obj *catalog.Object, used []bool) *decode.Decoder {
 	t.Helper()
-	spec, err := NewSpec(obj, used)
+	layout, err := formats.LayoutOf(obj)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec, err := decode.NewSpec(obj, used, layout)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +58,7 @@ func blockOf(values ...string) *feed.Block {
 }
 
 // show prints each row after its command, and each dead letter after "!", in the order of their messages.
-func show(out *Output) string {
+func show(out *decode.Output) string {
 	var lines []string
 	dead := out.DeadLetters
 	for row := 0; row < out.Rows.Len() || len(dead) > 0; {
@@ -86,7 +92,7 @@ func show(out *Output) string {
 // A wanted line that starts with "!" is part of a dead letter's error.
 func expect(t *testing.T, obj *catalog.Object, block *feed.Block, want ...string) {
 	t.Helper()
-	var out, bare Output
+	var out, bare decode.Output
 	newDecoder(t, obj, nil).Decode(t.Context(), block, &out)
 	got := strings.FieldsFunc(show(&out), func(r rune) bool { return r == '\n' })
 	same := len(got) == len(want)
@@ -187,7 +193,7 @@ func bids(r *rand.Rand) *feed.Block {
 
 func TestDecodingDoesNotAllocate(t *testing.T) {
 	d, block := newDecoder(t, bidRelation, nil), bids(rand.New(rand.NewPCG(1, 1)))
-	var out Output
+	var out decode.Output
 	d.Decode(t.Context(), block, &out)
 	if n := testing.AllocsPerRun(5, func() { d.Decode(t.Context(), block, &out) }); n > 0 || out.Rows.Len() != len(block.Messages) {
 		t.Fatalf("%v allocations for %d rows", n, out.Rows.Len())
@@ -201,7 +207,7 @@ func BenchmarkBids(b *testing.B) {
 		blocks[i] = bids(r)
 	}
 	d := newDecoder(b, bidRelation, []bool{true, true, true, false, false, true, true})
-	var out Output
+	var out decode.Output
 	for i := 0; b.Loop(); i++ {
 		d.Decode(b.Context(), blocks[i%len(blocks)], &out)
 	}
@@ -210,6 +216,6 @@ func BenchmarkBids(b *testing.B) {
 
 func TestUnitLeavesCompactDatesAlone(t *testing.T) {
 	obj := relation(column("at", sql.Timestamp), column("day", sql.Date))
-	obj.Connector.Options[optionTimestampUnit] = "ms"
+	obj.Connector.Options["timestamp.unit"] = "ms"
 	expect(t, obj, blockOf(`{"at":"36000000","day":"20240102"}`), "1970-01-01 10:00:00|2024-01-02")
 }

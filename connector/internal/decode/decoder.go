@@ -9,47 +9,43 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/connector/internal/avro"
-	"github.com/weirdb/weir/connector/internal/csv"
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/sql"
 )
 
 // A Decoder decodes blocks of messages on one goroutine.
 type Decoder struct {
-	spec         *Spec
-	fields, keys []*field
+	// Block and Out are those of the present call of Decode.
+	Block *feed.Block
+	Out   *Output
+	// Writer is that of the message being read. An envelope sets it.
+	Writer Writer
+	// RewriteKey, unless nil, is given each key that has been opened, and returns what stands for it. An envelope sets it.
+	RewriteKey func(key []byte, s *Schema) ([]byte, *Schema)
+
+	spec *Spec
+	// records is parser, if that can open records.
+	parser  Parser
+	records RecordParser
+	unwrap  Unwrap
+
+	fields, keys []*Field
 	// These hold the fields by each spelling of their names, and the outcomes of looking in byLoose.
-	byName, byFolded, byLoose, looselyFound map[string]*field
+	byName, byFolded, byLoose, looselyFound map[string]*Field
 
 	computed []computed
 	// shape holds the members of the last object, which the next is likely to repeat.
 	shape []member
 	// schema is the one whose meanings the fields have.
-	schema  *schema
+	schema  *Schema
 	schemas []knownSchema
-	// literalSchema is made by mongoSchema.
-	literalSchema *schema
-	avroSchemas   map[avroUse]*avroSchema
-	layout        *csvLayout
-	splitter      csv.Splitter
 
-	// These last for one call of Decode.
-	ctx   context.Context
-	block *feed.Block
-	out   *Output
 	// serial numbers the row being filled. It never repeats.
 	serial uint64
 	// lastUnsent is the serial of the last row to have a placeholder.
 	lastUnsent uint64
 	// rowBytes is the size of the JSON of the row being filled.
 	rowBytes int
-	// writer is that of the message being read.
-	writer writer
-	// branches holds the type of each value of an Avro union in that message, by the first byte of its JSON.
-	branches map[*byte]*avro.Type
-	// unknownSchemas holds why the registry gave no schema for an id.
-	unknownSchemas map[int]error
 	// overlaying says that a field keeps the first value that it is given, not the last.
 	overlaying bool
 	// origins holds the index in the block of each row's message.
@@ -57,17 +53,15 @@ type Decoder struct {
 	// failures holds why a message, by its index, is a dead letter.
 	failures map[int32]error
 
-	text, name, literal, octets, digits, keyText, mongoJSON []byte // scratch
-	valueDatum, keyDatum                                    avro.Datum
-	instants                                                *sql.Vector
+	text, name, literal, octets, digits, keyText []byte // scratch
+	instants                                     *sql.Vector
 }
 
 // NewDecoder returns a decoder that follows s.
 func (s *Spec) NewDecoder() (*Decoder, error) {
 	d := &Decoder{
-		spec: s, writer: s.writer, failures: map[int32]error{},
-		byName: map[string]*field{}, byFolded: map[string]*field{}, byLoose: map[string]*field{}, looselyFound: map[string]*field{},
-		avroSchemas: map[avroUse]*avroSchema{}, branches: map[*byte]*avro.Type{}, unknownSchemas: map[int]error{},
+		spec: s, Writer: s.writer, failures: map[int32]error{},
+		byName: map[string]*Field{}, byFolded: map[string]*Field{}, byLoose: map[string]*Field{}, looselyFound: map[string]*Field{},
 	}
 	for i, c := range s.columns {
 		if !isField(c) {
@@ -83,20 +77,28 @@ func (s *Spec) NewDecoder() (*Decoder, error) {
 		d.fields = append(d.fields, f)
 		d.addName(f)
 	}
+	if s.Format != nil {
+		d.parser = s.NewParser(d)
+		d.records, _ = d.parser.(RecordParser)
+		d.unwrap = s.Envelope.New(d)
+	}
 	return d, d.compile()
 }
+
+// Spec returns what the decoder follows.
+func (d *Decoder) Spec() *Spec { return d.spec }
+
+// Parser returns the decoder's parser.
+func (d *Decoder) Parser() Parser { return d.parser }
 
 // Decode replaces out with what the block's messages hold, and reuses its memory.
 // It may wait for a schema registry; if ctx ends meanwhile, out has no meaning.
 func (d *Decoder) Decode(ctx context.Context, block *feed.Block, out *Output) {
-	d.ctx = ctx
 	d.begin(block, out)
-	for i := range int32(len(block.Messages)) {
-		rows := len(d.origins)
-		if err := d.spec.decode(d, i); err != nil {
-			d.failures[i] = err
-			d.rollBack(rows)
-		}
+	if d.parser == nil {
+		d.takeTyped()
+	} else {
+		d.parseMessages(ctx)
 	}
 	d.describeRows()
 	d.fillIncluded()
@@ -106,10 +108,20 @@ func (d *Decoder) Decode(ctx context.Context, block *feed.Block, out *Output) {
 	}
 }
 
+func (d *Decoder) parseMessages(ctx context.Context) {
+	d.parser.BeginBlock(ctx)
+	for i := range int32(len(d.Block.Messages)) {
+		rows := len(d.origins)
+		if err := d.unwrap(i); err != nil {
+			d.failures[i] = err
+			d.rollBack(rows)
+		}
+	}
+}
+
 func (d *Decoder) begin(block *feed.Block, out *Output) {
-	d.block, d.out, d.origins = block, out, d.origins[:0]
+	d.Block, d.Out, d.origins = block, out, d.origins[:0]
 	clear(d.failures)
-	clear(d.unknownSchemas)
 	rows := out.Rows
 	if rows == nil {
 		rows = &changelog.Batch{Columns: make([]*sql.Vector, len(d.spec.columns))}
@@ -131,12 +143,15 @@ func (d *Decoder) begin(block *feed.Block, out *Output) {
 	}
 }
 
-// endRow completes the row of a message with what its value left out.
-func (d *Decoder) endRow(message int32) error {
+// BeginRow starts a row, in which no field has a value yet.
+func (d *Decoder) BeginRow() { d.serial++ }
+
+// EndRow completes the row of a message with what its value left out.
+func (d *Decoder) EndRow(message int32) error {
 	for _, f := range d.fields {
 		if f.filled != d.serial {
 			if err := f.put(f.missing); err != nil {
-				return f.blame(err)
+				return f.Blame(err)
 			}
 		}
 	}
@@ -146,12 +161,12 @@ func (d *Decoder) endRow(message int32) error {
 
 // rollBack forgets all but the first rows.
 func (d *Decoder) rollBack(rows int) {
-	d.origins, d.out.Commands = d.origins[:rows], d.out.Commands[:min(rows, len(d.out.Commands))]
-	for cells := d.out.Unchanged; len(cells) > 0 && int(cells[len(cells)-1].Row) >= rows; cells = d.out.Unchanged {
-		d.out.Unchanged = cells[:len(cells)-1]
+	d.origins, d.Out.Commands = d.origins[:rows], d.Out.Commands[:min(rows, len(d.Out.Commands))]
+	for cells := d.Out.Unchanged; len(cells) > 0 && int(cells[len(cells)-1].Row) >= rows; cells = d.Out.Unchanged {
+		d.Out.Unchanged = cells[:len(cells)-1]
 	}
-	for links := d.out.Links; len(links) > 0 && int(links[len(links)-1].Row) >= rows; links = d.out.Links {
-		d.out.Links = links[:len(links)-1]
+	for links := d.Out.Links; len(links) > 0 && int(links[len(links)-1].Row) >= rows; links = d.Out.Links {
+		d.Out.Links = links[:len(links)-1]
 	}
 	for _, f := range d.fields {
 		if f.kept {
@@ -162,15 +177,15 @@ func (d *Decoder) rollBack(rows int) {
 
 // describeRows fills in what is known of each row from its message alone.
 func (d *Decoder) describeRows() {
-	out, n := d.out, len(d.origins)
+	out, n := d.Out, len(d.origins)
 	weights, offsets := slices.Grow(out.Rows.Weights, n)[:n], slices.Grow(out.Offsets, n)[:n]
 	for row, message := range d.origins {
-		weights[row], offsets[row] = 1, d.block.Messages[message].Offset
+		weights[row], offsets[row] = 1, d.Block.Messages[message].Offset
 	}
 	out.Rows.Weights, out.Offsets = weights, offsets
-	if len(d.block.Meta) > 0 {
+	if len(d.Block.Meta) > 0 {
 		for _, message := range d.origins {
-			out.Timestamps = append(out.Timestamps, d.block.Meta[message].Timestamp)
+			out.Timestamps = append(out.Timestamps, d.Block.Meta[message].Timestamp)
 		}
 	}
 	for _, f := range d.fields {
@@ -186,8 +201,8 @@ const maxReserve = 512
 // failRow makes a dead letter of the message that a finished row came from.
 // A Delete needs only its key, if it has one, and a Truncate nothing.
 func (d *Decoder) failRow(row, column int, err error) {
-	if d.spec.changing && d.out.Commands[row] != Upsert {
-		if d.out.Commands[row] == Truncate || !d.spec.keyed[column] || d.out.LinkOf(row).Naming == Unnamed {
+	if d.spec.changing && d.Out.Commands[row] != feed.Upsert {
+		if d.Out.Commands[row] == feed.Truncate || !d.spec.keyed[column] || d.Out.LinkOf(row).Naming == Unnamed {
 			return
 		}
 	}
@@ -198,7 +213,7 @@ func (d *Decoder) failRow(row, column int, err error) {
 
 // dropFailed turns the failures into dead letters, and removes any rows of their messages.
 func (d *Decoder) dropFailed() {
-	out := d.out
+	out := d.Out
 	for i, err := range d.failures {
 		out.DeadLetters = append(out.DeadLetters, d.deadLetter(i, err))
 	}
@@ -215,13 +230,13 @@ func (d *Decoder) dropFailed() {
 }
 
 func (d *Decoder) deadLetter(message int32, err error) DeadLetter {
-	m := d.block.Messages[message]
+	m := d.Block.Messages[message]
 	text := err.Error()
 	if len(text) > maxErrorBytes {
 		text = text[:maxErrorBytes] + "..."
 	}
-	if file := d.block.Mark.File; file != "" {
-		text = fmt.Sprintf("%s (file %q, byte %d)", text, file, m.Offset+d.block.FileOffset)
+	if file := d.Block.File; file != "" {
+		text = fmt.Sprintf("%s (file %q, byte %d)", text, file, m.Offset+d.Block.FileOffset)
 	}
 	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", `\0`), "\ufffd")
 	return DeadLetter{Offset: m.Offset, Payload: bytes.Clone(m.Value[:min(len(m.Value), MaxPayload)]), Error: text}

@@ -17,7 +17,7 @@ import (
 )
 
 // fromEncoded appends a string that, by its schema, is not its own text.
-func (d *Decoder) fromEncoded(v *sql.Vector, text []byte, m meaning) (err error) {
+func (d *Decoder) fromEncoded(v *sql.Vector, text []byte, m Meaning) (err error) {
 	if m.sense == ordinal || m.sense == bitmask {
 		return d.parse(v, d.symbols(text, m, isString(v.Type)))
 	}
@@ -51,7 +51,7 @@ func bitLength(declared, octets int) int {
 }
 
 // symbols spells out an enum's number or a set's mask, if names are wanted.
-func (d *Decoder) symbols(text []byte, m meaning, wanted bool) []byte {
+func (d *Decoder) symbols(text []byte, m Meaning, wanted bool) []byte {
 	n, err := strconv.ParseUint(string(text), 10, 64)
 	if err != nil || !wanted || (m.sense == ordinal && n > uint64(len(m.symbols))) {
 		return text
@@ -72,11 +72,11 @@ func (d *Decoder) fromScaled(v *sql.Vector, integer []byte, scale int) (err erro
 	if isString(v.Type) || isJSON(v.Type) {
 		return d.parse(v, d.digits)
 	}
-	return d.number(v, d.digits, meaning{})
+	return d.number(v, d.digits, Meaning{})
 }
 
 // isVariableDecimal reports whether an object is a decimal of Debezium's that has its scale with it.
-func (d *Decoder) isVariableDecimal(t sql.Type, raw []byte, m meaning) bool {
+func (d *Decoder) isVariableDecimal(t sql.Type, raw []byte, m Meaning) bool {
 	switch {
 	case t.Array:
 		return false
@@ -84,20 +84,20 @@ func (d *Decoder) isVariableDecimal(t sql.Type, raw []byte, m meaning) bool {
 		return true
 	case !isString(t) && !isJSON(t):
 		return d.spec.keyedMessages || m.sense != unstated
-	case m.sense != unstated || !d.writer.debezium:
+	case m.sense != unstated || !d.Writer.Debezium:
 		return false
 	}
 	members := 0
 	for w := jsonscan.Walk(raw, 0); w.Next(); w.Take() {
 		members++
 	}
-	return members == 2 && pluck(raw, `"scale"`) != nil && pluck(raw, `"value"`) != nil
+	return members == 2 && jsonscan.Pluck(raw, `"scale"`) != nil && jsonscan.Pluck(raw, `"value"`) != nil
 }
 
 // variableDecimal appends Debezium's {"scale": ..., "value": ...}.
 func (d *Decoder) variableDecimal(v *sql.Vector, raw []byte) error {
-	scale, err := strconv.Atoi(string(pluck(raw, `"scale"`)))
-	value := pluck(raw, `"value"`)
+	scale, err := strconv.Atoi(string(jsonscan.Pluck(raw, `"scale"`)))
+	value := jsonscan.Pluck(raw, `"value"`)
 	if err != nil || len(value) == 0 || value[0] != '"' {
 		return mismatch(v.Type, raw)
 	}
@@ -105,7 +105,7 @@ func (d *Decoder) variableDecimal(v *sql.Vector, raw []byte) error {
 	if err != nil {
 		return err
 	}
-	return d.fromEncoded(v, text, meaning{sense: decimal, size: scale})
+	return d.fromEncoded(v, text, Meaning{sense: decimal, size: scale})
 }
 
 // debeziumDecimal appends a string that came with no schema, and so may be digits or base64.
@@ -115,7 +115,7 @@ func (d *Decoder) debeziumDecimal(v *sql.Vector, text []byte) error {
 		encoded = d.isBase64(text)
 		if encoded && looksNumeric(text) {
 			if _, err := numeric.Parse(nil, text); err == nil {
-				return fmt.Errorf("%q is both a number and base64: set the option %s to Debezium's, 'precise' or 'string'", text, optionDecimals)
+				return fmt.Errorf("%q is both a number and base64: set the option %s to Debezium's, 'precise' or 'string'", text, OptionDecimals)
 			}
 		}
 	}
@@ -126,7 +126,7 @@ func (d *Decoder) debeziumDecimal(v *sql.Vector, text []byte) error {
 	if !declared {
 		return errors.New("a base64 decimal with no schema has no scale: declare the column as numeric(p, s) with the upstream scale")
 	}
-	return d.fromEncoded(v, text, meaning{sense: decimal, size: scale})
+	return d.fromEncoded(v, text, Meaning{sense: decimal, size: scale})
 }
 
 var strictBase64 = base64.StdEncoding.Strict()
@@ -144,7 +144,7 @@ func looksNumeric(text []byte) bool {
 // fromBinary appends a string to a bytea column.
 func (d *Decoder) fromBinary(v *sql.Vector, text []byte) (err error) {
 	mode := d.spec.binary
-	if mode == "" && d.writer.debezium && !bytes.HasPrefix(text, []byte(`\x`)) {
+	if mode == "" && d.Writer.Debezium && !bytes.HasPrefix(text, []byte(`\x`)) {
 		mode = "bytes"
 	}
 	switch mode {

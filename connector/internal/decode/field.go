@@ -1,10 +1,12 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 
+	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -15,8 +17,8 @@ var (
 	errNullKey = fmt.Errorf("%w; in a changing format, a key column that is declared NULL takes it", errNull)
 )
 
-// A field is a column that is filled from a message's value.
-type field struct {
+// A Field is a column that is filled from a message's value.
+type Field struct {
 	// out is the output's vector if the column is kept, and else a scratch one.
 	out  *sql.Vector
 	kept bool
@@ -40,7 +42,7 @@ type field struct {
 	written []byte
 
 	// meaning is that of the message being read, and declared that of a message with no schema.
-	meaning, declared meaning
+	meaning, declared Meaning
 	name              string
 	// column is the field's place in the relation, and index that among the fields.
 	column, index int
@@ -52,9 +54,9 @@ type field struct {
 	element *sql.Vector
 }
 
-func (s *Spec) newField(column int) (*field, error) {
+func (s *Spec) newField(column int) (*Field, error) {
 	c := s.columns[column]
-	f := &field{
+	f := &Field{
 		out: sql.NewVector(c.Type, 1), kept: s.kept[column], name: c.Name, column: column, notNull: c.NotNull, missing: sql.Null,
 		anyText: c.Type == sql.Text.Type() || c.Type == sql.Varchar.Type(), key: s.keyed[column],
 		mayBeZeroDate: s.binlog && (c.Type.Is(sql.Date) || c.Type.Is(sql.Timestamp) || c.Type.Is(sql.Timestamptz)),
@@ -77,21 +79,21 @@ func (s *Spec) newField(column int) (*field, error) {
 	return f, nil
 }
 
-func (f *field) setMeaning(m meaning) {
+func (f *Field) setMeaning(m Meaning) {
 	f.meaning = m
 	f.verbatim = f.anyText && m.sense < decimal
 	f.direct = !isJSON(f.out.Type) && !f.mayBeZeroDate && m.sense != byBranch
 }
 
 // vector returns the vector that the field's next value goes to.
-func (f *field) vector() *sql.Vector {
+func (f *Field) vector() *sql.Vector {
 	if !f.kept {
 		f.out.Reset()
 	}
 	return f.out
 }
 
-func (f *field) put(v sql.Value) error {
+func (f *Field) put(v sql.Value) error {
 	if v.Null && f.notNull {
 		if f.key {
 			return errNullKey
@@ -104,4 +106,36 @@ func (f *field) put(v sql.Value) error {
 	return nil
 }
 
-func (f *field) blame(err error) error { return fmt.Errorf("column %q: %w", f.name, err) }
+// IsKey reports whether the field is part of the key of a changing format, or an input of one.
+func (f *Field) IsKey() bool { return f.key }
+
+// Blame puts the field's name into an error.
+func (f *Field) Blame(err error) error { return fmt.Errorf("column %q: %w", f.name, err) }
+
+// Fields returns the fields, in the order of their columns.
+func (d *Decoder) Fields() []*Field { return d.fields }
+
+// KeyFields returns the fields of which IsKey holds.
+func (d *Decoder) KeyFields() []*Field { return d.keys }
+
+// SetNull gives NULL to a field of the row that has been begun.
+func (d *Decoder) SetNull(f *Field) error {
+	f.filled = d.serial
+	return f.put(sql.Null)
+}
+
+// SetText gives a field of the row that has been begun a value that is spelled as text. Blank text is NULL for every type but a string.
+func (d *Decoder) SetText(f *Field, text []byte) error {
+	t := f.out.Type
+	if !isString(t) && len(bytes.TrimSpace(text)) == 0 {
+		return d.SetNull(f)
+	}
+	f.filled = d.serial
+	if err := checkText(text); err != nil {
+		return err
+	}
+	if t.Array && text[0] == '[' && jsonscan.Value(text, 0) == len(text) {
+		return d.array(f, text)
+	}
+	return d.fromText(f.vector(), text, Meaning{})
+}

@@ -1,4 +1,4 @@
-package decode
+package decode_test
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -14,7 +15,7 @@ func FuzzJSON(f *testing.F) {
 	f.Add(`{"n":1,"s":"a"}`, `{"n":123456789,"s":"é\n\ud83d\ude00","x":[{"y":null},1e5,true]}`)
 	f.Add(`{ "s" : "" , "n":`, `{ "s" : "0123456789abcdef" , "n":-0,"n":7}`)
 	f.Fuzz(func(t *testing.T, first, second string) {
-		var out Output
+		var out decode.Output
 		newDecoder(t, relation(column("n", sql.Int8), column("s", sql.Text)), nil).Decode(t.Context(), blockOf(first, second), &out)
 		row := out.Rows.Len() - 1
 		var object map[string]json.RawMessage

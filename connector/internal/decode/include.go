@@ -46,7 +46,7 @@ func checkInclude(c catalog.Column) error {
 // those that were dropped, which are NULL.
 func (d *Decoder) fillIncluded() {
 	for i, c := range d.spec.columns {
-		v := d.out.Rows.Columns[i]
+		v := d.Out.Rows.Columns[i]
 		if v == nil || isField(c) || c.Computed != nil {
 			continue
 		}
@@ -65,19 +65,19 @@ func (d *Decoder) fillIncluded() {
 func (d *Decoder) include(v *sql.Vector, part, header string, message int32) error {
 	switch part {
 	case "partition":
-		return d.includeNumber(v, int64(d.block.Mark.Partition))
+		return d.includeNumber(v, int64(d.Block.Mark.Partition))
 	case "offset":
-		return d.includeNumber(v, d.block.Messages[message].Offset)
+		return d.includeNumber(v, d.Block.Messages[message].Offset)
 	case "timestamp":
-		if at := d.block.Meta[message].Timestamp; at >= 0 {
+		if at := d.Block.Meta[message].Timestamp; at >= 0 {
 			return appendFitted(v, sql.WordValue(at))
 		}
 	case "key":
-		return d.includeBytes(v, d.block.Meta[message].Key)
+		return d.includeBytes(v, d.Block.Meta[message].Key)
 	case "header":
-		return d.includeHeaders(v, d.block.Meta[message].Headers)
+		return d.includeHeaders(v, d.Block.Meta[message].Headers)
 	case "header:":
-		return d.includeBytes(v, d.header(message, header))
+		return d.includeBytes(v, d.Header(message, header))
 	}
 	v.AppendNull()
 	return nil

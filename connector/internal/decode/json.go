@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 )
@@ -27,7 +27,7 @@ type member struct {
 	// lead is the comma, if any, the name and the colon, with their white space.
 	lead []byte
 	// field is nil for a name that is no column's.
-	field *field
+	field *Field
 	match match
 }
 
@@ -37,7 +37,7 @@ func (d *Decoder) document(b []byte) error {
 	if len(b) == 0 || b[0] != '{' {
 		b = bytes.TrimPrefix(b, []byte("\ufeff"))
 		if i = jsonscan.Space(b, 0); i == len(b) || b[i] != '{' {
-			return explain(b)
+			return Explain(b)
 		}
 	}
 	end, err := d.object(b, i)
@@ -45,13 +45,13 @@ func (d *Decoder) document(b []byte) error {
 		return nil
 	}
 	if err == nil || errors.Is(err, errSyntax) {
-		return explain(b)
+		return Explain(b)
 	}
 	return err
 }
 
-// explain says why b is not one JSON object.
-func explain(b []byte) error {
+// Explain says why b is not one JSON object.
+func Explain(b []byte) error {
 	var value json.RawMessage
 	if err := json.Unmarshal(b, &value); err != nil {
 		return fmt.Errorf("%w: %w; a message or line must be one whole object", errSyntax, err)
@@ -60,12 +60,6 @@ func explain(b []byte) error {
 		return errors.New("the JSON is nested too deeply")
 	}
 	return fmt.Errorf("expected a JSON object, one to a message or line, but found %s", describe(value))
-}
-
-// wholeJSON reports whether more bytes could not complete a line.
-func wholeJSON(line []byte) bool {
-	var value json.RawMessage
-	return !errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&value), io.ErrUnexpectedEOF)
 }
 
 // object fills fields from the object whose brace is at i, and returns the index after it.
@@ -90,7 +84,7 @@ func (d *Decoder) object(b []byte, i int) (end int, err error) {
 			f.filled, f.match = d.serial, m.match
 			start := i
 			if i, err = d.fill(f, b, i); err != nil {
-				return 0, f.blame(err)
+				return 0, f.Blame(err)
 			}
 			if f.key && i != jsonscan.Invalid {
 				f.written = b[start:i]
@@ -136,17 +130,17 @@ func (d *Decoder) replace(m *member) bool {
 	if f.kept {
 		f.out.Truncate(len(d.origins))
 	}
-	d.out.Unchanged = slices.DeleteFunc(d.out.Unchanged, func(c Cell) bool { return int(c.Row) == len(d.origins) && int(c.Column) == f.column })
+	d.Out.Unchanged = slices.DeleteFunc(d.Out.Unchanged, func(c feed.Cell) bool { return int(c.Row) == len(d.origins) && int(c.Column) == f.column })
 	return true
 }
 
 // fill gives f the value at i, and returns the index after it.
-func (d *Decoder) fill(f *field, b []byte, i int) (end int, err error) {
+func (d *Decoder) fill(f *Field, b []byte, i int) (end int, err error) {
 	if f.mayBeUnchanged && d.isPlaceholder(b[i:]) {
 		if f.key {
 			f.filled = 0 // The message's key may have it.
 		} else {
-			d.keepStored(f, Kept)
+			d.keepStored(f, feed.Kept)
 			d.lastUnsent = d.serial
 		}
 		return jsonscan.Value(b, i), nil

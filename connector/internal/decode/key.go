@@ -7,40 +7,39 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/weirdb/weir/connector/internal/avro"
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/json"
 )
 
-// A messageKey is the key of a Kafka record, opened.
-type messageKey struct {
+// A Key is the key of a message, opened.
+type Key struct {
 	raw []byte
-	// text is a JSON object or a bare value, which may lack its quotes. It is nil for a null key.
-	text   []byte
-	schema *schema
+	// Text is a JSON object or a bare value, which may lack its quotes. It is nil for a null key.
+	Text   []byte
+	Schema *Schema
 	err    error
 }
 
-// openKey returns the key of a message. It is valid until the next call.
-func (d *Decoder) openKey(message int32) (k messageKey) {
-	if len(d.block.Meta) == 0 || d.block.Meta[message].Key == nil {
+// OpenKey returns the key of a message. It is valid until the next call.
+func (d *Decoder) OpenKey(message int32) (k Key) {
+	if len(d.Block.Meta) == 0 || d.Block.Meta[message].Key == nil {
 		return k
 	}
-	k.raw = d.block.Meta[message].Key
+	k.raw = d.Block.Meta[message].Key
 	switch {
-	case d.spec.Registry != nil && avro.Framed(k.raw):
-		k.text, k.schema, k.err = d.openAvro(k.raw, &d.keyDatum, "-key")
+	case d.records != nil && d.records.OwnsKey(k.raw):
+		k.Text, k.Schema, k.err = d.records.OpenKey(k.raw)
 	case d.isBinaryInteger(k.raw):
 		d.keyText = appendBigEndian(d.keyText[:0], k.raw)
-		k.text = d.keyText
+		k.Text = d.keyText
 	case bytes.HasPrefix(k.raw, []byte("Struct{")) && bytes.HasSuffix(k.raw, []byte("}")):
-		k.text = d.structKey(k.raw)
+		k.Text = d.structKey(k.raw)
 	default:
-		k.text, k.schema, k.err = d.openJSON(k.raw)
+		k.Text, k.Schema, k.err = d.OpenJSON(k.raw)
 	}
-	if k.err == nil && d.spec.debezium {
-		d.openMongoKey(&k)
+	if k.err == nil && d.RewriteKey != nil {
+		k.Text, k.Schema = d.RewriteKey(k.Text, k.Schema)
 	}
 	return k
 }
@@ -82,46 +81,46 @@ func (d *Decoder) structKey(key []byte) []byte {
 }
 
 // fromKey fills from a message's key the key columns that have no value yet.
-func (d *Decoder) fromKey(k messageKey) error {
-	if k.err != nil || k.text == nil {
+func (d *Decoder) fromKey(k Key) error {
+	if k.err != nil || k.Text == nil {
 		return k.err
 	}
-	d.use(k.schema)
-	if isObject(k.text) {
-		return d.overlay(k.text)
+	d.use(k.Schema)
+	if jsonscan.IsObject(k.Text) {
+		return d.overlay(k.Text)
 	}
 	if len(d.keys) > 1 {
 		return errors.New("it is not an object, as that of a primary key of several columns must be")
 	}
 	f := d.keys[0]
-	f.filled, f.written = d.serial, k.text
-	if jsonscan.Value(k.text, 0) == len(k.text) {
-		_, err := d.fill(f, k.text, 0)
+	f.filled, f.written = d.serial, k.Text
+	if jsonscan.Value(k.Text, 0) == len(k.Text) {
+		_, err := d.fill(f, k.Text, 0)
 		return err
 	}
 	if f.out.Type.Is(sql.Bytea) && d.spec.binary == "" && checkText(k.raw) != nil {
 		f.out.AppendBytes(k.raw)
 		return nil
 	}
-	if checkText(k.text) != nil {
+	if checkText(k.Text) != nil {
 		return errors.New("it is binary, and neither text nor JSON")
 	}
-	return d.fromText(f.out, k.text, f.meaning)
+	return d.fromText(f.out, k.Text, f.meaning)
 }
 
 // spellsKey reports whether the text of a message's key has the primary key as the row that was just read has it.
 func (d *Decoder) spellsKey(text []byte) bool {
-	same := func(f *field, value []byte) bool {
-		return f.filled == d.serial && bytes.Equal(unquoted(value), unquoted(f.written))
+	same := func(f *Field, value []byte) bool {
+		return f.filled == d.serial && bytes.Equal(jsonscan.Unquoted(value), jsonscan.Unquoted(f.written))
 	}
-	if !isObject(text) {
+	if !jsonscan.IsObject(text) {
 		unescaped := bytes.IndexByte(text, '\\') < 0 || jsonscan.Value(text, 0) == len(text)
 		return len(d.keys) == 1 && len(text) > 0 && unescaped && same(d.keys[0], text)
 	}
 	found := 0
 	for w := jsonscan.Walk(text, 0); w.Next(); {
 		value := w.Take()
-		if f, _ := d.find(unquoted(w.Key)); f != nil && f.key {
+		if f, _ := d.find(jsonscan.Unquoted(w.Key)); f != nil && f.key {
 			if !same(f, value) {
 				return false
 			}
@@ -132,10 +131,10 @@ func (d *Decoder) spellsKey(text []byte) bool {
 }
 
 // digest leaves out a key's schema, which may change while the key stays the same.
-func (k messageKey) digest() KeyDigest {
+func (k Key) digest() KeyDigest {
 	name := k.raw
-	if k.err == nil && (k.schema != nil || isObject(k.text)) {
-		name = k.text
+	if k.err == nil && (k.Schema != nil || jsonscan.IsObject(k.Text)) {
+		name = k.Text
 	}
 	sum := sha256.Sum256(name)
 	return KeyDigest(sum[:len(KeyDigest{})])

@@ -70,11 +70,17 @@ func (o *Output) LinkOf(row int) Link {
 	return o.Links[i]
 }
 
-// lastLink returns the link of the row that was ended last, and adds one if it has none.
-func (d *Decoder) lastLink() *Link {
-	row, links := int32(len(d.origins)-1), d.out.Links
+// LinkedLast reports whether the row that was ended last has a link.
+func (d *Decoder) LinkedLast() bool {
+	links := d.Out.Links
+	return len(links) > 0 && int(links[len(links)-1].Row) == len(d.origins)-1
+}
+
+// LastLink returns the link of the row that was ended last, and adds one if it has none.
+func (d *Decoder) LastLink() *Link {
+	row, links := int32(len(d.origins)-1), d.Out.Links
 	if len(links) == 0 || links[len(links)-1].Row != row {
-		d.out.Links = append(links, Link{Row: row})
+		d.Out.Links = append(links, Link{Row: row})
 	}
-	return &d.out.Links[len(d.out.Links)-1]
+	return &d.Out.Links[len(d.Out.Links)-1]
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/weirdb/weir/sql"
 )
 
 // A sense is what a message's schema says that a value is.
@@ -27,8 +29,8 @@ const (
 	byBranch  // that of the branch of an Avro union which each value has
 )
 
-// A meaning tells how to read a field's values, or those of its elements.
-type meaning struct {
+// A Meaning tells how to read a field's values, or those of its elements.
+type Meaning struct {
 	sense sense
 	unit  time.Duration
 	// size is a decimal's scale, or the length of a bit string.
@@ -38,19 +40,19 @@ type meaning struct {
 	nanoseconds bool
 }
 
-// A schema holds the meaning of each field, in the order of the decoder's fields.
-type schema struct {
-	meanings []meaning
+// A Schema holds the meaning of each field, in the order of the decoder's fields.
+type Schema struct {
+	meanings []Meaning
 	// matches says how closely the name of each field's member fits.
 	matches []match
 	// defaulted is a field that takes NULL and has another default, if there is one.
-	defaulted *field
+	defaulted *Field
 }
 
 const day = 24 * time.Hour
 
 // meanings has the logical types of Debezium, Kafka Connect and Avro.
-var meanings = map[string]meaning{
+var meanings = map[string]Meaning{
 	"io.debezium.time.Date":                   {sense: instant, unit: day},
 	"io.debezium.time.Timestamp":              {sense: instant, unit: time.Millisecond},
 	"io.debezium.time.MicroTimestamp":         {sense: instant, unit: time.Microsecond},
@@ -77,7 +79,8 @@ var meanings = map[string]meaning{
 	"timestamp-nanos":                         {sense: instant, unit: time.Nanosecond},
 }
 
-func meaningOf(kind, logical string, parameters map[string]string) meaning {
+// MeaningOf returns the meaning of a type of Kafka Connect's or Avro's, given its logical type if it has one.
+func MeaningOf(kind, logical string, parameters map[string]string) Meaning {
 	m, known := meanings[strings.TrimPrefix(logical, "local-")]
 	switch {
 	case m.sense == decimal:
@@ -105,35 +108,36 @@ type connectSchema struct {
 	Default           any
 }
 
-func (d *Decoder) fromConnect(record connectSchema) *schema {
+func (d *Decoder) fromConnect(record connectSchema) *Schema {
 	hasOp := slices.ContainsFunc(record.Fields, func(f connectSchema) bool { return f.Field == "op" })
 	for _, f := range record.Fields {
-		if d.isEnvelope(hasOp) && f.Field == "after" && f.Type == "struct" {
+		if d.IsEnvelope(hasOp) && f.Field == "after" && f.Type == "struct" {
 			record = f
 		}
 	}
-	s := d.newSchema()
+	s := d.NewSchema()
 	for _, f := range record.Fields {
 		name, defaulted := f.Field, f.Optional && f.Default != nil
 		for f.Items != nil {
 			f = *f.Items
 		}
-		d.define(s, name, meaningOf(f.Type, f.Name, f.Parameters), defaulted)
+		d.Define(s, name, MeaningOf(f.Type, f.Name, f.Parameters), defaulted)
 	}
 	return s
 }
 
-// isEnvelope reports whether a record's member "after" is taken for the row, given whether it has a member "op".
-func (d *Decoder) isEnvelope(hasOp bool) bool {
+// IsEnvelope reports whether a record's member "after" is taken for the row, given whether it has a member "op".
+func (d *Decoder) IsEnvelope(hasOp bool) bool {
 	return d.spec.debezium || (d.spec.keyedMessages && hasOp && d.byName["after"] == nil)
 }
 
-func (d *Decoder) newSchema() *schema {
-	return &schema{meanings: make([]meaning, len(d.fields)), matches: make([]match, len(d.fields))}
+// NewSchema returns a schema that says nothing of any field yet.
+func (d *Decoder) NewSchema() *Schema {
+	return &Schema{meanings: make([]Meaning, len(d.fields)), matches: make([]match, len(d.fields))}
 }
 
-// define gives a meaning to the field of a member. With defaulted, the member takes NULL and has another default.
-func (d *Decoder) define(s *schema, name string, m meaning, defaulted bool) {
+// Define gives a meaning to the field of a member. With defaulted, the member takes NULL and has another default.
+func (d *Decoder) Define(s *Schema, name string, m Meaning, defaulted bool) {
 	f, match := d.find([]byte(name))
 	if f == nil || match < s.matches[f.index] {
 		return
@@ -145,7 +149,7 @@ func (d *Decoder) define(s *schema, name string, m meaning, defaulted bool) {
 }
 
 // use gives the fields the meanings of a schema, or none for nil.
-func (d *Decoder) use(s *schema) {
+func (d *Decoder) use(s *Schema) {
 	if s == d.schema {
 		return
 	}
@@ -157,4 +161,53 @@ func (d *Decoder) use(s *schema) {
 			f.setMeaning(s.meanings[i])
 		}
 	}
+}
+
+// ByBranch is the meaning of a union, whose values each have the meaning that the parser's BranchMeaning gives.
+var ByBranch = Meaning{sense: byBranch}
+
+// EnumMeaning returns the meaning of a number that counts symbols from 1.
+func EnumMeaning(symbols []string) Meaning { return Meaning{sense: ordinal, symbols: symbols} }
+
+// SetMeaning returns the meaning of a number that has a bit for each of the symbols.
+func SetMeaning(symbols []string) Meaning { return Meaning{sense: bitmask, symbols: symbols} }
+
+// InstantUnit returns what the numbers count from 1970, or zero if they are not instants.
+func (m Meaning) InstantUnit() time.Duration {
+	if m.sense != instant {
+		return 0
+	}
+	return m.unit
+}
+
+// TimeKind returns the type of the dates or times that the numbers stand for, if they do.
+func (m Meaning) TimeKind() (_ sql.Kind, ok bool) {
+	switch {
+	case m.unit == day:
+		return sql.Date, true
+	case m.sense == instant:
+		return sql.Timestamp, true
+	default:
+		return sql.Time, m.sense == span
+	}
+}
+
+// Set gives a field a meaning.
+func (s *Schema) Set(f *Field, m Meaning) { s.meanings[f.index] = m }
+
+// LiteralSchema returns a schema by which every value is just what it looks like.
+func (d *Decoder) LiteralSchema() *Schema {
+	s := d.NewSchema()
+	for i := range s.meanings {
+		s.meanings[i].sense = literal
+	}
+	return s
+}
+
+// meaningAt returns the meaning of one value of a field or an array whose meaning is m.
+func (d *Decoder) meaningAt(value []byte, m Meaning) Meaning {
+	if m.sense != byBranch {
+		return m
+	}
+	return d.records.BranchMeaning(value)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
@@ -22,7 +23,7 @@ const (
 const maxLooseNames = 4096
 
 // addName lets find know of a field. Of two columns with one spelling, the first has it.
-func (d *Decoder) addName(f *field) {
+func (d *Decoder) addName(f *Field) {
 	d.byName[f.name] = f
 	if folded := strings.ToLower(f.name); d.byFolded[folded] == nil {
 		d.byFolded[folded] = f
@@ -32,8 +33,17 @@ func (d *Decoder) addName(f *field) {
 	}
 }
 
+// Named returns the field with exactly this name, or nil.
+func (d *Decoder) Named(name string) *Field { return d.byName[name] }
+
+// Find returns the field that takes a member with this name, or nil.
+func (d *Decoder) Find(name []byte) *Field {
+	f, _ := d.find(name)
+	return f
+}
+
 // find returns the field with a name: in its own case, in another, or with its words joined in another way.
-func (d *Decoder) find(name []byte) (*field, match) {
+func (d *Decoder) find(name []byte) (*Field, match) {
 	if f := d.byName[string(name)]; f != nil {
 		return f, exactMatch
 	}
@@ -55,15 +65,20 @@ func (d *Decoder) find(name []byte) (*field, match) {
 	return f, looseMatch
 }
 
-// looseMember is looseName, but keeps the underscores in front, which set _id and __deleted apart from id and deleted.
+// LooseName makes "Order ID", "order-id" and "orderId" all match order_id.
+func LooseName(name string) string {
+	return strings.ToLower(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' }), ""))
+}
+
+// looseMember is LooseName, but keeps the underscores in front, which set _id and __deleted apart from id and deleted.
 func looseMember(name string) string {
 	rest := strings.TrimLeft(name, "_")
-	return name[:len(name)-len(rest)] + looseName(rest)
+	return name[:len(name)-len(rest)] + LooseName(rest)
 }
 
 // nothingMatches returns why an object that has no member for any column is not a row. It is nil if nothing need match.
 func (d *Decoder) nothingMatches(object []byte) error {
-	if !slices.ContainsFunc(d.fields, func(f *field) bool { return !f.key }) {
+	if !slices.ContainsFunc(d.fields, func(f *Field) bool { return !f.key }) {
 		return nil
 	}
 	object = object[slices.Index(object, '{'):]
@@ -76,14 +91,14 @@ func (d *Decoder) nothingMatches(object []byte) error {
 		}
 	}
 	const cause = "no member of the message matches a column"
-	switch format := d.envelopeFormat(object); {
+	switch format := d.EnvelopeOf(object); {
 	case format != "":
 		return fmt.Errorf("%s: it looks like a change event, whose topic takes FORMAT %s", cause, format)
 	case wrapper != "":
 		return fmt.Errorf("%s: the row seems to be inside %s, which can be declared as a jsonb column that others are computed from", cause, wrapper)
 	case len(names) > 0:
 		return fmt.Errorf("%s: it has %.300s", cause, strings.Join(names, ", "))
-	case slices.ContainsFunc(d.fields, func(f *field) bool { return !f.missing.Null }):
+	case slices.ContainsFunc(d.fields, func(f *Field) bool { return !f.missing.Null }):
 		return nil // A writer that leaves defaults out has nothing else to say of such a row.
 	default:
 		return fmt.Errorf("%s: it is an empty object", cause)
@@ -99,9 +114,39 @@ func (d *Decoder) holdsColumn(value []byte) bool {
 		if value[0] == '[' {
 			return d.holdsColumn(w.Take())
 		}
-		if f, _ := d.find(unquoted(w.Key)); f != nil {
+		if f, _ := d.find(jsonscan.Unquoted(w.Key)); f != nil {
 			return true
 		}
 	}
 	return false
+}
+
+// EnvelopeOf returns the changing format whose envelope an object is, if it is one and not a row of the relation.
+func (d *Decoder) EnvelopeOf(object []byte) string {
+	has := func(key string) bool { return jsonscan.Find(object, key) != nil && d.byName[key[1:len(key)-1]] == nil }
+	op := string(jsonscan.Unquoted(jsonscan.Pluck(object, `"op"`)))
+	switch data := jsonscan.Pluck(object, `"data"`); {
+	case len(op) == 1 && (has(`"after"`) || has(`"before"`) || (op == "t" || op == "m") && jsonscan.IsObject(jsonscan.Pluck(object, `"source"`))):
+		return "DEBEZIUM"
+	case !has(`"data"`) || !has(`"database"`) || !has(`"table"`) || jsonscan.Pluck(object, `"type"`) == nil:
+		return ""
+	case jsonscan.IsObject(data):
+		return "MAXWELL"
+	default:
+		return "CANAL"
+	}
+}
+
+// Closeness is zero if a column does not take a field with the given name. Of those that it takes, the closest wins.
+func Closeness(column, name string) int {
+	switch {
+	case column == name:
+		return int(exactMatch)
+	case strings.EqualFold(column, name):
+		return int(foldedMatch)
+	case looseMember(column) == looseMember(name):
+		return int(looseMatch)
+	default:
+		return int(noMatch)
+	}
 }

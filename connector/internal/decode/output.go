@@ -2,39 +2,10 @@ package decode
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/changelog"
-)
-
-// A Command says what a row of a changing format does to its table.
-type Command uint8
-
-// The commands. The values are stored in the journal.
-const (
-	Upsert Command = iota
-	Delete
-	Truncate
-)
-
-// A Cell names one value of a batch that its message did not send, or may not have.
-type Cell struct {
-	Row, Column int32
-	// MessageBytes is the size of the row in its message, with the columns that are not declared.
-	MessageBytes int32
-	Kind         CellKind
-}
-
-// A CellKind says what becomes of a Cell.
-type CellKind uint8
-
-// The kinds.
-const (
-	// Kept is the value that the row had before. Without that row the upsert cannot be applied.
-	Kept CellKind = iota
-	// KeptIfStored is that value too, but without that row the batch's value stands.
-	KeptIfStored
-	// NullUnlessLarge is NULL. If the row had a large value it may have that still, and the upsert cannot be applied.
-	NullUnlessLarge
+	"github.com/weirdb/weir/connector/internal/feed"
 )
 
 // A DeadLetter is a message that could not be decoded.
@@ -48,6 +19,12 @@ type DeadLetter struct {
 // MaxPayload bounds the bytes of a message that a dead letter keeps.
 const MaxPayload = 64 << 10
 
+// ReportedLetter returns the dead letter of a message that another program could not decode.
+func ReportedLetter(offset int64, message []byte, cause string) DeadLetter {
+	cause = strings.ReplaceAll(cause[:min(len(cause), maxErrorBytes)], "\x00", `\0`)
+	return DeadLetter{Offset: offset, Payload: message[:min(len(message), MaxPayload)], Error: strings.ToValidUTF8(cause, "\ufffd")}
+}
+
 // Output is what a block of messages decodes to.
 type Output struct {
 	// Rows has every column of the relation and weights of one. It is never nil.
@@ -58,9 +35,9 @@ type Output struct {
 	// Timestamps holds each row's Kafka timestamp in microseconds. It is empty for files.
 	Timestamps []int64
 	// Commands has an entry per row in a changing format, and is empty in FORMAT PLAIN.
-	Commands []Command
+	Commands []feed.Command
 	// Unchanged lists, in row order, the cells of upserts that depend on the stored row.
-	Unchanged []Cell
+	Unchanged []feed.Cell
 	// Links has the entries of the rows that need one, in row order.
 	Links       []Link
 	DeadLetters []DeadLetter

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/datetime"
@@ -15,7 +16,7 @@ import (
 )
 
 // instant appends a date or timestamp given as a count of units from 1970.
-func (d *Decoder) instant(v *sql.Vector, raw []byte, m meaning) error {
+func (d *Decoder) instant(v *sql.Vector, raw []byte, m Meaning) error {
 	if infinity, ok := infiniteTimestamps[string(raw)]; ok {
 		v.AppendWord(infinity)
 		return nil
@@ -67,15 +68,15 @@ func (d *Decoder) days(v *sql.Vector, raw []byte) error {
 }
 
 // duration appends a time of day or an interval given as a count of units.
-func (d *Decoder) duration(v *sql.Vector, raw []byte, m meaning) error {
+func (d *Decoder) duration(v *sql.Vector, raw []byte, m Meaning) error {
 	unit, err := d.durationUnit(v.Type, raw, m)
 	if err != nil {
 		return err
 	}
 	micros, err := d.micros(raw, unit)
 	if err == nil && v.Type.Is(sql.Interval) {
-		if d.writer.isPostgres() && (micros >= datetime.Day || micros <= -datetime.Day) {
-			d.adviseOfInterval(d.fields[slices.IndexFunc(d.fields, func(f *field) bool { return f.out == v || f.element == v })])
+		if d.Writer.isPostgres() && (micros >= datetime.Day || micros <= -datetime.Day) {
+			d.adviseOfInterval(d.fields[slices.IndexFunc(d.fields, func(f *Field) bool { return f.out == v || f.element == v })])
 		}
 		d.octets = datetime.Interval{Micros: micros}.Append(d.octets[:0])
 		return appendFitted(v, sql.Value{Bytes: d.octets})
@@ -87,7 +88,7 @@ func (d *Decoder) duration(v *sql.Vector, raw []byte, m meaning) error {
 }
 
 // countAsText appends to a text column the date, timestamp or time that a count stands for by its schema.
-func (d *Decoder) countAsText(v *sql.Vector, raw []byte, m meaning) error {
+func (d *Decoder) countAsText(v *sql.Vector, raw []byte, m Meaning) error {
 	if m.sense == span {
 		micros, err := d.micros(raw, m.unit)
 		if err != nil {
@@ -171,11 +172,11 @@ var yearLast = regexp.MustCompile(`^\s*(\d\d?)[-/.,\s]+(\d\d?)[-/.,\s]+(\d\d(\d\
 
 // spelledInstant appends a date or timestamp given as text that does not begin as ISO 8601 does.
 // PostgreSQL would take 01/02/2024 for January without a word.
-func (d *Decoder) spelledInstant(v *sql.Vector, text []byte, m meaning) error {
+func (d *Decoder) spelledInstant(v *sql.Vector, text []byte, m Meaning) error {
 	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte("."))
 	// A unit is often given for another column's sake, so in a date column it does not turn 20240102 into a count.
-	compact := len(text) == len("20060102") && allDigits(text) && (d.spec.timestampUnit == 0 || v.Type.Is(sql.Date))
-	if allDigits(whole) && (len(fraction) == 0 || allDigits(fraction)) && !compact {
+	compact := len(text) == len("20060102") && jsonscan.AllDigits(text) && (d.spec.timestampUnit == 0 || v.Type.Is(sql.Date))
+	if jsonscan.AllDigits(whole) && (len(fraction) == 0 || jsonscan.AllDigits(fraction)) && !compact {
 		return d.instant(v, text, m)
 	}
 	if match := extendedYear.FindSubmatch(text); match != nil {
@@ -197,13 +198,4 @@ func (d *Decoder) spelledInstant(v *sql.Vector, text []byte, m meaning) error {
 		month, date = date, month
 	}
 	return d.parseInstant(v, fmt.Appendf(nil, "%d/%d/%s", month, date, match[3]))
-}
-
-func allDigits(text []byte) bool {
-	for _, c := range text {
-		if c-'0' > 9 {
-			return false
-		}
-	}
-	return len(text) > 0
 }

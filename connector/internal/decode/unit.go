@@ -37,7 +37,7 @@ func inDays(raw []byte, unit time.Duration) float64 {
 func isUsualDate(days float64) bool { return firstDate <= days && days <= lastDate }
 
 // instantUnit returns what a number in a date or timestamp column counts.
-func (d *Decoder) instantUnit(t sql.Type, raw []byte, m meaning) (time.Duration, error) {
+func (d *Decoder) instantUnit(t sql.Type, raw []byte, m Meaning) (time.Duration, error) {
 	if m.unit != 0 {
 		return m.unit, nil
 	}
@@ -63,7 +63,7 @@ func (d *Decoder) instantUnit(t sql.Type, raw []byte, m meaning) (time.Duration,
 		return declared, nil
 	}
 	// Of Debezium's databases only PostgreSQL has such years. Elsewhere the upstream column is finer than it was declared.
-	if d.writer.isPostgres() {
+	if d.Writer.isPostgres() {
 		return 0, fmt.Errorf("the number %s is either outside the years up to 9999 or in a finer unit than the column's precision: set the option %s", raw, optionTimestampUnit)
 	}
 	for declared > time.Nanosecond && !isUsualDate(inDays(raw, declared)) {
@@ -79,7 +79,7 @@ func (d *Decoder) countsDays(raw []byte) bool {
 	switch {
 	case count != math.Trunc(count):
 		return false
-	case d.writer.debezium && given != time.Second:
+	case d.Writer.Debezium && given != time.Second:
 		return math.Abs(count) <= math.MaxInt32
 	case given != 0:
 		return math.Abs(inDays(raw, given)) < 1 && isUsualDate(count)
@@ -90,12 +90,12 @@ func (d *Decoder) countsDays(raw []byte) bool {
 }
 
 // declaredUnit returns the unit in which Debezium counts a column of this precision, or zero if that does not tell.
-func (d *Decoder) declaredUnit(t sql.Type, m meaning) time.Duration {
+func (d *Decoder) declaredUnit(t sql.Type, m Meaning) time.Duration {
 	digits, declared := t.TimePrecision()
 	switch {
-	case !d.writer.debezium || !declared || t.Is(sql.Date) || t.Is(sql.Interval):
+	case !d.Writer.Debezium || !declared || t.Is(sql.Date) || t.Is(sql.Interval):
 		return 0
-	case m.nanoseconds && !d.writer.isPostgres() && !d.writer.isMySQL():
+	case m.nanoseconds && !d.Writer.isPostgres() && !d.Writer.isMySQL():
 		return time.Nanosecond
 	case digits <= 3:
 		return time.Millisecond
@@ -105,20 +105,20 @@ func (d *Decoder) declaredUnit(t sql.Type, m meaning) time.Duration {
 }
 
 // durationUnit returns what a number in a time or interval column counts.
-func (d *Decoder) durationUnit(t sql.Type, raw []byte, m meaning) (time.Duration, error) {
+func (d *Decoder) durationUnit(t sql.Type, raw []byte, m Meaning) (time.Duration, error) {
 	declared := d.declaredUnit(t, m)
 	switch {
 	case m.unit != 0:
 		return m.unit, nil
 	case d.spec.timeUnit != 0:
 		return d.spec.timeUnit, nil
-	case !d.writer.debezium:
+	case !d.Writer.Debezium:
 		return 0, noUnit(raw, optionTimeUnit)
-	case d.writer.isMySQL():
+	case d.Writer.isMySQL():
 		return time.Microsecond, nil
 	case declared == time.Millisecond || declared == time.Nanosecond:
 		return declared, nil
-	case string(d.writer.connector) == "sqlserver" && inDays(raw, time.Microsecond) > 1:
+	case string(d.Writer.Connector) == "sqlserver" && inDays(raw, time.Microsecond) > 1:
 		return time.Nanosecond, nil // Its time has seven digits unless it is declared with fewer.
 	default:
 		return time.Microsecond, nil

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
@@ -30,7 +31,7 @@ type placeholder struct {
 
 // PlaceholderForms returns the strings that stand for a relation's placeholder, its own text first, and its bytes in decimal.
 func PlaceholderForms(options map[string]string) (spellings, numbers []string) {
-	option := cmp.Or(options[optionPlaceholder], "__debezium_unavailable_value")
+	option := cmp.Or(options[OptionPlaceholder], "__debezium_unavailable_value")
 	raw := []byte(option)
 	if digits, ok := strings.CutPrefix(option, "hex:"); ok {
 		if decoded, err := hex.DecodeString(digits); err == nil && len(decoded) > 0 {
@@ -65,7 +66,7 @@ func (d *Decoder) isPlaceholder(b []byte) bool {
 	switch b[0] {
 	case '"':
 		text := p.shortText(b, &d.text)
-		return p.spellings[string(text)] || (isObject(text) && p.isHstore(text, &d.name))
+		return p.spellings[string(text)] || (jsonscan.IsObject(text) && p.isHstore(text, &d.name))
 	case '{':
 		return p.isHstore(b, &d.text)
 	case '[':
@@ -103,7 +104,7 @@ func (p *placeholder) isArray(b []byte, scratch *[]byte) bool {
 		if i == 0 && p.spellings[string(p.shortText(element, scratch))] {
 			break
 		}
-		if string(unquoted(element)) != number {
+		if string(jsonscan.Unquoted(element)) != number {
 			return false
 		}
 	}
@@ -117,7 +118,7 @@ func lacksPlaceholder(t sql.Type) bool {
 	return t.Is(sql.Numeric) || (t.Array && !slices.Contains(withPlaceholder, t.Kind))
 }
 
-func (f *field) mayBeNullIfUnchanged() bool {
+func (f *Field) mayBeNullIfUnchanged() bool {
 	return (f.lacksPlaceholder || f.meaning.sense == structure) && !f.key
 }
 
@@ -126,18 +127,18 @@ func (f *field) mayBeNullIfUnchanged() bool {
 func (d *Decoder) doubtNulls() {
 	for _, f := range d.fields {
 		if f.kept && f.lastNull == d.serial && f.mayBeNullIfUnchanged() {
-			d.markCell(f, NullUnlessLarge)
+			d.markCell(f, feed.NullUnlessLarge)
 		}
 	}
 }
 
 // null gives f a null that the message has for it.
-func (d *Decoder) null(f *field) error {
+func (d *Decoder) null(f *Field) error {
 	f.lastNull = d.serial
-	if f.mayBeNullIfUnchanged() && d.writer.isPostgres() {
+	if f.mayBeNullIfUnchanged() && d.Writer.isPostgres() {
 		d.adviseOfNull(f)
-		if d.writer.noOldRow {
-			d.markCell(f, NullUnlessLarge)
+		if d.Writer.NoOldRow {
+			d.markCell(f, feed.NullUnlessLarge)
 		}
 	}
 	return f.put(sql.Null)
@@ -146,16 +147,16 @@ func (d *Decoder) null(f *field) error {
 // keepUnsent leaves their stored values to the columns that an update of MySQL's lacks,
 // as it does under a binlog_row_image of MINIMAL or NOBLOB.
 func (d *Decoder) keepUnsent(old []byte) {
-	if !slices.ContainsFunc(d.fields, func(f *field) bool { return f.filled != d.serial }) {
+	if !slices.ContainsFunc(d.fields, func(f *Field) bool { return f.filled != d.serial }) {
 		return
 	}
 	// Only a whole image has the old values of other columns than the key. What it lacks may not exist upstream.
-	kind := Kept
-	if isObject(old) {
+	kind := feed.Kept
+	if jsonscan.IsObject(old) {
 		for w := jsonscan.Walk(old, 0); w.Next(); w.Take() {
-			f, _ := d.find(unquoted(w.Key))
+			f, _ := d.find(jsonscan.Unquoted(w.Key))
 			if f == nil || !f.key {
-				kind = KeptIfStored
+				kind = feed.KeptIfStored
 			}
 			// With Maxwell's output_nulls=false, a column that has changed and is not sent has become NULL.
 			if f != nil && !f.key && f.filled != d.serial && !f.notNull {
@@ -172,9 +173,9 @@ func (d *Decoder) keepUnsent(old []byte) {
 }
 
 // keepStored leaves a field with the value that the table has.
-func (d *Decoder) keepStored(f *field, kind CellKind) {
+func (d *Decoder) keepStored(f *Field, kind feed.CellKind) {
 	if f.notNull && f.missing.Null {
-		kind = Kept
+		kind = feed.Kept
 	}
 	f.filled = d.serial
 	if f.kept {
@@ -183,13 +184,13 @@ func (d *Decoder) keepStored(f *field, kind CellKind) {
 	}
 }
 
-func (d *Decoder) markCell(f *field, kind CellKind) {
-	d.out.Unchanged = append(d.out.Unchanged, Cell{Row: int32(len(d.origins)), Column: int32(f.column), Kind: kind, MessageBytes: int32(d.rowBytes)})
+func (d *Decoder) markCell(f *Field, kind feed.CellKind) {
+	d.Out.Unchanged = append(d.Out.Unchanged, feed.Cell{Row: int32(len(d.origins)), Column: int32(f.column), Kind: kind, MessageBytes: int32(d.rowBytes)})
 }
 
-// WholeRowsAdvice says what makes the writer of a format send every column of an update.
-func WholeRowsAdvice(format string) string {
-	if format == "canal" || format == "maxwell" {
+// WholeRowsAdvice says what makes the writer of the envelope send every column of an update.
+func (e *Envelope) WholeRowsAdvice() string {
+	if e.Binlog {
 		return "set MySQL's binlog_row_image to FULL"
 	}
 	return "give the upstream table REPLICA IDENTITY FULL, or with another database than PostgreSQL have it send whole rows"

@@ -28,13 +28,3 @@ func (o *Output) WALPlaceOf(row int) *WALPlace {
 	}
 	return &o.WALPlaces[i]
 }
-
-// placeInWAL adds the WALPlace of an event that has been located, if it is a change of PostgreSQL's.
-func (d *Decoder) placeInWAL(event *Event, s *source, read bool) {
-	if read || s.lsn == nil || s.commitLSN != nil || !event.Place.Positioned() {
-		return
-	}
-	d.out.WALPlaces = append(d.out.WALPlaces, WALPlace{
-		Offset: event.Offset, LSN: event.Place.Position[0], Committed: event.Committed, Changed: event.Place.Changed, Origin: event.Origin,
-	})
-}

@@ -16,36 +16,36 @@ const maxSchemas = 16
 // every message repeats. Finding them again spares scanning them.
 type knownSchema struct {
 	raw    []byte
-	schema *schema
+	schema *Schema
 }
 
-// open returns the JSON inside a message's value, which is nil for a tombstone, and its schema if it has one.
-func (d *Decoder) open(value []byte) ([]byte, *schema, error) {
-	if value != nil && d.spec.Registry != nil {
-		clear(d.branches)
-		return d.openAvro(value, &d.valueDatum, "-value")
+// Open returns the JSON inside a message's value, which is nil for a tombstone, and its schema if it has one.
+func (d *Decoder) Open(value []byte) ([]byte, *Schema, error) {
+	if value == nil {
+		return nil, nil, nil
 	}
-	return d.openJSON(value)
+	return d.records.OpenValue(value)
 }
 
-func (d *Decoder) openJSON(b []byte) ([]byte, *schema, error) {
+// OpenJSON is Open for bytes that are JSON, with or without Kafka Connect's wrapper.
+func (d *Decoder) OpenJSON(b []byte) ([]byte, *Schema, error) {
 	switch {
 	case b == nil:
 		return nil, nil, nil
 	case len(b) > 2 && b[0] == '{' && b[1] == '"' && b[2] != 's' && b[2] != 'p':
 		return b, nil, nil
 	default:
-		return d.unwrap(bytes.TrimSpace(bytes.TrimPrefix(b, []byte("\ufeff"))))
+		return d.takeOffWrapper(bytes.TrimSpace(bytes.TrimPrefix(b, []byte("\ufeff"))))
 	}
 }
 
-// unwrap takes off Kafka Connect's {"schema": ..., "payload": ...}, unless a column has one of those names.
-func (d *Decoder) unwrap(b []byte) (payload []byte, s *schema, err error) {
+// takeOffWrapper takes off Kafka Connect's {"schema": ..., "payload": ...}, unless a column has one of those names.
+func (d *Decoder) takeOffWrapper(b []byte) (payload []byte, s *Schema, err error) {
 	if len(b) == 0 {
 		return []byte{}, nil, nil // not a tombstone
 	}
 	if b[0] != '{' {
-		return orNil(b), nil, nil
+		return jsonscan.OrNil(b), nil, nil
 	}
 	w := jsonscan.Walk(b, 0)
 	for w.Next() {
@@ -53,7 +53,7 @@ func (d *Decoder) unwrap(b []byte) (payload []byte, s *schema, err error) {
 		case `"payload"`:
 			payload = w.Take()
 		case `"schema"`:
-			s, err = d.takeSchema(&w, b, d.parseConnect)
+			s, err = d.TakeSchema(&w, b, d.parseConnect)
 		default:
 			return b, nil, nil
 		}
@@ -62,10 +62,10 @@ func (d *Decoder) unwrap(b []byte) (payload []byte, s *schema, err error) {
 	if w.At != len(b) || payload == nil || isRow && (s == nil || err != nil) {
 		return b, nil, nil
 	}
-	return orNil(payload), s, err
+	return jsonscan.OrNil(payload), s, err
 }
 
-func (d *Decoder) parseConnect(raw []byte) (*schema, error) {
+func (d *Decoder) parseConnect(raw []byte) (*Schema, error) {
 	var record connectSchema
 	if err := json.Unmarshal(raw, &record); err != nil || record.Type == "" {
 		return nil, fmt.Errorf("the member \"schema\" is not a schema of Kafka Connect's: %.100s", raw)
@@ -73,8 +73,8 @@ func (d *Decoder) parseConnect(raw []byte) (*schema, error) {
 	return d.fromConnect(record), nil
 }
 
-// takeSchema consumes the value at which w stands in b, and returns its schema if it is an object.
-func (d *Decoder) takeSchema(w *jsonscan.Walker, b []byte, parse func([]byte) (*schema, error)) (*schema, error) {
+// TakeSchema consumes the value at which w stands in b, and returns its schema if it is an object.
+func (d *Decoder) TakeSchema(w *jsonscan.Walker, b []byte, parse func([]byte) (*Schema, error)) (*Schema, error) {
 	for _, known := range d.schemas {
 		if bytes.HasPrefix(b[w.At:], known.raw) {
 			w.Pass(w.At + len(known.raw))
@@ -82,7 +82,7 @@ func (d *Decoder) takeSchema(w *jsonscan.Walker, b []byte, parse func([]byte) (*
 		}
 	}
 	raw := w.Take()
-	if !isObject(raw) {
+	if !jsonscan.IsObject(raw) {
 		return nil, nil
 	}
 	s, err := parse(raw)
@@ -90,37 +90,4 @@ func (d *Decoder) takeSchema(w *jsonscan.Walker, b []byte, parse func([]byte) (*
 		d.schemas = slices.Insert(d.schemas[:min(len(d.schemas), maxSchemas-1)], 0, knownSchema{bytes.Clone(raw), s})
 	}
 	return s, err
-}
-
-func orNil(raw []byte) []byte {
-	if string(raw) == "null" {
-		return nil
-	}
-	return raw
-}
-
-func isObject(raw []byte) bool { return len(raw) > 0 && raw[0] == '{' }
-
-// pluck returns the value of a scanned object's member, whose name is given in quotes. It is nil if absent or null.
-func pluck(object []byte, key string) []byte { return orNil(findMember(object, key)) }
-
-// findMember is pluck, but returns null as it is.
-func findMember(object []byte, key string) []byte {
-	if !isObject(object) {
-		return nil
-	}
-	for w := jsonscan.Walk(object, 0); w.Next(); {
-		if value := w.Take(); string(w.Key) == key {
-			return value
-		}
-	}
-	return nil
-}
-
-// unquoted returns what is between a scanned string's quotes, or any other value as it is.
-func unquoted(raw []byte) []byte {
-	if len(raw) > 1 && raw[0] == '"' {
-		return raw[1 : len(raw)-1]
-	}
-	return raw
 }

@@ -5,41 +5,43 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
 
-// A writer is what a message shows of the program that wrote it, which decides how its values are read.
-type writer struct {
-	// debezium says that values are in Debezium's encodings.
-	debezium bool
-	// textJSON says that a value for a JSON column is a string which holds JSON.
-	textJSON bool
-	// connector is Debezium's name for the kind of database, if the message has it.
-	connector []byte
-	// source is the member of that name in a Debezium event.
-	source []byte
-	// snapshot says that the event is a row of a snapshot.
-	snapshot bool
-	// noOldRow says that the event is an update of which the database may not have logged the whole old row.
-	noOldRow bool
+// A Writer is what a message shows of the program that wrote it, which decides how its values are read.
+type Writer struct {
+	// Debezium says that values are in Debezium's encodings.
+	Debezium bool
+	// TextJSON says that a value for a JSON column is a string which holds JSON.
+	TextJSON bool
+	// Connector is Debezium's name for the kind of database, if the message has it.
+	Connector []byte
+	// Source is the member of that name in a Debezium event.
+	Source []byte
+	// Snapshot says that the event is a row of a snapshot.
+	Snapshot bool
+	// NoOldRow says that the event is an update of which the database may not have logged the whole old row.
+	NoOldRow bool
 }
 
 const headerConnector = "__debezium.context.connectorName"
 
-// writerOfRecord returns the writer of a message that is a row, as far as the options and its headers tell.
-func (d *Decoder) writerOfRecord(message int32) writer {
+// WriterOfRecord returns the writer of a message that is a row, as far as the options and its headers tell.
+func (d *Decoder) WriterOfRecord(message int32) Writer {
 	w := d.spec.writer
-	if connector := d.header(message, headerConnector); connector != nil {
-		w.debezium, w.textJSON, w.connector = true, true, connector
+	if connector := d.Header(message, headerConnector); connector != nil {
+		w.Debezium, w.TextJSON, w.Connector = true, true, connector
 	}
 	return w
 }
 
-// header returns the value of a message's last header with a name, or nil.
-func (d *Decoder) header(message int32, name string) []byte {
-	if len(d.block.Meta) == 0 {
+// Header returns the value of a message's last header with a name, or nil.
+func (d *Decoder) Header(message int32, name string) []byte {
+	if len(d.Block.Meta) == 0 {
 		return nil
 	}
-	for _, h := range slices.Backward(d.block.Meta[message].Headers) {
+	for _, h := range slices.Backward(d.Block.Meta[message].Headers) {
 		if h.Key == name {
 			return h.Value
 		}
@@ -47,15 +49,15 @@ func (d *Decoder) header(message int32, name string) []byte {
 	return nil
 }
 
-func (w *writer) isPostgres() bool { return string(w.connector) == "postgresql" }
+func (w *Writer) isPostgres() bool { return string(w.Connector) == "postgresql" }
 
-func (w *writer) isMySQL() bool {
-	return string(w.connector) == "mysql" || string(w.connector) == "mariadb"
+func (w *Writer) isMySQL() bool {
+	return string(w.Connector) == "mysql" || string(w.Connector) == "mariadb"
 }
 
 // olderThan reports whether the event names a release of Debezium before major.minor.
-func (w *writer) olderThan(major, minor int) bool {
-	parts := strings.Split(string(bytes.Trim(pluck(w.source, `"version"`), `"`)), ".")
+func (w *Writer) olderThan(major, minor int) bool {
+	parts := strings.Split(string(bytes.Trim(jsonscan.Pluck(w.Source, `"version"`), `"`)), ".")
 	if len(parts) < 2 {
 		return false
 	}

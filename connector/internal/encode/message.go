@@ -1,25 +1,29 @@
 package encode
 
-// An encoding writes rows and Debezium's events in JSON or Avro.
-type encoding interface {
-	appendKey(dst []byte, r Row) ([]byte, error)
-	appendRow(dst []byte, r Row) ([]byte, error)
-	appendEvent(dst []byte, c Change) ([]byte, error)
-	// appendBare appends a row as it is inside a message, and rowOf finds the row that a message's value leaves, if any.
-	appendBare(dst []byte, r Row) ([]byte, error)
-	rowOf(value []byte) ([]byte, error)
+// An Encoding writes the parts of messages in one format.
+type Encoding interface {
+	AppendKey(dst []byte, r Row) ([]byte, error)
+	// AppendRow appends a value that is a row, and AppendEvent one that is an event of Debezium's.
+	AppendRow(dst []byte, r Row) ([]byte, error)
+	AppendEvent(dst []byte, c Change) ([]byte, error)
+	// AppendBare appends a row as it is inside a message, and RowOf finds the row that a message's value leaves, if any.
+	AppendBare(dst []byte, r Row) ([]byte, error)
+	RowOf(value []byte) ([]byte, error)
 }
 
 // Messages turns changes into keys and values, for one goroutine.
 type Messages struct {
 	spec     *Spec
-	encoding encoding
+	encoding Encoding
 	// memory is what messages are cut from. It is never reused, since a producer keeps them.
 	memory   []byte
 	rendered Record
 }
 
 const memoryBytes = 256 << 10
+
+// Messages returns what puts the parts that e writes together.
+func (s *Spec) Messages(e Encoding) *Messages { return &Messages{spec: s, encoding: e} }
 
 // Encode emits a change's messages, which stay valid. A nil value is a tombstone.
 func (m *Messages) Encode(c Change, emit func(key, value []byte) error) (err error) {
@@ -34,17 +38,17 @@ func (m *Messages) Encode(c Change, emit func(key, value []byte) error) (err err
 	switch {
 	case c.Replaces != nil:
 		key, err = m.cut(append(m.memory, c.Replaces.Key...), nil)
-	case len(m.spec.key) > 0 || !m.spec.Plain:
-		key, err = m.cut(m.encoding.appendKey(m.memory, row))
+	case len(m.spec.KeyColumns) > 0 || !m.spec.Plain:
+		key, err = m.cut(m.encoding.AppendKey(m.memory, row))
 	}
 	if err != nil {
 		return err
 	}
 	switch {
-	case m.spec.debezium:
-		value, err = m.cut(m.encoding.appendEvent(m.memory, c))
+	case m.spec.Events:
+		value, err = m.cut(m.encoding.AppendEvent(m.memory, c))
 	case c.After.Exists():
-		value, err = m.cut(m.encoding.appendRow(m.memory, row))
+		value, err = m.cut(m.encoding.AppendRow(m.memory, row))
 	}
 	if err == nil && value != nil {
 		err = emit(key, value)
@@ -57,10 +61,10 @@ func (m *Messages) Encode(c Change, emit func(key, value []byte) error) (err err
 
 // Render returns a row's record, which is valid until the next call.
 func (m *Messages) Render(r Row) (_ Record, err error) {
-	if m.rendered.Key, err = m.encoding.appendKey(m.rendered.Key[:0], r); err != nil {
+	if m.rendered.Key, err = m.encoding.AppendKey(m.rendered.Key[:0], r); err != nil {
 		return Record{}, err
 	}
-	m.rendered.Row, err = m.encoding.appendBare(m.rendered.Row[:0], r)
+	m.rendered.Row, err = m.encoding.AppendBare(m.rendered.Row[:0], r)
 	return m.rendered, err
 }
 
@@ -69,7 +73,7 @@ func (m *Messages) Parse(key, value []byte) (Record, error) {
 	if value == nil {
 		return Record{Key: key}, nil
 	}
-	row, err := m.encoding.rowOf(value)
+	row, err := m.encoding.RowOf(value)
 	return Record{key, row}, err
 }
 

@@ -25,7 +25,7 @@ func (s *Spec) Changes(epoch changelog.Epoch, scan Scan, emit func(Change) error
 			return err
 		})
 	}
-	n := netting{columns: indexes(s.columns), key: indexes(s.key), byRow: map[string]int{}, byKey: map[string]int{}}
+	n := netting{columns: indexes(s.Columns), key: indexes(s.KeyColumns), byRow: map[string]int{}, byKey: map[string]int{}}
 	if err := n.gather(scan); err != nil {
 		return err
 	}

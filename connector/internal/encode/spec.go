@@ -1,4 +1,4 @@
-// Package encode turns a relation's changes into messages and files.
+// Package encode nets a sink's changes, and has the formats beneath connector/format write them as messages and files.
 package encode
 
 import (
@@ -25,7 +25,8 @@ type Row struct {
 // Exists reports whether r is a row.
 func (r Row) Exists() bool { return r.Batch != nil }
 
-func (r Row) value(c column) sql.Value { return r.Batch.Columns[c.index].Value(r.Index) }
+// Value returns the row's value of a column.
+func (r Row) Value(c Column) sql.Value { return r.Batch.Columns[c.Index].Value(r.Index) }
 
 // A Change is what one epoch did to one key, or in FORMAT PLAIN an added row.
 type Change struct {
@@ -39,41 +40,43 @@ type Change struct {
 // rows are the same to a consumer if their records are. A nil Row is a key's deletion.
 type Record struct{ Key, Row []byte }
 
-type column struct {
-	index int
-	name  string
-	typ   sql.Type
+// A Column is one that a sink writes.
+type Column struct {
+	// Index is the column's place in the sink's batches.
+	Index int
+	Name  string
+	Type  sql.Type
 }
 
 // A Spec says how a sink's rows are written. It is immutable.
 type Spec struct {
 	// Plain says that the format can only add rows.
 	Plain bool
-
-	debezium     bool
-	schema, name string
-	columns, key []column
-	zone         *time.Location
+	// Events says that each change is written as an event of Debezium's, with the rows before and after.
+	Events bool
+	// Schema and Name are the sink's.
+	Schema, Name        string
+	Columns, KeyColumns []Column
+	Zone                *time.Location
 }
 
-// NewSpec checks a sink's format against its rows.
-func NewSpec(obj *catalog.Object) (s *Spec, err error) {
-	format := obj.Connector.Format
-	s = &Spec{Plain: format == "plain", debezium: format == "debezium", schema: obj.Schema, name: obj.Name, zone: time.UTC}
+// NewSpec checks a sink's rows against what its output can carry, which is as the Spec's Plain and Events say.
+func NewSpec(obj *catalog.Object, plain, events bool) (s *Spec, err error) {
+	s = &Spec{Plain: plain, Events: events, Schema: obj.Schema, Name: obj.Name, Zone: time.UTC}
 	if s.Plain && !obj.AppendOnly {
 		return nil, sql.Errorf(sql.InvalidObjectDefinition, "FORMAT PLAIN cannot carry the updates and deletes of sink %q", obj.Name).
 			WithHint("Use FORMAT UPSERT or DEBEZIUM, EMIT ON WINDOW CLOSE, or select from changes(view).")
 	}
 	for i, c := range obj.Columns {
 		if !c.Hidden {
-			s.columns = append(s.columns, column{i, c.Name, c.Type})
+			s.Columns = append(s.Columns, Column{i, c.Name, c.Type})
 		}
 	}
 	if err := s.chooseKey(obj); err != nil {
 		return nil, err
 	}
 	if obj.TimeZone != "" {
-		s.zone, err = datetime.LoadZone(obj.TimeZone)
+		s.Zone, err = datetime.LoadZone(obj.TimeZone)
 	}
 	return s, err
 }
@@ -84,27 +87,31 @@ func (s *Spec) chooseKey(obj *catalog.Object) error {
 		if s.Plain {
 			return nil
 		}
-		for _, c := range s.columns {
-			if slices.Contains(obj.Key, c.index) {
-				s.key = append(s.key, c)
+		for _, c := range s.Columns {
+			if slices.Contains(obj.Key, c.Index) {
+				s.KeyColumns = append(s.KeyColumns, c)
 			}
 		}
-		if !obj.Unique || len(s.key) != len(obj.Key) {
-			return sql.Errorf(sql.InvalidParameterValue, "FORMAT %s needs the option %q", strings.ToUpper(obj.Connector.Format), OptionKey).
+		if !obj.Unique || len(s.KeyColumns) != len(obj.Key) {
+			subject := "FORMAT " + strings.ToUpper(obj.Connector.Format)
+			if obj.Connector.Format == "" {
+				subject = "a sink that replaces rows"
+			}
+			return sql.Errorf(sql.InvalidParameterValue, "%s needs the option %q", subject, OptionKey).
 				WithHint("List the columns that tell the rows apart, with commas between them.")
 		}
 		return nil
 	}
 	key, err := catalog.SinkKey(options[OptionKey], obj.Columns)
 	for _, i := range key {
-		s.key = append(s.key, column{i, obj.Columns[i].Name, obj.Columns[i].Type})
+		s.KeyColumns = append(s.KeyColumns, Column{i, obj.Columns[i].Name, obj.Columns[i].Type})
 	}
 	return err
 }
 
 // Warnings tells of a key that two rows of obj might share. Only a sink that format 1 planned has one, since its plan does not check it.
 func (s *Spec) Warnings(obj *catalog.Object) []*sql.Error {
-	outside := func(index int) bool { return !slices.Contains(indexes(s.key), index) }
+	outside := func(index int) bool { return !slices.Contains(indexes(s.KeyColumns), index) }
 	if s.Plain || obj.AppendOnly || (obj.Unique && !slices.ContainsFunc(obj.Key, outside)) {
 		return nil
 	}
@@ -114,18 +121,18 @@ func (s *Spec) Warnings(obj *catalog.Object) []*sql.Error {
 }
 
 // Key returns the columns that tell rows apart.
-func (s *Spec) Key() []int { return indexes(s.key) }
+func (s *Spec) Key() []int { return indexes(s.KeyColumns) }
 
-func indexes(columns []column) []int {
+func indexes(columns []Column) []int {
 	list := make([]int, len(columns))
 	for i, c := range columns {
-		list[i] = c.index
+		list[i] = c.Index
 	}
 	return list
 }
 
-// operation returns Debezium's letter for a change.
-func (c Change) operation() byte {
+// Operation returns Debezium's letter for a change.
+func (c Change) Operation() byte {
 	switch {
 	case !c.After.Exists():
 		return 'd'

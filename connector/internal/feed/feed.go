@@ -1,23 +1,27 @@
-// Package feed is what transports and decoders share: undecoded messages and their positions.
+// Package feed is what drivers and decoders share: undecoded messages and their positions.
 package feed
 
 import (
 	"context"
 	"errors"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
 )
 
 // A Feed yields a source's messages. Next is called by one goroutine at a
-// time; End, Hold and State may be called beside it.
+// time; End, Durable, Hold and State may be called beside it.
 type Feed interface {
 	// Next waits for messages or a move of the position, and fills the empty
 	// block b. It retries what may pass, so any error is final. The error
 	// after the last block of a Range with an end is io.EOF.
+	//
+	// Each partition begins with a block that has no messages, whose mark says where it starts.
 	Next(ctx context.Context, b *Block) error
 	// End returns the position after all that the source holds now.
 	End(ctx context.Context) (Position, error)
-	// Durable says that all before a position would survive a crash.
+	// Durable says that all before a position would survive a crash, and so may be acknowledged.
+	// It must not block, nor keep the position's maps.
 	Durable(Position)
 	// Hold stops the fetching of exactly these partitions.
 	Hold(partitions []int32)
@@ -33,9 +37,13 @@ type Range struct {
 	// SkipLost goes on from the first message there is when those at From are gone,
 	// and from the point of divergence when those before From are.
 	SkipLost bool
-	// Messages bounds the messages in a block.
+	// Messages bounds the messages in a block. BlockBytes bounds their size.
 	Messages int
 }
+
+// BlockBytes is the size at which a block takes no further message. It bounds the memory
+// of a block by one message more, and a block is still in the processor's cache when it is decoded.
+const BlockBytes = 512 << 10
 
 // A Framing says how a format's files divide into messages.
 type Framing struct {
@@ -67,13 +75,14 @@ type State struct {
 	Warnings []*sql.Error
 }
 
-// A Message is a Kafka record or a line of a file. A nil Value is a tombstone.
+// A Message is a record of a topic, a line of a file, or a typed row. A nil Value in a topic is a tombstone.
+// Offsets rise within a partition.
 type Message struct {
 	Value  []byte
 	Offset int64
 }
 
-// Meta is what a Kafka record has beside its value.
+// Meta is what a record of a topic has beside its value.
 type Meta struct {
 	Key []byte
 	// Timestamp counts microseconds from 1970.
@@ -81,7 +90,7 @@ type Meta struct {
 	Headers   []Header
 }
 
-// A Header is one header of a Kafka record.
+// A Header is one header of a record.
 type Header struct {
 	Key   string
 	Value []byte
@@ -90,15 +99,23 @@ type Header struct {
 // A Block is a run of one partition's messages.
 type Block struct {
 	Messages []Message
-	// Meta has an entry per message, or none for a file.
+	// Meta has an entry per message, or none for files and typed rows.
 	Meta []Meta
 	// Headers is the memory behind the headers in Meta.
 	Headers []Header
+	// Rows holds the values of the messages, if the driver delivers typed rows.
+	Rows Rows
 	// Mark is the position after the block.
 	Mark Mark
+	// Table is the table that the messages are for, if the source feeds several.
+	Table catalog.ID
+	// Continues says that the upstream transaction goes on in the next block. Its blocks are applied together.
+	Continues bool
+	// File names the file that the messages are from, if any.
+	File string
 	// Heading is the header line of the messages' file, in a format that has one.
 	Heading []byte
-	// FileOffset, added to a message's Offset, gives its place in the file that Mark names.
+	// FileOffset, added to a message's Offset, gives its place in that file.
 	FileOffset int64
 	// Buffer is memory that a feed may keep messages in. It stays with the block.
 	Buffer []byte
@@ -106,8 +123,33 @@ type Block struct {
 
 // Reset empties the block and keeps its memory.
 func (b *Block) Reset() {
+	clear(b.Messages)
 	clear(b.Meta)
+	clear(b.Headers)
 	*b = Block{Messages: b.Messages[:0], Meta: b.Meta[:0], Headers: b.Headers[:0], Buffer: b.Buffer}
+}
+
+// Size returns the bytes of the block's messages.
+func (b *Block) Size() (size int) {
+	for i := range b.Messages {
+		size += len(b.Messages[i].Value)
+	}
+	for i := range b.Meta {
+		size += len(b.Meta[i].Key)
+	}
+	for i := range b.Headers {
+		size += len(b.Headers[i].Value)
+	}
+	if b.Rows.Batch != nil {
+		size += b.Rows.Batch.Size()
+	}
+	return size
+}
+
+// Missing reports whether err says that a topic, or whatever else a source names, does not exist.
+func Missing(err error) bool {
+	e, ok := errors.AsType[*sql.Error](err)
+	return ok && e.Code == sql.UndefinedObject
 }
 
 // Lost reports that messages are gone.

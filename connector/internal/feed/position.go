@@ -1,120 +1,126 @@
 package feed
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 )
 
-// A Position says how much of a source has been read. The zero value is the
-// source's start. It is stored as JSON.
+// A Position says how much of a source has been read. The zero value is the source's start. It is stored as JSON.
+//
+// It has two parts. Offsets are what users see, in weir.sources and in dead letters, and what event time
+// is tracked by. Splits hold whatever else the driver needs to go on, in bytes that only it understands.
 type Position struct {
-	// Offsets holds each partition's next offset. A file source has only
-	// partition 0, whose offset counts the bytes read from all its files.
-	Offsets map[int32]int64 `json:"offsets,omitempty"`
-	// TopicID tells a topic from a later one of the same name.
-	TopicID string `json:"topicID,omitempty"`
-	// Remade says that reading began in an earlier topic of the same name.
+	// Log tells what is being read from a later thing of the same name, as a topic's id does. It may be empty.
+	Log string `json:"log,omitempty"`
+	// Remade says that reading began in an earlier log.
 	Remade bool `json:"remade,omitempty"`
-	// Histories identifies what has been read of each Kafka partition. Format 1 has none.
-	Histories map[int32]History `json:"histories,omitempty"`
-	// Files holds a file source's progress by path.
-	Files map[string]FileProgress `json:"files,omitempty"`
-	// Commit says which upstream transactions have been applied, if they are followed.
+	// Offsets holds each partition's next offset.
+	Offsets map[int32]int64 `json:"offsets,omitempty"`
+	// Splits holds the progress in each split, by a name of the driver's choosing.
+	Splits map[string]Split `json:"splits,omitempty"`
+	// Commit says which of Debezium's transactions have been applied, if they are followed.
 	Commit Commit `json:"commit,omitzero"`
 }
 
-// FileProgress says how much of one file has been read.
-type FileProgress struct {
-	// Order counts the files that were begun before this one.
-	Order int   `json:"order,omitempty"`
-	Bytes int64 `json:"bytes,omitempty"`
-	// Head is a checksum of the first bytes read, which tells a file from its replacement.
-	Head uint32 `json:"head,omitempty"`
+// A Split is the progress in one part of a source that is read in order, such as a file or a Kafka partition.
+type Split struct {
+	// Offset rises with the offset of the split's partition, though it may start from another number.
+	Offset int64 `json:"offset,omitempty"`
+	// Rewinds counts the times that the driver has moved Offset back.
+	Rewinds int `json:"rewinds,omitempty"`
+	// State is the driver's own, and is never changed. It may describe a later point than Offset: see Mark.Before.
+	State []byte `json:"state,omitempty"`
 }
 
-// A Mark moves one partition of a Position. It is stored as JSON.
+// A Mark moves one partition of a Position, and at most one split. It is stored as JSON.
 type Mark struct {
-	Partition int32 `json:"partition,omitempty"`
+	Log       string `json:"log,omitempty"`
+	Partition int32  `json:"partition,omitempty"`
 	// Offset is the partition's next offset.
-	Offset   int64        `json:"offset"`
-	TopicID  string       `json:"topicID,omitempty"`
-	File     string       `json:"file,omitempty"`
-	Progress FileProgress `json:"progress,omitzero"`
-	Commit   Commit       `json:"commit,omitzero"`
-	// History, unless nil, replaces the partition's. It may reach beyond Offset.
-	History *History `json:"history,omitempty"`
+	Offset int64 `json:"offset"`
+	// SplitName, unless empty, names the split whose progress is now Split.
+	SplitName string `json:"splitName,omitempty"`
+	Split     Split  `json:"split,omitzero"`
+	// Forget names the splits that the position is to drop. A driver that forgets splits
+	// leaves them out of what End returns, since a split that is absent has not been reached.
+	Forget []string `json:"forget,omitempty"`
+	Commit Commit   `json:"commit,omitzero"`
 }
 
 // Before returns the mark just before the message at an offset in the block that m ends.
+// It lowers the offsets and keeps the split's State, so a driver must be able to go on from that pair.
 func (m Mark) Before(offset int64) Mark {
-	if m.File != "" {
-		m.Progress.Bytes, m.Progress.Head = m.Progress.Bytes-(m.Offset-offset), 0
+	if m.SplitName != "" {
+		m.Split.Offset -= m.Offset - offset
 	}
-	m.Offset = offset
+	m.Offset, m.Forget = offset, nil
 	return m
+}
+
+// OutOfOrder returns the mark to record when a chunk that was taken before m's has not been wholly applied.
+// It leaves out what m says of the upstream database, which holds only once all that came before is applied.
+func (m Mark) OutOfOrder() Mark {
+	m.Commit = Commit{}
+	return m
+}
+
+// AppendMark adds m to marks, and drops those that it makes needless.
+func AppendMark(marks []Mark, m Mark) []Mark {
+	marks = slices.DeleteFunc(marks, func(old Mark) bool {
+		return old.Partition == m.Partition && old.SplitName == m.SplitName && old.Log == m.Log && len(old.Forget) == 0
+	})
+	return append(marks, m)
 }
 
 // Apply moves p to m. It changes p's maps, so a copy that must last is a Clone.
 func (p *Position) Apply(m Mark) {
-	if m.TopicID != "" && m.TopicID != p.TopicID {
-		// A topic that had no id is given one when its cluster is upgraded, and stays the same topic.
-		if p.TopicID != "" {
-			p.Offsets, p.Histories, p.Remade = nil, nil, true
-		}
-		p.TopicID = m.TopicID
+	if p.ReplacedBy(m) {
+		p.Offsets, p.Splits, p.Remade = nil, nil, true
+	}
+	// A log that had no name may be given one, as a topic is when its cluster is upgraded, and stays the same log.
+	if m.Log != "" {
+		p.Log = m.Log
 	}
 	if p.Offsets == nil {
 		p.Offsets = map[int32]int64{}
 	}
-	p.applyHistory(m)
 	p.Offsets[m.Partition] = m.Offset
 	p.Commit.apply(m)
-	if m.File != "" {
-		if p.Files == nil {
-			p.Files = map[string]FileProgress{}
-		}
-		p.Files[m.File] = m.Progress
+	for _, name := range m.Forget {
+		delete(p.Splits, name)
 	}
-}
-
-func (p *Position) applyHistory(m Mark) {
-	history, known := p.Histories[m.Partition]
-	switch {
-	case m.History != nil:
-		history = *m.History
-	case !known:
+	if m.SplitName == "" {
 		return
-	case m.Offset > p.Offsets[m.Partition]:
-		history.Epochs = nil // The records since may be of any later one.
 	}
-	if p.Histories == nil {
-		p.Histories = map[int32]History{}
+	if p.Splits == nil {
+		p.Splits = map[string]Split{}
 	}
-	p.Histories[m.Partition] = history.Before(m.Offset)
+	p.Splits[m.SplitName] = m.Split
 }
 
 // Reached reports whether everything before target has been read.
 func (p Position) Reached(target Position) bool {
-	if target.TopicID != "" && p.TopicID != target.TopicID {
+	if target.Log != "" && p.Log != target.Log {
 		return false
 	}
 	for partition, offset := range target.Offsets {
-		// An offset from before a rewind is of records that the log no longer has.
-		if p.Offsets[partition] < offset || p.Histories[partition].Rewinds < target.Histories[partition].Rewinds {
+		if p.Offsets[partition] < offset {
 			return false
 		}
 	}
-	for path, file := range target.Files {
-		if p.Files[path].Bytes < file.Bytes {
+	for name, split := range target.Splits {
+		// An offset from before a rewind is of messages that the log no longer has.
+		if read := p.Splits[name]; read.Offset < split.Offset || read.Rewinds < split.Rewinds {
 			return false
 		}
 	}
 	return true
 }
 
-// Clone returns a copy that shares no memory with p.
+// Clone returns a copy that no later Apply to p changes.
 func (p Position) Clone() Position {
-	p.Offsets, p.Histories, p.Files, p.Commit = maps.Clone(p.Offsets), maps.Clone(p.Histories), maps.Clone(p.Files), p.Commit.clone()
+	p.Offsets, p.Splits, p.Commit = maps.Clone(p.Offsets), maps.Clone(p.Splits), p.Commit.clone()
 	return p
 }
 
@@ -129,25 +135,30 @@ func (p Position) Offset(partition int32) int64 { return p.Offsets[partition] }
 
 // ReplacedBy reports whether m is in another log than p, as when a topic has been made anew. The offsets of p then mean nothing.
 func (p Position) ReplacedBy(m Mark) bool {
-	return p.TopicID != "" && m.TopicID != "" && m.TopicID != p.TopicID
+	return p.Log != "" && m.Log != "" && m.Log != p.Log
 }
 
 // RewoundBy reports whether m moves its partition back within the same log.
 func (p Position) RewoundBy(m Mark) bool {
-	return m.TopicID == p.TopicID && m.Offset < p.Offsets[m.Partition]
+	return m.Log == p.Log && m.Offset < p.Offsets[m.Partition]
 }
 
-// OutOfOrder returns the mark to record when a chunk that was taken before m's has not been wholly applied.
-// It leaves out what m says of the upstream database, which holds only once all that came before is applied.
-func (m Mark) OutOfOrder() Mark {
-	m.Commit = Commit{}
-	return m
+// PackNumbers returns a split's State that holds the given numbers.
+func PackNumbers(numbers ...int64) []byte {
+	state := make([]byte, 0, 6*len(numbers))
+	for _, n := range numbers {
+		state = binary.AppendVarint(state, n)
+	}
+	return state
 }
 
-// AppendMark adds m to marks, and drops those that it makes needless.
-func AppendMark(marks []Mark, m Mark) []Mark {
-	marks = slices.DeleteFunc(marks, func(old Mark) bool {
-		return old.Partition == m.Partition && old.File == m.File && old.TopicID == m.TopicID && (old.History == nil || m.History != nil)
-	})
-	return append(marks, m)
+// UnpackNumbers returns the numbers that PackNumbers was given.
+func UnpackNumbers(state []byte) (numbers []int64) {
+	for {
+		n, size := binary.Varint(state)
+		if size <= 0 {
+			return numbers
+		}
+		numbers, state = append(numbers, n), state[size:]
+	}
 }

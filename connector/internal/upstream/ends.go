@@ -3,7 +3,7 @@ package upstream
 import (
 	"slices"
 
-	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/feed"
 )
 
@@ -84,7 +84,7 @@ func (o *Order) Forget(timestamp int64) { o.forgetful, o.forgotten = true, times
 
 // Begin notes a BEGIN.
 func (o *Order) Begin(b Boundary) {
-	key := decode.TransactionKey([]byte(b.ID))
+	key := debezium.TransactionKey([]byte(b.ID))
 	if o.hasEnded(key, b) || o.isAncient(b.Time, o.newest) {
 		return
 	}
@@ -102,15 +102,15 @@ func (o *Order) abandon(later Boundary) {
 		return
 	}
 	end := End{Boundary: o.open.last, key: o.open.key, abandoned: true}
-	_, end.lsn = decode.SplitTransactionID([]byte(end.ID))
+	_, end.lsn = debezium.SplitTransactionID([]byte(end.ID))
 	end.Offset = later.Offset
 	o.queue(end)
 }
 
 // Add queues the next END, unless it is a repeat.
 func (o *Order) Add(end End) {
-	txid, lsn := decode.SplitTransactionID([]byte(end.ID))
-	end.key, end.lsn = decode.TransactionKey(txid), lsn
+	txid, lsn := debezium.SplitTransactionID([]byte(end.ID))
+	end.key, end.lsn = debezium.TransactionKey(txid), lsn
 	if o.hasEnded(end.key, end.Boundary) {
 		o.noteRepeat(end.key)
 		return
@@ -153,7 +153,7 @@ func (o *Order) hasEnded(key uint64, b Boundary) bool {
 	if !known {
 		return false
 	}
-	_, lsn := decode.SplitTransactionID([]byte(b.ID))
+	_, lsn := debezium.SplitTransactionID([]byte(b.ID))
 	return lsn == 0 || first.time == 0 || b.Time <= first.time+feed.ClockSlack
 }
 

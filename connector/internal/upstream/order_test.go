@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
 )
@@ -45,7 +46,7 @@ func newHistory(r *rand.Rand, transactions int) *history {
 		for i := range 1 + r.IntN(8) {
 			lsn := uint64(100*(n+1) + i)
 			m := message{row: row{r.IntN(2), r.IntN(6)}, value: int(lsn)}
-			m.Event = decode.Event{Kind: decode.RowEvent, Identity: lsn, Transaction: decode.TransactionKey([]byte(strconv.Itoa(n)))}
+			m.Event = decode.Event{Kind: decode.RowEvent, Identity: lsn, Transaction: debezium.TransactionKey([]byte(strconv.Itoa(n)))}
 			m.Place.Position[0] = lsn
 			switch chance := r.IntN(40); {
 			case chance == 0 && i == 0:

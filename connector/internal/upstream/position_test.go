@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/weirdb/weir/connector/envelope/debezium"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
 )
@@ -26,7 +27,7 @@ func resume(t *testing.T, stored string) (*Order, *Table) {
 func changeIn(n int, offset int64) *decode.Event {
 	return &decode.Event{
 		Offset: offset, Timestamp: 1, Kind: decode.RowEvent, Order: 1, Place: feed.Place{Position: position{uint64(n)}},
-		Transaction: decode.TransactionKey([]byte(strconv.Itoa(n))),
+		Transaction: debezium.TransactionKey([]byte(strconv.Itoa(n))),
 	}
 }
 

@@ -117,8 +117,8 @@ func setOptions(o *catalog.Object, list []parser.Option) error {
 	if o.Connector == nil || o.Job != "" {
 		return connector.CheckOptions(rest, optionNames(o.Kind)...)
 	}
-	if name, given := rest["connector"]; given {
-		rest["connector"] = strings.ToLower(name)
+	if name, given := rest[connector.OptionDriver]; given {
+		rest[connector.OptionDriver] = strings.ToLower(name)
 	}
 	changed := *o.Connector
 	changed.Options = rest

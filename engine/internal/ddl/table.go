@@ -43,7 +43,7 @@ func (r *Runner) createTable(ctx context.Context, s *parser.CreateTable) error {
 // discover asks the schema registry for the columns of an Avro relation that
 // declares none. It returns the statement with the registry's key, if it lacks one.
 func (r *Runner) discover(ctx context.Context, s *parser.CreateTable) (*parser.CreateTable, []catalog.Column, error) {
-	if len(s.Columns) > 0 || s.Format.Encode != "avro" {
+	if len(s.Columns) > 0 || !connector.FindsColumns(s.Format.Encode) {
 		return s, nil, nil
 	}
 	probe := &catalog.Object{Kind: catalog.Table}

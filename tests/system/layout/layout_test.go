@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/weirdb/weir/connector"
+	_ "github.com/weirdb/weir/connector/builtin"
 )
 
 const module = "github.com/weirdb/weir/"
@@ -20,13 +23,26 @@ var layers = []string{"cmd", "pgwire", "console", "engine", "connector", "increm
 // confined maps a library to the folders that alone may import it.
 var confined = map[string][]string{
 	"github.com/cockroachdb/pebble":    {"storage"},
-	"github.com/twmb/franz-go":         {"connector"},
+	"github.com/twmb/franz-go":         {"connector/kafka", "connector/format/avro", "connector/demo"},
 	"github.com/pganalyze/pg_query_go": {"sql/parser", "planner"},
+}
+
+// confinedParts maps a part of Weir to the folders that alone may import it. All others ask package connector.
+var confinedParts = map[string][]string{
+	"connector/builtin":    {"cmd"},
+	"connector/kafka":      {"connector/builtin", "connector/flink"},
+	"connector/file":       {"connector/builtin", "connector/kafka"},
+	"connector/blackhole":  {"connector/builtin"},
+	"connector/format":     {"connector"},
+	"connector/envelope":   {"connector"},
+	"connector/drivertest": {"connector/drivertest"},
 }
 
 // barred maps a folder to the packages that it must do without.
 var barred = map[string][]string{
-	"incremental": {"net", "os", "math/rand", "crypto/rand"},
+	"connector/format":   {module + "connector/envelope"},
+	"connector/envelope": {module + "connector/format"},
+	"incremental":        {"net", "os", "math/rand", "crypto/rand"},
 }
 
 func within(path string, folders ...string) bool {
@@ -44,6 +60,11 @@ func fault(file, imported string) string {
 	}
 	for library, folders := range confined {
 		if within(imported, library) && !within(file, folders...) {
+			return "only " + strings.Join(folders, " and ") + " may import it"
+		}
+	}
+	for part, folders := range confinedParts {
+		if within(imported, module+part) && !within(file, folders...) {
 			return "only " + strings.Join(folders, " and ") + " may import it"
 		}
 	}
@@ -92,13 +113,41 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestFaultsAreFound(t *testing.T) {
 	for file, imported := range map[string]string{
-		"storage/a.go":     module + "engine",
-		"sql/a.go":         module + "tests/rig/server",
-		"engine/a.go":      "github.com/cockroachdb/pebble/v2/vfs",
-		"incremental/a.go": "math/rand/v2",
+		"storage/a.go":                   module + "engine",
+		"sql/a.go":                       module + "tests/rig/server",
+		"engine/a.go":                    "github.com/cockroachdb/pebble/v2/vfs",
+		"engine/b.go":                    module + "connector/kafka",
+		"connector/a.go":                 module + "connector/file",
+		"connector/envelope/upsert/a.go": module + "connector/format/avro",
+		"incremental/a.go":               "math/rand/v2",
 	} {
 		if fault(file, imported) == "" {
 			t.Errorf("%s may import %s", file, imported)
 		}
+	}
+}
+
+// The engine asks package connector what a driver can do, and never which one it is.
+func TestEngineNamesNoDriver(t *testing.T) {
+	forbidden := []string{`Options["connector"]`, `Options["topic"]`, `Options["path"]`, "osition.Offsets", "osition.Splits", "Mark.Split"}
+	for _, d := range connector.Drivers() {
+		forbidden = append(forbidden, `== "`+d.Name+`"`, `!= "`+d.Name+`"`, `case "`+d.Name+`"`)
+	}
+	root, checked := os.DirFS("../../.."), 0
+	err := fs.WalkDir(root, "engine", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		source, err := fs.ReadFile(root, path)
+		for _, text := range forbidden {
+			if strings.Contains(string(source), text) {
+				t.Errorf("%s has %s", path, text)
+			}
+		}
+		checked++
+		return err
+	})
+	if err != nil || checked == 0 || len(connector.Drivers()) == 0 {
+		t.Fatalf("checked %d files against %d drivers: %v", checked, len(connector.Drivers()), err)
 	}
 }

@@ -1,0 +1,158 @@
+package connector
+
+import (
+	"context"
+	"runtime/debug"
+	"sync"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/sql"
+)
+
+// largeBytes is the size above which the memory of a block or a chunk is not kept for reuse.
+const largeBytes = 4 * feed.BlockBytes
+
+// A target is a relation that a reader's rows are for.
+type target struct {
+	spec *decode.Spec
+	// spare holds released chunks, whose vectors fit only this relation.
+	spare sync.Pool
+}
+
+// newTargets returns the relation of an input under the id zero, and each of its Tables under its own.
+func newTargets(in *input) (map[catalog.ID]*target, error) {
+	targets := map[catalog.ID]*target{0: {spec: in.spec}}
+	c := in.Object.Connector
+	for _, table := range in.Tables {
+		if err := checkIncludes(table, in.source, c.Name()); err != nil {
+			return nil, err
+		}
+		spec, err := decode.NewSpec(table, nil, typedLayout(table, c))
+		if err != nil {
+			return nil, err
+		}
+		targets[table.ID] = &target{spec: spec}
+	}
+	for _, t := range targets {
+		if _, err := t.spec.NewDecoder(); err != nil {
+			return nil, err
+		}
+	}
+	return targets, nil
+}
+
+// A worker is one of the goroutines that turn a reader's blocks into chunks.
+//
+// Each worker in turn takes a block from the feed and a place in the queue, so
+// chunks keep the feed's order, and a block is decoded by the core that read it.
+type worker struct {
+	*Reader
+	block    feed.Block
+	decoders map[*target]*decode.Decoder
+}
+
+// run decodes blocks until the feed ends or ctx does.
+func (w *worker) run(ctx context.Context) {
+	defer w.announce()
+	for {
+		w.block.Reset()
+		c, blockBytes := w.fetch(ctx)
+		if c == nil {
+			return
+		}
+		fault := guard(func() error { return w.decode(ctx, c, blockBytes) })
+		if ctx.Err() != nil {
+			return
+		}
+		if fault != nil {
+			abandon(c, &w.block, feed.AsSQL(fault, sql.InternalError))
+			w.queue.complete(c)
+			return // The decoder may have been left in any state.
+		}
+		w.queue.complete(c)
+		w.announce()
+		if blockBytes > largeBytes {
+			// A decoder's scratch memory grows to the size of the largest value.
+			w.block = feed.Block{}
+			clear(w.decoders)
+		}
+	}
+}
+
+// fetch waits for room and fills the worker's block. It returns the block's place in the queue and its size, or nil at the end.
+func (w *worker) fetch(ctx context.Context) (_ *Chunk, blockBytes int) {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	err := w.queue.awaitRoom(ctx)
+	if err == nil {
+		// The feed runs the format's code too, to frame a file.
+		err = guard(func() error { return w.feed.Next(ctx, &w.block) })
+	}
+	t := w.targets[w.block.Table]
+	if err == nil && t == nil {
+		err = sql.Errorf(sql.InternalError, "the driver has delivered rows for the table with id %d, which it was not given", w.block.Table)
+	}
+	if err != nil {
+		w.queue.close(err)
+		return nil, 0
+	}
+	c, ok := t.spare.Get().(*Chunk)
+	if !ok {
+		c = &Chunk{}
+	}
+	c.pool, c.Table, c.Continues = &t.spare, w.block.Table, w.block.Continues
+	c.atomic = c.Continues || w.inTransaction || t.spec.Format == nil
+	w.inTransaction = c.Continues
+	// Every worker may have a block of the usual size in hand. Only what is beyond that uses up the queue.
+	blockBytes = w.block.Size()
+	w.queue.add(c, max(0, blockBytes-feed.BlockBytes))
+	return c, blockBytes
+}
+
+// decode fills a chunk from the worker's block.
+func (w *worker) decode(ctx context.Context, c *Chunk, blockBytes int) (err error) {
+	t := w.targets[c.Table]
+	if w.decoders[t] == nil {
+		if w.decoders[t], err = t.spec.NewDecoder(); err != nil {
+			return err
+		}
+	}
+	w.decoders[t].Decode(ctx, &w.block, &c.Output)
+	c.Partition, c.Mark, c.again, c.failure = w.block.Mark.Partition, w.block.Mark, w.again, nil
+	if t.spec.Strict && len(c.DeadLetters) > 0 {
+		first := c.DeadLetters[0]
+		c.Output, c.Mark = c.Before(first), c.Mark.Before(first.Offset)
+		c.failure = stoppedAt(c.Partition, first.Offset, "decoded", first.Error)
+	}
+	c.size = chunkOverhead + c.Output.Size()
+	if w.again != nil && w.again.keepsBlocks() {
+		c.block, w.block = w.block, c.block
+		c.size += blockBytes
+	}
+	if max(c.size, blockBytes) > largeBytes {
+		c.pool = nil
+	}
+	return nil
+}
+
+// guard runs f, and returns a panic in it as an internal error. A bug that one message sets off must stop its source and not the server.
+func guard(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = sql.Errorf(sql.InternalError, "internal error: %v", p).WithDetail("%s", debug.Stack())
+		}
+	}()
+	return f()
+}
+
+// abandon makes c a chunk that stops the source just before a block whose decoding panicked.
+func abandon(c *Chunk, block *feed.Block, fault *sql.Error) {
+	c.Output = decode.Output{Rows: changelog.NewBatch(nil, 0)}
+	c.Partition, c.Mark, c.failure, c.size, c.pool = block.Mark.Partition, block.Mark, fault, chunkOverhead, nil
+	if len(block.Messages) > 0 {
+		c.Mark = c.Mark.Before(block.Messages[0].Offset)
+	}
+}

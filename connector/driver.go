@@ -1,0 +1,141 @@
+package connector
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/formats"
+	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/sql"
+)
+
+// OptionDriver is the option that names an object's driver.
+const OptionDriver = "connector"
+
+// A Driver is one value of the option "connector". It moves bytes or rows to and from
+// the other end. This package does the rest: queues, decoding, netting and exactly-once delivery.
+type Driver struct {
+	Name string
+	// Stream names the option that says what is read or written, such as a topic or a path. It may be empty.
+	Stream string
+	// Fixed names the options that cannot be altered, because they say what a position is a position in.
+	Fixed []string
+	// Secret names the options whose values are never shown.
+	Secret []string
+	// Source is nil if the driver cannot be read from, and Sink if it cannot be written to.
+	Source *Source
+	Sink   *Sink
+}
+
+// Env is what a connector needs of the server.
+type Env struct {
+	// Files is the folder that file sources and sinks stay beneath.
+	Files *os.Root
+}
+
+// A Delivery says what a source's blocks hold.
+type Delivery int
+
+// The deliveries.
+const (
+	// Messages are bytes in the relation's format, each with a key, a timestamp and headers.
+	Messages Delivery = iota
+	// Files are bytes in the relation's format, which the driver cuts into messages by the Input's Framing. Offsets count bytes.
+	Files
+	// Rows are typed values. The relation has no format.
+	Rows
+)
+
+// A Source is the reading side of a driver. Check, Open and End are required.
+type Source struct {
+	Options  []string
+	Delivers Delivery
+	// These are as in Traits.
+	Replayable, FeedsTables, ChangesOutside bool
+
+	// Check verifies the options and that the other end is there, within seconds. It may record
+	// where a new source starts, in the Start and StartLog of the object's connector.
+	Check func(context.Context, Input) (warnings []*sql.Error, err error)
+	// Open starts a feed. It does not wait for the other end.
+	Open func(Input, feed.Range) (feed.Feed, error)
+	// End is a feed's End for a source that is not running.
+	End func(context.Context, Input) (Position, error)
+	// Lost tells of the messages before a position that cannot be read again. A source that is Replayable must have it.
+	Lost func(ctx context.Context, in Input, read Position) ([]*sql.Error, error)
+	// Reread, unless nil, fills a block again with the messages from an offset up to a mark.
+	// That spares keeping them in memory in case one turns out to be late.
+	Reread func(in Input, from int64, mark Mark, b *feed.Block) error
+	// Topics is nil unless the source is one topic among others.
+	Topics Topics
+}
+
+// An Input is the relation that a driver is asked to read for.
+type Input struct {
+	Env
+	Object *catalog.Object
+	// Options are those of the object's connector.
+	Options option.Set
+	// Framing says how the relation's format divides files into messages, if the source delivers Files.
+	Framing feed.Framing
+	// Tables lists the tables that a source which FeedsTables is opened for.
+	Tables []*catalog.Object
+}
+
+// Topics is what following Debezium's events and transactions needs of a driver.
+type Topics interface {
+	// Cluster names the place of a source's topic. Topics of one name in one cluster are the same.
+	Cluster(options option.Set) string
+	// Sibling returns the options that read another topic of the cluster from its start, and change nothing outside.
+	Sibling(options option.Set, topic string) option.Set
+	// StartsAtEarliest reports whether a new source begins with the first message there is.
+	StartsAtEarliest(options option.Set) bool
+}
+
+// A Sink is the writing side of a driver. Validate, Prepare and Open are required, unless it Discards.
+type Sink struct {
+	Options []string
+	// Formats lists what may follow FORMAT, such as "PLAIN ENCODE JSON". If it is empty, the sink has no format, and takes typed rows.
+	Formats []string
+	// InsertsOnly, unless nil, reports whether a sink that has no format can only add rows.
+	InsertsOnly func(option.Set) bool
+	// Linger is the default time from a change to its commit.
+	Linger time.Duration
+	// Shared says that the output of sinks with the same Stream is mixed, and cannot always be told apart.
+	Shared bool
+	// Discards is as in Traits.
+	Discards bool
+
+	// Validate checks the options, and makes no connection.
+	Validate func(Output) error
+	// Prepare checks the other end within seconds, and makes what the sink needs there.
+	Prepare func(context.Context, Output) (warnings []*sql.Error, err error)
+	// Open connects to the other end. The identity is the sink's own for life, and names its record of progress.
+	Open func(ctx context.Context, out Output, identity string) (Destination, error)
+}
+
+// An Output is the sink that a driver is asked to write for.
+type Output struct {
+	Env
+	Object *catalog.Object
+	// Options are those of the object's connector.
+	Options option.Set
+	// Spec has the sink's columns and key.
+	Spec *encode.Spec
+}
+
+// Messages returns what turns the sink's changes into keys and values in its format.
+func (o Output) Messages(ctx context.Context) (*encode.Messages, error) {
+	c := o.Object.Connector
+	encoding, err := formats.Format(c).Messages(ctx, o.Spec, formats.Options(c), streamOf(c))
+	return o.Spec.Messages(encoding), err
+}
+
+// FileFormat returns what writes the sink's changes as files in its format.
+func (o Output) FileFormat() (encode.FileFormat, error) {
+	c := o.Object.Connector
+	return formats.Format(c).Files(o.Spec, formats.Options(c))
+}

@@ -1,0 +1,10 @@
+// Package plain reads FORMAT PLAIN, in which a message is one row and nothing else.
+package plain
+
+import "github.com/weirdb/weir/connector/internal/decode"
+
+// Envelope is FORMAT PLAIN.
+var Envelope = &decode.Envelope{
+	Name: "plain",
+	New:  func(d *decode.Decoder) decode.Unwrap { return d.Parser().AddRow },
+}

@@ -1,0 +1,217 @@
+package avro
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/jsonscan"
+)
+
+// maxFitted bounds the schemas of a registry that a decoder remembers.
+const maxFitted = 1024
+
+// A use is a schema's id, and the suffix of the subject that it is read for: -key or -value.
+type use struct {
+	id     int
+	suffix string
+}
+
+// A fittedSchema is a writer's schema, fitted to the relation.
+type fittedSchema struct {
+	writer *Type
+	// schemas holds the meanings for each type that a whole datum can have.
+	schemas map[*Type]*decode.Schema
+}
+
+// A parser reads datums as JSON, whose values get their meanings from the writer's schema.
+type parser struct {
+	*decode.Decoder
+	registry *Registry
+	schemas  map[use]*fittedSchema
+	// ctx and unknownSchemas last for one block. The latter holds why the registry gave no schema for an id.
+	ctx            context.Context
+	unknownSchemas map[int]error
+	// branches holds the type of each value of a union in the message being read, by the first byte of its JSON.
+	branches   map[*byte]*Type
+	value, key Datum
+}
+
+func fit(spec *decode.Spec) (decode.Syntax, error) {
+	registry, err := NewRegistry(spec.Options)
+	if err != nil {
+		return decode.Syntax{}, err
+	}
+	newParser := func(d *decode.Decoder) decode.Parser {
+		return &parser{Decoder: d, registry: registry, schemas: map[use]*fittedSchema{}, unknownSchemas: map[int]error{}, branches: map[*byte]*Type{}}
+	}
+	check := func(ctx context.Context) error {
+		_, err := registry.Latest(ctx, spec.Stream+"-value")
+		return err
+	}
+	return decode.Syntax{NewParser: newParser, Check: check, Trouble: registry.Trouble}, nil
+}
+
+// BeginBlock implements decode.Parser.
+func (d *parser) BeginBlock(ctx context.Context) {
+	d.ctx = ctx
+	clear(d.unknownSchemas)
+}
+
+// AddRow implements decode.Parser.
+func (d *parser) AddRow(message int32) error {
+	record, s, err := d.Open(d.Block.Messages[message].Value)
+	if err != nil || record == nil {
+		return err
+	}
+	return d.AddRecord(message, s, record)
+}
+
+// OpenValue implements decode.RecordParser.
+func (d *parser) OpenValue(value []byte) ([]byte, *decode.Schema, error) {
+	clear(d.branches)
+	return d.open(value, &d.value, "-value")
+}
+
+// OwnsKey implements decode.RecordParser.
+func (*parser) OwnsKey(key []byte) bool { return Framed(key) }
+
+// OpenKey implements decode.RecordParser.
+func (d *parser) OpenKey(key []byte) ([]byte, *decode.Schema, error) {
+	return d.open(key, &d.key, "-key")
+}
+
+// open reads a framed datum into datum, and returns its JSON and its schema.
+func (d *parser) open(b []byte, datum *Datum, suffix string) ([]byte, *decode.Schema, error) {
+	id, encoded, err := Unframe(b)
+	if err != nil {
+		return nil, nil, err
+	}
+	known, err := d.fitted(use{id, suffix})
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := known.writer.Read(datum, encoded); err != nil {
+		return nil, nil, err
+	}
+	whole := known.writer.Required()
+	for _, branch := range datum.Branches {
+		d.branches[&datum.JSON[branch.At]] = branch.Type
+		if branch.At == 0 {
+			whole = branch.Type
+		}
+	}
+	return jsonscan.OrNil(datum.JSON), known.schemas[whole], nil
+}
+
+func (d *parser) fitted(u use) (*fittedSchema, error) {
+	if known := d.schemas[u]; known != nil {
+		return known, nil
+	}
+	// A block's messages were all written before the registry was asked, so one answer does for them.
+	if err := d.unknownSchemas[u.id]; err != nil {
+		return nil, err
+	}
+	writer, err := d.registry.Schema(d.ctx, u.id)
+	if err != nil {
+		d.unknownSchemas[u.id] = err
+		return nil, err
+	}
+	known := &fittedSchema{writer: &Type{Kind: "union"}, schemas: map[*Type]*decode.Schema{}}
+	for _, t := range writer.Alternatives() {
+		if t, err = d.followAliases(t, u.suffix); err != nil {
+			return nil, err
+		}
+		known.writer.Branches, known.schemas[t] = append(known.writer.Branches, t), d.schemaOf(t)
+	}
+	if writer.Kind != "union" {
+		known.writer = known.writer.Branches[0]
+	}
+	if len(d.schemas) == maxFitted {
+		clear(d.schemas)
+	}
+	d.schemas[u] = known
+	return known, nil
+}
+
+// followAliases renames the fields of a record that are columns under an earlier or a later name.
+// The earlier names are the field's own aliases, and the later ones are in the subject's newest schema.
+func (d *parser) followAliases(record *Type, suffix string) (*Type, error) {
+	wanted := d.Fields()
+	if suffix == "-key" {
+		wanted = d.KeyFields()
+	}
+	unfilled := map[*decode.Field]bool{}
+	for _, f := range wanted {
+		unfilled[f] = true
+	}
+	var strangers []Field
+	for _, f := range record.Fields {
+		column := d.Find([]byte(f.Name))
+		delete(unfilled, column)
+		if column == nil {
+			strangers = append(strangers, f)
+		}
+	}
+	if len(unfilled) == 0 || len(strangers) == 0 || d.rowOf(record) != record {
+		return record, nil
+	}
+	newest, err := d.registry.AwaitLatest(d.ctx, d.Spec().Stream+suffix)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range strangers {
+		for _, name := range slices.Concat(f.Aliases, newest.NamesOf(f.Name)) {
+			if column := d.Find([]byte(name)); unfilled[column] {
+				delete(unfilled, column)
+				record = record.Renamed(f.Name, name)
+				break
+			}
+		}
+	}
+	return record, nil
+}
+
+// rowOf returns the record inside a change event that holds the row, or else the record itself.
+func (d *parser) rowOf(record *Type) *Type {
+	if after := record.Field("after"); after != nil && d.IsEnvelope(record.Field("op") != nil) {
+		return after
+	}
+	return record
+}
+
+func (d *parser) schemaOf(record *Type) *decode.Schema {
+	record = d.rowOf(record)
+	s := d.NewSchema()
+	for _, f := range record.Fields {
+		required := f.Type.Required()
+		d.Define(s, f.Name, meaningOf(f.Type), required != f.Type && required.HasDefault)
+	}
+	if len(record.Fields) == 0 && len(d.KeyFields()) == 1 {
+		s.Set(d.KeyFields()[0], meaningOf(record))
+	}
+	return s
+}
+
+func meaningOf(t *Type) decode.Meaning {
+	t = t.Required()
+	for t.Kind == "array" {
+		t = t.Element.Required()
+	}
+	if t.Kind == "union" {
+		return decode.ByBranch
+	}
+	return decode.MeaningOf(t.Kind, t.Logical, t.Parameters)
+}
+
+// BranchMeaning implements decode.RecordParser.
+func (d *parser) BranchMeaning(value []byte) decode.Meaning {
+	if t := d.branches[&value[0]]; t != nil {
+		return meaningOf(t)
+	}
+	return decode.ByBranch // The value is an array of unions.
+}
+
+// TimeUnit returns what the numbers of the type count from 1970, or zero if they are not instants.
+func (t *Type) TimeUnit() time.Duration { return meaningOf(t).InstantUnit() }

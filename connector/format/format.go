@@ -1,0 +1,33 @@
+// Package format says what a format is: a way to spell values in bytes, which follows ENCODE in a statement.
+//
+// Each package beneath this one is a format. A format knows nothing of the driver that carries
+// its bytes. What a message does to a row is the business of its envelope, beneath connector/envelope.
+package format
+
+import (
+	"context"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/decode"
+	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/option"
+)
+
+// A Format is one value of ENCODE. What it cannot do is nil.
+type Format struct {
+	Name string
+	// Secret names the options whose values are never shown.
+	Secret []string
+
+	// Read turns messages into rows.
+	Read *decode.Format
+	// Columns returns the columns of a relation that declares none and, for a changing envelope, the names of its key.
+	Columns func(context.Context, decode.Layout) (columns []catalog.Column, key []string, err error)
+
+	// WriteOptions lists the options of a sink in the format.
+	WriteOptions []string
+	// Messages returns the encoding of a sink's messages, which go to the topic or other stream of the given name.
+	Messages func(ctx context.Context, spec *encode.Spec, options option.Set, stream string) (encode.Encoding, error)
+	// Files returns what writes a sink's files.
+	Files func(spec *encode.Spec, options option.Set) (encode.FileFormat, error)
+}

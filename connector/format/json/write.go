@@ -1,0 +1,125 @@
+package json
+
+import (
+	"encoding/base64"
+	stdjson "encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/array"
+	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/json"
+)
+
+// An encoding spells values as to_json does, but that FORMAT DEBEZIUM
+// has bytea in base64 and JSON inside a string, as Debezium does.
+type encoding struct {
+	*encode.Spec
+	scratch []byte
+}
+
+func (e *encoding) AppendKey(dst []byte, r encode.Row) ([]byte, error) {
+	return e.appendObject(dst, e.KeyColumns, r), nil
+}
+
+func (e *encoding) AppendRow(dst []byte, r encode.Row) ([]byte, error) {
+	return e.appendObject(dst, e.Columns, r), nil
+}
+
+func (e *encoding) AppendBare(dst []byte, r encode.Row) ([]byte, error) { return e.AppendRow(dst, r) }
+
+func (e *encoding) RowOf(value []byte) ([]byte, error) {
+	if !e.Events {
+		return value, nil
+	}
+	_, after, err := imagesOf(value)
+	return after, err
+}
+
+// imagesOf returns the rows of one of Debezium's events as they are written, or nil for one that is null.
+func imagesOf(event []byte) (before, after []byte, err error) {
+	var images struct{ Before, After *stdjson.RawMessage }
+	err = stdjson.Unmarshal(event, &images)
+	if images.Before != nil {
+		before = *images.Before
+	}
+	if images.After != nil {
+		after = *images.After
+	}
+	return before, after, err
+}
+
+// keyOf returns the key of a row that AppendRow wrote, as AppendKey writes it.
+func (e *encoding) keyOf(row []byte) ([]byte, error) {
+	var members map[string]stdjson.RawMessage
+	err := stdjson.Unmarshal(row, &members)
+	key := []byte{'{'}
+	for i, c := range e.KeyColumns {
+		if i > 0 {
+			key = append(key, ',')
+		}
+		key = append(append(json.AppendQuoted(key, []byte(c.Name)), ':'), members[c.Name]...)
+	}
+	return append(key, '}'), err
+}
+
+func (e *encoding) AppendEvent(dst []byte, c encode.Change) ([]byte, error) {
+	dst = append(dst, `{"before":`...)
+	if c.Replaces != nil {
+		dst = append(dst, c.Replaces.Row...)
+	} else {
+		dst = e.appendObject(dst, e.Columns, c.Before)
+	}
+	dst = e.appendObject(append(dst, `,"after":`...), e.Columns, c.After)
+	dst = json.AppendQuoted(append(dst, `,"source":{"connector":"weir","schema":`...), []byte(e.Schema))
+	dst = json.AppendQuoted(append(dst, `,"table":`...), []byte(e.Name))
+	dst = strconv.AppendUint(append(dst, `,"epoch":`...), uint64(c.Epoch), 10)
+	dst = append(append(dst, `},"op":"`...), c.Operation())
+	return append(strconv.AppendInt(append(dst, `","ts_ms":`...), time.Now().UnixMilli(), 10), '}'), nil
+}
+
+func (e *encoding) appendObject(dst []byte, columns []encode.Column, r encode.Row) []byte {
+	if !r.Exists() {
+		return append(dst, "null"...)
+	}
+	dst = append(dst, '{')
+	for i, c := range columns {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = e.appendValue(append(json.AppendQuoted(dst, []byte(c.Name)), ':'), c.Type, r.Value(c))
+	}
+	return append(dst, '}')
+}
+
+func (e *encoding) appendValue(dst []byte, t sql.Type, v sql.Value) []byte {
+	switch {
+	case v.Null || !e.Events || (t.Kind != sql.Bytea && t.Kind != sql.JSON && t.Kind != sql.JSONB):
+		return codec.AppendJSON(dst, t, v, e.Zone)
+	case t.Array:
+		a := array.Of(t.Elem(), v.Bytes)
+		return e.appendElements(dst, a, 0, 0, a.Len())
+	case t.Kind == sql.Bytea:
+		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes), '"')
+	default:
+		e.scratch = codec.AppendText(e.scratch[:0], t, v, e.Zone)
+		return json.AppendQuoted(dst, e.scratch)
+	}
+}
+
+// appendElements appends count elements from first, which fill the array's dimensions from the given one.
+func (e *encoding) appendElements(dst []byte, a array.Array, dimension, first, count int) []byte {
+	if count == 0 {
+		return append(dst, "[]"...)
+	}
+	if dimension == a.Rank() {
+		return e.appendValue(dst, a.Elem(), a.At(first))
+	}
+	step, mark := count/a.Dim(dimension).Len, byte('[')
+	for at := first; at < first+count; at, mark = at+step, ',' {
+		dst = e.appendElements(append(dst, mark), a, dimension+1, at, step)
+	}
+	return append(dst, ']')
+}

@@ -1,0 +1,61 @@
+package feed
+
+import (
+	"cmp"
+	"encoding/json"
+)
+
+// Format 1 of the data folder had two drivers, and its positions and marks had fields for each. A topic's id
+// has become the Log, and a file a Split.
+
+// format1File is how much of one file had been read.
+type format1File struct {
+	Order int64 `json:"order"`
+	Bytes int64 `json:"bytes"`
+	Head  int64 `json:"head"`
+}
+
+// split returns the split that the file driver now keeps for the same progress.
+func (f format1File) split() Split {
+	return Split{Offset: f.Bytes, State: PackNumbers(f.Order, f.Bytes, f.Head)}
+}
+
+// UnmarshalJSON reads a position of any format.
+func (p *Position) UnmarshalJSON(data []byte) error {
+	type current Position
+	stored := struct {
+		*current
+		TopicID string                 `json:"topicID"`
+		Files   map[string]format1File `json:"files"`
+	}{current: (*current)(p)}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	p.Log = cmp.Or(p.Log, stored.TopicID)
+	if len(stored.Files) > 0 {
+		p.Splits = make(map[string]Split, len(stored.Files))
+	}
+	for name, file := range stored.Files {
+		p.Splits[name] = file.split()
+	}
+	return nil
+}
+
+// UnmarshalJSON reads a mark of any format.
+func (m *Mark) UnmarshalJSON(data []byte) error {
+	type current Mark
+	stored := struct {
+		*current
+		TopicID  string      `json:"topicID"`
+		File     string      `json:"file"`
+		Progress format1File `json:"progress"`
+	}{current: (*current)(m)}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	m.Log = cmp.Or(m.Log, stored.TopicID)
+	if stored.File != "" {
+		m.SplitName, m.Split = stored.File, stored.Progress.split()
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package connector
+
+import (
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/envelope/debezium"
+	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/formats"
+)
+
+// Traits is what the engine needs to know of an object's connector.
+type Traits struct {
+	// Replayable says that a source can be read again from any earlier position. One that
+	// cannot must never skip the journal, and feeds only tables.
+	Replayable bool
+	// CountsBytes says that a source's offsets and lag count bytes, and not messages.
+	CountsBytes bool
+	// WarnsOfUnread says that each warning of a source tells of input that it could not read.
+	WarnsOfUnread bool
+	// FeedsTables says that a source has no rows of its own, and delivers to ReadOptions.Tables.
+	FeedsTables bool
+
+	// Discards says that a sink throws its changes away, and so has neither a backlog nor a Writer.
+	Discards bool
+	// InsertsOnly says that a sink's output is a list of rows, in which nothing replaces or deletes one.
+	InsertsOnly bool
+
+	// ChangesOutside says that running the connector changes something outside the data folder.
+	ChangesOutside bool
+}
+
+// TraitsOf returns the traits of obj's connector. They are all false if it has none.
+func TraitsOf(obj *catalog.Object) Traits {
+	if obj.Connector == nil {
+		return Traits{}
+	}
+	d := driverOf(obj.Connector)
+	switch {
+	case obj.Kind == catalog.Sink && d.Sink != nil:
+		return Traits{Discards: d.Sink.Discards, InsertsOnly: d.Sink.insertsOnly(obj.Connector), ChangesOutside: !d.Sink.Discards}
+	case obj.Kind != catalog.Sink && d.Source != nil:
+		s := d.Source
+		files := s.Delivers == Files
+		return Traits{Replayable: s.Replayable, CountsBytes: files, WarnsOfUnread: files, FeedsTables: s.FeedsTables, ChangesOutside: s.ChangesOutside}
+	default:
+		return Traits{}
+	}
+}
+
+func (s *Sink) insertsOnly(c *catalog.Connector) bool {
+	if len(s.Formats) > 0 {
+		return !formats.Envelope(c).Changes
+	}
+	return s.InsertsOnly != nil && s.InsertsOnly(c.Options)
+}
+
+// ChangesOutside reports whether obj must be paused in a restored folder.
+func ChangesOutside(obj *catalog.Object) bool { return TraitsOf(obj).ChangesOutside }
+
+// alwaysFixed lists the options that cannot be altered whatever the driver.
+var alwaysFixed = []string{OptionDriver, encode.OptionKey, debezium.OptionTransactions}
+
+// IsFixed reports whether an option of obj's connector cannot be altered.
+func IsFixed(obj *catalog.Object, option string) bool {
+	return obj.Connector != nil && (slices.Contains(alwaysFixed, option) || slices.Contains(driverOf(obj.Connector).Fixed, option))
+}
+
+// IsSecret reports whether any driver or format keeps a secret in an option of this name.
+func IsSecret(option string) bool {
+	return formats.IsSecret(option) || slices.ContainsFunc(drivers, func(d *Driver) bool { return slices.Contains(d.Secret, option) })
+}
+
+// SameDestination reports whether two sinks may be writing to one place, in which their output is mixed.
+func SameDestination(a, b *catalog.Object) bool {
+	d := driverOf(a.Connector)
+	return d == driverOf(b.Connector) && d.Sink != nil && d.Sink.Shared && streamOf(a.Connector) == streamOf(b.Connector)
+}
