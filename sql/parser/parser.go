@@ -9,6 +9,7 @@
 //	statement.go, definition.go, session.go  the statements
 //	parser.go     splitting, and the choice between the two parsers
 //	depth.go      the guard that keeps deep nesting from the C grammar
+//	inlist.go     the guard that keeps huge IN lists from it
 //	token.go      the hand parser's cursor
 //	grammar.go    handing a run of tokens to the grammar
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
@@ -33,6 +34,7 @@ func Parse(text string) (statements []Statement, err error) {
 	src := &source{text: text, edited: []byte(text)}
 	for _, tokens := range split(scan(text)) {
 		checkDepth(tokens)
+		checkInLists(tokens)
 		p := &parser{source: src, tokens: tokens, stop: token{start: len(text)}}
 		statements = append(statements, p.statement())
 	}
