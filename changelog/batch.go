@@ -14,7 +14,7 @@ type Epoch uint64
 // A RelationID names a catalog object. No id is used twice.
 type RelationID uint32
 
-// BatchRows is the usual number of rows in a batch.
+// BatchRows is the usual number of rows in a batch. Wide rows fill one sooner: see BatchBytes.
 const BatchRows = 1024
 
 // A Batch is a run of changes in columns. A weight of n inserts n copies of

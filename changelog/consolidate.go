@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
+	"sort"
 )
 
 // Consolidate returns the net effect of the given batches: retractions first,
@@ -28,16 +29,25 @@ func Consolidate(batches []*Batch) []*Batch {
 					rows = append(rows, int32(row))
 				}
 			}
-			for part := range slices.Chunk(rows, BatchRows) {
-				if current == nil || current.Len()+len(part) > BatchRows {
+			for rest := rows; len(rest) > 0; {
+				part := b.firstPart(rest)
+				if current == nil || current.Len()+len(part) > BatchRows || current.Full(BatchRows) {
 					current = b.Empty(len(part))
 					out = append(out, current)
 				}
 				current.AppendRows(&Batch{Columns: b.Columns, Weights: net[i]}, part)
+				rest = rest[len(part):]
 			}
 		}
 	}
 	return out
+}
+
+// firstPart returns as many of the given rows, which ascend, as make a full batch.
+func (b *Batch) firstPart(rows []int32) []int32 {
+	rows = rows[:min(len(rows), BatchRows)]
+	beyond := func(i int) bool { return b.BytesIn(int(rows[0]), int(rows[i])+1) >= BatchBytes }
+	return rows[:1+sort.Search(len(rows)-1, beyond)]
 }
 
 // Retracts reports whether any row has a negative weight.

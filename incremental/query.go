@@ -40,6 +40,7 @@ func (q *Query) Run(ctx context.Context, options Options, read Reader, emit func
 	r.options, r.read, r.emit = options, read, emit
 	var err error
 	if used {
+		r.circuit.MaxBytes = options.MaxBytes
 		err = r.circuit.Rewind()
 	} else {
 		err = r.compile(q.plan)

@@ -45,6 +45,15 @@ func (v *Vector) Size() int {
 	return 8*len(v.Words) + 4*len(v.Offsets) + len(v.Data) + 8*len(v.Nulls)
 }
 
+// Widest returns the length of the longest value, which is zero for words.
+func (v *Vector) Widest() int {
+	var widest uint32
+	for i := 1; i < len(v.Offsets); i++ {
+		widest = max(widest, v.Offsets[i]-v.Offsets[i-1])
+	}
+	return int(widest)
+}
+
 // HasNulls is false only if no value is NULL.
 func (v *Vector) HasNulls() bool { return len(v.Nulls) > 0 }
 
@@ -173,6 +182,26 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 			}
 		}
 	}
+}
+
+// Slice returns values from up to, but not including, to. It shares v's memory, so it is read-only.
+func (v *Vector) Slice(from, to int) *Vector {
+	s := &Vector{Type: v.Type}
+	if v.IsWord() {
+		s.Words = v.Words[from:to:to]
+	} else {
+		start, end := v.Offsets[from], v.Offsets[to]
+		s.Data, s.Offsets = v.Data[start:end:end], slices.Clone(v.Offsets[from:to+1])
+		for i := range s.Offsets {
+			s.Offsets[i] -= start
+		}
+	}
+	for i := from; i < to && v.HasNulls(); i++ {
+		if v.IsNull(i) {
+			s.MarkNull(i - from)
+		}
+	}
+	return s
 }
 
 // Truncate keeps the first n values, and drops bytes of an unfinished one.

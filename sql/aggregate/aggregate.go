@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // A Class says what an operator must keep for a function.
@@ -73,8 +74,8 @@ type Accumulator interface {
 
 // A Collector appends to out the value of a whole group, or leaves out as it
 // was and fails. args holds the rows in the aggregate's order, NULLs included,
-// and counts says how often each occurs. There may be no rows.
-type Collector func(env *function.Env, out *sql.Vector, args []*sql.Vector, counts []int64) *sql.Error
+// and counts says how often each occurs. There may be no rows. The meter may stop it.
+type Collector func(env *function.Env, m *meter.Meter, out *sql.Vector, args []*sql.Vector, counts []int64) *sql.Error
 
 var (
 	byID   = map[string]*Signature{}

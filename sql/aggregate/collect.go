@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 func init() {
@@ -30,16 +31,18 @@ type group struct {
 	counts []int64
 	// buffer is the output's spare room, for building a result in place.
 	buffer []byte
+	meter  *meter.Meter
 }
 
 func collect(prototype string, compute func(group) (sql.Value, error)) *Signature {
 	s := declare(prototype, Collected)
-	s.collector = func(env *function.Env, out *sql.Vector, args []*sql.Vector, counts []int64) *sql.Error {
+	s.collector = func(env *function.Env, m *meter.Meter, out *sql.Vector, args []*sql.Vector, counts []int64) *sql.Error {
 		if len(counts) == 0 {
 			out.AppendNull()
 			return nil
 		}
-		v, err := compute(group{env, out.Type, args, counts, out.Data[len(out.Data):]})
+		m.Work(rowWork * len(counts))
+		v, err := compute(group{env, out.Type, args, counts, out.Data[len(out.Data):], m})
 		switch {
 		case err != nil:
 			return function.AsError(err)
@@ -52,10 +55,15 @@ func collect(prototype string, compute func(group) (sql.Value, error)) *Signatur
 	return s
 }
 
+// rowWork is what a meter counts for a row, besides its bytes.
+const rowWork = 16
+
 // rows yields each row as often as it occurs.
 func (g group) rows(yield func(int) bool) {
 	for i, n := range g.counts {
+		work := rowWork + len(g.args[0].Value(i).Bytes)
 		for range n {
+			g.meter.Work(work)
 			if !yield(i) {
 				return
 			}
@@ -132,7 +140,7 @@ func (g group) document(text []byte) (sql.Value, error) {
 	if g.result.Is(sql.JSON) {
 		return sql.Value{Bytes: text}, json.Check(text) // it may now be nested too deeply
 	}
-	data, err := json.Parse(nil, text)
+	data, err := json.ParseMetered(g.meter, nil, text)
 	return sql.Value{Bytes: data}, err
 }
 

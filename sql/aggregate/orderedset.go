@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/datetime"
+	"github.com/weirdb/weir/sql/function"
 )
 
 func init() {
@@ -81,11 +82,15 @@ func percentiles(p percentile) func(group) (sql.Value, error) {
 		b.Reset(r.values.Type)
 		fractions := array.Of(sql.Float8.Type(), direct.Bytes)
 		for _, fraction := range fractions.All() {
+			g.meter.Work(len(r.counts))
 			v, err := p.of(r, fraction)
 			if err != nil {
 				return v, err
 			}
 			b.Add(v)
+			if b.Size() > function.MaxValueBytes {
+				return sql.Null, function.ErrTooLarge
+			}
 		}
 		return sql.Value{Bytes: b.AppendShaped(g.buffer, fractions.Dims())}, nil
 	}

@@ -2,6 +2,7 @@ package array
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 	"slices"
 
@@ -10,6 +11,9 @@ import (
 
 // MaxLen is the most elements that an array may have.
 const MaxLen = 1<<27 - 1
+
+// MaxBytes bounds an array that is read from text.
+const MaxBytes = 256 << 20
 
 // A Builder collects the elements of an array. Reset it before each.
 type Builder struct {
@@ -26,6 +30,9 @@ func (b *Builder) Reset(elem sql.Type) {
 
 // Len returns the number of elements added.
 func (b *Builder) Len() int { return b.count }
+
+// Size returns the bytes of the elements as an array of one dimension.
+func (b *Builder) Size() int { return 1 + dimSize + len(b.fixed) + len(b.tail) }
 
 // Add adds a copy of v.
 func (b *Builder) Add(v sql.Value) {
@@ -63,12 +70,41 @@ func (b *Builder) AppendShaped(dst []byte, dims []Dim) []byte {
 	if b.count == 0 {
 		return append(dst, 0)
 	}
+	dst = slices.Grow(dst, b.Size()+dimSize*(len(dims)-1))
+	return append(append(appendDims(dst, dims...), b.fixed...), b.tail...)
+}
+
+func appendDims(dst []byte, dims ...Dim) []byte {
 	dst = append(dst, byte(len(dims)))
 	for _, d := range dims {
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(d.Len))
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(d.Lower))
 	}
-	return append(append(dst, b.fixed...), b.tail...)
+	return dst
+}
+
+// SizeOf returns the bytes of an array of one dimension, whose elements are not words and have so many bytes in all.
+func SizeOf(count, bytes int) int { return 1 + dimSize + 4*count + bytes }
+
+// AppendCounted appends an array of one dimension, whose count elements are not words.
+// Unlike a Builder, it needs no memory besides the result.
+func AppendCounted(dst []byte, count int, elements iter.Seq[sql.Value]) []byte {
+	if count == 0 {
+		return append(dst, 0)
+	}
+	dst = appendDims(dst, Dim{count, 1})
+	at, start := len(dst), len(dst)+4*count
+	dst = slices.Grow(dst, 4*count)[:start]
+	for v := range elements {
+		dst = append(dst, v.Bytes...)
+		end := uint32(len(dst) - start)
+		if v.Null {
+			end |= nullEnd
+		}
+		binary.LittleEndian.PutUint32(dst[at:], end)
+		at += 4
+	}
+	return dst
 }
 
 // Build appends an array of one dimension.

@@ -114,6 +114,9 @@ func (l *arrayLiteral) readLevel(depth int) error {
 		if err != nil {
 			return err
 		}
+		if l.elements.Size() > array.MaxBytes {
+			return sql.Errorf(sql.ProgramLimitExceeded, "an array may have at most %d MiB", array.MaxBytes>>20)
+		}
 	}
 	if d := &l.dims[depth]; d.Len == unknownLength {
 		d.Len = count

@@ -2,9 +2,11 @@ package expr
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // A compiler turns trees into nodes, and shares equal subexpressions.
@@ -17,8 +19,17 @@ type compiler struct {
 	ids       map[*Expr]int
 	available map[int]*node
 	order     []int // the keys of available, oldest first
-	err       error
+	nodes     []*node
+	// taken lists the buffers that nodes may come to share, and free holds those that they can.
+	taken []buffers
+	free  map[sql.Type][]buffers
+	meter *meter.Meter
+	err   error
 }
+
+// longJunction is the number of terms from which those of an AND or OR share their
+// buffers, in place of their subexpressions. An IN list of rows makes such an OR.
+const longJunction = 64
 
 // A shape identifies an expression, given the ids of its arguments.
 type shape struct {
@@ -30,8 +41,8 @@ type shape struct {
 	bytes, fn, ids string
 }
 
-func newCompiler() *compiler {
-	return &compiler{shapes: map[shape]int{}, ids: map[*Expr]int{}, available: map[int]*node{}}
+func newCompiler(m *meter.Meter) *compiler {
+	return &compiler{shapes: map[shape]int{}, ids: map[*Expr]int{}, available: map[int]*node{}, meter: m}
 }
 
 // id numbers expressions so that equal ones are alike. Volatile ones are alike
@@ -63,9 +74,10 @@ func (c *compiler) compile(e *Expr) *node {
 	}
 	id := c.id(e)
 	if earlier := c.available[id]; earlier != nil {
-		return &node{run: (*node).reuse, args: []*node{earlier}}
+		return &node{run: (*node).reuse, args: []*node{earlier}, fixed: earlier.fixed}
 	}
-	n := &node{out: sql.NewVector(e.Type, 0)}
+	n := &node{buffers: c.take(e.Type)}
+	c.nodes = append(c.nodes, n)
 	switch e.Op {
 	case OpCall:
 		c.call(n, e)
@@ -86,39 +98,82 @@ func leaf(e *Expr) *node {
 	case OpColumn:
 		return &node{run: (*node).column, index: e.Index}
 	case OpParam:
-		return &node{run: (*node).param, index: e.Index, out: sql.NewVector(e.Type, 1)}
+		return &node{run: (*node).param, index: e.Index, buffers: buffers{out: sql.NewVector(e.Type, 1)}, fixed: true}
 	default:
-		n := &node{run: (*node).constant, out: sql.NewVector(e.Type, 1)}
+		n := &node{run: (*node).constant, buffers: buffers{out: sql.NewVector(e.Type, 1)}, fixed: true}
 		n.out.Append(e.Value)
 		return n
 	}
 }
 
 func (c *compiler) call(n *node, e *Expr) {
-	switch n.signature = e.Signature(); {
-	case n.signature == nil:
-		c.err = sql.Errorf(sql.UndefinedFunction, "function %s is not known to this version of Weir", e.Func)
-	case n.signature.IsSet():
-		c.err = sql.Errorf(sql.FeatureNotSupported, "set-valued function called in context that cannot accept a set")
-	case n.signature.IsRelabel():
-		n.run = (*node).relabel
-	default:
-		n.run = (*node).apply
-		n.call = &function.Call{Type: e.Type, Types: Types(e.Args), Args: make([]function.Arg, len(e.Args)), Out: n.out}
-	}
 	for _, a := range e.Args {
 		n.args = append(n.args, c.compile(a))
 	}
+	n.signature = e.Signature()
+	if n.signature == nil {
+		c.err = sql.Errorf(sql.UndefinedFunction, "function %s is not known to this version of Weir", e.Func)
+		return
+	}
+	if n.signature.IsSet() {
+		c.err = sql.Errorf(sql.FeatureNotSupported, "set-valued function called in context that cannot accept a set")
+		return
+	}
+	varies := func(a *node) bool { return !a.fixed }
+	n.fixedTail = len(n.args) > 1 && !slices.ContainsFunc(n.args[1:], varies)
+	n.fixed = n.signature.Volatility <= function.Zoned && !slices.ContainsFunc(n.args, varies)
+	switch {
+	case n.signature.IsRelabel():
+		n.run = (*node).relabel
+	case n.signature.Volatility == function.Volatile:
+		n.run = (*node).applyVolatile
+	default:
+		n.run = (*node).apply
+	}
+	if n.fixed || n.signature.IsRelabel() || n.signature.Volatility == function.Volatile {
+		// The result outlasts an evaluation, or is another node's memory, so its buffers cannot be shared.
+		n.buffers = newBuffers(e.Type)
+	}
+	if !n.signature.IsRelabel() {
+		n.call = &function.Call{Type: e.Type, Types: Types(e.Args), Args: make([]function.Arg, len(e.Args)), Out: n.out, Meter: c.meter}
+	}
+}
+
+// take returns buffers for a node of the given type.
+func (c *compiler) take(t sql.Type) buffers {
+	var b buffers
+	if free := c.free[t]; len(free) > 0 {
+		b, c.free[t] = free[len(free)-1], free[:len(free)-1]
+	} else {
+		b = newBuffers(t)
+	}
+	c.taken = append(c.taken, b)
+	return b
+}
+
+// release lets later nodes share all but the first of the buffers that have been taken.
+func (c *compiler) release(keep int) {
+	if c.free == nil {
+		c.free = map[sql.Type][]buffers{}
+	}
+	for _, b := range c.taken[keep:] {
+		c.free[b.out.Type] = append(c.free[b.out.Type], b)
+	}
+	c.taken = c.taken[:keep]
 }
 
 func (c *compiler) lazy(e *Expr) []*node {
 	nodes := []*node{c.compile(e.Args[0])}
 	outer := len(c.order)
 	for i, a := range e.Args[1:] {
-		before := len(c.order)
+		before, taken := len(c.order), len(c.taken)
 		nodes = append(nodes, c.compile(a))
 		if isResult := i%2 == 0; e.Op == OpCase && isResult {
 			c.forget(before)
+		}
+		if (e.Op == OpAnd || e.Op == OpOr) && len(e.Args) >= longJunction {
+			c.forget(before)
+			c.release(taken)
 		}
 	}
 	c.forget(outer)

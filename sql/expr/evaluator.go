@@ -8,7 +8,7 @@ import (
 // maxPrograms bounds what an Evaluator keeps, since a VALUES may have millions of expressions.
 const maxPrograms = 256
 
-// Evaluate computes an expression that reads no column.
+// Evaluate computes an expression that reads no column. If that is stopped, the error is a *meter.Stop.
 func Evaluate(e *Expr, env *function.Env) (sql.Value, error) {
 	if value, ok := given(e, env); ok {
 		return value, nil
@@ -53,6 +53,9 @@ func given(e *Expr, env *function.Env) (sql.Value, bool) {
 
 func (p *Program) value(env *function.Env) (sql.Value, error) {
 	r := p.Eval(env, nil, 1)
+	if r.Err != nil {
+		return sql.Null, r.Err
+	}
 	if len(r.Failures) > 0 {
 		return sql.Null, r.Failures[0].Err
 	}

@@ -6,10 +6,17 @@ import (
 	"github.com/weirdb/weir/sql/function"
 )
 
+// These bound the work of folding one call: a fixed amount, and more for each byte of its arguments.
+const (
+	foldWork        = 1 << 20
+	foldWorkPerByte = 4
+)
+
 // Fold computes the constant parts of e whose volatility is at most limit, and
 // simplifies AND, OR, CASE and COALESCE around them. From Stable up, it also
 // puts in env's parameters. A part that fails stays, to fail when a row reaches
-// it. env may be nil for Immutable.
+// it. So does one that takes long or has a large result, since planning cannot be
+// cancelled and a plan is kept in memory. env may be nil for Immutable.
 func Fold(e *Expr, env *function.Env, limit function.Volatility) *Expr {
 	return Rewrite(e, func(n *Expr) *Expr {
 		switch n.Op {
@@ -47,7 +54,15 @@ func foldCall(e *Expr, env *function.Env, limit function.Volatility) *Expr {
 	case s.Volatility > limit || !allConst(e.Args):
 		return e
 	}
-	v, err := Evaluate(e, env)
+	p, err := Compile(e)
+	if err != nil {
+		return e
+	}
+	p.batch.meter.MaxWork = foldWork
+	for _, a := range e.Args {
+		p.batch.meter.MaxWork += foldWorkPerByte * len(a.Value.Bytes)
+	}
+	v, err := p.value(env)
 	if err != nil {
 		return e
 	}

@@ -9,9 +9,9 @@ import (
 
 // A node is one compiled expression. A row that fails is NULL from there up.
 type node struct {
-	run    func(n *node, b *batch, rows []int32) function.Arg
-	args   []*node
-	out    *sql.Vector
+	run  func(n *node, b *batch, rows []int32) function.Arg
+	args []*node
+	buffers
 	result function.Arg // of the last run
 
 	index     int   // of a column or parameter
@@ -19,8 +19,39 @@ type node struct {
 	signature *function.Signature
 	call      *function.Call
 
+	// fixed says that the node has one value for as long as Env.Run stays the same.
+	// fixedTail says that of all its arguments after the first.
+	fixed, fixedTail bool
+	// keptFor is the Env.Run for which the call last ran, if its fixed arguments did not fail.
+	keptFor uint64
+	// A volatile call has run on its rows up to lastRow of the input with this serial.
+	serial  uint64
+	lastRow int32
+}
+
+// buffers is the memory that a node computes in. Nodes that are never needed at the same time may share it.
+type buffers struct {
+	out *sql.Vector
+	*rowLists
+}
+
+type rowLists struct {
 	pending, taken []int32 // scratch lists of rows
 	source         []int32 // for each row, the argument that gives its result
+}
+
+func newBuffers(t sql.Type) buffers { return buffers{sql.NewVector(t, 0), new(rowLists)} }
+
+// trim frees the node's result if that is large, unless it is kept for the next batch.
+func (n *node) trim() {
+	const keptBytes = 1 << 20
+	if n.fixed || cap(n.out.Data) <= keptBytes {
+		return
+	}
+	*n.out = *sql.NewVector(n.out.Type, 0)
+	if n.call != nil {
+		n.call.Trim()
+	}
 }
 
 // eval computes the given rows, of which there is at least one.
@@ -38,9 +69,14 @@ func (n *node) constant(*batch, []int32) function.Arg { return function.Arg{Vect
 func (n *node) reuse(*batch, []int32) function.Arg { return n.args[0].result }
 
 func (n *node) param(b *batch, rows []int32) function.Arg {
+	if n.keptFor != 0 && n.keptFor == b.env.Run {
+		return n.result
+	}
 	n.out.Reset()
+	n.keptFor = 0
 	if n.index < len(b.env.Params) {
 		n.out.Append(b.env.Params[n.index])
+		n.keptFor = b.env.Run
 	} else {
 		n.out.AppendNull()
 		b.failAll(rows, sql.Errorf(sql.UndefinedParameter, "there is no parameter $%d", n.index+1))
@@ -65,21 +101,71 @@ var firstRow = []int32{0}
 
 // apply runs a call. If all its arguments are constant, it runs once.
 func (n *node) apply(b *batch, rows []int32) function.Arg {
-	c, once := n.call, n.signature.Volatility != function.Volatile
-	for i, a := range n.args {
+	c, kept := n.call, n.keptFor != 0 && n.keptFor == b.env.Run
+	if kept && n.fixed {
+		return n.result
+	}
+	n.keptFor = 0
+	failures := len(b.failures)
+	c.Repeated = kept && n.fixedTail
+	args := n.args
+	if c.Repeated {
+		args = args[:1]
+	}
+	once := true
+	for i, a := range args {
 		c.Args[i] = a.eval(b, rows)
 		once = once && c.Args[i].IsConst()
+		if i == 0 && !a.fixed {
+			failures = len(b.failures)
+		}
 	}
+	keep := len(b.failures) == failures
 	c.Env, c.Failures = b.env, c.Failures[:0]
 	if !once {
 		n.runKernel(rows, b.n)
 		b.failures = append(b.failures, c.Failures...)
+		n.keep(b, keep)
 		return perRow(n.out)
 	}
-	if n.runKernel(firstRow, 1); len(c.Failures) > 0 {
+	n.runKernel(firstRow, 1)
+	if len(c.Failures) > 0 {
 		b.failAll(rows, c.Failures[0].Err)
 	}
+	n.keep(b, keep && len(c.Failures) == 0)
 	return function.Arg{Vector: n.out}
+}
+
+// keep notes that the call's fixed arguments need not be computed again. Those
+// that have failed must be, so that the next rows fail too.
+func (n *node) keep(b *batch, succeeded bool) {
+	if succeeded && (n.fixed || n.fixedTail) {
+		n.keptFor = b.env.Run
+	}
+}
+
+// applyVolatile runs a call that may have effects. When Each gives up some rows and tries
+// them again in parts, a call that has run on them keeps its results and does not run again.
+func (n *node) applyVolatile(b *batch, rows []int32) function.Arg {
+	c := n.call
+	for i, a := range n.args {
+		c.Args[i] = a.eval(b, rows)
+	}
+	last := rows[len(rows)-1]
+	if n.serial != b.serial || n.lastRow < last {
+		maxBytes := b.meter.MaxBytes
+		b.meter.MaxBytes = 0 // The call must not be given up half-way.
+		c.Env, c.Failures, c.Repeated = b.env, c.Failures[:0], false
+		n.runKernel(rows, b.n)
+		b.meter.MaxBytes = maxBytes
+		n.serial, n.lastRow = b.serial, last
+	}
+	for _, f := range c.Failures {
+		if f.Row >= rows[0] && f.Row <= last {
+			b.failures = append(b.failures, f)
+		}
+	}
+	return perRow(n.out)
 }
 
 func (n *node) runKernel(rows []int32, size int) {
@@ -91,7 +177,8 @@ func (n *node) runKernel(rows []int32, size int) {
 			}
 		}
 	}
-	if n.call.Rows = rows; len(rows) > 0 {
+	n.call.Rows = rows
+	if len(rows) > 0 {
 		n.signature.Run(n.call)
 	}
 	finish(n.out, size)
@@ -122,6 +209,7 @@ func (n *node) junction(b *batch, rows []int32) function.Arg {
 	}
 	unknown := n.taken[:0]
 	for _, arg := range n.args {
+		b.meter.Work(len(rows))
 		a := arg.eval(b, rows)
 		if a.HasNulls() {
 			unknown = appendNulls(unknown, a, rows)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // A Failure is the error that one row raised.
@@ -21,6 +22,12 @@ type Program struct {
 	where   []*node
 	outputs []*node
 	types   []sql.Type
+	nodes   []*node // all but the leaves
+
+	// partRows, unless zero, is the most rows that Each evaluates at once.
+	partRows int
+	// oversized says that a row has been wider than a part should be.
+	oversized bool
 
 	batch    batch
 	all      []int32 // 0, 1, 2, ...
@@ -35,6 +42,9 @@ type batch struct {
 	columns  []*sql.Vector
 	n        int
 	failures []Failure
+	// serial numbers the program's inputs, from one.
+	serial uint64
+	meter  meter.Meter
 }
 
 // A Result is valid until the program's next evaluation, and is read-only.
@@ -46,6 +56,9 @@ type Result struct {
 	Columns []*sql.Vector
 	// Failures holds the first error of each row that failed, ascending.
 	Failures []Failure
+	// Err is a *meter.Stop if the evaluation was stopped, and the other fields are then
+	// empty. That takes an Env with an Interrupter or with MaxBytes.
+	Err error
 }
 
 // Compile prepares exprs, whose columns are positions in the input.
@@ -54,31 +67,59 @@ func Compile(exprs ...*Expr) (*Program, error) { return CompileWhere(nil, exprs.
 // CompileWhere is Compile for the rows in which predicate, if any, is TRUE.
 // With no exprs, the program is a plain filter.
 func CompileWhere(predicate *Expr, exprs ...*Expr) (*Program, error) {
-	c := newCompiler()
 	p := &Program{types: Types(exprs), filled: make([]*sql.Vector, len(exprs)), columns: make([]*sql.Vector, len(exprs))}
+	c := newCompiler(&p.batch.meter)
 	for _, term := range Conjuncts(predicate) {
 		p.where = append(p.where, c.compile(term))
 	}
 	for _, e := range exprs {
 		p.outputs = append(p.outputs, c.compile(e))
 	}
+	p.nodes = c.nodes
 	return p, c.err
 }
 
 var defaultEnv function.Env
 
-// Eval evaluates the n rows of columns. env may be nil.
+// Eval evaluates the n rows of columns at once. env may be nil. For rows that may become wide, use Each.
 func (p *Program) Eval(env *function.Env, columns []*sql.Vector, n int) Result {
+	return p.EvalRows(env, columns, n, p.firstRows(n))
+}
+
+// firstRows returns the rows from zero up to n.
+func (p *Program) firstRows(n int) []int32 {
 	for len(p.all) < n {
 		p.all = append(p.all, int32(len(p.all)))
 	}
-	return p.EvalRows(env, columns, n, p.all[:n])
+	return p.all[:n]
 }
 
 // EvalRows is Eval for some of the rows, given in ascending order.
 func (p *Program) EvalRows(env *function.Env, columns []*sql.Vector, n int, rows []int32) Result {
+	p.start(env, columns, n)
+	limit := rowLimit(p.batch.env)
+	result, err := p.evaluate(rows, limit)
+	if err != nil {
+		return Result{Err: explain(err, limit)}
+	}
+	return result
+}
+
+// start takes a new input.
+func (p *Program) start(env *function.Env, columns []*sql.Vector, n int) {
 	b := &p.batch
-	*b = batch{env: cmp.Or(env, &defaultEnv), columns: columns, n: n, failures: b.failures[:0]}
+	b.env, b.columns, b.n = cmp.Or(env, &defaultEnv), columns, n
+	b.serial++
+	b.meter.Interrupter = b.env.Interrupter
+}
+
+// evaluate computes some rows of the input, unless their values pass a positive maxBytes.
+func (p *Program) evaluate(rows []int32, maxBytes int) (_ Result, err error) {
+	defer meter.Catch(&err)
+	b := &p.batch
+	b.failures = b.failures[:0]
+	b.meter.MaxBytes = maxBytes
+	b.meter.Release()
 	for _, term := range p.where {
 		if len(rows) > 0 {
 			p.selected = selectEqual(p.selected, term.eval(b, rows), 1, rows)
@@ -97,7 +138,7 @@ func (p *Program) EvalRows(env *function.Env, columns []*sql.Vector, n int, rows
 	if len(b.failures) > 0 {
 		rows = p.dropFailed(rows)
 	}
-	return Result{Rows: rows, Columns: p.columns, Failures: b.failures}
+	return Result{Rows: rows, Columns: p.columns, Failures: b.failures}, nil
 }
 
 // fill spreads the constant a over the rows.
@@ -136,6 +177,7 @@ func (p *Program) dropFailed(rows []int32) []int32 {
 type Generator struct {
 	signature *function.Signature
 	call      function.Call
+	meter     meter.Meter
 }
 
 // NewGenerator prepares the set-returning call e.
@@ -143,13 +185,30 @@ func NewGenerator(e *Expr) (*Generator, error) {
 	if !e.IsSet() {
 		return nil, sql.Errorf(sql.InternalError, "%s does not return a set", e.Func)
 	}
-	return &Generator{e.Signature(), function.Call{Type: e.Type, Types: Types(e.Args)}}, nil
+	g := &Generator{signature: e.Signature()}
+	g.call = function.Call{Type: e.Type, Types: Types(e.Args), Meter: &g.meter}
+	return g, nil
 }
 
 // Each yields the rows for one list of arguments, until yield returns false.
 // A row has SetColumns' types, and is valid only during its call.
-func (g *Generator) Each(env *function.Env, args []sql.Value, yield func(row []sql.Value) bool) *sql.Error {
-	g.call.Env = cmp.Or(env, &defaultEnv)
+// The error is the arguments' failure, a *sql.Error, or else a *meter.Stop.
+func (g *Generator) Each(env *function.Env, args []sql.Value, yield func(row []sql.Value) bool) error {
+	env = cmp.Or(env, &defaultEnv)
+	g.call.Env = env
+	g.meter.Interrupter, g.meter.MaxBytes = env.Interrupter, rowLimit(env)
+	g.meter.Release()
+	if err := g.expand(args, yield); err != nil {
+		return explain(err, g.meter.MaxBytes)
+	}
+	return nil
+}
+
+func (g *Generator) expand(args []sql.Value, yield func(row []sql.Value) bool) (err error) {
+	defer meter.Catch(&err)
+	for _, arg := range args {
+		g.meter.Work(len(arg.Bytes))
+	}
 	if err := g.signature.Expand(&g.call, args, yield); err != nil {
 		return function.AsError(err)
 	}

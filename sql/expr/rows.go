@@ -72,6 +72,7 @@ func (b *batch) copyRow(v *sql.Vector, a function.Arg, row int32) {
 		b.failures = append(b.failures, Failure{Row: row, Err: function.ErrTooLarge})
 		return
 	}
+	b.meter.Keep(len(a.BytesAt(row)))
 	function.PadBytes(v, int(row))
 	v.AppendBytes(a.BytesAt(row))
 }

@@ -48,8 +48,10 @@ func (c *Call) finishArray(b *array.Builder, a array.Array) ([]byte, error) {
 	if a.Rank() > 0 {
 		dims[0].Lower = a.Dim(0).Lower
 	}
-	_, err := array.CheckDims(dims)
-	return b.AppendShaped(c.Buffer(), dims), err
+	if _, err := array.CheckDims(dims); err != nil {
+		return nil, err
+	}
+	return c.arrayResult(b, dims...)
 }
 
 // addElement joins an element and the array that is the given argument.
@@ -112,14 +114,15 @@ func fillArray(c *Call, args []sql.Value) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if count*(len(args[0].Bytes)+8) > MaxValueBytes {
+	if !c.fits(count * (len(args[0].Bytes) + 8)) {
 		return nil, ErrTooLarge
 	}
 	b := c.newArray()
 	for range count {
+		c.Meter.Work(rowWork + len(args[0].Bytes))
 		b.Add(args[0])
 	}
-	return b.AppendShaped(c.Buffer(), dims), nil
+	return c.arrayResult(b, dims...)
 }
 
 // filledDims reads the lengths, and any lower bounds, that array_fill is given.

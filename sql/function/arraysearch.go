@@ -2,18 +2,20 @@ package function
 
 import (
 	"iter"
+	"slices"
 	"sort"
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 func init() {
 	register(arraySection,
-		def("@>(anyarray, anyarray) bool", arrayTest(func(a, b array.Array) bool { return !anyElementIs(false, b, a) })),
-		def("<@(anyarray, anyarray) bool", arrayTest(func(a, b array.Array) bool { return !anyElementIs(false, a, b) })),
-		def("&&(anyarray, anyarray) bool", arrayTest(func(a, b array.Array) bool { return anyElementIs(true, a, b) })),
+		def("@>(anyarray, anyarray) bool", arrayTest(func(m *meter.Meter, a, b array.Array) bool { return !anyElementIs(m, false, b, a) })),
+		def("<@(anyarray, anyarray) bool", arrayTest(func(m *meter.Meter, a, b array.Array) bool { return !anyElementIs(m, false, a, b) })),
+		def("&&(anyarray, anyarray) bool", arrayTest(func(m *meter.Meter, a, b array.Array) bool { return anyElementIs(m, true, a, b) })),
 		def("array_position(anycompatiblearray, anycompatible) int4", values(arrayPosition)).lax(),
 		def("array_position(anycompatiblearray, anycompatible, int4) int4", values(arrayPosition)).lax(),
 		def("array_positions(anycompatiblearray, anycompatible) int4[]", values(arrayPositions)).lax(),
@@ -24,35 +26,41 @@ func init() {
 	)
 }
 
-func arrayTest(test func(a, b array.Array) bool) kernel {
-	return infallible(call2(func(c *Call, a, b []byte) (bool, error) { return test(c.arrayArg(0, a), c.arrayArg(1, b)), nil }))
+func arrayTest(test func(m *meter.Meter, a, b array.Array) bool) kernel {
+	return infallible(call2(func(c *Call, a, b []byte) (bool, error) {
+		return test(c.Meter, c.arrayArg(0, a), c.arrayArg(1, b)), nil
+	}))
 }
 
 // anyElementIs reports whether an element of a is present in b, or else absent. A NULL is never present.
-func anyElementIs(present bool, a, b array.Array) bool {
+func anyElementIs(m *meter.Meter, present bool, a, b array.Array) bool {
 	const longestScan = 16
-	var keys map[string]bool
-	var key []byte
-	if min(a.Len(), b.Len()) > longestScan {
-		keys = make(map[string]bool, b.Len())
-		for _, v := range b.All() {
+	compare := func(i int32, v sql.Value) int {
+		m.Work(rowWork + len(v.Bytes))
+		return codec.Compare(b.Elem(), b.At(int(i)), v)
+	}
+	scan := min(a.Len(), b.Len()) <= longestScan
+	var order []int32 // the positions of b's elements that are not NULL, sorted by value
+	if !scan {
+		order = make([]int32, 0, b.Len())
+		for i, v := range b.All() {
 			if !v.Null {
-				key = codec.AppendKey(key[:0], b.Elem(), v)
-				keys[string(key)] = true
+				order = append(order, int32(i))
 			}
 		}
+		slices.SortFunc(order, func(i, j int32) int { return compare(i, b.At(int(j))) })
 	}
 	for _, v := range a.All() {
 		found := false
 		switch {
 		case v.Null:
-		case keys != nil:
-			key = codec.AppendKey(key[:0], a.Elem(), v)
-			found = keys[string(key)]
-		default:
+		case scan:
 			for i := 0; i < b.Len() && !found; i++ {
+				m.Work(rowWork + len(v.Bytes))
 				found = sameElement(a.Elem(), v, b.At(i))
 			}
+		default:
+			_, found = slices.BinarySearchFunc(order, v, compare)
 		}
 		if found == present {
 			return true
@@ -77,6 +85,7 @@ func subscriptsOf(c *Call, args []sql.Value) (iter.Seq[int64], error) {
 	}
 	return func(yield func(int64) bool) {
 		for i, v := range a.All() {
+			c.Meter.Work(rowWork + len(args[1].Bytes))
 			if sameElement(a.Elem(), v, args[1]) && !yield(int64(a.Dim(0).Lower+i)) {
 				return
 			}
@@ -109,8 +118,11 @@ func arrayPositions(c *Call, args []sql.Value) ([]byte, error) {
 	b := c.newArray()
 	for subscript := range subscripts {
 		b.Add(sql.WordValue(subscript))
+		if !c.added(b) {
+			return nil, ErrTooLarge
+		}
 	}
-	return b.Append(c.Buffer()), nil
+	return c.arrayResult(b)
 }
 
 func removeElements(c *Call, args []sql.Value) ([]byte, error) {
@@ -122,6 +134,7 @@ func removeElements(c *Call, args []sql.Value) ([]byte, error) {
 		return nil, sql.Unsupported("removing elements from multidimensional arrays")
 	}
 	for _, v := range a.All() {
+		c.Meter.Work(rowWork + len(args[1].Bytes))
 		if !sameElement(a.Elem(), v, args[1]) {
 			b.Add(v)
 		}
@@ -135,12 +148,16 @@ func replaceElements(c *Call, args []sql.Value) ([]byte, error) {
 	}
 	a, b := c.arrayArg(0, args[0].Bytes), c.newArray()
 	for _, v := range a.All() {
+		c.Meter.Work(len(args[1].Bytes))
 		if sameElement(a.Elem(), v, args[1]) {
 			v = args[2]
 		}
 		b.Add(v)
+		if !c.added(b) {
+			return nil, ErrTooLarge
+		}
 	}
-	return b.AppendShaped(c.Buffer(), a.Dims()), nil
+	return c.arrayResult(b, a.Dims()...)
 }
 
 func bucketByThresholds(c *Call, v sql.Value, data []byte) (int64, error) {

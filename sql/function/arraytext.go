@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/array"
 )
 
 func init() {
@@ -23,8 +24,9 @@ func joinElements(c *Call, args []sql.Value) ([]byte, error) {
 	}
 	a, dst, before := c.arrayArg(0, args[0].Bytes), c.Buffer(), []byte(nil)
 	for _, v := range a.All() {
+		c.Meter.Work(rowWork + len(v.Bytes))
 		switch {
-		case len(dst) > MaxValueBytes:
+		case !c.fits(len(dst)):
 			return nil, ErrTooLarge
 		case !v.Null:
 			dst, before = c.appendText(append(dst, before...), a.Elem(), v), args[1].Bytes
@@ -58,12 +60,24 @@ func splitToArray(c *Call, args []sql.Value) ([]byte, error) {
 	if args[0].Null {
 		return nil, errNull
 	}
-	b := c.newArray()
+	// The parts are measured first, so that an array that is too large takes no memory.
+	count, size := 0, 0
 	splitText(args, func(part sql.Value) bool {
-		b.Add(part)
-		return true
+		c.Meter.Work(rowWork)
+		count++
+		size += len(part.Bytes)
+		return c.fits(array.SizeOf(count, size))
 	})
-	return b.Append(c.Buffer()), nil
+	dst, err := c.reserve(array.SizeOf(count, size))
+	if err != nil {
+		return nil, err
+	}
+	return array.AppendCounted(dst, count, func(yield func(sql.Value) bool) {
+		splitText(args, func(part sql.Value) bool {
+			c.Meter.Work(rowWork)
+			return yield(part)
+		})
+	}), nil
 }
 
 func splitToRows(_ *Call, args []sql.Value, yield rowYield) error {

@@ -17,10 +17,10 @@ func init() {
 			def(name+"(bytea, int4, int4) bytea", try3(subBytes)))
 	}
 	for name, side := range map[string]sides{"btrim": leading | trailing, "ltrim": leading, "rtrim": trailing} {
-		register(byteaSection, def(name+"(bytea, bytea) bytea", pure2(side.trimBytes)))
+		register(byteaSection, def(name+"(bytea, bytea) bytea", infallible(call2(side.trimBytes))))
 	}
 	register(byteaSection,
-		def("||(bytea, bytea) bytea", append2(concatenate)).safe(),
+		def("||(bytea, bytea) bytea", call2(concatenate)).safe(),
 		def("length(bytea) int4", pure1(byteLength)),
 		def("octet_length(bytea) int4", pure1(byteLength)),
 		def("bit_length(bytea) int4", try1(bitLength)),
@@ -45,14 +45,16 @@ func subBytes(b []byte, from, length int64) ([]byte, error) {
 	return bytesFrom(b[:len(b)-len(bytesFrom(b, from+length))], from), nil
 }
 
-func (side sides) trimBytes(b, set []byte) []byte {
+func (side sides) trimBytes(c *Call, b, set []byte) ([]byte, error) {
 	for side&leading != 0 && len(b) > 0 && bytes.IndexByte(set, b[0]) >= 0 {
+		c.Meter.Work(rowWork + len(set)/searchSpeed)
 		b = b[1:]
 	}
 	for side&trailing != 0 && len(b) > 0 && bytes.IndexByte(set, b[len(b)-1]) >= 0 {
+		c.Meter.Work(rowWork + len(set)/searchSpeed)
 		b = b[:len(b)-1]
 	}
-	return b
+	return b, nil
 }
 
 func countBits(b []byte) (n int64) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // An Arg is an argument's values: one for each row, or one for all of them.
@@ -41,10 +42,14 @@ type Failure struct {
 // compiled expression, and one goroutine uses it.
 type Call struct {
 	Env *Env
+	// Meter counts the call's work and memory. It is the same for the life of the call.
+	Meter *meter.Meter
 	// Type is the result's type, and Types are the arguments', all resolved.
 	Type  sql.Type
 	Types []sql.Type
 	Args  []Arg
+	// Repeated says that no argument but the first has changed since the last Run.
+	Repeated bool
 	// Rows lists the rows to compute, ascending. For a strict entry, none of
 	// them has a NULL argument.
 	Rows []int32
@@ -56,7 +61,12 @@ type Call struct {
 	state  any // what a kernel keeps between batches
 	values []sql.Value
 	row    []sql.Value
+	// otherBytes is the mean size of the largest argument after the first.
+	otherBytes int
 }
+
+// Trim frees what the call keeps between batches.
+func (c *Call) Trim() { c.state, c.values = nil, nil }
 
 // errNull is returned by a kernel's function to give NULL.
 var errNull = errors.New("the result is NULL")
@@ -115,6 +125,7 @@ func (c *Call) putBytes(row int32, b []byte) {
 		c.fail(row, ErrTooLarge)
 		return
 	}
+	c.Meter.Keep(len(b))
 	PadBytes(c.Out, int(row))
 	c.Out.AppendBytes(b)
 }
@@ -126,13 +137,17 @@ func PadBytes(v *sql.Vector, n int) {
 	}
 }
 
-// maxCompiled bounds the compiled patterns that one call keeps.
-const maxCompiled = 64
+// These bound the number of compiled patterns that one call keeps, and the length of their texts.
+const (
+	maxCompiled      = 64
+	maxCompiledBytes = 1 << 20
+)
 
 type compiledCache[T any] struct {
 	lastKey []byte
 	last    T
 	byKey   map[string]T
+	bytes   int // of the keys
 }
 
 // compiled returns compile(key), remembered by the call: a pattern or a format
@@ -151,9 +166,10 @@ func (cache *compiledCache[T]) get(key []byte, compile func([]byte) (T, error)) 
 		if value, err = compile(slices.Clone(key)); err != nil {
 			return value, err
 		}
-		if cache.byKey == nil || len(cache.byKey) == maxCompiled {
-			cache.byKey = map[string]T{}
+		if cache.byKey == nil || len(cache.byKey) == maxCompiled || cache.bytes > maxCompiledBytes {
+			cache.byKey, cache.bytes = map[string]T{}, 0
 		}
+		cache.bytes += len(key)
 		cache.byKey[string(key)] = value
 	}
 	cache.lastKey, cache.last = append(cache.lastKey[:0], key...), value

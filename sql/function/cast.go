@@ -142,6 +142,13 @@ func viaText(c *Call) {
 		}
 		return
 	}
+	if c.Type.Is(sql.JSONB) && (from.Is(sql.Text) || from.Is(sql.Varchar)) {
+		for _, i := range c.Rows {
+			parsed, err := parseJSONB(c, arg.BytesAt(i))
+			put(c, i, parsed, err)
+		}
+		return
+	}
 	s := stateOf[struct {
 		text   []byte
 		parsed *sql.Vector

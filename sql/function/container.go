@@ -28,11 +28,21 @@ func arrayOf(c *Call, args []sql.Value) ([]byte, error) {
 	b.Reset(c.Type.Elem())
 	for _, v := range args {
 		b.Add(v)
+		if !c.added(b) {
+			return nil, ErrTooLarge
+		}
 	}
-	return b.Append(c.Buffer()), nil
+	return c.arrayResult(b)
 }
 
 func stackOf(c *Call, args []sql.Value) ([]byte, error) {
+	size := 0
+	for _, v := range args {
+		size += len(v.Bytes)
+	}
+	if !c.fits(size) {
+		return nil, ErrTooLarge
+	}
 	return array.Stack(c.Buffer(), c.Type.Elem(), args...)
 }
 
@@ -41,6 +51,9 @@ func rowOf(c *Call, args []sql.Value) ([]byte, error) {
 	dst := c.Buffer()
 	for i := 0; i < len(args); i += 2 {
 		dst = record.AppendField(dst, args[i].Bytes, c.Types[i+1], args[i+1])
+		if !c.fits(len(dst)) {
+			return nil, ErrTooLarge
+		}
 	}
 	return dst, nil
 }
@@ -108,9 +121,9 @@ func (e *elementwise) load(data []byte) *sql.Vector {
 	return elements
 }
 
-func (e *elementwise) run(env *Env, n int) *sql.Vector {
+func (e *elementwise) run(caller *Call, n int) *sql.Vector {
 	c := &e.call
-	c.Env, c.Failures = env, c.Failures[:0]
+	c.Env, c.Meter, c.Failures, c.Repeated = caller.Env, caller.Meter, c.Failures[:0], false
 	if c.Out.Reset(); c.Out.IsWord() {
 		c.Out.Words = append(c.Out.Words, make([]int64, n)...)
 	}
@@ -134,7 +147,7 @@ func quantify(decisive int64) kernel {
 		}
 		e.call.Args[0].Reset()
 		e.call.Args[0].Append(x)
-		out, failures := e.run(c.Env, n), e.call.Failures
+		out, failures := e.run(c, n), e.call.Failures
 		for _, i := range e.call.Rows {
 			if len(failures) > 0 && failures[0].Row == i {
 				return 0, failures[0].Err
@@ -160,7 +173,7 @@ func castElements(c *Call, data []byte) ([]byte, error) {
 		return data, nil
 	}
 	elements := e.load(data)
-	out := e.run(c.Env, elements.Len())
+	out := e.run(c, elements.Len())
 	if len(e.call.Failures) > 0 {
 		return nil, e.call.Failures[0].Err
 	}
@@ -172,5 +185,5 @@ func castElements(c *Call, data []byte) ([]byte, error) {
 			e.builder.Add(out.Value(i))
 		}
 	}
-	return e.builder.AppendShaped(c.Buffer(), array.Of(from, data).Dims()), nil
+	return c.arrayResult(&e.builder, array.Of(from, data).Dims()...)
 }

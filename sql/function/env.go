@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // An Env is all that a result may depend on besides its arguments. The zero
@@ -21,6 +22,16 @@ type Env struct {
 	Session   Session
 	Sequences Sequences
 	Catalog   Catalog
+
+	// The fields below change no result.
+
+	// Interrupter, unless nil, can stop a long evaluation.
+	Interrupter meter.Interrupter
+	// MaxBytes, if positive, stops an evaluation that computes more than this for one row.
+	MaxBytes int64
+	// Run, unless zero, identifies the values of Zone and Params. What is
+	// computed from them and from constants is kept while it stays the same.
+	Run uint64
 }
 
 // Location returns the time zone. e may be nil.

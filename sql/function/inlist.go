@@ -26,7 +26,9 @@ const shortList = 8
 // inList tests the first argument against items that are the same in every row.
 func inList(c *Call) {
 	s, x := stateOf[valueSet](c), c.Args[0]
-	s.load(c.Types[0], c.Args[1:], c.Rows[0])
+	if !c.Repeated || s.items == nil {
+		s.load(c.Types[0], c.Args[1:], c.Rows[0])
+	}
 	for _, i := range c.Rows {
 		v := x.At(i)
 		found := !v.Null && s.contains(v)

@@ -67,13 +67,13 @@ func (jsonType[D]) asText(buf []byte, part D) (sql.Value, error) {
 }
 
 // of returns the kernel that finds a part of its first argument by the others.
-func (form jsonForm[D]) of(find func(args []sql.Value) D) kernel {
-	return values(func(c *Call, args []sql.Value) (sql.Value, error) { return form(c.Buffer(), find(args)) })
+func (form jsonForm[D]) of(find func(c *Call, args []sql.Value) D) kernel {
+	return values(func(c *Call, args []sql.Value) (sql.Value, error) { return form(c.Buffer(), find(c, args)) })
 }
 
-func (jsonType[D]) field(args []sql.Value) D { return D(args[0].Bytes).Field(args[1].Bytes) }
+func (jsonType[D]) field(_ *Call, args []sql.Value) D { return D(args[0].Bytes).Field(args[1].Bytes) }
 
-func (j jsonType[D]) element(args []sql.Value) D {
+func (j jsonType[D]) element(_ *Call, args []sql.Value) D {
 	d, i := D(args[0].Bytes), args[1].Word
 	// Here alone, PostgreSQL shows that it stores a jsonb scalar as an array of one.
 	if j == "jsonb" && d.Kind().IsScalar() && (i == 0 || i == -1) {
@@ -82,23 +82,31 @@ func (j jsonType[D]) element(args []sql.Value) D {
 	return d.Index(int(i))
 }
 
-func (j jsonType[D]) path(args []sql.Value) D {
+func (j jsonType[D]) path(c *Call, args []sql.Value) D {
 	d := j.whole(args[0])
 	for _, step := range textArray(args[1].Bytes).All() {
 		if step.Null || len(d) == 0 {
 			return nil
 		}
-		d = json.Step(d, step.Bytes)
+		d = j.step(c, d, step.Bytes)
 	}
 	return d
 }
 
-func (jsonType[D]) steps(args []sql.Value) D {
+func (j jsonType[D]) steps(c *Call, args []sql.Value) D {
 	d := D(args[0].Bytes)
 	for i := 1; i < len(args) && len(d) > 0; i++ {
-		d = json.Step(d, args[i].Bytes)
+		d = j.step(c, d, args[i].Bytes)
 	}
 	return d
+}
+
+// step follows one step of a path. In json that reads the whole of d.
+func (j jsonType[D]) step(c *Call, d D, step []byte) D {
+	if j == "json" {
+		c.Meter.Work(len(d))
+	}
+	return json.Step(d, step)
 }
 
 // whole returns a document as the part that an empty path finds.

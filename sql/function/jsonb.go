@@ -1,35 +1,38 @@
 package function
 
 import (
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/meter"
 	"github.com/weirdb/weir/sql/numeric"
 )
 
 func init() {
-	has := pure2(func(b, key []byte) bool { return json.Binary(b).Has(key) })
-	hasAny := pure2(func(b, keys []byte) bool { return anyKeyIs(true, b, keys) })
-	hasAll := pure2(func(b, keys []byte) bool { return !anyKeyIs(false, b, keys) })
+	has := jsonTest(func(c *Call, b, key []byte) bool { return json.Binary(b).Has(c.Meter, key) })
+	hasAny := jsonTest(func(c *Call, b, keys []byte) bool { return anyKeyIs(c, true, b, keys) })
+	hasAll := jsonTest(func(c *Call, b, keys []byte) bool { return !anyKeyIs(c, false, b, keys) })
 	register(jsonSection,
-		def("@>(jsonb, jsonb) bool", pure2(func(a, b []byte) bool { return json.Binary(a).Contains(b) })),
-		def("<@(jsonb, jsonb) bool", pure2(func(a, b []byte) bool { return json.Binary(b).Contains(a) })),
+		def("@>(jsonb, jsonb) bool", jsonTest(func(c *Call, a, b []byte) bool { return json.Binary(a).Contains(c.Meter, b) })),
+		def("<@(jsonb, jsonb) bool", jsonTest(func(c *Call, a, b []byte) bool { return json.Binary(b).Contains(c.Meter, a) })),
 		def("?(jsonb, text) bool", has), def("jsonb_exists(jsonb, text) bool", has),
 		def("?|(jsonb, text[]) bool", hasAny), def("jsonb_exists_any(jsonb, text[]) bool", hasAny),
 		def("?&(jsonb, text[]) bool", hasAll), def("jsonb_exists_all(jsonb, text[]) bool", hasAll),
-		def("||(jsonb, jsonb) jsonb", append2(func(dst, a, b []byte) ([]byte, error) {
-			return json.Concat(dst, a, b), nil
+		def("||(jsonb, jsonb) jsonb", call2(func(c *Call, a, b []byte) ([]byte, error) {
+			return json.Concat(c.Meter, c.Buffer(), a, b), nil
 		})).safe(),
-		def("-(jsonb, text) jsonb", append2(func(dst, b, key []byte) ([]byte, error) {
-			return json.Binary(b).DeleteKeys(dst, key)
+		def("-(jsonb, text) jsonb", call2(func(c *Call, b, key []byte) ([]byte, error) {
+			return json.Binary(b).DeleteKeys(c.Meter, c.Buffer(), slices.Values([][]byte{key}))
 		})),
-		def("-(jsonb, int4) jsonb", append2(func(dst, b []byte, i int64) ([]byte, error) {
-			return json.Binary(b).DeleteIndex(dst, int(i))
+		def("-(jsonb, int4) jsonb", call2(func(c *Call, b []byte, i int64) ([]byte, error) {
+			return json.Binary(b).DeleteIndex(c.Meter, c.Buffer(), int(i))
 		})),
-		def("-(jsonb, text[]) jsonb", append2(deleteJSONKeys)),
-		def("#-(jsonb, text[]) jsonb", append2(func(dst, b, path []byte) ([]byte, error) {
-			return editJSON(dst, b, path, json.Edit{Action: json.Delete})
+		def("-(jsonb, text[]) jsonb", call2(deleteJSONKeys)),
+		def("#-(jsonb, text[]) jsonb", call2(func(c *Call, b, path []byte) ([]byte, error) {
+			return editJSON(c, b, path, json.Edit{Action: json.Delete})
 		})),
 		def("jsonb_set(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool=true) jsonb",
 			values(jsonEditor(json.Replace, json.Set))),
@@ -37,21 +40,33 @@ func init() {
 			"null_value_treatment text=use_json_null) jsonb", values(setJSONOrNull)).lax(),
 		def("jsonb_insert(jsonb_in jsonb, path text[], replacement jsonb, insert_after bool=false) jsonb",
 			values(jsonEditor(json.InsertBefore, json.InsertAfter))),
-		def("jsonb_pretty(jsonb) text", appendAlways(func(dst, b []byte) []byte { return json.Binary(b).AppendPretty(dst) })),
-		def("jsonb_strip_nulls(jsonb) jsonb", appendAlways(func(dst, b []byte) []byte { return json.Binary(b).StripNulls(dst) })),
+		def("jsonb_pretty(jsonb) text", jsonRewrite(json.Binary.AppendPretty)),
+		def("jsonb_strip_nulls(jsonb) jsonb", jsonRewrite(json.Binary.StripNulls)),
 		def("json_strip_nulls(json) json", append1(func(dst, t []byte) ([]byte, error) { return json.Text(t).StripNulls(dst) })),
-		cast("json", "jsonb", Assignment, append1(func(dst, t []byte) ([]byte, error) { return json.Parse(dst, t) })),
-		cast("jsonb", "json", Assignment, appendAlways(func(dst, b []byte) []byte { return json.Binary(b).AppendText(dst) })),
+		cast("json", "jsonb", Assignment, call1(parseJSONB)),
+		cast("jsonb", "json", Assignment, jsonRewrite(json.Binary.AppendMetered)),
 	)
 	for _, t := range []string{"bool", "int2", "int4", "int8", "float4", "float8", "numeric"} {
 		register(jsonSection, cast("jsonb", t, Explicit, call1(fromJSONScalar)))
 	}
 }
 
+func jsonTest(test func(c *Call, a, b []byte) bool) kernel {
+	return infallible(call2(func(c *Call, a, b []byte) (bool, error) { return test(c, a, b), nil }))
+}
+
+func jsonRewrite[R ~[]byte](rewrite func(b json.Binary, m *meter.Meter, dst []byte) R) kernel {
+	return infallible(call1(func(c *Call, b []byte) ([]byte, error) { return rewrite(b, c.Meter, c.Buffer()), nil }))
+}
+
+func parseJSONB(c *Call, text []byte) ([]byte, error) {
+	return json.ParseMetered(c.Meter, c.Buffer(), text)
+}
+
 // anyKeyIs reports whether any of the keys that are not NULL is present, or else absent.
-func anyKeyIs(present bool, b json.Binary, keys []byte) bool {
-	for _, key := range textArray(keys).All() {
-		if !key.Null && b.Has(key.Bytes) == present {
+func anyKeyIs(c *Call, present bool, b json.Binary, keys []byte) bool {
+	for key := range textsOf(c, keys) {
+		if b.Has(c.Meter, key) == present {
 			return true
 		}
 	}
@@ -60,27 +75,36 @@ func anyKeyIs(present bool, b json.Binary, keys []byte) bool {
 
 var errSubscriptCount = sql.Errorf(sql.ArraySubscriptError, "wrong number of array subscripts")
 
-func deleteJSONKeys(dst, b, list []byte) ([]byte, error) {
+func deleteJSONKeys(c *Call, b, list []byte) ([]byte, error) {
 	if textArray(list).Rank() > 1 {
 		return nil, errSubscriptCount
 	}
-	var keys [][]byte
-	for _, key := range textArray(list).All() {
-		if !key.Null {
-			keys = append(keys, key.Bytes)
-		}
-	}
-	return json.Binary(b).DeleteKeys(dst, keys...)
+	return json.Binary(b).DeleteKeys(c.Meter, c.Buffer(), textsOf(c, list))
 }
 
-func editJSON(dst, b, path []byte, e json.Edit) ([]byte, error) {
+// textsOf yields the elements of a text array that are not NULL.
+func textsOf(c *Call, list []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, v := range textArray(list).All() {
+			c.Meter.Work(rowWork)
+			if !v.Null && !yield(v.Bytes) {
+				return
+			}
+		}
+	}
+}
+
+func editJSON(c *Call, b, path []byte, e json.Edit) ([]byte, error) {
 	if textArray(path).Rank() > 1 {
 		return nil, errSubscriptCount
 	}
 	for _, step := range textArray(path).All() {
+		if len(e.Path) > json.MaxDepth {
+			break // No document is deep enough for a further step to matter.
+		}
 		e.Path = append(e.Path, step)
 	}
-	return e.Apply(dst, b)
+	return e.Apply(c.Meter, c.Buffer(), b)
 }
 
 // jsonEditor takes a document, a path, a value and a flag that picks the action.
@@ -90,7 +114,7 @@ func jsonEditor(ifFalse, ifTrue json.Action) func(*Call, []sql.Value) ([]byte, e
 		if args[3].Word != 0 {
 			e.Action = ifTrue
 		}
-		return editJSON(c.Buffer(), args[0].Bytes, args[1].Bytes, e)
+		return editJSON(c, args[0].Bytes, args[1].Bytes, e)
 	}
 }
 
@@ -102,7 +126,7 @@ func setJSONOrNull(c *Call, args []sql.Value) ([]byte, error) {
 	case treatment == "use_json_null":
 		args[2] = sql.Value{Bytes: []byte{byte(json.Null)}}
 	case treatment == "delete_key":
-		return editJSON(c.Buffer(), args[0].Bytes, args[1].Bytes, json.Edit{Action: json.Delete})
+		return editJSON(c, args[0].Bytes, args[1].Bytes, json.Edit{Action: json.Delete})
 	case treatment == "return_target":
 		return args[0].Bytes, nil
 	case treatment == "raise_exception":

@@ -5,7 +5,6 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
-	"github.com/weirdb/weir/sql/json"
 )
 
 // A jsonWriter appends the JSON text that a function makes of its arguments.
@@ -46,7 +45,7 @@ func (w jsonWriter) binary() kernel {
 		if *text, err = w((*text)[:0], c, args); err != nil {
 			return nil, err
 		}
-		return json.Parse(c.Buffer(), *text)
+		return parseJSONB(c, *text)
 	})
 }
 
@@ -67,6 +66,9 @@ func writeJSONArray(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 			dst = append(dst, ", "...)
 		}
 		dst = c.Env.AppendJSON(dst, c.Types[i], v)
+		if !c.fits(len(dst)) {
+			return nil, ErrTooLarge
+		}
 	}
 	return append(dst, ']'), nil
 }
@@ -123,6 +125,10 @@ func writeMembers(dst []byte, c *Call, count int, item func(int) (sql.Type, sql.
 		}
 		t, v = item(i + 1)
 		dst = c.Env.AppendJSON(append(dst, " : "...), t, v)
+		c.Meter.Work(rowWork + len(v.Bytes))
+		if !c.fits(len(dst)) {
+			return nil, ErrTooLarge
+		}
 	}
 	return append(dst, '}'), nil
 }

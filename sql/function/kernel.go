@@ -18,6 +18,7 @@ type kernel struct {
 	run    func(c *Call)
 	expand func(c *Call, args []sql.Value, yield rowYield) error
 	safe   bool
+	costly bool
 }
 
 // A rowYield takes one row of a set, and returns false when no more are wanted.

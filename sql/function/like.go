@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 func init() {
@@ -32,6 +33,7 @@ type likePattern struct {
 	// is an error only for a string that gets that far.
 	dangling bool
 	folded   []byte
+	meter    *meter.Meter
 }
 
 // A likeStep is some _ signs and the literal after them.
@@ -41,9 +43,8 @@ type likeStep struct {
 }
 
 func like(mode likeMode, want bool) kernel {
-	compile := mode.compile
 	return call2(func(c *Call, s, pattern []byte) (bool, error) {
-		p, _ := compiled(c, pattern, compile)
+		p, _ := compiled(c, pattern, func(pattern []byte) (*likePattern, error) { return mode.compile(c.Meter, pattern), nil })
 		matched := p.match(s)
 		if matched && p.dangling {
 			return false, sql.Errorf(sql.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
@@ -52,9 +53,14 @@ func like(mode likeMode, want bool) kernel {
 	})
 }
 
-func (m likeMode) compile(pattern []byte) (*likePattern, error) {
-	p := &likePattern{likeMode: m, parts: [][]likeStep{{{}}}}
+// wildcardBytes is about the memory of one % or _ in a compiled pattern.
+const wildcardBytes = 64
+
+func (m likeMode) compile(work *meter.Meter, pattern []byte) *likePattern {
+	work.Expect(wildcardBytes * (bytes.Count(pattern, []byte("%")) + bytes.Count(pattern, []byte("_"))))
+	p := &likePattern{likeMode: m, parts: [][]likeStep{{{}}}, meter: work}
 	for i := 0; i < len(pattern); i++ {
+		work.Work(1)
 		part := &p.parts[len(p.parts)-1]
 		step := &(*part)[len(*part)-1]
 		switch b := pattern[i]; {
@@ -77,7 +83,7 @@ func (m likeMode) compile(pattern []byte) (*likePattern, error) {
 			step.literal = append(step.literal, b)
 		}
 	}
-	return p, nil
+	return p
 }
 
 func (p *likePattern) match(s []byte) bool {
@@ -99,6 +105,7 @@ func (p *likePattern) match(s []byte) bool {
 
 func (p *likePattern) cutPrefix(s []byte, part []likeStep) (rest []byte, ok bool) {
 	for _, step := range part {
+		p.meter.Work(rowWork*step.any + len(step.literal))
 		for range step.any {
 			if len(s) == 0 {
 				return nil, false
@@ -127,7 +134,9 @@ func (p *likePattern) cutThrough(s []byte, part []likeStep) (rest []byte, ok boo
 			return nil, false
 		}
 		s = s[at:]
-		if rest, ok = p.cutPrefix(s[len(literal):], part[1:]); ok || len(literal) == 0 {
+		p.meter.Work(rowWork + len(literal))
+		rest, ok = p.cutPrefix(s[len(literal):], part[1:])
+		if ok || len(literal) == 0 {
 			return rest, ok
 		}
 	}

@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
@@ -36,6 +37,7 @@ type matcher struct {
 	*regex.Regex
 	global bool
 	pieces array.Builder
+	call   *Call
 }
 
 // regexState finds a call's matchers by their flags, a zero byte and their pattern.
@@ -47,12 +49,12 @@ type regexState struct {
 func regexFor(c *Call, pattern, flags []byte) (*matcher, error) {
 	s := stateOf[regexState](c)
 	s.key = append(append(append(s.key[:0], flags...), 0), pattern...)
-	return s.cache.get(s.key, compileMatcher)
+	return s.cache.get(s.key, func(key []byte) (*matcher, error) { return compileMatcher(c, key) })
 }
 
-func compileMatcher(key []byte) (*matcher, error) {
+func compileMatcher(c *Call, key []byte) (*matcher, error) {
 	flags, pattern, _ := bytes.Cut(key, []byte{0})
-	m, options := &matcher{}, regex.Options{}
+	m, options := &matcher{call: c}, regex.Options{}
 	for _, letter := range string(flags) {
 		known, err := options.Set(letter)
 		switch {
@@ -65,7 +67,7 @@ func compileMatcher(key []byte) (*matcher, error) {
 		}
 	}
 	var err error
-	m.Regex, err = regex.Compile(pattern, options)
+	m.Regex, err = regex.Compile(pattern, options, c.Meter)
 	return m, err
 }
 
@@ -103,12 +105,15 @@ func group(s []byte, spans []int32, g int) sql.Value {
 }
 
 // appendGroups appends the array of the groups, or of the whole match if there are none.
-func (m *matcher) appendGroups(dst, s []byte, spans []int32) []byte {
+func (m *matcher) appendGroups(dst, s []byte, spans []int32) ([]byte, error) {
 	m.pieces.Reset(sql.Text.Type())
 	for g := min(m.Groups(), 1); g <= m.Groups(); g++ {
 		m.pieces.Add(group(s, spans, g))
+		if !m.call.added(&m.pieces) {
+			return nil, ErrTooLarge
+		}
 	}
-	return m.pieces.Append(dst)
+	return m.pieces.Append(dst), nil
 }
 
 func regexTest(flags string, want bool) kernel {
@@ -153,7 +158,7 @@ func regexpMatch(c *Call, s, pattern, flags []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.appendGroups(c.Buffer(), s, spans), nil
+	return m.appendGroups(c.Buffer(), s, spans)
 }
 
 func regexpMatches(c *Call, args []sql.Value, yield rowYield) error {
@@ -162,10 +167,12 @@ func regexpMatches(c *Call, args []sql.Value, yield rowYield) error {
 		return err
 	}
 	row := make([]sql.Value, 1)
-	return m.each(args[0].Bytes, 1, true, func(spans []int32) bool {
-		row[0].Bytes = m.appendGroups(row[0].Bytes[:0], args[0].Bytes, spans)
-		return yield(row...) && m.global
+	var tooLarge error
+	err = m.each(args[0].Bytes, 1, true, func(spans []int32) bool {
+		row[0].Bytes, tooLarge = m.appendGroups(row[0].Bytes[:0], args[0].Bytes, spans)
+		return tooLarge == nil && yield(row...) && m.global
 	})
+	return cmp.Or(err, tooLarge)
 }
 
 func badParameter(name string, value int64) error {
@@ -261,14 +268,15 @@ func (m *matcher) replace(dst, s, replacement []byte, start, n int64) ([]byte, e
 			dst = m.expand(append(dst, s[copied:spans[0]]...), s, replacement, spans)
 			copied = spans[1]
 		}
-		return seen != n && len(dst) <= MaxValueBytes
+		return seen != n && m.call.fits(len(dst))
 	})
 	return append(dst, s[copied:]...), err
 }
 
 // expand appends a replacement, in which \1 to \9 are groups and \& the match.
 func (m *matcher) expand(dst, s, replacement []byte, spans []int32) []byte {
-	for i := 0; i < len(replacement) && len(dst) <= MaxValueBytes; i++ {
+	for i := 0; i < len(replacement) && m.call.fits(len(dst)); i++ {
+		m.call.Meter.Work(1)
 		if replacement[i] != '\\' || i+1 == len(replacement) {
 			dst = append(dst, replacement[i])
 			continue
@@ -312,9 +320,12 @@ func regexpSplitToArray(c *Call, s, pattern, flags []byte) ([]byte, error) {
 	m.pieces.Reset(sql.Text.Type())
 	err = m.split(s, func(piece []byte) bool {
 		m.pieces.Add(sql.Value{Bytes: piece})
-		return true
+		return c.added(&m.pieces)
 	})
-	return m.pieces.Append(c.Buffer()), err
+	if err != nil {
+		return nil, err
+	}
+	return c.arrayResult(&m.pieces)
 }
 
 func regexpSplitToTable(c *Call, args []sql.Value, yield rowYield) error {

@@ -7,6 +7,7 @@
 //	table.go      entries and their look-up
 //	call.go       what a kernel is given
 //	kernel.go     helpers that turn a Go function into a kernel
+//	work.go       how a kernel notices a cancel, and stays within memory
 //	resolve.go    overload resolution
 //	coerce.go     cast contexts and common types
 //
@@ -130,9 +131,6 @@ func (s *Signature) CastContext() Context { return s.context }
 // IsRelabel reports whether the result has the same word or bytes as the
 // argument, so that there is nothing to run.
 func (s *Signature) IsRelabel() bool { return s.kernel.run == nil && s.kernel.expand == nil }
-
-// Run computes c.Rows of c.Out.
-func (s *Signature) Run(c *Call) { s.kernel.run(c) }
 
 // Expand yields the rows of a set-returning entry until yield returns false.
 // A row is valid only during its call.

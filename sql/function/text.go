@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/json"
 )
 
 func init() {
@@ -21,11 +22,11 @@ func init() {
 	}
 	for name, side := range map[string]sides{"btrim": leading | trailing, "ltrim": leading, "rtrim": trailing} {
 		register("Strings",
-			def(name+"(text) text", pure1(func(s []byte) []byte { return side.trim(s, space) })),
-			def(name+"(text, text) text", pure2(side.trim)))
+			def(name+"(text) text", infallible(call1(func(c *Call, s []byte) ([]byte, error) { return side.trim(c, s, space) }))),
+			def(name+"(text, text) text", infallible(call2(side.trim))))
 	}
 	register("Strings",
-		def("||(text, text) text", append2(concatenate)).safe(),
+		def("||(text, text) text", call2(concatenate)).safe(),
 		def("||(text, anynonarray) text", values(concatenateAsText)).zoned().safe(),
 		def("||(anynonarray, text) text", values(concatenateAsText)).zoned().safe(),
 		def("concat(variadic any) text", values(concat)).lax().zoned().safe(),
@@ -42,7 +43,7 @@ func init() {
 		def("^@(text, text) bool", pure2(bytes.HasPrefix)),
 		def("left(text, int4) text", pure2(func(s []byte, n int64) []byte { return s[:cut(s, n)] })),
 		def("right(text, int4) text", pure2(right)),
-		def("replace(text, text, text) text", append3(replace)).safe(),
+		def("replace(text, text, text) text", call3(replace)).safe(),
 		def("split_part(text, text, int4) text", try3(splitPart)),
 	)
 }
@@ -120,6 +121,9 @@ func position(s, part []byte) int64 {
 	return characters(s[:at]) + 1
 }
 
+// searchSpeed is the number of bytes that a search for one character passes in a unit of work.
+const searchSpeed = 8
+
 // sides says which ends of a string to trim.
 type sides uint8
 
@@ -128,8 +132,9 @@ const (
 	trailing
 )
 
-func (side sides) trim(s, set []byte) []byte {
+func (side sides) trim(c *Call, s, set []byte) ([]byte, error) {
 	for side&leading != 0 && len(s) > 0 {
+		c.Meter.Work(rowWork + len(set)/searchSpeed)
 		_, size := utf8.DecodeRune(s)
 		if !bytes.Contains(set, s[:size]) {
 			break
@@ -137,16 +142,23 @@ func (side sides) trim(s, set []byte) []byte {
 		s = s[size:]
 	}
 	for side&trailing != 0 && len(s) > 0 {
+		c.Meter.Work(rowWork + len(set)/searchSpeed)
 		_, size := utf8.DecodeLastRune(s)
 		if !bytes.Contains(set, s[len(s)-size:]) {
 			break
 		}
 		s = s[:len(s)-size]
 	}
-	return s
+	return s, nil
 }
 
-func concatenate(dst, a, b []byte) ([]byte, error) { return append(append(dst, a...), b...), nil }
+func concatenate(c *Call, a, b []byte) ([]byte, error) {
+	dst, err := c.reserve(len(a) + len(b))
+	if err != nil {
+		return nil, err
+	}
+	return append(append(dst, a...), b...), nil
+}
 
 func concatenateAsText(c *Call, args []sql.Value) ([]byte, error) {
 	return c.appendCast(c.appendCast(c.Buffer(), c.Types[0], args[0]), c.Types[1], args[1]), nil
@@ -165,29 +177,36 @@ func (c *Call) appendCast(dst []byte, t sql.Type, v sql.Value) []byte {
 	}
 }
 
-func concat(c *Call, args []sql.Value) ([]byte, error) { return joinValues(c, args, 0, nil), nil }
+func concat(c *Call, args []sql.Value) ([]byte, error) { return joinValues(c, args, 0, nil) }
 
 func concatWithSeparator(c *Call, args []sql.Value) ([]byte, error) {
 	if args[0].Null {
 		return nil, errNull
 	}
-	return joinValues(c, args, 1, args[0].Bytes), nil
+	return joinValues(c, args, 1, args[0].Bytes)
 }
 
 // joinValues prints the arguments from the given one on, but for NULLs.
-func joinValues(c *Call, args []sql.Value, from int, separator []byte) []byte {
+func joinValues(c *Call, args []sql.Value, from int, separator []byte) ([]byte, error) {
 	dst, before := c.Buffer(), []byte(nil)
 	for i := from; i < len(args); i++ {
 		if !args[i].Null {
 			dst = c.appendText(append(dst, before...), c.Types[i], args[i])
 			before = separator
 		}
+		if !c.fits(len(dst)) {
+			return nil, ErrTooLarge
+		}
 	}
-	return dst
+	return dst, nil
 }
 
 // appendText appends what a value's output function prints.
 func (c *Call) appendText(dst []byte, t sql.Type, v sql.Value) []byte {
+	if t.Is(sql.JSONB) {
+		// The text is unfinished only if it is too large to be a result.
+		return json.Binary(v.Bytes).AppendMetered(c.Meter, dst)
+	}
 	return c.Env.AppendText(dst, t, v)
 }
 
@@ -249,11 +268,13 @@ func index(s, part []byte) int {
 	return bytes.Index(s, part)
 }
 
-func replace(dst, s, from, to []byte) ([]byte, error) {
+func replace(c *Call, s, from, to []byte) ([]byte, error) {
 	if len(from) == 0 {
 		return s, nil
 	}
-	for len(dst) <= MaxValueBytes {
+	dst := c.Buffer()
+	for c.fits(len(dst)) {
+		c.Meter.Work(rowWork)
 		at := index(s, from)
 		if at < 0 {
 			return append(dst, s...), nil

@@ -11,13 +11,13 @@ import (
 func init() {
 	for name, side := range map[string]sides{"lpad": leading, "rpad": trailing} {
 		register("Strings",
-			def(name+"(text, int4) text", append2(func(dst, s []byte, n int64) ([]byte, error) { return side.pad(dst, s, n, space) })),
-			def(name+"(text, int4, text) text", append3(side.pad)))
+			def(name+"(text, int4) text", call2(func(c *Call, s []byte, n int64) ([]byte, error) { return side.pad(c, s, n, space) })),
+			def(name+"(text, int4, text) text", call3(side.pad)))
 	}
 	register("Strings",
-		def("repeat(text, int4) text", append2(repeat)),
+		def("repeat(text, int4) text", call2(repeat)),
 		def("reverse(text) text", append1(reverse)).safe(),
-		def("translate(text, text, text) text", append3(translate)).safe(),
+		def("translate(text, text, text) text", call3(translate)).safe(),
 		def("overlay(text, text, int4) text", values(overlay)),
 		def("overlay(text, text, int4, int4) text", values(overlay)),
 		def("ascii(text) int4", pure1(firstCode)),
@@ -32,23 +32,24 @@ func init() {
 	}
 }
 
-func (side sides) pad(dst, s []byte, length int64, fill []byte) ([]byte, error) {
+func (side sides) pad(c *Call, s []byte, length int64, fill []byte) ([]byte, error) {
 	s = s[:skip(s, length)]
 	if len(fill) == 0 {
 		return s, nil
 	}
-	return side.appendPadded(dst, s, length-characters(s), fill)
+	return side.appendPadded(c, c.Buffer(), s, length-characters(s), fill)
 }
 
 // appendPadded appends s, with some more characters from fill on one side.
-func (side sides) appendPadded(dst, s []byte, missing int64, fill []byte) ([]byte, error) {
-	if missing > 0 && missing/characters(fill)*int64(len(fill)) > int64(MaxValueBytes-len(dst)) {
+func (side sides) appendPadded(c *Call, dst, s []byte, missing int64, fill []byte) ([]byte, error) {
+	if missing > 0 && !c.fits(len(dst)+int(missing/characters(fill))*len(fill)) {
 		return nil, ErrTooLarge
 	}
 	if side == trailing {
 		dst = append(dst, s...)
 	}
 	for each := characters(fill); missing > 0; missing -= each {
+		c.Meter.Work(rowWork)
 		dst = append(dst, fill[:skip(fill, missing)]...)
 	}
 	if side == leading {
@@ -57,10 +58,14 @@ func (side sides) appendPadded(dst, s []byte, missing int64, fill []byte) ([]byt
 	return dst, nil
 }
 
-func repeat(dst, s []byte, times int64) ([]byte, error) {
+func repeat(c *Call, s []byte, times int64) ([]byte, error) {
 	size := int(max(times, 0)) * len(s)
 	if size >= MaxValueBytes {
 		return nil, ErrTooLarge
+	}
+	dst, err := c.reserve(size)
+	if err != nil || size == 0 {
+		return nil, err
 	}
 	for dst = append(dst, s...); len(dst) < size; {
 		dst = append(dst, dst[:min(len(dst), size-len(dst))]...)
@@ -82,8 +87,10 @@ func firstCharacter(s []byte) []byte {
 	return s[:size]
 }
 
-func translate(dst, s, from, to []byte) ([]byte, error) {
+func translate(c *Call, s, from, to []byte) ([]byte, error) {
+	dst := c.Buffer()
 	for len(s) > 0 {
+		c.Meter.Work(rowWork + len(from)/searchSpeed)
 		char := firstCharacter(s)
 		s = s[len(char):]
 		if at := index(from, char); at >= 0 {

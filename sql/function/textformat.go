@@ -43,6 +43,10 @@ func formatText(c *Call, args []sql.Value) ([]byte, error) {
 			dst = append(dst, '%')
 		} else {
 			dst = f.specifier(dst)
+			c.Meter.Work(rowWork + len(f.field))
+		}
+		if !c.fits(len(dst)) {
+			return nil, ErrTooLarge
 		}
 	}
 	return dst, f.err
@@ -125,7 +129,7 @@ func (f *textFormatter) specifier(dst []byte) []byte {
 	if left || width < 0 {
 		side = trailing
 	}
-	dst, err := side.appendPadded(dst, f.field, max(int64(width), int64(-width))-characters(f.field), space)
+	dst, err := side.appendPadded(f.call, dst, f.field, max(int64(width), int64(-width))-characters(f.field), space)
 	if f.err == nil {
 		f.err = err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"iter"
-	"slices"
 )
 
 // A Binary is a jsonb value. Its first byte holds its Kind. A string's UTF-8,
@@ -130,58 +129,10 @@ func (b Binary) Unquoted(buf []byte) ([]byte, error) {
 	return b.AppendText(buf), nil
 }
 
-// A member is an object's key and value, or an array's element with no key.
-type member struct {
-	key   []byte
-	value Binary
-}
-
-func (b Binary) members() []member {
-	members := make([]member, 0, b.Len()+1)
-	for key, value := range b.All() {
-		members = append(members, member{key, value})
-	}
-	return members
-}
-
-// appendContainer appends an array or object. Of equal keys, the last stays.
-func appendContainer(dst []byte, k Kind, members []member) Binary {
+// member returns an object's key and value at a position, or nil and an array's element.
+func (it *items) member(k Kind, i int) (key []byte, value Binary) {
 	if k == Object {
-		slices.SortStableFunc(members, func(a, b member) int { return compareKeys(a.key, b.key) })
+		return it.at(2 * i), it.at(2*i + 1)
 	}
-	var buf [32]int
-	start, ends := len(dst), buf[:0]
-	dst = append(dst, byte(k))
-	for i, m := range members {
-		if k == Object {
-			if i+1 < len(members) && bytes.Equal(m.key, members[i+1].key) {
-				continue
-			}
-			dst = append(dst, m.key...)
-			ends = append(ends, len(dst))
-		}
-		dst = append(dst, m.value...)
-		ends = append(ends, len(dst))
-	}
-	return seal(dst, start, ends)
-}
-
-// seal finishes the container at dst[start:], whose items end at the given positions in dst.
-func seal(dst []byte, start int, ends []int) []byte {
-	width := 1
-	for max(len(dst)-start-1, len(ends))>>(8*width) != 0 {
-		width++
-	}
-	dst[start] |= byte(width << widthShift)
-	for _, end := range ends {
-		dst = appendNumber(dst, end-start-1, width)
-	}
-	return appendNumber(dst, len(ends), width)
-}
-
-func appendNumber(dst []byte, n, width int) []byte {
-	for shift := 8 * (width - 1); shift >= 0; shift -= 8 {
-		dst = append(dst, byte(n>>shift))
-	}
-	return dst
+	return nil, it.at(i)
 }

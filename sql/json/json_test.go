@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 func randomValue(r *rand.Rand, depth int) any {
@@ -69,7 +70,7 @@ func TestBothFormsReadAsTheStandardLibraryDoes(t *testing.T) {
 			t.Fatalf("%s is read wrongly (%v)", text, err)
 		}
 		stripped, _ := json.Text(text).StripNulls(nil)
-		if got, err := json.Parse(nil, stripped); err != nil || !bytes.Equal(got, b.StripNulls(nil)) || !b.Contains(got) {
+		if got, err := json.Parse(nil, stripped); err != nil || !bytes.Equal(got, b.StripNulls(new(meter.Meter), nil)) || !b.Contains(new(meter.Meter), got) {
 			t.Fatalf("%s without nulls is %s (%v)", text, stripped, err)
 		}
 	}

@@ -3,6 +3,7 @@ package json
 import (
 	"strconv"
 
+	"github.com/weirdb/weir/sql/meter"
 	"github.com/weirdb/weir/sql/numeric"
 )
 
@@ -10,12 +11,15 @@ import (
 const compact = -1
 
 // AppendText appends jsonb's text form.
-func (b Binary) AppendText(dst []byte) []byte { return b.print(dst, compact) }
+func (b Binary) AppendText(dst []byte) []byte { return b.print(nil, dst, compact) }
 
-// AppendPretty appends the indented form that jsonb_pretty gives.
-func (b Binary) AppendPretty(dst []byte) []byte { return b.print(dst, 0) }
+// AppendMetered is AppendText under a meter. It leaves the text unfinished once dst has passed MaxBytes.
+func (b Binary) AppendMetered(m *meter.Meter, dst []byte) []byte { return b.print(m, dst, compact) }
 
-func (b Binary) print(dst []byte, depth int) []byte {
+// AppendPretty is AppendMetered for the indented form that jsonb_pretty gives.
+func (b Binary) AppendPretty(m *meter.Meter, dst []byte) []byte { return b.print(m, dst, 0) }
+
+func (b Binary) print(m *meter.Meter, dst []byte, depth int) []byte {
 	switch b.Kind() {
 	case Null:
 		return append(dst, "null"...)
@@ -26,24 +30,33 @@ func (b Binary) print(dst []byte, depth int) []byte {
 	case Bool:
 		return strconv.AppendBool(dst, b.Scalar()[0] != 0)
 	case Array:
-		return append(b.printMembers(append(dst, '['), depth), ']')
+		return append(b.printMembers(m, append(dst, '['), depth), ']')
 	default:
-		return append(b.printMembers(append(dst, '{'), depth), '}')
+		return append(b.printMembers(m, append(dst, '{'), depth), '}')
 	}
 }
 
-func (b Binary) printMembers(dst []byte, depth int) []byte {
+func (b Binary) printMembers(m *meter.Meter, dst []byte, depth int) []byte {
 	inner, comma := depth+1, ","
 	if depth == compact {
 		inner, comma = compact, ", "
 	}
 	separator := ""
 	for key, value := range b.All() {
+		start := len(dst)
 		dst, separator = newLine(append(dst, separator...), inner), comma
 		if b.Kind() == Object {
 			dst = append(AppendQuoted(dst, key), ": "...)
 		}
-		dst = value.print(dst, inner)
+		dst = value.print(m, dst, inner)
+		if m == nil {
+			continue
+		}
+		if len(dst) > MaxBytes {
+			return dst
+		}
+		m.Expect(len(dst))
+		m.Work(len(dst) - start)
 	}
 	return newLine(dst, depth)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 )
 
 // NowFilter adds the stage that keeps each row while the time is within its bounds.
@@ -22,7 +21,7 @@ func NowFilter(site *flow.Site, op *plan.NowFilter) *flow.Stage {
 	}
 	from, until := cmp.Or(op.From, open(math.MinInt64)), cmp.Or(op.Until, open(math.MaxInt64))
 	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
-		f := &nowFilter{env: in.Env, enterDelay: sql.BoolValue(!from.Inclusive).Word, leaveDelay: sql.BoolValue(until.Inclusive).Word}
+		f := &nowFilter{enterDelay: sql.BoolValue(!from.Inclusive).Word, leaveDelay: sql.BoolValue(until.Inclusive).Word}
 		var err error
 		if f.bounds, err = expr.Compile(from.Value, until.Value); err != nil {
 			return nil, err
@@ -37,17 +36,17 @@ func NowFilter(site *flow.Site, op *plan.NowFilter) *flow.Stage {
 type nowFilter struct {
 	*calendar
 	bounds                 *expr.Program
-	env                    *function.Env
 	enterDelay, leaveDelay int64
 }
 
 func (f *nowFilter) Due() int64 { return f.first }
 
 func (f *nowFilter) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	r := f.bounds.Eval(f.env, b.Columns, b.Len())
-	if err := out.RejectRows(r.Failures, b.Weights); err != nil {
-		return err
-	}
+	return out.Evaluate(f.bounds, b, nil, func(r expr.Result) error { return f.addRows(b, r, out) })
+}
+
+// addRows adds the rows whose bounds are in r.
+func (f *nowFilter) addRows(b *changelog.Batch, r expr.Result, out *flow.Output) error {
 	due := out.Step.Now + 1
 	for _, row := range r.Rows {
 		from, until := r.Columns[0].Value(int(row)), r.Columns[1].Value(int(row))

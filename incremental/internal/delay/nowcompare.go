@@ -112,10 +112,11 @@ func castMoves(from, to sql.Type) (moves []move) {
 func (f *nowComparer) Due() int64 { return f.first }
 
 func (f *nowComparer) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	r := f.operands.Eval(f.env, b.Columns, b.Len())
-	if err := out.RejectRows(r.Failures, b.Weights); err != nil {
-		return err
-	}
+	return out.Evaluate(f.operands, b, nil, func(r expr.Result) error { return f.addRows(b, r, out) })
+}
+
+// addRows schedules the rows whose operands are in r.
+func (f *nowComparer) addRows(b *changelog.Batch, r expr.Result, out *flow.Output) error {
 	for _, row := range r.Rows {
 		if slices.ContainsFunc(r.Columns, func(v *sql.Vector) bool { return v.IsNull(int(row)) }) {
 			continue

@@ -12,6 +12,7 @@ import (
 //
 // State: time, vnode -> entries; and a sorted table of those keys.
 type Agenda struct {
+	instance   *Instance
 	entries    *storage.Bag
 	slots      *storage.Ordered
 	key, bound []byte
@@ -25,8 +26,9 @@ type Agenda struct {
 // Agenda opens an agenda, which takes two table numbers.
 func (in *Instance) Agenda(number int) *Agenda {
 	return &Agenda{
-		entries: in.Bag(number, true),
-		slots:   in.spanning(number+1, func(key []byte) byte { return key[changelog.WordKeySize] }),
+		instance: in,
+		entries:  in.Bag(number, true),
+		slots:    in.spanning(number+1, func(key []byte) byte { return key[changelog.WordKeySize] }),
 	}
 }
 
@@ -72,12 +74,18 @@ func (a *Agenda) takeSlot(key []byte, visit func(entry []byte) error) (err error
 			a.taken = append(a.taken, entry...)
 			a.ends = append(a.ends, len(a.taken))
 		})
-		start := 0
-		for i := 0; i < len(a.ends) && err == nil; i++ {
-			start, err = a.ends[i], visit(a.taken[start:a.ends[i]:a.ends[i]])
-		}
 		if err != nil {
 			return err
+		}
+		start := 0
+		for _, end := range a.ends {
+			if err := a.instance.Poll(); err != nil {
+				return err
+			}
+			if err := visit(a.taken[start:end:end]); err != nil {
+				return err
+			}
+			start = end
 		}
 	}
 	place, _ := a.recent(changelog.DecodeWordKey(key), key[changelog.WordKeySize])

@@ -48,6 +48,9 @@ type Circuit struct {
 	// turn is held by the operator that is working on a large key.
 	turn sync.Mutex
 	bulk int // the sum of the stages'
+	// wide is the sum of the stages', and runs counts the calls of attach.
+	wide atomic.Int64
+	runs uint64
 	// behind and leftOut last for one PushBehind.
 	behind, leftOut bool
 }
@@ -82,6 +85,10 @@ func New(settings Settings) *Circuit {
 	for i := range c.workers {
 		c.workers[i] = worker{circuit: c, number: i}
 	}
+	// The circuit of a recursive term shares the Env of the one around it.
+	if c.Env.Run == 0 {
+		c.attach(c.Env)
+	}
 	return c
 }
 
@@ -94,7 +101,7 @@ func (c *Circuit) Err() error {
 	return nil
 }
 
-func (c *Circuit) fail(err error) { c.err.CompareAndSwap(nil, &err) }
+func (c *Circuit) fail(err error) { c.err.CompareAndSwap(nil, new(causeOf(err))) }
 
 func (c *Circuit) interrupted() error {
 	if c.ctx.Err() != nil {
@@ -240,6 +247,8 @@ func (c *Circuit) Drain(ctx context.Context) error {
 
 // Rewind readies a circuit that has been drained, and whose operators remember no rows, to be drained again.
 func (c *Circuit) Rewind() error {
+	c.ctx = nil
+	c.attach(c.Env)
 	for _, st := range c.stages {
 		st.enough, st.drained = false, false
 		if op, ok := st.shards[0].op.(Rewinder); ok {

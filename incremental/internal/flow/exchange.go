@@ -75,7 +75,7 @@ func (e *exchange) share(shard int, like *changelog.Batch) *changelog.Batch {
 // only when the share may grow no more.
 func (e *exchange) offer(shard int, out *Output) error {
 	b, lock := e.waiting[shard], &e.to.shards[shard]
-	fill := max(b.Len()/out.worker.circuit.BatchRows, b.Size()/batchBytes)
+	fill := max(b.Len()/out.worker.circuit.BatchRows, b.Size()/changelog.BatchBytes)
 	switch {
 	case fill >= patience:
 		caller := out.worker.enter(nil)

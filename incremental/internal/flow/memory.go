@@ -27,7 +27,11 @@ func (c *Circuit) Share() int {
 }
 
 // Afford returns an error if the operator may not hold so many bytes outside its tables.
+// It also polls, since a loop that gathers a key's rows emits nothing.
 func (in *Instance) Afford(bytes int) error {
+	if err := in.Poll(); err != nil {
+		return err
+	}
 	if bytes <= in.declared {
 		return nil
 	}
@@ -96,16 +100,27 @@ func (c *Circuit) noteBulk(st *Stage, rows int) {
 	}
 }
 
+// noteWide records that a stage has handled a batch of so many bytes. Workers call it at the same time.
+func (st *Stage) noteWide(c *Circuit, bytes int) {
+	for old := st.wide.Load(); int64(bytes) > old; old = st.wide.Load() {
+		if st.wide.CompareAndSwap(old, int64(bytes)) {
+			c.wide.Add(int64(bytes) - old)
+		}
+	}
+}
+
 // Buffered estimates the bytes that operators keep, for use again, from the largest steps since the last Shed.
 func (c *Circuit) Buffered() int64 {
 	const rowBytes = 128
-	return int64(c.bulk) * rowBytes
+	return int64(c.bulk)*rowBytes + c.wide.Load()*int64(c.Workers)
 }
 
 // Shed frees what Buffered counts. It runs between steps.
 func (c *Circuit) Shed() {
+	c.ctx = nil // A constructor may evaluate expressions, and the last step's context may have ended.
 	for _, st := range c.stages {
-		if st.bulk == 0 {
+		wide := st.wide.Swap(0)
+		if st.bulk == 0 && wide == 0 {
 			continue
 		}
 		for i := range st.shards {
@@ -119,6 +134,7 @@ func (c *Circuit) Shed() {
 		st.bulk = 0
 	}
 	c.bulk = 0
+	c.wide.Store(0)
 }
 
 // affordFailures bounds the distinct messages of a step, which may quote a value from every row.

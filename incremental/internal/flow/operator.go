@@ -17,6 +17,7 @@
 //	gate.go      rows that come behind a watermark
 //	recite.go    having an operator's output again from its state
 //	memory.go    what an operator may hold outside its tables
+//	interrupt.go how a long loop notices that its step is cancelled
 package flow
 
 import (

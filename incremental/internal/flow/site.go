@@ -106,6 +106,7 @@ type Instance struct {
 	stage      *Stage
 	firstTable storage.TableID
 	construct  Constructor
+	polls      uint
 	footprint
 }
 

@@ -3,6 +3,7 @@ package flow
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/storage"
@@ -24,6 +25,8 @@ type Stage struct {
 	tables []storage.TableID
 	// bulk is the most rows of one step that the operators' buffers have grown for.
 	bulk int
+	// wide is the bytes of the largest batch of wide rows that they have grown for.
+	wide atomic.Int64
 
 	// In an ad-hoc query, a stage that has had enough takes no more rows, and a
 	// drained one has emitted all of its own.

@@ -130,6 +130,9 @@ func (f *final) store(out *flow.Output) error {
 		}
 	}
 	for group := range f.groups.Len() {
+		if err := f.instance.Poll(); err != nil {
+			return err
+		}
 		if err := f.storeGroup(group, out); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/incremental/internal/sorted"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
+	"github.com/weirdb/weir/sql/meter"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -32,6 +33,7 @@ type shelves struct {
 	calls    []call
 	rows     *sorted.Rows
 	instance *flow.Instance
+	meter    meter.Meter
 	// arrivals numbers an ad-hoc query's rows. Collecting them as they came lets
 	// a sorted subquery set their order, as in PostgreSQL.
 	arrivals uint64
@@ -44,7 +46,7 @@ type shelves struct {
 
 func newShelves(s *spec, in *flow.Instance) *shelves {
 	v := &shelves{
-		calls: s.calls, rows: sorted.New(in.Ordered(shelfTable)), instance: in,
+		calls: s.calls, rows: sorted.New(in.Ordered(shelfTable)), instance: in, meter: in.Meter(),
 		collectors: make([]aggregate.Collector, len(s.calls)), collected: make([]*changelog.Batch, len(s.calls)),
 	}
 	for i, c := range s.calls {
@@ -121,12 +123,14 @@ func (v *shelves) result(call int, groupKey []byte, out *sql.Vector) (*sql.Error
 // resultCopies is how many buffers a value passes through on its way to being stored and emitted.
 const resultCopies = 8
 
-func (v *shelves) collect(call int, out *sql.Vector) (*sql.Error, error) {
+func (v *shelves) collect(call int, out *sql.Vector) (_ *sql.Error, err error) {
+	defer meter.Catch(&err)
 	args := v.collected[call]
 	args.Reset()
 	c := v.rows.Ascend(v.key, v.end)
 	for v.row = v.row[:0]; c.Next(); {
 		e := sorted.At(&c)
+		v.meter.Work(len(e.Key))
 		if v.calls[call].shelf.distinct {
 			if bytes.Equal(e.SortKey(), v.row) {
 				continue
@@ -141,6 +145,6 @@ func (v *shelves) collect(call int, out *sql.Vector) (*sql.Error, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	failure := v.collectors[call](v.instance.Env, out, args.Columns, args.Weights)
+	failure := v.collectors[call](v.instance.Env, &v.meter, out, args.Columns, args.Weights)
 	return failure, v.instance.Afford(args.Size() + resultCopies*out.Size())
 }

@@ -32,6 +32,9 @@ type pending struct {
 	sums   []sum
 	// limit is the most groups to hold; see full.
 	limit int
+	// stateBytes is the size of the states that vary in length, when they were last
+	// measured. unmeasured is that of the values that they have taken in since.
+	stateBytes, unmeasured int
 
 	// Scratch for one batch.
 	keys             changelog.Keys
@@ -52,20 +55,43 @@ func newPending(s *spec, batchRows int) *pending {
 	return p
 }
 
-// pendingBytes bounds the keys of the groups that are held.
+// pendingBytes bounds the keys of the groups that are held, and also their states.
 const pendingBytes = 4 << 20
 
-func (p *pending) full() bool { return p.groups.Len() >= p.limit || p.index.Size() >= pendingBytes }
+func (p *pending) full() bool {
+	if p.unmeasured >= pendingBytes {
+		p.measure()
+	}
+	return p.groups.Len() >= p.limit || p.index.Size() >= pendingBytes || p.stateBytes >= pendingBytes
+}
+
+// measure sets stateBytes. The state of min or max is as wide as a value.
+func (p *pending) measure() {
+	p.stateBytes, p.unmeasured = 0, 0
+	for i := range p.sums {
+		if s := &p.sums[i]; s.size == 0 {
+			for _, state := range s.states {
+				p.stateBytes += cap(state)
+			}
+		}
+	}
+}
 
 // footprint estimates the bytes that the groups occupy.
-func (p *pending) footprint() int { return 2*p.index.Size() + 48*p.groups.Len()*(1+len(p.sums)) }
+func (p *pending) footprint() int {
+	return 2*p.index.Size() + 48*p.groups.Len()*(1+len(p.sums)) + p.stateBytes
+}
 
 func (p *pending) reset() {
 	p.index.Reset()
 	p.groups.Reset()
 	for i := range p.sums {
 		p.sums[i].states = p.sums[i].states[:0]
+		if p.stateBytes >= pendingBytes {
+			p.sums[i].states = nil
+		}
 	}
+	p.stateBytes = 0
 }
 
 // assign sets numbers to the group of each row, and keys to each row's key.
@@ -138,6 +164,9 @@ func (p *pending) accumulate(feed int, b *changelog.Batch) {
 			p.pick(b, s.args)
 			in.Args = p.picked
 			s.Update(s.states, in)
+			if s.size == 0 && len(in.Args) > 0 {
+				p.unmeasured += len(in.Args[0].Data)
+			}
 		}
 	}
 }
@@ -173,6 +202,7 @@ func (p *pending) appendTotals(dst []byte, group int) []byte {
 func (p *pending) addTotals(b *changelog.Batch, group, keyOrder []int) {
 	p.assign(b, group, keyOrder)
 	totals := b.Columns[len(b.Columns)-1]
+	p.unmeasured += len(totals.Data)
 	for row, number := range p.numbers {
 		count, rest := keyed.CutVarint(totals.Bytes(row))
 		p.groups.Weights[number] += count

@@ -30,7 +30,7 @@ func (f *final) Recite(out *flow.Output) error {
 // Recite implements flow.Reciter, where there are no filters.
 func (f *firsts) Recite(out *flow.Output) error {
 	err := f.seen.Stored(func(key, _ []byte) error {
-		if flow.Full(f.result, f.limit) {
+		if f.result.Full(f.limit) {
 			if err := out.Emit(f.result); err != nil {
 				return err
 			}

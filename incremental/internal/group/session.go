@@ -97,6 +97,9 @@ func (t *sessionSums) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 func (t *sessionSums) store(out *flow.Output) error {
 	slices.SortFunc(t.bursts, func(a, b burst) int { return cmp.Or(int(a.partition-b.partition), cmp.Compare(a.start, b.start)) })
 	for bursts := t.bursts; len(bursts) > 0; {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		first, s := bursts[0], &t.session
 		if first.partition < 0 {
 			bursts = bursts[1:]
@@ -126,6 +129,9 @@ func (t *sessionSums) merge(partition []byte, out *flow.Output) error {
 	t.lo, t.hi = changelog.AppendWordKey(append(t.lo[:0], partition...), s.start), storage.PrefixEnd(t.hi, partition)
 	c := t.table.Ascend(t.lo, t.hi)
 	for c.Next() {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		if t.decode(other, &c); other.start > s.end {
 			break
 		}
@@ -239,6 +245,9 @@ func (t *sessionSums) close(partition []byte, out *flow.Output) (err error) {
 	t.hi = storage.PrefixEnd(t.hi, partition)
 	c := t.table.Ascend(partition, t.hi)
 	for err == nil && c.Next() {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		if t.decode(s, &c); s.end >= now.Close {
 			return t.reminders.Set(partition, s.end)
 		}

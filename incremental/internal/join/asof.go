@@ -15,7 +15,7 @@ import (
 func AsOf(site *flow.Site, op *plan.AsOf) *flow.Stage {
 	s := newSpec(site, &plan.Join{JoinKeys: op.JoinKeys})
 	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
-		j := &asOf{spec: s, op: op, adHoc: in.AdHoc, width: len(in.InputTypes(left)), buffer: in.NewBuffer(in.Node.Types)}
+		j := &asOf{spec: s, op: op, instance: in, width: len(in.InputTypes(left)), buffer: in.NewBuffer(in.Node.Types)}
 		for side, time := range [2]int{op.LeftTime, op.RightTime} {
 			j.order[side] = []changelog.Order{{Column: time, Desc: op.Forward}}
 			j.rows[side], j.changes[side] = sorted.New(in.Ordered(side)), sorted.NewChanges(in, 5+side)
@@ -35,10 +35,10 @@ func AsOf(site *flow.Site, op *plan.AsOf) *flow.Stage {
 // Cost:  a seek per changed row, and the left rows whose match changes.
 type asOf struct {
 	*spec
-	op    *plan.AsOf
-	adHoc bool
-	width int // of the left rows
-	order [2][]changelog.Order
+	op       *plan.AsOf
+	instance *flow.Instance
+	width    int // of the left rows
+	order    [2][]changelog.Order
 
 	rows      [2]*sorted.Rows
 	changes   [2]*sorted.Changes
@@ -85,6 +85,9 @@ func (j *asOf) Seal(out *flow.Output) error {
 		err := j.changes[side].Take(func(key []byte, changes []sorted.Entry) error {
 			// Latest first, so that each new right row takes over only the left rows that stay its own.
 			for _, e := range slices.Backward(changes) {
+				if err := j.instance.Poll(); err != nil {
+					return err
+				}
 				if err := apply(key, e, out); err != nil {
 					return err
 				}
@@ -128,7 +131,7 @@ func (j *asOf) applyLeft(key []byte, e sorted.Entry, out *flow.Output) (err erro
 	if j.after, err = j.last(j.after, key, j.hi); err != nil {
 		return err
 	}
-	if err := j.emit(e.Row(), j.after, e.Count, out); err != nil || j.adHoc {
+	if err := j.emit(e.Row(), j.after, e.Count, out); err != nil || j.instance.AdHoc {
 		return err
 	}
 	return j.rows[left].Add(e.SortKey(), e.Row(), e.Count)
@@ -180,7 +183,7 @@ func (j *asOf) trim(key []byte) error {
 		if side == right {
 			sealed.Next()
 		}
-		if err := sorted.DeleteRest(rows.Ordered, &sealed); err != nil {
+		if err := sorted.DeleteRest(j.instance, rows.Ordered, &sealed); err != nil {
 			return err
 		}
 		open := rows.Ascend(j.hi, j.end)

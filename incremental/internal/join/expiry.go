@@ -94,6 +94,9 @@ func (s *sweeper) sweep(key []byte) error {
 	}
 	s.deaths = s.deaths[:0]
 	for _, e := range s.entries {
+		if err := s.instance.Poll(); err != nil {
+			return err
+		}
 		var err error
 		if row := s.rows[e.start:e.end]; e.death >= s.clock.After.Seal {
 			s.deaths = append(s.deaths, e.death)

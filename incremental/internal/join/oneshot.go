@@ -135,8 +135,11 @@ func (j *oneShot) release(out *flow.Output) error {
 	}
 	c := j.early.Rows(j.earlyKey)
 	for more := c.Next(); more; {
-		for j.released.Reset(); more && !flow.Full(j.released, j.instance.BatchRows); more = c.Next() {
+		for j.released.Reset(); more && !j.released.Full(j.instance.BatchRows); more = c.Next() {
 			j.released.AppendEncoded(c.Row(), c.Weight())
+		}
+		if err := out.Interrupted(); err != nil {
+			return err
 		}
 		if err := j.probe(j.released, out); err != nil {
 			return err
@@ -196,6 +199,9 @@ func (j *oneShot) Seal(out *flow.Output) error {
 	}
 	c := j.listed.Rows(nil)
 	for c.Next() {
+		if err := j.instance.Poll(); err != nil {
+			return err
+		}
 		number := binary.BigEndian.Uint64(c.Row())
 		matches := int64(j.matched[number/64] >> (number % 64) & 1)
 		if err := j.judge.encoded(right, c.Row()[numberBytes:], matches, c.Weight(), out); err != nil {

@@ -7,19 +7,17 @@ import (
 	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage"
 )
 
-// chunkBytes bounds the bytes of the pairs that are gathered at once.
-const chunkBytes = 1 << 20
+// narrowBytes is the size of a row below which it is not worth measuring.
+const narrowBytes = changelog.BatchBytes / changelog.BatchRows
 
 // A pairer gathers candidate pairs of a row of a batch and a stored row, a chunk
 // at a time, tests them and emits those that match.
 type pairer struct {
 	emits     bool
 	condition *expr.Program
-	env       *function.Env
 	limit     int
 	// joined has the left columns, then the right, but only those that are needed.
 	joined *changelog.Batch
@@ -42,12 +40,13 @@ type pairer struct {
 	storedEnds    []int
 	storedRows    []byte
 	bytes         int
-	rowBytes      int // the mean of the batch's rows
+	// rowBytes bounds what a pair takes from any row of the batch.
+	rowBytes int
 }
 
 func (s *spec) newPairer(in *flow.Instance) (*pairer, error) {
 	types := slices.Concat(in.InputTypes(left), in.InputTypes(right))
-	p := &pairer{emits: s.pairs, env: in.Env, limit: in.BatchRows, joined: changelog.NewBatch(types, 0)}
+	p := &pairer{emits: s.pairs, limit: in.BatchRows, joined: changelog.NewBatch(types, 0)}
 	var tested []int
 	if s.Condition != nil {
 		var err error
@@ -72,7 +71,12 @@ func (s *spec) newPairer(in *flow.Instance) (*pairer, error) {
 
 // start begins the pairing of a batch.
 func (p *pairer) start(side int, b *changelog.Batch) {
-	p.side, p.batch, p.rowBytes = side, b, b.Size()/b.Len()
+	p.side, p.batch, p.rowBytes = side, b, 0
+	for i, column := range p.halves[side] {
+		if column != nil {
+			p.rowBytes += b.Columns[i].Widest()
+		}
+	}
 	p.matches = slices.Grow(p.matches[:0], b.Len())[:b.Len()]
 	clear(p.matches)
 }
@@ -85,7 +89,13 @@ func (p *pairer) add(row int, stored []byte, offset int, weight int64, out *flow
 		p.storedRows = append(p.storedRows, stored...)
 		p.storedEnds = append(p.storedEnds, len(p.storedRows))
 	}
-	if p.bytes += len(stored) + p.rowBytes; len(p.rows) < p.limit && p.bytes < chunkBytes {
+	p.bytes += len(stored)
+	if p.rowBytes < narrowBytes {
+		p.bytes += p.rowBytes
+	} else {
+		p.bytes += p.batch.BytesIn(row, row+1)
+	}
+	if len(p.rows) < p.limit && p.bytes < changelog.BatchBytes {
 		return nil
 	}
 	return p.flush(out)
@@ -131,10 +141,11 @@ func (p *pairer) test(out *flow.Output) error {
 		}
 		return out.Emit(&p.shown)
 	}
-	r := p.condition.Eval(p.env, p.joined.Columns, len(p.rows))
-	if err := out.RejectRows(r.Failures, p.joined.Weights); err != nil {
-		return err
-	}
+	return out.Evaluate(p.condition, p.joined, nil, func(r expr.Result) error { return p.pass(r, out) })
+}
+
+// pass deals with the candidates that meet the condition.
+func (p *pairer) pass(r expr.Result, out *flow.Output) error {
 	for _, i := range r.Rows {
 		if err := p.match(int(i), out); err != nil {
 			return err

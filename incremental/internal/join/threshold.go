@@ -8,7 +8,6 @@ import (
 	"github.com/weirdb/weir/incremental/internal/sorted"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -21,7 +20,7 @@ import (
 // costs the rows between its old and its new place.
 type threshold struct {
 	*spec
-	env      *function.Env
+	instance *flow.Instance
 	operands [2]*expr.Program // by side
 	width    int              // of the left rows
 	rows     *sorted.Rows
@@ -38,7 +37,7 @@ type threshold struct {
 func (s *spec) newThreshold(in *flow.Instance) (flow.Operator, error) {
 	side := s.Threshold.Side
 	j := &threshold{
-		spec: s, env: in.Env, width: len(in.InputTypes(left)), joined: make([]*sql.Vector, len(s.types)),
+		spec: s, instance: in, width: len(in.InputTypes(left)), joined: make([]*sql.Vector, len(s.types)),
 		rows: sorted.New(in.Ordered(0)), limits: in.Bag(1, false), moves: sorted.NewChanges(in, 2), buffer: in.NewBuffer(nil),
 	}
 	j.buffer.Batch = s.newOutput()
@@ -69,10 +68,12 @@ func (j *threshold) Push(input int, b *changelog.Batch, out *flow.Output) error 
 	}
 	clear(j.joined)
 	copy(j.half(j.joined, input), b.Columns)
-	r := j.operands[input].EvalRows(j.env, j.joined, b.Len(), j.usable)
-	if err := out.RejectRows(r.Failures, b.Weights); err != nil {
-		return err
-	}
+	joined := &changelog.Batch{Columns: j.joined, Weights: b.Weights}
+	return out.Evaluate(j.operands[input], joined, j.usable, func(r expr.Result) error { return j.addAll(input, b, r, out) })
+}
+
+// addAll adds the rows or the limits whose values are in r.
+func (j *threshold) addAll(input int, b *changelog.Batch, r expr.Result, out *flow.Output) error {
 	for _, row := range r.Rows {
 		value := r.Columns[0].Value(int(row))
 		if value.Null {
@@ -95,6 +96,9 @@ func (j *threshold) addRow(b *changelog.Batch, row, split int, out *flow.Output)
 	var passed int64
 	c := j.limits.Rows(j.place[:split])
 	for c.Next() {
+		if err := j.instance.Poll(); err != nil {
+			return err
+		}
 		if order := bytes.Compare(j.place[split:], c.Row()); order > 0 || order == 0 && j.Threshold.Inclusive {
 			passed += c.Weight()
 		}
@@ -114,6 +118,9 @@ func (j *threshold) Seal(out *flow.Output) error {
 	err := j.moves.Take(func(key []byte, moves []sorted.Entry) error {
 		var gained int64
 		for i, move := range moves {
+			if err := j.instance.Poll(); err != nil {
+				return err
+			}
 			if err := j.limits.Add(key, move.Key[len(key):], move.Count); err != nil {
 				return err
 			}

@@ -93,6 +93,9 @@ func (s *sessions) revise(partition []byte, changes []sorted.Entry, out *flow.Ou
 		return changes[n:], err
 	}
 	for _, e := range changes[:n] {
+		if err := s.instance.Poll(); err != nil {
+			return nil, err
+		}
 		if err := s.rows.Add(e.SortKey(), e.Row(), e.Count); err != nil {
 			return nil, err
 		}
@@ -198,6 +201,9 @@ func (s *sessions) trim(partition []byte) error {
 	sealed, end := int64(math.MinInt64), int64(math.MinInt64)
 	c := s.rows.Ascend(partition, s.end)
 	for c.Next() {
+		if err := s.instance.Poll(); err != nil {
+			return err
+		}
 		time := timeOf(sorted.At(&c), partition)
 		if time > end && end >= s.seal() {
 			break
@@ -217,5 +223,5 @@ func (s *sessions) trim(partition []byte) error {
 	}
 	s.from = changelog.AppendWordKey(append(s.from[:0], partition...), sealed)
 	c = s.rows.Ascend(partition, s.from)
-	return sorted.DeleteRest(s.rows.Ordered, &c)
+	return sorted.DeleteRest(s.instance, s.rows.Ordered, &c)
 }

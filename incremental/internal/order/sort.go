@@ -14,6 +14,7 @@ import (
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // sortBytes is how much a sort holds by itself before it turns to a table, which can spill.
@@ -145,7 +146,9 @@ func (s *sorter) Push(_ int, b *changelog.Batch, _ *flow.Output) error {
 		s.items = append(s.items, it)
 	}
 	if wanted := flow.Shift(s.take, s.skip); int64(len(s.items))/2 > max(wanted, int64(s.kept)) {
-		s.trim(wanted)
+		if err := s.trim(wanted); err != nil {
+			return err
+		}
 	}
 	if size := len(s.data) + 40*len(s.items); size > sortBytes || !s.instance.Roomy(2*size) {
 		return s.spill()
@@ -161,18 +164,24 @@ func head(key []byte) uint64 {
 	return uint64(first[0])<<62 | binary.BigEndian.Uint64(first[1:])>>2
 }
 
-func (s *sorter) sort() {
+func (s *sorter) sort() (err error) {
+	defer meter.Catch(&err)
+	m := s.instance.Meter()
 	slices.SortFunc(s.items, func(a, b item) int {
+		m.Work(sorted.CompareWork)
 		if a.head != b.head {
 			return cmp.Compare(a.head, b.head)
 		}
 		return cmp.Or(bytes.Compare(s.key(a), s.key(b)), a.start-b.start)
 	})
+	return nil
 }
 
 // trim drops the items that at least wanted rows come before.
-func (s *sorter) trim(wanted int64) {
-	s.sort()
+func (s *sorter) trim(wanted int64) error {
+	if err := s.sort(); err != nil {
+		return err
+	}
 	data, items := make([]byte, 0, len(s.data)), s.items[:0]
 	for _, it := range s.items {
 		if wanted <= 0 && (!s.withTies || !bytes.Equal(s.key(it), s.cutoff)) {
@@ -185,6 +194,7 @@ func (s *sorter) trim(wanted int64) {
 		items = append(items, item{it.head, it.start + shift, it.split + shift, it.end + shift, it.count})
 	}
 	s.data, s.items, s.kept = data, items, len(items)
+	return nil
 }
 
 // spill moves the items to the table.
@@ -192,9 +202,14 @@ func (s *sorter) spill() error {
 	if s.spilled == nil {
 		s.spilled = &runs{rows: sorted.New(s.instance.Ordered(0))}
 	}
-	s.sort()
+	if err := s.sort(); err != nil {
+		return err
+	}
 	s.spilled.begin()
 	for _, it := range s.items {
+		if err := s.instance.Poll(); err != nil {
+			return err
+		}
 		if err := s.spilled.add(s.key(it), s.data[it.split:it.end], it.count); err != nil {
 			return err
 		}
@@ -215,7 +230,9 @@ func (s *sorter) Seal(out *flow.Output) error {
 }
 
 func (s *sorter) emitItems(out *flow.Output) error {
-	s.sort()
+	if err := s.sort(); err != nil {
+		return err
+	}
 	for _, it := range s.items {
 		if more, err := s.emit(s.key(it), s.data[it.split:it.end], it.count, out); !more || err != nil {
 			return err
@@ -241,7 +258,7 @@ func (s *sorter) emit(key, row []byte, count int64, out *flow.Output) (bool, err
 		taken, s.lastKey = count-skipped, append(s.lastKey[:0], key...)
 	}
 	if taken == 0 {
-		return true, nil
+		return true, s.instance.Poll()
 	}
 	return true, s.buffer.AddEncoded(row, taken, out)
 }

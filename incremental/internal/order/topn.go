@@ -227,6 +227,9 @@ func (t *topN) scan(partition []byte) error {
 // reviseStored applies changes to a partition of which every row is kept, and sets after.
 func (t *topN) reviseStored(partition []byte, changes []sorted.Entry) error {
 	for _, e := range changes {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		if err := t.rows.Add(e.SortKey(), e.Row(), e.Count); err != nil {
 			return err
 		}
@@ -260,6 +263,9 @@ func (t *topN) reviseTop(partition []byte, changes []sorted.Entry) error {
 // storeTop brings the sorted table up to date with a top that ends at last.
 func (t *topN) storeTop(changes []sorted.Entry, last sorted.Entry) error {
 	for _, e := range changes {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		if sorted.Compare(e, last) > 0 {
 			break
 		}
@@ -268,6 +274,9 @@ func (t *topN) storeTop(changes []sorted.Entry, last sorted.Entry) error {
 		}
 	}
 	for i := len(t.old.Entries) - 1; i >= 0 && sorted.Compare(t.old.Entries[i], last) > 0; i-- {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		if err := t.rows.Delete(t.old.Entries[i].Key); err != nil {
 			return err
 		}
@@ -279,6 +288,9 @@ func (t *topN) storeTop(changes []sorted.Entry, last sorted.Entry) error {
 func (t *topN) emitListed(out *flow.Output) error {
 	c := t.partitions.Rows(nil)
 	for c.Next() {
+		if err := t.instance.Poll(); err != nil {
+			return err
+		}
 		if err := t.load(c.Row()); err != nil {
 			return err
 		}

@@ -84,6 +84,7 @@ func (t *runningTotal) prepare() {
 	t.states, t.starts = append(t.states[:0], t.state...), append(t.starts[:0], 0, len(t.state))
 	for i := range t.entries {
 		t.state = t.fold.add(t.state, i)
+		t.grow(len(t.state))
 		t.states = append(t.states, t.state...)
 		t.starts = append(t.starts, len(t.states))
 	}
@@ -110,6 +111,7 @@ func (s *summer) add(state []byte, i int) []byte { return s.update(state, span{i
 // update adds some entries to a state, or takes them out.
 func (s *summer) update(state []byte, entries span, weight int64) []byte {
 	s.rows, s.groups = s.rows[:0], s.groups[:0]
+	s.work.Work(entryWork * max(entries.end-entries.start, 0))
 	for i := entries.start; i < entries.end; i++ {
 		if s.passes(i) {
 			s.rows, s.groups, s.columns.Weights[i] = append(s.rows, int32(i)), append(s.groups, 0), weight
@@ -159,6 +161,7 @@ func (t *tournament) prepare() {
 		}
 	}
 	for i := n - 1; i > 0; i-- {
+		t.work.Work(entryWork)
 		t.winners[i] = t.winner(t.winners[2*i], t.winners[2*i+1])
 	}
 }
@@ -206,11 +209,12 @@ func (b builder) collection(f framed, signature *aggregate.Signature) plain {
 		gathered.Reset()
 		for _, p := range f.frame.pieces(i) {
 			for row := p.start; row < p.end; row++ {
+				f.work.Work(entryWork)
 				if f.passes(row) {
 					gathered.AppendRow(all, row, 1)
 				}
 			}
 		}
-		return collect(b.Env, out, gathered.Columns, gathered.Weights)
+		return collect(b.Env, &f.work, out, gathered.Columns, gathered.Weights)
 	}
 }

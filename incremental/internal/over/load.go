@@ -61,9 +61,12 @@ func newLoader(in *flow.Instance, op *plan.Over, s *segment) (*loader, error) {
 	return l, err
 }
 
+// size returns the bytes of the segment that has been loaded.
+func (l *loader) size() int { return l.kept.Size(0) + entryBytes*len(l.segment.entries) }
+
 // next returns a copy of the cursor's next entry, if there is one.
 func (l *loader) next(c *storage.Cursor) (entry, bool) {
-	l.refusal = l.instance.Afford(l.kept.Size(0) + entryBytes*len(l.segment.entries))
+	l.refusal = l.instance.Afford(l.size())
 	if l.refusal != nil || !c.Next() {
 		return entry{}, false
 	}
@@ -172,7 +175,7 @@ func (l *loader) trim(partition []byte) error {
 			return err
 		}
 	}
-	if err := sorted.DeleteRest(l.table, &c); err != nil {
+	if err := sorted.DeleteRest(l.instance, l.table, &c); err != nil {
 		return err
 	}
 	if n := len(s.entries); n > 0 {

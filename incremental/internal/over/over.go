@@ -148,7 +148,7 @@ func (w *window) computeOnce(rows []sorted.Entry, out *flow.Output) error {
 		}
 	}
 	s.hi = len(s.entries)
-	if err := s.compute(out); err != nil {
+	if err := s.compute(size); err != nil {
 		return err
 	}
 	for i := range s.entries {
@@ -167,7 +167,9 @@ func (w *window) revise(partition []byte, changes []sorted.Entry, out *flow.Outp
 			return err
 		}
 	}
-	slices.SortFunc(w.pivots.Entries, sorted.Compare)
+	if err := sorted.Sort(w.instance, slices.SortFunc, w.pivots.Entries, sorted.Compare); err != nil {
+		return err
+	}
 	for pivots := w.pivots.Entries; len(pivots) > 0; {
 		var err error
 		if pivots, err = w.loader.load(partition, pivots); err != nil {
@@ -225,10 +227,13 @@ func (w *window) addPivot(key []byte, split int) error {
 // refresh computes the loaded segment, and stores and emits what has changed in it.
 func (w *window) refresh(out *flow.Output) error {
 	s := w.segment
-	if err := s.compute(out); err != nil {
+	if err := s.compute(w.loader.size()); err != nil {
 		return err
 	}
 	for i := s.lo; i < s.hi; i++ {
+		if err := w.instance.Poll(); err != nil {
+			return err
+		}
 		old := &s.entries[i]
 		next := *old
 		w.key, w.outcome = s.appendCarry(w.key[:0], i), s.outcome(w.outcome, i)

@@ -28,7 +28,8 @@ type ruler struct {
 }
 
 func newRuler(env *function.Env, t sql.Type, distance *expr.Expr, down bool) (*ruler, error) {
-	r, operator, column := &ruler{env: env, direction: 1}, "+", expr.Column(0, t)
+	// A ruler only casts and adds. It has an Env of its own, in which no evaluation is stopped.
+	r, operator, column := &ruler{env: &function.Env{Zone: env.Zone}, direction: 1}, "+", expr.Column(0, t)
 	if down {
 		r.direction, operator = -1, "-"
 	}

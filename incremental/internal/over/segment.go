@@ -2,6 +2,7 @@ package over
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/weirdb/weir/incremental/internal/keyed"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // A segment is a run of a partition's entries. Those from lo up to hi are to
@@ -35,7 +37,15 @@ type segment struct {
 
 	results  *changelog.Batch // from lo
 	failures map[int]*sql.Error
+
+	instance *flow.Instance
+	// work lets a cancel stop the functions, and held is the bytes of the entries and of what they have computed.
+	work meter.Meter
+	held int
 }
+
+// entryWork is what the meter counts for an entry, each time that a function reads it.
+const entryWork = 32
 
 // A computation appends the value of one call for an entry, or else fails. It is
 // called for each entry in order, after prepare.
@@ -51,6 +61,7 @@ func newSegment(in *flow.Instance, op *plan.Over) (*segment, error) {
 	s := &segment{
 		columns: &changelog.Batch{Columns: make([]*sql.Vector, len(types))}, frames: make([]*frame, len(op.Calls)),
 		results: changelog.NewBatch(in.Node.Types[len(types):], 0), failures: map[int]*sql.Error{},
+		instance: in, work: in.Meter(),
 	}
 	b := builder{Instance: in, op: op, segment: s}
 	for i := range op.Calls {
@@ -65,11 +76,13 @@ func newSegment(in *flow.Instance, op *plan.Over) (*segment, error) {
 
 func (s *segment) reset() { s.entries, s.lo, s.hi, s.base = s.entries[:0], 0, 0, entry{} }
 
-// compute sets the results of the entries from lo up to hi.
-func (s *segment) compute(out *flow.Output) error {
+// compute sets the results of the entries from lo up to hi. The entries occupy size bytes.
+func (s *segment) compute(size int) (err error) {
 	if s.lo == s.hi {
 		return nil
 	}
+	defer meter.Catch(&err)
+	s.held = size
 	s.decode()
 	s.results.Reset()
 	clear(s.failures)
@@ -80,17 +93,28 @@ func (s *segment) compute(out *flow.Output) error {
 		f.prepare()
 		column := s.results.Columns[call]
 		for i := s.lo; i < s.hi; i++ {
+			before := len(column.Data)
 			if failure := f.value(column, i); failure != nil {
-				if column.AppendNull(); s.failures[i] == nil {
-					s.failures[i] = failure
-				}
+				column.AppendNull()
+				s.failures[i] = cmp.Or(s.failures[i], failure)
 			}
-			if i%256 == 255 && out.Interrupted() != nil {
-				return out.Interrupted()
-			}
+			s.grow(len(column.Data) - before)
 		}
 	}
 	return nil
+}
+
+// grow counts the work of a value that has been computed for an entry, and its bytes. One wide
+// value may be given to every entry, so that can need more memory than the operator may have.
+func (s *segment) grow(bytes int) {
+	s.work.Work(entryWork + bytes)
+	if bytes <= entryBytes {
+		return
+	}
+	s.held += bytes
+	if err := s.instance.Afford(s.held); err != nil {
+		s.work.Stop(err)
+	}
 }
 
 // decode finds the entries' columns, peers and ranks.
@@ -100,6 +124,7 @@ func (s *segment) decode() {
 	last, previous := s.readCarry(), &s.base
 	for i := range s.entries {
 		e := &s.entries[i]
+		s.work.Work(entryWork + len(e.row))
 		s.columns.AppendEncoded(e.row, 1)
 		isPeer := (i > 0 || previous.key != nil) && bytes.Equal(e.sortKey(), previous.sortKey())
 		if last.row++; !isPeer {

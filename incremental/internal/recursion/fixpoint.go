@@ -208,6 +208,9 @@ func (f *fixpoint) deletePending(out *flow.Output) error {
 func (f *fixpoint) round(out *flow.Output) error {
 	used := 0
 	for _, number := range f.pending {
+		if err := f.instance.Poll(); err != nil {
+			return err
+		}
 		d := &f.rows[number]
 		want := d.derivations
 		if f.deleting {
@@ -218,7 +221,7 @@ func (f *fixpoint) round(out *flow.Output) error {
 		if d.pending = false; want == d.copies {
 			continue
 		}
-		if used == 0 || flow.Full(f.working[used-1], f.batchRows) {
+		if used == 0 || f.working[used-1].Full(f.batchRows) {
 			if used++; used > len(f.working) {
 				f.working = append(f.working, changelog.NewBatch(f.types, 0))
 			}
@@ -248,6 +251,9 @@ func (f *fixpoint) report(was, is bool, out *flow.Output) error {
 // store writes the touched rows back, and emits their net changes.
 func (f *fixpoint) store(out *flow.Output) error {
 	for number, d := range f.rows {
+		if err := f.instance.Poll(); err != nil {
+			return err
+		}
 		key, row := f.index.Key(number), f.data[d.start:d.end]
 		var err error
 		if d.derivations == 0 {

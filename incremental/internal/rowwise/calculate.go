@@ -36,7 +36,7 @@ func Calculate(site *flow.Site, condition *expr.Expr, exprs []*expr.Expr) *flow.
 	singly := site.AdHoc && (volatile(condition) || slices.ContainsFunc(exprs, volatile))
 	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
 		program, err := expr.CompileWhere(condition, exprs...)
-		c := &calculator{program: program, env: in.Env}
+		c := &calculator{program: program}
 		if singly {
 			return &unweighted{calculator: c, limit: in.BatchRows}, err
 		}
@@ -48,20 +48,19 @@ func Calculate(site *flow.Site, condition *expr.Expr, exprs []*expr.Expr) *flow.
 type calculator struct {
 	flow.Stateless
 	program *expr.Program
-	env     *function.Env
 	result  changelog.Batch
 	passed  *changelog.Batch
 }
 
 func (c *calculator) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	r := c.program.Eval(c.env, b.Columns, b.Len())
-	if err := out.RejectRows(r.Failures, b.Weights); err != nil {
-		return err
-	}
+	return out.Evaluate(c.program, b, nil, func(r expr.Result) error { return c.emit(b, r, out) })
+}
+
+func (c *calculator) emit(b *changelog.Batch, r expr.Result, out *flow.Output) error {
 	c.result = changelog.Batch{Columns: r.Columns, Weights: b.Weights}
 	switch len(r.Rows) {
 	case 0:
-		return nil
+		return out.Interrupted()
 	case b.Len():
 		return out.Emit(&c.result)
 	}
@@ -87,7 +86,7 @@ func (u *unweighted) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 	copies := b.Empty(b.Len())
 	for row, weight := range b.Weights {
 		for range weight {
-			if flow.Full(copies, u.limit) {
+			if copies.Full(u.limit) {
 				if err := u.calculator.Push(0, copies, out); err != nil {
 					return err
 				}

@@ -1,6 +1,7 @@
 package rowwise
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/weirdb/weir/changelog"
@@ -9,6 +10,7 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // Expand adds a stage that joins each row to what set-returning functions give for it.
@@ -69,10 +71,15 @@ func (s *set) put(row []sql.Value) {
 }
 
 func (e *expander) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	r := e.args.Eval(e.env, b.Columns, b.Len())
-	if err := out.RejectRows(r.Failures, b.Weights); err != nil {
+	err := out.Evaluate(e.args, b, nil, func(r expr.Result) error { return e.expandAll(b, r, out) })
+	if err != nil {
 		return err
 	}
+	return e.buffer.Flush(out)
+}
+
+// expandAll expands the rows whose arguments are in r.
+func (e *expander) expandAll(b *changelog.Batch, r expr.Result, out *flow.Output) error {
 	for _, row := range r.Rows {
 		args := r.Columns
 		for _, s := range e.sets {
@@ -85,7 +92,7 @@ func (e *expander) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 			return err
 		}
 	}
-	return e.buffer.Flush(out)
+	return nil
 }
 
 func (e *expander) expand(b *changelog.Batch, row int, out *flow.Output) error {
@@ -96,7 +103,7 @@ func (e *expander) expand(b *changelog.Batch, row int, out *flow.Output) error {
 		err = e.endRow(b, row, ordinal, out)
 		return err == nil
 	}
-	var failure *sql.Error
+	var failure error
 	if only := &e.sets[0]; len(e.sets) == 1 {
 		failure = only.generator.Each(e.env, only.args, func(values []sql.Value) bool {
 			only.put(values)
@@ -112,13 +119,14 @@ func (e *expander) expand(b *changelog.Batch, row int, out *flow.Output) error {
 }
 
 // zip runs the sets in step, and calls end after putting a row of each.
-func (e *expander) zip(end func() bool) *sql.Error {
-	var failure *sql.Error
+func (e *expander) zip(end func() bool) error {
+	var failure error
 	pulls := make([]func() ([]sql.Value, bool), len(e.sets))
 	for i, s := range e.sets {
 		var stop func()
 		pulls[i], stop = iter.Pull(func(yield func([]sql.Value) bool) {
-			if err := s.generator.Each(e.env, s.args, yield); err != nil {
+			err := s.generator.Each(e.env, s.args, yield)
+			if _, stopped := errors.AsType[*meter.Stop](failure); err != nil && !stopped {
 				failure = err
 			}
 		})

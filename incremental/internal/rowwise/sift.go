@@ -26,10 +26,16 @@ type sieve struct {
 }
 
 func (s *sieve) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	r := s.program.Eval(s.env, b.Columns, b.Len())
-	s.rows = append(s.rows[:0], r.Rows...)
-	for _, f := range r.Failures {
-		s.rows = append(s.rows, f.Row)
+	s.rows = s.rows[:0]
+	err := s.program.Each(s.env, b.Columns, b.Len(), func(r expr.Result) error {
+		s.rows = append(s.rows, r.Rows...)
+		for _, f := range r.Failures {
+			s.rows = append(s.rows, f.Row)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	switch len(s.rows) {
 	case 0:

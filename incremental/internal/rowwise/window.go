@@ -34,6 +34,7 @@ type windower struct {
 	calendar *calendarCut
 
 	rows       []int32
+	bytes      int // of those rows, if windows overlap
 	start, end *sql.Vector
 	copied     *changelog.Batch
 	result     changelog.Batch
@@ -85,10 +86,13 @@ func (w *windower) cut(b *changelog.Batch, row int, time int64, out *flow.Output
 }
 
 func (w *windower) add(b *changelog.Batch, row int, start, end int64, out *flow.Output) error {
-	if len(w.rows) >= max(w.limit, b.Len()) {
+	if len(w.rows) >= max(w.limit, b.Len()) || w.bytes >= changelog.BatchBytes {
 		if err := w.flush(b, out); err != nil {
 			return err
 		}
+	}
+	if w.Size > w.Slide {
+		w.bytes += b.BytesIn(row, row+1)
 	}
 	w.rows = append(w.rows, int32(row))
 	w.start.AppendWord(start)
@@ -105,7 +109,7 @@ func (w *windower) flush(b *changelog.Batch, out *flow.Output) error {
 	}
 	w.result.Columns, w.result.Weights = append(append(w.result.Columns[:0], b.Columns...), w.start, w.end), b.Weights
 	err := out.Emit(&w.result)
-	w.rows = w.rows[:0]
+	w.rows, w.bytes = w.rows[:0], 0
 	w.start.Reset()
 	w.end.Reset()
 	return err

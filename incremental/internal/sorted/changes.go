@@ -101,22 +101,24 @@ func (c *Changes) Size() int { return len(c.data) + itemBytes*len(c.items) + c.i
 func (c *Changes) Held() (n int, key func(number int) []byte) { return c.index.Len(), c.index.Key }
 
 // entries returns a partition's net changes in order. They are valid until the next call.
-func (c *Changes) entries(partition int) []Entry {
+func (c *Changes) entries(partition int) ([]Entry, error) {
 	c.sorted = c.sorted[:0]
 	for at := c.newest[partition]; at != 0; at = c.items[at-1].previous {
 		it := &c.items[at-1]
 		c.sorted = append(c.sorted, Entry{Key: c.data[it.start:it.end:it.end], Split: it.split - it.start, Count: it.count})
 	}
 	if len(c.sorted) == 1 {
-		return c.sorted
+		return c.sorted, nil
 	}
 	slices.Reverse(c.sorted) // rows often arrive in order
 	if c.Stable {
-		slices.SortStableFunc(c.sorted, func(a, b Entry) int { return bytes.Compare(a.SortKey(), b.SortKey()) })
-		return c.sorted
+		bySortKey := func(a, b Entry) int { return bytes.Compare(a.SortKey(), b.SortKey()) }
+		return c.sorted, Sort(c.instance, slices.SortStableFunc, c.sorted, bySortKey)
 	}
-	slices.SortFunc(c.sorted, Compare)
-	return consolidate(c.sorted)
+	if err := Sort(c.instance, slices.SortFunc, c.sorted, Compare); err != nil {
+		return nil, err
+	}
+	return consolidate(c.sorted), nil
 }
 
 // Take visits the net changes of each partition, in order, and then forgets
@@ -138,16 +140,27 @@ func (c *Changes) takeHeld(inOrder bool, visit func(partition []byte, changes []
 		for number := range c.newest {
 			numbers = append(numbers, number)
 		}
-		slices.SortFunc(numbers, func(a, b int) int { return bytes.Compare(c.index.Key(a), c.index.Key(b)) })
+		byKey := func(a, b int) int { return bytes.Compare(c.index.Key(a), c.index.Key(b)) }
+		if err := Sort(c.instance, slices.SortFunc, numbers, byKey); err != nil {
+			return err
+		}
 	}
 	for number := range c.newest {
 		if inOrder {
 			number = numbers[number]
 		}
-		if changes := c.entries(number); len(changes) > 0 {
-			if err := visit(c.index.Key(number), changes); err != nil {
-				return err
-			}
+		if err := c.instance.Poll(); err != nil {
+			return err
+		}
+		changes, err := c.entries(number)
+		if err != nil {
+			return err
+		}
+		if len(changes) == 0 {
+			continue
+		}
+		if err := visit(c.index.Key(number), changes); err != nil {
+			return err
 		}
 	}
 	c.index.Reset()

@@ -43,6 +43,9 @@ func (c *Changes) spill() error {
 	}
 	return c.takeHeld(false, func(partition []byte, changes []Entry) error {
 		for _, e := range changes {
+			if err := c.instance.Poll(); err != nil {
+				return err
+			}
 			if o.key = append(c.shardPrefix(o.key[:0]), e.SortKey()...); c.Stable {
 				o.serial++
 				o.key = binary.BigEndian.AppendUint64(o.key, o.serial)
@@ -94,6 +97,9 @@ func (c *Changes) takeSpilled(visit func(partition []byte, changes []Entry) erro
 	size := 0
 	cursor := o.table.Ascend(prefix, storage.PrefixEnd(nil, prefix))
 	for cursor.Next() {
+		if err := c.instance.Poll(); err != nil {
+			return err
+		}
 		e, own := o.read(&cursor, len(prefix))
 		isFull := !c.Whole && (size >= c.limit() || !c.instance.Roomy(2*size))
 		if size > 0 && (isFull || !bytes.Equal(own, partition)) {

@@ -4,6 +4,7 @@ package sorted
 import (
 	"encoding/binary"
 
+	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -69,8 +70,11 @@ func (e Entry) SortKey() []byte { return e.Key[:e.Split] }
 func (e Entry) Row() []byte { return e.Key[e.Split:] }
 
 // DeleteRest deletes the keys that a cursor on the table has yet to give.
-func DeleteRest(table *storage.Ordered, c *storage.Cursor) error {
+func DeleteRest(in *flow.Instance, table *storage.Ordered, c *storage.Cursor) error {
 	for c.Next() {
+		if err := in.Poll(); err != nil {
+			return err
+		}
 		if err := table.Delete(c.Key()); err != nil {
 			return err
 		}

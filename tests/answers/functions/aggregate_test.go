@@ -15,6 +15,7 @@ import (
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 const groupsPerAggregate = 25
@@ -95,7 +96,7 @@ func weirAggregate(t *testing.T, s *aggregate.Signature, m function.Match, rows,
 		failure = a.Result(out, states[0])
 	} else {
 		args, counts := counted(t, s, m.Args, rows)
-		failure = s.Collector()(&function.Env{Zone: zone}, out, args, counts)
+		failure = s.Collector()(&function.Env{Zone: zone}, new(meter.Meter), out, args, counts)
 	}
 	if failure != nil {
 		return "error " + string(failure.Code)

@@ -231,7 +231,7 @@ func setOutcome(t *testing.T, e *expr.Expr, env *function.Env, columns []*sql.Ve
 		return len(lines) < setRows
 	})
 	if failure != nil {
-		return "error " + string(failure.Code)
+		return "error " + string(function.AsError(failure).Code)
 	}
 	return strings.Join(lines, ";")
 }

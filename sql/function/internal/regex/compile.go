@@ -1,5 +1,7 @@
 package regex
 
+import "github.com/weirdb/weir/sql/meter"
+
 type opcode uint8
 
 const (
@@ -32,8 +34,8 @@ type compiler struct {
 // compile makes a machine. Machines for look-around share its budget.
 //
 // A back reference becomes a copy of its group without the assertions, which matches all that the reference can and more.
-func compile(tree *node, budget *int) (*machine, error) {
-	m := &machine{budget: budget}
+func compile(tree *node, budget *int, work *meter.Meter) (*machine, error) {
+	m := &machine{budget: budget, meter: work}
 	c := compiler{machine: m}
 	c.node(tree)
 	return m, c.err
@@ -46,6 +48,7 @@ func (c *compiler) emit(i instruction) int32 {
 	if *c.budget++; *c.budget > maxInstructions {
 		c.err = errTooComplex
 	}
+	c.meter.Work(stepWork)
 	c.program = append(c.program, i)
 	return c.here() - 1
 }
@@ -102,7 +105,7 @@ func (c *compiler) node(n *node) {
 func (c *compiler) constraint(n *node) {
 	i := instruction{node: n}
 	if n.kind == lookNode {
-		i.look, c.err = compile(n.children[0], c.budget)
+		i.look, c.err = compile(n.children[0], c.budget, c.meter)
 		n.max = n.children[0].maxWidth()
 	}
 	c.emit(i)

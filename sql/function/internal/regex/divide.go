@@ -119,6 +119,7 @@ func (d *divider) rounds(p *part, from, to int) bool {
 	}
 	d.allowPass(from, to)
 	*d.budget -= (to - from) / 64
+	d.meter.Work((to - from) / 16)
 	// ends holds from, and then the end of each round so far. failed marks the starts from which no rounds lead to the end.
 	body.ends, body.failed = append(body.ends[:0], int32(from)), append(body.failed[:0], make([]bool, to-from+1)...)
 	for rejected := -1; len(body.ends) > 0 && *d.budget >= 0; {
@@ -174,6 +175,7 @@ func (d *divider) reference(p *part, from, to int) bool {
 		return false
 	}
 	*d.budget -= (to - from) / 16
+	d.meter.Work(to - from)
 	for round := range slices.Chunk(d.text[from:to], len(group)) {
 		if !sameText(group, round, p.node.ignoreCase) {
 			return false

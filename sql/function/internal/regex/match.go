@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/weirdb/weir/sql/meter"
 )
 
 const (
@@ -12,6 +14,8 @@ const (
 	// maxTried bounds the words of machine.tried, and maxPending machine.pending.
 	maxTried   = 1 << 23
 	maxPending = 1 << 24
+	// stepWork is what a meter counts for one instruction.
+	stepWork = 4
 )
 
 // A goal says which of the matches at one position is wanted.
@@ -30,6 +34,7 @@ type machine struct {
 	program  []instruction
 	branches int
 	budget   *int
+	meter    *meter.Meter
 
 	tried   []uint64 // a bit for each position from origin on, and branch
 	origin  int
@@ -51,6 +56,7 @@ func (m *machine) firstTry(branch int32, at int) bool {
 			*m.budget = -1
 			return false
 		}
+		m.meter.Work(missing)
 		m.tried = append(m.tried, make([]uint64, missing)...)
 	}
 	word, mask := &m.tried[bit>>6], uint64(1)<<(bit&63)
@@ -117,6 +123,7 @@ func (m *machine) follow(s []byte, c code, at, limit int) int {
 		if pc == c.end {
 			return at
 		}
+		m.meter.Work(stepWork)
 		i := &m.program[pc]
 		switch pc++; i.op {
 		case opNode:
@@ -152,6 +159,7 @@ func (m *machine) test(i *instruction, s []byte, at int) (ok bool, width int) {
 		r, width = utf8.DecodeRune(s[at:])
 		ok = width > 0 && n.class.has(r)
 	case literalNode:
+		m.meter.Work(len(n.literal) / 16)
 		ok, width = bytes.HasPrefix(s[at:], n.literal), len(n.literal)
 	case assertNode:
 		ok = n.assertion.holds(s, at)

@@ -5,11 +5,15 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/weirdb/weir/sql/meter"
 )
 
 const (
 	maxDepth = 200
 	maxCount = 255
+	// nodeBytes is about the memory of a node of the tree.
+	nodeBytes = 128
 )
 
 type parser struct {
@@ -18,7 +22,9 @@ type parser struct {
 	groups       int
 	closed       map[int]*node // the groups that a back reference may name
 	depth, looks int
+	nodes        int
 	err          error
+	meter        *meter.Meter
 }
 
 // fail keeps the first error and ends the pattern, so callers need not check.
@@ -45,7 +51,7 @@ func (p *parser) parse() (*node, error) {
 	if p.Literal {
 		tree := &node{kind: sequenceNode}
 		for p.rest != "" {
-			tree.add(p.character(p.next()))
+			p.add(tree, p.character(p.next()))
 		}
 		return tree, p.err
 	}
@@ -112,9 +118,26 @@ func (p *parser) sequence() *node {
 			p.skip()
 			atom = p.quantify(atom)
 		}
-		n.add(atom)
+		p.add(n, atom)
 	}
+	p.count()
 	return n
+}
+
+// add appends a part to a sequence.
+func (p *parser) add(sequence, part *node) {
+	before := len(sequence.children)
+	sequence.add(part)
+	p.meter.Work(nodeBytes)
+	if len(sequence.children) > before {
+		p.count()
+	}
+}
+
+// count notes a node that the tree keeps.
+func (p *parser) count() {
+	p.nodes++
+	p.meter.Expect(nodeBytes * p.nodes)
 }
 
 // add appends a part to a sequence, joining literals.

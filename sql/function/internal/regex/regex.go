@@ -21,6 +21,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 // Options are the flags of a pattern.
@@ -76,9 +77,9 @@ type Regex struct {
 	ends []int32
 }
 
-// Compile parses a pattern.
-func Compile(pattern []byte, options Options) (*Regex, error) {
-	p := parser{Options: options, rest: string(pattern), closed: map[int]*node{}}
+// Compile parses a pattern. The meter counts that work, and that of every search.
+func Compile(pattern []byte, options Options, work *meter.Meter) (*Regex, error) {
+	p := parser{Options: options, meter: work, rest: string(pattern), closed: map[int]*node{}}
 	tree, err := p.parse()
 	if err != nil {
 		return nil, err
@@ -88,7 +89,7 @@ func Compile(pattern []byte, options Options) (*Regex, error) {
 		re.goal = shortest
 	}
 	re.study(tree)
-	if re.machine, err = compile(tree, new(int)); err != nil {
+	if re.machine, err = compile(tree, new(int), work); err != nil {
 		return nil, err
 	}
 	re.parts = partOf(tree)
@@ -129,6 +130,7 @@ func (re *Regex) search(s []byte, from int, g goal, groups bool) ([]int32, error
 	*m.budget = baseBudget + 2*len(m.program)*(len(s)-from)
 	m.forget(from)
 	for at := from; at <= len(s) && (at == 0 || !re.anchored); at++ {
+		m.meter.Work(1)
 		if re.literal != nil && literalAt < at {
 			offset := bytes.Index(s[at:], re.literal)
 			if offset < 0 {

@@ -3,6 +3,8 @@ package regex
 import (
 	"strings"
 	"testing"
+
+	"github.com/weirdb/weir/sql/meter"
 )
 
 func TestFind(t *testing.T) {
@@ -22,7 +24,7 @@ func TestFind(t *testing.T) {
 		{`$(y?)|^\1`, "z", ""},
 		{`(a*)*b`, strings.Repeat("a", 100_000), ""},
 	} {
-		re, err := Compile([]byte(c[0]), Options{})
+		re, err := Compile([]byte(c[0]), Options{}, new(meter.Meter))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -44,7 +46,7 @@ func TestGroupsOfALongMatch(t *testing.T) {
 	for pattern, want := range map[string]string{ // the start of the last group
 		`(.*)-(.*)`: "ab,a", `^-(.*?,)*$`: "ab,", `-([^,]*,)*`: "ab,", `(.)*`: ",", `(.*?)(,.*)$`: ",ab,", `(.)\1|-(ab,)\2`: "ab,",
 	} {
-		re, err := Compile([]byte(pattern), Options{})
+		re, err := Compile([]byte(pattern), Options{}, new(meter.Meter))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,7 +63,7 @@ func TestGroupsOfALongMatch(t *testing.T) {
 
 func TestCostlyPatternsAreRefused(t *testing.T) {
 	for _, pattern := range []string{`((a{255}){255}){255}`, `(((){255}){255}){255}`, strings.Repeat("(", 100_000), `(a*)(a*)(a*)(a*)(a*)(?:(a)b)?\6`} {
-		re, err := Compile([]byte(pattern), Options{})
+		re, err := Compile([]byte(pattern), Options{}, new(meter.Meter))
 		if err == nil {
 			_, err = re.Find([]byte(strings.Repeat("a", 100)), 0, true)
 		}

@@ -1,0 +1,120 @@
+package incremental_test
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/incremental"
+	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
+)
+
+func repeated(s string, times *expr.Expr) *expr.Expr {
+	return call("repeat", expr.Literal(s), valid(expr.Cast(times, sql.Int4.Type(), function.Explicit)))
+}
+
+// firstStep gives rows to a new view of relation 0, with batches of the usual size.
+func firstStep(ctx context.Context, t *testing.T, build func(*plan.Builder, plan.NodeID) plan.NodeID, rows []row, emit func(*changelog.Batch)) (incremental.Result, error) {
+	b := new(plan.Builder)
+	root := build(b, b.Add(&plan.Scan{Relation: 0, Columns: []int{colK, colV, colAt}, Types: tableTypes}))
+	v := newView(t, rand.New(rand.NewPCG(1, 1)), valid(b.Finish(root)))
+	defer v.close()
+	dataflow, err := incremental.New(v.plan, incremental.Config{State: v.store.State(2), Workers: 2})
+	must(t, err)
+	input := changelog.NewBatch(tableTypes, 0)
+	for _, r := range rows {
+		appendRow(input, r, 1)
+	}
+	var lock sync.Mutex
+	step := incremental.Step{Epoch: 1, First: true, Inputs: map[changelog.RelationID]incremental.Input{0: {Batches: []*changelog.Batch{input}}}}
+	return dataflow.Advance(ctx, step, func(_ int, b *changelog.Batch) error {
+		lock.Lock()
+		defer lock.Unlock()
+		emit(b)
+		return nil
+	})
+}
+
+// lateContext is cancelled once it has been asked a number of times, which is in the midst of a long kernel.
+type lateContext struct {
+	context.Context
+	ask func()
+}
+
+func (c lateContext) Err() error {
+	c.ask()
+	return c.Context.Err()
+}
+
+func TestACancelIsNotTakenForARowsFailure(t *testing.T) {
+	pattern := call("||", repeated(".", expr.Int8(2000)), expr.Literal("[bc]"))
+	slow := func(length *expr.Expr) *expr.Expr { return call("~", repeated("a", length), pattern) }
+	for name, build := range map[string]func(*plan.Builder, plan.NodeID) plan.NodeID{
+		"filter": func(b *plan.Builder, x plan.NodeID) plan.NodeID {
+			return b.Add(&plan.Filter{Condition: slow(col(colV))}, x)
+		},
+		"values": func(b *plan.Builder, _ plan.NodeID) plan.NodeID {
+			return b.Add(&plan.Values{Types: []sql.Type{sql.Bool.Type()}, Rows: [][]*expr.Expr{{slow(expr.Int8(100_000))}}})
+		},
+		"set": func(b *plan.Builder, x plan.NodeID) plan.NodeID {
+			split := call("regexp_split_to_table", repeated("a", col(colV)), pattern)
+			return b.Add(&plan.Expand{Calls: []plan.SetCall{{Func: split.Func, Args: split.Args, Types: []sql.Type{split.Type}}}}, x)
+		},
+	} {
+		cause := sql.Errorf(sql.QueryCanceled, "the step took too long")
+		ctx, cancel := context.WithCancelCause(t.Context())
+		asked := 0
+		late := lateContext{ctx, func() {
+			asked++
+			if asked == 100 {
+				cancel(cause)
+			}
+		}}
+		result, err := firstStep(late, t, build, []row{{1, 100_000, 0}}, func(*changelog.Batch) { t.Errorf("%s: a row was emitted", name) })
+		cancel(nil)
+		if !errors.Is(err, cause) || len(result.Failures) > 0 || asked > 110 {
+			t.Errorf("%s: got %v and the failures %v, after %d checks", name, err, result.Failures, asked)
+		}
+	}
+}
+
+func TestOperatorsEmitBatchesThatAreBoundedInBytes(t *testing.T) {
+	const wide, copies = 500_000, 100
+	widen := func(b *plan.Builder, x plan.NodeID) plan.NodeID {
+		return b.Add(&plan.Project{Exprs: []*expr.Expr{col(colK), repeated("x", col(colV)), col(colAt)}}, x)
+	}
+	narrow := make([]row, copies-1)
+	for i := range narrow {
+		narrow[i] = row{1, 0, int64(i)}
+	}
+	for name, c := range map[string]struct {
+		build func(*plan.Builder, plan.NodeID) plan.NodeID
+		rows  []row
+	}{
+		"project": {widen, slices.Repeat([]row{{1, wide, 0}}, copies)},
+		"join": {func(b *plan.Builder, x plan.NodeID) plan.NodeID {
+			return b.Add(&plan.Join{Kind: plan.InnerJoin, JoinKeys: plan.JoinKeys{LeftKey: []int{colK}, RightKey: []int{colK}}}, widen(b, x), x)
+		}, append(narrow, row{1, wide, 0})},
+		"hop": {func(b *plan.Builder, x plan.NodeID) plan.NodeID {
+			return b.Add(&plan.Window{Kind: plan.Hop, Time: colAt, Size: copies, Slide: 1}, widen(b, x))
+		}, []row{{1, wide, 0}}},
+	} {
+		total := 0
+		_, err := firstStep(t.Context(), t, c.build, c.rows, func(b *changelog.Batch) {
+			total += len(b.Columns[colV].Data)
+			if b.Size() > 3*changelog.BatchBytes || cap(b.Columns[colV].Data) > 8*changelog.BatchBytes {
+				t.Errorf("%s: a batch has %d bytes, in a buffer of %d", name, b.Size(), cap(b.Columns[colV].Data))
+			}
+		})
+		if err != nil || total != wide*copies {
+			t.Errorf("%s: %d bytes and %v, want %d", name, total, err, wide*copies)
+		}
+	}
+}
