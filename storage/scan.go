@@ -21,12 +21,12 @@ type Scan struct {
 	Columns []bool
 	// Resume is what an earlier scan of the range returned, on this snapshot or an older one.
 	Resume []byte
-	// Limit stops the scan after about this many rows. Zero is no limit.
+	// Limit stops the scan after about this many rows, or sooner if they are wider than limitRowBytes. Zero is no limit.
 	Limit int
 }
 
-// batchBytes ends a batch of wide rows early.
-const batchBytes = 1 << 20
+// limitRowBytes is the bytes that a scan may read for each row of its Limit.
+const limitRowBytes = 512
 
 // Scan gives a relation's rows to yield in order of key, in batches that yield
 // may keep. If the limit stops it, it returns where to resume; otherwise nil.
@@ -63,6 +63,8 @@ type reading struct {
 	// batch collects rows, of size bytes; given counts those before it.
 	batch       *changelog.Batch
 	size, given int
+	// givenBytes is the size of the rows that given counts.
+	givenBytes int
 }
 
 func (r *reading) wants(column int) bool {
@@ -88,12 +90,14 @@ func (r *reading) flush() error {
 	if b == nil {
 		return nil
 	}
-	r.batch, r.size, r.given = nil, 0, r.given+b.Len()
+	r.given += b.Len()
+	r.givenBytes += r.size
+	r.batch, r.size = nil, 0
 	return r.yield(b)
 }
 
 func (r *reading) flushIfFull() error {
-	if r.batch.Len() < changelog.BatchRows && r.size < batchBytes {
+	if r.batch.Len() < changelog.BatchRows && r.size < changelog.BatchBytes {
 		return nil
 	}
 	return r.flush()
@@ -104,7 +108,7 @@ func (r *reading) reachedLimit() bool {
 	if r.batch != nil {
 		rows += r.batch.Len()
 	}
-	return r.Limit > 0 && rows >= r.Limit
+	return r.Limit > 0 && (rows >= r.Limit || r.givenBytes/limitRowBytes >= r.Limit)
 }
 
 func (r *reading) readItems() (resume []byte, err error) {
