@@ -32,7 +32,7 @@ type member struct {
 	cancel context.CancelFunc
 	limit  int64
 	table  *upstream.Table
-	queues map[int32]*queue
+	queues map[int32]*partitionQueue
 	held   []int32
 	// position is after the chunks released, of which ready are still to be taken.
 	position Position
@@ -43,8 +43,8 @@ type member struct {
 	failed    *sql.Error
 }
 
-// A queue is the chunks of one partition that are not wholly released.
-type queue struct {
+// A partitionQueue is the chunks of one partition that are not wholly released.
+type partitionQueue struct {
 	*upstream.Partition
 	chunks []*Chunk
 	bytes  int
@@ -58,7 +58,7 @@ func newMember(g *group, r *Reader, obj *catalog.Object, o ReadOptions) *member 
 	limit, _ := holdBackOf(obj) // It was checked at CREATE.
 	ctx, cancel := context.WithCancel(context.Background())
 	return &member{
-		group: g, reader: r, obj: obj, options: o, ctx: ctx, cancel: cancel, limit: limit, queues: map[int32]*queue{}, position: o.From.Clone(),
+		group: g, reader: r, obj: obj, options: o, ctx: ctx, cancel: cancel, limit: limit, queues: map[int32]*partitionQueue{}, position: o.From.Clone(),
 		table: upstream.NewTable(obj.Name, debezium.Follows(formats.Options(obj.Connector), streamOf(obj.Connector)), o.From.Clone()),
 	}
 }
@@ -84,10 +84,10 @@ func (m *member) fill(maxBytes int) bool {
 	return len(chunks) > 0
 }
 
-func (m *member) queue(partition int32) *queue {
+func (m *member) queue(partition int32) *partitionQueue {
 	q := m.queues[partition]
 	if q == nil {
-		q = &queue{Partition: m.table.Partition(partition)}
+		q = &partitionQueue{Partition: m.table.Partition(partition)}
 		m.queues[partition] = q
 	}
 	return q
@@ -161,7 +161,7 @@ func (m *member) add(c *Chunk) {
 }
 
 // cut returns those of the next events of the first chunk that are to be applied. They are settled.
-func (q *queue) cut(events int) *Chunk {
+func (q *partitionQueue) cut(events int) *Chunk {
 	from, whole := q.chunks[0], q.event == 0 && events == len(q.chunks[0].Events)
 	rows := make([]int32, 0, events)
 	var dead []DeadLetter
@@ -194,7 +194,7 @@ func (q *queue) cut(events int) *Chunk {
 }
 
 // shift removes the first chunk and returns it.
-func (q *queue) shift() *Chunk {
+func (q *partitionQueue) shift() *Chunk {
 	c := q.chunks[0]
 	q.chunks[0], q.chunks, q.bytes, q.event, q.row = nil, q.chunks[1:], q.bytes-c.size, 0, 0
 	return c

@@ -67,7 +67,7 @@ func typedLayout(obj *catalog.Object, c *catalog.Connector) decode.Layout {
 }
 
 func checkSource(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) ([]*sql.Error, error) {
-	if err := checkSourceOptions(obj, engineOptions); err != nil {
+	if err := checkSourceOptions(asChangelog(obj), engineOptions); err != nil {
 		return nil, err
 	}
 	in, err := newInput(obj, env, nil)

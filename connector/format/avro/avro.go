@@ -1,5 +1,8 @@
 // Package avro is ENCODE AVRO, with a Confluent-style schema registry.
 //
+// A datum is read by turning it into the JSON that Kafka Connect would have
+// written for it, so that every envelope and conversion has one implementation.
+//
 // Read it in this order:
 //
 //	schema.go, parse.go  a schema's types

@@ -1,5 +1,3 @@
-// A datum is read by turning it into the JSON that Kafka Connect would have
-// written for it, so that every envelope and conversion has one implementation.
 package avro
 
 import (

@@ -23,9 +23,9 @@ type Decoder struct {
 	// RewriteKey, unless nil, is given each key that has been opened, and returns what stands for it. An envelope sets it.
 	RewriteKey func(key []byte, s *Schema) ([]byte, *Schema)
 
-	spec *Spec
+	spec   *Spec
+	parser Parser
 	// records is parser, if that can open records.
-	parser  Parser
 	records RecordParser
 	unwrap  Unwrap
 
