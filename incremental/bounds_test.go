@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/weirdb/weir/changelog"
@@ -42,15 +43,57 @@ func firstStep(ctx context.Context, t *testing.T, build func(*plan.Builder, plan
 	})
 }
 
-// lateContext is cancelled once it has been asked a number of times, which is in the midst of a long kernel.
+// A lateContext is cancelled once it has been checked a number of times, which is in the midst of a long loop.
 type lateContext struct {
 	context.Context
-	ask func()
+	cancel context.CancelCauseFunc
+	// left counts the checks before that.
+	left atomic.Int64
 }
 
-func (c lateContext) Err() error {
-	c.ask()
+// errTooSlow is a cause that looks like the failure of a row.
+var errTooSlow = sql.Errorf(sql.QueryCanceled, "the step took too long")
+
+func cancelledAfter(t *testing.T, checks int64) *lateContext {
+	c := new(lateContext)
+	c.Context, c.cancel = context.WithCancelCause(t.Context())
+	c.left.Store(checks)
+	return c
+}
+
+func (c *lateContext) Err() error {
+	if c.left.Add(-1) == 0 {
+		c.cancel(errTooSlow)
+	}
 	return c.Context.Err()
+}
+
+// expectStopped fails unless a step has ended with the context's cause, at one of the first checks that gave it.
+func (c *lateContext) expectStopped(t *testing.T, name string, result incremental.Result, err error) {
+	t.Helper()
+	if late := -c.left.Load(); !errors.Is(err, errTooSlow) || len(result.Failures) > 0 || late > 10 {
+		t.Errorf("%s: got %v and the failures %v, %d checks after the cancel", name, err, result.Failures, late)
+	}
+}
+
+func TestOperatorsNoticeACancelWhileTheyEmitNothing(t *testing.T) {
+	rows := make([]row, 50_000)
+	for i := range rows {
+		rows[i] = row{1, int64(i), int64(i * 7919 % len(rows))}
+	}
+	byTime := []plan.SortKey{{Column: colAt}}
+	for name, op := range map[string]plan.Operator{
+		"top-N":     &plan.TopN{OrderBy: byTime, Ranking: plan.RowNumber, Limit: 1},
+		"session":   &plan.Session{Time: colAt, Gap: 10},
+		"window":    &plan.Over{OrderBy: byTime, Calls: []plan.WindowCall{windowCall("rank", plan.Frame{})}},
+		"aggregate": &plan.Aggregate{Group: []int{colV}, Calls: []plan.AggregateCall{aggregated("count")}},
+	} {
+		// Emitting all the rows would check fewer times than this.
+		ctx := cancelledAfter(t, 300)
+		build := func(b *plan.Builder, x plan.NodeID) plan.NodeID { return b.Add(op, x) }
+		result, err := firstStep(ctx, t, build, rows, func(*changelog.Batch) {})
+		ctx.expectStopped(t, name, result, err)
+	}
 }
 
 func TestACancelIsNotTakenForARowsFailure(t *testing.T) {
@@ -68,20 +111,9 @@ func TestACancelIsNotTakenForARowsFailure(t *testing.T) {
 			return b.Add(&plan.Expand{Calls: []plan.SetCall{{Func: split.Func, Args: split.Args, Types: []sql.Type{split.Type}}}}, x)
 		},
 	} {
-		cause := sql.Errorf(sql.QueryCanceled, "the step took too long")
-		ctx, cancel := context.WithCancelCause(t.Context())
-		asked := 0
-		late := lateContext{ctx, func() {
-			asked++
-			if asked == 100 {
-				cancel(cause)
-			}
-		}}
-		result, err := firstStep(late, t, build, []row{{1, 100_000, 0}}, func(*changelog.Batch) { t.Errorf("%s: a row was emitted", name) })
-		cancel(nil)
-		if !errors.Is(err, cause) || len(result.Failures) > 0 || asked > 110 {
-			t.Errorf("%s: got %v and the failures %v, after %d checks", name, err, result.Failures, asked)
-		}
+		ctx := cancelledAfter(t, 100)
+		result, err := firstStep(ctx, t, build, []row{{1, 100_000, 0}}, func(*changelog.Batch) { t.Errorf("%s: a row was emitted", name) })
+		ctx.expectStopped(t, name, result, err)
 	}
 }
 
