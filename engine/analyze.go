@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -89,15 +89,15 @@ func (s *Session) analyzeRunning(ctx context.Context, a *analysis, named *parser
 		if err != nil {
 			return err
 		}
-		status, err := s.engine.core.Status(ctx)
+		all, err := s.engine.core.Status.Status()
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(status.Flows, func(f core.FlowStatus) bool { return f.Object.ID == o.ID })
+		i := slices.IndexFunc(all.Flows, func(f status.Flow) bool { return f.Object.ID == o.ID })
 		if i < 0 {
 			return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q has no operators that run in this server", o.Kind, o.Name)
 		}
-		return a.describe(ctx, status.Flows[i].Outline, status.Flows[i].Operators)
+		return a.describe(ctx, all.Flows[i].Outline, all.Flows[i].Operators)
 	})
 }
 

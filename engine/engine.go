@@ -11,7 +11,7 @@
 //
 // The parts are under internal:
 //
-//	core      the sequencer, which makes epochs and keeps them
+//	core      the database itself, which makes epochs and keeps them; its comment lists its parts
 //	names     finding objects, and checking the right to use them
 //	query     running plans over a snapshot and a transaction's own writes
 //	dml, ddl  changing rows and definitions
@@ -90,6 +90,8 @@ type Tuning struct {
 	CacheBytes int64
 	// CheckpointInterval is how much step time passes between checkpoints.
 	CheckpointInterval time.Duration
+	// StepTime is how long a step waits for a view. One that takes longer lags.
+	StepTime time.Duration
 	// DirtyBytes is how much changed state starts a checkpoint.
 	DirtyBytes int64
 	// IngestBytes is the size from which a checkpoint is written as sorted files.
@@ -178,6 +180,8 @@ func (o Options) core(files *os.Root) core.Options {
 		CheckpointInterval: o.CheckpointInterval,
 		DirtyBytes:         cmp.Or(o.DirtyBytes, share.dirty),
 		KeyBytes:           share.work,
+		SnapshotBytes:      share.snapshots,
+		StepTime:           o.StepTime,
 	}
 }
 

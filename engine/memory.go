@@ -17,12 +17,14 @@ type budget struct {
 	// work is what one operator of a view may hold for one key. As much is shared
 	// by the writes of all transactions and what queries hold outside their tables.
 	work int64
+	// snapshots is what old snapshots may keep alive of the rows that a checkpoint has written since.
+	snapshots int64
 }
 
 // maxDirty keeps checkpoints short however much memory there is.
 const maxDirty = 128 << 20
 
-// maxQueryBytes keeps a transaction's rows within what one batch can hold.
+// maxQueryBytes is the most that query_memory is by default.
 const maxQueryBytes = 4 << 30
 
 // codeBytes allows for the program itself and its threads, which Go's limit does not count.
@@ -30,12 +32,13 @@ const codeBytes = 64 << 20
 
 func newBudget(memory int64) budget {
 	return budget{
-		cache:   memory / 6,
-		blocks:  memory / 8,
-		dirty:   min(memory/20, maxDirty),
-		spill:   memory / 8,
-		scratch: memory / 8,
-		work:    memory / 4,
+		cache:     memory / 6,
+		blocks:    memory / 8,
+		dirty:     min(memory/20, maxDirty),
+		spill:     memory / 8,
+		scratch:   memory / 8,
+		work:      memory / 4,
+		snapshots: memory / 5,
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
@@ -46,7 +46,7 @@ type transaction struct {
 	// before is what a rollback restores. kept is what a commit leaves: the settings without SET LOCAL.
 	before, kept *settings.Values
 	// pinned is the epoch of REPEATABLE READ.
-	pinned     *core.Snapshot
+	pinned     *publish.Snapshot
 	writes     *txn.Buffer
 	savepoints []savepoint
 }
@@ -206,13 +206,13 @@ func (e *Engine) commit(ctx context.Context, writes *txn.Buffer) error {
 
 func (e *Engine) commitLocked(ctx context.Context, writes *txn.Buffer) error {
 	if changes := writes.Writes(); changes != nil {
-		return writes.Censor(e.core.Commit(ctx, changes))
+		return writes.Censor(e.core.Commits.Commit(ctx, changes))
 	}
 	return nil
 }
 
 // snapshot returns the epoch that the next statement reads. The caller releases it.
-func (s *Session) snapshot() (*core.Snapshot, error) {
+func (s *Session) snapshot() (*publish.Snapshot, error) {
 	if s.tx.pinned != nil {
 		s.tx.pinned.Retain()
 		return s.tx.pinned, nil
@@ -233,7 +233,7 @@ func (s *Session) newerCatalog() (*catalog.Catalog, error) {
 }
 
 // read notes that the transaction reads a snapshot, which REPEATABLE READ then keeps.
-func (t *transaction) read(snapshot *core.Snapshot) {
+func (t *transaction) read(snapshot *publish.Snapshot) {
 	t.queried = true
 	if t.pinned == nil && t.isolation == settings.RepeatableRead {
 		snapshot.Retain()

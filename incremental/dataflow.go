@@ -72,6 +72,10 @@ type Step struct {
 	Inputs     map[changelog.RelationID]Input
 	// Kept has the inputs of the plan.Kept leaves, by the node that each stands for.
 	Kept map[plan.NodeID]Input
+	// Workers, unless zero, is the most that this step uses.
+	Workers int
+	// Yield, unless nil, is called by the workers wherever they look for a cancel. It may keep them waiting.
+	Yield func()
 }
 
 // input returns what the step has for a leaf.
@@ -191,7 +195,7 @@ func (d *Dataflow) Advance(ctx context.Context, step Step, emit Emitter) (Result
 		}
 	}
 	d.emit, d.circuit.Env.Now = emit, step.Now
-	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush}, d.feeds, d.withHistories(step, d.more(step)))
+	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush, Workers: step.Workers, Yield: step.Yield}, d.feeds, d.withHistories(step, d.more(step)))
 	clear(d.feeds)
 	result := Result{Frontiers: d.frontiers.output, LeftOut: d.leftOut, Behind: d.behind.Behind}
 	d.emit, d.feeds, d.apart, d.leftOut, d.behind.Behind = nil, d.feeds[:0], nil, nil, Behind{}

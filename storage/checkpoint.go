@@ -34,6 +34,7 @@ func (s *Store) Cut(meta map[string][]byte) *Checkpoint {
 	for _, id := range s.last.dropped {
 		w.Deletes = append(w.Deletes, disk.PrefixSpan(disk.OwnerPrefix(uint32(id))))
 	}
+	meta = s.freezeSpools(w, meta)
 	var blobs disk.Changes
 	for _, name := range slices.Sorted(maps.Keys(meta)) {
 		blob := disk.Change{Key: []byte(name), Value: meta[name]}
@@ -43,6 +44,7 @@ func (s *Store) Cut(meta map[string][]byte) *Checkpoint {
 		blobs = append(blobs, blob)
 	}
 	w.Add([]byte(disk.MetaPrefix), blobs)
+	s.committingSpilled.Store(s.spilled.Load())
 	s.pool.Freeze(w)
 	for _, r := range s.relations {
 		r.freeze(w)
@@ -87,6 +89,8 @@ func (s *Store) settle() {
 	}
 	s.last = nil
 	s.committing.Store(0)
+	s.committingSpilled.Store(0)
+	s.Outdate()
 	s.pool.Settle(view)
 	for _, r := range s.relations {
 		r.settle()

@@ -12,9 +12,10 @@ import (
 type chunk struct {
 	key  []byte
 	size int64
-	// data is nil once the batch has moved to spill.
-	data  []byte
-	spill *disk.Spill
+	// data is nil once the batch has moved to spill, where it is under spillKey.
+	data     []byte
+	spill    *disk.Spill
+	spillKey []byte
 }
 
 func newChunk(b *changelog.Batch) chunk {
@@ -32,7 +33,7 @@ func (c chunk) load(spills *disk.View) ([]byte, error) {
 	}
 	cursor := c.spill.Cursor(spills)
 	defer cursor.Close()
-	data, err := readSpilled(cursor, c.key)
+	data, err := readSpilled(cursor, c.spillKey)
 	return append([]byte(nil), data...), err
 }
 
@@ -57,23 +58,27 @@ func spillChunks(spill *disk.Spill, chunks []chunk) (freed int64, err error) {
 		return 0, fmt.Errorf("spill rows: %w", err)
 	}
 	for i := range chunks {
-		chunks[i].data, chunks[i].spill = nil, spill
+		if c := &chunks[i]; c.spill == nil {
+			c.data, c.spill, c.spillKey = nil, spill, c.key
+		}
 	}
 	return freed, nil
 }
 
-// addChunks makes w write chunks, which are in memory or in the given spill.
-func addChunks(w *disk.Write, prefix []byte, chunks []chunk, spill *disk.Spill) {
-	stream := &chunkStream{chunks: chunks}
-	if spill != nil {
-		stream.spilled = w.Spilled(spill)
+// addChunks makes w write chunks.
+func addChunks(w *disk.Write, prefix []byte, chunks []chunk) {
+	stream := &chunkStream{chunks: chunks, spilled: map[*disk.Spill]*disk.Cursor{}}
+	for _, c := range chunks {
+		if c.spill != nil && stream.spilled[c.spill] == nil {
+			stream.spilled[c.spill] = w.Spilled(c.spill)
+		}
 	}
 	w.Sections = append(w.Sections, disk.Section{Prefix: prefix, Open: func() disk.Stream { return stream }})
 }
 
 type chunkStream struct {
 	chunks  []chunk
-	spilled *disk.Cursor
+	spilled map[*disk.Spill]*disk.Cursor
 	change  disk.Change
 }
 
@@ -84,7 +89,7 @@ func (s *chunkStream) Next() (_ *disk.Change, err error) {
 	c := s.chunks[0]
 	s.chunks, s.change = s.chunks[1:], disk.Change{Key: c.key, Value: c.data}
 	if c.spill != nil {
-		if s.change.Value, err = readSpilled(s.spilled, c.key); err != nil {
+		if s.change.Value, err = readSpilled(s.spilled[c.spill], c.spillKey); err != nil {
 			return nil, err
 		}
 	}

@@ -31,6 +31,8 @@ type harness struct {
 	workers int
 	// tight is an amount of dirty data that the subject soon passes.
 	tight int64
+	// undoable says that the step under way may be rolled back, and so must drop no table.
+	undoable bool
 
 	live subject
 	// durable is the model at the last commit, and pending at the cut after it.
@@ -80,7 +82,7 @@ func (h *harness) run(s subject) {
 	h.open()
 	h.live.open(h)
 	for range 60 {
-		h.live.step(h)
+		h.step()
 		h.store.Snapshot().Release()
 		switch n := h.IntN(20); {
 		case n < 8 && h.checkpoint == nil:
@@ -97,6 +99,30 @@ func (h *harness) run(s subject) {
 	}
 	h.live.verify(h)
 	check(h.store.Close())
+}
+
+// step makes a step. One of state tables may be undoable, or be made by a copy of the model and then rolled back.
+func (h *harness) step() {
+	state := h.store.State(1)
+	_, table := h.live.(*tableSubject)
+	_, bag := h.live.(*bagSubject)
+	h.undoable = (table || bag) && h.IntN(4) > 0
+	switch {
+	case !h.undoable:
+		h.live.step(h)
+	case h.IntN(2) == 0:
+		state.Begin()
+		h.live.step(h)
+		state.Commit()
+	default:
+		trial := h.live.clone()
+		trial.open(h)
+		state.Begin()
+		for range 1 + h.IntN(3) {
+			trial.step(h)
+		}
+		check(state.Rollback())
+	}
 }
 
 func (h *harness) open() {

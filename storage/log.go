@@ -33,6 +33,8 @@ type Log struct {
 	// spill takes the entries since the last cut, and frozenSpill has those before. Either may be nil.
 	spill, frozenSpill *disk.Spill
 	tab                tab
+	// spools lists those that untrimmed entries name, in order.
+	spools []loggedSpool
 	// end is the position after the last entry.
 	end uint64
 	// The view holds entries up to epoch stored; cut is the same for the last cut.
@@ -66,6 +68,7 @@ func (s *Store) Log(id changelog.RelationID) *Log {
 	if l == nil {
 		l = newLog(s, id)
 		l.load()
+		l.spools = s.spools.takeLogged(id)
 		s.logs[id] = l
 	}
 	l.placeholder = false
@@ -77,7 +80,7 @@ func (l *Log) load() {
 	defer c.Close()
 	if c.Seek(nil, nil, true) {
 		l.stored, l.end = parseLogKey(c.Key())
-		l.cut, l.end, l.startAfter = l.stored, l.end+uint64(len(c.Value())), maxEpoch
+		l.cut, l.end, l.startAfter = l.stored, l.end+entrySpan(c.Key(), c.Value()), maxEpoch
 	}
 	l.err = c.Err()
 }
@@ -94,8 +97,13 @@ func (l *Log) Append(epoch changelog.Epoch, b *changelog.Batch) {
 		return
 	}
 	c.key = binary.BigEndian.AppendUint64(epochKey(epoch), l.end)
-	l.entries, l.end = append(l.entries, c), l.end+uint64(c.size)
-	if l.tab.add(c.size+chunkOverhead, 0); l.tab.mustSpill() {
+	l.add(c)
+}
+
+func (l *Log) add(c chunk) {
+	l.entries, l.end = append(l.entries, c), l.end+entrySpan(c.key, c.data)
+	l.tab.add(c.size+chunkOverhead, 0)
+	if l.tab.mustSpill() {
 		l.spillEntries()
 	}
 }
@@ -122,6 +130,23 @@ func (l *Log) firstAfter(e changelog.Epoch) int {
 // the order of their appending. It may keep them. An error from yield ends the
 // read and is returned as it is.
 func (l *Log) Read(after, through changelog.Epoch, yield func(changelog.Epoch, *changelog.Batch) error) error {
+	return l.Entries(after, through, func(e LogEntry) error {
+		if e.Spool == nil {
+			return yield(e.Epoch, e.Batch)
+		}
+		return e.Spool.Read(func(b *changelog.Batch) error { return yield(e.Epoch, b) })
+	})
+}
+
+// A LogEntry is what one call of Append or AppendSpool has added. The spool stays open until the epoch is trimmed.
+type LogEntry struct {
+	Epoch changelog.Epoch
+	Batch *changelog.Batch
+	Spool *Spool
+}
+
+// Entries is Read that leaves spools whole.
+func (l *Log) Entries(after, through changelog.Epoch, yield func(LogEntry) error) error {
 	l.store.mu.Lock()
 	after = max(after, l.trimmed)
 	if after >= through || l.err != nil {
@@ -135,16 +160,25 @@ func (l *Log) Read(after, through changelog.Epoch, yield func(changelog.Epoch, *
 		spills = l.store.db.View()
 		defer spills.Release()
 	}
+	spools := l.retainSpools(after, through)
 	l.store.mu.Unlock()
 	defer view.Release()
+	defer releaseAll(spools)
 
 	give := func(key, data []byte) error {
 		epoch, _ := parseLogKey(key)
+		if namesSpool(key) {
+			spool := spools[spoolNamed(data)]
+			if spool == nil {
+				return disk.Damaged("a spool of epoch %d of log %x is missing", epoch, l.prefix)
+			}
+			return yield(LogEntry{Epoch: epoch, Spool: spool})
+		}
 		b, _, err := changelog.DecodeBatch(data)
 		if err != nil {
 			return disk.Damaged("epoch %d of log %x is damaged: %v", epoch, l.prefix, err)
 		}
-		return yield(epoch, b)
+		return yield(LogEntry{Epoch: epoch, Batch: b})
 	}
 	c := view.Cursor(l.prefix)
 	defer c.Close()
@@ -178,6 +212,7 @@ func (l *Log) Trim(through changelog.Epoch) {
 
 func (l *Log) trim(through changelog.Epoch) {
 	l.trimmed = max(l.trimmed, through)
+	l.trimSpools()
 	n := l.firstAfter(through)
 	for _, e := range l.entries[min(l.frozen, n):n] {
 		if size := e.size + chunkOverhead; e.spill == nil {
@@ -238,7 +273,7 @@ func (l *Log) freeze(w *disk.Write) {
 	l.cut, _ = parseLogKey(l.entries[l.frozen-1].key)
 	l.spill, l.frozenSpill = nil, l.spill
 	w.Bytes += l.tab.clear()
-	addChunks(w, l.prefix, slices.Clone(l.entries), l.frozenSpill)
+	addChunks(w, l.prefix, slices.Clone(l.entries))
 }
 
 func (l *Log) settle() {

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -38,6 +37,14 @@ func (l Layout) space() disk.Space {
 	}
 }
 
+// admits returns an error unless changes that are laid out as other are in the order and form of l.
+func (l Layout) admits(other Layout) error {
+	if (l.space() == disk.Segments) != (other.space() == disk.Segments) || !slices.Equal(l.Key, other.Key) {
+		return fmt.Errorf("changes that are laid out as %+v do not fit %+v", other, l)
+	}
+	return nil
+}
+
 // A version is a relation at one moment: what a view of the disk holds, plus
 // runs and spills, or segments. A published version never changes.
 type version struct {
@@ -69,8 +76,10 @@ type Relation struct {
 	pending bool
 	// spill takes the segments since the last cut, and frozenSpill has those before. Either may be nil.
 	spill, frozenSpill *disk.Spill
-	tab                tab
-	changed            bool
+	// adopted and frozenAdopted are likewise the spools whose parts the relation reads.
+	adopted, frozenAdopted []*Spool
+	tab                    tab
+	changed                bool
 }
 
 // Relation returns the relation of the given id, which starts empty. A
@@ -87,6 +96,7 @@ func (s *Store) Relation(id changelog.RelationID, layout Layout) (*Relation, err
 	} else if old := r.current.layout; old.space() != layout.space() || !slices.Equal(old.Key, layout.Key) {
 		return nil, fmt.Errorf("relation %d cannot change its key from %v to %v", id, old.Key, layout.Key)
 	}
+	s.Outdate()
 	r.current.layout = layout
 	r.publish()
 	return r, nil
@@ -133,6 +143,12 @@ func piece(b *changelog.Batch, from int) *changelog.Batch {
 
 var builders = sync.Pool{New: func() any { return new(delta.Builder) }}
 
+func buildRun(b *changelog.Batch, key []int) *delta.Run {
+	builder := builders.Get().(*delta.Builder)
+	defer builders.Put(builder)
+	return builder.Build(b, key)
+}
+
 func (r *Relation) apply(b *changelog.Batch) error {
 	var rows int64
 	for _, weight := range b.Weights {
@@ -141,15 +157,12 @@ func (r *Relation) apply(b *changelog.Batch) error {
 	layout := &r.current.layout
 	if layout.space() == disk.Segments {
 		if b.Retracts() {
-			return errors.New("a row is retracted from an append-only relation")
+			return errAppendOnly
 		}
 		r.addSegment(newChunk(b), rows)
 		return r.relieve()
 	}
-	builder := builders.Get().(*delta.Builder)
-	run := builder.Build(b, layout.Key)
-	builders.Put(builder)
-	r.addRun(run, rows)
+	r.addRun(buildRun(b, layout.Key), rows)
 	return r.relieve()
 }
 
@@ -232,16 +245,15 @@ func (r *Relation) absorb() {
 // Passed returns the rows of b that lie behind a scan's resume point. b holds
 // changes made after the snapshot that gave that point, and a later snapshot's
 // scan from there will see the effect of all its other rows.
-func (r *Relation) Passed(b *changelog.Batch, resume []byte) []int32 {
-	layout := r.current.layout
-	if layout.space() == disk.Segments {
+func (l Layout) Passed(b *changelog.Batch, resume []byte) []int32 {
+	if l.space() == disk.Segments {
 		return nil
 	}
 	var rows []int32
 	var position []byte
 	for i := range b.Len() {
-		position = changelog.AppendKey(position[:0], b, layout.Key, i)
-		if !layout.Unique {
+		position = changelog.AppendKey(position[:0], b, l.Key, i)
+		if !l.Unique {
 			position = changelog.AppendRow(position, b.Columns, i)
 		}
 		if string(position) < string(resume) {

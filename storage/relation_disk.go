@@ -72,11 +72,12 @@ func (r *Relation) freeze(w *disk.Write) {
 	v := r.current
 	r.frozen, r.pending = v, true
 	r.spill, r.frozenSpill = nil, r.spill
+	r.adopted, r.frozenAdopted = nil, r.adopted
 	w.Bytes += size
 	count := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(v.rows)), v.serial)
 	w.Add(disk.Count.Prefix(uint32(v.id)), disk.Changes{{Value: count}})
 	if v.layout.space() == disk.Segments {
-		addChunks(w, v.prefix(), v.segments, r.frozenSpill)
+		addChunks(w, v.prefix(), v.segments)
 		return
 	}
 	sources := delta.Ranges(v.runs, nil, nil)
@@ -108,6 +109,8 @@ func (r *Relation) settle() {
 	v.segments = slices.Clone(v.segments[len(r.frozen.segments):])
 	r.discard(r.frozen.spills...)
 	r.discard(r.frozenSpill)
+	r.releaseSpools(r.frozenAdopted)
+	r.frozenAdopted = nil
 	r.frozen, r.frozenSpill, r.pending = version{}, nil, false
 	r.publish()
 }
@@ -117,4 +120,40 @@ func (r *Relation) release() {
 	r.tab.clear()
 	r.discard(r.current.spills...)
 	r.discard(r.spill, r.frozenSpill)
+	r.releaseSpools(slices.Concat(r.adopted, r.frozenAdopted))
+}
+
+// Adopt is Apply for the changes in a spool of the relation's layout. It reads and copies none of them.
+// The spool takes no more, and the caller keeps its reference.
+func (r *Relation) Adopt(s *Spool) error {
+	if err := r.current.layout.admits(s.Layout); err != nil {
+		return fmt.Errorf("write relation %d: %w", r.current.id, err)
+	}
+	r.mu.Lock()
+	v := &r.current
+	r.grow(s.Rows, s.memory)
+	r.fresh = append(r.fresh, s.runs...)
+	for _, c := range s.chunks {
+		c.key = binary.BigEndian.AppendUint64(nil, v.serial)
+		v.segments, v.serial = append(v.segments, c), v.serial+1
+	}
+	if len(s.parts) > 0 {
+		s.Retain()
+		r.adopted = append(r.adopted, s)
+		r.store.relationSpills.Add(1)
+		r.tab.add(0, s.Bytes-s.memory)
+	}
+	if v.layout.space() != disk.Segments {
+		v.spills = append(slices.Clip(v.spills), s.parts...)
+		r.store.relationSpills.Add(int64(len(s.parts)))
+	}
+	r.mu.Unlock()
+	return r.relieve()
+}
+
+func (r *Relation) releaseSpools(spools []*Spool) {
+	for _, s := range spools {
+		r.store.relationSpills.Add(-1)
+		s.Release()
+	}
 }

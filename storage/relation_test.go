@@ -11,7 +11,6 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
-	"github.com/weirdb/weir/storage/simdisk"
 )
 
 var rowTypes = []sql.Type{sql.Int8.Type(), sql.Text.Type()}
@@ -112,7 +111,7 @@ func (s *relationSubject) step(h *harness) {
 	var workers sync.WaitGroup
 	for _, b := range s.changes(h) {
 		workers.Go(func() { check(s.relation.Apply(b)) })
-		check(s.copied.addBatch(b.Select(s.relation.Passed(b, s.resume))))
+		check(s.copied.addBatch(b.Select(s.layout.Passed(b, s.resume))))
 	}
 	workers.Wait()
 	after := h.store.Snapshot()
@@ -204,32 +203,6 @@ func TestRelationGainsAColumn(t *testing.T) {
 		if got.Len() != 1 || got.Columns[0].Words[0] != 7 || got.Columns[1] != nil || !got.Columns[2].IsNull(0) {
 			t.Errorf("%+v: read %v", layout, got.Row(0))
 		}
-	}
-}
-
-func TestSpoolGivesNetChangesRetractionsFirst(t *testing.T) {
-	store := must(storage.Open(storage.Options{Dir: "data", FS: simdisk.New(0), SpillBytes: 8 << 10, Logger: quiet()}))
-	defer store.Close()
-	r, spool, want := rand.New(rand.NewPCG(1, 1)), store.NewSpool(rowTypes, false), multiset{}
-	for range 2000 {
-		b := batchOf(row{id: r.Int64N(500)}, pick[int64](r, -1, 1))
-		check(want.addBatch(b))
-		check(spool.Add(b))
-	}
-	for range 2 {
-		got := multiset{}
-		var weights []int64
-		check(spool.Read(func(b *changelog.Batch) error {
-			weights = append(weights, b.Weights...)
-			return got.addBatch(b)
-		}))
-		bySign := func(a, b int64) int { return cmp.Compare(a>>63, b>>63) }
-		if !maps.Equal(got, want) || len(weights) != len(want) || !slices.IsSortedFunc(weights, bySign) {
-			t.Fatalf("read %d changes of %d rows, with weights %v", len(weights), len(want), weights)
-		}
-	}
-	if spool.Close(); store.DirtyBytes() != 0 {
-		t.Errorf("%d bytes are dirty after Close", store.DirtyBytes())
 	}
 }
 

@@ -52,6 +52,9 @@ func (r *reading) read() (resume []byte, err error) {
 	return resume, err
 }
 
+// eitherSign is the sign of a reading that takes all weights, negative ones too.
+const eitherSign = 2
+
 // A reading is a scan under way.
 type reading struct {
 	*version
@@ -129,7 +132,7 @@ func (r *reading) readItems() (resume []byte, err error) {
 			}
 			return resume, nil
 		}
-		if item.Weight*r.sign < 0 {
+		if r.sign != eitherSign && item.Weight*r.sign < 0 {
 			continue
 		}
 		if r.sign != 0 {

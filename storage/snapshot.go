@@ -38,7 +38,30 @@ func (s *Store) Snapshot() *Snapshot {
 	return snapshot
 }
 
+// Latest returns the relations as they are now, without a reference. It takes a new snapshot only if they
+// have changed, or after Outdate. The result is valid until the next call that does.
+func (s *Store) Latest() *Snapshot {
+	if s.latest != nil && len(s.changed) > 0 {
+		s.Outdate()
+	}
+	if s.latest == nil {
+		s.latest = s.Snapshot()
+	}
+	return s.latest
+}
+
+// Outdate makes the next call of Latest take a snapshot, and so unpin and evict.
+func (s *Store) Outdate() {
+	if s.latest != nil {
+		s.latest.Release()
+		s.latest = nil
+	}
+}
+
 func (s *Store) publish() {
+	if len(s.changed) > 0 {
+		s.Outdate()
+	}
 	for _, r := range s.changed {
 		if s.relations[r.current.id] == r {
 			r.publish()
@@ -53,6 +76,10 @@ func (s *Snapshot) Retain() {
 	s.view.Retain()
 	s.spills.Retain()
 }
+
+// Disk returns a snapshot that shares s's references to the disk, and has no relations. Through it
+// they can be released without keeping the rows in memory alive.
+func (s *Snapshot) Disk() Snapshot { return Snapshot{view: s.view, spills: s.spills} }
 
 // Release drops a reference. The last one frees the disk space that only the snapshot held.
 func (s *Snapshot) Release() {

@@ -32,7 +32,7 @@ func (s *Store) DiskBytes(id changelog.RelationID) (int64, error) {
 // on would fill the disk, and so would its replay. Any goroutine may call it.
 func (s *Store) Fits() error {
 	usage, err := s.options.FS.GetDiskUsage(s.options.Dir)
-	if needed := 2*s.DirtyBytes() + s.committing.Load(); err == nil && needed > int64(usage.AvailBytes) {
+	if needed := 2*(s.DirtyBytes()+s.pool.LentBytes()+s.spools.unsealed.Load()) + s.committing.Load(); err == nil && needed > int64(usage.AvailBytes) {
 		return sql.Errorf(sql.InsufficientResources, "the changes of one step do not fit on the disk that holds %s", s.options.Dir)
 	}
 	return nil

@@ -28,6 +28,9 @@ type (
 	Usage = state.Usage
 )
 
+// ErrTooLarge fails a step that State.Begin began, once it has changed more than memory may hold.
+var ErrTooLarge = state.ErrTooLarge
+
 // GroupTables is the number of tables that State.DropGroup drops together.
 const GroupTables = state.GroupTables
 

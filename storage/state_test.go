@@ -79,6 +79,9 @@ func (s *tableSubject) step(h *harness) {
 		}
 		maps.DeleteFunc(s.model, func(key, _ string) bool { return key < string(keyOf(s.floor)) })
 	case 4:
+		if h.undoable {
+			return
+		}
 		if h.IntN(2) == 0 {
 			h.store.Drop(1)
 		} else {

@@ -10,13 +10,15 @@
 //	relation_disk.go  their way to a spill and a checkpoint
 //	snapshot.go    consistent reads of those; scan.go has the scans, and find.go the lookups
 //	log.go         deltas kept for sinks and subscriptions
-//	spool.go       a step's output when it is too large for memory
+//	spool.go       a change that is too large for memory; spools.go keeps those across a restart
+//	log_spools.go  a log's entries for such changes
+//	pinned.go      the memory that old snapshots hold
 //	tempfile.go    batches that a session has no memory for
 //	checkpoint.go  cutting and committing
 //	space.go       the reserve of disk space
 //	backup.go      backing up and restoring
 //
-// One goroutine, the sequencer, calls the Store's methods, and only between
+// One goroutine, the engine's loop, calls the Store's methods, and only between
 // steps, unless a method says otherwise.
 package storage
 
@@ -103,10 +105,13 @@ type Store struct {
 	pool    *state.Pool
 	scratch *state.Pool
 	space   spaceGauge
+	spools  spools
 
 	relations map[changelog.RelationID]*Relation
 	// versions is what the next snapshot shows. Cloning it copies nothing.
 	versions *btreemap.BTreeMap[changelog.RelationID, *version]
+	// latest, unless nil, is what Latest returns.
+	latest *Snapshot
 	// dropped holds the owners that the next checkpoint deletes.
 	dropped []changelog.RelationID
 	// last is the checkpoint that has been cut and not yet settled.
@@ -115,8 +120,8 @@ type Store struct {
 	dirty, spilled atomic.Int64
 	// relationSpills counts the spills that a snapshot may have to read.
 	relationSpills atomic.Int64
-	// committing is the size of last.
-	committing atomic.Int64
+	// committing is the size of last, and committingSpilled that of its rows which are not in memory.
+	committing, committingSpilled atomic.Int64
 
 	mu sync.Mutex
 	// view shows the last settled checkpoint.
@@ -152,6 +157,9 @@ func open(o Options) (*Store, error) {
 	}
 	s.pool = state.NewPool(view, state.Config{CacheBytes: o.CacheBytes, SpillBytes: o.SpillBytes, DB: db, Room: s.Fits})
 	s.scratch = state.NewPool(nil, state.Config{CacheBytes: o.ScratchBytes / 2, SpillBytes: o.ScratchBytes / 2, DB: db, Room: s.Room})
+	if err := s.loadSpools(); err != nil {
+		return nil, fmt.Errorf("open data folder %s: %w", o.Dir, errors.Join(err, s.Close()))
+	}
 	return s, nil
 }
 
@@ -179,6 +187,7 @@ func openDB(o Options) (*disk.DB, error) {
 // Close closes the folder and loses what no checkpoint holds. Every snapshot
 // must have been released, and no commit may be running.
 func (s *Store) Close() error {
+	s.Outdate()
 	s.pool.Close()
 	if s.last != nil {
 		if view := s.last.view.Load(); view != nil {
@@ -216,12 +225,16 @@ func (s *Store) Scratch() *State { return s.scratch.Scratch() }
 // goroutine may call it.
 func (s *Store) DirtyBytes() int64 { return s.dirty.Load() + s.spilled.Load() + s.pool.DirtyBytes() }
 
+// SpilledBytes returns the size of the changed rows that were too many for memory, and that no committed checkpoint holds yet.
+func (s *Store) SpilledBytes() int64 { return s.spilled.Load() + s.committingSpilled.Load() }
+
 // StateBytes returns the memory that operators' tables hold.
 func (s *Store) StateBytes() int64 { return s.pool.Bytes() }
 
 // Drop removes an owner's state, rows and log: at once from new handles and
 // snapshots, and from the disk with the next checkpoint. The id may be used again.
 func (s *Store) Drop(id changelog.RelationID) {
+	s.Outdate()
 	s.pool.Drop(uint32(id))
 	s.dropped = append(s.dropped, id)
 	s.versions.Delete(id)
@@ -234,6 +247,9 @@ func (s *Store) Drop(id changelog.RelationID) {
 	if l := s.logs[id]; l != nil {
 		l.trim(maxEpoch)
 		l.settle()
+	}
+	for _, logged := range s.spools.takeLogged(id) {
+		logged.spool.Release()
 	}
 	s.logs[id] = newLog(s, id)
 }

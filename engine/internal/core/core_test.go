@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/systable"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -126,7 +127,7 @@ func TestLaterDependantOfASourceGetsEachMessageOnce(t *testing.T) {
 		r.drop("second")
 		r.mustBuild(r.view("third", "s", false))
 		r.expect("third", want)
-		letters, err := r.read(DeadLetters, 0)
+		letters, err := r.read(systable.DeadLetters, 0)
 		if r.must(err); !maps.Equal(letters, bag{fmt.Sprint(r.find("s").ID): 3}) {
 			t.Fatalf("seed %d: dead letters %v, want 3", seed, letters)
 		}
@@ -154,14 +155,14 @@ func TestCancelledBuildLeavesNothing(t *testing.T) {
 	r.appendFile("s", "{\"k\":1,\"v\":0}\n")
 	r.create(fileSource("s", pairColumns))
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := r.Build(ctx, r.view("v", "s", true), r.catalog(), func(*catalog.Catalog) ([]Write, error) {
+	_, err := r.Builds.Build(ctx, r.view("v", "s", true), r.catalog(), func(*catalog.Catalog) error {
 		cancel()
-		return nil, nil
+		return nil
 	})
 	if !errors.Is(err, context.Canceled) || r.find("v") != nil {
 		t.Fatalf("got %v and view %v", err, r.find("v"))
 	}
-	if failures, _ := r.read(ViewErrors, 0); len(failures) > 0 {
+	if failures, _ := r.read(systable.ViewErrors, 0); len(failures) > 0 {
 		t.Fatalf("failures left: %v", failures)
 	}
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	_ "github.com/weirdb/weir/connector/builtin"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -32,7 +34,7 @@ type rig struct {
 	tune  Options
 }
 
-var pairColumns = []catalog.Column{column("k", sql.Int8), column("v", sql.Int8)}
+var pairColumns = []catalog.Column{{Name: "k", Type: sql.Int8.Type()}, {Name: "v", Type: sql.Int8.Type()}}
 
 func newRig(t *testing.T, tune Options) *rig {
 	r := &rig{t: t, fs: vfs.NewCrashableMem(), files: t.TempDir(), tune: tune}
@@ -83,7 +85,7 @@ func (r *rig) find(name string) *catalog.Object { return r.catalog().Find("", na
 
 func (r *rig) create(obj *catalog.Object) {
 	r.t.Helper()
-	r.must(r.Define(r.t.Context(), func(next *catalog.Catalog) ([]Write, error) {
+	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) ([]commit.Write, error) {
 		obj.ID = next.NewID()
 		next.Put(obj)
 		return nil, nil
@@ -92,7 +94,7 @@ func (r *rig) create(obj *catalog.Object) {
 
 func (r *rig) drop(name string) {
 	r.t.Helper()
-	r.must(r.Define(r.t.Context(), func(next *catalog.Catalog) ([]Write, error) {
+	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) ([]commit.Write, error) {
 		next.Remove(next.Find("", name).ID)
 		return nil, nil
 	}))
@@ -136,7 +138,7 @@ func (r *rig) view(name, from string, quotient bool) *catalog.Object {
 }
 
 func (r *rig) build(obj *catalog.Object) ([]*sql.Error, error) {
-	return r.Build(r.t.Context(), obj, r.catalog(), nil)
+	return r.Builds.Build(r.t.Context(), obj, r.catalog(), nil)
 }
 
 func (r *rig) mustBuild(obj *catalog.Object) {
@@ -154,7 +156,7 @@ func (r *rig) commit(table string, changes ...edit) error {
 	for _, c := range changes {
 		b.AppendValues(c[0], sql.WordValue(c[1]), sql.WordValue(c[2]))
 	}
-	return r.Commit(r.t.Context(), []Write{{Table: obj, Rows: []*changelog.Batch{b}}})
+	return r.Commits.Commit(r.t.Context(), []commit.Write{{Table: obj, Rows: []*changelog.Batch{b}}})
 }
 
 // A bag gives the weight of each row, written as its values with spaces between.
@@ -165,7 +167,7 @@ func (r *rig) read(obj *catalog.Object, columns ...int) (bag, error) {
 	r.must(err)
 	defer snapshot.Release()
 	rows := bag{}
-	return rows, snapshot.Scan(r.t.Context(), obj, Read{}, func(b *changelog.Batch) error {
+	add := func(b *changelog.Batch) error {
 		for i, w := range b.Weights {
 			var values []string
 			for _, c := range columns {
@@ -174,7 +176,11 @@ func (r *rig) read(obj *catalog.Object, columns ...int) (bag, error) {
 			rows[strings.Join(values, " ")] += w
 		}
 		return nil
-	})
+	}
+	if obj.Kind == catalog.Source {
+		return rows, r.Sources.Scan(r.t.Context(), snapshot, obj, nil, nil, add)
+	}
+	return rows, snapshot.Scan(r.t.Context(), obj, publish.Read{}, add)
 }
 
 func (r *rig) expect(name string, want bag) {

@@ -60,7 +60,7 @@ func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 		return err
 	})
 	if err == nil && s.Changes[0] == parser.Change(parser.Resume{FromEarliest: true}) {
-		return r.Core.SkipLost(ctx, a.new.ID)
+		return r.Core.Sources.SkipLost(ctx, a.new.ID)
 	}
 	return err
 }
@@ -77,7 +77,7 @@ func (r *Runner) restart(ctx context.Context, s *parser.Alter) error {
 	if rebuild {
 		return r.rebuild(ctx, o)
 	}
-	warnings, err := r.Core.Resync(ctx, o, r.Snapshot.Catalog)
+	warnings, err := r.Core.Sinks.Resync(ctx, o, r.Snapshot.Catalog)
 	r.warn(warnings)
 	return err
 }
@@ -153,6 +153,9 @@ func (a *alteration) apply(change parser.Change) (err error) {
 	case parser.Pause:
 		return a.pause(true)
 	case parser.Resume:
+		if c.FromEarliest && a.new.Connector == nil {
+			return sql.Errorf(sql.WrongObjectType, "%s has no connector to resume from the earliest message", describe(a.new))
+		}
 		return a.pause(false)
 	case parser.Swap:
 		return a.swap(c.With)
@@ -164,7 +167,7 @@ func (a *alteration) apply(change parser.Change) (err error) {
 }
 
 func (a *alteration) pause(paused bool) error {
-	if a.new.Connector == nil {
+	if a.new.Connector == nil && a.new.Kind != catalog.MaterializedView {
 		return sql.Errorf(sql.WrongObjectType, "%s has no connector to pause or resume", describe(a.new))
 	}
 	a.new.Paused = paused

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
@@ -134,7 +134,7 @@ type editor struct {
 	names.Resolver
 	env *function.Env
 	// writes land in the same epoch as the change.
-	writes  []core.Write
+	writes  []commit.Write
 	notices []*sql.Error
 }
 
@@ -148,16 +148,16 @@ func (r *Runner) draft() *editor { return r.editor(r.Snapshot.Catalog.Clone()) }
 // edit applies f to the newest catalog.
 func (r *Runner) edit(ctx context.Context, f func(*editor) error) error {
 	var notices []*sql.Error
-	err := r.Core.Define(ctx, r.asEdit(f, &notices))
+	err := r.Core.Commits.Define(ctx, r.asEdit(f, &notices))
 	if err == nil {
 		r.tell(notices)
 	}
 	return err
 }
 
-func (r *Runner) asEdit(f func(*editor) error, notices *[]*sql.Error) core.Edit {
-	return func(next *catalog.Catalog) (writes []core.Write, err error) {
-		// This runs on the sequencer, where a panic would end more than the statement.
+func (r *Runner) asEdit(f func(*editor) error, notices *[]*sql.Error) commit.Edit {
+	return func(next *catalog.Catalog) (writes []commit.Write, err error) {
+		// This runs on the engine's loop, where a panic would end more than the statement.
 		defer func() {
 			if p := recover(); p != nil {
 				err = sql.Errorf(sql.InternalError, "internal error: %v", p)

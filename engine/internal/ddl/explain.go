@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -36,7 +36,7 @@ func (r *Runner) ExplainReplacement(ctx context.Context, s *parser.CreateView) (
 	}
 	remarks, counts := make([]string, len(whole.Nodes)), map[string]int{}
 	for id := range whole.Nodes {
-		if len(whole.Storage(plan.NodeID(id))) > 0 {
+		if whole.Stateful(plan.NodeID(id)) {
 			remarks[id] = either(g != nil && g.Origins[id].Kept, "state is kept", "state is rebuilt")
 			counts[remarks[id]]++
 		}
@@ -57,7 +57,7 @@ func (r *Runner) ExplainReplacement(ctx context.Context, s *parser.CreateView) (
 }
 
 // explainReads says which inputs the operators that must be filled read again, and what is gone from them.
-func (r *Runner) explainReads(ctx context.Context, replacement core.Replacement, growth *plan.Plan) (lines []string, _ error) {
+func (r *Runner) explainReads(ctx context.Context, replacement build.Replacement, growth *plan.Plan) (lines []string, _ error) {
 	tell := func(lost []*sql.Error, err error) error {
 		for _, l := range lost {
 			lines = append(lines, either(replacement.PartialHistory, "Incomplete: ", "Impossible: ")+l.Message)
@@ -67,14 +67,14 @@ func (r *Runner) explainReads(ctx context.Context, replacement core.Replacement,
 	for _, id := range slices.Sorted(maps.Keys(growth.Reads())) {
 		input := r.Names.Get(id)
 		lines = append(lines, fmt.Sprintf("Reads all of %s %s", input.Kind, input.Name))
-		if err := tell(r.Snapshot.Lost(ctx, input)); err != nil {
+		if err := tell(r.Core.Builds.Lost(ctx, r.Snapshot, input)); err != nil {
 			return nil, err
 		}
 	}
 	if lines == nil {
 		lines = []string{"Reads no input again"}
 	}
-	if err := tell(r.Snapshot.Forgotten(replacement)); err != nil {
+	if err := tell(build.Forgotten(r.Snapshot, replacement)); err != nil {
 		return nil, err
 	}
 	return lines, nil

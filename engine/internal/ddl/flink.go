@@ -116,7 +116,7 @@ func (r *Runner) createOnFlink(ctx context.Context, v *catalog.Object, s *parser
 // checkTopics warns of the topics that have lost their start. It refuses a table's, since the job would miss rows that the table has.
 func (r *Runner) checkTopics(ctx context.Context, v *catalog.Object, inputs []*catalog.Object) error {
 	for _, input := range inputs {
-		lost, err := r.Snapshot.LostUpstream(ctx, input)
+		lost, err := r.Core.Sources.Lost(ctx, r.Snapshot, input)
 		if err != nil {
 			return err
 		}

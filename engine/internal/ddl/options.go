@@ -49,7 +49,7 @@ var options = map[string]option{
 	jobs.OptionEngine:      {views, oneOf("local", "flink"), false},
 	jobs.OptionParallelism: {views, parallelism, true},
 	jobs.OptionInterval:    {views, checkpointInterval, false},
-	policy.MaxBacklog:      {sinks, size, true},
+	policy.MaxBacklog:      {flows, size, true},
 	policy.Snapshot:        {sinks, boolean, false},
 
 	// PostgreSQL's storage hints have no effect.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -19,10 +19,10 @@ const keepOption = "keep_state"
 
 // planReplacement plans CREATE OR REPLACE MATERIALIZED VIEW over a view that exists.
 // It also says why no state is kept, if the queries are not the reason.
-func (r *Runner) planReplacement(s *parser.CreateView) (_ core.Replacement, obstacle string, _ error) {
+func (r *Runner) planReplacement(s *parser.CreateView) (_ build.Replacement, obstacle string, _ error) {
 	old, err := r.editor(r.Snapshot.Catalog).owned(parser.MaterializedView, s.Name, false)
 	if err != nil {
-		return core.Replacement{}, "", err
+		return build.Replacement{}, "", err
 	}
 	v := &catalog.Object{Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Definition: s.Text()}
 	if err = setOptions(v, s.Options); err == nil {
@@ -36,13 +36,13 @@ func (r *Runner) planReplacement(s *parser.CreateView) (_ core.Replacement, obst
 	}
 	replacement := r.replacement(old, v)
 	if obstacle = keepOption + " is false"; err == nil && v.Options[keepOption] != "false" {
-		replacement.Graft, obstacle, err = r.Snapshot.Graft(old, v)
+		replacement.Graft, obstacle, err = build.Graft(r.Snapshot, old, v)
 	}
 	return replacement, obstacle, err
 }
 
-func (r *Runner) replacement(old, next *catalog.Object) core.Replacement {
-	return core.Replacement{Old: old, New: next, Planned: r.Snapshot.Catalog, PartialHistory: next.Options[historyOption] == "available"}
+func (r *Runner) replacement(old, next *catalog.Object) build.Replacement {
+	return build.Replacement{Old: old, New: next, Planned: r.Snapshot.Catalog, PartialHistory: next.Options[historyOption] == "available"}
 }
 
 // checkColumnsKept refuses a definition that does not start with the old one's columns, as PostgreSQL does for a plain view.
@@ -81,8 +81,8 @@ func (r *Runner) rebuild(ctx context.Context, view *catalog.Object) error {
 	return err
 }
 
-func (r *Runner) replace(ctx context.Context, replacement core.Replacement) error {
-	warnings, err := r.Core.Replace(ctx, replacement)
+func (r *Runner) replace(ctx context.Context, replacement build.Replacement) error {
+	warnings, err := r.Core.Builds.Replace(ctx, replacement)
 	r.warn(warnings)
 	return err
 }

@@ -43,7 +43,7 @@ func (r *Runner) takeOver(ctx context.Context, inexact bool, f func(*editor) ([]
 		sinks, err = f(e)
 		return err
 	}, &notices)
-	takeover, err := r.Core.TakeOver(ctx, inexact, func(next *catalog.Catalog) ([]catalog.ID, error) {
+	takeover, err := r.Core.Sinks.TakeOver(ctx, inexact, func(next *catalog.Catalog) ([]catalog.ID, error) {
 		_, err := edit(next)
 		return sinks, err
 	})
@@ -51,7 +51,7 @@ func (r *Runner) takeOver(ctx context.Context, inexact bool, f func(*editor) ([]
 		return err
 	}
 	r.tell(notices)
-	warnings, err := r.Core.AwaitTakeover(ctx, takeover)
+	warnings, err := r.Core.Sinks.AwaitTakeover(ctx, takeover)
 	r.warn(warnings)
 	return err
 }

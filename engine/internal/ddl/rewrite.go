@@ -6,8 +6,8 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/dml"
+	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -93,6 +93,9 @@ func (r *Runner) addKey(ctx context.Context, s *parser.Alter, a *alteration) err
 
 // rewrite lands an alteration together with the rows that it changes, or with all rows if the table moves.
 func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, move bool) error {
+	if err := r.Snapshot.Readable(ctx, a.old); err != nil {
+		return err
+	}
 	if len(a.fills) > 0 && !move && a.new.AppendOnly && !a.movable() && r.Snapshot.Count(a.old) > 0 {
 		return sql.Unsupported("filling a new column of an append-only table that has a watermark or dependants").
 			WithHint("Add the column without a default, then SET DEFAULT.")
@@ -132,6 +135,7 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 			}
 			final.relocate()
 		}
+		write.Read = r.Snapshot.Epoch
 		e.writes = writesTo(final.new, write)
 		return nil
 	})
@@ -162,7 +166,7 @@ func (a *alteration) relocate() {
 
 // convertAll checks each stored row as the alteration leaves it, and passes it to yield in both forms.
 func (r *Runner) convertAll(ctx context.Context, a *alteration, yield func(before, after *changelog.Batch) error) error {
-	return r.Snapshot.Scan(ctx, a.old, core.Read{}, func(stored *changelog.Batch) error {
+	return r.Snapshot.Scan(ctx, a.old, publish.Read{}, func(stored *changelog.Batch) error {
 		before := stored.Clone()
 		for _, c := range a.new.Columns[len(a.old.Columns):] {
 			before.Columns = append(before.Columns, nulls(c.Type, before.Len()))

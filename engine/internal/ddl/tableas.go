@@ -7,7 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -89,7 +89,7 @@ func (r *Runner) rowIDs(n int) *sql.Vector {
 }
 
 // writesTo returns a write that was made for the draft of a table as the writes of the edit that defines it.
-func writesTo(table *catalog.Object, write core.Write) []core.Write {
+func writesTo(table *catalog.Object, write commit.Write) []commit.Write {
 	write.Table = table
-	return []core.Write{write}
+	return []commit.Write{write}
 }

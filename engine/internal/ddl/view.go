@@ -97,7 +97,7 @@ func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query, columns []
 // build fills a new view, sink or index and adds it to the catalog. also, unless nil, edits the catalog in the same epoch.
 func (r *Runner) build(ctx context.Context, o *catalog.Object, also func(*editor) error) error {
 	var notices []*sql.Error
-	warnings, err := r.Core.Build(ctx, o, r.Snapshot.Catalog, r.asEdit(func(e *editor) error {
+	edit := r.asEdit(func(e *editor) error {
 		// The schema or the owner may have been dropped meanwhile.
 		if _, err := e.Schema(o.Schema); err != nil {
 			return err
@@ -106,7 +106,11 @@ func (r *Runner) build(ctx context.Context, o *catalog.Object, also func(*editor
 			return err
 		}
 		return also(e)
-	}, &notices))
+	}, &notices)
+	warnings, err := r.Core.Builds.Build(ctx, o, r.Snapshot.Catalog, func(next *catalog.Catalog) error {
+		_, err := edit(next)
+		return err
+	})
 	r.tell(notices)
 	r.warn(warnings)
 	return err

@@ -26,7 +26,7 @@ func Truncate(ctx context.Context, scope *query.Scope, names []parser.Name, alon
 		tables = append(tables, table)
 	}
 	if alone {
-		return tables, scope.Core.Truncate(ctx, tables)
+		return tables, scope.Core.Commits.Truncate(ctx, tables)
 	}
 	for _, table := range tables {
 		w, err := NewWriter(scope, table, false)

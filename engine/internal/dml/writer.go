@@ -7,7 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
@@ -112,7 +112,7 @@ func (w *Writer) storeUnique(ctx context.Context, b *changelog.Batch, row int, k
 			return err
 		}
 		if holder.row != nil {
-			return w.scope.Writes.Censor(core.DuplicateKey(key, b, row))
+			return w.scope.Writes.Censor(commit.DuplicateKey(key, b, row))
 		}
 	}
 	return w.log.Append(b, row, row+1, 1)
@@ -160,7 +160,7 @@ func (w *Writer) holder(ctx context.Context, key *catalog.Object, b *changelog.B
 	if position >= 0 {
 		return keyHolder{row: w.found, byStatement: position >= w.start}, nil
 	}
-	err = w.scope.Snapshot.Get(key, w.key, w.found)
+	err = w.scope.Snapshot.Get(ctx, key, w.key, w.found)
 	if err != nil || w.found.Len() == 0 {
 		return keyHolder{}, err
 	}

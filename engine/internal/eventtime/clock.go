@@ -10,6 +10,7 @@
 //
 //	clock.go  the watermarks of a relation and its partitions
 //	judge.go  how rows move them
+//	object.go what an object's definition says of its time
 //	idle.go   when a silent partition or relation stops holding others back
 package eventtime
 
@@ -33,7 +34,7 @@ type Clock struct {
 	// Watermark is the least of the partitions' that are not idle. It never goes back.
 	Watermark  int64                `json:"watermark"`
 	Partitions map[int32]*Partition `json:"partitions,omitempty"`
-	// Late counts the rows that views have left out, once for each view.
+	// Late is where format 1 counted the rows that views had left out.
 	Late int64 `json:"late,omitempty"`
 	Activity
 }
@@ -84,6 +85,16 @@ func (p *Partition) Reached() int64 {
 
 // NewClock returns the clock of a relation that has had no row.
 func NewClock() *Clock { return &Clock{Watermark: None, Partitions: map[int32]*Partition{}} }
+
+// Clone returns a copy of c.
+func (c *Clock) Clone() *Clock {
+	clone := *c
+	clone.Woke, clone.Partitions = maps.Clone(c.Woke), make(map[int32]*Partition, len(c.Partitions))
+	for number, p := range c.Partitions {
+		clone.Partitions[number] = new(*p)
+	}
+	return &clone
+}
 
 // Rewound returns the clock for reading c's source again from its start.
 func (c *Clock) Rewound() *Clock {

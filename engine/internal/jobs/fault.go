@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/flink"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -29,11 +29,11 @@ func (s *Supervisor) damage(ctx context.Context, job *catalog.Job, fault *sql.Er
 }
 
 // lost reports a job that cannot go on. Another would write its changes to the changelog again.
-func (s *Supervisor) lost(ctx context.Context, job *catalog.Job, cause string) (core.State, error) {
+func (s *Supervisor) lost(ctx context.Context, job *catalog.Job, cause string) (status.State, error) {
 	if err := s.setFault(ctx, job, sql.Errorf(sql.ExternalRoutineException, "%s", cause)); err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
-	return core.Failed, job.Fault
+	return status.Failed, job.Fault
 }
 
 func restarting(health flink.Health) *sql.Error {

@@ -7,7 +7,8 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/flink"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -25,7 +26,7 @@ func (s *Supervisor) checkInputs(ctx context.Context, job *catalog.Job) error {
 	switch {
 	case loss != "":
 		return s.damage(ctx, job, sql.Errorf(sql.SnapshotTooOld, "%s", loss))
-	case err == nil && s.status[job.Name].State == core.Running && !reflect.DeepEqual(newer, starts):
+	case err == nil && s.status[job.Name].State == status.Running && !reflect.DeepEqual(newer, starts):
 		s.landmarks[job.Name] = newer
 	}
 	return err
@@ -36,7 +37,7 @@ func (s *Supervisor) storeLandmarks(ctx context.Context) error {
 	if len(s.landmarks) == 0 {
 		return nil
 	}
-	err := s.core.Define(ctx, func(next *catalog.Catalog) ([]core.Write, error) {
+	err := s.core.Commits.Define(ctx, func(next *catalog.Catalog) ([]commit.Write, error) {
 		for name, starts := range s.landmarks {
 			if known := next.Jobs[name]; known != nil {
 				job := *known

@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/flink"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // settle takes the next steps of a job that a view needs. Flink says that its run is in the given state.
-func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.State, parallelism int) (core.State, error) {
+func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.State, parallelism int) (status.State, error) {
 	switch {
 	case state == "" && job.Run.Accepted:
 		return s.lost(ctx, job, "the Flink cluster no longer knows the job")
@@ -30,20 +30,20 @@ func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.S
 	case !job.Run.Accepted:
 		job.Run.Accepted = true
 		if err := s.record(ctx, job); err != nil {
-			return core.Retrying, err
+			return status.Retrying, err
 		}
 	}
 	health, unknown := s.health(ctx, job)
 	if unknown == nil {
 		if err := s.judge(ctx, job, state, health); err != nil {
-			return core.Retrying, err
+			return status.Retrying, err
 		}
 	}
 	switch {
 	case job.Damaged:
-		return core.Failed, job.Fault
+		return status.Failed, job.Fault
 	case state == flink.Finished && job.Run.Stopping && unknown != nil:
-		return core.Retrying, unknown
+		return status.Retrying, unknown
 	case state == flink.Finished && job.Run.Stopping && health.Savepoint != "":
 		return s.resume(ctx, job, health.Savepoint, parallelism)
 	case state == flink.Canceled && job.Run.Stopping:
@@ -53,34 +53,34 @@ func (s *Supervisor) settle(ctx context.Context, job *catalog.Job, state flink.S
 	case !state.Live():
 		return s.lost(ctx, job, "the job was ended on the cluster, where it is "+strings.ToLower(string(state)))
 	case health.Kind == flink.StartExpired:
-		return core.Retrying, cmp.Or(flink.CommitStarts(ctx, job), error(restarting(health)))
+		return status.Retrying, cmp.Or(flink.CommitStarts(ctx, job), error(restarting(health)))
 	case job.Run.Parallelism != parallelism && health.Fault != "":
 		// No savepoint can be taken of a run that cannot start, as for want of slots.
 		return s.abandon(ctx, job, parallelism, health)
 	case job.Run.Parallelism != parallelism && health.Fault == "" && state == flink.Running:
 		return s.rescale(ctx, job, parallelism)
 	case health.Fault != "":
-		return core.Retrying, restarting(health)
+		return status.Retrying, restarting(health)
 	case state != flink.Running:
-		return core.Starting, unknown
+		return status.Starting, unknown
 	default:
-		return core.Running, unknown
+		return status.Running, unknown
 	}
 }
 
 // start submits a run that Flink does not know. Its submission may have been tried before.
-func (s *Supervisor) start(ctx context.Context, job *catalog.Job) (core.State, error) {
+func (s *Supervisor) start(ctx context.Context, job *catalog.Job) (status.State, error) {
 	end, _, err := flink.Written(ctx, job)
 	if err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	if end != job.Run.Offset {
 		return s.lost(ctx, job, "the job has written changes, and the Flink cluster no longer knows it")
 	}
 	if err := s.submit(ctx, job); err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
-	return core.Starting, nil
+	return status.Starting, nil
 }
 
 func (s *Supervisor) submit(ctx context.Context, job *catalog.Job) error {
@@ -103,10 +103,10 @@ func (s *Supervisor) noteStopping(ctx context.Context, job *catalog.Job) error {
 }
 
 // abandon cancels a run and repeats it, unless it has written changes.
-func (s *Supervisor) abandon(ctx context.Context, job *catalog.Job, parallelism int, health flink.Health) (core.State, error) {
+func (s *Supervisor) abandon(ctx context.Context, job *catalog.Job, parallelism int, health flink.Health) (status.State, error) {
 	end, _, err := flink.Written(ctx, job)
 	if err == nil && end != job.Run.Offset {
-		return core.Retrying, restarting(health)
+		return status.Retrying, restarting(health)
 	}
 	if err == nil {
 		err = s.noteStopping(ctx, job)
@@ -115,45 +115,45 @@ func (s *Supervisor) abandon(ctx context.Context, job *catalog.Job, parallelism 
 		err = s.cancel(ctx, job)
 	}
 	if err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	return s.repeat(ctx, job, parallelism)
 }
 
 // repeat follows a run that was cancelled with one from the same state. start refuses that if the first has written.
-func (s *Supervisor) repeat(ctx context.Context, job *catalog.Job, parallelism int) (core.State, error) {
+func (s *Supervisor) repeat(ctx context.Context, job *catalog.Job, parallelism int) (status.State, error) {
 	job.Run = catalog.Run{Number: job.Run.Number + 1, Parallelism: parallelism, Savepoint: job.Run.Savepoint, Offset: job.Run.Offset, Planned: time.Now().Unix()}
 	delete(s.completed, job.Name) // The new run numbers its checkpoints from the same state again.
 	if err := s.record(ctx, job); err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	return s.start(ctx, job)
 }
 
-func (s *Supervisor) rescale(ctx context.Context, job *catalog.Job, parallelism int) (core.State, error) {
+func (s *Supervisor) rescale(ctx context.Context, job *catalog.Job, parallelism int) (status.State, error) {
 	if err := s.noteStopping(ctx, job); err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	savepoint, err := s.gateway.Stop(ctx, job)
 	if err != nil {
-		return core.Retrying, fmt.Errorf("take a savepoint, to change the parallelism: %w", err)
+		return status.Retrying, fmt.Errorf("take a savepoint, to change the parallelism: %w", err)
 	}
 	return s.resume(ctx, job, savepoint, parallelism)
 }
 
 // resume follows a run that has stopped at a savepoint with the next.
-func (s *Supervisor) resume(ctx context.Context, job *catalog.Job, savepoint string, parallelism int) (core.State, error) {
+func (s *Supervisor) resume(ctx context.Context, job *catalog.Job, savepoint string, parallelism int) (status.State, error) {
 	next := catalog.Run{Number: job.Run.Number + 1, Parallelism: parallelism, Savepoint: savepoint, Planned: time.Now().Unix()}
 	err := await(ctx, "the job's last transaction", func() (settled bool, err error) {
 		next.Offset, settled, err = flink.Written(ctx, job)
 		return settled, err
 	})
 	if err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	job.Run = next
 	if err := s.record(ctx, job); err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	return s.start(ctx, job)
 }

@@ -18,7 +18,9 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/flink"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -50,7 +52,7 @@ type Supervisor struct {
 	// turn is full while someone deals with the cluster. It guards the rest.
 	turn    chan struct{}
 	manager *flink.Manager
-	status  map[string]core.JobStatus
+	status  map[string]status.Job
 	// completed holds the last checkpoint that each job was seen to have completed.
 	completed map[string]int64
 	// landmarks holds the starts of the jobs whose landmarks have moved since they were last stored.
@@ -60,7 +62,7 @@ type Supervisor struct {
 
 // New returns a supervisor of the cluster behind a gateway's URL, which may be empty.
 func New(gateway string, poll time.Duration, logger *slog.Logger) (s *Supervisor, err error) {
-	s = &Supervisor{poll: cmp.Or(poll, 5*time.Second), logger: logger, turn: make(chan struct{}, 1), status: map[string]core.JobStatus{}}
+	s = &Supervisor{poll: cmp.Or(poll, 5*time.Second), logger: logger, turn: make(chan struct{}, 1), status: map[string]status.Job{}}
 	s.completed, s.landmarks = map[string]int64{}, map[string][]catalog.JobStart{}
 	if gateway != "" {
 		s.gateway, err = flink.NewGateway(gateway)
@@ -120,7 +122,7 @@ func (s *Supervisor) states(ctx context.Context) (map[string]flink.State, error)
 
 // Create starts a new job, and then applies the edit that adds its view. If either
 // fails the job has no view, and is cancelled like that of a view which was dropped.
-func (s *Supervisor) Create(ctx context.Context, job *catalog.Job, addView core.Edit) error {
+func (s *Supervisor) Create(ctx context.Context, job *catalog.Job, addView commit.Edit) error {
 	if err := s.Reach(ctx); err != nil {
 		return err
 	}
@@ -138,8 +140,8 @@ func (s *Supervisor) Create(ctx context.Context, job *catalog.Job, addView core.
 		if err := s.submit(ctx, job); err != nil {
 			return err
 		}
-		s.report(job, core.Starting, nil)
-		return s.core.Define(ctx, addView)
+		s.report(job, status.Starting, nil)
+		return s.core.Commits.Define(ctx, addView)
 	})
 }
 
@@ -184,40 +186,40 @@ func (s *Supervisor) Settle(ctx context.Context, names ...string) error {
 type listing func() (map[string]flink.State, error)
 
 // tend looks after one job, whose view is nil if it has been dropped.
-func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.Object, c *catalog.Catalog, list listing) (core.State, error) {
+func (s *Supervisor) tend(ctx context.Context, job *catalog.Job, view *catalog.Object, c *catalog.Catalog, list listing) (status.State, error) {
 	switch {
 	case view == nil && job.Restored:
-		return core.Retrying, s.forget(ctx, job)
+		return status.Retrying, s.forget(ctx, job)
 	case view == nil:
 		states, err := list()
 		if err != nil {
-			return core.Retrying, err
+			return status.Retrying, err
 		}
-		return core.Retrying, s.retire(ctx, job, states[flink.ID(job)])
+		return status.Retrying, s.retire(ctx, job, states[flink.ID(job)])
 	case job.Damaged:
-		return core.Failed, job.Fault
+		return status.Failed, job.Fault
 	}
 	unchecked := cmp.Or(s.checkChangelog(ctx, job), s.checkInputs(ctx, job), s.checkSchemas(ctx, job, c))
 	if job.Damaged {
-		return core.Failed, job.Fault
+		return status.Failed, job.Fault
 	}
 	if job.Restored {
 		return s.observe(ctx, job, list)
 	}
 	states, err := list()
 	if err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	run, err := s.confirm(ctx, job, states[flink.ID(job)])
 	if err != nil {
-		return core.Retrying, err
+		return status.Retrying, err
 	}
 	state, err := s.settle(ctx, job, run, Parallelism(view))
-	if state == core.Running && err == nil {
+	if state == status.Running && err == nil {
 		err = s.checkDropped(ctx, job, view)
 	}
 	if job.Damaged {
-		return core.Failed, job.Fault
+		return status.Failed, job.Fault
 	}
 	return state, cmp.Or(err, unchecked)
 }
@@ -227,7 +229,7 @@ var errRestored = sql.Errorf(sql.ObjectNotInPrerequisiteState,
 
 // observe follows a job that another server may own, and asks nothing of the cluster but its health.
 // A run that has finished or is not listed says nothing, since the owner may have rescaled the job.
-func (s *Supervisor) observe(ctx context.Context, job *catalog.Job, list listing) (core.State, error) {
+func (s *Supervisor) observe(ctx context.Context, job *catalog.Job, list listing) (status.State, error) {
 	states, _ := list() // The view is paused, whether or not the cluster answers.
 	state := states[flink.ID(job)]
 	if state == flink.Failed || state == flink.Canceled {
@@ -239,13 +241,13 @@ func (s *Supervisor) observe(ctx context.Context, job *catalog.Job, list listing
 			err = s.judge(ctx, job, state, health)
 		}
 		if err != nil {
-			return core.Paused, fmt.Errorf("%w; %w", errRestored, err)
+			return status.Paused, fmt.Errorf("%w; %w", errRestored, err)
 		}
 	}
 	if job.Fault != nil {
-		return core.Failed, job.Fault
+		return status.Failed, job.Fault
 	}
-	return core.Paused, errRestored
+	return status.Paused, errRestored
 }
 
 // confirm returns the state of a run. The list of jobs leaves out one whose master is slow, so it proves no absence.
@@ -260,20 +262,21 @@ func (s *Supervisor) confirm(ctx context.Context, job *catalog.Job, listed flink
 	return state, err
 }
 
-func (s *Supervisor) report(job *catalog.Job, state core.State, err error) {
-	status := core.JobStatus{ID: flink.ID(job), State: state}
+func (s *Supervisor) report(job *catalog.Job, state status.State, err error) {
+	latest := status.Job{ID: flink.ID(job), State: state}
 	if err != nil {
-		if status.Error = err.Error(); status.Error != s.status[job.Name].Error {
+		latest.Error = err.Error()
+		if latest.Error != s.status[job.Name].Error {
 			s.logger.Warn("a Flink job is in trouble", "name", job.Name, "cause", err)
 		}
 	}
-	s.status[job.Name] = status
-	s.core.ReportJobs(maps.Clone(s.status))
+	s.status[job.Name] = latest
+	s.core.Status.ReportJobs(maps.Clone(s.status))
 }
 
 // record makes a job's present description durable.
 func (s *Supervisor) record(ctx context.Context, job *catalog.Job) error {
-	return s.core.Define(ctx, func(next *catalog.Catalog) ([]core.Write, error) {
+	return s.core.Commits.Define(ctx, func(next *catalog.Catalog) ([]commit.Write, error) {
 		recorded := *job
 		if known := next.Jobs[job.Name]; known != nil {
 			recorded.Restored = known.Restored // A statement may have taken the job over meanwhile.
@@ -284,7 +287,7 @@ func (s *Supervisor) record(ctx context.Context, job *catalog.Job) error {
 }
 
 func (s *Supervisor) forget(ctx context.Context, job *catalog.Job) error {
-	return s.core.Define(ctx, func(next *catalog.Catalog) ([]core.Write, error) {
+	return s.core.Commits.Define(ctx, func(next *catalog.Catalog) ([]commit.Write, error) {
 		next.RemoveJob(job.Name)
 		return nil, nil
 	})

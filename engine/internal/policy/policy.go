@@ -47,7 +47,7 @@ type Policy struct {
 	TTLRetract bool
 	// RetainHistory is how long a subscription can be resumed for.
 	RetainHistory int64
-	// MaxBacklog is how many undelivered bytes pause a sink's inputs.
+	// MaxBacklog is how many bytes a sink may have yet to deliver, or a lagging view or sink yet to take.
 	MaxBacklog int64
 	// Snapshot makes a sink begin with the rows that exist.
 	Snapshot bool

@@ -56,7 +56,7 @@ func (s *Scope) readChangedRow(ctx context.Context, table *catalog.Object, chang
 	if row.Len() > 0 {
 		return yield(row)
 	}
-	err := s.Snapshot.Get(table, r.Lo, row)
+	err := s.Snapshot.Get(ctx, table, r.Lo, row)
 	if err != nil || row.Len() == 0 {
 		return err
 	}
@@ -218,15 +218,17 @@ func (s *Scope) obstacle(view *catalog.Object, p *plan.Plan) string {
 		return "its rows expire"
 	}
 	for _, n := range p.Nodes {
-		switch op := n.Op.(type) {
-		case *plan.Scan:
-			if input := s.Names.Get(op.Relation); input.Kind == catalog.Source {
-				return "the source " + input.Name + " keeps no rows"
-			} else if input.Watermark != nil {
-				return "its rows depend on the watermark of " + input.Name
-			}
-		case *plan.Lookup, *plan.Throttle, *plan.Changes:
+		if n.DependsOnTiming() {
 			return "its rows depend on when its inputs changed"
+		}
+		scan, scans := n.Op.(*plan.Scan)
+		if !scans {
+			continue
+		}
+		if input := s.Names.Get(scan.Relation); input.Kind == catalog.Source {
+			return "the source " + input.Name + " keeps no rows"
+		} else if input.Watermark != nil {
+			return "its rows depend on the watermark of " + input.Name
 		}
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/names"
+	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/system"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/incremental"
@@ -30,7 +31,7 @@ type Host interface {
 // A Scope is the database as one statement sees it.
 type Scope struct {
 	Core     *core.Core
-	Snapshot *core.Snapshot
+	Snapshot *publish.Snapshot
 	Names    names.Resolver
 	Env      function.Env
 	Host     Host
@@ -99,7 +100,8 @@ func expand(ctx context.Context, b *changelog.Batch, emit emitter) error {
 	out := b.Empty(b.Len())
 	for row, weight := range b.Weights {
 		for range weight {
-			if out.AppendRow(b, row, 1); out.Len() < changelog.BatchRows {
+			out.AppendRow(b, row, 1)
+			if !out.Full(changelog.BatchRows) {
 				continue
 			}
 			if ctx.Err() != nil {
@@ -140,15 +142,15 @@ func (s *Scope) read(ctx context.Context, r incremental.ScanRequest, yield emitt
 		return s.recompute(ctx, o, base, r, yield)
 	}
 	if o.Unique && o.Stored() && o.Kind != catalog.Index && r.Prefix && r.KeyColumns == len(o.Key) {
-		return s.readRow(o, r, yield)
+		return s.readRow(ctx, o, r, yield)
 	}
 	return s.readStored(ctx, o, r, nil, yield)
 }
 
 // readRow reads the snapshot's row with a unique key, if there is one.
-func (s *Scope) readRow(o *catalog.Object, r incremental.ScanRequest, yield emitter) error {
+func (s *Scope) readRow(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, yield emitter) error {
 	row := projected(o, r.Columns)
-	if err := s.Snapshot.Get(o, r.Lo, row); err != nil || row.Len() == 0 {
+	if err := s.Snapshot.Get(ctx, o, r.Lo, row); err != nil || row.Len() == 0 {
 		return err
 	}
 	return yield(row)
@@ -156,7 +158,7 @@ func (s *Scope) readRow(o *catalog.Object, r incremental.ScanRequest, yield emit
 
 // readStored reads the snapshot: the requested columns, and the extra ones.
 func (s *Scope) readStored(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, extra []int, yield emitter) error {
-	read := core.Read{Columns: make([]bool, len(o.Columns))}
+	read := publish.Read{Columns: make([]bool, len(o.Columns))}
 	read.Range.Lo, read.Range.Hi = r.Lo, r.Hi
 	for _, c := range r.Columns {
 		read.Columns[c] = true
@@ -165,7 +167,7 @@ func (s *Scope) readStored(ctx context.Context, o *catalog.Object, r incremental
 		read.Columns[c] = true
 	}
 	if o.Kind == catalog.Source {
-		read.Warn = s.Host.Warn
+		return s.Core.Sources.Scan(ctx, s.Snapshot, o, read.Columns, s.Host.Warn, yield)
 	}
 	return s.Snapshot.Scan(ctx, o, read, yield)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/sql"
 )
@@ -155,7 +156,7 @@ func (s *Store) stored(id catalog.ID) (*catalog.Object, *changelog.Batch, error)
 	defer snapshot.Release()
 	table := snapshot.Catalog.Find(catalog.WeirSchema, tableName)
 	row := changelog.NewBatch(table.Types(), 2)
-	return table, row, snapshot.Get(table, changelog.AppendWordKey(nil, int64(id)), row)
+	return table, row, snapshot.Get(context.Background(), table, changelog.AppendWordKey(nil, int64(id)), row)
 }
 
 // save commits a sequence's position, or removes it if none is given.
@@ -171,7 +172,7 @@ func (s *Store) save(id catalog.ID, position ...Position) error {
 		rows.AppendValues(1, sql.WordValue(int64(id)), sql.WordValue(p.Value), sql.BoolValue(p.Called))
 	}
 	// A commit is brief, and cannot be canceled once it is queued.
-	return s.core.Commit(context.Background(), []core.Write{{Table: table, Rows: []*changelog.Batch{rows}}})
+	return s.core.Commits.Commit(context.Background(), []commit.Write{{Table: table, Rows: []*changelog.Batch{rows}}})
 }
 
 // Close stores the exact position of each sequence that has been used, and forgets those that c no longer has.

@@ -11,8 +11,8 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
-	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/ddl"
+	"github.com/weirdb/weir/engine/internal/outflow"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -116,10 +116,10 @@ func (p *Plan) Open(ctx context.Context, scope *query.Scope, login string) (feed
 	feed.guard = guard{core: scope.Core, names: scope.Names, roles: []string{login, scope.Names.Role}, reads: []catalog.ID{p.relation.ID}}
 	if p.relation.ID == 0 {
 		feed.guard.reads = p.relation.Depends
-		feed.Subscription, err = scope.Core.SubscribeQuery(ctx, p.relation, scope.Snapshot.Catalog, p.snapshot)
+		feed.Subscription, err = scope.Core.Subscriptions.SubscribeQuery(ctx, p.relation, scope.Snapshot.Catalog, p.snapshot)
 		return feed, err
 	}
-	start := core.Start{Snapshot: p.snapshot}
+	start := outflow.Start{Snapshot: p.snapshot}
 	if p.after != nil {
 		epoch, err := expr.Evaluate(p.after, &scope.Env)
 		if err != nil {
@@ -130,13 +130,13 @@ func (p *Plan) Open(ctx context.Context, scope *query.Scope, login string) (feed
 		}
 		start.After = new(changelog.Epoch(epoch.Word))
 	}
-	feed.Subscription, err = scope.Core.Subscribe(ctx, p.relation, start)
+	feed.Subscription, err = scope.Core.Subscriptions.Subscribe(ctx, p.relation, start)
 	return feed, err
 }
 
 // A Feed is a running subscription.
 type Feed struct {
-	*core.Subscription
+	*outflow.Subscription
 	plan    *Plan
 	visible []int
 	guard   guard

@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 )
@@ -29,17 +29,17 @@ var pipelineColumns = []catalog.Column{
 const countPatience = 2 * time.Second
 
 func pipeline(ctx context.Context, c *Context, add Add) error {
-	status, err := c.Core.Status(ctx)
+	all, err := c.Core.Status.Status()
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, countPatience)
 	defer cancel()
-	for _, o := range status.Objects {
+	for _, o := range all.Objects {
 		if !c.sees(o.Object) {
 			continue
 		}
-		work := workOf(ctx, o.FlowStatus)
+		work := workOf(ctx, o.Flow)
 		watermark := sql.Null
 		if o.Watermark != changelog.NoFrontier.Close {
 			watermark = sql.WordValue(o.Watermark)
@@ -72,9 +72,9 @@ type work struct {
 	busy                     time.Duration
 }
 
-func workOf(ctx context.Context, f core.FlowStatus) (w work) {
+func workOf(ctx context.Context, f status.Flow) (w work) {
 	if f.Operators == nil {
-		return work{core.Unknown, core.Unknown, core.Unknown, core.Unknown}
+		return work{status.Unknown, status.Unknown, status.Unknown, status.Unknown}
 	}
 	for _, o := range f.Operators {
 		w.hits, w.misses, w.busy = w.hits+o.CacheHits, w.misses+o.CacheMisses, w.busy+time.Duration(o.BusyNanos)
@@ -90,7 +90,7 @@ var serverColumns = []catalog.Column{
 }
 
 func server(ctx context.Context, c *Context, add Add) error {
-	s, err := c.Core.Server(ctx)
+	s, err := c.Core.Status.Server()
 	if err == nil {
 		add(sql.WordValue(int64(s.Epoch)), sql.WordValue(s.Steps), seconds(s.Stepping),
 			sql.WordValue(s.Checkpoints), seconds(s.Checkpointing), seconds(s.Congested),
@@ -99,17 +99,17 @@ func server(ctx context.Context, c *Context, add Add) error {
 	return err
 }
 
-// known returns n, or NULL for core.Unknown.
+// known returns n, or NULL for status.Unknown.
 func known(n int64) sql.Value {
-	if n == core.Unknown {
+	if n == status.Unknown {
 		return sql.Null
 	}
 	return sql.WordValue(n)
 }
 
-// seconds returns d as a float8, or NULL for core.Unknown.
+// seconds returns d as a float8, or NULL for status.Unknown.
 func seconds(d time.Duration) sql.Value {
-	if d == core.Unknown {
+	if d == status.Unknown {
 		return sql.Null
 	}
 	return sql.FloatValue(d.Seconds())

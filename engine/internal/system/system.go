@@ -10,7 +10,9 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/settings"
+	"github.com/weirdb/weir/engine/internal/systable"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
 )
@@ -35,7 +37,7 @@ type Context struct {
 	// Role is the statement's current role.
 	Role     string
 	Env      *function.Env
-	Snapshot *core.Snapshot
+	Snapshot *publish.Snapshot
 	Core     *core.Core
 	// Settings returns the session's settings.
 	Settings func() []settings.Entry
@@ -65,7 +67,7 @@ func NewRegistry(groups ...[]Relation) *Registry {
 			r.relations[rel.ID] = rel
 			r.names.Put(&catalog.Object{
 				ID: rel.ID, Kind: catalog.System, Schema: rel.Schema, Name: rel.Name, Access: everyone, Columns: rel.Columns,
-				AppendOnly: slices.ContainsFunc(core.PublicLogs, func(l *core.PublicLog) bool { return l.ID == rel.ID }),
+				AppendOnly: slices.ContainsFunc(systable.PublicLogs, func(l *systable.PublicLog) bool { return l.ID == rel.ID }),
 			})
 		}
 	}
@@ -93,7 +95,8 @@ func (c *Context) Scan(ctx context.Context, o *catalog.Object, yield func(*chang
 		b.Reset()
 	}
 	err := c.Registry.relations[o.ID].Rows(ctx, c, func(row ...sql.Value) {
-		if b.AppendValues(1, row...); b.Len() == changelog.BatchRows {
+		b.AppendValues(1, row...)
+		if b.Full(changelog.BatchRows) {
 			flush()
 		}
 	})

@@ -6,7 +6,9 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/status"
+	"github.com/weirdb/weir/engine/internal/systable"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -55,14 +57,14 @@ func optional(s string) sql.Value {
 }
 
 // sees reports whether the role may read an object, and so what is said of it here.
-func (c *Context) sees(o *catalog.Object) bool { return core.MayRead(c.Catalog, c.Role, o) }
+func (c *Context) sees(o *catalog.Object) bool { return systable.MayRead(c.Catalog, c.Role, o) }
 
 func sources(ctx context.Context, c *Context, add Add) error {
-	status, err := c.Core.Status(ctx)
+	all, err := c.Core.Status.Status()
 	if err != nil {
 		return err
 	}
-	for _, s := range status.Sources {
+	for _, s := range all.Sources {
 		partition, position, lag, watermark := sql.Null, sql.Null, sql.Null, sql.Null
 		if s.Partition >= 0 {
 			partition, position, lag = sql.WordValue(int64(s.Partition)), sql.WordValue(s.Position), sql.WordValue(s.Lag)
@@ -80,11 +82,11 @@ func sources(ctx context.Context, c *Context, add Add) error {
 }
 
 func views(ctx context.Context, c *Context, add Add) error {
-	status, err := c.Core.Status(ctx)
+	all, err := c.Core.Status.Status()
 	if err != nil {
 		return err
 	}
-	for _, v := range status.Views {
+	for _, v := range all.Views {
 		if !c.sees(v.Object) {
 			continue
 		}
@@ -96,11 +98,11 @@ func views(ctx context.Context, c *Context, add Add) error {
 }
 
 func operators(ctx context.Context, c *Context, add Add) error {
-	status, err := c.Core.Status(ctx)
+	all, err := c.Core.Status.Status()
 	if err != nil {
 		return err
 	}
-	for _, f := range status.Flows {
+	for _, f := range all.Flows {
 		if !c.sees(f.Object) {
 			continue
 		}
@@ -108,7 +110,7 @@ func operators(ctx context.Context, c *Context, add Add) error {
 		for node, o := range f.Operators {
 			state, err := o.State(ctx)
 			if err != nil {
-				state.Rows, state.Bytes = core.Unknown, core.Unknown
+				state.Rows, state.Bytes = status.Unknown, status.Unknown
 			}
 			add(sql.TextValue(f.Object.Name), sql.TextValue(o.Operator), sql.WordValue(o.RowsIn), sql.WordValue(o.RowsOut),
 				known(state.Rows), known(state.Bytes), seconds(time.Duration(o.BusyNanos)),
@@ -120,11 +122,11 @@ func operators(ctx context.Context, c *Context, add Add) error {
 }
 
 func sinks(ctx context.Context, c *Context, add Add) error {
-	status, err := c.Core.Status(ctx)
+	all, err := c.Core.Status.Status()
 	if err != nil {
 		return err
 	}
-	for _, s := range status.Sinks {
+	for _, s := range all.Sinks {
 		if c.sees(s.Object) {
 			add(sql.TextValue(s.Object.Name), sql.WordValue(int64(s.Epoch)), sql.WordValue(s.Rows),
 				sql.TextValue(string(s.State)), optional(s.Error), sql.TextValue(s.Object.Schema), sql.WordValue(s.Backlog))
@@ -135,7 +137,7 @@ func sinks(ctx context.Context, c *Context, add Add) error {
 
 // eachAbout passes on those rows of one of the core's tables that are about an object which the role sees.
 func (c *Context) eachAbout(ctx context.Context, table *catalog.Object, visit func(name sql.Value, field func(string) sql.Value, weight int64)) error {
-	return c.Snapshot.Scan(ctx, table, core.Read{}, func(b *changelog.Batch) error {
+	return c.Snapshot.Scan(ctx, table, publish.Read{}, func(b *changelog.Batch) error {
 		for row, weight := range b.Weights {
 			if o := c.Catalog.Get(catalog.ID(b.Columns[0].Words[row])); c.sees(o) {
 				visit(sql.TextValue(o.Name), func(name string) sql.Value { return b.Columns[table.Column(name)].Value(row) }, weight)
@@ -147,9 +149,9 @@ func (c *Context) eachAbout(ctx context.Context, table *catalog.Object, visit fu
 
 // logs returns the logs of rejected messages, which views and sinks can read too.
 func logs() (relations []Relation) {
-	for _, log := range core.PublicLogs {
+	for _, log := range systable.PublicLogs {
 		rows := func(ctx context.Context, c *Context, add Add) error {
-			return c.Snapshot.Scan(ctx, log.Table, core.Read{}, func(b *changelog.Batch) error {
+			return c.Snapshot.Scan(ctx, log.Table, publish.Read{}, func(b *changelog.Batch) error {
 				log.Each(c.Catalog, c.Role, b, add)
 				return nil
 			})
@@ -160,7 +162,7 @@ func logs() (relations []Relation) {
 }
 
 func viewErrors(ctx context.Context, c *Context, add Add) error {
-	return c.eachAbout(ctx, core.ViewErrors, func(view sql.Value, field func(string) sql.Value, rows int64) {
+	return c.eachAbout(ctx, systable.ViewErrors, func(view sql.Value, field func(string) sql.Value, rows int64) {
 		add(view, field("sqlstate"), field("message"), sql.WordValue(rows), field("view"))
 	})
 }

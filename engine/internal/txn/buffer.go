@@ -19,7 +19,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -85,8 +85,8 @@ func (b *Buffer) Tables() []catalog.ID {
 }
 
 // Writes returns what the core commits.
-func (b *Buffer) Writes() []core.Write {
-	var writes []core.Write
+func (b *Buffer) Writes() []commit.Write {
+	var writes []commit.Write
 	for _, l := range b.logs {
 		if l.Len() > 0 {
 			write := l.rows.AsWrite(l.Table)

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,6 +105,9 @@ func (c *Circuit) Err() error {
 func (c *Circuit) fail(err error) { c.err.CompareAndSwap(nil, new(causeOf(err))) }
 
 func (c *Circuit) interrupted() error {
+	if c.step.Yield != nil {
+		c.step.Yield()
+	}
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
@@ -169,7 +173,8 @@ func (c *Circuit) seal(st *Stage, parallel bool) {
 
 // run does the given number of tasks, on all workers if parallel, and keeps the first error.
 func (c *Circuit) run(tasks int, parallel bool, task func(w *worker, i int) error) {
-	if !parallel || tasks == 1 || c.Workers == 1 {
+	workers := min(c.Workers, cmp.Or(c.step.Workers, c.Workers), tasks)
+	if !parallel || workers <= 1 {
 		for i := 0; i < tasks && c.Err() == nil; i++ {
 			c.attempt(task, &c.workers[0], i)
 		}
@@ -182,7 +187,7 @@ func (c *Circuit) run(tasks int, parallel bool, task func(w *worker, i int) erro
 		}
 	}
 	var group sync.WaitGroup
-	for w := 1; w < min(c.Workers, tasks); w++ {
+	for w := 1; w < workers; w++ {
 		group.Go(func() { work(&c.workers[w]) })
 	}
 	work(&c.workers[0])

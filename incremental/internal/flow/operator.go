@@ -80,6 +80,10 @@ type Step struct {
 	First bool
 	// Flush asks for what is held back only to emit less often. Every Alarm is sealed.
 	Flush bool
+	// Workers, unless zero, is the most that the step uses.
+	Workers int
+	// Yield, unless nil, is called wherever a worker looks for a cancel.
+	Yield func()
 }
 
 // A Clock follows the frontier of one column through a step. The step's rows

@@ -10,10 +10,12 @@ import (
 //
 //	m | name                a meta blob
 //	o | owner | space | …   an owner's data, contiguous so that one range delete drops it
+//	s | spool | part | …    a change that is too large for memory
 //	t | serial | …          a spill
 const (
 	MetaPrefix   = "m"
 	OwnersPrefix = "o"
+	SpoolsPrefix = "s"
 	spillPrefix  = "t"
 )
 

@@ -19,12 +19,17 @@ type Spill struct {
 	prefix []byte
 	// Bytes is the size of all that has been added.
 	Bytes int64
+	// borrowed says that the keys are not the spill's to discard.
+	borrowed bool
 }
 
 // NewSpill returns an empty spill.
 func (d *DB) NewSpill() *Spill {
 	return &Spill{db: d, prefix: slices.Clip(binary.BigEndian.AppendUint64([]byte(spillPrefix), d.serial.Add(1)))}
 }
+
+// SpillAt returns a spill under a prefix of the caller's. Neither Discard nor a start removes its keys.
+func (d *DB) SpillAt(prefix []byte) *Spill { return &Spill{db: d, prefix: prefix, borrowed: true} }
 
 // Add writes changes of about the given size over those already there. None may be an Append.
 func (s *Spill) Add(changes Stream, size int64) error {
@@ -52,11 +57,17 @@ func (s *Spill) Cursor(v *View) *Cursor { return &Cursor{view: v, prefix: s.pref
 
 // Discard gives the spill's space back. Views that show it still do.
 func (s *Spill) Discard() {
-	span := PrefixSpan(s.prefix)
-	if err := s.db.pebble.DeleteRange(span.Lo, span.Hi, pebble.NoSync); err != nil {
-		s.db.options.Logger.Warn("spilled data stays until the next start", "error", err)
+	if !s.borrowed {
+		s.db.Discard(PrefixSpan(s.prefix))
 	}
-	s.db.janitor.reclaim(span)
+}
+
+// Discard deletes keys that nothing durable refers to. A crash may bring them back.
+func (d *DB) Discard(span Span) {
+	if err := d.pebble.DeleteRange(span.Lo, span.Hi, pebble.NoSync); err != nil {
+		d.options.Logger.Warn("spilled data stays until the next start", "error", err)
+	}
+	d.janitor.reclaim(span)
 }
 
 // discardSpills removes what an earlier process spilled.
@@ -66,7 +77,7 @@ func (d *DB) discardSpills() error {
 	c := view.Cursor([]byte(spillPrefix))
 	defer c.Close()
 	if c.Seek(nil, nil, false) {
-		(&Spill{db: d, prefix: []byte(spillPrefix)}).Discard()
+		d.Discard(PrefixSpan([]byte(spillPrefix)))
 	}
 	return c.Err()
 }

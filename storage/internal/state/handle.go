@@ -21,6 +21,10 @@ type cache interface {
 	spilled()
 	// evict frees about the given amount of clean data, if there is that much.
 	evict(bytes int64)
+	// shedExpired frees what it cheaply can of the data below the floor.
+	shedExpired()
+	// revert carries out one note of the handle's undo log.
+	revert(action byte, key, value []byte) error
 }
 
 // A handle is one worker's share of one part of a table.
@@ -47,6 +51,8 @@ type handle struct {
 	rows, bytes atomic.Int64
 	// lookups counts the searches of the cache, and misses those that went on to the disk.
 	lookups, misses int64
+
+	undo undoLog
 }
 
 // attach joins h to its table and reports whether the disk holds none of its keys.
@@ -56,7 +62,7 @@ func (h *handle) attach(t *table, p part, c cache) (empty bool) {
 	if !t.onDisk() {
 		return true
 	}
-	cursor := t.pool.view.Cursor(t.partPrefix(p))
+	cursor := t.state.base.view.Cursor(t.partPrefix(p))
 	defer cursor.Close()
 	// After a fault the first read will meet it again, and can report it.
 	return !cursor.Seek(nil, nil, false) && cursor.Err() == nil
@@ -66,9 +72,31 @@ func (h *handle) account(total, dirty, frozen int64) {
 	h.total += total
 	h.dirty += dirty
 	h.frozen += frozen
-	h.pool.total.Add(total)
-	h.pool.dirty.Add(dirty)
-	h.pool.frozen.Add(frozen)
+	h.pool.add(total, dirty, frozen)
+	if s := h.table.state; s.lent() {
+		h.pool.lent.add(total, dirty, frozen)
+	} else if s.step != 0 {
+		s.grown.Add(dirty)
+	}
+}
+
+// countSpilled adds to the size of the changes that wait in spills.
+func (h *handle) countSpilled(bytes int64) {
+	h.pool.spilled.Add(bytes)
+	if h.table.state.lent() {
+		h.pool.lent.spilled.Add(bytes)
+	}
+}
+
+// excessBytes returns how far the cache is over its limit. Nothing else can evict
+// from tables that are lent, so those leave a part of the cache to the others.
+func (h *handle) excessBytes() int64 {
+	p := h.pool
+	excess := p.cleanBytes() - p.CacheBytes
+	if h.table.state.lent() {
+		excess = max(excess, p.lent.cleanBytes()-p.CacheBytes/4*3)
+	}
+	return excess
 }
 
 func (h *handle) cleanBytes() int64 { return h.total - h.dirty - h.frozen }
@@ -76,7 +104,7 @@ func (h *handle) cleanBytes() int64 { return h.total - h.dirty - h.frozen }
 // makeRoom evicts before a load if the pool is over its limit. During a step
 // a handle can evict only from itself.
 func (h *handle) makeRoom() {
-	if excess := h.pool.cleanBytes() - h.pool.CacheBytes; excess > 0 {
+	if excess := h.excessBytes(); excess > 0 {
 		h.cache.evict(min(excess, maxSlabBytes))
 	}
 }
@@ -86,7 +114,7 @@ func (h *handle) reader() *disk.Overlay {
 	if h.misses++; h.overlay != nil {
 		return h.overlay
 	}
-	p := h.pool
+	p, base := h.pool, h.table.state.base
 	var layers []*disk.Cursor
 	for _, s := range []*disk.Spill{h.spill, h.frozenSpill} {
 		if s != nil {
@@ -97,12 +125,12 @@ func (h *handle) reader() *disk.Overlay {
 		}
 	}
 	if h.table.onDisk() {
-		layers = append(layers, p.view.Cursor(h.table.partPrefix(h.part)))
+		layers = append(layers, base.view.Cursor(h.table.partPrefix(h.part)))
 	}
 	h.overlay = disk.NewOverlay(layers)
-	if p.view != nil {
+	if base.view != nil {
 		p.mu.Lock()
-		p.reading = append(p.reading, h)
+		base.reading = append(base.reading, h)
 		p.mu.Unlock()
 	}
 	return h.overlay
@@ -135,31 +163,35 @@ func (h *handle) spillChanges() error {
 		h.spill = p.DB.NewSpill()
 	}
 	h.closeReader()
-	p.spilled.Add(h.dirty)
+	h.countSpilled(h.dirty)
 	if err := h.spill.Add(h.cache.changes(h.floor)(), h.dirty); err != nil {
 		return fmt.Errorf("spill state: %w", err)
 	}
 	h.cache.spilled()
 	h.account(0, -h.dirty, 0)
-	h.cache.evict(p.cleanBytes() - p.CacheBytes)
+	h.cache.evict(h.excessBytes())
 	return nil
 }
 
 func (h *handle) expired(key []byte) bool { return h.floor != nil && bytes.Compare(key, h.floor) < 0 }
 
-// raiseFloor reports whether bound is above the floor, and makes it the floor if so.
-func (h *handle) raiseFloor(bound []byte) bool {
-	if bytes.Compare(bound, h.floor) <= 0 {
-		return false
+// raiseFloor makes bound the floor, if it is above that, and frees what has expired as soon as no rollback can need it.
+func (h *handle) raiseFloor(bound []byte) {
+	h.joinStep()
+	if bytes.Compare(bound, h.floor) > 0 {
+		floor := slices.Clone(bound)
+		h.floor = floor
+		h.sharedFloor.Store(&floor)
 	}
-	floor := slices.Clone(bound)
-	h.floor = floor
-	h.sharedFloor.Store(&floor)
-	return true
+	h.undo.changed, h.undo.expires = true, h.undoable()
+	if !h.undo.expires {
+		h.cache.shedExpired()
+	}
 }
 
 // grow records a change of the table's logical size.
 func (h *handle) grow(rows, bytes int) {
+	h.joinStep()
 	if rows != 0 {
 		h.rows.Add(int64(rows))
 	}
@@ -178,7 +210,7 @@ func (h *handle) freeze(w *disk.Write, floor []byte) (streams []func() disk.Stre
 	}
 	if spill := h.spill; spill != nil {
 		h.spill, h.frozenSpill = nil, spill
-		h.pool.spilled.Add(-spill.Bytes)
+		h.countSpilled(-spill.Bytes)
 		w.Bytes += spill.Bytes
 		cursor := w.Spilled(spill)
 		streams = append(streams, func() disk.Stream { return cursor.Stream(floor) })
@@ -199,7 +231,7 @@ func (h *handle) release() {
 	h.closeReader()
 	h.account(-h.total, -h.dirty, -h.frozen)
 	if h.spill != nil {
-		h.pool.spilled.Add(-h.spill.Bytes)
+		h.countSpilled(-h.spill.Bytes)
 		h.spill.Discard()
 	}
 	if h.frozenSpill != nil {

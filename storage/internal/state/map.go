@@ -35,6 +35,8 @@ type Map struct {
 	warmed byte
 	// sweptFloor is the floor when expired records were last looked for.
 	sweptFloor []byte
+	// stamps counts the steps that have noted a record since the last cut, and stampedStep is the last of them.
+	stamps, stampedStep uint64
 }
 
 func newMap(t *table, p part) *Map {
@@ -62,7 +64,7 @@ func (m *Map) Get(key []byte) (value []byte, ok bool, err error) {
 // Stored visits what the last checkpoint holds, and none of the changes since.
 // The bytes are valid only during the call.
 func (m *Map) Stored(visit func(key, value []byte) error) error {
-	c := m.pool.view.Cursor(m.table.partPrefix(m.part))
+	c := m.table.state.base.view.Cursor(m.table.partPrefix(m.part))
 	defer c.Close()
 	for ok := c.Seek(nil, nil, false); ok; ok = c.Next() {
 		if err := visit(c.Key(), c.Value()); err != nil {
@@ -90,7 +92,7 @@ func (m *Map) Put(key, value []byte) error {
 	} else {
 		m.grow(m.rowsPerKey(), len(key)+len(value))
 	}
-	m.store(hash, s, m.kindAfterWrite(s, r), key, value, nil)
+	m.store(hash, s, m.kindAfterWrite(s, r), m.noteRecord(key, s, r), key, value, nil)
 	return nil
 }
 
@@ -108,21 +110,19 @@ func (m *Map) Delete(key []byte) error {
 		return err
 	}
 	m.grow(-m.rowsPerKey(), -len(key)-r.valueLen())
+	stamp := m.noteRecord(key, s, r)
 	if r.kind() == born && m.slabs[s.slab].dirty && m.complete {
 		m.retire(*s)
 		m.index.remove(s)
 	} else {
-		m.store(hash, s, absent, key, nil, nil)
+		m.store(hash, s, absent, stamp, key, nil, nil)
 	}
 	return nil
 }
 
 // Expire removes every key below bound, for good: later writes below it are
 // ignored. All workers' handles must be given the same bound in the same step.
-func (m *Map) Expire(bound []byte) {
-	m.raiseFloor(bound)
-	m.shedExpired()
-}
+func (m *Map) Expire(bound []byte) { m.raiseFloor(bound) }
 
 // create sets the value of a key that is known to have none, without a read.
 func (m *Map) create(key, value []byte) error {
@@ -132,7 +132,7 @@ func (m *Map) create(key, value []byte) error {
 	hash := hashKey(key)
 	s, r := m.find(hash, key)
 	m.grow(0, len(key)+len(value))
-	m.store(hash, s, m.kindAfterWrite(s, r), key, value, nil)
+	m.store(hash, s, m.kindAfterWrite(s, r), m.noteRecord(key, s, r), key, value, nil)
 	return nil
 }
 
@@ -155,16 +155,16 @@ func (m *Map) extend(key, more []byte, blind bool) (int, error) {
 	}
 	if s == nil || r.kind() == absent {
 		m.grow(0, len(key)+len(more))
-		m.store(hash, s, k, key, more, nil)
+		m.store(hash, s, k, m.noteRecord(key, s, r), key, more, nil)
 		return len(more), nil
 	}
 	m.grow(0, len(more))
-	length := r.valueLen() + len(more)
+	length, stamp := r.valueLen()+len(more), m.noteAppend(key, s, r, len(more))
 	if end := r.keyEnd() + length; end <= r.size() && m.slabs[s.slab].dirty {
 		copy(r[end-len(more):], more)
 		r.setValueLen(length)
 	} else {
-		m.store(hash, s, k, key, r.value(), more)
+		m.store(hash, s, k, stamp, key, r.value(), more)
 	}
 	return length, nil
 }
@@ -218,7 +218,7 @@ func (m *Map) load(hash uint32, key []byte, s *slot, r record) (*slot, record, e
 	}
 	if s != nil {
 		// Rewritten as dirty, since the disk does not show the suffix yet.
-		m.store(hash, s, present, key, value, r.value())
+		m.store(hash, s, present, 0, key, value, r.value())
 		return s, m.record(*s), nil
 	}
 	if !m.loading.fits(headerBytes + len(key) + len(value)) {
@@ -244,12 +244,12 @@ func (m *Map) kindAfterWrite(s *slot, r record) kind {
 }
 
 // store makes a dirty record for key, whose slot is s if it has one.
-func (m *Map) store(hash uint32, s *slot, k kind, key, value, more []byte) {
+func (m *Map) store(hash uint32, s *slot, k kind, stamp uint16, key, value, more []byte) {
 	size := headerBytes + len(key) + len(value) + len(more)
 	if s != nil && m.slabs[s.slab].dirty {
 		if r := m.record(*s); size <= r.size() {
 			m.count(*s, -1)
-			r.write(k, key, value, more)
+			r.write(k, stamp, key, value, more)
 			m.count(*s, +1)
 			return
 		}
@@ -258,7 +258,7 @@ func (m *Map) store(hash uint32, s *slot, k kind, key, value, more []byte) {
 	}
 	placed := m.placeDirty(size)
 	placed.hash = hash
-	m.record(placed).write(k, key, value, more)
+	m.record(placed).write(k, stamp, key, value, more)
 	m.count(placed, +1)
 	if s == nil {
 		m.add(placed)

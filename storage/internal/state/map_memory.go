@@ -61,7 +61,7 @@ func (m *Map) placeClean(hash uint32, k kind, key, value []byte) slot {
 		offset, _ = m.loading.allocate(size)
 	}
 	placed := slot{hash: hash, slab: m.loading.id, offset: uint32(offset)}
-	m.record(placed).write(k, key, value, nil)
+	m.record(placed).write(k, 0, key, value, nil)
 	m.count(placed, +1)
 	return placed
 }
@@ -151,7 +151,7 @@ func (m *Map) changes(floor []byte) func() disk.Stream {
 // seal ends the changing of the dirty slabs and returns them.
 func (m *Map) seal() []*slab {
 	slabs := m.dirtySlabs
-	m.dirtySlabs = nil
+	m.dirtySlabs, m.stamps, m.stampedStep = nil, 0, 0
 	clear(m.outgrown[:])
 	for _, s := range slabs {
 		s.dirty = false
@@ -165,8 +165,8 @@ func (m *Map) spilled() { m.cleanSlabs = append(m.cleanSlabs, m.seal()...) }
 
 // relieve spills if too much is dirty. A spill holds whole values only.
 func (m *Map) relieve() error {
-	if !m.mustSpill() {
-		return nil
+	if spill, err := m.prepareWrite(); !spill {
+		return err
 	}
 	for _, slab := range m.dirtySlabs {
 		if !slab.suffixes {

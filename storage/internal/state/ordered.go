@@ -59,6 +59,7 @@ func (o *Ordered) Put(key, value []byte) error {
 	if p == nil {
 		return err
 	}
+	o.noteEntry(key, p, i, found)
 	size := entryHeader + len(key) + len(value)
 	if found && p.at(i).size() == size {
 		o.touch(p, 0)
@@ -93,6 +94,7 @@ func (o *Ordered) Delete(key []byte) error {
 	if !found {
 		return err
 	}
+	o.noteEntry(key, p, i, true)
 	o.touch(p, 0)
 	e := p.at(i)
 	o.grow(-1, entryHeader-e.size())
@@ -110,17 +112,45 @@ func (o *Ordered) Delete(key []byte) error {
 	return nil
 }
 
+// The actions of an ordered table's undo log.
+const (
+	undoByDelete = iota
+	undoByPut
+)
+
+// noteEntry comes before a change of the key at a position.
+func (o *Ordered) noteEntry(key []byte, p *page, i int, found bool) {
+	switch {
+	case !o.undoable():
+	case found:
+		o.noteUndo(undoByPut, key, p.at(i).value())
+	default:
+		o.noteUndo(undoByDelete, key, nil)
+	}
+}
+
+func (o *Ordered) revert(action byte, key, value []byte) error {
+	if action == undoByPut {
+		return o.Put(key, value)
+	}
+	return o.Delete(key)
+}
+
 func deletionBytes(key []byte) int64 { return int64(entryHeader + len(key) + 4) }
 
 // Expire removes every key below bound, for good: later writes below it are
 // ignored. All workers' handles must be given the same bound in the same step.
 func (o *Ordered) Expire(bound []byte) {
-	if !o.raiseFloor(bound) {
-		return
+	if bytes.Compare(bound, o.floor) > 0 {
+		o.version++
+		o.raiseFloor(bound)
 	}
+}
+
+func (o *Ordered) shedExpired() {
 	o.version++
 	// The head stays, since some page must start at the empty key.
-	for p := o.head; p != nil && p.next != nil && bytes.Compare(p.next.lo, bound) <= 0; p = p.next {
+	for p := o.head; p != nil && p.next != nil && bytes.Compare(p.next.lo, o.floor) <= 0; p = p.next {
 		if p == o.head {
 			p.entries = entries{}
 			o.charge(p)

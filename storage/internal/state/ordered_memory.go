@@ -125,7 +125,7 @@ func (o *Ordered) seal(until uint64) {
 			continue
 		}
 		p.dirty, p.shared, p.pinnedUntil = false, true, max(p.pinnedUntil, until)
-		if p.pinnedUntil > o.pool.durable {
+		if p.pinnedUntil > o.table.state.base.durable {
 			o.pinned = append(o.pinned, p)
 		} else {
 			p.enqueue(&o.evictable)
@@ -147,8 +147,8 @@ func (o *Ordered) settle() {
 
 // relieve spills if too much is dirty.
 func (o *Ordered) relieve() error {
-	if !o.mustSpill() {
-		return nil
+	if spill, err := o.prepareWrite(); !spill {
+		return err
 	}
 	return o.spillChanges()
 }

@@ -9,6 +9,8 @@
 //	ordered.go  ordered ranges, over page.go; cursor.go scans them
 //	bag.go      key to rows, built from the other two
 //	usage.go    sizes and row counts
+//	undo.go     taking back a step that was given up; map_undo.go has a map's part
+//	lend.go     tables that another goroutine uses across checkpoints
 //
 // A change is dirty until a cut, frozen until that checkpoint has committed,
 // and clean after. Only clean data is ever evicted, so the disk never holds a
@@ -34,26 +36,24 @@ type Config struct {
 }
 
 // A Pool holds the tables of all owners. Freeze, Settle, Trim and Drop run
-// between steps, when no handle is in use.
+// between steps, when no handle is in use but those of tables that are lent.
 type Pool struct {
 	Config
-	total, dirty, frozen atomic.Int64
-	// spilled is the size of the changes since the last cut that have left memory.
-	spilled atomic.Int64
+	// memory counts all tables, and lent those among them that are.
+	memory
+	lent memory
 
-	// Checkpoints are numbered from one: durable is the one that view shows,
-	// and open the one that will take the changes made now.
-	durable, open uint64
+	// Checkpoints are numbered from one. open is the one that will take the changes made now.
+	open uint64
 
 	// counts are the tables' counts under way, which end when closed is set.
 	counts sync.WaitGroup
 	closed atomic.Bool
 
-	mu      sync.Mutex
-	view    *disk.View // nil in a pool of scratch tables
-	owners  map[uint32]*State
-	drops   []drop
-	reading []*handle // those with an open cursor
+	mu sync.Mutex
+	base
+	owners map[uint32]*State
+	drops  []drop
 }
 
 // A drop is a prefix whose keys the given checkpoint deletes.
@@ -64,11 +64,11 @@ type drop struct {
 
 // NewPool returns a pool that reads checkpoints from view, which is nil for scratch tables.
 func NewPool(view *disk.View, config Config) *Pool {
-	return &Pool{Config: config, view: view, open: 1, owners: map[uint32]*State{}}
+	return &Pool{Config: config, base: base{view: view}, open: 1, owners: map[uint32]*State{}}
 }
 
 // Scratch returns new tables that belong to no owner and no checkpoint.
-func (p *Pool) Scratch() *State { return &State{pool: p, tables: map[TableID]*table{}} }
+func (p *Pool) Scratch() *State { return &State{pool: p, base: &p.base, tables: map[TableID]*table{}} }
 
 // State returns an owner's tables.
 func (p *Pool) State(owner uint32) *State {
@@ -76,7 +76,7 @@ func (p *Pool) State(owner uint32) *State {
 	defer p.mu.Unlock()
 	s := p.owners[owner]
 	if s == nil {
-		s = &State{pool: p, prefix: disk.State.Prefix(owner), tables: map[TableID]*table{}}
+		s = &State{pool: p, base: &p.base, prefix: disk.State.Prefix(owner), tables: map[TableID]*table{}}
 		p.owners[owner] = s
 	}
 	return s
@@ -87,19 +87,23 @@ func (p *Pool) Drop(owner uint32) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s := p.owners[owner]; s != nil {
-		s.release()
+		s.dropped = true
 		delete(p.owners, owner)
+		if !s.lent() {
+			s.release()
+		}
 	}
 	p.drops = append(p.drops, drop{disk.State.Prefix(owner), p.open})
 }
 
-// DirtyBytes returns the size of the changes since the last cut.
-func (p *Pool) DirtyBytes() int64 { return p.dirty.Load() + p.spilled.Load() }
+// DirtyBytes returns the size of the changes that a cut would take now.
+func (p *Pool) DirtyBytes() int64 { return p.changedBytes() - p.lent.changedBytes() }
+
+// LentBytes returns the size of the changes to tables that are lent.
+func (p *Pool) LentBytes() int64 { return p.lent.changedBytes() }
 
 // Bytes returns all the memory that the tables hold.
 func (p *Pool) Bytes() int64 { return p.total.Load() }
-
-func (p *Pool) cleanBytes() int64 { return p.total.Load() - p.dirty.Load() - p.frozen.Load() }
 
 // Freeze adds the changes since the last cut to w.
 func (p *Pool) Freeze(w *disk.Write) {
@@ -109,6 +113,10 @@ func (p *Pool) Freeze(w *disk.Write) {
 		w.Deletes = append(w.Deletes, disk.PrefixSpan(d.prefix))
 	}
 	for _, s := range p.owners {
+		if s.lent() {
+			continue
+		}
+		s.frozenBy = p.open
 		for _, t := range s.tables {
 			t.freeze(w)
 		}
@@ -128,8 +136,8 @@ func (p *Pool) Settle(view *disk.View) {
 		p.drops = p.drops[1:]
 	}
 	for _, s := range p.owners {
-		for _, t := range s.tables {
-			t.settle()
+		if !s.lent() {
+			s.settle()
 		}
 	}
 }
@@ -160,6 +168,9 @@ func (p *Pool) Trim() {
 func (p *Pool) largest(except map[*handle]bool) *handle {
 	var largest *handle
 	for _, s := range p.owners {
+		if s.lent() {
+			continue
+		}
 		for _, t := range s.tables {
 			for _, h := range t.handles {
 				if !except[h] && (largest == nil || h.cleanBytes() > largest.cleanBytes()) {
@@ -169,14 +180,6 @@ func (p *Pool) largest(except map[*handle]bool) *handle {
 		}
 	}
 	return largest
-}
-
-func (p *Pool) closeCursors() {
-	for _, h := range p.reading {
-		h.closeReader()
-	}
-	clear(p.reading)
-	p.reading = p.reading[:0]
 }
 
 // Close lets go of the disk.

@@ -7,10 +7,10 @@ import (
 
 // A record is a key and its value inside a slab:
 //
-//	kind (1) | size (4) | key length (4) | value length (4) | key | value | room to grow
+//	kind (1) | size (4) | key length (4) | value length (4) | stamp (2) | key | value | room to grow
 type record []byte
 
-const headerBytes = 13
+const headerBytes = 15
 
 type kind byte
 
@@ -36,12 +36,16 @@ func (r record) value() []byte {
 
 func (r record) hasValue() bool { return r.kind() == present || r.kind() == born }
 
+// stamp says in which step the record's earlier form was noted. See Map.stamp.
+func (r record) stamp() uint16 { return binary.LittleEndian.Uint16(r[13:]) }
+
 func (r record) setValueLen(n int) { binary.LittleEndian.PutUint32(r[9:], uint32(n)) }
 
 // write fills the record with a key and a value made of two pieces, either of
 // which may be its old value.
-func (r record) write(k kind, key, value, more []byte) {
+func (r record) write(k kind, stamp uint16, key, value, more []byte) {
 	r[0] = byte(k)
+	binary.LittleEndian.PutUint16(r[13:], stamp)
 	binary.LittleEndian.PutUint32(r[5:], uint32(len(key)))
 	r.setValueLen(len(value) + len(more))
 	n := headerBytes + copy(r[headerBytes:], key)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/weirdb/weir/storage/internal/disk"
 )
@@ -25,6 +26,17 @@ type State struct {
 	pool   *Pool
 	prefix []byte
 	tables map[TableID]*table
+	// base is the pool's, unless the tables are lent.
+	base *base
+	// frozenBy is the last checkpoint whose cut took the tables.
+	frozenBy uint64
+	dropped  bool
+
+	// steps counts the steps that could be undone, and step is the one under way, or zero.
+	steps, step uint64
+	// written lists the handles that this step has changed, and grown is the memory that it has taken.
+	written []*handle
+	grown   atomic.Int64
 }
 
 // Scratch returns tables that live in memory alone.
@@ -67,7 +79,7 @@ func (s *State) tablePrefix(id TableID) []byte {
 func (s *State) table(id TableID) *table {
 	t := s.tables[id]
 	if t == nil {
-		t = &table{pool: s.pool, prefix: s.tablePrefix(id), workers: map[int]any{}}
+		t = &table{pool: s.pool, state: s, prefix: s.tablePrefix(id), workers: map[int]any{}}
 		for _, d := range s.pool.drops {
 			if bytes.HasPrefix(t.prefix, d.prefix) {
 				t.visibleFrom = d.checkpoint
@@ -113,6 +125,12 @@ func (s *State) Close() {
 	s.release()
 }
 
+func (s *State) settle() {
+	for _, t := range s.tables {
+		t.settle()
+	}
+}
+
 func (s *State) release() {
 	for _, t := range s.tables {
 		t.release()
@@ -135,6 +153,7 @@ const (
 // A table is the handles of all workers on one table.
 type table struct {
 	pool    *Pool
+	state   *State
 	prefix  []byte
 	workers map[int]any
 	handles []*handle
@@ -147,8 +166,10 @@ type table struct {
 
 func (t *table) partPrefix(p part) []byte { return slices.Clip(append(t.prefix, byte(p))) }
 
-// onDisk reports whether the pool's view may hold keys of this table.
-func (t *table) onDisk() bool { return t.pool.view != nil && t.pool.durable >= t.visibleFrom }
+// onDisk reports whether the view that it reads may hold keys of this table.
+func (t *table) onDisk() bool {
+	return t.state.base.view != nil && t.state.base.durable >= t.visibleFrom
+}
 
 func (t *table) freeze(w *disk.Write) {
 	floor := t.floor()

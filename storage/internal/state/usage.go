@@ -93,7 +93,7 @@ func (s *State) measure(id TableID) (Usage, *count) {
 		return Usage{}, c.counting
 	}
 	c.counting = &count{done: make(chan struct{})}
-	view, durable, before, start := p.view.Retain(), p.durable, c.settled, time.Now()
+	view, durable, before, start := s.base.view.Retain(), s.base.durable, c.settled, time.Now()
 	p.counts.Go(func() {
 		stored, err := t.count(view, floor, &p.closed)
 		view.Release()
@@ -105,7 +105,7 @@ func (s *State) measure(id TableID) (Usage, *count) {
 			return
 		}
 		// Checkpoints may have settled meanwhile.
-		c.stored, c.counted, c.floor = stored.plus(c.settled).minus(before), p.durable == durable || len(floor) == 0, string(floor)
+		c.stored, c.counted, c.floor = stored.plus(c.settled).minus(before), s.base.durable == durable || len(floor) == 0, string(floor)
 		if stored.Rows >= largeRows {
 			c.recountAt = time.Now().Add(recountPause * time.Since(start))
 		}

@@ -1,0 +1,185 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/compute"
+	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/incremental"
+)
+
+// A feed is the graph.Feed of a job's node. It brings the node up to date, a slice in each step.
+//
+// A stored input is scanned in key order, always at the latest epoch, and its
+// live changes reach the node only if they are behind the cursor. A source's
+// live rows reach the node from the start, while a private reader supplies the
+// messages before them; a source never retracts, so the order does not matter.
+// But a lookup does not correct its answers, so where there is one the sources
+// are put off until the scans are over.
+//
+// Its fields belong to the loop. A slice takes what it needs with it, and writes back when it is done.
+type feed struct {
+	job     *Job
+	scans   scans
+	replays replays
+	// transfer, unless nil, feeds the node from operators of the view that it replaces.
+	transfer *transfer
+	// sources lists every source among the inputs, and putOff those that the node does not hear yet.
+	sources, putOff []catalog.ID
+
+	started, filled bool
+	failure         error
+	rowsRead        atomic.Int64
+}
+
+// start follows the entry that has added the node.
+func (f *feed) start() error {
+	j, n := f.job, f.job.Node
+	for _, input := range scanOrder(n) {
+		// The plan relies on what its inputs promised when it was made.
+		was, is := j.spec.Planned.Get(input.ID()), input.Object
+		if was != nil && n.Unit.Plan != nil && (was.Home != is.Home || was.RetractsExpired() != is.RetractsExpired()) {
+			return commit.ErrConflict.WithDetail("The %s %q was changed meanwhile.", is.Kind, is.Name)
+		}
+		if input.Rows == nil {
+			f.sources = append(f.sources, input.ID())
+			continue
+		}
+		f.scans.left = append(f.scans.left, input.ID())
+		if j.spec.WholeHistory {
+			if err := j.warn(freedRows(is)); err != nil {
+				return err
+			}
+		}
+	}
+	f.replays, f.putOff = newReplays(j), f.sources
+	if f.transfer != nil {
+		if err := f.transfer.start(); err != nil {
+			return err
+		}
+	}
+	f.started = true
+	if n.Unit.Plan == nil || len(n.Unit.Plan.LookupRelations()) == 0 {
+		return f.startReplays()
+	}
+	return nil
+}
+
+// scanOrder lists a node's inputs with those that lookups read first, so that
+// existing rows find the existing answers.
+func scanOrder(n *graph.Node) []*graph.Node {
+	looked := map[catalog.ID]int{}
+	if n.Unit.Plan != nil {
+		for _, id := range n.Unit.Plan.LookupRelations() {
+			looked[id] = -1
+		}
+	}
+	return slices.SortedFunc(slices.Values(n.Inputs), func(a, b *graph.Node) int {
+		return cmp.Or(cmp.Compare(looked[a.ID()], looked[b.ID()]), cmp.Compare(a.ID(), b.ID()))
+	})
+}
+
+// startReplays has the node hear the sources that were put off: live from now on, and by a replay up to now.
+func (f *feed) startReplays() error {
+	sources := f.putOff
+	f.putOff = nil
+	for _, id := range sources {
+		if err := f.replays.start(f.job.loop.Machine.Graph.Node(id)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Active is true to the end of a transfer, since the kept operators' rows go on coming.
+func (f *feed) Active() bool { return !f.filled || f.transfer != nil }
+
+func (f *feed) RowsRead() int64 { return f.rowsRead.Load() }
+
+// A slice is made of parts, each of which may be nil.
+type part struct {
+	add  func(context.Context, *compute.Step) error
+	done func()
+}
+
+func (f *feed) Next() graph.Slice {
+	if !f.started || f.failure != nil {
+		return graph.Slice{}
+	}
+	// What the backlogs have of a source that is put off, its replay will supply.
+	unheard := f.putOff
+	var parts []*part
+	if len(f.scans.left) > 0 {
+		parts = append(parts, f.scans.next(f))
+	} else {
+		f.failure = f.startReplays()
+		parts = append(parts, f.replays.next(f), f.transfer.next(f))
+	}
+	if f.failure != nil {
+		f.job.loop.Wake()
+		return graph.Slice{}
+	}
+	parts = slices.DeleteFunc(parts, func(p *part) bool { return p == nil })
+	last := !f.filled && len(f.scans.left)+len(f.replays.left) == 0 && f.transfer.seeded()
+	frontiers := f.replays.frontiers()
+	add := func(ctx context.Context, s *compute.Step) error {
+		for _, id := range unheard {
+			ignore(s, id)
+		}
+		for id, held := range frontiers {
+			holdBack(s, id, held)
+		}
+		s.Flush = last
+		for _, p := range parts {
+			if err := p.add(ctx, s); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	done := func() {
+		for _, p := range parts {
+			p.done()
+		}
+		f.filled = f.filled || last
+	}
+	return graph.Slice{Ready: last || len(parts)+len(unheard) > 0, Add: add, Done: done}
+}
+
+// ignore takes out of a step all that has happened to an input.
+func ignore(s *compute.Step, input catalog.ID) {
+	s.Inputs[input] = incremental.Input{}
+	holdBack(s, input, nil)
+}
+
+// holdBack gives a step other frontiers for an input that has earlier rows to come. No raise counts for it until they have.
+func holdBack(s *compute.Step, input catalog.ID, frontiers change.Frontiers) {
+	in := s.Inputs[input]
+	in.Frontiers = frontiers
+	s.Inputs[input] = in
+	s.Raised = maps.Clone(s.Raised)
+	delete(s.Raised, input)
+}
+
+// addTo gives a step more rows of an input.
+func addTo(s *compute.Step, input catalog.ID, c change.Change) {
+	in := s.Inputs[input]
+	if len(in.History) > 0 {
+		c.History = []change.Segment{c.AsSegment()} // Otherwise changes() would pass these rows over.
+	}
+	c.AddTo(&in)
+	s.Inputs[input] = in
+}
+
+// close ends the private readers. The node has been dropped or needs no more, or else the loop has stopped.
+func (f *feed) close() {
+	f.replays.close()
+	f.transfer.close()
+}

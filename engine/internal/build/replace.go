@@ -1,0 +1,157 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/machine"
+	"github.com/weirdb/weir/planner/graft"
+	"github.com/weirdb/weir/sql"
+)
+
+// A Replacement is a new definition of a materialized view.
+type Replacement struct {
+	// Old is the view as it is in Planned. New has its columns, and may have more after them.
+	Old, New *catalog.Object
+	Planned  *catalog.Catalog
+	// Graft, unless nil, says which of the old view's operators are kept.
+	Graft *graft.Graft
+	// PartialHistory accepts a source whose start has been deleted, and what Forgotten tells of.
+	PartialHistory bool
+}
+
+// Replace builds a view's new definition beside the old one, which keeps
+// serving, and switches in one epoch. Dependants, subscribers and sinks get only
+// the difference. If it fails or ctx ends, the old view stays as it was.
+func (b *Builder) Replace(ctx context.Context, r Replacement) ([]*sql.Error, error) {
+	warnings, err := b.replace(ctx, r)
+	if errors.Is(err, errCannotKeep) {
+		r.Graft = nil
+		warnings, err = b.replace(ctx, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The view has been replaced, whatever becomes of the statement.
+	more, _ := b.catchUp(ctx, r.Old, nil)
+	return append(warnings, more...), nil
+}
+
+// A switchover is the job of a replacement.
+type switchover struct {
+	*Job
+	was *catalog.Object
+	// wholePlan is the new plan with the operators that it keeps, if any.
+	wholePlan []byte
+	// difference is nil until something is known to need it.
+	difference *difference
+	// patience is how long the loop next waits for the new operators to come level with the kept ones.
+	patience time.Duration
+}
+
+const firstPatience = 50 * time.Millisecond
+
+func (b *Builder) replace(ctx context.Context, r Replacement) (_ []*sql.Error, err error) {
+	growing := r.New.Clone()
+	growing.Paused = false
+	j := b.NewJob(growing, Spec{Planned: r.Planned, Replaces: r.Old.ID, WholeHistory: !r.PartialHistory, Eager: true})
+	s := &switchover{Job: j, was: r.Old, patience: firstPatience}
+	defer func() {
+		j.Close()
+		s.difference.release()
+	}()
+	if err := j.warnOfForgotten(r); err != nil {
+		return nil, err
+	}
+	if r.Graft != nil {
+		j.feed.transfer = &transfer{Graft: r.Graft, job: j, home: r.Old.StoredAt()}
+		if s.wholePlan, err = r.Graft.Plan.Encode(); err != nil {
+			return nil, err
+		}
+		if growing.Plan, err = r.Graft.Growth.Encode(); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.Fill(ctx); err != nil {
+		return nil, err
+	}
+	err = j.inRounds(ctx, func(round int) (func() error, bool, error) { return s.try(ctx, round) })
+	return j.Warnings, err
+}
+
+// try makes the switch, or returns what must be done first.
+func (s *switchover) try(ctx context.Context, round int) (work func() error, done bool, _ error) {
+	m := s.loop.Machine
+	view := m.Graph.Node(s.was.ID)
+	switch {
+	case view == nil || view.Object.Home != s.was.Home || view.Object.Name != s.was.Name:
+		return nil, true, commit.ErrConflict.WithDetail("The view %q was altered or dropped meanwhile.", s.was.Name)
+	case m.Catalog().DependsOn(s.object, s.was.ID):
+		return nil, true, sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", s.was.Name)
+	case s.difference == nil && (len(view.Readers) > 0 || view.History.Log != nil):
+		s.difference = newDifference(s.Job, view)
+		return func() error { return s.difference.compareRows(ctx) }, false, nil
+	case s.difference.mark() > smallTail && round <= maxRounds:
+		return func() error { return s.difference.takeTails(ctx) }, false, nil
+	}
+	if level, err := s.comeLevel(view); !level {
+		return nil, false, err
+	}
+	return nil, true, s.switchOver(ctx, view)
+}
+
+// comeLevel brings the new operators to the epoch and the frontiers of those that are kept, if any are. It reports whether they are there.
+func (s *switchover) comeLevel(view *graph.Node) (bool, error) {
+	t := s.feed.transfer
+	if t == nil {
+		return true, nil
+	}
+	if view.Lane != nil || slices.ContainsFunc(s.Node.Inputs, func(input *graph.Node) bool { return input.Lane != nil }) {
+		return false, t.watchOld()
+	}
+	epoch, stepTime := s.loop.Machine.Epoch(), s.loop.Options.StepTime
+	level, err := s.lanes.CatchUp(s.Node, s.patience)
+	if level && s.failure() == nil {
+		t.finishing = true
+		level, err = s.lanes.CatchUp(s.Node, max(s.patience, stepTime))
+	}
+	if err = cmp.Or(err, s.failure()); err != nil {
+		return false, err
+	}
+	if !level {
+		s.patience *= 2
+	}
+	if s.patience > max(stepTime, time.Second) {
+		return false, errCannotKeep
+	}
+	// Another lane may have landed meanwhile, in an epoch of its own.
+	return level && s.loop.Machine.Epoch() == epoch, nil
+}
+
+func (s *switchover) switchOver(ctx context.Context, view *graph.Node) error {
+	built := s.Node
+	action := &machine.Replace{View: view, Built: built, KeepsOperators: s.feed.transfer != nil}
+	var err error
+	if action.Whole, action.Seen, err = s.difference.finish(ctx, view, built.Object); err != nil {
+		return err
+	}
+	next, obj, old := s.loop.Machine.NextCatalog(), built.Object.Clone(), view.Object
+	obj.ID, obj.Home, obj.Schema, obj.Access, obj.Comment = old.ID, built.ID(), old.Schema, old.Access, old.Comment
+	if action.KeepsOperators {
+		obj.Plan, obj.Places = s.wholePlan, s.feed.transfer.places(built.Object)
+	}
+	next.Put(obj)
+	for _, index := range next.Indexes(obj.ID) {
+		index = index.Clone()
+		index.Columns = obj.Columns
+		next.Put(index)
+	}
+	action.Object = obj
+	return s.loop.Act(action, next)
+}

@@ -1,0 +1,181 @@
+package graph
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/compute"
+	"github.com/weirdb/weir/engine/internal/systable"
+)
+
+// A Graph holds the nodes. Its lists are worked out by Link.
+type Graph struct {
+	nodes map[catalog.ID]*Node
+	// All, and the others, are in order of id. Sources have a connector to read, Clocked make their own
+	// watermark, and Meeting are those in which the frontiers of several inputs meet.
+	All, Sources, Clocked, Meeting, Sinks []*Node
+	// Lagging lists the nodes that have a lane, each after those that it reads.
+	Lagging []*Node
+	// Timers holds the nodes that have set a timer and do not lag.
+	Timers Timers
+}
+
+// Edges is a node's place in the graph.
+type Edges struct {
+	// Reads gives the columns in use of each relation that the node reads, and Inputs lists their nodes.
+	Reads            map[catalog.ID][]int
+	Inputs           []*Node
+	Readers, Indexes []*Node
+	// Peers gives, for each input whose frontier meets others', those others.
+	Peers map[catalog.ID][]catalog.ID
+	// Clocks lists the sources and tables whose watermarks the node's frontiers follow from.
+	Clocks  []*Node
+	Origins map[catalog.ID]compute.Origin
+	// Rank is greater than the rank of all that the node reads.
+	Rank int
+
+	// timed lists the inputs whose time columns the node reads.
+	timed []catalog.ID
+}
+
+// New returns a graph with no nodes.
+func New() *Graph { return &Graph{nodes: map[catalog.ID]*Node{}} }
+
+// Node returns the node with an id, or nil.
+func (g *Graph) Node(id catalog.ID) *Node { return g.nodes[id] }
+
+// Put adds a node, or notes that it has another plan. The caller then calls Link.
+func (g *Graph) Put(n *Node) {
+	g.nodes[n.ID()] = n
+	switch p := n.Unit.Plan; {
+	case p != nil:
+		n.Reads, n.Peers, n.timed = systable.ReadLogs(p.Reads()), p.Peers(), p.TimedRelations()
+	case n.Object.Kind == catalog.Index:
+		n.Reads = map[catalog.ID][]int{n.Object.On: nil}
+	}
+	g.SetTimer(n)
+}
+
+// Remove takes a node away. The caller then calls Link.
+func (g *Graph) Remove(n *Node) {
+	delete(g.nodes, n.ID())
+	g.Timers.set(n, Never)
+}
+
+// SetTimer notes that a node's due time has changed, or whether it lags.
+func (g *Graph) SetTimer(n *Node) {
+	if n.Lane != nil {
+		g.Timers.set(n, Never)
+	} else {
+		g.Timers.set(n, n.NextDue())
+	}
+}
+
+// Link works out the edges and the lists.
+func (g *Graph) Link() {
+	g.All = slices.SortedFunc(maps.Values(g.nodes), func(a, b *Node) int { return cmp.Compare(a.ID(), b.ID()) })
+	g.Sources, g.Clocked, g.Meeting, g.Sinks = nil, nil, nil, nil
+	for _, n := range g.All {
+		n.Edges = Edges{Reads: n.Reads, Peers: n.Peers, timed: n.timed}
+	}
+	g.nodes[systable.LateRows.ID].Rank = len(g.All) // Any view may write to it.
+	for _, n := range g.All {
+		g.place(n)
+		for _, input := range n.Inputs {
+			input.Readers = append(input.Readers, n)
+			if n.Object.Kind == catalog.Index && n.Build == nil {
+				input.Indexes = append(input.Indexes, n)
+			}
+		}
+		g.list(n)
+	}
+	g.ListLagging()
+}
+
+// place works out what follows from a node's inputs, after doing so for those.
+func (g *Graph) place(n *Node) {
+	if n.Rank != 0 {
+		return
+	}
+	n.Rank = 1
+	for id := range n.Reads {
+		input := g.nodes[id]
+		g.place(input)
+		n.Inputs, n.Rank = append(n.Inputs, input), max(n.Rank, input.Rank+1)
+	}
+	if n.Clock != nil {
+		n.Clocks = []*Node{n}
+	}
+	for _, id := range n.timed {
+		input := g.nodes[id]
+		n.Clocks = AppendAbsent(n.Clocks, input.Clocks...)
+		if len(input.Clocks) == 0 {
+			continue
+		}
+		if n.Origins == nil {
+			n.Origins = map[catalog.ID]compute.Origin{}
+		}
+		n.Origins[id] = originOf(input)
+	}
+}
+
+// originOf says what the late rows of an input count against: the source or table that their time came from.
+func originOf(input *Node) compute.Origin {
+	origin := compute.Origin{Clock: input.Clocks[0].ID(), Source: input.ID()}
+	origin.Drop = !slices.ContainsFunc(input.Clocks, func(c *Node) bool { return !c.Policy.DropLate })
+	if len(input.Clocks) == 1 {
+		origin.Source = origin.Clock
+	}
+	return origin
+}
+
+func (g *Graph) list(n *Node) {
+	if n.ReadsConnector() {
+		g.Sources = append(g.Sources, n)
+	}
+	if n.Clock != nil {
+		g.Clocked = append(g.Clocked, n)
+	}
+	if len(n.Peers) > 0 {
+		g.Meeting = append(g.Meeting, n)
+	}
+	if n.Object.Kind == catalog.Sink {
+		g.Sinks = append(g.Sinks, n)
+	}
+}
+
+// ListLagging works out Lagging alone.
+func (g *Graph) ListLagging() {
+	g.Lagging = slices.DeleteFunc(slices.Clone(g.All), func(n *Node) bool { return n.Lane == nil })
+	slices.SortStableFunc(g.Lagging, func(a, b *Node) int { return cmp.Compare(a.Rank, b.Rank) })
+}
+
+// Upstream returns n and all that it reads, directly or not.
+func Upstream(n *Node) []*Node { return reachable(n, func(n *Node) []*Node { return n.Inputs }) }
+
+// Downstream returns n and all that reads it, directly or not.
+func Downstream(n *Node) []*Node { return reachable(n, func(n *Node) []*Node { return n.Readers }) }
+
+func reachable(from *Node, next func(*Node) []*Node) []*Node {
+	found, seen := []*Node{from}, map[*Node]bool{from: true}
+	for i := 0; i < len(found); i++ {
+		for _, n := range next(found[i]) {
+			if !seen[n] {
+				found, seen[n] = append(found, n), true
+			}
+		}
+	}
+	return found
+}
+
+// AppendAbsent adds to a short list the items that it lacks.
+func AppendAbsent[T comparable](list []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

@@ -1,0 +1,166 @@
+package machine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/compute"
+	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/history"
+	"github.com/weirdb/weir/engine/internal/rejects"
+	"github.com/weirdb/weir/engine/internal/systable"
+	"github.com/weirdb/weir/storage"
+)
+
+// The names of a checkpoint's blobs.
+const (
+	catalogBlob  = "catalog"
+	progressBlob = "progress"
+)
+
+// savedProgress is the blob that says where a checkpoint stands.
+type savedProgress struct {
+	Epoch     changelog.Epoch           `json:"epoch"`
+	Now       int64                     `json:"now"`
+	LastRowID int64                     `json:"lastRowID"`
+	NextID    catalog.ID                `json:"nextID,omitempty"`
+	Nodes     map[catalog.ID]*savedNode `json:"nodes"`
+	Stops     []graph.Stop              `json:"stops,omitempty"`
+}
+
+// A savedNode is what a checkpoint keeps of a node, beside its rows and operator state.
+type savedNode struct {
+	graph.Progress
+	history.Span
+	rejects.Account
+	graph.Delivery
+}
+
+// Load returns the machine as the store's last checkpoint has it.
+func Load(options Options) (*Machine, error) {
+	if options.Computing == nil {
+		options.Computing = func(work func()) { work() }
+	}
+	m := &Machine{Graph: graph.New(), Store: options.Store, options: options}
+	m.nodes, m.lanes = nodes{m}, lanes{m: m}
+	m.step = stepper{m: m, waiting: map[*graph.Node]*task{}}
+	m.lateRows = lateRows{m: m, owners: map[*graph.Node]struct{}{}}
+	saved, err := m.loadBlobs()
+	if err != nil {
+		return nil, fmt.Errorf("load the checkpoint: %w", err)
+	}
+	if m.system, err = systable.OpenWriter(m.Store); err != nil {
+		return nil, err
+	}
+	m.epoch, m.now, m.nextID, m.lanes.stops = saved.Epoch, saved.Now, max(saved.NextID, m.catalog.NextID), saved.Stops
+	m.lastRowID.Store(saved.LastRowID)
+	return m, m.loadNodes(saved.Nodes)
+}
+
+func (m *Machine) loadBlobs() (saved savedProgress, err error) {
+	m.catalog = catalog.New()
+	data, err := m.Store.Meta(progressBlob)
+	if data == nil {
+		return saved, err
+	}
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return saved, err
+	}
+	if data, err = m.Store.Meta(catalogBlob); err != nil {
+		return saved, err
+	}
+	if m.catalog, err = catalog.Decode(data); err != nil {
+		return saved, err
+	}
+	// The checkpoint that stores the marks of a restored folder also deletes the blob that asks for them.
+	restored, err := m.Store.Meta(storage.RestoredBlob)
+	if restored != nil {
+		m.catalog.MarkRestored(connector.ChangesOutside)
+		m.options.Logger.Warn("this folder was restored from a backup: sinks, consumer groups and Flink jobs wait for ALTER SYSTEM RESUME")
+	}
+	return saved, err
+}
+
+func (m *Machine) loadNodes(saved map[catalog.ID]*savedNode) error {
+	for _, obj := range slices.Concat(systable.All, m.catalog.All()) {
+		if !graph.Flows(obj) {
+			continue
+		}
+		if _, err := m.nodes.add(obj, *cmp.Or(saved[obj.ID], &savedNode{Progress: graph.StartingProgress()})); err != nil {
+			return err
+		}
+	}
+	m.nodes.link()
+	var owners []catalog.ID
+	backlogs := map[catalog.ID]bool{}
+	for _, n := range m.Graph.All {
+		owners = append(owners, n.Owners()...)
+		if h := &n.History; h.Log == nil && h.Since < h.Changed {
+			h.Since = h.Changed
+			m.Store.Log(n.ID() + compute.ChangeLog).Trim(h.Since) // Its subscribers are gone.
+		}
+	}
+	for _, n := range m.Graph.Lagging {
+		n.Lane.Shown = n.Lane.Applied
+		for _, id := range n.Lane.Backlogs {
+			backlogs[id] = true
+		}
+	}
+	m.lanes.ids.restore(backlogs)
+	// Whatever else is stored belongs to a backfill that did not finish.
+	return errors.Join(m.Store.Retain(owners), m.system.Sweep(func(id catalog.ID) bool { return m.Graph.Node(id) != nil }))
+}
+
+// Replay is Apply for an entry that the journal has given back.
+func (m *Machine) Replay(e *Entry) (Effects, error) {
+	m.lastRowID.Store(e.LastRowID)
+	return m.Apply(e)
+}
+
+// Cut sets aside the state after the last entry, for the caller to commit. It then calls Checkpointed.
+// A lane that is in a run is as it was before the run.
+func (m *Machine) Cut() (*storage.Checkpoint, error) {
+	saved := savedProgress{Epoch: m.epoch, Now: m.now, LastRowID: m.LastRowID(), NextID: m.nextID, Stops: m.lanes.stops}
+	saved.Nodes = make(map[catalog.ID]*savedNode, len(m.Graph.All))
+	for _, n := range m.Graph.All {
+		if n.Build == nil {
+			saved.Nodes[n.ID()] = &savedNode{n.Progress, n.History.Span, n.Rejects, n.Delivery}
+		}
+		if n.Lane != nil && n.Lane.Saving == graph.Unsaved {
+			n.Lane.Saving = graph.Cut
+		}
+	}
+	blobs := map[string][]byte{storage.RestoredBlob: nil}
+	var err error
+	blobs[progressBlob], err = json.Marshal(saved)
+	if err == nil && m.catalog != m.savedCatalog {
+		blobs[catalogBlob], err = m.catalog.Encode()
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.savedCatalog = m.catalog
+	return m.Store.Cut(blobs), nil
+}
+
+// Checkpointed notes that the last cut has been committed.
+func (m *Machine) Checkpointed() {
+	m.Store.Outdate()
+	for _, n := range m.Graph.Lagging {
+		if n.Lane.Saving == graph.Cut {
+			n.Lane.Saving = graph.Saved
+		}
+		m.lanes.show(n)
+	}
+}
+
+// AwaitsCheckpoint reports whether some lane cannot go on, or be read, until there has been another cut.
+func (m *Machine) AwaitsCheckpoint() bool {
+	return slices.ContainsFunc(m.Graph.Lagging, func(n *graph.Node) bool { return n.Build == nil && n.Lane.Saving == graph.Unsaved })
+}
