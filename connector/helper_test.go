@@ -25,7 +25,7 @@ func source(options ...string) *catalog.Object {
 	return &catalog.Object{Kind: catalog.Source, Name: "s", Connector: c, Columns: []catalog.Column{{Name: "id", Type: sql.Int8.Type()}}}
 }
 
-// A follower takes a reader's chunks as the sequencer does.
+// A follower takes a reader's chunks as the engine's loop does.
 type follower struct {
 	*connector.Reader
 	t        *testing.T

@@ -20,7 +20,7 @@ import (
 // Transactions makes each upstream transaction arrive in one step, across the
 // readers of tables that name the same transaction.topic. The zero value is ready.
 //
-// The sequencer passes its one Transactions to each Open. In each step it calls
+// The engine passes its one Transactions to each Open. In each step it calls
 // Advance, then Take on every such reader, which returns all that Advance
 // released whatever the bound. The tables that run at a start are opened before the first Advance.
 type Transactions struct {
@@ -157,7 +157,7 @@ func (m *member) endAlone(ctx context.Context) (Position, error) {
 			waiting = false
 		case <-time.After(stallTime):
 			if g.advances.Load() == before {
-				return end, nil // Nothing is being taken, and the sequencer knows why.
+				return end, nil // Nothing is being taken, and the engine knows why.
 			}
 		case <-m.reader.closed:
 			return end, nil
