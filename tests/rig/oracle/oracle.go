@@ -32,7 +32,13 @@ func RandomTuning(r *rand.Rand) engine.Tuning {
 		BatchRows:          1 << r.IntN(11),
 		CacheBytes:         []int64{-1, 4 << 10, 64 << 20}[r.IntN(3)],
 		CheckpointInterval: []time.Duration{time.Nanosecond, time.Millisecond, time.Hour}[r.IntN(3)],
+		StepTime:           RandomStepTime(r),
 	}
+}
+
+// RandomStepTime draws the time after which a view lags: at every step, now and then, or hardly ever.
+func RandomStepTime(r *rand.Rand) time.Duration {
+	return []time.Duration{time.Nanosecond, 100 * time.Microsecond, 0, 0}[r.IntN(4)]
 }
 
 // ForPostgres returns a statement as PostgreSQL is to run it.

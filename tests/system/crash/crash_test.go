@@ -87,7 +87,7 @@ func (s *simulation) Fatalf(format string, args ...any) { panic(failure{fmt.Erro
 
 func simulate(t *testing.T, seed uint64, disk *simdisk.Disk) (err error) {
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), TB: t, files: t.TempDir()}
-	s.acknowledged = &model{items: map[int]row{}, views: map[string]int{}}
+	s.acknowledged = &model{items: map[int]row{}, views: map[string]int{}, paused: map[string]bool{}}
 	s.produce()
 	s.server = server.Start(s, s.options(disk))
 	defer func() {
@@ -127,6 +127,7 @@ func (s *simulation) options(disk *simdisk.Disk) engine.Options {
 		IngestBytes:        pick[int64](s.Rand, 1, 4<<10, 0),
 		SpillBytes:         pick[int64](s.Rand, 2<<10, 0, 0),
 		CheckpointInterval: pick(s.Rand, time.Nanosecond, 300*time.Microsecond, time.Hour),
+		StepTime:           pick(s.Rand, time.Nanosecond, 30*time.Microsecond, 200*time.Microsecond, 0),
 	}
 	s.history = append(s.history, fmt.Sprintf("-- start with %+v", tuning))
 	return engine.Options{Dir: "/data", FS: disk, Files: s.files, Logger: slog.New(slog.DiscardHandler), Tuning: tuning}
@@ -134,10 +135,14 @@ func (s *simulation) options(disk *simdisk.Disk) engine.Options {
 
 // work runs transactions and feeds the source until the power or a statement fails.
 func (s *simulation) work() {
-	faults := s.disk.Faults()
+	faults, r := s.disk.Faults(), s.newReader()
+	defer r.close()
 	for i := 0; i < 30 && !s.disk.LostPower(); i++ {
 		if s.IntN(4) == 0 {
 			s.produce()
+		}
+		if err := r.step(); err != nil && s.disk.Faults() == faults {
+			panic(failure{err})
 		}
 		s.attempted = s.acknowledged.clone()
 		statement := "FLUSH"
@@ -204,6 +209,7 @@ func (s *simulation) verify() {
 	s.server.Exec("FLUSH")
 	got := contents{}
 	names := []string{"items", "notes"}
+	s.resumeAll()
 	for _, line := range s.server.Rows("SELECT name, definition FROM weir.views") {
 		// Two definitions may give the same rows today and different ones later.
 		name, definition, _ := strings.Cut(line, "|")
@@ -219,6 +225,22 @@ func (s *simulation) verify() {
 		s.acknowledged = attempted
 	} else if !maps.Equal(got, want) {
 		panic(failure{difference(got, want)})
+	}
+}
+
+// resumeAll checks that exactly the views that were paused still are, and resumes them.
+func (s *simulation) resumeAll() {
+	paused := map[string]bool{}
+	for _, name := range s.server.Rows("SELECT name FROM weir.views WHERE status = 'paused'") {
+		paused[name] = true
+		s.server.Exec("ALTER MATERIALIZED VIEW " + name + " RESUME")
+	}
+	if !maps.Equal(paused, s.acknowledged.paused) && (s.attempted == nil || !maps.Equal(paused, s.attempted.paused)) {
+		s.Fatalf("the paused views are %v, and not %v", paused, s.acknowledged.paused)
+	}
+	clear(s.acknowledged.paused)
+	if s.attempted != nil {
+		clear(s.attempted.paused)
 	}
 }
 

@@ -18,11 +18,12 @@ type model struct {
 	items map[int]row
 	notes []row
 	// views maps the views that exist to the floor in their definition.
-	views map[string]int
+	views  map[string]int
+	paused map[string]bool
 }
 
 func (m *model) clone() *model {
-	return &model{items: maps.Clone(m.items), notes: slices.Clone(m.notes), views: maps.Clone(m.views)}
+	return &model{items: maps.Clone(m.items), notes: slices.Clone(m.notes), views: maps.Clone(m.views), paused: maps.Clone(m.paused)}
 }
 
 const schema = `
@@ -148,9 +149,11 @@ func randomRow(r *rand.Rand) row { return row{r.IntN(40), r.IntN(groups), r.IntN
 
 // change applies one random transaction to m and returns it as SQL.
 func (m *model) change(r *rand.Rand) string {
-	switch r.IntN(8) {
+	switch r.IntN(10) {
 	case 0, 1:
 		return m.define(r)
+	case 8, 9:
+		return m.pauseOrResume(r)
 	case 3:
 		if r.IntN(4) == 0 {
 			clear(m.items)
@@ -207,6 +210,19 @@ func values(rows []row) string {
 	return "(" + strings.ReplaceAll(strings.Join(format(rows), "), ("), "|", ", ") + ")"
 }
 
+func (m *model) pauseOrResume(r *rand.Rand) string {
+	if len(m.views) == 0 {
+		return m.define(r)
+	}
+	name := pick(r, slices.Sorted(maps.Keys(m.views))...)
+	if m.paused[name] {
+		delete(m.paused, name)
+		return "ALTER MATERIALIZED VIEW " + name + " RESUME"
+	}
+	m.paused[name] = true
+	return "ALTER MATERIALIZED VIEW " + name + " PAUSE"
+}
+
 func (m *model) define(r *rand.Rand) string {
 	v, floor := views[r.IntN(len(views))], r.IntN(4)
 	_, exists := m.views[v.name]
@@ -220,6 +236,7 @@ func (m *model) define(r *rand.Rand) string {
 	switch r.IntN(5) {
 	case 0, 1:
 		m.views[v.name] = floor
+		delete(m.paused, v.name)
 		return fmt.Sprintf("CREATE OR REPLACE MATERIALIZED VIEW %s AS "+v.query, v.name, floor)
 	case 2:
 		return m.write(r)
@@ -227,6 +244,7 @@ func (m *model) define(r *rand.Rand) string {
 	for _, other := range views {
 		if other.name == v.name || other.on == v.name {
 			delete(m.views, other.name)
+			delete(m.paused, other.name)
 		}
 	}
 	return "DROP MATERIALIZED VIEW " + v.name + " CASCADE"

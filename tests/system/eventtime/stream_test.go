@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/tests/rig/kafka"
+	"github.com/weirdb/weir/tests/rig/oracle"
 	"github.com/weirdb/weir/tests/rig/postgres"
 	"github.com/weirdb/weir/tests/rig/server"
 )
@@ -154,7 +155,7 @@ func ask(t *testing.T, pg *pgx.Conn, query string) []string {
 func randomTuning(r *rand.Rand) engine.Tuning {
 	return engine.Tuning{
 		Workers: 1 + r.IntN(4), BatchRows: 1 << r.IntN(8), CacheBytes: []int64{-1, 1 << 12, 0}[r.IntN(3)],
-		CheckpointInterval: time.Duration(1) << r.IntN(30),
+		CheckpointInterval: time.Duration(1) << r.IntN(30), StepTime: oracle.RandomStepTime(r),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/storage/simdisk"
+	"github.com/weirdb/weir/tests/rig/oracle"
 	"github.com/weirdb/weir/tests/rig/server"
 )
 
@@ -82,7 +83,7 @@ func TestReplacedViewsEqualFreshOnes(t *testing.T) {
 func (r *trial) options(files string) engine.Options {
 	return engine.Options{Dir: "/data", FS: r.disk, Files: files, Logger: slog.New(slog.DiscardHandler), Tuning: engine.Tuning{
 		Workers: 1 + r.IntN(3), BatchRows: 1 << r.IntN(5), CacheBytes: []int64{-1, 1 << 20}[r.IntN(2)],
-		CheckpointInterval: []time.Duration{time.Nanosecond, time.Hour}[r.IntN(2)],
+		CheckpointInterval: []time.Duration{time.Nanosecond, time.Hour}[r.IntN(2)], StepTime: oracle.RandomStepTime(r.Rand),
 	}}
 }
 
