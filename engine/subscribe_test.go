@@ -84,3 +84,15 @@ func TestCopyOfASubscriptionStreamsUntilCanceled(t *testing.T) {
 	}
 	expect("57014")
 }
+
+// Sessions keep their plans for as long as the catalog's version stays.
+func TestSubscribingToAQueryLeavesOtherSessionsTheirPlans(t *testing.T) {
+	s := server.Start(t, engine.Options{})
+	s.Exec(subscribedView)
+	before := s.Engine.CatalogVersion()
+	s.Exec("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE (SELECT count(*) FROM t); FETCH 1 c; COMMIT")
+	s.Exec("INSERT INTO t VALUES (2)")
+	if after := s.Engine.CatalogVersion(); after != before {
+		t.Errorf("the catalog's version went from %d to %d", before, after)
+	}
+}

@@ -37,9 +37,10 @@ const (
 	// BusyCores is how many cores a server with one worker keeps busy.
 	BusyCores Measure = "busyCores"
 	// These are milliseconds.
-	P50     Measure = "p50"
-	P99     Measure = "p99"
-	Longest Measure = "longest"
+	P50       Measure = "p50"
+	P99       Measure = "p99"
+	Longest   Measure = "longest"
+	P99Beside Measure = "p99Beside"
 	// Checkpoints counts those that were made during all the runs and their warm-up.
 	Checkpoints Measure = "checkpoints"
 	// These are microseconds for one commit, without and with the idle views.
@@ -51,6 +52,8 @@ const (
 	Copy   Measure = "copy"
 	Update Measure = "update"
 	Delete Measure = "delete"
+	Stall  Measure = "stall"
+	Drop   Measure = "drop"
 	// RestPercent is the share of a core that the server takes with no client.
 	RestPercent Measure = "restPercent"
 )

@@ -98,6 +98,14 @@ var sections = []section{
 		peak := highest(all, worst(PeakMiB))
 		return verdict{"%.0f MiB", []float64{peak}, peak <= 640}
 	}}}},
+	{"Runaway", "One client's commits beside a view that never ends its step", "Such views", []column{
+		{title: "p99 alone, ms", decimals: 2, figure: median(P99)}, {title: "Beside it, ms", decimals: 2, figure: median(P99Beside)},
+		{title: "Ratio", decimals: 2, figure: ratio(P99Beside, P99)},
+		{title: "The step that overruns, s", decimals: 2, figure: worst(Stall)}, {title: "DROP, s", decimals: 3, figure: worst(Drop)},
+	}, []target{{"A commit's p99 beside a runaway view", "at most 3 times what it is alone", 1, func(all []Result) verdict {
+		slowdown := highest(all, ratio(P99Beside, P99))
+		return verdict{"%.2f times", []float64{slowdown}, slowdown <= 3}
+	}}}},
 	{"IdleViews", "One client's commit beside idle views", "Idle views", []column{
 		{title: "Commit without, µs", figure: median(Commit)}, {title: "With, µs", figure: median(CommitIdle)},
 		{title: "Its processor time without, µs", figure: median(CommitCPU)}, {title: "With, µs", figure: median(CommitCPUIdle)},

@@ -1,4 +1,4 @@
-package pressure_test
+package pressure
 
 import (
 	"bytes"

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/storage/simdisk"
 	"github.com/weirdb/weir/tests/rig/server"
@@ -211,4 +213,26 @@ func TestDefinitionsSpillTheirRows(t *testing.T) {
 	w.expect("TABLE total", "1|5")
 	w.Exec("COMMIT")
 	w.expect("TABLE t", "5|again|2")
+}
+
+func TestOldSnapshotsAreCutOff(t *testing.T) {
+	w := start(t, engine.Options{Dir: "/data", FS: simdisk.New(0), Memory: 32 << 20})
+	w.Exec("CREATE TABLE t (id int PRIMARY KEY, version int, note text)")
+	w.Exec("INSERT INTO t SELECT i, 0, repeat('x', 200) FROM generate_series(1, 2000) i")
+	var readers []*pgx.Conn
+	for range 30 {
+		conn := w.Connect()
+		must(server.Query(t.Context(), conn, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 FROM t LIMIT 1"))(t)
+		readers = append(readers, conn)
+		for part := range 10 { // A larger change would be spilled, and hold no memory.
+			w.Exec(fmt.Sprint("UPDATE t SET version = version + 1 WHERE id % 10 = ", part))
+		}
+	}
+	w.eventually("the oldest snapshots to be cut off", func() bool {
+		_, err := server.Query(t.Context(), readers[1], "SELECT max(version) FROM t")
+		return server.Code(err) == "72000"
+	})
+	if got := must(server.Query(t.Context(), readers[29], "SELECT min(version), max(version) FROM t"))(t); got[0] != "29|29" {
+		t.Errorf("the newest transaction reads the versions %s", got)
+	}
 }

@@ -1,0 +1,43 @@
+package benchmarks
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/weirdb/weir/tests/benchmarks/report"
+)
+
+// BenchmarkRunaway times one client's commits to a table under a view: alone, and beside another view that never ends its step.
+// It also times the commit that sets that view off, which is as long as any other waits, and the view's DROP.
+func BenchmarkRunaway(b *testing.B) {
+	measure(b, "1", func(b *testing.B, r *report.Result) {
+		for range *repeats {
+			d := startWeir(b)
+			d.query(`CREATE TABLE a (x bigint); CREATE MATERIALIZED VIEW slow AS SELECT count(*) FROM a, generate_series(1, x);
+				CREATE TABLE other (k int); CREATE MATERIALIZED VIEW counts AS SELECT k, count(*) FROM other GROUP BY k`)
+			timed := func(statement string) time.Duration {
+				start := time.Now()
+				d.query("%s", statement)
+				return time.Since(start)
+			}
+			commits := 0
+			p99 := func() float64 {
+				var times []time.Duration
+				for end := time.Now().Add(*duration); time.Now().Before(end); commits++ {
+					times = append(times, timed(fmt.Sprintf("INSERT INTO other VALUES (%d)", commits%1000)))
+				}
+				slices.Sort(times)
+				return times[len(times)*99/100].Seconds() * 1000
+			}
+			r.Add(report.P99, p99())
+			r.Add(report.Stall, timed("INSERT INTO a VALUES (1000000000000)").Seconds())
+			r.Add(report.P99Beside, p99())
+			d.expect("SELECT status FROM weir.views WHERE name = 'slow'", "lagging")
+			r.Add(report.Drop, timed("DROP MATERIALIZED VIEW slow").Seconds())
+			d.expect("SELECT sum(count) FROM counts", strconv.Itoa(commits))
+		}
+	})
+}
