@@ -99,11 +99,7 @@ func restore(backup string, o Options) error {
 	if err := errors.Join(makeFolder(o.FS, o.Dir), writeAtomically(o.FS, o.Dir, restoringFile, "")); err != nil {
 		return err
 	}
-	s, err := open(o)
-	if err == nil {
-		mark := disk.Changes{{Key: []byte(disk.MetaPrefix + RestoredBlob), Value: []byte{1}}}
-		err = errors.Join(s.db.Unarchive(o.FS.PathJoin(backup, archiveFile), mark), s.Close())
-	}
+	err := unarchive(backup, o)
 	leftovers := []string{restoringFile}
 	if err != nil {
 		leftovers = []string{formatFile, storeDir, tempDir, lockFile, restoringFile}
@@ -112,4 +108,18 @@ func restore(backup string, o Options) error {
 		err = errors.Join(err, o.FS.RemoveAll(o.FS.PathJoin(o.Dir, name)))
 	}
 	return errors.Join(err, disk.SyncFolder(o.FS, o.Dir))
+}
+
+// unarchive fills a new data folder. It opens no Store, which would take the empty folder to be up to date, whatever the backup's format.
+func unarchive(backup string, o Options) error {
+	lock, err := lockFolder(o.FS, o.Dir)
+	if err != nil {
+		return err
+	}
+	db, err := openDB(o)
+	if err != nil {
+		return errors.Join(err, lock.Close())
+	}
+	mark := disk.Changes{{Key: []byte(disk.MetaPrefix + RestoredBlob), Value: []byte{1}}}
+	return errors.Join(db.Unarchive(o.FS.PathJoin(backup, archiveFile), mark), db.Close(), lock.Close())
 }

@@ -250,11 +250,12 @@ func (l Layout) Passed(b *changelog.Batch, resume []byte) []int32 {
 		return nil
 	}
 	var rows []int32
-	var position []byte
+	var position, row []byte
 	for i := range b.Len() {
 		position = changelog.AppendKey(position[:0], b, l.Key, i)
 		if !l.Unique {
-			position = changelog.AppendRow(position, b.Columns, i)
+			row = changelog.AppendRow(row[:0], b.Columns, i)
+			position = append(position, delta.Identity(row)...)
 		}
 		if string(position) < string(resume) {
 			rows = append(rows, int32(i))

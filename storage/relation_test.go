@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -55,8 +56,10 @@ func batchOf(r row, weight int64) *changelog.Batch {
 func idKey(id int64) []byte { return changelog.AppendWordKey(nil, id) }
 
 type relationSubject struct {
-	layout   storage.Layout
-	span     int64
+	layout storage.Layout
+	span   int64
+	// long makes some of the rows long.
+	long     bool
 	model    multiset
 	relation *storage.Relation
 	// copied follows a backfill: the rows scanned so far, and the changes behind resume.
@@ -65,7 +68,7 @@ type relationSubject struct {
 }
 
 func (s *relationSubject) clone() subject {
-	return &relationSubject{layout: s.layout, span: s.span, model: maps.Clone(s.model)}
+	return &relationSubject{layout: s.layout, span: s.span, long: s.long, model: maps.Clone(s.model)}
 }
 
 func (s *relationSubject) open(h *harness) {
@@ -88,6 +91,9 @@ func (s *relationSubject) changes(h *harness) []*changelog.Batch {
 	}
 	for range h.IntN(pick(h.Rand, 3, 100)) {
 		r := row{h.Int64N(s.span), h.text()}
+		if s.long && h.IntN(8) == 0 {
+			r.text = pick(h.Rand, longTexts...)
+		}
 		if old, ok := present[r.id]; ok && !s.layout.AppendOnly && (s.layout.Unique || h.IntN(2) == 0) {
 			change(old, -1)
 			delete(present, r.id)
@@ -183,6 +189,21 @@ var layouts = []storage.Layout{
 func TestRelationEqualsModel(t *testing.T) {
 	simulate(t, 40, 4<<10, func(r *rand.Rand) subject {
 		return &relationSubject{layout: pick(r, layouts...), span: pick[int64](r, 3, 40, 500), model: multiset{}}
+	})
+}
+
+// longTexts make rows that are alike but for their last byte, near the lengths at which a row gets a name and a second piece.
+var longTexts = func() (texts []string) {
+	for _, length := range []int{4090, 4091, 4092, 4093, 65529, 65530, 65531, 140_000} {
+		same := strings.Repeat("0123456789", length/10+1)[:length]
+		texts = append(texts, same+"a", same+"b")
+	}
+	return texts
+}()
+
+func TestRelationOfLongRowsEqualsModel(t *testing.T) {
+	simulate(t, 12, 100<<10, func(r *rand.Rand) subject {
+		return &relationSubject{layout: pick(r, layouts[:3]...), span: pick[int64](r, 3, 40), long: true, model: multiset{}}
 	})
 }
 

@@ -68,6 +68,8 @@ type reading struct {
 	size, given int
 	// givenBytes is the size of the rows that given counts.
 	givenBytes int
+	// row is a buffer for long rows.
+	row []byte
 }
 
 func (r *reading) wants(column int) bool {
@@ -128,19 +130,22 @@ func (r *reading) readItems() (resume []byte, err error) {
 		}
 		if r.reachedLimit() {
 			if resume = append([]byte{}, item.Key...); !r.layout.Unique {
-				resume = append(resume, item.Row...)
+				resume = append(resume, item.Identity()...)
 			}
 			return resume, nil
 		}
 		if r.sign != eitherSign && item.Weight*r.sign < 0 {
 			continue
 		}
-		if r.sign != 0 {
-			r.pending().AppendEncoded(item.Row, item.Weight)
-		} else if err := r.decode(item, r.pending()); err != nil {
+		if r.sign == 0 && item.Weight < 0 {
+			return nil, r.neverInserted(item)
+		}
+		row, err := item.Row(&r.row)
+		if err != nil {
 			return nil, err
 		}
-		r.size += len(item.Row)
+		r.pending().AppendEncoded(row, item.Weight)
+		r.size += len(row)
 		if err := r.flushIfFull(); err != nil {
 			return nil, err
 		}

@@ -123,14 +123,20 @@ func (s *Snapshot) Get(id changelog.RelationID, key []byte, into *changelog.Batc
 	}
 	items, cursors := s.items(v, key, hi)
 	defer closeAll(cursors)
+	var buffer []byte
 	for {
 		item, err := items.Next()
 		if item == nil {
 			return err
 		}
-		if err := v.decode(item, into); err != nil {
+		if item.Weight < 0 {
+			return v.neverInserted(item)
+		}
+		row, err := item.Row(&buffer)
+		if err != nil {
 			return err
 		}
+		into.AppendEncoded(row, item.Weight)
 	}
 }
 
@@ -140,7 +146,8 @@ func getChanged(v *version, key, hi []byte, into *changelog.Batch) (answered boo
 	for item, _ := changes.Next(); item != nil && bytes.Equal(item.Key, key); item, _ = changes.Next() {
 		answered = true
 		if item.Weight > 0 {
-			into.AppendEncoded(item.Row, item.Weight)
+			row, _ := item.Row(nil) // Runs in memory need no buffer, and cannot fail.
+			into.AppendEncoded(row, item.Weight)
 		}
 	}
 	return answered
@@ -168,10 +175,6 @@ func closeAll(cursors []*disk.Cursor) {
 	}
 }
 
-func (v *version) decode(item *delta.Item, into *changelog.Batch) error {
-	if item.Weight < 0 {
-		return fmt.Errorf("relation %d: row %x was retracted but never inserted", v.id, item.Row)
-	}
-	into.AppendEncoded(item.Row, item.Weight)
-	return nil
+func (v *version) neverInserted(item *delta.Item) error {
+	return fmt.Errorf("relation %d: row %x was retracted but never inserted", v.id, item.Identity())
 }

@@ -5,6 +5,7 @@
 //
 //	store.go       opening, meta blobs, dropping an owner
 //	folder.go      the locked, versioned data folder
+//	upgrade.go     bringing the data of an older format up to date
 //	state.go       operators' tables (see internal/state)
 //	relation.go    the rows of tables, views and indexes (see internal/delta)
 //	relation_disk.go  their way to a spill and a checkpoint
@@ -136,10 +137,6 @@ func Open(options Options) (*Store, error) {
 	if _, err := o.FS.Stat(o.FS.PathJoin(o.Dir, restoringFile)); err == nil {
 		return nil, fmt.Errorf("open data folder %s: a restore into it has not finished; if none is running, delete the folder and restore again", o.Dir)
 	}
-	return open(o)
-}
-
-func open(o Options) (*Store, error) {
 	lock, err := lockFolder(o.FS, o.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("open data folder %s: %w", o.Dir, err)
@@ -147,6 +144,9 @@ func open(o Options) (*Store, error) {
 	db, err := openDB(o)
 	if err != nil {
 		return nil, fmt.Errorf("open data folder %s: %w", o.Dir, errors.Join(err, lock.Close()))
+	}
+	if err := upgrade(db); err != nil {
+		return nil, fmt.Errorf("upgrade data folder %s: %w", o.Dir, errors.Join(err, db.Close(), lock.Close()))
 	}
 	view := db.View()
 	s := &Store{
@@ -265,12 +265,22 @@ func (s *Store) Retain(ids []changelog.RelationID) error {
 	for _, id := range ids {
 		keep[id] = true
 	}
-	c := s.view.Cursor([]byte(disk.OwnersPrefix))
+	return eachOwner(s.view, func(id changelog.RelationID) error {
+		if !keep[id] {
+			s.Drop(id)
+		}
+		return nil
+	})
+}
+
+// eachOwner visits the owners that have any data in a view.
+func eachOwner(view *disk.View, visit func(changelog.RelationID) error) error {
+	c := view.Cursor([]byte(disk.OwnersPrefix))
 	defer c.Close()
 	for from := []byte{}; from != nil && c.Seek(from, nil, false); {
 		owner := c.Key()[:4]
-		if id := changelog.RelationID(binary.BigEndian.Uint32(owner)); !keep[id] {
-			s.Drop(id)
+		if err := visit(changelog.RelationID(binary.BigEndian.Uint32(owner))); err != nil {
+			return err
 		}
 		from = disk.PrefixEnd(nil, owner)
 	}

@@ -4,6 +4,13 @@
 // step adds runs and merges some, but never alters one, so a snapshot is just
 // the list; and merging cancels a row's versions, so that a read costs the same
 // however many epochs have passed.
+//
+//	item.go      a row under its key, and the name that stands for a long row
+//	run.go       sorted items in memory
+//	sum.go       merging sources of items
+//	unique.go    items on disk, where a key has one row
+//	weighted.go  items on disk, where it may have many
+//	upgrade.go   bringing those of format 1 up to date
 package delta
 
 import (
@@ -15,22 +22,9 @@ import (
 	"github.com/weirdb/weir/storage/internal/keysort"
 )
 
-// An Item is a row under its key. Items sort by key, then by row.
-type Item struct {
-	Key, Row []byte
-	Weight   int64
-}
-
-func (a *Item) compare(b *Item) int {
-	if order := bytes.Compare(a.Key, b.Key); order != 0 {
-		return order
-	}
-	return bytes.Compare(a.Row, b.Row)
-}
-
 // A Run is a sorted list of distinct items, none of weight zero.
 type Run struct {
-	// data holds for each item: weight (8) | key length (4) | key | row.
+	// data holds for each item: weight (8) | key length (4) | key | row. A long row has its name before it.
 	data []byte
 	// offsets has the start of each item, and the end of the last.
 	offsets []uint32
@@ -52,11 +46,17 @@ func (r *Run) Size() int64 { return int64(cap(r.data) + 4*cap(r.offsets) + 64) }
 // these sort as the items do.
 func (r *Run) sortKey(i int) []byte { return r.data[r.offsets[i]+itemHeader : r.offsets[i+1]] }
 
-func (r *Run) item(i int, into *Item) {
+// item sets into to item i. If that is long, it uses long to say where its row is.
+func (r *Run) item(i int, into *Item, long *longRow) {
 	data := r.data[r.offsets[i]:r.offsets[i+1]]
 	keyEnd := itemHeader + binary.LittleEndian.Uint32(data[8:])
+	row := data[keyEnd:]
 	into.Weight = int64(binary.LittleEndian.Uint64(data))
-	into.Key, into.Row = data[itemHeader:keyEnd], data[keyEnd:]
+	into.Key, into.identity, into.long = data[itemHeader:keyEnd], row, nil
+	if isName(row) {
+		long.bytes = row[nameBytes:]
+		into.identity, into.long = row[:nameBytes], long
+	}
 }
 
 func (r *Run) begin(weight int64, key []byte) {
@@ -67,9 +67,13 @@ func (r *Run) begin(weight int64, key []byte) {
 
 func (r *Run) end() { r.offsets = append(r.offsets, uint32(len(r.data))) }
 
+// add appends an item whose row is in memory.
 func (r *Run) add(item *Item) {
 	r.begin(item.Weight, item.Key)
-	r.data = append(r.data, item.Row...)
+	r.data = append(r.data, item.Identity()...)
+	if item.long != nil {
+		r.data = append(r.data, item.long.bytes...)
+	}
 	r.end()
 }
 
@@ -77,7 +81,7 @@ func (r *Run) search(bound []byte) int {
 	return sort.Search(r.Len(), func(i int) bool { return bytes.Compare(r.sortKey(i), bound) >= 0 })
 }
 
-// Range returns the items whose key and row together are in [lo, hi), or nil
+// Range returns the items whose key and identity together are in [lo, hi), or nil
 // if there are none. A nil hi is no bound.
 func (r *Run) Range(lo, hi []byte) Source {
 	from := r.search(lo)
@@ -95,13 +99,14 @@ type runSource struct {
 	run       *Run
 	next, end int
 	item      Item
+	long      longRow
 }
 
 func (s *runSource) Next() (*Item, error) {
 	if s.next == s.end {
 		return nil, nil
 	}
-	s.run.item(s.next, &s.item)
+	s.run.item(s.next, &s.item, &s.long)
 	s.next++
 	return &s.item, nil
 }
@@ -120,7 +125,7 @@ func (u *Builder) Build(b *changelog.Batch, key []int) *Run {
 	raw.data, raw.offsets, u.order = raw.data[:0], append(raw.offsets[:0], 0), u.order[:0]
 	for i, weight := range b.Weights {
 		raw.begin(weight, u.keys.At(i))
-		raw.data = changelog.AppendRow(raw.data, b.Columns, i)
+		raw.data = insertName(changelog.AppendRow(raw.data, b.Columns, i), len(raw.data))
 		raw.end()
 		u.order = append(u.order, keysort.Item{Ref: uint64(i)})
 	}
@@ -128,9 +133,10 @@ func (u *Builder) Build(b *changelog.Batch, key []int) *Run {
 
 	run := newRun(raw.Len(), len(raw.data))
 	var item Item
+	var long longRow
 	for rest := u.order; len(rest) > 0; {
 		first := int(rest[0].Ref)
-		raw.item(first, &item)
+		raw.item(first, &item, &long)
 		for rest = rest[1:]; len(rest) > 0 && bytes.Equal(raw.sortKey(int(rest[0].Ref)), raw.sortKey(first)); rest = rest[1:] {
 			item.Weight += b.Weights[rest[0].Ref]
 		}

@@ -29,7 +29,7 @@ const (
 	Log      Space = 'l' // epoch, serial -> a batch
 	State    Space = 's' // table, part, key -> value
 	Unique   Space = 'u' // key -> row
-	Weighted Space = 'w' // key, row -> weight and the key's length
+	Weighted Space = 'w' // key, row -> weight and the key's length; see package delta for long rows
 )
 
 // OwnerPrefix returns the prefix of all of an owner's keys.

@@ -1,0 +1,31 @@
+package storage
+
+import (
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/storage/internal/delta"
+	"github.com/weirdb/weir/storage/internal/disk"
+)
+
+// upgradedKey is the key of the meta blob that says that no data of format 1 is left.
+// The folder's own mark cannot say so, since it must keep older releases out before any data changes.
+const upgradedKey = disk.MetaPrefix + "upgraded"
+
+// upgrade rewrites what format 1 stored differently, unless that has been done. It reads
+// every relation that has no unique key. After a crash the next start does what is left.
+func upgrade(db *disk.DB) error {
+	view := db.View()
+	defer view.Release()
+	done, err := view.Get([]byte(upgradedKey))
+	if done != nil || err != nil {
+		return err
+	}
+	err = eachOwner(view, func(id changelog.RelationID) error {
+		return delta.NameLongRows(db, view, disk.Weighted.Prefix(uint32(id)))
+	})
+	if err != nil {
+		return err
+	}
+	w := new(disk.Write)
+	w.Add([]byte(upgradedKey), disk.Changes{{Value: []byte{FormatVersion}}})
+	return db.Commit(w)
+}

@@ -1,0 +1,135 @@
+package storage
+
+import (
+	"encoding/binary"
+	"log/slog"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/storage/internal/disk"
+	"github.com/weirdb/weir/storage/simdisk"
+)
+
+var textLayout = Layout{Types: []sql.Type{sql.Text.Type()}}
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openOn(t *testing.T, fs FS) *Store {
+	t.Helper()
+	s, err := Open(Options{Dir: "data", FS: fs, Logger: slog.New(slog.DiscardHandler)})
+	succeed(t, err)
+	return s
+}
+
+func textBatch(text string, weight int64) *changelog.Batch {
+	b := changelog.NewBatch(textLayout.Types, 1)
+	b.AppendValues(weight, sql.TextValue(text))
+	return b
+}
+
+// storeAsFormat1 returns a disk on which relation 1 has the given rows, each as its own key.
+func storeAsFormat1(t *testing.T, seed uint64, rows map[string]int64) *simdisk.Disk {
+	fs := simdisk.New(seed)
+	s := openOn(t, fs)
+	put := func(prefix []byte, c disk.Change) {
+		w := new(disk.Write)
+		w.Add(prefix, disk.Changes{c})
+		succeed(t, s.db.Commit(w))
+	}
+	var count int64
+	for text, weight := range rows {
+		row := changelog.AppendRow(nil, textBatch(text, 1).Columns, 0)
+		put(disk.Weighted.Prefix(1), disk.Change{Key: row, Value: append(binary.AppendVarint(nil, weight), 0)})
+		count += weight
+	}
+	put(disk.Count.Prefix(1), disk.Change{Value: binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(count)), 0)})
+	put([]byte(upgradedKey), disk.Change{Op: disk.Delete})
+	succeed(t, s.Close())
+	succeed(t, writeAtomically(fs, "data", formatFile, formatLabel+"1\n"))
+	return fs
+}
+
+// checkRows compares relation 1 with some rows, and then retracts them, which must leave nothing on disk.
+func checkRows(t *testing.T, s *Store, want map[string]int64) {
+	t.Helper()
+	r, err := s.Relation(1, textLayout)
+	succeed(t, err)
+	got := map[string]int64{}
+	_, err = s.Latest().Scan(1, Scan{}, func(b *changelog.Batch) error {
+		for i, weight := range b.Weights {
+			got[string(b.Columns[0].Bytes(i))] += weight
+		}
+		return nil
+	})
+	succeed(t, err)
+	if !maps.Equal(got, want) {
+		t.Fatalf("read %d rows, want %d, or they differ", len(got), len(want))
+	}
+	for text, weight := range want {
+		succeed(t, r.Apply(textBatch(text, -weight)))
+	}
+	succeed(t, s.Cut(nil).Commit())
+	view := s.db.View()
+	defer view.Release()
+	c := view.Cursor(disk.Weighted.Prefix(1))
+	defer c.Close()
+	if c.Seek(nil, nil, false) {
+		t.Fatalf("a key of %d bytes is left", len(c.Key()))
+	}
+}
+
+func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
+	rows := map[string]int64{"short": 2}
+	for i, length := range []int{4094, 4095, 70_000, 5 << 20, 5<<20 + 1, 5<<20 + 2} {
+		rows[strings.Repeat("x", length)] = int64(1 + i)
+	}
+	for step, finished := 1, false; !finished; step += 9 {
+		fs := storeAsFormat1(t, uint64(step), rows)
+		fs.LosePowerAt(step)
+		s := openOn(t, fs)
+		finished = !fs.LostPower()
+		survivor := fs.Crash()
+		succeed(t, s.Close())
+
+		s = openOn(t, survivor)
+		checkRows(t, s, rows)
+		succeed(t, s.Close())
+	}
+}
+
+func TestALongRowIsStoredInSmallKeysAndValues(t *testing.T) {
+	s := openOn(t, simdisk.New(0))
+	defer s.Close()
+	spool := s.NewSpool(textLayout)
+	defer spool.Release()
+	const length = 1 << 20
+	succeed(t, spool.Add(textBatch(strings.Repeat("x", length), 1)))
+	succeed(t, spool.Flush())
+	r, err := s.Relation(1, textLayout)
+	succeed(t, err)
+	succeed(t, r.Adopt(spool))
+	succeed(t, s.Cut(nil).Commit())
+
+	view := s.db.View()
+	defer view.Release()
+	c := view.Cursor(nil)
+	defer c.Close()
+	stored := 0
+	for ok := c.Seek(nil, []byte{0xff}, false); ok; ok = c.Next() {
+		stored += len(c.Value())
+		if len(c.Key()) > 100 || len(c.Value()) > length/10 {
+			t.Fatalf("a key of %d bytes has a value of %d", len(c.Key()), len(c.Value()))
+		}
+	}
+	if stored < 2*length {
+		t.Fatalf("the spool and the relation hold only %d bytes", stored)
+	}
+}
