@@ -171,51 +171,57 @@ func (r *Runner) convertAll(ctx context.Context, a *alteration, yield func(befor
 		for _, c := range a.new.Columns[len(a.old.Columns):] {
 			before.Columns = append(before.Columns, nulls(c.Type, before.Len()))
 		}
-		after, err := r.convert(a, before)
-		if err != nil {
-			return err
-		}
-		return yield(before, after)
+		return r.convert(ctx, a, a.fills, before, before, yield)
 	})
 }
 
-func (r *Runner) convert(a *alteration, before *changelog.Batch) (*changelog.Batch, error) {
-	b := &changelog.Batch{Columns: slices.Clone(before.Columns), Weights: before.Weights}
-	for _, f := range a.fills {
-		values, err := r.fill(f, b)
-		if err != nil {
-			return nil, err
+// convert applies the given fills to after, which is what the earlier ones have made of before.
+// A fill with wide values splits the rows, so yield may be called several times.
+func (r *Runner) convert(ctx context.Context, a *alteration, fills []fill, before, after *changelog.Batch, yield func(before, after *changelog.Batch) error) error {
+	if len(fills) == 0 {
+		for i, c := range a.new.Columns {
+			after.Columns[i].Type = c.Type
 		}
-		b.Columns[f.column] = values
+		if err := dml.Validate(ctx, r.Scope, a.new, after); err != nil {
+			return err
+		}
+		return yield(before, after)
 	}
-	for i, c := range a.new.Columns {
-		b.Columns[i].Type = c.Type
+	f := fills[0]
+	goOn := func(before, after *changelog.Batch, values *sql.Vector) error {
+		filled := &changelog.Batch{Columns: slices.Clone(after.Columns), Weights: after.Weights}
+		filled.Columns[f.column] = values
+		return r.convert(ctx, a, fills[1:], before, filled, yield)
 	}
-	return b, dml.Validate(r.Scope, a.new, b)
+	if f.rowID || f.counter != nil {
+		values, err := r.count(f, after.Len())
+		if err != nil {
+			return err
+		}
+		return goOn(before, after, values)
+	}
+	return dml.Project(ctx, r.Scope, []*expr.Expr{f.value}, after, func(rows []int32, values *changelog.Batch) error {
+		return goOn(dml.Part(before, rows), dml.Part(after, rows), values.Columns[0].Clone())
+	})
 }
 
-func (r *Runner) fill(f fill, b *changelog.Batch) (*sql.Vector, error) {
-	switch c := f.counter; {
-	case f.rowID:
-		return r.rowIDs(b.Len()), nil
-	case c != nil:
-		// The sequence does not exist yet, so its first values are counted off here.
-		values := sql.NewVector(c.Type, b.Len())
-		for range b.Len() {
-			value := c.Start + c.Used*c.Increment
-			if value < c.Min || value > c.Max {
-				return nil, sql.Errorf(sql.SequenceGeneratorLimitExceeded, "the table has more rows than its new sequence has values")
-			}
-			values.AppendWord(value)
-			c.Used++
+// count returns the next n values of a fill that numbers the rows.
+func (r *Runner) count(f fill, n int) (*sql.Vector, error) {
+	if f.rowID {
+		return r.rowIDs(n), nil
+	}
+	// The sequence does not exist yet, so its first values are counted off here.
+	c := f.counter
+	values := sql.NewVector(c.Type, n)
+	for range n {
+		value := c.Start + c.Used*c.Increment
+		if value < c.Min || value > c.Max {
+			return nil, sql.Errorf(sql.SequenceGeneratorLimitExceeded, "the table has more rows than its new sequence has values")
 		}
-		return values, nil
+		values.AppendWord(value)
+		c.Used++
 	}
-	values, err := dml.Project(r.Scope, []*expr.Expr{f.value}, b)
-	if err != nil {
-		return nil, err
-	}
-	return values.Columns[0].Clone(), nil
+	return values, nil
 }
 
 func nulls(t sql.Type, n int) *sql.Vector {

@@ -20,7 +20,7 @@ var errAffectedTwice = sql.Errorf(sql.CardinalityViolation, "ON CONFLICT DO UPDA
 func (e *execution) upsert(ctx context.Context, b *changelog.Batch) error {
 	proposed := e.rowAt(b, e.New)
 	e.stamp(proposed)
-	if err := Validate(e.scope, e.table, proposed); err != nil {
+	if err := Validate(ctx, e.scope, e.table, proposed); err != nil {
 		return err
 	}
 	written := b.Empty(b.Len())
@@ -38,14 +38,14 @@ func (e *execution) upsert(ctx context.Context, b *changelog.Batch) error {
 			err = e.resolve(ctx, b.Select([]int32{int32(row)}), holder.row.Clone(), written)
 		}
 		if err == nil && written.Size() >= writtenBytes {
-			err = e.done(written)
+			err = e.done(ctx, written)
 			written.Reset()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return e.done(written)
+	return e.done(ctx, written)
 }
 
 // conflicting finds the row that a proposed one conflicts with, by the keys that the clause names.
@@ -70,13 +70,19 @@ func (e *execution) resolve(ctx context.Context, planned, stored, written *chang
 		}
 	}
 	both := &changelog.Batch{Columns: slices.Concat(planned.Columns, stored.Columns), Weights: planned.Weights}
-	result, err := run(e.scope, e.set, both)
-	if err != nil || len(result.Rows) == 0 {
-		return err
-	}
-	copy(planned.Columns[e.New:], result.Columns)
+	return run(ctx, e.scope, e.set, both, func(result expr.Result) error {
+		if len(result.Rows) == 0 {
+			return nil
+		}
+		copy(planned.Columns[e.New:], result.Columns)
+		return e.replace(ctx, planned, stored, written)
+	})
+}
+
+// replace stores the new values in one row of the plan in place of a stored row, and adds that row of the plan to written.
+func (e *execution) replace(ctx context.Context, planned, stored, written *changelog.Batch) error {
 	updated := e.rowAt(planned, e.New)
-	if err := Validate(e.scope, e.table, updated); err != nil {
+	if err := Validate(ctx, e.scope, e.table, updated); err != nil {
 		return err
 	}
 	if err := e.Delete(stored); err != nil {

@@ -103,7 +103,7 @@ func (e *execution) insert(ctx context.Context, b *changelog.Batch) error {
 	if err := e.Insert(ctx, e.rowAt(b, e.New)); err != nil {
 		return err
 	}
-	return e.done(b)
+	return e.done(ctx, b)
 }
 
 // changeAll carries out an UPDATE or a DELETE.
@@ -137,7 +137,7 @@ func mayRepeatRows(p *plan.Plan) bool {
 }
 
 // change removes the old rows of a batch, and sets aside the new ones of an UPDATE.
-func (e *execution) change(_ context.Context, b *changelog.Batch) error {
+func (e *execution) change(ctx context.Context, b *changelog.Batch) error {
 	b, err := e.firstMatches(b)
 	if err != nil {
 		return err
@@ -151,7 +151,7 @@ func (e *execution) change(_ context.Context, b *changelog.Batch) error {
 	if err := e.Delete(e.rowAt(b, e.Old)); err != nil {
 		return err
 	}
-	return e.done(b)
+	return e.done(ctx, b)
 }
 
 // noteMovedKeys adds to movedKeys the unique keys in which a row of before differs from that of after.
@@ -195,14 +195,12 @@ func (e *execution) firstMatches(b *changelog.Batch) (*changelog.Batch, error) {
 }
 
 // done counts rows of the plan as written, and computes their RETURNING.
-func (e *execution) done(b *changelog.Batch) error {
+func (e *execution) done(ctx context.Context, b *changelog.Batch) error {
 	e.result.Rows += int64(b.Len())
 	if len(e.Returning) == 0 || b.Len() == 0 {
 		return nil
 	}
-	values, err := Project(e.scope, e.Returning, b)
-	if err != nil {
-		return err
-	}
-	return e.result.Returning.Append(values)
+	return Project(ctx, e.scope, e.Returning, b, func(_ []int32, values *changelog.Batch) error {
+		return e.result.Returning.Append(values)
+	})
 }

@@ -77,14 +77,12 @@ func givenColumns(table *catalog.Object, names []parser.Ident) ([]int, error) {
 }
 
 // Load inserts a batch of rows.
-func (l *Loader) Load(ctx context.Context, b *changelog.Batch) (err error) {
-	if b.Len() == 0 {
-		return nil
-	}
-	for _, stage := range [][]*expr.Expr{l.fill, l.compute} {
-		if b, err = Project(l.writer.scope, stage, b); err != nil {
-			return err
-		}
-	}
-	return l.writer.Insert(ctx, b)
+func (l *Loader) Load(ctx context.Context, b *changelog.Batch) error {
+	scope := l.writer.scope
+	return Project(ctx, scope, l.fill, b, func(_ []int32, filled *changelog.Batch) error {
+		return Project(ctx, scope, l.compute, filled, func(_ []int32, whole *changelog.Batch) error {
+			// The writer replaces some vectors, and the program's list of them is not its to change.
+			return l.writer.Insert(ctx, &changelog.Batch{Columns: slices.Clone(whole.Columns), Weights: whole.Weights})
+		})
+	})
 }

@@ -90,7 +90,7 @@ func (w *Writer) stamp(b *changelog.Batch) {
 
 // store checks and adds complete rows. Of the unique keys it checks the given ones.
 func (w *Writer) store(ctx context.Context, b *changelog.Batch, keys []*catalog.Object) error {
-	if err := Validate(w.scope, w.table, b); err != nil {
+	if err := Validate(ctx, w.scope, w.table, b); err != nil {
 		return err
 	}
 	if len(keys) == 0 {
@@ -172,7 +172,7 @@ func (w *Writer) holder(ctx context.Context, key *catalog.Object, b *changelog.B
 }
 
 // Validate holds rows to a table's NOT NULL and CHECK constraints.
-func Validate(scope *query.Scope, table *catalog.Object, b *changelog.Batch) error {
+func Validate(ctx context.Context, scope *query.Scope, table *catalog.Object, b *changelog.Batch) error {
 	for i, column := range table.Columns {
 		if !column.NotNull || !b.Columns[i].HasNulls() {
 			continue
@@ -185,13 +185,19 @@ func Validate(scope *query.Scope, table *catalog.Object, b *changelog.Batch) err
 		}
 	}
 	for _, check := range table.Checks {
-		violations, err := evaluate(scope, expr.IsFalse(check.Condition), nil, b)
+		violated, err := expr.CompileWhere(expr.IsFalse(check.Condition))
 		if err != nil {
 			return err
 		}
-		if len(violations.Rows) > 0 {
+		err = run(ctx, scope, violated, b, func(violations expr.Result) error {
+			if len(violations.Rows) == 0 {
+				return nil
+			}
 			return failingRow(scope, table, b, int(violations.Rows[0]), sql.Errorf(sql.CheckViolation,
 				"new row for relation %q violates check constraint %q", table.Name, check.Name))
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -214,27 +220,4 @@ func failingRow(scope *query.Scope, table *catalog.Object, b *changelog.Batch, r
 		values = append(values, text)
 	}
 	return e.WithDetail("Failing row contains (%s).", strings.Join(values, ", "))
-}
-
-// evaluate computes exprs for the rows of b that pass where, which may be nil. The first row that fails is its error.
-func evaluate(scope *query.Scope, where *expr.Expr, exprs []*expr.Expr, b *changelog.Batch) (expr.Result, error) {
-	program, err := expr.CompileWhere(where, exprs...)
-	if err != nil {
-		return expr.Result{}, err
-	}
-	return run(scope, program, b)
-}
-
-func run(scope *query.Scope, program *expr.Program, b *changelog.Batch) (expr.Result, error) {
-	result := program.Eval(&scope.Env, b.Columns, b.Len())
-	if len(result.Failures) > 0 {
-		return result, result.Failures[0].Err
-	}
-	return result, nil
-}
-
-// Project returns the values of exprs for each row of b.
-func Project(scope *query.Scope, exprs []*expr.Expr, b *changelog.Batch) (*changelog.Batch, error) {
-	result, err := evaluate(scope, nil, exprs, b)
-	return &changelog.Batch{Columns: result.Columns, Weights: b.Weights}, err
 }

@@ -44,6 +44,45 @@ func TestEveryLongKernelNoticesACancel(t *testing.T) {
 	}
 }
 
+func TestAWriteNoticesACancelInALongKernel(t *testing.T) {
+	const slow = `repeat('a', n) LIKE '%' || repeat('a_', 20000) || 'b%'`
+	w := start(t, engine.Options{})
+	w.Exec("CREATE TABLE t (n int PRIMARY KEY, b bool); INSERT INTO t VALUES (2000000)")
+	w.Exec("CREATE TABLE checked (n int CHECK (" + slow + "))")
+	w.Exec("SET statement_timeout = 300")
+	for _, statement := range []string{
+		"DELETE FROM t RETURNING " + slow,
+		"INSERT INTO checked VALUES (2000000)",
+		"INSERT INTO t VALUES (2000000) ON CONFLICT (n) DO UPDATE SET b = " + strings.Replace(slow, "n)", "t.n)", 1),
+		"ALTER TABLE t ALTER b TYPE text USING " + slow,
+	} {
+		began := time.Now()
+		w.expectError(statement, "57014", "timeout")
+		if took := time.Since(began); took > 10*time.Second {
+			t.Errorf("%s: the cancel took %v", statement, took)
+		}
+	}
+}
+
+// The values of all rows together are more than may be computed at once.
+func TestAWriteComputesWideValuesInParts(t *testing.T) {
+	w := start(t, engine.Options{Memory: 64 << 20})
+	w.Exec("CREATE TABLE t (id int PRIMARY KEY, filled text DEFAULT repeat('x', 200000) CHECK (length(filled || id) > 0))")
+	var ids strings.Builder
+	for id := range 100 {
+		fmt.Fprintln(&ids, id)
+	}
+	must(w.Connect().PgConn().CopyFrom(t.Context(), strings.NewReader(ids.String()), "COPY t (id) FROM STDIN"))(t)
+	w.Exec("ALTER TABLE t DROP filled")
+	w.Exec("ALTER TABLE t ADD added text DEFAULT repeat('y', 200000), ADD number serial")
+	w.expect("SELECT count(*), sum(id), sum(length(added)), sum(number - id) FROM t", "100|4950|20000000|100")
+	var want []string
+	for id := range 100 {
+		want = append(want, fmt.Sprint(id, "|", 200000+len(strconv.Itoa(id))))
+	}
+	w.expect("DELETE FROM t RETURNING id, length(added || id)", want...)
+}
+
 func TestValuesPastTheMemoryAreRefused(t *testing.T) {
 	w := start(t, engine.Options{Memory: 128 << 20})
 	for _, value := range []string{
