@@ -150,6 +150,26 @@ func TestExpiredStateLeavesMemoryAtOnce(t *testing.T) {
 	}
 }
 
+func TestTheCacheMakesRoomWhileRowsAreWide(t *testing.T) {
+	const cache = 16 << 20
+	store := must(storage.Open(storage.Options{Dir: "data", FS: simdisk.New(0), CacheBytes: cache, Logger: quiet()}))
+	defer store.Close()
+	fill := func(table storage.TableID, keys int64, valueBytes int) int64 {
+		m := store.State(1).Map(table, 0)
+		for id := range keys {
+			check(m.Put(idKey(id), make([]byte, valueBytes)))
+		}
+		checkpoint(store)
+		return store.StateBytes()
+	}
+	if held := fill(1, 6, 2<<20); held > cache/4 {
+		t.Errorf("%d bytes of wide rows are cached", held)
+	}
+	if held := fill(2, 1200, 10<<10); held < cache/2 {
+		t.Errorf("only %d bytes of narrower rows are cached afterwards", held)
+	}
+}
+
 func TestRoomKeepsAReserve(t *testing.T) {
 	disk := simdisk.New(0)
 	store := must(storage.Open(storage.Options{Dir: "data", FS: disk, ReserveBytes: 1 << 20, ScratchBytes: 1 << 10, Logger: quiet()}))

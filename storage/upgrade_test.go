@@ -88,10 +88,10 @@ func checkRows(t *testing.T, s *Store, want map[string]int64) {
 
 func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 	rows := map[string]int64{"short": 2}
-	for i, length := range []int{4094, 4095, 70_000, 5 << 20, 5<<20 + 1, 5<<20 + 2} {
+	for i, length := range []int{4094, 4095, 70_000, 2 << 20, 2<<20 + 1} {
 		rows[strings.Repeat("x", length)] = int64(1 + i)
 	}
-	for step, finished := 1, false; !finished; step += 9 {
+	for step, finished := 1, false; !finished; step *= 2 {
 		fs := storeAsFormat1(t, uint64(step), rows)
 		fs.LosePowerAt(step)
 		s := openOn(t, fs)

@@ -8,7 +8,7 @@ import (
 )
 
 // upgradeBytes is how much NameLongRows commits at a time.
-const upgradeBytes = 8 << 20
+const upgradeBytes = 4 << 20
 
 // NameLongRows rewrites the long rows under a prefix of the Weighted space that are their own keys,
 // as all rows were in format 1. Each row moves atomically, so after a crash it can be called again.

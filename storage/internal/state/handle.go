@@ -92,9 +92,10 @@ func (h *handle) countSpilled(bytes int64) {
 // from tables that are lent, so those leave a part of the cache to the others.
 func (h *handle) excessBytes() int64 {
 	p := h.pool
-	excess := p.cleanBytes() - p.CacheBytes
+	limit := p.cacheLimit()
+	excess := p.cleanBytes() - limit
 	if h.table.state.lent() {
-		excess = max(excess, p.lent.cleanBytes()-p.CacheBytes/4*3)
+		excess = max(excess, p.lent.cleanBytes()-limit/4*3)
 	}
 	return excess
 }

@@ -11,6 +11,9 @@ import (
 // newSlab returns an empty slab of at least size bytes. Slabs grow with the
 // memory held, so that a small table stays small.
 func (m *Map) newSlab(size int, dirty bool) *slab {
+	if size > maxSlabBytes {
+		m.pool.noteWide(size)
+	}
 	held := m.cleanBytes() / 8
 	if dirty {
 		held = m.dirty / 2
@@ -83,7 +86,8 @@ func (m *Map) sweep(s *slab, keepAll bool) {
 		case at == nil:
 		case !r.hasValue() || m.expired(r.key()):
 			m.index.remove(at)
-		case keepAll || at.offset&usedBit != 0:
+		// A second chance is a copy, which for a wide record costs as much as reading it again.
+		case keepAll || at.offset&usedBit != 0 && r.size() <= maxSlabBytes:
 			*at = m.placeClean(hash, present, r.key(), r.value())
 		default:
 			m.index.remove(at)

@@ -271,6 +271,9 @@ func (o *Ordered) unlink(p *page) {
 func (o *Ordered) charge(p *page) {
 	growth := p.memory() - p.charged
 	p.charged += growth
+	if growth > maxSlabBytes {
+		o.pool.noteWide(int(growth))
+	}
 	switch {
 	case growth == 0:
 	case p.dirty:

@@ -43,6 +43,9 @@ type Pool struct {
 	memory
 	lent memory
 
+	// widest is the size of the widest entry that has been placed since the last ageWidest, and wasWidest that of the time before.
+	widest, wasWidest atomic.Int64
+
 	// Checkpoints are numbered from one. open is the one that will take the changes made now.
 	open uint64
 
@@ -105,6 +108,25 @@ func (p *Pool) LentBytes() int64 { return p.lent.changedBytes() }
 // Bytes returns all the memory that the tables hold.
 func (p *Pool) Bytes() int64 { return p.total.Load() }
 
+// copiesUnderWay is about how many copies of a row the operators, a spill and a checkpoint hold while it passes through.
+const copiesUnderWay = 8
+
+// noteWide tells the pool of an entry that is wider than a slab.
+func (p *Pool) noteWide(size int) {
+	for old := p.widest.Load(); old < int64(size) && !p.widest.CompareAndSwap(old, int64(size)); {
+		old = p.widest.Load()
+	}
+}
+
+// ageWidest forgets the wide entries from before its last call.
+func (p *Pool) ageWidest() { p.wasWidest.Store(p.widest.Swap(0)) }
+
+// cacheLimit returns how much clean data may be kept. Nothing else counts the copies
+// of a row that is under way, so the cache makes room for them while rows are wide.
+func (p *Pool) cacheLimit() int64 {
+	return max(p.CacheBytes-copiesUnderWay*max(p.widest.Load(), p.wasWidest.Load()), p.CacheBytes/8)
+}
+
 // Freeze adds the changes since the last cut to w.
 func (p *Pool) Freeze(w *disk.Write) {
 	p.mu.Lock()
@@ -131,6 +153,7 @@ func (p *Pool) Settle(view *disk.View) {
 	defer p.mu.Unlock()
 	p.closeCursors()
 	p.view = view
+	p.ageWidest()
 	p.durable = p.open - 1
 	for len(p.drops) > 0 && p.drops[0].checkpoint <= p.durable {
 		p.drops = p.drops[1:]
@@ -149,10 +172,11 @@ func (p *Pool) Trim() {
 	defer p.mu.Unlock()
 	p.closeCursors()
 	// Some room is left so that a step can load without evicting its own tables.
-	if p.cleanBytes() <= p.CacheBytes-p.CacheBytes/16 {
+	limit := p.cacheLimit()
+	if p.cleanBytes() <= limit-limit/16 {
 		return
 	}
-	target := p.CacheBytes - p.CacheBytes/8
+	target := limit - limit/8
 	stuck := map[*handle]bool{}
 	for p.cleanBytes() > target {
 		h := p.largest(stuck)

@@ -123,6 +123,7 @@ func (s *State) Close() {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
 	s.release()
+	s.pool.ageWidest()
 }
 
 func (s *State) settle() {
