@@ -44,6 +44,21 @@ func (l *Log) AppendSpool(epoch changelog.Epoch, s *Spool) {
 	l.add(chunk{key: key, size: int64(len(value)), data: value})
 }
 
+// LargestSpooled returns the most bytes that any one untrimmed epoch has in spools.
+func (l *Log) LargestSpooled() (largest int64) {
+	l.store.mu.Lock()
+	defer l.store.mu.Unlock()
+	var size int64
+	for i, logged := range l.spools {
+		if i > 0 && logged.epoch != l.spools[i-1].epoch {
+			size = 0
+		}
+		size += logged.spool.Bytes
+		largest = max(largest, size)
+	}
+	return largest
+}
+
 // retainSpools returns references to the spools of the epochs in (after, through].
 func (l *Log) retainSpools(after, through changelog.Epoch) (spools map[SpoolID]*Spool) {
 	for _, logged := range l.spools {

@@ -32,7 +32,7 @@ func (o *overflow) check() error {
 	l := o.loop
 	for _, n := range l.Machine.Graph.Lagging {
 		// A table or index has no more than the one transaction that it is busy with, or its view's own backlog.
-		if n.Unit.Flow == nil || n.BacklogBytes(l.Store) < n.Policy.MaxBacklog || o.beingReplaced(n) {
+		if n.Unit.Flow == nil || !o.full(n) || o.beingReplaced(n) {
 			if l.Gate.Full(n, true) {
 				o.forget(n)
 				l.Wake()
@@ -44,6 +44,18 @@ func (o *overflow) check() error {
 		}
 	}
 	return nil
+}
+
+// full reports whether a node's backlog has reached its limit. Unless the node is paused, the largest
+// transaction of each input does not count. Otherwise one that is larger than the limit would stop every view.
+func (o *overflow) full(n *graph.Node) bool {
+	size := n.BacklogBytes(o.loop.Store)
+	if size >= n.Policy.MaxBacklog && !n.Paused() {
+		for _, owner := range n.Lane.Backlogs {
+			size -= o.loop.Store.Log(owner).LargestSpooled()
+		}
+	}
+	return size >= n.Policy.MaxBacklog
 }
 
 // beingReplaced reports whether a replacement is under way that may put an end to a node's backlog. It needs its sources running.

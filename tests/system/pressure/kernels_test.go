@@ -54,7 +54,7 @@ func TestAWriteNoticesACancelInALongKernel(t *testing.T) {
 		"DELETE FROM t RETURNING " + slow,
 		"INSERT INTO checked VALUES (2000000)",
 		"INSERT INTO t VALUES (2000000) ON CONFLICT (n) DO UPDATE SET b = " + strings.Replace(slow, "n)", "t.n)", 1),
-		"ALTER TABLE t ALTER b TYPE text USING " + slow,
+		"ALTER TABLE t ADD CHECK (" + slow + ")",
 	} {
 		began := time.Now()
 		w.expectError(statement, "57014", "timeout")

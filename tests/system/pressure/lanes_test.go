@@ -295,3 +295,16 @@ func TestAFullBacklogStopsAViewOnlyIfItCanBeRebuilt(t *testing.T) {
 	w.Exec("INSERT INTO u VALUES (1)")
 	w.expect("TABLE history", "2001")
 }
+
+func TestOneLargeTransactionDoesNotFillABacklog(t *testing.T) {
+	const large = "INSERT INTO a SELECT 0, repeat('x', 1000000) FROM generate_series(1, 10)"
+	w := startImpatient(t)
+	w.Exec(`CREATE TABLE a (x bigint, note text); CREATE TABLE other (n int);
+		CREATE MATERIALIZED VIEW slow WITH (max_backlog = '1MB') AS SELECT count(note) FROM a, generate_series(1, x)`)
+	w.Exec("INSERT INTO a VALUES (1000000000000, 'note')")
+	w.Exec(large)
+	w.expectWritesGoOn()
+	w.expect("SELECT status FROM weir.views", "lagging")
+	w.Exec(large)
+	w.awaitStatus("slow", "failed")
+}
