@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -144,10 +145,10 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		if err := a.checkAlterable(c.Options); err != nil {
 			return err
 		}
-		if err := setOptions(a.new, c.Options); err != nil {
+		if err := option.Set(a.new, c.Options); err != nil {
 			return err
 		}
-		return checkWatermarkOptions(a.new)
+		return option.CheckWatermark(a.new)
 	case parser.ResetOptions:
 		return a.resetOptions(c.Options)
 	case parser.Pause:
@@ -259,8 +260,8 @@ func duplicateColumn(t *catalog.Object, name string) *sql.Error {
 
 func (a *alteration) checkAlterable(list []parser.Option) error {
 	for _, o := range list {
-		own := slices.Contains(optionNames(a.new.Kind), o.Name)
-		if own && !options[o.Name].alterable || connector.IsFixed(a.new, o.Name) {
+		own := slices.Contains(option.Names(a.new.Kind), o.Name)
+		if own && !option.Alterable(o.Name) || connector.IsFixed(a.new, o.Name) {
 			return sql.Unsupported("changing the option %q", o.Name).At(o.Pos)
 		}
 	}
@@ -271,7 +272,7 @@ func (a *alteration) resetOptions(list []parser.Option) error {
 	if err := a.checkAlterable(list); err != nil {
 		return err
 	}
-	known := optionNames(a.new.Kind)
+	known := option.Names(a.new.Kind)
 	if a.new.Connector != nil {
 		a.new.Connector = new(*a.new.Connector)
 		a.new.Connector.Options = maps.Clone(a.new.Connector.Options)

@@ -4,60 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/flink"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
-
-func onFlink(o *catalog.Object) bool { return o.Options[jobs.OptionEngine] == "flink" }
-
-func asksForFlink(list []parser.Option) bool {
-	return slices.ContainsFunc(list, func(o parser.Option) bool { return o.Name == jobs.OptionEngine && strings.EqualFold(o.Value, "flink") })
-}
-
-func parallelism(name, value string) (string, error) {
-	n, err := strconv.Atoi(value)
-	if err != nil || n < 1 || n > flink.MaxParallelism {
-		return "", invalidOption(name, value, fmt.Sprintf("a whole number from 1 to %d", flink.MaxParallelism))
-	}
-	return strconv.Itoa(n), nil
-}
-
-// checkpointInterval stays well below the time after which Kafka aborts a transaction.
-func checkpointInterval(name, value string) (string, error) {
-	if d, err := policy.Duration(value); err != nil || d < (100*time.Millisecond).Microseconds() || d > (5*time.Minute).Microseconds() {
-		return "", invalidOption(name, value, "an interval from '100 milliseconds' to '5 minutes'")
-	}
-	return value, nil
-}
-
-// checkEngineOptions refuses the options that a view's engine has no use for.
-func checkEngineOptions(o *catalog.Object) error {
-	for _, name := range slices.Sorted(maps.Keys(o.Options)) {
-		switch name {
-		case jobs.OptionParallelism, jobs.OptionInterval:
-			if !onFlink(o) {
-				return sql.Errorf(sql.InvalidParameterValue, "option %q needs engine = 'flink'", name)
-			}
-		case policy.TTL, policy.TTLColumn, policy.TTLRetract, keepOption:
-			if onFlink(o) {
-				return sql.Unsupported("the option %q with engine = 'flink'", name)
-			}
-		}
-	}
-	return nil
-}
 
 // planJob translates a view's query, and gives the view all that follows from that.
 func planJob(scope *query.Scope, v *catalog.Object, q *parser.Query, columns []parser.Ident, tables *flink.Tables) error {
@@ -120,7 +78,7 @@ func (r *Runner) checkTopics(ctx context.Context, v *catalog.Object, inputs []*c
 		if err != nil {
 			return err
 		}
-		if len(lost) > 0 && input.Stored() && v.Options[historyOption] != "available" {
+		if len(lost) > 0 && input.Stored() && v.Options[option.History] != "available" {
 			return sql.Errorf(sql.ObjectNotInPrerequisiteState, "Flink reads the topic of table %q, which no longer holds all its rows", input.Name).
 				WithDetail("%s", lost[0].Message).WithHint("Have a new snapshot written to the topic, and set the option history = 'available'.")
 		}
@@ -161,7 +119,7 @@ func (r *Runner) mindingJobs(ctx context.Context, statement parser.Statement, ru
 const anew = "Create another view, and exchange the two with ALTER MATERIALIZED VIEW ... SWAP WITH."
 
 func checkNotReplaced(scope *query.Scope, s *parser.CreateView) error {
-	if old, _ := scope.Names.Relation(s.Name); old != nil && s.Replace && s.Materialized && (old.Job != "" || asksForFlink(s.Options)) {
+	if old, _ := scope.Names.Relation(s.Name); old != nil && s.Replace && s.Materialized && (old.Job != "" || option.AsksForFlink(s.Options)) {
 		return sql.Unsupported("CREATE OR REPLACE from or to engine = 'flink'").WithHint(anew)
 	}
 	return nil
@@ -217,7 +175,7 @@ func (r *Runner) checkJobOptions(ctx context.Context, list []parser.Option) erro
 
 // ExplainsFlink reports whether an EXPLAIN asks for Flink SQL, or is of a view on Flink.
 func ExplainsFlink(scope *query.Scope, e *parser.Explain) bool {
-	if s, ok := e.Statement.(*parser.CreateView); ok && (asksForFlink(s.Options) || checkNotReplaced(scope, s) != nil) {
+	if s, ok := e.Statement.(*parser.CreateView); ok && (option.AsksForFlink(s.Options) || checkNotReplaced(scope, s) != nil) {
 		return true
 	}
 	return slices.ContainsFunc(e.Options, func(o parser.Option) bool {
@@ -241,7 +199,7 @@ func ExplainFlink(scope *query.Scope, e *parser.Explain) ([]string, error) {
 		return nil, err
 	}
 	v := &catalog.Object{Kind: catalog.MaterializedView, Options: map[string]string{jobs.OptionEngine: "flink"}}
-	if err := setOptions(v, s.Options); err != nil {
+	if err := option.Set(v, s.Options); err != nil {
 		return nil, err
 	}
 	job := &catalog.Job{Name: "weir-job"}

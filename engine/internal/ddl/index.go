@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -31,7 +32,7 @@ func (r *Runner) createIndex(ctx context.Context, s *parser.CreateIndex) error {
 	if fresh, err := r.newFlow(catalog.Index, parser.Name{Schema: on.Schema, Name: index.Name}, s.IfNotExists); fresh == nil {
 		return err
 	}
-	if err := setOptions(index, s.Options); err != nil {
+	if err := option.Set(index, s.Options); err != nil {
 		return err
 	}
 	return r.build(ctx, index, func(e *editor) error {

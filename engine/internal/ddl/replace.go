@@ -7,15 +7,10 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/build"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
-
-// historyOption set to "available" lets a replacement go on without history that is gone, such as the deleted start of a topic.
-const historyOption = "history"
-
-// keepOption set to false makes a replacement keep no operator of the old view.
-const keepOption = "keep_state"
 
 // planReplacement plans CREATE OR REPLACE MATERIALIZED VIEW over a view that exists.
 // It also says why no state is kept, if the queries are not the reason.
@@ -25,7 +20,7 @@ func (r *Runner) planReplacement(s *parser.CreateView) (_ build.Replacement, obs
 		return build.Replacement{}, "", err
 	}
 	v := &catalog.Object{Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Definition: s.Text()}
-	if err = setOptions(v, s.Options); err == nil {
+	if err = option.Set(v, s.Options); err == nil {
 		err = r.planFlow(v, s.Query, s.Columns)
 	}
 	if err == nil {
@@ -35,14 +30,14 @@ func (r *Runner) planReplacement(s *parser.CreateView) (_ build.Replacement, obs
 		err = sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", old.Name)
 	}
 	replacement := r.replacement(old, v)
-	if obstacle = keepOption + " is false"; err == nil && v.Options[keepOption] != "false" {
+	if obstacle = option.KeepState + " is false"; err == nil && v.Options[option.KeepState] != "false" {
 		replacement.Graft, obstacle, err = build.Graft(r.Snapshot, old, v)
 	}
 	return replacement, obstacle, err
 }
 
 func (r *Runner) replacement(old, next *catalog.Object) build.Replacement {
-	return build.Replacement{Old: old, New: next, Planned: r.Snapshot.Catalog, PartialHistory: next.Options[historyOption] == "available"}
+	return build.Replacement{Old: old, New: next, Planned: r.Snapshot.Catalog, PartialHistory: next.Options[option.History] == "available"}
 }
 
 // checkColumnsKept refuses a definition that does not start with the old one's columns, as PostgreSQL does for a plain view.
@@ -75,7 +70,7 @@ func (r *Runner) rebuild(ctx context.Context, view *catalog.Object) error {
 	again := view.Clone()
 	again.ID, again.Home, again.Places = 0, 0, nil
 	err := r.replace(ctx, r.replacement(view, again))
-	if refusal, ok := errors.AsType[*sql.Error](err); ok && strings.Contains(refusal.Hint, historyOption) {
+	if refusal, ok := errors.AsType[*sql.Error](err); ok && strings.Contains(refusal.Hint, option.History) {
 		return refusal.WithHint("The view is unchanged. To rebuild it from what is left, first run ALTER MATERIALIZED VIEW %s SET (history = 'available').", view.Name)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -93,7 +94,7 @@ func mentions(x *expr.Expr, objects []*catalog.Object) (found *catalog.Object) {
 }
 
 func newCounter(t sql.Type, list []parser.Option) (*catalog.Counter, error) {
-	given, err := optionMap(list)
+	given, err := option.Map(list)
 	if err == nil {
 		err = connector.CheckOptions(given, "as", "start", "increment", "minvalue", "maxvalue", "cache", "cycle")
 	}
@@ -113,7 +114,7 @@ func newCounter(t sql.Type, list []parser.Option) (*catalog.Counter, error) {
 		}
 		n, invalid := strconv.ParseInt(given[name], 10, 64)
 		if invalid != nil {
-			err = invalidOption(name, given[name], "a bigint")
+			err = option.Invalid(name, given[name], "a bigint")
 		}
 		return n
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -83,7 +84,7 @@ func (e *editor) table(s *parser.CreateTable, discovered []catalog.Column) (*cat
 			return nil, err
 		}
 	}
-	return t, checkTimeOptions(t)
+	return t, option.CheckTime(t)
 }
 
 // changing reports whether messages of a format update and delete rows.
@@ -98,7 +99,7 @@ func (e *editor) connect(t *catalog.Object, s *parser.CreateTable) (err error) {
 	} else if len(s.Includes) > 0 {
 		return sql.Errorf(sql.InvalidTableDefinition, "INCLUDE needs a connector").At(s.Includes[0].Pos)
 	}
-	return setOptions(t, s.Options)
+	return option.Set(t, s.Options)
 }
 
 func (e *editor) columns(t *catalog.Object, s *parser.CreateTable) error {

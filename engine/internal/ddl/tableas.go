@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -68,10 +69,10 @@ func (e *editor) tableAs(s *parser.CreateTableAs, columns []planner.Column) (*ca
 			return nil, err
 		}
 	}
-	if err := setOptions(t, s.Options); err != nil {
+	if err := option.Set(t, s.Options); err != nil {
 		return nil, err
 	}
-	if err := checkTimeOptions(t); err != nil {
+	if err := option.CheckTime(t); err != nil {
 		return nil, err
 	}
 	keyByRowID(t)

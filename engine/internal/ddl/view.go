@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -19,10 +20,10 @@ func (r *Runner) createMaterializedView(ctx context.Context, s *parser.CreateVie
 		return err
 	}
 	v.Definition = s.Text()
-	if err := setOptions(v, s.Options); err != nil {
+	if err := option.Set(v, s.Options); err != nil {
 		return err
 	}
-	if onFlink(v) {
+	if option.OnFlink(v) {
 		return r.createOnFlink(ctx, v, s)
 	}
 	if err := r.planFlow(v, s.Query, s.Columns); err != nil {
@@ -40,7 +41,7 @@ func (r *Runner) createSink(ctx context.Context, s *parser.CreateSink) error {
 	if sink.Connector, err = newConnector(s.Format); err != nil {
 		return err
 	}
-	if err := setOptions(sink, s.Options); err != nil {
+	if err := option.Set(sink, s.Options); err != nil {
 		return err
 	}
 	if err := r.planFlow(sink, s.Query, nil); err != nil {
@@ -91,7 +92,7 @@ func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query, columns []
 	}
 	o.Columns, o.Key, o.Unique = planned.Columns, planned.Key, planned.Unique
 	o.AppendOnly, o.Watermark = planned.AppendOnly, planned.Watermark
-	return planned.Notices, checkTimeOptions(o)
+	return planned.Notices, option.CheckTime(o)
 }
 
 // build fills a new view, sink or index and adds it to the catalog. also, unless nil, edits the catalog in the same epoch.

@@ -1,45 +1,15 @@
-package ddl
+package option
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/codec"
 )
 
-func duration(name, value string) (string, error) {
-	if _, err := policy.Duration(value); err != nil {
-		return "", invalidOption(name, value, "an interval that is not negative, such as '30 seconds'")
-	}
-	return value, nil
-}
-
-func positiveDuration(name, value string) (string, error) {
-	if d, err := policy.Duration(value); err != nil || d == 0 {
-		return "", invalidOption(name, value, "an interval above zero, such as '7 days'")
-	}
-	return value, nil
-}
-
-func size(name, value string) (string, error) {
-	if _, err := policy.Size(value); err != nil {
-		return "", invalidOption(name, value, "a size such as '512MiB'")
-	}
-	return value, nil
-}
-
-func boolean(name, value string) (string, error) {
-	v, err := codec.ParseText(sql.Bool.Type(), []byte(value), nil)
-	if err != nil {
-		return "", invalidOption(name, value, "true or false")
-	}
-	return strconv.FormatBool(v.Word != 0), nil
-}
-
-func checkWatermarkOptions(o *catalog.Object) error {
+// CheckWatermark refuses the options that need a watermark if the relation has none.
+func CheckWatermark(o *catalog.Object) error {
 	for _, name := range []string{policy.IdleTimeout, policy.AdvanceWhenIdle, policy.MaxFutureSkew, policy.LateRows} {
 		if _, given := o.Options[name]; given && o.Watermark == nil {
 			return sql.Errorf(sql.InvalidParameterValue, "option %q needs a watermark", name).
@@ -49,9 +19,9 @@ func checkWatermarkOptions(o *catalog.Object) error {
 	return nil
 }
 
-// checkTimeOptions checks the options that depend on a new relation's columns and watermark.
-func checkTimeOptions(o *catalog.Object) error {
-	if err := checkWatermarkOptions(o); err != nil {
+// CheckTime checks the options that depend on a new relation's columns and watermark.
+func CheckTime(o *catalog.Object) error {
+	if err := CheckWatermark(o); err != nil {
 		return err
 	}
 	if _, given := o.Options[policy.TTL]; given {

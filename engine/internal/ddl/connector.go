@@ -1,0 +1,26 @@
+package ddl
+
+import (
+	"context"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/sql/parser"
+)
+
+// newConnector returns a connector with its format and no options yet.
+func newConnector(format parser.Format) (*catalog.Connector, error) {
+	encodeOptions, err := option.Map(format.Options)
+	return &catalog.Connector{Format: format.Format, Encode: format.Encode, EncodeOptions: encodeOptions}, err
+}
+
+// checkConnector tries o's connector out, which may take seconds.
+func (r *Runner) checkConnector(ctx context.Context, o *catalog.Object) error {
+	if err := r.Names.CheckSuperuser("use a connector"); err != nil {
+		return err
+	}
+	warnings, err := connector.Check(ctx, o, connector.Env{Files: r.Files}, option.Names(o.Kind)...)
+	r.warn(warnings)
+	return err
+}
