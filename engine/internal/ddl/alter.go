@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -17,7 +18,7 @@ import (
 // An alteration is the changes of one ALTER applied to a copy of its object,
 // with what they ask of the stored rows.
 type alteration struct {
-	*editor
+	*edit.Editor
 	old, new *catalog.Object
 
 	// fills lists the columns that get new values, in order.
@@ -30,16 +31,16 @@ type alteration struct {
 	indexes []*catalog.Object
 }
 
-// alter runs an ALTER. It is tried on a draft, which shows whether rows or a connector are involved.
+// applyAlter runs an ALTER. It is tried on a draft, which shows whether rows or a connector are involved.
 func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 	switch s.Changes[0].(type) {
 	case parser.Rebuild, parser.Resync:
 		return r.restart(ctx, s)
 	}
 	draft := r.draft()
-	a, err := draft.alter(s)
+	a, err := applyAlter(draft, s)
 	if a == nil || err != nil {
-		r.tell(draft.notices)
+		r.tell(draft.Notices)
 		return err
 	}
 	if resume, ok := s.Changes[0].(parser.Resume); ok && a.new.Kind == catalog.Sink {
@@ -53,8 +54,8 @@ func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 			return err
 		}
 	}
-	err = r.edit(ctx, func(e *editor) error {
-		final, err := e.alter(s)
+	err = r.edit(ctx, func(e *edit.Editor) error {
+		final, err := applyAlter(e, s)
 		if err == nil && final != nil && (final.touchesRows() || final.old.Connector != a.old.Connector) {
 			return changedMeanwhile(a.old)
 		}
@@ -70,9 +71,9 @@ func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 func (r *Runner) restart(ctx context.Context, s *parser.Alter) error {
 	_, rebuild := s.Changes[0].(parser.Rebuild)
 	e := r.editor(r.Snapshot.Catalog)
-	o, err := e.owned(parser.Kind(either(rebuild, string(parser.MaterializedView), string(parser.Sink))), s.Name, s.IfExists)
+	o, err := e.Owned(parser.Kind(either(rebuild, string(parser.MaterializedView), string(parser.Sink))), s.Name, s.IfExists)
 	if o == nil || err != nil {
-		r.tell(e.notices)
+		r.tell(e.Notices)
 		return err
 	}
 	if rebuild {
@@ -84,24 +85,24 @@ func (r *Runner) restart(ctx context.Context, s *parser.Alter) error {
 }
 
 func changedMeanwhile(o *catalog.Object) error {
-	return sql.Errorf(sql.SerializationFailure, "could not serialize access due to a concurrent change of %s", describe(o))
+	return sql.Errorf(sql.SerializationFailure, "could not serialize access due to a concurrent change of %s", edit.Describe(o))
 }
 
 func (a *alteration) touchesRows() bool {
 	return a.new.Kind == catalog.Table && (len(a.fills) > 0 || a.validate || a.relayout != "" || len(a.indexes) > 0)
 }
 
-// alter applies an ALTER to the catalog. It returns nil if there is nothing to do.
-func (e *editor) alter(s *parser.Alter) (*alteration, error) {
+// applyAlter applies an ALTER to the catalog. It returns nil if there is nothing to do.
+func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 	kind := s.Kind
 	if kind == parser.Table {
 		kind = "" // as in PostgreSQL, ALTER TABLE takes any relation
 	}
-	o, err := e.owned(kind, s.Name, s.IfExists)
+	o, err := e.Owned(kind, s.Name, s.IfExists)
 	if o == nil || err != nil {
 		return nil, err
 	}
-	a := &alteration{editor: e, old: o, new: o.Clone()}
+	a := &alteration{Editor: e, old: o, new: o.Clone()}
 	e.Catalog.Put(a.new)
 	for _, change := range s.Changes {
 		if err := a.apply(change); err != nil {
@@ -111,7 +112,7 @@ func (e *editor) alter(s *parser.Alter) (*alteration, error) {
 	if a.new.Definition != "" && !slices.ContainsFunc(s.Changes, operational) {
 		a.new.Definition += ";\n" + Redact(s)
 	}
-	e.put(a.new)
+	e.Put(a.new)
 	return a, nil
 }
 
@@ -130,14 +131,14 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return a.move(a.new.Schema, c.To)
 	case parser.SetSchema:
 		if a.new.On != 0 {
-			return sql.Errorf(sql.WrongObjectType, "cannot change schema of %s", describe(a.new)).WithHint("Change the schema of the table instead.")
+			return sql.Errorf(sql.WrongObjectType, "cannot change schema of %s", edit.Describe(a.new)).WithHint("Change the schema of the table instead.")
 		}
 		return a.move(c.Schema, a.new.Name)
 	case parser.SetOwner:
 		if a.new.On != 0 {
-			return sql.Unsupported("giving %s another owner than its table's", describe(a.new))
+			return sql.Unsupported("giving %s another owner than its table's", edit.Describe(a.new))
 		}
-		a.new.Owner, err = a.newOwner(c.Role)
+		a.new.Owner, err = a.NewOwner(c.Role)
 		return err
 	case parser.RenameColumn:
 		return a.renameColumn(c)
@@ -155,21 +156,21 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return a.pause(true)
 	case parser.Resume:
 		if c.FromEarliest && a.new.Connector == nil {
-			return sql.Errorf(sql.WrongObjectType, "%s has no connector to resume from the earliest message", describe(a.new))
+			return sql.Errorf(sql.WrongObjectType, "%s has no connector to resume from the earliest message", edit.Describe(a.new))
 		}
 		return a.pause(false)
 	case parser.Swap:
 		return a.swap(c.With)
 	}
 	if a.new.Kind != catalog.Table && a.new.Kind != catalog.Source {
-		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", describe(a.new))
+		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
 	}
 	return a.applyToTable(change)
 }
 
 func (a *alteration) pause(paused bool) error {
 	if a.new.Connector == nil && a.new.Kind != catalog.MaterializedView {
-		return sql.Errorf(sql.WrongObjectType, "%s has no connector to pause or resume", describe(a.new))
+		return sql.Errorf(sql.WrongObjectType, "%s has no connector to pause or resume", edit.Describe(a.new))
 	}
 	a.new.Paused = paused
 	if !paused {
@@ -181,12 +182,12 @@ func (a *alteration) pause(paused bool) error {
 
 // swap trades names with another object of the kind. Dependants keep following the objects, not the names.
 func (a *alteration) swap(with parser.Name) error {
-	other, err := a.owned(parser.Kind(a.new.Kind), with, false)
+	other, err := a.Owned(parser.Kind(a.new.Kind), with, false)
 	switch {
 	case err != nil:
 		return err
 	case other.ID == a.new.ID:
-		return sql.Errorf(sql.InvalidObjectDefinition, "cannot swap %s with itself", describe(other))
+		return sql.Errorf(sql.InvalidObjectDefinition, "cannot swap %s with itself", edit.Describe(other))
 	case other.Schema != a.new.Schema:
 		return sql.Unsupported("swapping objects of different schemas")
 	}
@@ -204,12 +205,12 @@ func (a *alteration) move(schema, name string) error {
 	if _, err := a.Home(parser.Name{Schema: schema, Name: name}); err != nil {
 		return err
 	}
-	if err := a.free(schema, name); err != nil {
+	if err := a.CheckNameFree(schema, name); err != nil {
 		return err
 	}
-	for _, part := range a.parts(a.new.ID) {
+	for _, part := range a.Parts(a.new.ID) {
 		if schema != a.new.Schema {
-			if err := a.free(schema, part.Name); err != nil {
+			if err := a.CheckNameFree(schema, part.Name); err != nil {
 				return err
 			}
 		}
@@ -231,7 +232,7 @@ func (a *alteration) renameColumn(c parser.RenameColumn) error {
 	case t.Column(c.To) >= 0:
 		return duplicateColumn(t, c.To)
 	case t.Kind == catalog.Index:
-		return sql.Errorf(sql.WrongObjectType, "cannot rename a column of %s", describe(t))
+		return sql.Errorf(sql.WrongObjectType, "cannot rename a column of %s", edit.Describe(t))
 	case t.Connector != nil:
 		return sql.Unsupported("renaming a column of a relation with a connector, whose messages name their fields,")
 	}

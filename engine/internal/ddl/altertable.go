@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -17,7 +18,7 @@ func (a *alteration) applyToTable(change parser.Change) error {
 		return a.addColumn(c)
 	case parser.DropColumn:
 		if a.new.Column(c.Column) < 0 && c.IfExists {
-			a.notice(sql.SuccessfulCompletion, "column %q of relation %q does not exist, skipping", c.Column, a.new.Name)
+			a.Notice(sql.SuccessfulCompletion, "column %q of relation %q does not exist, skipping", c.Column, a.new.Name)
 			return nil
 		}
 		return a.onColumn(c.Column, func(i int) error { return a.dropColumn(i, c.Cascade) })
@@ -32,7 +33,12 @@ func (a *alteration) applyToTable(change parser.Change) error {
 	case parser.DropConstraint:
 		return a.dropConstraint(c)
 	}
-	return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", describe(a.new))
+	return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
+}
+
+// definition returns what adds columns and constraints to the altered table.
+func (a *alteration) definition() tableDefinition {
+	return tableDefinition{editor: a.Editor, table: a.new}
 }
 
 func (a *alteration) onColumn(name string, f func(column int) error) error {
@@ -57,21 +63,21 @@ func (a *alteration) addColumn(c parser.AddColumn) error {
 		if !c.IfNotExists {
 			return duplicateColumn(t, c.Column.Name)
 		}
-		a.notice(sql.DuplicateColumn, "%s, skipping", duplicateColumn(t, c.Column.Name))
+		a.Notice(sql.DuplicateColumn, "%s, skipping", duplicateColumn(t, c.Column.Name))
 		return nil
 	}
 	if c.Column.ProcessingTime {
 		return sql.Unsupported("adding a proctime() column")
 	}
-	if err := a.declareColumn(t, c.Column); err != nil {
+	if err := a.definition().declareColumn(c.Column); err != nil {
 		return err
 	}
-	if err := a.defineColumn(t, i, c.Column); err != nil {
+	if err := a.definition().defineColumn(i, c.Column); err != nil {
 		return err
 	}
 	switch column := t.Columns[i]; {
 	case c.Column.Identity != "":
-		a.fills = append(a.fills, fill{column: i, counter: a.sequenceOf(t, i).Counter})
+		a.fills = append(a.fills, fill{column: i, counter: sequenceOf(a.Editor, t, i).Counter})
 	case column.Computed != nil:
 		a.fills = append(a.fills, fill{column: i, value: column.Computed})
 	case column.Default != nil && !column.Default.IsNull():
@@ -131,7 +137,7 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 		return err
 	}
 	t := a.new
-	what := "column " + t.Columns[i].Name + " of " + describe(t)
+	what := "column " + t.Columns[i].Name + " of " + edit.Describe(t)
 	users, err := a.users(i)
 	if err != nil {
 		return err
@@ -144,7 +150,7 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 		if !reads(c.Computed, i) {
 			continue
 		}
-		if err := a.allow(what, []loss{{"column " + c.Name + " of " + describe(t), what}}, cascade); err != nil {
+		if err := allowLosses(a.Editor, what, []loss{{"column " + c.Name + " of " + edit.Describe(t), what}}, cascade); err != nil {
 			return err
 		}
 		if err := a.dropColumn(j, cascade); err != nil {
@@ -158,10 +164,10 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 	}
 	t.Columns[i] = catalog.Column{Name: t.Columns[i].Name, Type: t.Columns[i].Type, Hidden: true}
 	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return reads(c.Condition, i) })
-	parts := slices.DeleteFunc(a.parts(t.ID), func(o *catalog.Object) bool {
+	parts := slices.DeleteFunc(a.Parts(t.ID), func(o *catalog.Object) bool {
 		return !slices.Contains(o.Key, i) && (o.Counter == nil || o.Counter.Column != i)
 	})
-	return a.remove(what, parts, dependants, cascade)
+	return remove(a.Editor, what, parts, dependants, cascade)
 }
 
 func (a *alteration) changeDefault(i int, value *parser.Expr) error {
@@ -176,7 +182,7 @@ func (a *alteration) changeDefault(i int, value *parser.Expr) error {
 		column.Default, column.DefaultText = nil, ""
 		return nil
 	}
-	return a.setDefault(a.new, i, value)
+	return a.definition().setDefault(i, value)
 }
 
 func (a *alteration) setNotNull(i int, notNull bool) error {
@@ -193,8 +199,8 @@ func (a *alteration) setNotNull(i int, notNull bool) error {
 		return sql.Errorf(sql.SyntaxError, "column %q of relation %q is an identity column", t.Columns[i].Name, t.Name)
 	}
 	// A running plan may have been simplified on the strength of the constraint, even so that it no longer reads the column.
-	if flow := a.maintained(t); flow != nil && t.Columns[i].NotNull {
-		return sql.Unsupported("DROP NOT NULL on a table that %s is computed from", describe(flow))
+	if flow := a.MaintainedFrom(t); flow != nil && t.Columns[i].NotNull {
+		return sql.Unsupported("DROP NOT NULL on a table that %s is computed from", edit.Describe(flow))
 	}
 	t.Columns[i].NotNull = false
 	return nil
@@ -206,9 +212,9 @@ func (a *alteration) addConstraint(c parser.Constraint) error {
 	}
 	if c.Kind == parser.Check {
 		a.validate = true
-		return a.addCheck(a.new, c)
+		return a.definition().addCheck(c)
 	}
-	index, err := a.constraintIndex(a.new, c)
+	index, err := a.definition().constraintIndex(c)
 	if err != nil {
 		return err
 	}
@@ -228,18 +234,18 @@ func (a *alteration) addConstraint(c parser.Constraint) error {
 func (a *alteration) dropConstraint(c parser.DropConstraint) error {
 	t := a.new
 	switch {
-	case !a.hasConstraint(t, c.Name):
+	case !hasConstraint(a.Editor, t, c.Name):
 		missing := sql.Errorf(sql.UndefinedObject, "constraint %q of relation %q does not exist", c.Name, t.Name)
 		if !c.IfExists {
 			return missing
 		}
-		a.notice(sql.SuccessfulCompletion, "%s, skipping", missing)
+		a.Notice(sql.SuccessfulCompletion, "%s, skipping", missing)
 	case t.PrimaryKey == c.Name:
 		return a.dropPrimaryKey()
 	case slices.ContainsFunc(t.Checks, func(check catalog.Check) bool { return check.Name == c.Name }):
 		t.Checks = slices.DeleteFunc(t.Checks, func(check catalog.Check) bool { return check.Name == c.Name })
 	default:
-		return a.remove("constraint "+c.Name, []*catalog.Object{a.Catalog.Find(t.Schema, c.Name)}, nil, c.Cascade)
+		return remove(a.Editor, "constraint "+c.Name, []*catalog.Object{a.Catalog.Find(t.Schema, c.Name)}, nil, c.Cascade)
 	}
 	return nil
 }

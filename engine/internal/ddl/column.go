@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -28,7 +29,7 @@ func appendColumn(t *catalog.Object, c catalog.Column) error {
 }
 
 // declareColumn adds a column's name and type. Its expression waits for defineColumn, when all are declared.
-func (e *editor) declareColumn(t *catalog.Object, c parser.Column) (err error) {
+func (d tableDefinition) declareColumn(c parser.Column) (err error) {
 	column := catalog.Column{Name: c.Name, NotNull: c.NotNull, ProcessingTime: c.ProcessingTime}
 	if c.Type != nil {
 		if column.Type, err = planner.Type(c.Type); err != nil {
@@ -45,7 +46,7 @@ func (e *editor) declareColumn(t *catalog.Object, c parser.Column) (err error) {
 		// The text marks the column as computed until its expression is bound.
 		column.DefaultText = c.Computed.Text
 	}
-	return appendColumn(t, column)
+	return appendColumn(d.table, column)
 }
 
 // hasNanoseconds reports whether the name of a type t of time asks for more digits than t keeps.
@@ -56,23 +57,23 @@ func hasNanoseconds(t sql.Type, name *parser.TypeName) bool {
 }
 
 // defineColumn gives column i its default, its sequence or the expression that computes it.
-func (e *editor) defineColumn(t *catalog.Object, i int, c parser.Column) error {
+func (d tableDefinition) defineColumn(i int, c parser.Column) error {
 	switch {
 	case c.Computed != nil:
-		return e.compute(t, i, c.Computed)
+		return d.compute(i, c.Computed)
 	case c.Identity != "":
-		return e.number(t, i, c)
+		return d.number(i, c)
 	case c.Default != nil:
-		return e.setDefault(t, i, c.Default)
+		return d.setDefault(i, c.Default)
 	}
 	return nil
 }
 
-func (e *editor) setDefault(t *catalog.Object, i int, value *parser.Expr) (err error) {
-	column := &t.Columns[i]
+func (d tableDefinition) setDefault(i int, value *parser.Expr) (err error) {
+	column := &d.table.Columns[i]
 	// A replay of the same messages must give the same rows.
-	place := planner.Scalar{Clause: "DEFAULT expressions", Type: column.Type, Immutable: t.Connector != nil}
-	bound, err := e.planner().Expr(value, place)
+	place := planner.Scalar{Clause: "DEFAULT expressions", Type: column.Type, Immutable: d.table.Connector != nil}
+	bound, err := d.editor.Planner().Expr(value, place)
 	if err != nil {
 		return err
 	}
@@ -82,20 +83,21 @@ func (e *editor) setDefault(t *catalog.Object, i int, value *parser.Expr) (err e
 			return x
 		}
 		var id sql.Value
-		id, err = expr.Evaluate(x, e.env)
+		id, err = expr.Evaluate(x, d.editor.Env)
 		return expr.Const(id, x.Type)
 	}), value.Text
 	return err
 }
 
 // compute binds a computed column. It may read the computed ones before it, whose expressions it takes in.
-func (e *editor) compute(t *catalog.Object, i int, value *parser.Expr) error {
+func (d tableDefinition) compute(i int, value *parser.Expr) error {
+	t := d.table
 	readable := slices.Clone(t.Columns)
 	for j, c := range readable {
 		unbound := c.DefaultText != "" && c.Computed == nil && c.Default == nil
 		readable[j].Hidden = c.Hidden || c.ProcessingTime || unbound
 	}
-	bound, err := e.planner().Expr(value, planner.Scalar{
+	bound, err := d.editor.Planner().Expr(value, planner.Scalar{
 		Clause: "column generation expressions", Table: t.Name, Columns: readable, Type: t.Columns[i].Type, Immutable: true,
 	})
 	if err != nil {
@@ -110,6 +112,40 @@ func (e *editor) compute(t *catalog.Object, i int, value *parser.Expr) error {
 		return x
 	})
 	return nil
+}
+
+// number makes column i a serial or identity column, with a sequence of its own.
+func (d tableDefinition) number(i int, c parser.Column) error {
+	t := d.table
+	if t.Connector != nil {
+		return sql.Unsupported("a serial or identity column in a relation with a connector").At(c.Pos)
+	}
+	column := &t.Columns[i]
+	o := &catalog.Object{Kind: catalog.Sequence, Schema: t.Schema, Name: makeName(d.editor, t, []int{i}, "seq"), On: t.ID}
+	o.Owner = t.Owner
+	if err := addSequence(d.editor, o, column.Type, c.Sequence); err != nil {
+		return err
+	}
+	o.Counter.Column = i
+	next, err := expr.Call("nextval", expr.Const(sql.WordValue(int64(o.ID)), sql.RegClass.Type()))
+	if err != nil {
+		return err
+	}
+	if column.NotNull = true; c.Identity == parser.Serial {
+		column.DefaultText = "nextval(" + function.QuoteLiteral(qualified(o)) + "::regclass)"
+	} else {
+		column.Identity = string(c.Identity)
+	}
+	column.Default, err = expr.Cast(next, column.Type, function.Assignment)
+	return err
+}
+
+// qualified returns an object's name as SQL, with its schema unless that is public.
+func qualified(o *catalog.Object) string {
+	if o.Schema == catalog.PublicSchema {
+		return function.QuoteIdentifier(o.Name)
+	}
+	return function.QuoteIdentifier(o.Schema) + "." + function.QuoteIdentifier(o.Name)
 }
 
 // includeTypes gives the type of each part of a message, unless the statement names one.

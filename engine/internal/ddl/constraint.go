@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -19,25 +20,26 @@ const (
 )
 
 // constrainEmpty adds a constraint to a table that is known to have no rows.
-func (e *editor) constrainEmpty(t *catalog.Object, c parser.Constraint) error {
+func (d tableDefinition) constrainEmpty(c parser.Constraint) error {
 	if c.Kind == parser.Check {
-		return e.addCheck(t, c)
+		return d.addCheck(c)
 	}
-	index, err := e.constraintIndex(t, c)
+	index, err := d.constraintIndex(c)
 	if err != nil {
 		return err
 	}
 	repeats := func(o *catalog.Object) bool { return slices.Equal(o.Key, index.Key) }
-	if c.Name == "" && (repeats(t) || slices.ContainsFunc(e.Indexes(t.ID), repeats)) {
+	if c.Name == "" && (repeats(d.table) || slices.ContainsFunc(d.editor.Indexes(d.table.ID), repeats)) {
 		return nil
 	}
-	index.ID = e.Catalog.NewID()
-	e.Catalog.Put(index)
+	index.ID = d.editor.Catalog.NewID()
+	d.editor.Catalog.Put(index)
 	return nil
 }
 
-func (e *editor) addCheck(t *catalog.Object, c parser.Constraint) error {
-	condition, err := e.planner().Expr(c.Check, planner.Scalar{Clause: "check constraints", Table: t.Name, Columns: t.Columns})
+func (d tableDefinition) addCheck(c parser.Constraint) error {
+	t := d.table
+	condition, err := d.editor.Planner().Expr(c.Check, planner.Scalar{Clause: "check constraints", Table: t.Name, Columns: t.Columns})
 	if err == nil {
 		condition, err = expr.Condition("CHECK", condition)
 	}
@@ -48,8 +50,8 @@ func (e *editor) addCheck(t *catalog.Object, c parser.Constraint) error {
 	if len(named) > 1 {
 		named = nil
 	}
-	name := e.constraintName(t, c, named)
-	if e.hasConstraint(t, name) {
+	name := d.constraintName(c, named)
+	if hasConstraint(d.editor, t, name) {
 		return duplicateConstraint(t, name)
 	}
 	t.Checks = append(t.Checks, catalog.Check{Name: name, Condition: condition, Text: c.Check.Text})
@@ -59,23 +61,24 @@ func (e *editor) addCheck(t *catalog.Object, c parser.Constraint) error {
 }
 
 // constraintIndex returns the index, with no id yet, that enforces a UNIQUE or added PRIMARY KEY constraint.
-func (e *editor) constraintIndex(t *catalog.Object, c parser.Constraint) (*catalog.Object, error) {
+func (d tableDefinition) constraintIndex(c parser.Constraint) (*catalog.Object, error) {
+	t := d.table
 	key, err := keyColumns(t, c.Columns)
 	if err != nil {
 		return nil, err
 	}
-	index := newIndex(t, e.constraintName(t, c, key), key)
+	index := newIndex(t, d.constraintName(c, key), key)
 	index.Unique, index.Constraint = true, true
 	if c.Kind == parser.PrimaryKey {
-		if t.PrimaryKey != "" || slices.ContainsFunc(e.Indexes(t.ID), func(o *catalog.Object) bool { return o.PrimaryKey != "" }) {
+		if t.PrimaryKey != "" || slices.ContainsFunc(d.editor.Indexes(t.ID), func(o *catalog.Object) bool { return o.PrimaryKey != "" }) {
 			return nil, sql.Errorf(sql.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", t.Name).At(c.Pos)
 		}
 		index.PrimaryKey = index.Name
 	}
-	if err := e.free(t.Schema, index.Name); err != nil {
+	if err := d.editor.CheckNameFree(t.Schema, index.Name); err != nil {
 		return nil, err
 	}
-	if e.hasConstraint(t, index.Name) {
+	if hasConstraint(d.editor, t, index.Name) {
 		return nil, duplicateConstraint(t, index.Name)
 	}
 	return index, nil
@@ -106,7 +109,7 @@ func keyColumns(t *catalog.Object, columns []parser.Ident) ([]int, error) {
 	return key, nil
 }
 
-func (e *editor) hasConstraint(t *catalog.Object, name string) bool {
+func hasConstraint(e *edit.Editor, t *catalog.Object, name string) bool {
 	index := e.Catalog.Find(t.Schema, name)
 	return t.PrimaryKey == name || index != nil && index.On == t.ID && index.Constraint ||
 		slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return c.Name == name })
@@ -117,27 +120,28 @@ func duplicateConstraint(t *catalog.Object, name string) error {
 }
 
 // constraintName returns a constraint's own name, or the one that PostgreSQL would make up from its columns.
-func (e *editor) constraintName(t *catalog.Object, c parser.Constraint, columns []int) string {
+func (d tableDefinition) constraintName(c parser.Constraint, columns []int) string {
+	t := d.table
 	switch {
 	case c.Name != "":
 		return c.Name
 	case c.Kind == parser.PrimaryKey:
-		return e.makeName(t, nil, "pkey")
+		return makeName(d.editor, t, nil, "pkey")
 	case c.Kind == parser.Unique:
-		return e.makeName(t, columns, "key")
+		return makeName(d.editor, t, columns, "key")
 	}
-	return e.makeName(t, columns, "check")
+	return makeName(d.editor, t, columns, "check")
 }
 
 // makeName returns a free name of the form table_column_label.
-func (e *editor) makeName(t *catalog.Object, columns []int, label string) string {
+func makeName(e *edit.Editor, t *catalog.Object, columns []int, label string) string {
 	stem := t.Name
 	for _, c := range columns {
 		stem += "_" + t.Columns[c].Name
 	}
 	for n, suffix := 1, "_"+label; ; n, suffix = n+1, "_"+label+strconv.Itoa(n) {
 		name := strings.ToValidUTF8(stem[:min(len(stem), maxNameBytes-len(suffix))], "") + suffix
-		if e.free(t.Schema, name) == nil && !e.hasConstraint(t, name) {
+		if e.CheckNameFree(t.Schema, name) == nil && !hasConstraint(e, t, name) {
 			return name
 		}
 	}

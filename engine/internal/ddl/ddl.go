@@ -13,13 +13,12 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/ddl/access"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/jobs"
-	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/engine/internal/txn"
-	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -75,30 +74,30 @@ func (r *Runner) route(statement parser.Statement) (tag string, run action) {
 		if s.Materialized {
 			return "CREATE MATERIALIZED VIEW", with(r.createMaterializedView, s)
 		}
-		return "CREATE VIEW", edits(r, (*editor).createView, s)
+		return "CREATE VIEW", edits(r, createView, s)
 	case *parser.CreateTableAs:
 		return "CREATE TABLE AS", with(r.createTableAs, s)
 	case *parser.CreateIndex:
 		return "CREATE INDEX", with(r.createIndex, s)
 	case *parser.CreateSchema:
-		return "CREATE SCHEMA", edits(r, (*editor).createSchema, s)
+		return "CREATE SCHEMA", edits(r, createSchema, s)
 	case *parser.CreateSequence:
-		return "CREATE SEQUENCE", edits(r, (*editor).createSequence, s)
+		return "CREATE SEQUENCE", edits(r, createSequence, s)
 	case *parser.Comment:
-		return "COMMENT", edits(r, (*editor).comment, s)
+		return "COMMENT", edits(r, comment, s)
 	case *parser.DefineRole:
-		return either(s.Alter, "ALTER ROLE", "CREATE ROLE"), edits(r, (*editor).defineRole, s)
+		return either(s.Alter, "ALTER ROLE", "CREATE ROLE"), edits(r, access.DefineRole, s)
 	case *parser.Grant:
-		return either(s.Revoke, "REVOKE", "GRANT"), edits(r, (*editor).grant, s)
+		return either(s.Revoke, "REVOKE", "GRANT"), edits(r, access.Grant, s)
 	case *parser.GrantRole:
-		return either(s.Revoke, "REVOKE ROLE", "GRANT ROLE"), edits(r, (*editor).grantRoles, s)
+		return either(s.Revoke, "REVOKE ROLE", "GRANT ROLE"), edits(r, access.GrantRoles, s)
 	case *parser.CreateSink:
 		return "CREATE SINK", with(r.createSink, s)
 	case *parser.Drop:
-		return command("DROP", s.Kind), edits(r, (*editor).drop, s)
+		return command("DROP", s.Kind), edits(r, drop, s)
 	case *parser.Alter:
 		if s.Kind == parser.Schema {
-			return "ALTER SCHEMA", edits(r, (*editor).alterSchema, s)
+			return "ALTER SCHEMA", edits(r, alterSchema, s)
 		}
 		return command("ALTER", s.Kind), with(r.alter, s)
 	case *parser.ResumeSystem:
@@ -123,30 +122,21 @@ func with[S any](f func(context.Context, S) error, statement S) action {
 }
 
 // edits is with for a statement that is one edit.
-func edits[S any](r *Runner, f func(*editor, S) error, statement S) action {
+func edits[S any](r *Runner, f func(*edit.Editor, S) error, statement S) action {
 	return func(ctx context.Context) error {
-		return r.edit(ctx, func(e *editor) error { return f(e, statement) })
+		return r.edit(ctx, func(e *edit.Editor) error { return f(e, statement) })
 	}
 }
 
-// An editor changes one version of the catalog, as one role.
-type editor struct {
-	names.Resolver
-	env *function.Env
-	// writes land in the same epoch as the change.
-	writes  []commit.Write
-	notices []*sql.Error
-}
-
-func (r *Runner) editor(c *catalog.Catalog) *editor {
-	return &editor{Resolver: r.Names.In(c), env: &r.Env}
+func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
+	return &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env}
 }
 
 // draft returns an editor whose changes are thrown away, for trying a change out.
-func (r *Runner) draft() *editor { return r.editor(r.Snapshot.Catalog.Clone()) }
+func (r *Runner) draft() *edit.Editor { return r.editor(r.Snapshot.Catalog.Clone()) }
 
 // edit applies f to the newest catalog.
-func (r *Runner) edit(ctx context.Context, f func(*editor) error) error {
+func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
 	var notices []*sql.Error
 	err := r.Core.Commits.Define(ctx, r.asEdit(f, &notices))
 	if err == nil {
@@ -155,7 +145,7 @@ func (r *Runner) edit(ctx context.Context, f func(*editor) error) error {
 	return err
 }
 
-func (r *Runner) asEdit(f func(*editor) error, notices *[]*sql.Error) commit.Edit {
+func (r *Runner) asEdit(f func(*edit.Editor) error, notices *[]*sql.Error) commit.Edit {
 	return func(next *catalog.Catalog) (writes []commit.Write, err error) {
 		// This runs on the engine's loop, where a panic would end more than the statement.
 		defer func() {
@@ -165,8 +155,8 @@ func (r *Runner) asEdit(f func(*editor) error, notices *[]*sql.Error) commit.Edi
 		}()
 		e := r.editor(next)
 		err = f(e)
-		*notices = e.notices
-		return e.writes, err
+		*notices = e.Notices
+		return e.Writes, err
 	}
 }
 
@@ -182,72 +172,5 @@ func (r *Runner) warn(warnings []*sql.Error) {
 	}
 }
 
-func (e *editor) planner() planner.Planner { return planner.Planner{Catalog: e.Resolver, Env: e.env} }
-
-func (e *editor) notice(code sql.Code, format string, args ...any) {
-	e.notices = append(e.notices, sql.Errorf(code, format, args...))
-}
-
-// newObject returns an object with its name and owner but no id. It returns nil if the name is taken and that is allowed.
-func (e *editor) newObject(kind catalog.Kind, name parser.Name, ifNotExists bool) (*catalog.Object, error) {
-	schema, err := e.Home(name)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.free(schema, name.Name); err != nil {
-		if !ifNotExists {
-			return nil, err
-		}
-		e.notice(sql.DuplicateTable, "relation %q already exists, skipping", name.Name)
-		return nil, nil
-	}
-	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: catalog.Access{Owner: e.Role}}, nil
-}
-
-func (e *editor) free(schema, name string) error {
-	if e.Catalog.Find(schema, name) != nil {
-		return sql.Errorf(sql.DuplicateTable, "relation %q already exists", name)
-	}
-	return nil
-}
-
-// owned finds an object of the given kind that the role may change. It returns nil if there is none and that is allowed.
-func (e *editor) owned(kind parser.Kind, name parser.Name, ifExists bool) (*catalog.Object, error) {
-	o, err := e.Relation(name)
-	noun := cmp.Or(kind, "relation")
-	switch {
-	case err != nil:
-		return nil, err
-	case o == nil && ifExists:
-		e.notice(sql.SuccessfulCompletion, "%s %q does not exist, skipping", noun, name.Name)
-		return nil, nil
-	case o == nil && name.Schema != "" && e.Catalog.Schemas[name.Schema] == nil:
-		_, err = e.Schema(name.Schema)
-		return nil, err
-	case o == nil && kind == parser.Index:
-		return nil, sql.Errorf(sql.UndefinedObject, "index %q does not exist", name.Name)
-	case o == nil:
-		return nil, sql.Errorf(sql.UndefinedTable, "%s %q does not exist", noun, name.Name)
-	}
-	if err := e.CheckOwner(o); err != nil {
-		return nil, err
-	}
-	return o, CheckKind(o, kind)
-}
-
-// CheckKind refuses an object of another kind than a statement says, if it says one.
-// A table with a connector also counts as a source.
-func CheckKind(o *catalog.Object, kind parser.Kind) error {
-	if kind == "" || string(kind) == string(o.Kind) || kind == parser.Source && o.Kind == catalog.Table && o.Connector != nil {
-		return nil
-	}
-	return sql.Errorf(sql.WrongObjectType, "%q is not %s", o.Name, withArticle(string(kind))).
-		WithHint("It is %s.", withArticle(string(o.Kind)))
-}
-
-func withArticle(kind string) string {
-	if kind == string(catalog.Index) {
-		return "an " + kind
-	}
-	return "a " + kind
-}
+// CheckKind refuses an object of another kind than a statement says, by the same rule as DROP and ALTER.
+func CheckKind(o *catalog.Object, kind parser.Kind) error { return edit.CheckKind(o, kind) }

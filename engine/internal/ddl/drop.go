@@ -6,27 +6,29 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/access"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-func (e *editor) drop(s *parser.Drop) error {
+func drop(e *edit.Editor, s *parser.Drop) error {
 	switch s.Kind {
 	case parser.Schema:
-		return e.dropSchemas(s)
+		return dropSchemas(e, s)
 	case parser.Role:
-		return e.dropRoles(s)
+		return access.DropRoles(e, s)
 	case parser.Database:
 		return sql.Unsupported("DROP DATABASE")
 	default:
-		return e.dropObjects(s)
+		return dropObjects(e, s)
 	}
 }
 
-func (e *editor) dropObjects(s *parser.Drop) error {
+func dropObjects(e *edit.Editor, s *parser.Drop) error {
 	var targets []*catalog.Object
 	for _, name := range s.Names {
-		o, err := e.owned(s.Kind, name, s.IfExists)
+		o, err := e.Owned(s.Kind, name, s.IfExists)
 		if err != nil {
 			return err
 		}
@@ -40,12 +42,10 @@ func (e *editor) dropObjects(s *parser.Drop) error {
 		targets = append(targets, o)
 	}
 	if len(targets) == 1 {
-		return e.remove(describe(targets[0]), targets, nil, s.Cascade)
+		return remove(e, edit.Describe(targets[0]), targets, nil, s.Cascade)
 	}
-	return e.remove("", targets, nil, s.Cascade)
+	return remove(e, "", targets, nil, s.Cascade)
 }
-
-func describe(o *catalog.Object) string { return string(o.Kind) + " " + o.Name }
 
 // A dependant is an object that must go because another does.
 type dependant struct {
@@ -56,7 +56,7 @@ type dependant struct {
 // remove drops targets with their indexes and sequences. The given dependants,
 // and all that depend on any of these, go too if cascade allows. what names the
 // cause in messages.
-func (e *editor) remove(what string, targets []*catalog.Object, dependants []dependant, cascade bool) error {
+func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants []dependant, cascade bool) error {
 	owned, users := map[catalog.ID][]*catalog.Object{}, map[catalog.ID][]*catalog.Object{}
 	for _, o := range e.Catalog.All() {
 		owned[o.On] = append(owned[o.On], o)
@@ -78,29 +78,29 @@ func (e *editor) remove(what string, targets []*catalog.Object, dependants []dep
 			}
 			e.Catalog.Remove(o.ID)
 			if doomed = append(doomed, o); o.On != doomed[i].ID {
-				dependants = append(dependants, dependant{o, describe(doomed[i])})
+				dependants = append(dependants, dependant{o, edit.Describe(doomed[i])})
 			}
 		}
 	}
 	var losses []loss
 	for _, d := range dependants {
-		losses = append(losses, loss{describe(d.Object), d.on})
+		losses = append(losses, loss{edit.Describe(d.Object), d.on})
 	}
-	return e.allow(what, append(losses, e.dropDefaults(doomed)...), cascade)
+	return allowLosses(e, what, append(losses, dropDefaults(e, doomed)...), cascade)
 }
 
 // dropDefaults removes the defaults that draw on the given objects.
-func (e *editor) dropDefaults(gone []*catalog.Object) (losses []loss) {
+func dropDefaults(e *edit.Editor, gone []*catalog.Object) (losses []loss) {
 	for _, t := range e.Catalog.All() {
 		for i, c := range t.Columns {
 			used := mentions(c.Default, gone)
 			if used == nil || t.Kind != catalog.Table {
 				continue
 			}
-			losses = append(losses, loss{"default value for column " + c.Name + " of " + describe(t), describe(used)})
+			losses = append(losses, loss{"default value for column " + c.Name + " of " + edit.Describe(t), edit.Describe(used)})
 			t = t.Clone()
 			t.Columns[i].Default, t.Columns[i].DefaultText, t.Columns[i].Identity = nil, "", ""
-			e.put(t)
+			e.Put(t)
 		}
 	}
 	return losses
@@ -109,8 +109,8 @@ func (e *editor) dropDefaults(gone []*catalog.Object) (losses []loss) {
 // A loss is something that a drop takes with it, and what it depended on.
 type loss struct{ what, on string }
 
-// allow refuses losses without CASCADE, and otherwise reports them.
-func (e *editor) allow(what string, losses []loss, cascade bool) error {
+// allowLosses refuses losses without CASCADE, and otherwise reports them.
+func allowLosses(e *edit.Editor, what string, losses []loss, cascade bool) error {
 	if len(losses) == 0 {
 		return nil
 	}
@@ -129,10 +129,10 @@ func (e *editor) allow(what string, losses []loss, cascade bool) error {
 		}
 		return refusal.WithDetail("%s", detail).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 	case len(losses) == 1:
-		e.notice(sql.SuccessfulCompletion, "%s", detail)
+		e.Notice(sql.SuccessfulCompletion, "%s", detail)
 	default:
-		e.notice(sql.SuccessfulCompletion, "drop cascades to %d other objects", len(losses))
-		e.notices[len(e.notices)-1].Detail = detail
+		e.Notice(sql.SuccessfulCompletion, "drop cascades to %d other objects", len(losses))
+		e.Notices[len(e.Notices)-1].Detail = detail
 	}
 	return nil
 }

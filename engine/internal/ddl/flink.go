@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/flink"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/policy"
@@ -50,7 +51,7 @@ func (r *Runner) createOnFlink(ctx context.Context, v *catalog.Object, s *parser
 		return err
 	}
 	var notices []*sql.Error
-	return r.Jobs.Create(ctx, job, r.asEdit(func(e *editor) error {
+	return r.Jobs.Create(ctx, job, r.asEdit(func(e *edit.Editor) error {
 		for _, id := range v.Depends {
 			if e.Catalog.Get(id) == nil {
 				return changedMeanwhile(r.Names.Get(id))
@@ -59,10 +60,10 @@ func (r *Runner) createOnFlink(ctx context.Context, v *catalog.Object, s *parser
 		if _, err := e.Schema(v.Schema); err != nil {
 			return err
 		}
-		if _, err := e.role(v.Owner); err != nil {
+		if _, err := e.ExistingRole(v.Owner); err != nil {
 			return err
 		}
-		if err := e.free(v.Schema, v.Name); err != nil {
+		if err := e.CheckNameFree(v.Schema, v.Name); err != nil {
 			return err
 		}
 		v.ID = e.Catalog.NewID()

@@ -4,38 +4,39 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-func (e *editor) createView(s *parser.CreateView) error {
+func createView(e *edit.Editor, s *parser.CreateView) error {
 	if len(s.Options) > 0 {
 		return sql.Unsupported("the option %q of a plain view", s.Options[0].Name).At(s.Options[0].Pos)
 	}
-	planned, err := e.planner().PlainView(s.Query, s.Columns)
+	planned, err := e.Planner().PlainView(s.Query, s.Columns)
 	if err != nil {
 		return err
 	}
-	v, err := e.replaced(s)
+	v, err := viewToReplace(e, s)
 	if v == nil && err == nil {
-		if v, err = e.newObject(catalog.View, s.Name, s.IfNotExists); v != nil {
+		if v, err = e.NewObject(catalog.View, s.Name, s.IfNotExists); v != nil {
 			v.ID = e.Catalog.NewID()
 		}
 	}
 	if v == nil || err != nil {
 		return err
 	}
-	if err := e.checkReplacement(v, planned.Columns, planned.Depends); err != nil {
+	if err := checkViewReplacement(e, v, planned.Columns, planned.Depends); err != nil {
 		return err
 	}
-	v.Definition, v.Query, v.TimeZone = s.Text(), s.Query.Text(), e.env.Zone.String()
+	v.Definition, v.Query, v.TimeZone = s.Text(), s.Query.Text(), e.Env.Zone.String()
 	v.Columns, v.Depends, v.Plan = append(v.Columns, planned.Columns[len(v.Columns):]...), planned.Depends, planned.Binding
 	e.Catalog.Put(v)
 	return nil
 }
 
-// replaced returns a copy of the view that CREATE OR REPLACE replaces, or nil if there is none.
-func (e *editor) replaced(s *parser.CreateView) (*catalog.Object, error) {
+// viewToReplace returns a copy of the view that CREATE OR REPLACE replaces, or nil if there is none.
+func viewToReplace(e *edit.Editor, s *parser.CreateView) (*catalog.Object, error) {
 	schema, err := e.Home(s.Name)
 	if err != nil || !s.Replace || e.Catalog.Find(schema, s.Name.Name) == nil {
 		return nil, err
@@ -44,15 +45,15 @@ func (e *editor) replaced(s *parser.CreateView) (*catalog.Object, error) {
 	if s.Materialized {
 		kind = parser.MaterializedView
 	}
-	old, err := e.owned(kind, parser.Name{Schema: schema, Name: s.Name.Name}, false)
+	old, err := e.Owned(kind, parser.Name{Schema: schema, Name: s.Name.Name}, false)
 	if err != nil {
 		return nil, err
 	}
 	return old.Clone(), nil
 }
 
-// checkReplacement refuses a new definition of a plain view that its dependants could not follow.
-func (e *editor) checkReplacement(old *catalog.Object, columns []catalog.Column, depends []catalog.ID) error {
+// checkViewReplacement refuses a new definition of a plain view that its dependants could not follow.
+func checkViewReplacement(e *edit.Editor, old *catalog.Object, columns []catalog.Column, depends []catalog.ID) error {
 	if len(columns) < len(old.Columns) {
 		return sql.Errorf(sql.InvalidTableDefinition, "cannot drop columns from view")
 	}
@@ -64,35 +65,12 @@ func (e *editor) checkReplacement(old *catalog.Object, columns []catalog.Column,
 			return sql.Errorf(sql.InvalidTableDefinition, "cannot change data type of view column %q from %s to %s", c.Name, c.Type, columns[i].Type)
 		}
 	}
-	if slices.ContainsFunc(e.downstream(old), func(o *catalog.Object) bool { return slices.Contains(depends, o.ID) }) {
+	if slices.ContainsFunc(e.Downstream(old), func(o *catalog.Object) bool { return slices.Contains(depends, o.ID) }) {
 		return sql.Errorf(sql.InvalidObjectDefinition, "view %q would depend on itself", old.Name)
 	}
-	if flow := e.maintained(old); flow != nil {
-		return sql.Errorf(sql.DependentObjectsStillExist, "cannot replace view %s because %s is computed from it", old.Name, describe(flow)).
+	if flow := e.MaintainedFrom(old); flow != nil {
+		return sql.Errorf(sql.DependentObjectsStillExist, "cannot replace view %s because %s is computed from it", old.Name, edit.Describe(flow)).
 			WithHint("Drop %s first.", flow.Name)
-	}
-	return nil
-}
-
-// downstream returns o and all that depends on it, directly or not.
-func (e *editor) downstream(o *catalog.Object) []*catalog.Object {
-	found := []*catalog.Object{o}
-	for i := 0; i < len(found); i++ {
-		for _, next := range e.Catalog.Dependants(found[i].ID) {
-			if !slices.Contains(found, next) {
-				found = append(found, next)
-			}
-		}
-	}
-	return found
-}
-
-// maintained returns a materialized view or sink that is computed from o, or nil.
-func (e *editor) maintained(o *catalog.Object) *catalog.Object {
-	for _, next := range e.downstream(o)[1:] {
-		if next.Kind != catalog.View {
-			return next
-		}
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // planReplacement plans CREATE OR REPLACE MATERIALIZED VIEW over a view that exists.
 // It also says why no state is kept, if the queries are not the reason.
 func (r *Runner) planReplacement(s *parser.CreateView) (_ build.Replacement, obstacle string, _ error) {
-	old, err := r.editor(r.Snapshot.Catalog).owned(parser.MaterializedView, s.Name, false)
+	old, err := r.editor(r.Snapshot.Catalog).Owned(parser.MaterializedView, s.Name, false)
 	if err != nil {
 		return build.Replacement{}, "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -13,7 +14,7 @@ func (r *Runner) resumeSystem(ctx context.Context, _ *parser.ResumeSystem) error
 	if err := r.Names.CheckSuperuser("run ALTER SYSTEM RESUME"); err != nil {
 		return err
 	}
-	return r.takeOver(ctx, false, func(e *editor) (sinks []catalog.ID, err error) {
+	return r.takeOver(ctx, false, func(e *edit.Editor) (sinks []catalog.ID, err error) {
 		e.Catalog.TakeOverAll()
 		for _, o := range e.Catalog.All() {
 			if o.Kind == catalog.Sink && !o.Paused {
@@ -26,8 +27,8 @@ func (r *Runner) resumeSystem(ctx context.Context, _ *parser.ResumeSystem) error
 
 // resumeSink runs a sink's RESUME.
 func (r *Runner) resumeSink(ctx context.Context, s *parser.Alter, resume parser.Resume) error {
-	return r.takeOver(ctx, resume.FromEarliest, func(e *editor) ([]catalog.ID, error) {
-		a, err := e.alter(s)
+	return r.takeOver(ctx, resume.FromEarliest, func(e *edit.Editor) ([]catalog.ID, error) {
+		a, err := applyAlter(e, s)
 		if a == nil || err != nil {
 			return nil, err
 		}
@@ -36,15 +37,15 @@ func (r *Runner) resumeSink(ctx context.Context, s *parser.Alter, resume parser.
 }
 
 // takeOver applies an edit, and waits for the sinks that it returns to claim their other ends.
-func (r *Runner) takeOver(ctx context.Context, inexact bool, f func(*editor) ([]catalog.ID, error)) error {
+func (r *Runner) takeOver(ctx context.Context, inexact bool, f func(*edit.Editor) ([]catalog.ID, error)) error {
 	var notices []*sql.Error
 	var sinks []catalog.ID
-	edit := r.asEdit(func(e *editor) (err error) {
+	apply := r.asEdit(func(e *edit.Editor) (err error) {
 		sinks, err = f(e)
 		return err
 	}, &notices)
 	takeover, err := r.Core.Sinks.TakeOver(ctx, inexact, func(next *catalog.Catalog) ([]catalog.ID, error) {
-		_, err := edit(next)
+		_, err := apply(next)
 		return sinks, err
 	})
 	if err != nil {

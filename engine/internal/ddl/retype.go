@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -60,7 +61,7 @@ func (a *alteration) checkRetypable(i int) error {
 	users, err := a.users(i)
 	if len(users) > 0 {
 		return sql.Errorf(sql.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
-			WithDetail("%s depends on column %q", describe(users[0]), column.Name)
+			WithDetail("%s depends on column %q", edit.Describe(users[0]), column.Name)
 	}
 	return err
 }
@@ -91,7 +92,7 @@ func widens(from, to sql.Type) bool {
 func (a *alteration) retypeDefault(i int) (err error) {
 	column := &a.new.Columns[i]
 	value := column.Default
-	if own := a.sequenceOf(a.new, i); own != nil && mentions(value, []*catalog.Object{own}) != nil {
+	if own := sequenceOf(a.Editor, a.new, i); own != nil && mentions(value, []*catalog.Object{own}) != nil {
 		for value.Name() != "nextval" && len(value.Args) == 1 {
 			value = value.Args[0]
 		}
@@ -121,7 +122,7 @@ func (a *alteration) rebindChecks(column int) error {
 		constraint := statements[0].(*parser.Alter).Changes[0].(parser.AddConstraint).Constraint
 		constraint.Name = check.Name
 		a.new.Checks = slices.DeleteFunc(a.new.Checks, func(c catalog.Check) bool { return c.Name == check.Name })
-		if err := a.addCheck(a.new, constraint); err != nil {
+		if err := a.definition().addCheck(constraint); err != nil {
 			return err
 		}
 	}

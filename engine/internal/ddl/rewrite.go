@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/dml"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/sql"
@@ -35,7 +36,7 @@ func (r *Runner) alterRows(ctx context.Context, s *parser.Alter, table catalog.I
 	if err := r.Refresh(); err != nil {
 		return err
 	}
-	a, err := r.draft().alter(s)
+	a, err := applyAlter(r.draft(), s)
 	if a == nil || err != nil {
 		return err
 	}
@@ -64,8 +65,8 @@ func (a *alteration) movable() bool {
 }
 
 // again repeats the alteration on the newest catalog, in which the table must be as it was.
-func (a *alteration) again(e *editor, s *parser.Alter) (*alteration, error) {
-	final, err := e.alter(s)
+func (a *alteration) again(e *edit.Editor, s *parser.Alter) (*alteration, error) {
+	final, err := applyAlter(e, s)
 	if err == nil && (final == nil || final.old != a.old) {
 		return nil, changedMeanwhile(a.old)
 	}
@@ -78,14 +79,14 @@ func (r *Runner) addKey(ctx context.Context, s *parser.Alter, a *alteration) err
 	if err := r.convertAll(ctx, a, func(_, _ *changelog.Batch) error { return nil }); err != nil {
 		return err
 	}
-	return r.build(ctx, a.indexes[0], func(e *editor) error {
+	return r.build(ctx, a.indexes[0], func(e *edit.Editor) error {
 		// The index is in this catalog already, and would be in the way of its own definition.
 		index := e.Get(a.indexes[0].ID)
 		e.Catalog.Remove(index.ID)
 		final, err := a.again(e, s)
 		if err == nil {
 			e.Catalog.Put(index)
-			e.put(final.new)
+			e.Put(final.new)
 		}
 		return err
 	})
@@ -119,7 +120,7 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 		return err
 	}
 	write := changes.AsWrite(a.new)
-	return r.edit(ctx, func(e *editor) error {
+	return r.edit(ctx, func(e *edit.Editor) error {
 		final, err := a.again(e, s)
 		if err != nil {
 			return err
@@ -136,14 +137,14 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 			final.relocate()
 		}
 		write.Read = r.Snapshot.Epoch
-		e.writes = writesTo(final.new, write)
+		e.Writes = writesTo(final.new, write)
 		return nil
 	})
 }
 
 // relocate gives the table and its indexes new ids, so that their rows are stored anew.
 func (a *alteration) relocate() {
-	t, parts := a.new, a.parts(a.new.ID)
+	t, parts := a.new, a.Parts(a.new.ID)
 	a.Catalog.Remove(t.ID)
 	t.ID = a.Catalog.NewID()
 	for _, part := range slices.Concat(parts, a.indexes) {
@@ -161,7 +162,7 @@ func (a *alteration) relocate() {
 	for i := range t.Columns {
 		t.Columns[i].RowID = t.Columns[i].RowID && t.Key[0] == i
 	}
-	a.put(t)
+	a.Put(t)
 }
 
 // convertAll checks each stored row as the alteration leaves it, and passes it to yield in both forms.

@@ -7,27 +7,27 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 // greatest gives the largest value of each type that a sequence may have.
 var greatest = map[sql.Type]int64{sql.Int2.Type(): math.MaxInt16, sql.Int4.Type(): math.MaxInt32, sql.Int8.Type(): math.MaxInt64}
 
-func (e *editor) createSequence(s *parser.CreateSequence) error {
-	o, err := e.newObject(catalog.Sequence, s.Name, s.IfNotExists)
+func createSequence(e *edit.Editor, s *parser.CreateSequence) error {
+	o, err := e.NewObject(catalog.Sequence, s.Name, s.IfNotExists)
 	if o == nil {
 		return err
 	}
 	o.Definition = s.Text()
-	return e.addSequence(o, sql.Int8.Type(), s.Options)
+	return addSequence(e, o, sql.Int8.Type(), s.Options)
 }
 
-func (e *editor) addSequence(o *catalog.Object, t sql.Type, list []parser.Option) (err error) {
+func addSequence(e *edit.Editor, o *catalog.Object, t sql.Type, list []parser.Option) (err error) {
 	if o.Counter, err = newCounter(t, list); err != nil {
 		return err
 	}
@@ -37,41 +37,8 @@ func (e *editor) addSequence(o *catalog.Object, t sql.Type, list []parser.Option
 	return nil
 }
 
-// number makes column i a serial or identity column, with a sequence of its own.
-func (e *editor) number(t *catalog.Object, i int, c parser.Column) error {
-	if t.Connector != nil {
-		return sql.Unsupported("a serial or identity column in a relation with a connector").At(c.Pos)
-	}
-	column := &t.Columns[i]
-	o := &catalog.Object{Kind: catalog.Sequence, Schema: t.Schema, Name: e.makeName(t, []int{i}, "seq"), On: t.ID}
-	o.Owner = t.Owner
-	if err := e.addSequence(o, column.Type, c.Sequence); err != nil {
-		return err
-	}
-	o.Counter.Column = i
-	next, err := expr.Call("nextval", expr.Const(sql.WordValue(int64(o.ID)), sql.RegClass.Type()))
-	if err != nil {
-		return err
-	}
-	if column.NotNull = true; c.Identity == parser.Serial {
-		column.DefaultText = "nextval(" + function.QuoteLiteral(qualified(o)) + "::regclass)"
-	} else {
-		column.Identity = string(c.Identity)
-	}
-	column.Default, err = expr.Cast(next, column.Type, function.Assignment)
-	return err
-}
-
-// qualified returns an object's name as SQL, with its schema unless that is public.
-func qualified(o *catalog.Object) string {
-	if o.Schema == catalog.PublicSchema {
-		return function.QuoteIdentifier(o.Name)
-	}
-	return function.QuoteIdentifier(o.Schema) + "." + function.QuoteIdentifier(o.Name)
-}
-
 // sequenceOf returns the sequence that a column owns, or nil.
-func (e *editor) sequenceOf(t *catalog.Object, column int) *catalog.Object {
+func sequenceOf(e *edit.Editor, t *catalog.Object, column int) *catalog.Object {
 	for _, o := range e.Catalog.All() {
 		if o.Kind == catalog.Sequence && o.On == t.ID && o.Counter.Column == column {
 			return o

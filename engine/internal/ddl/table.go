@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -22,9 +23,9 @@ func (r *Runner) createTable(ctx context.Context, s *parser.CreateTable) error {
 	}
 	// A connector is checked on a draft, since that is too slow for an edit.
 	draft := r.draft()
-	checked, err := draft.table(s, discovered)
+	checked, err := addTable(draft, s, discovered)
 	if checked == nil || err != nil {
-		r.tell(draft.notices)
+		r.tell(draft.Notices)
 		return err
 	}
 	if checked.Connector != nil {
@@ -32,8 +33,8 @@ func (r *Runner) createTable(ctx context.Context, s *parser.CreateTable) error {
 			return err
 		}
 	}
-	return r.edit(ctx, func(e *editor) error {
-		t, err := e.table(s, discovered)
+	return r.edit(ctx, func(e *edit.Editor) error {
+		t, err := addTable(e, s, discovered)
 		if t != nil {
 			t.Connector = checked.Connector
 		}
@@ -50,7 +51,7 @@ func (r *Runner) discover(ctx context.Context, s *parser.CreateTable) (*parser.C
 	probe := &catalog.Object{Kind: catalog.Table}
 	err := r.Names.CheckSuperuser("use a connector")
 	if err == nil {
-		err = r.draft().connect(probe, s)
+		err = tableDefinition{editor: r.draft(), table: probe}.connect(s)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -66,21 +67,31 @@ func (r *Runner) discover(ctx context.Context, s *parser.CreateTable) (*parser.C
 	return s, columns, err
 }
 
-// table adds a table or source, with its indexes and sequences. It returns nil if there is nothing to do.
-func (e *editor) table(s *parser.CreateTable, discovered []catalog.Column) (*catalog.Object, error) {
+// A tableDefinition gives one table or source its connector, columns and constraints.
+// CREATE TABLE uses it on a new object, and ALTER TABLE on its copy of an existing one.
+type tableDefinition struct {
+	// editor's catalog receives the table's sequences and indexes.
+	editor *edit.Editor
+	// table is changed in place.
+	table *catalog.Object
+}
+
+// addTable adds a table or source, with its indexes and sequences. It returns nil if there is nothing to do.
+func addTable(e *edit.Editor, s *parser.CreateTable, discovered []catalog.Column) (*catalog.Object, error) {
 	kind := catalog.Table
 	if s.Kind == parser.Source && !changing(s.Format) {
 		kind = catalog.Source
 	}
-	t, err := e.newObject(kind, s.Name, s.IfNotExists)
+	t, err := e.NewObject(kind, s.Name, s.IfNotExists)
 	if t == nil {
 		return nil, err
 	}
-	t.ID, t.Definition, t.TimeZone = e.Catalog.NewID(), Redact(s), e.env.Zone.String()
+	t.ID, t.Definition, t.TimeZone = e.Catalog.NewID(), Redact(s), e.Env.Zone.String()
 	t.Columns = slices.Clone(discovered)
 	e.Catalog.Put(t)
-	for _, step := range []func(*catalog.Object, *parser.CreateTable) error{e.connect, e.columns, e.keys, e.eventTime} {
-		if err := step(t, s); err != nil {
+	d := tableDefinition{editor: e, table: t}
+	for _, step := range []func(*parser.CreateTable) error{d.connect, d.columns, d.keys, d.eventTime} {
+		if err := step(s); err != nil {
 			return nil, err
 		}
 	}
@@ -90,31 +101,31 @@ func (e *editor) table(s *parser.CreateTable, discovered []catalog.Column) (*cat
 // changing reports whether messages of a format update and delete rows.
 func changing(format parser.Format) bool { return format.Format != "" && format.Format != "plain" }
 
-func (e *editor) connect(t *catalog.Object, s *parser.CreateTable) (err error) {
+func (d tableDefinition) connect(s *parser.CreateTable) (err error) {
 	named := slices.ContainsFunc(s.Options, func(o parser.Option) bool { return o.Name == "connector" })
 	if named || s.Kind == parser.Source || s.Format.Format != "" {
-		if t.Connector, err = newConnector(s.Format); err != nil {
+		if d.table.Connector, err = newConnector(s.Format); err != nil {
 			return err
 		}
 	} else if len(s.Includes) > 0 {
 		return sql.Errorf(sql.InvalidTableDefinition, "INCLUDE needs a connector").At(s.Includes[0].Pos)
 	}
-	return option.Set(t, s.Options)
+	return option.Set(d.table, s.Options)
 }
 
-func (e *editor) columns(t *catalog.Object, s *parser.CreateTable) error {
+func (d tableDefinition) columns(s *parser.CreateTable) error {
 	for _, c := range s.Columns {
-		if err := e.declareColumn(t, c); err != nil {
+		if err := d.declareColumn(c); err != nil {
 			return err
 		}
 	}
 	for _, include := range s.Includes {
-		if err := includeColumn(t, include); err != nil {
+		if err := includeColumn(d.table, include); err != nil {
 			return err
 		}
 	}
 	for i, c := range s.Columns {
-		if err := e.defineColumn(t, i, c); err != nil {
+		if err := d.defineColumn(i, c); err != nil {
 			return err
 		}
 	}
@@ -122,7 +133,8 @@ func (e *editor) columns(t *catalog.Object, s *parser.CreateTable) error {
 }
 
 // keys gives a table its key, and then its other constraints.
-func (e *editor) keys(t *catalog.Object, s *parser.CreateTable) (err error) {
+func (d tableDefinition) keys(s *parser.CreateTable) (err error) {
+	t := d.table
 	constraints := slices.Clone(s.Constraints)
 	if t.Connector != nil {
 		if err := checkConnectorConstraints(t, constraints); err != nil {
@@ -137,7 +149,7 @@ func (e *editor) keys(t *catalog.Object, s *parser.CreateTable) (err error) {
 			// A topic of changes may be keyed by a view's groups, of which one can be NULL.
 			t.Columns[c].NotNull = !changing(s.Format) || c >= len(s.Columns) || !s.Columns[c].Null
 		}
-		t.PrimaryKey = e.constraintName(t, constraints[i], nil)
+		t.PrimaryKey = d.constraintName(constraints[i], nil)
 		constraints = slices.Delete(constraints, i, i+1)
 	} else if changing(s.Format) {
 		return sql.Errorf(sql.InvalidTableDefinition, "FORMAT %s needs a primary key", s.Format.Format).At(s.Format.Pos)
@@ -146,7 +158,7 @@ func (e *editor) keys(t *catalog.Object, s *parser.CreateTable) (err error) {
 	}
 	t.Unique = t.Kind == catalog.Table
 	for _, c := range constraints {
-		if err := e.constrainEmpty(t, c); err != nil {
+		if err := d.constrainEmpty(c); err != nil {
 			return err
 		}
 	}
@@ -172,7 +184,8 @@ func checkConnectorConstraints(t *catalog.Object, constraints []parser.Constrain
 	return nil
 }
 
-func (e *editor) eventTime(t *catalog.Object, s *parser.CreateTable) (err error) {
+func (d tableDefinition) eventTime(s *parser.CreateTable) (err error) {
+	t := d.table
 	if s.AppendOnly && t.Connector != nil && t.PrimaryKey != "" {
 		return sql.Errorf(sql.InvalidTableDefinition, "a table with a connector and a primary key replaces rows, so it cannot be APPEND ONLY")
 	}
@@ -187,6 +200,6 @@ func (e *editor) eventTime(t *catalog.Object, s *parser.CreateTable) (err error)
 		return sql.Errorf(sql.InvalidTableDefinition, "WATERMARK needs a relation that is append-only").At(s.Watermark.Column.Pos).
 			WithHint("Declare the table APPEND ONLY, or leave the watermark out: windows work without one, and follow every update.")
 	}
-	t.Watermark, err = e.planner().WatermarkDelay(s.Watermark, t.Columns)
+	t.Watermark, err = d.editor.Planner().WatermarkDelay(s.Watermark, t.Columns)
 	return err
 }

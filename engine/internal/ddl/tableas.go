@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
@@ -25,9 +26,9 @@ func (r *Runner) createTableAs(ctx context.Context, s *parser.CreateTableAs) err
 		return err
 	}
 	draft := r.draft()
-	drafted, err := draft.tableAs(s, q.Columns)
+	drafted, err := addTableAs(draft, s, q.Columns)
 	if drafted == nil {
-		r.tell(draft.notices)
+		r.tell(draft.Notices)
 		return err
 	}
 	rows := r.Workspace.NewList(drafted.Types())
@@ -43,17 +44,17 @@ func (r *Runner) createTableAs(ctx context.Context, s *parser.CreateTableAs) err
 		return err
 	}
 	write := rows.AsWrite(drafted)
-	return r.edit(ctx, func(e *editor) error {
-		t, err := e.tableAs(s, q.Columns)
+	return r.edit(ctx, func(e *edit.Editor) error {
+		t, err := addTableAs(e, s, q.Columns)
 		if t != nil {
-			e.writes = writesTo(t, write)
+			e.Writes = writesTo(t, write)
 		}
 		return err
 	})
 }
 
-func (e *editor) tableAs(s *parser.CreateTableAs, columns []planner.Column) (*catalog.Object, error) {
-	t, err := e.newObject(catalog.Table, s.Name, s.IfNotExists)
+func addTableAs(e *edit.Editor, s *parser.CreateTableAs, columns []planner.Column) (*catalog.Object, error) {
+	t, err := e.NewObject(catalog.Table, s.Name, s.IfNotExists)
 	if t == nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (e *editor) tableAs(s *parser.CreateTableAs, columns []planner.Column) (*ca
 		return nil, err
 	}
 	keyByRowID(t)
-	t.ID, t.Definition, t.TimeZone = e.Catalog.NewID(), s.Text(), e.env.Zone.String()
+	t.ID, t.Definition, t.TimeZone = e.Catalog.NewID(), s.Text(), e.Env.Zone.String()
 	e.Catalog.Put(t)
 	return t, nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/sql"
@@ -53,11 +54,11 @@ func (r *Runner) createSink(ctx context.Context, s *parser.CreateSink) error {
 	return r.build(ctx, sink, nil)
 }
 
-// newFlow is newObject for an object that will be built.
+// newFlow is Editor.NewObject for an object that will be built.
 func (r *Runner) newFlow(kind catalog.Kind, name parser.Name, ifNotExists bool) (*catalog.Object, error) {
 	e := r.editor(r.Snapshot.Catalog)
-	o, err := e.newObject(kind, name, ifNotExists)
-	r.tell(e.notices)
+	o, err := e.NewObject(kind, name, ifNotExists)
+	r.tell(e.Notices)
 	return o, err
 }
 
@@ -96,20 +97,20 @@ func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query, columns []
 }
 
 // build fills a new view, sink or index and adds it to the catalog. also, unless nil, edits the catalog in the same epoch.
-func (r *Runner) build(ctx context.Context, o *catalog.Object, also func(*editor) error) error {
+func (r *Runner) build(ctx context.Context, o *catalog.Object, also func(*edit.Editor) error) error {
 	var notices []*sql.Error
-	edit := r.asEdit(func(e *editor) error {
+	apply := r.asEdit(func(e *edit.Editor) error {
 		// The schema or the owner may have been dropped meanwhile.
 		if _, err := e.Schema(o.Schema); err != nil {
 			return err
 		}
-		if _, err := e.role(o.Owner); err != nil || also == nil {
+		if _, err := e.ExistingRole(o.Owner); err != nil || also == nil {
 			return err
 		}
 		return also(e)
 	}, &notices)
 	warnings, err := r.Core.Builds.Build(ctx, o, r.Snapshot.Catalog, func(next *catalog.Catalog) error {
-		_, err := edit(next)
+		_, err := apply(next)
 		return err
 	})
 	r.tell(notices)
@@ -119,6 +120,6 @@ func (r *Runner) build(ctx context.Context, o *catalog.Object, also func(*editor
 
 // refresh has nothing to do, since a materialized view is always current.
 func (r *Runner) refresh(_ context.Context, s *parser.Refresh) error {
-	_, err := r.editor(r.Snapshot.Catalog).owned(parser.MaterializedView, s.Name, false)
+	_, err := r.editor(r.Snapshot.Catalog).Owned(parser.MaterializedView, s.Name, false)
 	return err
 }

@@ -1,4 +1,10 @@
-package ddl
+// Package access carries out the statements on roles and privileges. Each is one edit of the catalog.
+//
+// Read it in this order:
+//
+//	role.go   CREATE, ALTER and DROP ROLE, and membership of roles
+//	grant.go  GRANT and REVOKE of privileges
+package access
 
 import (
 	"maps"
@@ -6,39 +12,14 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// role finds a role that must be there.
-func (e *editor) role(name string) (*catalog.Role, error) {
-	switch name {
-	case parser.CurrentRole:
-		name = e.Role
-	case parser.SessionRole:
-		name, _ = e.env.Session.Setting("session_authorization")
-	}
-	if role := e.Catalog.Roles[name]; role != nil {
-		return role, nil
-	}
-	return nil, sql.Errorf(sql.UndefinedObject, "role %q does not exist", name)
-}
-
-// newOwner returns the name of a role that the current one may give an object to.
-func (e *editor) newOwner(name string) (string, error) {
-	role, err := e.role(name)
-	if err != nil {
-		return "", err
-	}
-	if !e.Catalog.Owns(e.Role, catalog.Access{Owner: role.Name}) {
-		return "", sql.Errorf(sql.InsufficientPrivilege, "must be able to SET ROLE %q", role.Name)
-	}
-	return role.Name, nil
-}
-
-// defineRole runs CREATE ROLE and ALTER ROLE. All that others than a superuser may do is set their own password.
-func (e *editor) defineRole(s *parser.DefineRole) error {
-	role, err := e.role(s.Name)
+// DefineRole runs CREATE ROLE and ALTER ROLE. All that others than a superuser may do is set their own password.
+func DefineRole(e *edit.Editor, s *parser.DefineRole) error {
+	role, err := e.ExistingRole(s.Name)
 	if s.Alter && err != nil {
 		return err
 	}
@@ -69,7 +50,7 @@ func (e *editor) defineRole(s *parser.DefineRole) error {
 	if len(s.MemberOf) == 0 {
 		return nil
 	}
-	return e.grantRoles(&parser.GrantRole{Granted: s.MemberOf, Members: []string{role.Name}})
+	return GrantRoles(e, &parser.GrantRole{Granted: s.MemberOf, Members: []string{role.Name}})
 }
 
 // fixedRoleOptions gives the one value that each of PostgreSQL's other options of a role has here.
@@ -96,36 +77,37 @@ func setRoleOption(role *catalog.Role, o parser.Option) (err error) {
 	return err
 }
 
-func (e *editor) dropRoles(s *parser.Drop) error {
+// DropRoles runs DROP ROLE. It refuses a role that owns anything or has privileges.
+func DropRoles(e *edit.Editor, s *parser.Drop) error {
 	if err := e.CheckSuperuser("drop roles"); err != nil {
 		return err
 	}
-	sessionUser, _ := e.env.Session.Setting("session_authorization")
+	sessionUser, _ := e.Env.Session.Setting("session_authorization")
 	for _, name := range s.Names {
-		role, err := e.role(name.Name)
+		role, err := e.ExistingRole(name.Name)
 		switch {
 		case err != nil && s.IfExists:
-			e.notice(sql.SuccessfulCompletion, "role %q does not exist, skipping", name.Name)
+			e.Notice(sql.SuccessfulCompletion, "role %q does not exist, skipping", name.Name)
 			continue
 		case err != nil:
 			return err
 		case role.Name == e.Role || role.Name == sessionUser || role.Name == catalog.Superuser:
 			return sql.Errorf(sql.ObjectInUse, "the current user and %q cannot be dropped", catalog.Superuser)
 		}
-		if uses := e.usesOf(role.Name); len(uses) > 0 {
+		if uses := usesOf(e, role.Name); len(uses) > 0 {
 			return sql.Errorf(sql.DependentObjectsStillExist, "role %q cannot be dropped because some objects depend on it", role.Name).
 				WithDetail("%s", strings.Join(uses, "\n"))
 		}
 		delete(e.Catalog.Roles, role.Name)
 		for _, member := range e.Catalog.Roles {
-			e.setMembership(member, role.Name, false)
+			setMembership(e, member, role.Name, false)
 		}
 	}
 	return nil
 }
 
 // usesOf describes what a role owns or has been granted.
-func (e *editor) usesOf(role string) (uses []string) {
+func usesOf(e *edit.Editor, role string) (uses []string) {
 	note := func(what string, a catalog.Access) {
 		if a.Owner == role {
 			uses = append(uses, "owner of "+what)
@@ -138,35 +120,36 @@ func (e *editor) usesOf(role string) (uses []string) {
 		note("schema "+name, e.Catalog.Schemas[name].Access)
 	}
 	for _, o := range e.Catalog.All() {
-		note(describe(o), o.Access)
+		note(edit.Describe(o), o.Access)
 	}
 	return uses
 }
 
-func (e *editor) grantRoles(s *parser.GrantRole) error {
+// GrantRoles runs GRANT and REVOKE of membership in roles.
+func GrantRoles(e *edit.Editor, s *parser.GrantRole) error {
 	if err := e.CheckSuperuser("grant or revoke roles"); err != nil {
 		return err
 	}
 	for _, granted := range s.Granted {
-		group, err := e.role(granted)
+		group, err := e.ExistingRole(granted)
 		if err != nil {
 			return err
 		}
 		for _, name := range s.Members {
-			member, err := e.role(name)
+			member, err := e.ExistingRole(name)
 			if err != nil {
 				return err
 			}
 			if !s.Revoke && e.Catalog.IsMember(group.Name, member.Name) {
 				return sql.Errorf(sql.InvalidGrantOperation, "role %q is a member of role %q", group.Name, member.Name)
 			}
-			e.setMembership(member, group.Name, !s.Revoke)
+			setMembership(e, member, group.Name, !s.Revoke)
 		}
 	}
 	return nil
 }
 
-func (e *editor) setMembership(member *catalog.Role, group string, in bool) {
+func setMembership(e *edit.Editor, member *catalog.Role, group string, in bool) {
 	member = new(*member)
 	member.MemberOf = setMember(member.MemberOf, group, in)
 	e.Catalog.Roles[member.Name] = member

@@ -1,0 +1,71 @@
+// Package edit holds the Editor, through which every statement of package ddl reads and changes the catalog.
+//
+// Read it in this order:
+//
+//	editor.go  the Editor, its notices, and the adding and replacing of objects
+//	lookup.go  finding objects, schemas, roles and dependants, and checking that the role may change them
+package edit
+
+import (
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/names"
+	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/parser"
+)
+
+// An Editor changes one version of the catalog, as one role.
+type Editor struct {
+	names.Resolver
+	Env *function.Env
+	// Writes land in the same epoch as the change.
+	Writes []commit.Write
+	// Notices are kept here until the caller knows whether the change counts.
+	Notices []*sql.Error
+}
+
+// Planner returns a planner that finds names in the editor's catalog.
+func (e *Editor) Planner() planner.Planner { return planner.Planner{Catalog: e.Resolver, Env: e.Env} }
+
+// Notice adds a notice for the client.
+func (e *Editor) Notice(code sql.Code, format string, args ...any) {
+	e.Notices = append(e.Notices, sql.Errorf(code, format, args...))
+}
+
+// NewObject returns an object with its name and owner but no id. It returns nil if the name is taken and that is allowed.
+func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool) (*catalog.Object, error) {
+	schema, err := e.Home(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.CheckNameFree(schema, name.Name); err != nil {
+		if !ifNotExists {
+			return nil, err
+		}
+		e.Notice(sql.DuplicateTable, "relation %q already exists, skipping", name.Name)
+		return nil, nil
+	}
+	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: catalog.Access{Owner: e.Role}}, nil
+}
+
+// CheckNameFree refuses a name that a relation in the schema already has.
+func (e *Editor) CheckNameFree(schema, name string) error {
+	if e.Catalog.Find(schema, name) != nil {
+		return sql.Errorf(sql.DuplicateTable, "relation %q already exists", name)
+	}
+	return nil
+}
+
+// Put replaces an object, and brings its indexes and sequences into line with it.
+func (e *Editor) Put(o *catalog.Object) {
+	e.Catalog.Put(o)
+	for _, part := range e.Parts(o.ID) {
+		part = part.Clone()
+		if part.Schema, part.Owner = o.Schema, o.Owner; part.Kind == catalog.Index {
+			part.Columns = o.Columns
+		}
+		e.Catalog.Put(part)
+	}
+}
