@@ -32,10 +32,10 @@ type alteration struct {
 }
 
 // applyAlter runs an ALTER. It is tried on a draft, which shows whether rows or a connector are involved.
-func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
+func alter(ctx context.Context, r *Runner, s *parser.Alter) error {
 	switch s.Changes[0].(type) {
 	case parser.Rebuild, parser.Resync:
-		return r.restart(ctx, s)
+		return restart(ctx, r, s)
 	}
 	draft := r.draft()
 	a, err := applyAlter(draft, s)
@@ -44,13 +44,13 @@ func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 		return err
 	}
 	if resume, ok := s.Changes[0].(parser.Resume); ok && a.new.Kind == catalog.Sink {
-		return r.resumeSink(ctx, s, resume)
+		return resumeSink(ctx, r, s, resume)
 	}
 	if a.touchesRows() {
-		return r.alterRows(ctx, s, a.old.ID)
+		return alterRows(ctx, r, s, a.old.ID)
 	}
 	if a.new.Connector != nil && (a.new.Connector != a.old.Connector || len(a.new.Columns) != len(a.old.Columns)) {
-		if err := r.checkConnector(ctx, a.new); err != nil {
+		if err := checkConnector(ctx, r, a.new); err != nil {
 			return err
 		}
 	}
@@ -68,7 +68,7 @@ func (r *Runner) alter(ctx context.Context, s *parser.Alter) error {
 }
 
 // restart runs a view's REBUILD or a sink's RESYNC.
-func (r *Runner) restart(ctx context.Context, s *parser.Alter) error {
+func restart(ctx context.Context, r *Runner, s *parser.Alter) error {
 	_, rebuild := s.Changes[0].(parser.Rebuild)
 	e := r.editor(r.Snapshot.Catalog)
 	o, err := e.Owned(parser.Kind(either(rebuild, string(parser.MaterializedView), string(parser.Sink))), s.Name, s.IfExists)
@@ -77,7 +77,7 @@ func (r *Runner) restart(ctx context.Context, s *parser.Alter) error {
 		return err
 	}
 	if rebuild {
-		return r.rebuild(ctx, o)
+		return rebuildView(ctx, r, o)
 	}
 	warnings, err := r.Core.Sinks.Resync(ctx, o, r.Snapshot.Catalog)
 	r.warn(warnings)

@@ -256,3 +256,31 @@ func (a *alteration) dropPrimaryKey() error {
 	a.fills = append(a.fills, fill{column: a.new.Key[0], rowID: true})
 	return a.ownRows(a.relayout)
 }
+
+// movable reports whether the table can be stored anew without anything noticing.
+func (a *alteration) movable() bool {
+	return a.new.Watermark == nil && len(a.Catalog.Dependants(a.new.ID)) == 0
+}
+
+// relocate gives the table and its indexes new ids, so that their rows are stored anew.
+func (a *alteration) relocate() {
+	t, parts := a.new, a.Parts(a.new.ID)
+	a.Catalog.Remove(t.ID)
+	t.ID = a.Catalog.NewID()
+	for _, part := range slices.Concat(parts, a.indexes) {
+		a.Catalog.Remove(part.ID)
+		part = part.Clone()
+		if part.On = t.ID; part.PrimaryKey != "" {
+			t.Key, t.PrimaryKey = part.Key, part.PrimaryKey
+			continue
+		}
+		if part.Kind == catalog.Index {
+			part.ID = a.Catalog.NewID()
+		}
+		a.Catalog.Put(part)
+	}
+	for i := range t.Columns {
+		t.Columns[i].RowID = t.Columns[i].RowID && t.Key[0] == i
+	}
+	a.Put(t)
+}

@@ -16,7 +16,7 @@ func newConnector(format parser.Format) (*catalog.Connector, error) {
 }
 
 // checkConnector tries o's connector out, which may take seconds.
-func (r *Runner) checkConnector(ctx context.Context, o *catalog.Object) error {
+func checkConnector(ctx context.Context, r *Runner, o *catalog.Object) error {
 	if err := r.Names.CheckSuperuser("use a connector"); err != nil {
 		return err
 	}

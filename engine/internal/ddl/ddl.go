@@ -2,6 +2,40 @@
 //
 // Most are one edit, which finds its names in the catalog that it changes and
 // so needs no lock. Views, sinks and indexes are planned first, then built.
+//
+// A [Runner] routes a statement and commits its change, and an [edit.Editor] finds and changes
+// objects in one version of the catalog. Each statement is a function that takes one of the two.
+// Where several steps share state, they are the methods of a type named below.
+//
+// Read it in this order:
+//
+//	ddl.go         the Runner, and the function that each statement goes to
+//	commit.go      how the Runner tries an edit out, commits it, or builds an object
+//	edit/          the Editor: lookups, ownership and notices
+//	schema.go      CREATE, ALTER and DROP SCHEMA
+//	sequence.go    CREATE SEQUENCE
+//	comment.go     COMMENT ON
+//	access/        roles, GRANT and REVOKE
+//	table.go       CREATE TABLE and CREATE SOURCE, and tableDefinition
+//	column.go      a tableDefinition's columns
+//	constraint.go  a tableDefinition's constraints
+//	tableas.go     CREATE TABLE AS
+//	option/        the engine's WITH options
+//	connector.go   making and checking an object's connector
+//	redact.go      hiding the secrets in a statement's text
+//	drop.go        DROP, and what CASCADE takes with it
+//	plainview.go   CREATE VIEW
+//	view.go        materialized views and sinks
+//	index.go       CREATE INDEX
+//	replace.go     replacing and rebuilding a materialized view
+//	explain.go     EXPLAIN of a replacement
+//	alter.go       ALTER, and alteration, which applies it to a copy of the object
+//	altertable.go  an alteration's changes to columns and constraints
+//	retype.go      an alteration's change of a column's type
+//	rewrite.go     tableRewrite, which checks or converts the rows of an altered table
+//	resume.go      resuming sinks, and ALTER SYSTEM RESUME
+//	flink.go       creating and explaining a view on Flink
+//	flinkjobs.go   jobGuard, which keeps Flink's jobs in step with the catalog
 package ddl
 
 import (
@@ -12,7 +46,6 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/ddl/access"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/jobs"
@@ -32,22 +65,26 @@ type Runner struct {
 	Notice func(*sql.Error)
 	// ParamTypes holds the types of the statement's parameters.
 	ParamTypes []sql.Type
-
-	// tag, unless empty, replaces the statement's usual tag.
-	tag string
 }
 
 // Tag returns a statement's command tag, or the empty string if it is not one for this package.
 func Tag(statement parser.Statement) string {
-	tag, _ := new(Runner).route(statement)
+	tag, _ := route(statement)
 	return tag
 }
 
 // Run carries out a statement that has a Tag.
 func (r *Runner) Run(ctx context.Context, statement parser.Statement) (tag string, err error) {
-	tag, run := r.route(statement)
-	err = r.mindingJobs(ctx, statement, run)
-	return cmp.Or(r.tag, tag), err
+	tag, run := route(statement)
+	guard := jobGuard{scope: r.Scope, supervisor: r.Jobs}
+	if err := guard.check(ctx, statement); err != nil {
+		return tag, err
+	}
+	ownTag, err := run(ctx, r)
+	if err != nil {
+		return tag, err
+	}
+	return cmp.Or(ownTag, tag), guard.settle(ctx)
 }
 
 // AlreadyRun reports whether a statement is a CREATE that, word for word, made something that is still there.
@@ -64,46 +101,48 @@ func (r *Runner) AlreadyRun(statement parser.Statement) bool {
 	})
 }
 
-type action func(context.Context) error
+// An action runs one statement. The tag that it returns, unless empty, replaces the statement's usual one.
+type action func(context.Context, *Runner) (tag string, err error)
 
-func (r *Runner) route(statement parser.Statement) (tag string, run action) {
+// route returns the command tag of a statement and the action that runs it.
+func route(statement parser.Statement) (tag string, run action) {
 	switch s := statement.(type) {
 	case *parser.CreateTable:
-		return command("CREATE", s.Kind), with(r.createTable, s)
+		return command("CREATE", s.Kind), with(createTable, s)
 	case *parser.CreateView:
 		if s.Materialized {
-			return "CREATE MATERIALIZED VIEW", with(r.createMaterializedView, s)
+			return "CREATE MATERIALIZED VIEW", with(createMaterializedView, s)
 		}
-		return "CREATE VIEW", edits(r, createView, s)
+		return "CREATE VIEW", edits(createView, s)
 	case *parser.CreateTableAs:
-		return "CREATE TABLE AS", with(r.createTableAs, s)
+		return "CREATE TABLE AS", func(ctx context.Context, r *Runner) (string, error) { return createTableAs(ctx, r, s) }
 	case *parser.CreateIndex:
-		return "CREATE INDEX", with(r.createIndex, s)
+		return "CREATE INDEX", with(createIndex, s)
 	case *parser.CreateSchema:
-		return "CREATE SCHEMA", edits(r, createSchema, s)
+		return "CREATE SCHEMA", edits(createSchema, s)
 	case *parser.CreateSequence:
-		return "CREATE SEQUENCE", edits(r, createSequence, s)
+		return "CREATE SEQUENCE", edits(createSequence, s)
 	case *parser.Comment:
-		return "COMMENT", edits(r, comment, s)
+		return "COMMENT", edits(comment, s)
 	case *parser.DefineRole:
-		return either(s.Alter, "ALTER ROLE", "CREATE ROLE"), edits(r, access.DefineRole, s)
+		return either(s.Alter, "ALTER ROLE", "CREATE ROLE"), edits(access.DefineRole, s)
 	case *parser.Grant:
-		return either(s.Revoke, "REVOKE", "GRANT"), edits(r, access.Grant, s)
+		return either(s.Revoke, "REVOKE", "GRANT"), edits(access.Grant, s)
 	case *parser.GrantRole:
-		return either(s.Revoke, "REVOKE ROLE", "GRANT ROLE"), edits(r, access.GrantRoles, s)
+		return either(s.Revoke, "REVOKE ROLE", "GRANT ROLE"), edits(access.GrantRoles, s)
 	case *parser.CreateSink:
-		return "CREATE SINK", with(r.createSink, s)
+		return "CREATE SINK", with(createSink, s)
 	case *parser.Drop:
-		return command("DROP", s.Kind), edits(r, drop, s)
+		return command("DROP", s.Kind), edits(drop, s)
 	case *parser.Alter:
 		if s.Kind == parser.Schema {
-			return "ALTER SCHEMA", edits(r, alterSchema, s)
+			return "ALTER SCHEMA", edits(alterSchema, s)
 		}
-		return command("ALTER", s.Kind), with(r.alter, s)
+		return command("ALTER", s.Kind), with(alter, s)
 	case *parser.ResumeSystem:
-		return "ALTER SYSTEM", with(r.resumeSystem, s)
+		return "ALTER SYSTEM", with(resumeSystem, s)
 	case *parser.Refresh:
-		return "REFRESH MATERIALIZED VIEW", with(r.refresh, s)
+		return "REFRESH MATERIALIZED VIEW", with(refresh, s)
 	}
 	return "", nil
 }
@@ -117,58 +156,15 @@ func either(first bool, a, b string) string {
 	return b
 }
 
-func with[S any](f func(context.Context, S) error, statement S) action {
-	return func(ctx context.Context) error { return f(ctx, statement) }
+// with returns the action that calls f with a statement, and keeps the usual tag.
+func with[S any](f func(context.Context, *Runner, S) error, statement S) action {
+	return func(ctx context.Context, r *Runner) (string, error) { return "", f(ctx, r, statement) }
 }
 
 // edits is with for a statement that is one edit.
-func edits[S any](r *Runner, f func(*edit.Editor, S) error, statement S) action {
-	return func(ctx context.Context) error {
-		return r.edit(ctx, func(e *edit.Editor) error { return f(e, statement) })
-	}
-}
-
-func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
-	return &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env}
-}
-
-// draft returns an editor whose changes are thrown away, for trying a change out.
-func (r *Runner) draft() *edit.Editor { return r.editor(r.Snapshot.Catalog.Clone()) }
-
-// edit applies f to the newest catalog.
-func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
-	var notices []*sql.Error
-	err := r.Core.Commits.Define(ctx, r.asEdit(f, &notices))
-	if err == nil {
-		r.tell(notices)
-	}
-	return err
-}
-
-func (r *Runner) asEdit(f func(*edit.Editor) error, notices *[]*sql.Error) commit.Edit {
-	return func(next *catalog.Catalog) (writes []commit.Write, err error) {
-		// This runs on the engine's loop, where a panic would end more than the statement.
-		defer func() {
-			if p := recover(); p != nil {
-				err = sql.Errorf(sql.InternalError, "internal error: %v", p)
-			}
-		}()
-		e := r.editor(next)
-		err = f(e)
-		*notices = e.Notices
-		return e.Writes, err
-	}
-}
-
-func (r *Runner) tell(notices []*sql.Error) {
-	for _, n := range notices {
-		r.Notice(n)
-	}
-}
-
-func (r *Runner) warn(warnings []*sql.Error) {
-	for _, w := range warnings {
-		r.Host.Warn(w)
+func edits[S any](f func(*edit.Editor, S) error, statement S) action {
+	return func(ctx context.Context, r *Runner) (string, error) {
+		return "", r.edit(ctx, func(e *edit.Editor) error { return f(e, statement) })
 	}
 }
 

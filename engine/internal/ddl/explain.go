@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/engine/internal/build"
+	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -22,7 +23,7 @@ func (r *Runner) Replaces(s *parser.CreateView) bool {
 // ExplainReplacement returns the plan that a view would have after a statement that
 // Replaces it, with what would be kept, rebuilt and read again, and whether that is possible.
 func (r *Runner) ExplainReplacement(ctx context.Context, s *parser.CreateView) ([]string, error) {
-	replacement, obstacle, err := r.planReplacement(s)
+	replacement, obstacle, err := planReplacement(r, s)
 	if err != nil {
 		return nil, err
 	}
@@ -52,12 +53,12 @@ func (r *Runner) ExplainReplacement(ctx context.Context, s *parser.CreateView) (
 	if g != nil && slices.ContainsFunc(g.Leaves(), func(k *plan.Kept) bool { return k.FromJoin != nil }) {
 		lines = append(lines, "Reads the rows that an old join has stored")
 	}
-	reads, err := r.explainReads(ctx, replacement, growth)
+	reads, err := explainReads(ctx, r.Scope, replacement, growth)
 	return append(lines, reads...), err
 }
 
 // explainReads says which inputs the operators that must be filled read again, and what is gone from them.
-func (r *Runner) explainReads(ctx context.Context, replacement build.Replacement, growth *plan.Plan) (lines []string, _ error) {
+func explainReads(ctx context.Context, scope *query.Scope, replacement build.Replacement, growth *plan.Plan) (lines []string, _ error) {
 	tell := func(lost []*sql.Error, err error) error {
 		for _, l := range lost {
 			lines = append(lines, either(replacement.PartialHistory, "Incomplete: ", "Impossible: ")+l.Message)
@@ -65,16 +66,16 @@ func (r *Runner) explainReads(ctx context.Context, replacement build.Replacement
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(growth.Reads())) {
-		input := r.Names.Get(id)
+		input := scope.Names.Get(id)
 		lines = append(lines, fmt.Sprintf("Reads all of %s %s", input.Kind, input.Name))
-		if err := tell(r.Core.Builds.Lost(ctx, r.Snapshot, input)); err != nil {
+		if err := tell(scope.Core.Builds.Lost(ctx, scope.Snapshot, input)); err != nil {
 			return nil, err
 		}
 	}
 	if lines == nil {
 		lines = []string{"Reads no input again"}
 	}
-	if err := tell(build.Forgotten(r.Snapshot, replacement)); err != nil {
+	if err := tell(build.Forgotten(scope.Snapshot, replacement)); err != nil {
 		return nil, err
 	}
 	return lines, nil

@@ -37,7 +37,7 @@ func planJob(scope *query.Scope, v *catalog.Object, q *parser.Query, columns []p
 	return err
 }
 
-func (r *Runner) createOnFlink(ctx context.Context, v *catalog.Object, s *parser.CreateView) error {
+func createOnFlink(ctx context.Context, r *Runner, v *catalog.Object, s *parser.CreateView) error {
 	// The job is given the sources' passwords.
 	if err := r.Names.CheckSuperuser("use engine = 'flink'"); err != nil {
 		return err
@@ -47,7 +47,7 @@ func (r *Runner) createOnFlink(ctx context.Context, v *catalog.Object, s *parser
 	if err := planJob(r.Scope, v, s.Query, s.Columns, tables); err != nil {
 		return err
 	}
-	if err := r.checkTopics(ctx, v, tables.Inputs); err != nil {
+	if err := checkTopics(ctx, r, v, tables.Inputs); err != nil {
 		return err
 	}
 	var notices []*sql.Error
@@ -73,7 +73,7 @@ func (r *Runner) createOnFlink(ctx context.Context, v *catalog.Object, s *parser
 }
 
 // checkTopics warns of the topics that have lost their start. It refuses a table's, since the job would miss rows that the table has.
-func (r *Runner) checkTopics(ctx context.Context, v *catalog.Object, inputs []*catalog.Object) error {
+func checkTopics(ctx context.Context, r *Runner, v *catalog.Object, inputs []*catalog.Object) error {
 	for _, input := range inputs {
 		lost, err := r.Core.Sources.Lost(ctx, r.Snapshot, input)
 		if err != nil {
@@ -84,92 +84,6 @@ func (r *Runner) checkTopics(ctx context.Context, v *catalog.Object, inputs []*c
 				WithDetail("%s", lost[0].Message).WithHint("Have a new snapshot written to the topic, and set the option history = 'available'.")
 		}
 		r.warn(lost)
-	}
-	return nil
-}
-
-// mindingJobs runs a statement, unless a view on Flink rules it out, and then has the cluster follow it.
-func (r *Runner) mindingJobs(ctx context.Context, statement parser.Statement, run action) error {
-	if err := r.checkForJobs(ctx, statement); err != nil {
-		return err
-	}
-	if err := run(ctx); err != nil || len(r.Snapshot.Catalog.Jobs) == 0 {
-		return err
-	}
-	snapshot, err := r.Core.Snapshot()
-	if err != nil {
-		return err
-	}
-	after := snapshot.Catalog
-	snapshot.Release()
-	var changed []string
-	for id, o := range r.Snapshot.Catalog.Objects {
-		if now := after.Get(id); o.Job != "" && (now == nil || jobs.Parallelism(now) != jobs.Parallelism(o) || now.Restored != o.Restored) {
-			changed = append(changed, o.Job)
-		}
-	}
-	if len(changed) == 0 {
-		return nil
-	}
-	if err := r.Jobs.Settle(ctx, changed...); err != nil {
-		r.Host.Warn(sql.Errorf(sql.Warning, "the Flink cluster has not followed yet: %v", err).WithHint("Weir keeps trying, also after a restart."))
-	}
-	return nil
-}
-
-const anew = "Create another view, and exchange the two with ALTER MATERIALIZED VIEW ... SWAP WITH."
-
-func checkNotReplaced(scope *query.Scope, s *parser.CreateView) error {
-	if old, _ := scope.Names.Relation(s.Name); old != nil && s.Replace && s.Materialized && (old.Job != "" || option.AsksForFlink(s.Options)) {
-		return sql.Unsupported("CREATE OR REPLACE from or to engine = 'flink'").WithHint(anew)
-	}
-	return nil
-}
-
-func (r *Runner) checkForJobs(ctx context.Context, statement parser.Statement) error {
-	switch s := statement.(type) {
-	case *parser.CreateView:
-		return checkNotReplaced(r.Scope, s)
-	case *parser.Alter:
-		view, _ := r.Names.Relation(s.Name)
-		if view == nil || view.Job == "" || r.Names.CheckOwner(view) != nil {
-			return nil
-		}
-		for _, change := range s.Changes {
-			var list []parser.Option
-			switch c := change.(type) {
-			case parser.Rebuild:
-				return sql.Unsupported("REBUILD of a view with engine = 'flink'").WithHint(anew)
-			case parser.Pause:
-				return sql.Unsupported("pausing a view with engine = 'flink'")
-			case parser.Resume:
-				if c.FromEarliest {
-					return sql.Unsupported("passing over lost changes of a view with engine = 'flink'").WithHint(anew)
-				}
-			case parser.SetOptions:
-				list = c.Options
-			case parser.ResetOptions:
-				list = c.Options
-			}
-			if err := r.checkJobOptions(ctx, list); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (r *Runner) checkJobOptions(ctx context.Context, list []parser.Option) error {
-	for _, o := range list {
-		if o.Name != jobs.OptionParallelism && o.Name != policy.RetainHistory {
-			return sql.Unsupported("changing the option %q of a view with engine = 'flink'", o.Name).At(o.Pos).
-				WithHint("Only %s and %s can be changed.", jobs.OptionParallelism, policy.RetainHistory)
-		}
-		if o.Name == jobs.OptionParallelism {
-			if err := r.Jobs.Reach(ctx); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-func (r *Runner) createIndex(ctx context.Context, s *parser.CreateIndex) error {
+func createIndex(ctx context.Context, r *Runner, s *parser.CreateIndex) error {
 	e := r.editor(r.Snapshot.Catalog)
 	on, err := e.Owned("", s.On, false)
 	if err != nil {
@@ -30,7 +30,7 @@ func (r *Runner) createIndex(ctx context.Context, s *parser.CreateIndex) error {
 	}
 	index := newIndex(on, cmp.Or(s.Name.Name, makeName(e, on, key, "idx")), key)
 	index.Unique, index.Definition = s.Unique, s.Text()
-	if fresh, err := r.newFlow(catalog.Index, parser.Name{Schema: on.Schema, Name: index.Name}, s.IfNotExists); fresh == nil {
+	if fresh, err := newFlow(r, catalog.Index, parser.Name{Schema: on.Schema, Name: index.Name}, s.IfNotExists); fresh == nil {
 		return err
 	}
 	if err := option.Set(index, s.Options); err != nil {

@@ -14,14 +14,14 @@ import (
 
 // planReplacement plans CREATE OR REPLACE MATERIALIZED VIEW over a view that exists.
 // It also says why no state is kept, if the queries are not the reason.
-func (r *Runner) planReplacement(s *parser.CreateView) (_ build.Replacement, obstacle string, _ error) {
+func planReplacement(r *Runner, s *parser.CreateView) (_ build.Replacement, obstacle string, _ error) {
 	old, err := r.editor(r.Snapshot.Catalog).Owned(parser.MaterializedView, s.Name, false)
 	if err != nil {
 		return build.Replacement{}, "", err
 	}
 	v := &catalog.Object{Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Definition: s.Text()}
 	if err = option.Set(v, s.Options); err == nil {
-		err = r.planFlow(v, s.Query, s.Columns)
+		err = planFlowWithNotices(r, v, s.Query, s.Columns)
 	}
 	if err == nil {
 		err = checkColumnsKept(old, v)
@@ -29,15 +29,15 @@ func (r *Runner) planReplacement(s *parser.CreateView) (_ build.Replacement, obs
 	if err == nil && r.Snapshot.Catalog.DependsOn(v, old.ID) {
 		err = sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", old.Name)
 	}
-	replacement := r.replacement(old, v)
+	replacement := newReplacement(r.Snapshot.Catalog, old, v)
 	if obstacle = option.KeepState + " is false"; err == nil && v.Options[option.KeepState] != "false" {
 		replacement.Graft, obstacle, err = build.Graft(r.Snapshot, old, v)
 	}
 	return replacement, obstacle, err
 }
 
-func (r *Runner) replacement(old, next *catalog.Object) build.Replacement {
-	return build.Replacement{Old: old, New: next, Planned: r.Snapshot.Catalog, PartialHistory: next.Options[option.History] == "available"}
+func newReplacement(planned *catalog.Catalog, old, next *catalog.Object) build.Replacement {
+	return build.Replacement{Old: old, New: next, Planned: planned, PartialHistory: next.Options[option.History] == "available"}
 }
 
 // checkColumnsKept refuses a definition that does not start with the old one's columns, as PostgreSQL does for a plain view.
@@ -57,26 +57,26 @@ func checkColumnsKept(old, next *catalog.Object) error {
 	return nil
 }
 
-func (r *Runner) replaceMaterializedView(ctx context.Context, s *parser.CreateView) error {
-	replacement, _, err := r.planReplacement(s)
+func replaceMaterializedView(ctx context.Context, r *Runner, s *parser.CreateView) error {
+	replacement, _, err := planReplacement(r, s)
 	if err != nil {
 		return err
 	}
-	return r.replace(ctx, replacement)
+	return replace(ctx, r, replacement)
 }
 
-// rebuild runs a view's plan again from the start of its inputs.
-func (r *Runner) rebuild(ctx context.Context, view *catalog.Object) error {
+// rebuildView runs a view's plan again from the start of its inputs.
+func rebuildView(ctx context.Context, r *Runner, view *catalog.Object) error {
 	again := view.Clone()
 	again.ID, again.Home, again.Places = 0, 0, nil
-	err := r.replace(ctx, r.replacement(view, again))
+	err := replace(ctx, r, newReplacement(r.Snapshot.Catalog, view, again))
 	if refusal, ok := errors.AsType[*sql.Error](err); ok && strings.Contains(refusal.Hint, option.History) {
 		return refusal.WithHint("The view is unchanged. To rebuild it from what is left, first run ALTER MATERIALIZED VIEW %s SET (history = 'available').", view.Name)
 	}
 	return err
 }
 
-func (r *Runner) replace(ctx context.Context, replacement build.Replacement) error {
+func replace(ctx context.Context, r *Runner, replacement build.Replacement) error {
 	warnings, err := r.Core.Builds.Replace(ctx, replacement)
 	r.warn(warnings)
 	return err

@@ -10,11 +10,11 @@ import (
 )
 
 // resumeSystem runs ALTER SYSTEM RESUME, which takes over all that a restore has paused, and every sink. What PAUSE has paused stays so.
-func (r *Runner) resumeSystem(ctx context.Context, _ *parser.ResumeSystem) error {
+func resumeSystem(ctx context.Context, r *Runner, _ *parser.ResumeSystem) error {
 	if err := r.Names.CheckSuperuser("run ALTER SYSTEM RESUME"); err != nil {
 		return err
 	}
-	return r.takeOver(ctx, false, func(e *edit.Editor) (sinks []catalog.ID, err error) {
+	return takeOver(ctx, r, false, func(e *edit.Editor) (sinks []catalog.ID, err error) {
 		e.Catalog.TakeOverAll()
 		for _, o := range e.Catalog.All() {
 			if o.Kind == catalog.Sink && !o.Paused {
@@ -26,8 +26,8 @@ func (r *Runner) resumeSystem(ctx context.Context, _ *parser.ResumeSystem) error
 }
 
 // resumeSink runs a sink's RESUME.
-func (r *Runner) resumeSink(ctx context.Context, s *parser.Alter, resume parser.Resume) error {
-	return r.takeOver(ctx, resume.FromEarliest, func(e *edit.Editor) ([]catalog.ID, error) {
+func resumeSink(ctx context.Context, r *Runner, s *parser.Alter, resume parser.Resume) error {
+	return takeOver(ctx, r, resume.FromEarliest, func(e *edit.Editor) ([]catalog.ID, error) {
 		a, err := applyAlter(e, s)
 		if a == nil || err != nil {
 			return nil, err
@@ -37,7 +37,7 @@ func (r *Runner) resumeSink(ctx context.Context, s *parser.Alter, resume parser.
 }
 
 // takeOver applies an edit, and waits for the sinks that it returns to claim their other ends.
-func (r *Runner) takeOver(ctx context.Context, inexact bool, f func(*edit.Editor) ([]catalog.ID, error)) error {
+func takeOver(ctx context.Context, r *Runner, inexact bool, f func(*edit.Editor) ([]catalog.ID, error)) error {
 	var notices []*sql.Error
 	var sinks []catalog.ID
 	apply := r.asEdit(func(e *edit.Editor) (err error) {

@@ -27,7 +27,7 @@ type fill struct {
 //
 // A table that nothing depends on is stored anew, under a new id, when its
 // layout or keys change. Otherwise it stays in place, and a new key is an index.
-func (r *Runner) alterRows(ctx context.Context, s *parser.Alter, table catalog.ID) error {
+func alterRows(ctx context.Context, r *Runner, s *parser.Alter, table catalog.ID) error {
 	release, err := r.Locks.Exclude(ctx, table)
 	if err != nil {
 		return err
@@ -45,45 +45,49 @@ func (r *Runner) alterRows(ctx context.Context, s *parser.Alter, table catalog.I
 	}
 	oneKey := len(s.Changes) == 1 && len(a.indexes) == 1 && len(a.new.Columns) == len(a.old.Columns)
 	reshaped := a.relayout != "" || len(a.indexes) > 0
+	w := tableRewrite{runner: r, statement: s, draft: a}
 	switch {
 	case !reshaped:
-		return r.rewrite(ctx, s, a, false)
+		return w.commit(ctx, false)
 	case a.movable() && (!oneKey || a.indexes[0].PrimaryKey != ""):
-		return r.rewrite(ctx, s, a, true)
+		return w.commit(ctx, true)
 	case a.relayout != "":
 		return sql.Unsupported("%s of a table that has a watermark or dependants", a.relayout)
 	case !oneKey:
 		return sql.Unsupported("adding a key together with other changes to a table that has a watermark or dependants").
 			WithHint("Add the key in a statement of its own.")
 	}
-	return r.addKey(ctx, s, a)
+	return w.addKey(ctx)
 }
 
-// movable reports whether the table can be stored anew without anything noticing.
-func (a *alteration) movable() bool {
-	return a.new.Watermark == nil && len(a.Catalog.Dependants(a.new.ID)) == 0
+// A tableRewrite checks or converts the stored rows of a table for one ALTER TABLE. Its caller holds the table's lock.
+type tableRewrite struct {
+	runner    *Runner
+	statement *parser.Alter
+	// draft is the statement applied to a copy of the snapshot's catalog. It says what the rows need.
+	draft *alteration
 }
 
 // again repeats the alteration on the newest catalog, in which the table must be as it was.
-func (a *alteration) again(e *edit.Editor, s *parser.Alter) (*alteration, error) {
-	final, err := applyAlter(e, s)
-	if err == nil && (final == nil || final.old != a.old) {
-		return nil, changedMeanwhile(a.old)
+func (w tableRewrite) again(e *edit.Editor) (*alteration, error) {
+	final, err := applyAlter(e, w.statement)
+	if err == nil && (final == nil || final.old != w.draft.old) {
+		return nil, changedMeanwhile(w.draft.old)
 	}
 	return final, err
 }
 
 // addKey builds the index that enforces a new key.
-func (r *Runner) addKey(ctx context.Context, s *parser.Alter, a *alteration) error {
+func (w tableRewrite) addKey(ctx context.Context) error {
 	// The rows are only checked: a new key alone changes none.
-	if err := r.convertAll(ctx, a, func(_, _ *changelog.Batch) error { return nil }); err != nil {
+	if err := w.convertAll(ctx, func(_, _ *changelog.Batch) error { return nil }); err != nil {
 		return err
 	}
-	return r.build(ctx, a.indexes[0], func(e *edit.Editor) error {
+	return w.runner.build(ctx, w.draft.indexes[0], func(e *edit.Editor) error {
 		// The index is in this catalog already, and would be in the way of its own definition.
-		index := e.Get(a.indexes[0].ID)
+		index := e.Get(w.draft.indexes[0].ID)
 		e.Catalog.Remove(index.ID)
-		final, err := a.again(e, s)
+		final, err := w.again(e)
 		if err == nil {
 			e.Catalog.Put(index)
 			e.Put(final.new)
@@ -92,18 +96,19 @@ func (r *Runner) addKey(ctx context.Context, s *parser.Alter, a *alteration) err
 	})
 }
 
-// rewrite lands an alteration together with the rows that it changes, or with all rows if the table moves.
-func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, move bool) error {
-	if err := r.Snapshot.Readable(ctx, a.old); err != nil {
+// commit lands the alteration together with the rows that it changes, or with all rows if the table moves.
+func (w tableRewrite) commit(ctx context.Context, move bool) error {
+	a := w.draft
+	if err := w.runner.Snapshot.Readable(ctx, a.old); err != nil {
 		return err
 	}
-	if len(a.fills) > 0 && !move && a.new.AppendOnly && !a.movable() && r.Snapshot.Count(a.old) > 0 {
+	if len(a.fills) > 0 && !move && a.new.AppendOnly && !a.movable() && w.runner.Snapshot.Count(a.old) > 0 {
 		return sql.Unsupported("filling a new column of an append-only table that has a watermark or dependants").
 			WithHint("Add the column without a default, then SET DEFAULT.")
 	}
-	changes := r.Workspace.NewList(a.new.Types())
+	changes := w.runner.Workspace.NewList(a.new.Types())
 	defer changes.Close()
-	err := r.convertAll(ctx, a, func(before, after *changelog.Batch) error {
+	err := w.convertAll(ctx, func(before, after *changelog.Batch) error {
 		if move {
 			return changes.Append(after)
 		}
@@ -120,8 +125,8 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 		return err
 	}
 	write := changes.AsWrite(a.new)
-	return r.edit(ctx, func(e *edit.Editor) error {
-		final, err := a.again(e, s)
+	return w.runner.edit(ctx, func(e *edit.Editor) error {
+		final, err := w.again(e)
 		if err != nil {
 			return err
 		}
@@ -136,54 +141,31 @@ func (r *Runner) rewrite(ctx context.Context, s *parser.Alter, a *alteration, mo
 			}
 			final.relocate()
 		}
-		write.Read = r.Snapshot.Epoch
+		write.Read = w.runner.Snapshot.Epoch
 		e.Writes = writesTo(final.new, write)
 		return nil
 	})
 }
 
-// relocate gives the table and its indexes new ids, so that their rows are stored anew.
-func (a *alteration) relocate() {
-	t, parts := a.new, a.Parts(a.new.ID)
-	a.Catalog.Remove(t.ID)
-	t.ID = a.Catalog.NewID()
-	for _, part := range slices.Concat(parts, a.indexes) {
-		a.Catalog.Remove(part.ID)
-		part = part.Clone()
-		if part.On = t.ID; part.PrimaryKey != "" {
-			t.Key, t.PrimaryKey = part.Key, part.PrimaryKey
-			continue
-		}
-		if part.Kind == catalog.Index {
-			part.ID = a.Catalog.NewID()
-		}
-		a.Catalog.Put(part)
-	}
-	for i := range t.Columns {
-		t.Columns[i].RowID = t.Columns[i].RowID && t.Key[0] == i
-	}
-	a.Put(t)
-}
-
 // convertAll checks each stored row as the alteration leaves it, and passes it to yield in both forms.
-func (r *Runner) convertAll(ctx context.Context, a *alteration, yield func(before, after *changelog.Batch) error) error {
-	return r.Snapshot.Scan(ctx, a.old, publish.Read{}, func(stored *changelog.Batch) error {
+func (w tableRewrite) convertAll(ctx context.Context, yield func(before, after *changelog.Batch) error) error {
+	return w.runner.Snapshot.Scan(ctx, w.draft.old, publish.Read{}, func(stored *changelog.Batch) error {
 		before := stored.Clone()
-		for _, c := range a.new.Columns[len(a.old.Columns):] {
+		for _, c := range w.draft.new.Columns[len(w.draft.old.Columns):] {
 			before.Columns = append(before.Columns, nulls(c.Type, before.Len()))
 		}
-		return r.convert(ctx, a, a.fills, before, before, yield)
+		return w.convert(ctx, w.draft.fills, before, before, yield)
 	})
 }
 
 // convert applies the given fills to after, which is what the earlier ones have made of before.
 // A fill with wide values splits the rows, so yield may be called several times.
-func (r *Runner) convert(ctx context.Context, a *alteration, fills []fill, before, after *changelog.Batch, yield func(before, after *changelog.Batch) error) error {
+func (w tableRewrite) convert(ctx context.Context, fills []fill, before, after *changelog.Batch, yield func(before, after *changelog.Batch) error) error {
 	if len(fills) == 0 {
-		for i, c := range a.new.Columns {
+		for i, c := range w.draft.new.Columns {
 			after.Columns[i].Type = c.Type
 		}
-		if err := dml.Validate(ctx, r.Scope, a.new, after); err != nil {
+		if err := dml.Validate(ctx, w.runner.Scope, w.draft.new, after); err != nil {
 			return err
 		}
 		return yield(before, after)
@@ -192,24 +174,24 @@ func (r *Runner) convert(ctx context.Context, a *alteration, fills []fill, befor
 	goOn := func(before, after *changelog.Batch, values *sql.Vector) error {
 		filled := &changelog.Batch{Columns: slices.Clone(after.Columns), Weights: after.Weights}
 		filled.Columns[f.column] = values
-		return r.convert(ctx, a, fills[1:], before, filled, yield)
+		return w.convert(ctx, fills[1:], before, filled, yield)
 	}
 	if f.rowID || f.counter != nil {
-		values, err := r.count(f, after.Len())
+		values, err := w.count(f, after.Len())
 		if err != nil {
 			return err
 		}
 		return goOn(before, after, values)
 	}
-	return dml.Project(ctx, r.Scope, []*expr.Expr{f.value}, after, func(rows []int32, values *changelog.Batch) error {
+	return dml.Project(ctx, w.runner.Scope, []*expr.Expr{f.value}, after, func(rows []int32, values *changelog.Batch) error {
 		return goOn(dml.Part(before, rows), dml.Part(after, rows), values.Columns[0].Clone())
 	})
 }
 
 // count returns the next n values of a fill that numbers the rows.
-func (r *Runner) count(f fill, n int) (*sql.Vector, error) {
+func (w tableRewrite) count(f fill, n int) (*sql.Vector, error) {
 	if f.rowID {
-		return r.rowIDs(n), nil
+		return newRowIDs(w.runner.Scope, n), nil
 	}
 	// The sequence does not exist yet, so its first values are counted off here.
 	c := f.counter

@@ -16,8 +16,8 @@ import (
 const rowIDName = "weir_row_id"
 
 // createTable runs CREATE TABLE and CREATE SOURCE.
-func (r *Runner) createTable(ctx context.Context, s *parser.CreateTable) error {
-	s, discovered, err := r.discover(ctx, s)
+func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
+	s, discovered, err := discoverColumns(ctx, r, s)
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (r *Runner) createTable(ctx context.Context, s *parser.CreateTable) error {
 		return err
 	}
 	if checked.Connector != nil {
-		if err := r.checkConnector(ctx, checked); err != nil {
+		if err := checkConnector(ctx, r, checked); err != nil {
 			return err
 		}
 	}
@@ -42,9 +42,9 @@ func (r *Runner) createTable(ctx context.Context, s *parser.CreateTable) error {
 	})
 }
 
-// discover asks the schema registry for the columns of an Avro relation that
+// discoverColumns asks the schema registry for the columns of an Avro relation that
 // declares none. It returns the statement with the registry's key, if it lacks one.
-func (r *Runner) discover(ctx context.Context, s *parser.CreateTable) (*parser.CreateTable, []catalog.Column, error) {
+func discoverColumns(ctx context.Context, r *Runner, s *parser.CreateTable) (*parser.CreateTable, []catalog.Column, error) {
 	if len(s.Columns) > 0 || !connector.FindsColumns(s.Format.Encode) {
 		return s, nil, nil
 	}

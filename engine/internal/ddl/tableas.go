@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -17,34 +18,35 @@ import (
 )
 
 // createTableAs runs the query first, so that the table appears with all its rows.
-func (r *Runner) createTableAs(ctx context.Context, s *parser.CreateTableAs) error {
+// If the query has run, the tag counts those rows.
+func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag string, err error) {
 	q, err := r.Planner(r.ParamTypes).Query(s.Query)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := r.Names.CheckReads(q.Depends); err != nil {
-		return err
+		return "", err
 	}
 	draft := r.draft()
 	drafted, err := addTableAs(draft, s, q.Columns)
 	if drafted == nil {
 		r.tell(draft.Notices)
-		return err
+		return "", err
 	}
 	rows := r.Workspace.NewList(drafted.Types())
 	defer rows.Close()
 	if !s.NoData {
 		err = r.Rows(ctx, incremental.NewQuery(q.Plan), func(b *changelog.Batch) error {
-			columns := append(slices.Clip(b.Columns), r.rowIDs(b.Len()))
+			columns := append(slices.Clip(b.Columns), newRowIDs(r.Scope, b.Len()))
 			return rows.Append(&changelog.Batch{Columns: columns, Weights: b.Weights})
 		})
-		r.tag = "SELECT " + strconv.Itoa(rows.Len())
+		tag = "SELECT " + strconv.Itoa(rows.Len())
 	}
 	if err != nil {
-		return err
+		return "", err
 	}
 	write := rows.AsWrite(drafted)
-	return r.edit(ctx, func(e *edit.Editor) error {
+	return tag, r.edit(ctx, func(e *edit.Editor) error {
 		t, err := addTableAs(e, s, q.Columns)
 		if t != nil {
 			e.Writes = writesTo(t, write)
@@ -82,9 +84,10 @@ func addTableAs(e *edit.Editor, s *parser.CreateTableAs, columns []planner.Colum
 	return t, nil
 }
 
-func (r *Runner) rowIDs(n int) *sql.Vector {
+// newRowIDs returns n row ids that no row has yet.
+func newRowIDs(scope *query.Scope, n int) *sql.Vector {
 	ids := sql.NewVector(sql.Int8.Type(), n)
-	for id := r.Core.NextRowIDs(n); ids.Len() < n; id++ {
+	for id := scope.Core.NextRowIDs(n); ids.Len() < n; id++ {
 		ids.AppendWord(id)
 	}
 	return ids

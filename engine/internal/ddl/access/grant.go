@@ -104,7 +104,7 @@ func (c privilegeChange) onObject(o *catalog.Object) error {
 	return c.apply(&o.Access, kind)
 }
 
-// apply applies a GRANT or REVOKE to one object's access.
+// apply adds the privileges to the grants of one object, or takes them away.
 func (c privilegeChange) apply(a *catalog.Access, kind parser.Kind) error {
 	for _, name := range c.statement.Privileges {
 		if !slices.Contains(privileges[kind], catalog.Privilege(name)) && !slices.Contains(moot[kind], name) {
