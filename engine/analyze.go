@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
@@ -22,7 +23,7 @@ const planColumn = "QUERY PLAN"
 // measures reports whether an EXPLAIN tells of a plan that runs, and not of one that would.
 func measures(e *parser.Explain) bool {
 	_, running := e.Statement.(*parser.Running)
-	asked, _ := planner.AnalysisOf(e) // runExplain reports the error
+	asked, _ := planner.AnalysisOf(e) // explainer.run reports the error
 	return running || asked.Analyze
 }
 
@@ -32,9 +33,18 @@ type analysis struct {
 	lines []string
 }
 
-func (s *Session) runExplain(ctx context.Context, c call, e *parser.Explain) (err error) {
+// An explainer runs EXPLAIN. It measures a plan that runs, and leaves any other to the lister.
+type explainer struct {
+	core    *core.Core
+	scopes  *scopeSource
+	lister  *lister
+	queries *queryRunner
+	writer  *writer
+}
+
+func (x *explainer) run(ctx context.Context, c call, e *parser.Explain) (err error) {
 	if !measures(e) {
-		return s.sendListing(ctx, c)
+		return x.lister.send(ctx, c)
 	}
 	a := new(analysis)
 	if a.Analysis, err = planner.AnalysisOf(e); err != nil {
@@ -44,11 +54,11 @@ func (s *Session) runExplain(ctx context.Context, c call, e *parser.Explain) (er
 	measured.out, measured.analysis = Discard{}, a
 	switch inner := e.Statement.(type) {
 	case *parser.Running:
-		a.Summary, err = false, s.analyzeRunning(ctx, a, inner)
+		a.Summary, err = false, x.analyzeRunning(ctx, a, inner)
 	case *parser.Query:
-		_, err = s.query(ctx, measured)
+		_, err = x.queries.run(ctx, measured)
 	case *parser.Write:
-		_, err = s.write(ctx, measured)
+		_, err = x.writer.write(ctx, measured)
 	default:
 		err = sql.Unsupported("EXPLAIN ANALYZE of CREATE").
 			WithHint("Create it, then use EXPLAIN ANALYZE MATERIALIZED VIEW name or EXPLAIN ANALYZE SINK name.")
@@ -77,8 +87,8 @@ func (a *analysis) watch(ctx context.Context, scope *query.Scope, p *plan) {
 	}
 }
 
-func (s *Session) analyzeRunning(ctx context.Context, a *analysis, named *parser.Running) error {
-	return s.inspect(func(r names.Resolver) error {
+func (x *explainer) analyzeRunning(ctx context.Context, a *analysis, named *parser.Running) error {
+	return x.scopes.inspect(func(r names.Resolver) error {
 		o, err := r.Existing(named.Name)
 		if err == nil {
 			err = ddl.CheckKind(o, named.Kind)
@@ -89,7 +99,7 @@ func (s *Session) analyzeRunning(ctx context.Context, a *analysis, named *parser
 		if err != nil {
 			return err
 		}
-		all, err := s.engine.core.Status.Status()
+		all, err := x.core.Status.Status()
 		if err != nil {
 			return err
 		}

@@ -11,27 +11,38 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-func (s *Session) copy(ctx context.Context, c call, statement *parser.Copy) (tag string, err error) {
+// A copier runs COPY in both directions.
+type copier struct {
+	engine    *Engine
+	tx        *transaction
+	settings  *sessionSettings
+	scopes    *scopeSource
+	describer *statementDescriber
+	writer    *writer
+	execute   executeFunc
+}
+
+func (cp *copier) run(ctx context.Context, c call, statement *parser.Copy) (tag string, err error) {
 	var rows int64
 	if statement.From {
-		rows, err = s.copyIn(ctx, c, statement)
+		rows, err = cp.copyIn(ctx, c, statement)
 	} else {
-		rows, err = s.copyOut(ctx, c, statement)
+		rows, err = cp.copyOut(ctx, c, statement)
 	}
 	return countTag("COPY", rows), err
 }
 
-func (s *Session) copyIn(ctx context.Context, c call, statement *parser.Copy) (rows int64, err error) {
-	if err := s.tx.writable("COPY FROM"); err != nil {
+func (cp *copier) copyIn(ctx context.Context, c call, statement *parser.Copy) (rows int64, err error) {
+	if err := cp.tx.writable("COPY FROM"); err != nil {
 		return 0, err
 	}
 	load := func(alone bool) error {
-		scope, err := s.scope(nil)
+		scope, err := cp.scopes.open(nil)
 		if err != nil {
 			return err
 		}
 		defer scope.Release()
-		s.tx.read(scope.Snapshot)
+		cp.tx.read(scope.Snapshot)
 		loader, err := dml.NewLoader(scope, statement.Table, statement.Columns, alone)
 		if err != nil {
 			return err
@@ -40,7 +51,7 @@ func (s *Session) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 		for i, column := range loader.Columns {
 			columns[i] = Column{Name: column.Name, Type: column.Type}
 		}
-		format, err := s.copyFormat(statement, columns)
+		format, err := cp.format(statement, columns)
 		if err != nil {
 			return err
 		}
@@ -56,39 +67,39 @@ func (s *Session) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 			return loader.Load(ctx, b)
 		})
 	}
-	if s.alone(c) {
+	if cp.writer.alone(c) {
 		// The data can be read only once, so there is no second attempt.
-		_, err = s.attempt(ctx, &mutation{run: load}, s.engine.commit)
+		_, err = cp.writer.attempt(ctx, &mutation{run: load}, cp.engine.commit)
 	} else {
 		err = load(false)
 	}
 	return rows, err
 }
 
-func (s *Session) copyFormat(statement *parser.Copy, columns []Column) (*copydata.Format, error) {
+func (cp *copier) format(statement *parser.Copy, columns []Column) (*copydata.Format, error) {
 	names, types := make([]string, len(columns)), make([]sql.Type, len(columns))
 	for i, c := range columns {
 		names[i], types[i] = c.Name, c.Type
 	}
-	return copydata.NewFormat(statement, names, types, s.Zone())
+	return copydata.NewFormat(statement, names, types, cp.settings.current.Zone)
 }
 
-func (s *Session) copyOut(ctx context.Context, c call, statement *parser.Copy) (rows int64, err error) {
+func (cp *copier) copyOut(ctx context.Context, c call, statement *parser.Copy) (rows int64, err error) {
 	inner := &Statement{Params: c.statement.Params, parsed: &parsed{syntax: statement.Source}}
-	if err := s.describe(inner); err != nil {
+	if err := cp.describer.describe(inner); err != nil {
 		return 0, err
 	}
 	if inner.Columns == nil {
 		return 0, sql.Errorf(sql.FeatureNotSupported, "COPY query must have a RETURNING clause")
 	}
-	format, err := s.copyFormat(statement, inner.Columns)
+	format, err := cp.format(statement, inner.Columns)
 	if err != nil {
 		return 0, err
 	}
-	out := &copyOutput{Output: c.out, session: s, format: format, columns: len(inner.Columns)}
+	out := &copyOutput{Output: c.out, scopes: cp.scopes, format: format, columns: len(inner.Columns)}
 	inner.described = true
 	c.statement, c.out = inner, out
-	if _, err := s.execute(ctx, c); err != nil {
+	if _, err := cp.execute(ctx, c); err != nil {
 		return 0, err
 	}
 	return out.rows, out.close()
@@ -98,7 +109,7 @@ func (s *Session) copyOut(ctx context.Context, c call, statement *parser.Copy) (
 // late as it can, so that most errors come before it.
 type copyOutput struct {
 	Output
-	session *Session
+	scopes  *scopeSource
 	format  *copydata.Format
 	columns int
 	rows    int64
@@ -113,7 +124,7 @@ func (o *copyOutput) open() (err error) {
 		return nil
 	}
 	if o.data, err = o.CopyOut(o.format.Binary, o.columns); err == nil {
-		o.writer, err = o.format.NewWriter(o.data, o.session.AppendText)
+		o.writer, err = o.format.NewWriter(o.data, o.scopes.appendText)
 	}
 	return err
 }

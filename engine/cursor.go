@@ -13,17 +13,25 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
+// cursorCommands runs DECLARE, FETCH, MOVE and CLOSE.
+type cursorCommands struct {
+	tx         *transaction
+	portals    *portalSet
+	plans      *statementPlanner
+	subscriber *subscriber
+}
+
 // declare opens a cursor. It takes its snapshot now, and computes rows as they are fetched.
-func (s *Session) declare(ctx context.Context, c call, d *parser.Declare) error {
+func (cc *cursorCommands) declare(ctx context.Context, c call, d *parser.Declare) error {
 	switch {
 	case d.Binary:
 		return sql.Unsupported("a BINARY cursor").WithHint("Ask for binary results when binding the FETCH.")
-	case !d.Hold && !s.tx.explicit && !s.tx.block:
+	case !d.Hold && !cc.tx.explicit && !cc.tx.block:
 		return outsideBlock("DECLARE CURSOR")
 	}
 	portal := &Portal{statement: c.statement, hold: d.Hold}
 	if statement := subscribed(d); statement != nil {
-		feed, columns, err := s.subscription(ctx, c, statement)
+		feed, columns, err := cc.subscriber.open(ctx, c, statement)
 		if err != nil {
 			return err
 		}
@@ -31,38 +39,24 @@ func (s *Session) declare(ctx context.Context, c call, d *parser.Declare) error 
 		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return "", follow(ctx, feed, out) }, feed.Close)
 		portal.rows.waits = true
 	} else {
-		scope, p, err := s.open(ctx, c)
+		scope, p, err := cc.plans.open(ctx, c)
 		if err != nil {
 			return err
 		}
-		s.tx.read(scope.Snapshot)
+		cc.tx.read(scope.Snapshot)
 		portal.Columns = p.columns
 		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return runQuery(ctx, scope, p, out) }, scope.Release)
 	}
-	err := s.addPortal(d.Name, portal)
+	err := cc.portals.add(d.Name, portal, len(cc.tx.savepoints))
 	if err != nil {
 		portal.rows.close()
 	}
 	return err
 }
 
-func (s *Session) cursor(name string) (*Portal, error) {
-	if p := s.portals[name]; p != nil {
-		return p, nil
-	}
-	return nil, sql.Errorf(sql.InvalidCursorName, "cursor %q does not exist", name)
-}
-
-func (s *Session) fetchColumns(fetch *parser.Fetch) []Column {
-	if p := s.portals[fetch.Cursor]; p != nil && !fetch.Move {
-		return p.Columns
-	}
-	return nil
-}
-
 // fetch runs FETCH and MOVE.
-func (s *Session) fetch(ctx context.Context, c call, f *parser.Fetch) (tag string, err error) {
-	p, err := s.cursor(f.Cursor)
+func (cc *cursorCommands) fetch(ctx context.Context, c call, f *parser.Fetch) (tag string, err error) {
+	p, err := cc.portals.cursor(f.Cursor)
 	if err != nil {
 		return "", err
 	}
@@ -103,19 +97,13 @@ type skipRows struct{ Output }
 func (skipRows) Start([]Column)              {}
 func (skipRows) Rows(*changelog.Batch) error { return nil }
 
-// closeCursor runs CLOSE.
-func (s *Session) closeCursor(name string) (tag string, err error) {
+// close runs CLOSE.
+func (cc *cursorCommands) close(name string) (tag string, err error) {
 	if name == "" {
-		s.closeCursors()
+		cc.portals.closeAll()
 		return "CLOSE CURSOR ALL", nil
 	}
-	_, err = s.cursor(name)
-	s.ClosePortal(name)
+	_, err = cc.portals.cursor(name)
+	cc.portals.close(name)
 	return "CLOSE CURSOR", err
-}
-
-func (s *Session) closeCursors() {
-	for name := range s.portals {
-		s.ClosePortal(name)
-	}
 }

@@ -2,14 +2,42 @@
 //
 // This package follows a statement from a client to the part that carries it out:
 //
-//	engine.go       opening, closing and connecting
-//	session.go      a session's life, and the guard around each statement
-//	statement.go    parsing, planning and the plan cache
-//	portal.go       statements bound to parameters, and results read in pieces
-//	transaction.go  transactions and their commits
-//	execute.go      the dispatch on a statement's kind, to the file named after it
+//	engine.go    opening and closing
+//	session.go   connecting, and how the parts of a session are put together
+//	protocol.go  a client's requests, and the guard around each statement
+//	plan.go      parsing, planning and the plan cache
+//	scope.go     the snapshot and the names that a statement sees
+//	execute.go   the dispatch on a statement's kind
+//	output.go    where results go
 //
-// The parts are under internal:
+// Each part of a session's state has a type of its own:
+//
+//	transaction.go  the transaction and its commit, with savepoint.go
+//	settings.go     the values of settings
+//	statement.go    prepared statements
+//	portal.go       statements bound to parameters, whose results puller.go reads in pieces
+//	sequences.go    the values drawn from sequences
+//	activity.go     what other sessions see, which they find through registry.go
+//	notice.go       notices and warnings
+//	host.go         all of these as SQL functions and system relations see them
+//
+// So has each kind of statement:
+//
+//	query.go        SELECT
+//	write.go        INSERT, UPDATE, DELETE and TRUNCATE
+//	copy.go         COPY
+//	subscribe.go    SUBSCRIBE
+//	cursor.go       DECLARE, FETCH, MOVE and CLOSE
+//	prepare.go      PREPARE, EXECUTE and DEALLOCATE; describe.go finds parameters and columns
+//	control.go      BEGIN, COMMIT and ROLLBACK
+//	set.go          SET and RESET
+//	listing.go      SHOW and EXPLAIN
+//	analyze.go      EXPLAIN ANALYZE
+//	define.go       CREATE, ALTER, DROP and all else that changes the catalog
+//	maintenance.go  CHECKPOINT, FLUSH and BACKUP
+//	discard.go      DISCARD
+//
+// The rest is under internal:
 //
 //	core      the database itself, which makes epochs and keeps them; its comment lists its parts
 //	names     finding objects, and checking the right to use them
@@ -33,7 +61,6 @@ import (
 	"log/slog"
 	"os"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
@@ -120,9 +147,7 @@ type Engine struct {
 	// secret makes the verifiers of users that do not exist.
 	secret []byte
 
-	mu       sync.Mutex
-	sessions map[uint32]*Session
-	lastID   uint32
+	sessions sessionRegistry
 }
 
 // Open recovers the database in a data folder, or makes an empty one.
@@ -138,7 +163,7 @@ func Open(o Options) (*Engine, error) {
 		memory:   quota.Pool{Limit: newBudget(o.Memory).work},
 		system:   system.NewRegistry(system.Weir(), system.Sessions(), pgcatalog.Relations()),
 		secret:   []byte(rand.Text()),
-		sessions: map[uint32]*Session{},
+		sessions: sessionRegistry{limit: o.MaxSessions, byID: map[uint32]*activity{}},
 	}
 	var err error
 	if e.defaults, err = o.defaultSettings(); err != nil {
@@ -219,6 +244,26 @@ func (e *Engine) catalog() (*catalog.Catalog, error) {
 	return snapshot.Catalog, nil
 }
 
+// commit lands a buffer's writes in one epoch, sharing the write locks of their tables.
+func (e *Engine) commit(ctx context.Context, writes *txn.Buffer) error {
+	for _, table := range writes.Tables() {
+		release, err := e.locks.Share(ctx, table)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return e.commitLocked(ctx, writes)
+}
+
+// commitLocked is commit for a caller that holds the locks.
+func (e *Engine) commitLocked(ctx context.Context, writes *txn.Buffer) error {
+	if changes := writes.Writes(); changes != nil {
+		return writes.Censor(e.core.Commits.Commit(ctx, changes))
+	}
+	return nil
+}
+
 // Credentials returns what checks a user's password, and whether a client on this machine needs none.
 func (e *Engine) Credentials(user string) (verifier *catalog.Verifier, trusted bool) {
 	verifier = catalog.DecoyVerifier(e.secret, user)
@@ -238,28 +283,6 @@ func (e *Engine) Credentials(user string) (verifier *catalog.Verifier, trusted b
 // open reports whether the superuser has no password, so that any user name gets in.
 func (e *Engine) open(c *catalog.Catalog) bool {
 	return e.password == nil && c.Roles[catalog.Superuser].Password == nil
-}
-
-// register gives a new session its process id.
-func (e *Engine) register(s *Session) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if len(e.sessions) >= e.options.MaxSessions {
-		return sql.Errorf(sql.TooManyConnections, "sorry, too many clients already").
-			WithHint("The limit is %d. --max-connections sets it, within the process's limit on open files.", e.options.MaxSessions)
-	}
-	for s.id == 0 || e.sessions[s.id] != nil {
-		e.lastID = (e.lastID + 1) & (1<<31 - 1)
-		s.id = e.lastID
-	}
-	e.sessions[s.id] = s
-	return nil
-}
-
-func (e *Engine) unregister(s *Session) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.sessions, s.id)
 }
 
 // cause returns what a client is told of an error. That of a context which has ended gives way to the reason why it did.

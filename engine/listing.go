@@ -36,13 +36,20 @@ func (l *listing) shape() []Column {
 	return columns
 }
 
-func (s *Session) sendListing(ctx context.Context, c call) error {
-	scope, err := s.scope(c.params)
+// A lister answers SHOW, and an EXPLAIN that runs nothing.
+type lister struct {
+	scopes   *scopeSource
+	plans    *statementPlanner
+	settings *settingCommands
+}
+
+func (ls *lister) send(ctx context.Context, c call) error {
+	scope, err := ls.scopes.open(c.params)
 	if err != nil {
 		return err
 	}
 	defer scope.Release()
-	l, err := s.list(scope, c.statement)
+	l, err := ls.list(scope, c.statement)
 	if err == nil {
 		l, err = explainReplacement(ctx, scope, c.statement.syntax, l)
 	}
@@ -64,16 +71,16 @@ func (l *listing) send(out Output) error {
 	return out.Rows(b)
 }
 
-func (s *Session) list(scope *query.Scope, st *Statement) (*listing, error) {
+func (ls *lister) list(scope *query.Scope, st *Statement) (*listing, error) {
 	switch syntax := st.syntax.(type) {
 	case *parser.Show:
-		return s.show(syntax)
+		return ls.settings.show(syntax)
 	case *parser.ShowObjects:
 		return showObjects(scope.Names, syntax)
 	case *parser.ShowCreate:
 		return showCreate(scope.Names, syntax)
 	default:
-		return s.explain(scope, st)
+		return ls.explain(scope, st)
 	}
 }
 
@@ -125,7 +132,7 @@ func showCreate(r names.Resolver, show *parser.ShowCreate) (*listing, error) {
 	return &listing{[]string{"name", "create_sql"}, [][]string{{o.Schema + "." + o.Name, definition}}}, nil
 }
 
-func (s *Session) explain(scope *query.Scope, st *Statement) (*listing, error) {
+func (ls *lister) explain(scope *query.Scope, st *Statement) (*listing, error) {
 	explain := st.syntax.(*parser.Explain)
 	if measures(explain) {
 		return singleColumn(planColumn, nil), nil // only the shape is asked for
@@ -148,7 +155,7 @@ func (s *Session) explain(scope *query.Scope, st *Statement) (*listing, error) {
 	}
 	// A plan shows what its relations hold, so it takes the right to read them.
 	if plannable(explain) != nil {
-		_, err = s.plan(scope, st)
+		_, err = ls.plans.plan(scope, st)
 	} else if !scope.Snapshot.Catalog.IsSuperuser(scope.Names.Role) {
 		err = checkViewReads(scope, q)
 	}

@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"context"
-	"math"
-	"strings"
+	"maps"
+	"slices"
 
+	"github.com/weirdb/weir/engine/internal/ddl"
+	"github.com/weirdb/weir/engine/internal/system"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -30,105 +31,93 @@ type Portal struct {
 	finished bool
 }
 
-// Bind makes a portal, which lasts until its transaction ends. The empty name may be used again.
-func (s *Session) Bind(name string, st *Statement, params []sql.Value) (*Portal, error) {
-	if s.tx.failed && !endsFailure(st.syntax) {
-		return nil, errAborted
-	}
-	if name == "" {
-		s.ClosePortal(name)
-	}
-	p := &Portal{Columns: st.Columns, statement: st, params: params}
-	if fetch, ok := st.syntax.(*parser.Fetch); ok {
-		// Since the statement was prepared, its cursor's name may have passed to another.
-		p.Columns = s.fetchColumns(fetch)
-	}
-	return p, s.addPortal(name, p)
+// A portalSet holds a session's portals, and closes each when its transaction or savepoint ends.
+type portalSet struct {
+	byName map[string]*Portal
 }
 
-func (s *Session) addPortal(name string, p *Portal) error {
-	if s.portals[name] != nil {
+// add keeps a portal under a name. depth is the number of savepoints that there are.
+func (s *portalSet) add(name string, p *Portal, depth int) error {
+	if s.byName[name] != nil {
 		return sql.Errorf(sql.DuplicateCursor, "cursor %q already exists", name)
 	}
-	if len(s.portals) >= maxNamed {
+	if len(s.byName) >= maxNamed {
 		return sql.Errorf(sql.ProgramLimitExceeded, "a session may hold at most %d cursors", maxNamed)
 	}
-	p.depth = len(s.tx.savepoints)
-	s.portals[name] = p
+	p.depth = depth
+	s.byName[name] = p
 	return nil
 }
 
-// Portal finds a portal.
-func (s *Session) Portal(name string) (*Portal, error) {
-	if p := s.portals[name]; p != nil {
+// find finds a portal.
+func (s *portalSet) find(name string) (*Portal, error) {
+	if p := s.byName[name]; p != nil {
 		return p, nil
 	}
 	return nil, sql.Errorf(sql.InvalidCursorName, "portal %q does not exist", name)
 }
 
-// ClosePortal ends a portal, if there is one of that name.
-func (s *Session) ClosePortal(name string) {
-	if p := s.portals[name]; p != nil {
-		delete(s.portals, name)
+// cursor is find for a statement, whose error speaks of a cursor.
+func (s *portalSet) cursor(name string) (*Portal, error) {
+	if p := s.byName[name]; p != nil {
+		return p, nil
+	}
+	return nil, sql.Errorf(sql.InvalidCursorName, "cursor %q does not exist", name)
+}
+
+// fetchColumns returns the columns of a FETCH, or nil if it returns no rows.
+func (s *portalSet) fetchColumns(fetch *parser.Fetch) []Column {
+	if p := s.byName[fetch.Cursor]; p != nil && !fetch.Move {
+		return p.Columns
+	}
+	return nil
+}
+
+// close ends a portal, if there is one of that name.
+func (s *portalSet) close(name string) {
+	if p := s.byName[name]; p != nil {
+		delete(s.byName, name)
 		if p.rows != nil {
 			p.rows.close()
 		}
 	}
 }
 
-// An Execution says how to run a portal.
-type Execution struct {
-	// Limit is the most rows to return; zero for all.
-	Limit int
-	// Last says that Sync comes next. A write that is a transaction of its own
-	// then commits at once, and so can be run again if it conflicts.
-	Last bool
+func (s *portalSet) closeAll() {
+	for name := range s.byName {
+		s.close(name)
+	}
 }
 
-// Execute runs a portal. If it stops at the limit it reports true, and the next Execute goes on from there.
-func (s *Session) Execute(ctx context.Context, p *Portal, how Execution, out Output) (suspended bool, err error) {
-	c := call{statement: p.statement, params: p.params, out: out, last: how.Last}
-	err = s.guard(ctx, p.statement.source, func(ctx context.Context) error {
-		if p.rows == nil && !p.finished && (how.Limit == 0 || p.Columns == nil) {
-			p.finished = true
-			return s.complete(ctx, c)
+// endTransaction closes the portals that end with a transaction. A cursor WITH HOLD outlives one that commits.
+func (s *portalSet) endTransaction(committed bool) {
+	for name, p := range s.byName {
+		switch {
+		case p.hold && committed:
+			p.depth = outlived
+		case p.depth != outlived:
+			s.close(name)
 		}
-		s.announce(c.statement.syntax)
-		suspended, err = s.resume(ctx, p, c, int64(how.Limit))
-		return err
-	})
-	return suspended, err
+	}
 }
 
-// resume returns the next rows of a portal.
-func (s *Session) resume(ctx context.Context, p *Portal, c call, limit int64) (suspended bool, err error) {
-	out := c.out
-	switch {
-	case s.tx.failed:
-		return false, errAborted
-	case p.Columns == nil:
-		return false, sql.Errorf(sql.ObjectNotInPrerequisiteState, "portal cannot be run again")
-	case p.finished:
-		out.Complete(countTag("SELECT", 0))
-		return false, nil
-	case p.rows == nil:
-		p.rows = newPuller(func(ctx context.Context, out Output) (string, error) {
-			c.out = out
-			return s.execute(ctx, c)
-		}, nil)
-		p.rows.waits = subscribed(p.statement.syntax) != nil
+// leaveSavepoints deals with the portals that were made under more than depth savepoints.
+// A rollback closes them, and a release hands them to the enclosing savepoint.
+func (s *portalSet) leaveSavepoints(depth int, rollback bool) {
+	for name, p := range s.byName {
+		if p.depth > depth && rollback {
+			s.close(name)
+		}
+		p.depth = min(p.depth, depth)
 	}
-	if limit == 0 {
-		limit = math.MaxInt64
+}
+
+// list describes the session's named portals.
+func (s *portalSet) list() (list []system.Cursor) {
+	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
+		if p := s.byName[name]; name != "" && p.statement.syntax != nil {
+			list = append(list, system.Cursor{Name: name, Text: ddl.Redact(p.statement.syntax), Holdable: p.hold})
+		}
 	}
-	out.Start(p.Columns)
-	n, tag, err := p.rows.stream(ctx, demand{limit: limit}, out)
-	if err != nil || tag == "" {
-		return err == nil, err
-	}
-	if strings.HasPrefix(tag, "SELECT ") {
-		tag = countTag("SELECT", n)
-	}
-	out.Complete(tag)
-	return false, nil
+	return list
 }

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -10,8 +10,37 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
+// A preparer makes prepared statements, and runs the SQL that names them: PREPARE, EXECUTE and DEALLOCATE.
+type preparer struct {
+	tx        *transaction
+	prepared  *statementSet
+	scopes    *scopeSource
+	describer *statementDescriber
+	definer   *definer
+	execute   executeFunc
+}
+
+// keep describes a statement and stores it under a name.
+func (pr *preparer) keep(name string, st *Statement) error {
+	if pr.tx.failed && st.syntax != nil && !endsFailure(st.syntax) {
+		return errAborted
+	}
+	if err := pr.prepared.checkRoom(name); err != nil {
+		return err
+	}
+	if err := pr.describer.describe(st); err != nil {
+		return err
+	}
+	if i := slices.Index(st.Params, sql.Unknown.Type()); i >= 0 {
+		return sql.Errorf(sql.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+	}
+	st.described = true
+	pr.prepared.add(name, st)
+	return nil
+}
+
 // prepare runs PREPARE.
-func (s *Session) prepare(c call, p *parser.Prepare) error {
+func (pr *preparer) prepare(c call, p *parser.Prepare) error {
 	st := &Statement{parsed: &parsed{syntax: p.Statement, source: c.statement.source}, fromSQL: true}
 	for _, name := range p.Types {
 		t, err := planner.Type(name)
@@ -20,12 +49,12 @@ func (s *Session) prepare(c call, p *parser.Prepare) error {
 		}
 		st.Params = append(st.Params, t.Base())
 	}
-	return s.keep(p.Name, st)
+	return pr.keep(p.Name, st)
 }
 
 // executePrepared runs EXECUTE.
-func (s *Session) executePrepared(ctx context.Context, c call, e *parser.Execute) (tag string, err error) {
-	st, err := s.Statement(e.Name)
+func (pr *preparer) executePrepared(ctx context.Context, c call, e *parser.Execute) (tag string, err error) {
+	st, err := pr.prepared.find(e.Name)
 	if err != nil {
 		return "", err
 	}
@@ -35,21 +64,21 @@ func (s *Session) executePrepared(ctx context.Context, c call, e *parser.Execute
 	if err := c.check(st.Columns); err != nil {
 		return "", err
 	}
-	if c.params, err = s.arguments(e, st.Params); err != nil {
+	if c.params, err = pr.arguments(e, st.Params); err != nil {
 		return "", err
 	}
 	c.statement = st
-	tag, err = s.execute(ctx, c)
+	tag, err = pr.execute(ctx, c)
 	// A position would be in the text of the PREPARE.
 	return tag, locate(err, "")
 }
 
 // createTableAs runs CREATE TABLE AS, whose query may be a prepared one.
-func (s *Session) createTableAs(ctx context.Context, c call, create *parser.CreateTableAs) (tag string, err error) {
+func (pr *preparer) createTableAs(ctx context.Context, c call, create *parser.CreateTableAs) (tag string, err error) {
 	if create.Execute == nil {
-		return s.define(ctx, c)
+		return pr.definer.run(ctx, c)
 	}
-	st, err := s.Statement(create.Execute.Name)
+	st, err := pr.prepared.find(create.Execute.Name)
 	if err != nil {
 		return "", err
 	}
@@ -57,23 +86,23 @@ func (s *Session) createTableAs(ctx context.Context, c call, create *parser.Crea
 	if !ok {
 		return "", sql.Errorf(sql.WrongObjectType, "prepared statement is not a SELECT")
 	}
-	if c.params, err = s.arguments(create.Execute, st.Params); err != nil {
+	if c.params, err = pr.arguments(create.Execute, st.Params); err != nil {
 		return "", err
 	}
 	resolved := *create
 	resolved.Query, resolved.Execute = query, nil
 	c.statement = &Statement{Params: st.Params, parsed: &parsed{syntax: &resolved}}
-	tag, err = s.define(ctx, c)
+	tag, err = pr.definer.run(ctx, c)
 	// A position might be in the text of the PREPARE.
 	return tag, locate(err, "")
 }
 
-func (s *Session) arguments(e *parser.Execute, types []sql.Type) ([]sql.Value, error) {
+func (pr *preparer) arguments(e *parser.Execute, types []sql.Type) ([]sql.Value, error) {
 	if len(e.Args) != len(types) {
 		return nil, sql.Errorf(sql.SyntaxError, "wrong number of parameters for prepared statement %q", e.Name).
 			WithDetail("Expected %d parameters but got %d.", len(types), len(e.Args))
 	}
-	scope, err := s.scope(nil)
+	scope, err := pr.scopes.open(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -92,31 +121,12 @@ func (s *Session) arguments(e *parser.Execute, types []sql.Type) ([]sql.Value, e
 }
 
 // deallocate runs DEALLOCATE.
-func (s *Session) deallocate(name string) (tag string, err error) {
+func (pr *preparer) deallocate(name string) (tag string, err error) {
 	if name == "" {
-		maps.DeleteFunc(s.statements, func(name string, _ *Statement) bool { return name != "" })
+		pr.prepared.closeNamed()
 		return "DEALLOCATE ALL", nil
 	}
-	_, err = s.Statement(name)
-	s.CloseStatement(name)
+	_, err = pr.prepared.find(name)
+	pr.prepared.close(name)
 	return "DEALLOCATE", err
-}
-
-// discard runs DISCARD. There are no temporary tables, so TEMP finds nothing to do.
-func (s *Session) discard(target string) (tag string, err error) {
-	if target == "ALL" {
-		if s.tx.explicit {
-			return "", sql.Errorf(sql.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
-		}
-		s.closeCursors()
-		clear(s.statements)
-		s.settings, s.tx.kept = s.initial, s.initial
-	}
-	if target == "ALL" || target == "PLANS" {
-		s.cache = nil
-	}
-	if target == "ALL" || target == "SEQUENCES" {
-		clear(s.drawn)
-	}
-	return "DISCARD " + target, nil
 }

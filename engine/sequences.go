@@ -8,6 +8,17 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
+// drawnValues remembers what a session has taken from sequences, for currval and lastval.
+type drawnValues struct {
+	// values holds the last value that the session took from each sequence.
+	values map[catalog.ID]int64
+	// last is the sequence of the latest nextval.
+	last catalog.ID
+}
+
+// discard forgets the values.
+func (d *drawnValues) discard() { clear(d.values) }
+
 // sequences is a host as nextval and its kin see it. It implements function.Sequences.
 type sequences host
 
@@ -41,7 +52,7 @@ func (q *sequences) Next(oid uint32) (int64, error) {
 	}
 	value, err := q.session.engine.sequences.Next(o)
 	if err == nil {
-		q.session.drawn[o.ID], q.session.lastDrawn = value, o.ID
+		q.session.drawn.values[o.ID], q.session.drawn.last = value, o.ID
 	}
 	return value, err
 }
@@ -51,7 +62,7 @@ func (q *sequences) Current(oid uint32) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	value, ok := q.session.drawn[o.ID]
+	value, ok := q.session.drawn.values[o.ID]
 	if !ok {
 		return 0, sql.Errorf(sql.ObjectNotInPrerequisiteState, "currval of sequence %q is not yet defined in this session", o.Name)
 	}
@@ -59,8 +70,8 @@ func (q *sequences) Current(oid uint32) (int64, error) {
 }
 
 func (q *sequences) Last() (int64, error) {
-	id := q.session.lastDrawn
-	if _, ok := q.session.drawn[id]; !ok || q.scope.Names.Get(id) == nil {
+	id := q.session.drawn.last
+	if _, ok := q.session.drawn.values[id]; !ok || q.scope.Names.Get(id) == nil {
 		return 0, sql.Errorf(sql.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
 	}
 	return q.Current(uint32(id))
@@ -75,7 +86,7 @@ func (q *sequences) Set(oid uint32, value int64, called bool) error {
 		return err
 	}
 	if err = q.session.engine.sequences.Set(o, sequence.Position{Value: value, Called: called}); err == nil && called {
-		q.session.drawn[o.ID] = value
+		q.session.drawn.values[o.ID] = value
 	}
 	return err
 }

@@ -2,25 +2,13 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"errors"
+	"iter"
+	"log/slog"
 	"net"
-	"runtime/debug"
 	"time"
-	"unicode/utf8"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/settings"
-	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/function"
-	"github.com/weirdb/weir/storage/quota"
-)
-
-// The severities of a notice.
-const (
-	severityNotice  = "NOTICE"
-	severityWarning = "WARNING"
 )
 
 var (
@@ -49,59 +37,82 @@ type Client struct {
 // An error of a statement is a *sql.Error whose Position counts characters,
 // unless it is an internal fault.
 type Session struct {
-	engine *Engine
-	client Client
-	id     uint32
-	// login is the role that the client logged in as.
-	login string
-	// describer is the last statement's view of the catalog.
-	describer function.Catalog
+	registry *sessionRegistry
+	logger   *slog.Logger
 
-	// settings is in force now, initial is what RESET restores, and reported is what the client was last told.
-	settings, initial, reported *settings.Values
-	tx                          transaction
-	statements                  map[string]*Statement
-	portals                     map[string]*Portal
-	cache                       planCache
-	// drawn holds the last value that the session took from each sequence.
-	drawn map[catalog.ID]int64
-	// lastDrawn is the sequence of the latest nextval.
-	lastDrawn catalog.ID
-
-	// running is the context of the running statement, for the functions that wait.
-	running  context.Context //nolint:containedctx // kernels take none
-	activity activity
-	// claim is the memory that the transaction holds.
-	claim quota.Claim
-	// workspace holds the rows of the transaction's writes, and those that statements set aside.
-	workspace txn.Workspace
+	activity *activity
+	settings *sessionSettings
+	tx       *transaction
+	prepared *statementSet
+	portals  *portalSet
+	scopes   *scopeSource
+	plans    *statementPlanner
+	preparer *preparer
+	executor *executor
 }
 
 // Connect opens a session for a client that has been authenticated.
 func (e *Engine) Connect(client Client) (*Session, error) {
 	client.Database = cmp.Or(client.Database, catalog.Database)
-	s := &Session{engine: e, client: client, statements: map[string]*Statement{}, portals: map[string]*Portal{}, drawn: map[catalog.ID]int64{}}
-	s.workspace = e.newWorkspace(&s.claim)
 	c, err := e.catalog()
 	if err != nil {
 		return nil, err
 	}
-	if s.login, err = e.admit(c, client); err != nil {
+	login, err := e.admit(c, client)
+	if err != nil {
 		return nil, err
 	}
-	s.initial = e.defaults.With("session_authorization", s.login).With("is_superuser", settings.OnOff(c.IsSuperuser(s.login)))
-	s.settings = s.initial
-	for name, value := range client.Settings {
-		if s.settings, err = s.assign(s.settings, name, value); err != nil {
-			return nil, err
-		}
+	values, err := newSessionSettings(e, c, login, client.Settings)
+	if err != nil {
+		return nil, err
 	}
-	s.initial = s.settings
-	s.publish(nil)
-	if err := e.register(s); err != nil {
+	s := newSession(e, client, login, values)
+	s.activity.publish(values.current, s.tx, nil)
+	if err := e.sessions.register(s.activity); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// newSession makes the parts of a session, each after those that it uses.
+func newSession(e *Engine, client Client, login string, values *sessionSettings) *Session {
+	// These hold the session's state.
+	record := &activity{login: login, client: client, now: e.options.Now}
+	notices := &notifier{send: client.Notice, settings: values}
+	prepared := &statementSet{byName: map[string]*Statement{}}
+	portals := &portalSet{byName: map[string]*Portal{}}
+	drawn := &drawnValues{values: map[catalog.ID]int64{}}
+	tx := newTransaction(e, values, portals, notices)
+
+	// These give a statement its snapshot and its plan.
+	set := &settingCommands{settings: values, tx: tx}
+	view := &sessionView{
+		engine: e, activity: record, tx: tx, settings: set, notices: notices,
+		prepared: prepared, portals: portals, drawn: drawn,
+	}
+	scopes := &scopeSource{engine: e, tx: tx, settings: values, view: view}
+	plans := &statementPlanner{settings: values, scopes: scopes}
+
+	// These run statements. COPY and EXECUTE call back into the executor for the statement that they contain.
+	x := &executor{tx: tx, scopes: scopes, settings: set}
+	x.queries = &queryRunner{tx: tx, plans: plans}
+	x.writer = &writer{engine: e, tx: tx, scopes: scopes, plans: plans}
+	x.control = &transactionCommands{tx: tx, settings: set, notices: notices}
+	x.subscriber = &subscriber{scopes: scopes, login: login}
+	x.cursors = &cursorCommands{tx: tx, portals: portals, plans: plans, subscriber: x.subscriber}
+	x.lister = &lister{scopes: scopes, plans: plans, settings: set}
+	x.explainer = &explainer{core: e.core, scopes: scopes, lister: x.lister, queries: x.queries, writer: x.writer}
+	x.definer = &definer{engine: e, tx: tx, scopes: scopes, notices: notices, rerun: client.Rerun}
+	x.maintainer = &maintainer{engine: e, tx: tx, settings: values, scopes: scopes}
+	x.discarder = &discarder{tx: tx, settings: values, prepared: prepared, portals: portals, plans: plans, drawn: drawn}
+	describer := &statementDescriber{scopes: scopes, plans: plans, prepared: prepared, portals: portals, lister: x.lister}
+	x.copier = &copier{engine: e, tx: tx, settings: values, scopes: scopes, describer: describer, writer: x.writer, execute: x.execute}
+	x.preparer = &preparer{tx: tx, prepared: prepared, scopes: scopes, describer: describer, definer: x.definer, execute: x.execute}
+
+	return &Session{
+		registry: &e.sessions, logger: e.options.Logger, activity: record, settings: values, tx: tx,
+		prepared: prepared, portals: portals, scopes: scopes, plans: plans, preparer: x.preparer, executor: x,
+	}
 }
 
 // admit returns the role that a client acts as. Until the superuser has a
@@ -122,99 +133,39 @@ func (e *Engine) admit(c *catalog.Catalog, client Client) (string, error) {
 
 // Close rolls back any transaction and ends the session.
 func (s *Session) Close() {
-	s.rollback()
-	for name := range s.portals {
-		s.ClosePortal(name)
-	}
-	s.engine.unregister(s)
+	s.tx.rollback()
+	s.portals.closeAll()
+	s.registry.unregister(s.activity)
 }
 
 // ProcessID returns the number that pg_backend_pid gives.
-func (s *Session) ProcessID() uint32 { return s.id }
+func (s *Session) ProcessID() uint32 { return s.activity.id }
 
 // Zone returns the time zone in which values are read and shown.
-func (s *Session) Zone() *time.Location { return s.settings.Zone }
+func (s *Session) Zone() *time.Location { return s.settings.current.Zone }
 
-// Query runs the statements in text. Outside BEGIN they are one transaction.
-func (s *Session) Query(ctx context.Context, text string, out Output) error {
-	s.ClosePortal("")
-	s.CloseStatement("")
-	var statements []*parsed
-	err := s.guard(ctx, text, func(context.Context) (err error) {
-		statements, err = s.parse(text)
-		return err
-	})
-	if err == nil && len(statements) == 0 {
-		out.Complete("")
-		return s.Sync(ctx)
+// Cancel stops the running statement, if there is one.
+func (s *Session) Cancel() { s.activity.cancelStatement() }
+
+// Status says whether the session is in a transaction block.
+func (s *Session) Status() Status { return s.tx.status() }
+
+// Abort fails the current transaction, as a statement's error does.
+func (s *Session) Abort() { s.tx.abort() }
+
+// IdleLimit returns how long the client may now be silent, or zero for ever.
+func (s *Session) IdleLimit() time.Duration {
+	if s.tx.explicit {
+		return s.settings.current.IdleTimeout
 	}
-	for i := 0; err == nil && i < len(statements); i++ {
-		c := call{statement: &Statement{parsed: statements[i]}, out: out, last: i == len(statements)-1, simple: true}
-		s.tx.block = len(statements) > 1
-		err = s.guard(ctx, text, func(ctx context.Context) error { return s.complete(ctx, c) })
-	}
-	return err
+	return 0
 }
 
-// complete runs a statement to its end. The last of an implicit transaction
-// commits it first, so that its tag tells the truth.
-func (s *Session) complete(ctx context.Context, c call) error {
-	s.announce(c.statement.syntax)
-	tag, err := s.execute(ctx, c)
-	if err == nil && c.last && c.simple && !s.tx.explicit {
-		err = s.commit(ctx)
-	}
-	if err == nil {
-		c.out.Complete(tag)
-	}
-	return err
-}
+// ChangedSettings yields the settings that clients follow and that have changed since the last call.
+func (s *Session) ChangedSettings() iter.Seq2[string, string] { return s.settings.changed() }
 
-// guard runs f as work for a statement: it can be canceled and can time out, a
-// panic becomes its error, and an error fails the transaction.
-func (s *Session) guard(ctx context.Context, text string, f func(context.Context) error) (err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	if limit := s.settings.StatementTimeout; limit > 0 {
-		defer time.AfterFunc(limit, func() { cancel(errTimeout) }).Stop()
-	}
-	s.running = ctx
-	s.publish(cancel)
-	defer func() {
-		if r := recover(); r != nil {
-			s.engine.options.Logger.Error("statement failed", "panic", r, "stack", string(debug.Stack()))
-			err = sql.Errorf(sql.InternalError, "internal error: %v", r)
-		}
-		if err != nil {
-			err = locate(cause(ctx, err), text)
-			s.Abort()
-		}
-		s.publish(nil)
-		cancel(nil)
-	}()
-	return f(ctx)
+// AppendText appends a result's value in its text form. That of regclass and
+// its kin is a name, which the last statement's catalog gives.
+func (s *Session) AppendText(dst []byte, t sql.Type, v sql.Value) []byte {
+	return s.scopes.appendText(dst, t, v)
 }
-
-// locate turns an error's position from bytes of text into characters.
-func locate(err error, text string) error {
-	e, ok := errors.AsType[*sql.Error](err)
-	if !ok || e.Position == 0 {
-		return err
-	}
-	located := *e
-	located.Position = 0
-	if e.Position <= len(text)+1 {
-		located.Position = utf8.RuneCountInString(text[:e.Position-1]) + 1
-	}
-	return &located
-}
-
-func (s *Session) notify(severity string, notice *sql.Error) {
-	if s.client.Notice != nil && s.settings.Shows(severity) {
-		plain := *notice
-		plain.Position = 0
-		s.client.Notice(severity, &plain)
-	}
-}
-
-func (s *Session) notice(e *sql.Error) { s.notify(severityNotice, e) }
-func (s *Session) warn(e *sql.Error)   { s.notify(severityWarning, e) }

@@ -10,10 +10,17 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// subscription starts a SUBSCRIBE. The caller closes it.
-func (s *Session) subscription(ctx context.Context, c call, statement *parser.Subscribe) (*subscribe.Feed, []Column, error) {
+// A subscriber starts subscriptions, and sends their rows.
+type subscriber struct {
+	scopes *scopeSource
+	// login is the role that the client logged in as.
+	login string
+}
+
+// open starts a SUBSCRIBE. The caller closes it.
+func (s *subscriber) open(ctx context.Context, c call, statement *parser.Subscribe) (*subscribe.Feed, []Column, error) {
 	// A subscription follows commits, so it starts from the newest whatever the transaction has pinned.
-	scope, err := s.scope(c.params)
+	scope, err := s.scopes.open(c.params)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,9 +45,9 @@ func (s *Session) subscription(ctx context.Context, c call, statement *parser.Su
 	return feed, columns, err
 }
 
-// subscribe runs a SUBSCRIBE, which ends only by an error.
-func (s *Session) subscribe(ctx context.Context, c call, statement *parser.Subscribe) error {
-	feed, columns, err := s.subscription(ctx, c, statement)
+// run runs a SUBSCRIBE, which ends only by an error.
+func (s *subscriber) run(ctx context.Context, c call, statement *parser.Subscribe) error {
+	feed, columns, err := s.open(ctx, c, statement)
 	if err != nil {
 		return err
 	}

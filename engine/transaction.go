@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/storage/quota"
 )
 
@@ -28,11 +25,26 @@ const (
 
 var errAborted = sql.Errorf(sql.InFailedTransaction, "current transaction is aborted, commands ignored until end of transaction block")
 
-// A transaction is the session's current one. The zero value is none.
+// A transaction is a session's current one. The session uses the same value for each in turn.
 //
 // Its writes wait in a buffer and land in one epoch. It holds no locks: the
 // commit fails if a row that it replaces has changed.
 type transaction struct {
+	engine   *Engine
+	settings *sessionSettings
+	portals  *portalSet
+	notices  *notifier
+
+	// claim is the memory that the transaction holds.
+	claim quota.Claim
+	// workspace holds the rows of the transaction's writes, and those that statements set aside.
+	workspace txn.Workspace
+
+	transactionState
+}
+
+// A transactionState is all that ends with a transaction. The zero value says that none is open.
+type transactionState struct {
 	active bool
 	// explicit says that BEGIN was run, and block that several statements came in one message.
 	explicit, block bool
@@ -43,190 +55,146 @@ type transaction struct {
 	isolation string
 	now       int64
 
-	// before is what a rollback restores. kept is what a commit leaves: the settings without SET LOCAL.
-	before, kept *settings.Values
 	// pinned is the epoch of REPEATABLE READ.
 	pinned     *publish.Snapshot
 	writes     *txn.Buffer
 	savepoints []savepoint
 }
 
-// A savepoint holds what ROLLBACK TO restores.
-type savepoint struct {
-	name           string
-	mark           txn.Mark
-	settings, kept *settings.Values
-	readOnly       bool
-}
-
-// newWorkspace returns the place where a session keeps its writes.
-func (e *Engine) newWorkspace(claim *quota.Claim) txn.Workspace {
+func newTransaction(e *Engine, values *sessionSettings, portals *portalSet, notices *notifier) *transaction {
+	t := &transaction{engine: e, settings: values, portals: portals, notices: notices}
 	spillBytes := min(cmp.Or(e.options.SpillBytes, txn.MaxMemoryBytes), txn.MaxMemoryBytes)
-	return txn.Workspace{Store: e.core.Store(), Claim: claim, SpillBytes: spillBytes}
+	t.workspace = txn.Workspace{Store: e.core.Store(), Claim: &t.claim, SpillBytes: spillBytes}
+	return t
 }
 
-// Status says whether the session is in a transaction block.
-func (s *Session) Status() Status {
+// status says whether the session is in a transaction block.
+func (t *transaction) status() Status {
 	switch {
-	case s.tx.failed:
+	case t.failed:
 		return Failed
-	case s.tx.explicit:
+	case t.explicit:
 		return InTransaction
 	}
 	return Idle
 }
 
-// IdleLimit returns how long the client may now be silent, or zero for ever.
-func (s *Session) IdleLimit() time.Duration {
-	if s.tx.explicit {
-		return s.settings.IdleTimeout
-	}
-	return 0
-}
-
-// Sync commits the implicit transaction of the portals executed since the last Sync.
-func (s *Session) Sync(ctx context.Context) error {
-	switch {
-	case s.tx.explicit:
-		return nil
-	case !s.tx.active || s.tx.writes.Empty():
-		return s.commit(ctx)
-	}
-	return s.guard(ctx, "", s.commit)
-}
-
-// Abort fails the current transaction, as a statement's error does.
-func (s *Session) Abort() {
-	if s.tx.explicit {
-		s.tx.failed = true
+// abort fails the current transaction, as a statement's error does.
+func (t *transaction) abort() {
+	if t.explicit {
+		t.failed = true
 	} else {
-		s.rollback()
+		t.rollback()
 	}
 }
 
 // begin starts an implicit transaction, unless one is open.
-func (s *Session) begin() {
-	if s.tx.active {
+func (t *transaction) begin() {
+	if t.active {
 		return
 	}
-	s.tx = transaction{
+	t.settings.begin()
+	t.transactionState = transactionState{
 		active:    true,
-		block:     s.tx.block,
-		readOnly:  s.settings.Text("default_transaction_read_only") == "on",
-		isolation: s.settings.Text("default_transaction_isolation"),
-		now:       s.engine.options.Now().UnixMicro(),
-		before:    s.settings,
-		kept:      s.settings,
-		writes:    s.workspace.NewBuffer(),
+		block:     t.block,
+		readOnly:  t.settings.current.Text("default_transaction_read_only") == "on",
+		isolation: t.settings.current.Text("default_transaction_isolation"),
+		now:       t.engine.options.Now().UnixMicro(),
+		writes:    t.workspace.NewBuffer(),
 	}
 }
 
 // commit ends the transaction. If its writes are refused, it is rolled back.
-func (s *Session) commit(ctx context.Context) error {
-	if !s.tx.active {
-		s.end(s.settings, true)
+func (t *transaction) commit(ctx context.Context) error {
+	if !t.active {
+		t.end(true)
 		return nil
 	}
-	if err := s.land(ctx); err != nil {
-		s.rollback()
+	if err := t.land(ctx); err != nil {
+		t.rollback()
 		return err
 	}
-	s.end(s.tx.kept, true)
+	t.end(true)
 	return nil
 }
 
-func (s *Session) rollback() {
-	if s.tx.active {
-		s.settings = s.tx.before
+// rollback ends the transaction and drops its writes.
+func (t *transaction) rollback() { t.end(false) }
+
+// end releases all that the transaction holds.
+func (t *transaction) end(committed bool) {
+	t.portals.endTransaction(committed)
+	t.unpin()
+	if t.active {
+		t.writes.Release()
+		t.settings.end(committed)
 	}
-	s.end(s.settings, false)
+	t.transactionState = transactionState{}
 }
 
-func (s *Session) end(values *settings.Values, committed bool) {
-	for name, p := range s.portals {
-		switch {
-		case p.hold && committed:
-			p.depth = outlived
-		case p.depth != outlived:
-			s.ClosePortal(name)
-		}
-	}
-	s.unpin()
-	if s.tx.active {
-		s.tx.writes.Release()
-	}
-	s.settings, s.tx = values, transaction{}
-}
-
-func (s *Session) unpin() {
-	if s.tx.pinned != nil {
-		s.tx.pinned.Release()
-		s.tx.pinned = nil
+// unpin lets go of the epoch of REPEATABLE READ.
+func (t *transaction) unpin() {
+	if t.pinned != nil {
+		t.pinned.Release()
+		t.pinned = nil
 	}
 }
 
 // land commits the buffered writes, and leaves the transaction open and empty.
-func (s *Session) land(ctx context.Context) error {
-	if s.tx.writes.Empty() {
+func (t *transaction) land(ctx context.Context) error {
+	if t.writes.Empty() {
 		return nil
 	}
-	err := s.engine.commit(ctx, s.tx.writes)
+	err := t.engine.commit(ctx, t.writes)
 	if e, ok := errors.AsType[*sql.Error](err); ok && e.Code == sql.UniqueViolation {
 		// The key was free when the statement checked it.
 		return sql.Errorf(sql.SerializationFailure, "could not serialize access due to concurrent insert").WithDetail("%s", e.Detail)
 	}
 	if err == nil {
 		// Open cursors keep the old buffer, which belongs with their snapshots.
-		s.takeWrites().Release()
-		for i := range s.tx.savepoints {
-			s.tx.savepoints[i].mark = nil
+		t.takeWrites().Release()
+		for i := range t.savepoints {
+			t.savepoints[i].mark = nil
 		}
 	}
 	return err
 }
 
-// takeWrites gives the transaction an empty buffer, and returns the old one for the caller to release.
-func (s *Session) takeWrites() *txn.Buffer {
-	writes := s.tx.writes
-	s.tx.writes = s.workspace.NewBuffer()
-	return writes
-}
-
-// commit lands a buffer's writes in one epoch, sharing the write locks of their tables.
-func (e *Engine) commit(ctx context.Context, writes *txn.Buffer) error {
-	for _, table := range writes.Tables() {
-		release, err := e.locks.Share(ctx, table)
-		if err != nil {
-			return err
-		}
-		defer release()
+// commitSoFar comes before what cannot be undone. A transaction block stays open for the statements that follow.
+func (t *transaction) commitSoFar(ctx context.Context, what string) error {
+	if err := t.land(ctx); err != nil {
+		return err
 	}
-	return e.commitLocked(ctx, writes)
-}
-
-func (e *Engine) commitLocked(ctx context.Context, writes *txn.Buffer) error {
-	if changes := writes.Writes(); changes != nil {
-		return writes.Censor(e.core.Commits.Commit(ctx, changes))
+	t.unpin()
+	if t.explicit {
+		t.notices.notice(sql.Errorf(sql.SuccessfulCompletion, "%s commits the transaction so far, and cannot be rolled back", what))
 	}
 	return nil
 }
 
+// takeWrites gives the transaction an empty buffer, and returns the old one for the caller to release.
+func (t *transaction) takeWrites() *txn.Buffer {
+	writes := t.writes
+	t.writes = t.workspace.NewBuffer()
+	return writes
+}
+
 // snapshot returns the epoch that the next statement reads. The caller releases it.
-func (s *Session) snapshot() (*publish.Snapshot, error) {
-	if s.tx.pinned != nil {
-		s.tx.pinned.Retain()
-		return s.tx.pinned, nil
+func (t *transaction) snapshot() (*publish.Snapshot, error) {
+	if t.pinned != nil {
+		t.pinned.Retain()
+		return t.pinned, nil
 	}
-	return s.engine.core.Snapshot()
+	return t.engine.core.Snapshot()
 }
 
 // newerCatalog returns the newest catalog if the transaction has pinned an older one, and otherwise nil.
-func (s *Session) newerCatalog() (*catalog.Catalog, error) {
-	if s.tx.pinned == nil {
+func (t *transaction) newerCatalog() (*catalog.Catalog, error) {
+	if t.pinned == nil {
 		return nil, nil
 	}
-	c, err := s.engine.catalog()
-	if err != nil || c.Version == s.tx.pinned.Catalog.Version {
+	c, err := t.engine.catalog()
+	if err != nil || c.Version == t.pinned.Catalog.Version {
 		return nil, err
 	}
 	return c, nil
@@ -249,108 +217,30 @@ func (t *transaction) writable(command string) error {
 	return nil
 }
 
-// endsFailure reports whether a statement may run in a failed transaction.
-func endsFailure(statement parser.Statement) bool {
-	t, ok := statement.(*parser.Transaction)
-	return ok && (t.Verb == parser.Commit || t.Verb == parser.Rollback || t.Verb == parser.RollbackTo)
-}
-
-// control runs a statement that controls the transaction.
-func (s *Session) control(ctx context.Context, t *parser.Transaction) (tag string, err error) {
-	switch t.Verb {
-	case parser.Begin, parser.StartTransaction:
-		if s.tx.explicit {
-			s.warn(sql.Errorf(sql.ActiveTransaction, "there is already a transaction in progress"))
+// setMode changes the isolation level or the access mode, as far as that is still allowed.
+func (t *transaction) setMode(name, value string) error {
+	fixed := t.queried || len(t.savepoints) > 0
+	switch name {
+	case "transaction_isolation":
+		if fixed && value != t.isolation {
+			return sql.Errorf(sql.ActiveTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
 		}
-		if err := s.setModes(t, "transaction_"); err != nil {
-			return "", err
+		t.isolation = value
+	case "transaction_read_only":
+		if fixed && t.readOnly && value == "off" {
+			return sql.Errorf(sql.ActiveTransaction, "transaction read-write mode must be set before any query")
 		}
-		s.tx.explicit = true
-		return string(t.Verb), nil
-	case parser.SetTransaction:
-		s.warnOutsideBlock("SET TRANSACTION")
-		return "SET", s.setModes(t, "transaction_")
-	case parser.SetSessionModes:
-		return "SET", s.setModes(t, "default_transaction_")
-	case parser.Commit, parser.Rollback:
-		return s.finish(ctx, t)
-	default:
-		return s.savepoint(ctx, t)
+		t.readOnly = value == "on"
 	}
+	return nil
 }
 
-func (s *Session) warnOutsideBlock(command string) {
-	if !s.tx.explicit && !s.tx.block {
-		s.warn(outsideBlock(command))
+func (t *transaction) warnOutsideBlock(command string) {
+	if !t.explicit && !t.block {
+		t.notices.warn(outsideBlock(command))
 	}
 }
 
 func outsideBlock(command string) *sql.Error {
 	return sql.Errorf(sql.NoActiveTransaction, "%s can only be used in transaction blocks", command)
-}
-
-func (s *Session) setModes(t *parser.Transaction, prefix string) error {
-	if t.Isolation != "" {
-		if err := s.set(prefix+"isolation", t.Isolation, false); err != nil {
-			return err
-		}
-	}
-	if t.ReadOnly != nil {
-		return s.set(prefix+"read_only", settings.OnOff(*t.ReadOnly), false)
-	}
-	return nil
-}
-
-// finish runs COMMIT or ROLLBACK.
-func (s *Session) finish(ctx context.Context, t *parser.Transaction) (tag string, err error) {
-	old := s.tx
-	if !old.explicit {
-		if t.Chain {
-			return "", outsideBlock(string(t.Verb) + " AND CHAIN")
-		}
-		s.warn(sql.Errorf(sql.NoActiveTransaction, "there is no transaction in progress"))
-	}
-	if t.Verb == parser.Rollback || old.failed {
-		tag = string(parser.Rollback)
-		s.rollback()
-	} else {
-		tag, err = string(parser.Commit), s.commit(ctx)
-	}
-	if err == nil && t.Chain {
-		s.begin()
-		s.tx.explicit, s.tx.isolation, s.tx.readOnly = true, old.isolation, old.readOnly
-	}
-	return tag, err
-}
-
-// savepoint runs SAVEPOINT, RELEASE or ROLLBACK TO.
-func (s *Session) savepoint(ctx context.Context, t *parser.Transaction) (tag string, err error) {
-	tx := &s.tx
-	if !tx.explicit {
-		return "", outsideBlock(string(t.Verb))
-	}
-	if t.Verb == parser.Savepoint {
-		tx.savepoints = append(tx.savepoints, savepoint{t.Savepoint, tx.writes.Mark(), s.settings, tx.kept, tx.readOnly})
-		return string(t.Verb), nil
-	}
-	for i, point := range slices.Backward(tx.savepoints) {
-		if point.name != t.Savepoint {
-			continue
-		}
-		for name, p := range s.portals {
-			if p.depth > i && t.Verb == parser.RollbackTo {
-				s.ClosePortal(name)
-			}
-			p.depth = min(p.depth, i)
-		}
-		if t.Verb == parser.Release {
-			tx.savepoints = tx.savepoints[:i]
-			return string(t.Verb), nil
-		}
-		tx.writes.Rollback(ctx, point.mark)
-		s.settings, tx.kept, tx.readOnly = point.settings, point.kept, point.readOnly
-		tx.savepoints, tx.failed = tx.savepoints[:i+1], false
-		return string(parser.Rollback), nil
-	}
-	return "", sql.Errorf(sql.InvalidSavepoint, "savepoint %q does not exist", t.Savepoint)
 }

@@ -24,8 +24,17 @@ type mutation struct {
 	upsert bool
 }
 
+// A writer runs the statements that change rows. It commits one that is alone
+// in its transaction, and runs it again if that commit meets a conflict.
+type writer struct {
+	engine *Engine
+	tx     *transaction
+	scopes *scopeSource
+	plans  *statementPlanner
+}
+
 // write runs an INSERT, UPDATE or DELETE.
-func (s *Session) write(ctx context.Context, c call) (tag string, err error) {
+func (w *writer) write(ctx context.Context, c call) (tag string, err error) {
 	var (
 		planned *plan
 		result  dml.Result
@@ -36,20 +45,20 @@ func (s *Session) write(ctx context.Context, c call) (tag string, err error) {
 		// An earlier attempt may have left a result.
 		result.Returning.Close()
 		result = dml.Result{}
-		scope, p, err := s.open(ctx, c)
+		scope, p, err := w.plans.open(ctx, c)
 		if err != nil {
 			return err
 		}
 		defer scope.Release()
-		if err := s.tx.writable(string(p.write.Action)); err != nil {
+		if err := w.tx.writable(string(p.write.Action)); err != nil {
 			return err
 		}
-		s.tx.read(scope.Snapshot)
+		w.tx.read(scope.Snapshot)
 		planned, m.upsert = p, p.write.Conflict != nil
 		return p.write.Run(ctx, scope, alone, &result)
 	}
-	commits := s.alone(c)
-	if err := s.mutate(ctx, c, &m); err != nil {
+	commits := w.alone(c)
+	if err := w.mutate(ctx, c, &m); err != nil {
 		return "", err
 	}
 	if commits {
@@ -69,19 +78,19 @@ func (s *Session) write(ctx context.Context, c call) (tag string, err error) {
 }
 
 // truncate runs TRUNCATE. Restarting sequences cannot be undone, so that commits as a definition does.
-func (s *Session) truncate(ctx context.Context, c call, t *parser.Truncate) (tag string, err error) {
+func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag string, err error) {
 	tag = "TRUNCATE TABLE"
-	if err := s.tx.writable(tag); err != nil {
+	if err := w.tx.writable(tag); err != nil {
 		return "", err
 	}
 	var counters []*catalog.Object
-	err = s.mutate(ctx, c, &mutation{run: func(alone bool) error {
-		scope, err := s.scope(nil)
+	err = w.mutate(ctx, c, &mutation{run: func(alone bool) error {
+		scope, err := w.scopes.open(nil)
 		if err != nil {
 			return err
 		}
 		defer scope.Release()
-		s.tx.read(scope.Snapshot)
+		w.tx.read(scope.Snapshot)
 		tables, err := dml.Truncate(ctx, scope, t.Tables, alone && !t.RestartIdentity)
 		if err != nil || !t.RestartIdentity {
 			return err
@@ -95,48 +104,48 @@ func (s *Session) truncate(ctx context.Context, c call, t *parser.Truncate) (tag
 		return err
 	}})
 	if err == nil && len(counters) > 0 {
-		err = s.commitSoFar(ctx, "RESTART IDENTITY")
+		err = w.tx.commitSoFar(ctx, "RESTART IDENTITY")
 	}
 	for i := 0; err == nil && i < len(counters); i++ {
-		err = s.engine.sequences.Set(counters[i], sequence.Position{Value: counters[i].Counter.Start})
+		err = w.engine.sequences.Set(counters[i], sequence.Position{Value: counters[i].Counter.Start})
 	}
 	return tag, err
 }
 
 // alone reports whether a call's write is all that its transaction does to the database.
-func (s *Session) alone(c call) bool {
-	return c.last && !s.tx.explicit && s.tx.pinned == nil && s.tx.writes.Empty()
+func (w *writer) alone(c call) bool {
+	return c.last && !w.tx.explicit && w.tx.pinned == nil && w.tx.writes.Empty()
 }
 
 // mutate runs a mutation. One that is alone in its transaction is also
 // committed. That is tried without locking first; if a concurrent commit got to
 // its rows, it runs again while no other can.
-func (s *Session) mutate(ctx context.Context, c call, m *mutation) error {
-	if !s.alone(c) {
+func (w *writer) mutate(ctx context.Context, c call, m *mutation) error {
+	if !w.alone(c) {
 		return m.run(false)
 	}
-	refused, err := s.attempt(ctx, m, s.engine.commit)
+	refused, err := w.attempt(ctx, m, w.engine.commit)
 	if refused == nil {
 		return err
 	}
 	for _, table := range refused {
-		release, err := s.engine.locks.Exclude(ctx, table)
+		release, err := w.engine.locks.Exclude(ctx, table)
 		if err != nil {
 			return err
 		}
 		defer release()
 	}
 	for i := 0; refused != nil && i < maxReruns; i++ {
-		refused, err = s.attempt(ctx, m, s.engine.commitLocked)
+		refused, err = w.attempt(ctx, m, w.engine.commitLocked)
 	}
 	return err
 }
 
 // attempt runs and commits a mutation. It returns the tables of the writes if those were refused and a newer snapshot may help.
-func (s *Session) attempt(ctx context.Context, m *mutation, commit func(context.Context, *txn.Buffer) error) (refused []catalog.ID, err error) {
+func (w *writer) attempt(ctx context.Context, m *mutation, commit func(context.Context, *txn.Buffer) error) (refused []catalog.ID, err error) {
 	err = m.run(true)
-	s.unpin()
-	writes := s.takeWrites()
+	w.tx.unpin()
+	writes := w.tx.takeWrites()
 	defer writes.Release()
 	if err != nil {
 		return nil, err

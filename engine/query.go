@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/query"
+)
+
+// A queryRunner runs the statements that only read: SELECT and its kin.
+type queryRunner struct {
+	tx    *transaction
+	plans *statementPlanner
+}
+
+// run sends a query's rows.
+func (q *queryRunner) run(ctx context.Context, c call) (tag string, err error) {
+	scope, p, err := q.plans.open(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	defer scope.Release()
+	q.tx.read(scope.Snapshot)
+	c.out.Start(p.columns)
+	return runQuery(ctx, scope, p, c.out)
+}
+
+func runQuery(ctx context.Context, scope *query.Scope, p *plan, out Output) (tag string, err error) {
+	var rows int64
+	err = scope.Rows(ctx, p.rows, func(b *changelog.Batch) error {
+		rows += int64(b.Len())
+		return out.Rows(b)
+	})
+	return countTag("SELECT", rows), err
+}
