@@ -15,7 +15,7 @@ type transactionCommands struct {
 	notices  *notifier
 }
 
-// run runs a statement that controls the transaction.
+// run carries out a statement that controls the transaction.
 func (c *transactionCommands) run(ctx context.Context, t *parser.Transaction) (tag string, err error) {
 	switch t.Verb {
 	case parser.Begin, parser.StartTransaction:

@@ -17,7 +17,7 @@ type definer struct {
 	rerun bool
 }
 
-// run runs a statement that changes the catalog.
+// run carries out a statement that changes the catalog.
 func (d *definer) run(ctx context.Context, c call) (tag string, err error) {
 	if tag = ddl.Tag(c.statement.syntax); tag == "" {
 		return "", sql.Unsupported("this statement")
@@ -33,7 +33,10 @@ func (d *definer) run(ctx context.Context, c call) (tag string, err error) {
 		return "", err
 	}
 	defer scope.Release()
-	runner := ddl.Runner{Scope: scope, Locks: &d.engine.locks, Jobs: d.engine.jobs, Files: d.engine.files, Notice: d.notices.notice, ParamTypes: c.statement.Params}
+	runner := ddl.Runner{
+		Scope: scope, Locks: &d.engine.locks, Jobs: d.engine.jobs, Files: d.engine.files,
+		Notice: d.notices.notice, ParamTypes: c.statement.Params,
+	}
 	if d.rerun && runner.AlreadyRun(c.statement.syntax) {
 		return tag, nil
 	}

@@ -12,7 +12,7 @@ type discarder struct {
 	drawn    *drawnValues
 }
 
-// run runs DISCARD. There are no temporary tables, so TEMP finds nothing to do.
+// run carries out DISCARD. There are no temporary tables, so TEMP finds nothing to do.
 func (d *discarder) run(target string) (tag string, err error) {
 	if target == "ALL" {
 		if d.tx.explicit {

@@ -49,7 +49,7 @@ func (s *portalSet) add(name string, p *Portal, depth int) error {
 	return nil
 }
 
-// find finds a portal.
+// find returns the portal of a name.
 func (s *portalSet) find(name string) (*Portal, error) {
 	if p := s.byName[name]; p != nil {
 		return p, nil

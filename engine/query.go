@@ -7,7 +7,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/query"
 )
 
-// A queryRunner runs the statements that only read: SELECT and its kin.
+// A queryRunner runs queries, and sends their rows as they are computed.
 type queryRunner struct {
 	tx    *transaction
 	plans *statementPlanner

@@ -36,17 +36,15 @@ func (s *settingCommands) set(name, value string, local bool) error {
 		return s.tx.setMode(name, next.Text(name))
 	}
 	if !local {
-		kept, err := s.settings.assign(s.settings.kept, name, value)
-		if err != nil {
+		if err := s.settings.keep(name, value); err != nil {
 			return err
 		}
-		s.settings.kept = kept
 	}
 	s.settings.current = next
 	return nil
 }
 
-// run runs SET or RESET.
+// run carries out SET or RESET.
 func (s *settingCommands) run(set *parser.Set) (tag string, err error) {
 	if tag = "SET"; set.Reset {
 		tag = "RESET"

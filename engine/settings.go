@@ -49,6 +49,15 @@ func (s *sessionSettings) end(committed bool) {
 	s.before, s.kept = nil, nil
 }
 
+// keep changes a setting in the values that a commit leaves.
+func (s *sessionSettings) keep(name, value string) error {
+	kept, err := s.assign(s.kept, name, value)
+	if err == nil {
+		s.kept = kept
+	}
+	return err
+}
+
 // resetAll restores the initial value of every setting but those that choose the role.
 func (s *sessionSettings) resetAll() {
 	next := s.initial

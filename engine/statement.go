@@ -56,7 +56,7 @@ func (s *statementSet) checkRoom(name string) error {
 // add keeps a statement under a name that checkRoom has accepted.
 func (s *statementSet) add(name string, st *Statement) { s.byName[name] = st }
 
-// find finds a prepared statement.
+// find returns the prepared statement of a name.
 func (s *statementSet) find(name string) (*Statement, error) {
 	if st := s.byName[name]; st != nil {
 		return st, nil

@@ -45,7 +45,7 @@ func (s *subscriber) open(ctx context.Context, c call, statement *parser.Subscri
 	return feed, columns, err
 }
 
-// run runs a SUBSCRIBE, which ends only by an error.
+// run carries out a SUBSCRIBE, which ends only by an error.
 func (s *subscriber) run(ctx context.Context, c call, statement *parser.Subscribe) error {
 	feed, columns, err := s.open(ctx, c, statement)
 	if err != nil {
