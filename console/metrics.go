@@ -73,7 +73,7 @@ var (
 		"view":   append(slices.Clone(flowMetrics), rowsHeld),
 		"sink":   append(slices.Clone(flowMetrics), metric{"backlog_bytes", "backlog_bytes", "Changes that have yet to be delivered."}),
 	}
-	statuses = []string{"running", "idle", "starting", "backfilling", "retrying", "paused", "failed"}
+	statuses = []string{"running", "idle", "starting", "backfilling", "lagging", "retrying", "paused", "failed"}
 )
 
 // metrics answers a scrape with what the scraping role may see.

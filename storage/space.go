@@ -27,12 +27,16 @@ func (s *Store) DiskBytes(id changelog.RelationID) (int64, error) {
 	return s.db.Size(disk.PrefixSpan(disk.OwnerPrefix(uint32(id))))
 }
 
-// Fits fails with 53000 if the disk could not take the changes since the last
+// fits fails with 53000 if the disk could not take the changes since the last
 // cut, which a checkpoint writes once more, and as much again. A step that went
 // on would fill the disk, and so would its replay. Any goroutine may call it.
-func (s *Store) Fits() error {
+//
+// own is the caller's part of those changes. Half of the margin goes by that alone,
+// so that a view which runs away is refused well before any other that writes.
+func (s *Store) fits(own int64) error {
 	usage, err := s.options.FS.GetDiskUsage(s.options.Dir)
-	if needed := 2*(s.DirtyBytes()+s.pool.LentBytes()+s.spools.unsealed.Load()) + s.committing.Load(); err == nil && needed > int64(usage.AvailBytes) {
+	changed := s.DirtyBytes() + s.pool.LentBytes() + s.spools.unsealed.Load()
+	if needed := changed + (changed+own)/2 + s.committing.Load(); err == nil && needed > int64(usage.AvailBytes) {
 		return sql.Errorf(sql.InsufficientResources, "the changes of one step do not fit on the disk that holds %s", s.options.Dir)
 	}
 	return nil

@@ -130,7 +130,7 @@ func (s *Spool) flush() error {
 	if s.memory == 0 {
 		return nil
 	}
-	if err := s.store.Fits(); err != nil {
+	if err := s.store.fits(s.Bytes); err != nil {
 		return err
 	}
 	if s.runs != nil || s.parts == nil {

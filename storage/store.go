@@ -155,8 +155,8 @@ func Open(options Options) (*Store, error) {
 		versions:  btreemap.New[changelog.RelationID, *version](8, cmp.Compare),
 		logs:      map[changelog.RelationID]*Log{},
 	}
-	s.pool = state.NewPool(view, state.Config{CacheBytes: o.CacheBytes, SpillBytes: o.SpillBytes, DB: db, Room: s.Fits})
-	s.scratch = state.NewPool(nil, state.Config{CacheBytes: o.ScratchBytes / 2, SpillBytes: o.ScratchBytes / 2, DB: db, Room: s.Room})
+	s.pool = state.NewPool(view, state.Config{CacheBytes: o.CacheBytes, SpillBytes: o.SpillBytes, DB: db, Room: s.fits})
+	s.scratch = state.NewPool(nil, state.Config{CacheBytes: o.ScratchBytes / 2, SpillBytes: o.ScratchBytes / 2, DB: db, Room: func(int64) error { return s.Room() }})
 	if err := s.loadSpools(); err != nil {
 		return nil, fmt.Errorf("open data folder %s: %w", o.Dir, errors.Join(err, s.Close()))
 	}
@@ -224,6 +224,9 @@ func (s *Store) Scratch() *State { return s.scratch.Scratch() }
 // DirtyBytes returns the size of the changes since the last cut. Any
 // goroutine may call it.
 func (s *Store) DirtyBytes() int64 { return s.dirty.Load() + s.spilled.Load() + s.pool.DirtyBytes() }
+
+// CommittingBytes returns the size of the checkpoint that is under way, if there is one.
+func (s *Store) CommittingBytes() int64 { return s.committing.Load() }
 
 // SpilledBytes returns the size of the changed rows that were too many for memory, and that no committed checkpoint holds yet.
 func (s *Store) SpilledBytes() int64 { return s.spilled.Load() + s.committingSpilled.Load() }

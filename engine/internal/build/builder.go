@@ -47,6 +47,9 @@ func New(l *loop.Loop, sources *ingest.Sources, scheduler *lanes.Scheduler) *Bui
 // it reads has changed. also, unless nil, edits the catalog in the epoch that
 // adds obj, and may refuse it.
 func (b *Builder) Build(ctx context.Context, obj *catalog.Object, planned *catalog.Catalog, also func(next *catalog.Catalog) error) ([]*sql.Error, error) {
+	if err := b.awaitInputs(ctx, obj); err != nil {
+		return nil, err
+	}
 	// What the sources of a sink without a snapshot hold now is among the rows that it leaves out.
 	discard := obj.Kind == catalog.Sink && !policy.Of(obj).Snapshot
 	j := b.NewJob(obj, Spec{Planned: planned, Eager: discard, Discard: discard})
@@ -70,6 +73,16 @@ func (b *Builder) Build(ctx context.Context, obj *catalog.Object, planned *catal
 		return nil, errors.Join(err, b.withdraw(context.WithoutCancel(ctx), obj))
 	}
 	return append(j.Warnings, warnings...), err
+}
+
+// awaitInputs lets a new object start from every acknowledged commit. Otherwise an input that lags would pass some on as later changes.
+func (b *Builder) awaitInputs(ctx context.Context, obj *catalog.Object) error {
+	snapshot, err := b.loop.Publisher.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Release()
+	return snapshot.AwaitInputs(ctx, obj)
 }
 
 // attach makes the epoch in which a node that has been filled joins the catalog.

@@ -139,3 +139,16 @@ func restamped(s *publish.Snapshot, p *plan.Plan) (lost []*sql.Error) {
 	}
 	return lost
 }
+
+// skippedVersions tells of a dependant that records the versions of a view's rows, if the view will not go through those in its backlog.
+func skippedVersions(view *graph.Node) []*sql.Error {
+	if view.Lane == nil || view.Lane.Recorded <= view.Lane.Applied {
+		return nil
+	}
+	for _, reader := range graph.Downstream(view)[1:] {
+		if name := reader.Unrepeatable(); name != "" {
+			return []*sql.Error{sql.Errorf(sql.Warning, "%s in %q misses the versions of rows that %q has yet to go through", name, reader.Object.Name, view.Object.Name)}
+		}
+	}
+	return nil
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/machine"
+	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/planner/graft"
 	"github.com/weirdb/weir/sql"
 )
@@ -51,8 +52,11 @@ type switchover struct {
 	wholePlan []byte
 	// difference is nil until something is known to need it.
 	difference *difference
-	// patience is how long the loop next waits for the new operators to come level with the kept ones.
+	// patience is how long the loop next waits for the new node to come level with the old view.
 	patience time.Duration
+	// versionsAwaited is when awaitVersions began to wait, and skipsVersions says that it has given up.
+	versionsAwaited time.Time
+	skipsVersions   bool
 }
 
 const firstPatience = 50 * time.Millisecond
@@ -100,19 +104,65 @@ func (s *switchover) try(ctx context.Context, round int) (work func() error, don
 	case s.difference.mark() > smallTail && round <= maxRounds:
 		return func() error { return s.difference.takeTails(ctx) }, false, nil
 	}
-	if level, err := s.comeLevel(view); !level {
+	if ready, err := s.awaitVersions(view); !ready {
+		return nil, false, err
+	}
+	comeLevel := s.levelWithRows
+	if s.feed.transfer != nil {
+		comeLevel = s.levelWithOperators
+	}
+	if level, err := comeLevel(view); !level {
 		return nil, false, err
 	}
 	return nil, true, s.switchOver(ctx, view)
 }
 
-// comeLevel brings the new operators to the epoch and the frontiers of those that are kept, if any are. It reports whether they are there.
-func (s *switchover) comeLevel(view *graph.Node) (bool, error) {
-	t := s.feed.transfer
-	if t == nil {
+// awaitVersions gives an old view some time to work through its backlog, if a dependant records each version of its rows.
+// It reports whether the switch may go ahead.
+func (s *switchover) awaitVersions(view *graph.Node) (bool, error) {
+	lost := skippedVersions(view)
+	if lost == nil || s.skipsVersions {
 		return true, nil
 	}
-	if view.Lane != nil || slices.ContainsFunc(s.Node.Inputs, func(input *graph.Node) bool { return input.Lane != nil }) {
+	if s.versionsAwaited.IsZero() {
+		s.versionsAwaited = time.Now()
+	}
+	if time.Since(s.versionsAwaited) < lagPatience && !view.Paused() {
+		return false, nil
+	}
+	err := s.warn(lost)
+	s.skipsVersions = err == nil
+	return s.skipsVersions, err
+}
+
+// anyLags reports whether the old view does, or an input of the new one.
+func (s *switchover) anyLags(view *graph.Node) bool {
+	return view.Lane != nil || slices.ContainsFunc(s.Node.Inputs, func(input *graph.Node) bool { return input.Lane != nil })
+}
+
+// levelWithRows brings the new node as far as the old view is, if anything follows that. It reports whether it is there.
+// Otherwise the difference would take back the changes that the new node has yet to reach.
+func (s *switchover) levelWithRows(view *graph.Node) (bool, error) {
+	m := s.loop.Machine
+	level := func() bool { return s.Node.AppliedThrough(m.Epoch()) >= view.AppliedThrough(m.Epoch()) }
+	switch {
+	case s.difference == nil || level():
+		return true, nil
+	case s.anyLags(view):
+		return false, publish.PausedUpstream(s.Node, view.AppliedThrough(m.Epoch()))
+	}
+	ended, err := s.lanes.CatchUp(s.Node, s.patience)
+	if s.patience *= 2; s.patience > max(s.loop.Options.StepTime, time.Second) {
+		s.patience = firstPatience
+	}
+	err = cmp.Or(err, s.failure())
+	return err == nil && ended && level(), err
+}
+
+// levelWithOperators brings the new operators to the epoch and the frontiers of those that are kept. It reports whether they are there.
+func (s *switchover) levelWithOperators(view *graph.Node) (bool, error) {
+	t := s.feed.transfer
+	if s.anyLags(view) {
 		return false, t.watchOld()
 	}
 	epoch, stepTime := s.loop.Machine.Epoch(), s.loop.Options.StepTime

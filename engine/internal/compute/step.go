@@ -45,7 +45,7 @@ type Step struct {
 	Stopped bool
 	// Workers and Yield are as in incremental.Step.
 	Workers int
-	Yield func()
+	Yield   func()
 }
 
 // An Origin says what an input's late rows count against.

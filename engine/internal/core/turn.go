@@ -115,7 +115,7 @@ func (c *Core) step(congested bool) error {
 		return err
 	}
 	start, overran := time.Now(), false
-	if len(e.Inputs)+len(e.Raises) > 0 || l.Machine.Graph.Timers.Next() <= e.Now {
+	if len(e.Inputs)+len(e.Raises) > 0 || l.Machine.NextDue() <= e.Now {
 		if len(commits) > 0 || intake != nil && intake.Urgent {
 			l.NoteUrgent()
 		}
@@ -156,7 +156,7 @@ func (c *Core) cutOffOldSnapshots() {
 // cap lets it notice a clock that has jumped and partitions that have gone idle.
 func (c *Core) longestSleep() time.Duration {
 	const longest = 250 * time.Millisecond
-	due := c.loop.Machine.Graph.Timers.Next()
+	due := c.loop.Machine.NextDue()
 	if now := c.loop.Options.Now().UnixMicro(); due < now+longest.Microseconds() {
 		return time.Duration(max(due, now)-now) * time.Microsecond
 	}

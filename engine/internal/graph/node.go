@@ -212,6 +212,19 @@ func FreesRows(obj *catalog.Object) bool {
 	return obj.Kind == catalog.System || slices.Contains(systable.RejectLogs, obj) || p.TTL > 0 && !p.TTLRetract
 }
 
+// Unrepeatable names an operator of the node whose rows record the order in which its input came. It is empty if there is none.
+func (n *Node) Unrepeatable() string {
+	if n.Unit.Plan == nil {
+		return ""
+	}
+	for _, step := range n.Unit.Plan.Nodes {
+		if name := step.Unrepeatable(); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
 // PassesThrough reports whether a node keeps no state, and nor does any that it feeds.
 func (n *Node) PassesThrough() bool {
 	return !slices.ContainsFunc(Downstream(n), func(r *Node) bool { return r.Unit.Plan != nil && !r.Unit.Plan.Stateless() })

@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/machine"
-	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -69,6 +69,9 @@ func (o *overflow) beingReplaced(n *graph.Node) bool {
 func (o *overflow) overflows(n *graph.Node) error {
 	l := o.loop
 	if n.Build != nil {
+		if n.BacklogBytes(l.Store) < policy.DefaultMaxBacklog {
+			return nil // A lower limit is for the time when the object exists.
+		}
 		why := sql.Errorf(sql.InsufficientResources, "the query has fallen too far behind the changes of its inputs")
 		return l.ActUnseen(&machine.AbandonBuild{Node: n, Why: why})
 	}
@@ -94,9 +97,11 @@ type source struct {
 	position connector.Position
 }
 
-// inputsToReadAgain reports whether REBUILD would give a view the same rows, provided that the sources which it returns have lost none.
+// inputsToReadAgain reports whether REBUILD would give a view and its dependants the same rows,
+// provided that the sources which it returns have lost none.
 func inputsToReadAgain(n *graph.Node) (sources []source, rebuildable bool) {
-	if n.Object.Kind != catalog.MaterializedView || slices.ContainsFunc(n.Unit.Plan.Nodes, func(step *plan.Node) bool { return step.Unrepeatable() != "" }) {
+	recordsOrder := func(n *graph.Node) bool { return n.Unrepeatable() != "" }
+	if n.Object.Kind != catalog.MaterializedView || slices.ContainsFunc(graph.Downstream(n), recordsOrder) {
 		return nil, false
 	}
 	for _, reader := range n.Readers {

@@ -160,11 +160,15 @@ const lightBytes = 16 << 20
 // Lighten comes before an entry with an Action. No later epoch is shown until a checkpoint has that
 // entry, so whatever would make that checkpoint long goes in one of its own first, for which nothing else waits.
 func (l *Loop) Lighten(ctx context.Context) error {
-	if l.Store.DirtyBytes() < lightBytes && !l.Burdened() {
+	if l.Store.DirtyBytes()+l.Store.CommittingBytes() < lightBytes {
 		return nil
 	}
 	return l.Checkpoint(ctx)
 }
 
-// Burdened reports whether a change that was too large for memory has yet to reach a checkpoint. Any goroutine may call it.
-func (l *Loop) Burdened() bool { return l.Store.SpilledBytes() >= lightBytes }
+// Burdened reports whether a checkpoint has yet to write a change that was too large for memory,
+// or more than sources alone could have brought it. Any goroutine may call it.
+func (l *Loop) Burdened() bool {
+	store := l.Store
+	return store.SpilledBytes() >= lightBytes || max(store.DirtyBytes(), store.CommittingBytes()) > max(3*l.Options.DirtyBytes, lightBytes)
+}

@@ -186,6 +186,18 @@ func (m *Machine) Epoch() changelog.Epoch { return m.epoch }
 // Now returns the time of the last entry.
 func (m *Machine) Now() int64 { return m.now }
 
+// NextDue returns the time from which another epoch is needed, even with no input.
+// A node that lags needs one too if it is as of the present epoch, so that reads find it behind.
+func (m *Machine) NextDue() int64 {
+	due := m.Graph.Timers.Next()
+	for _, n := range m.Graph.Lagging {
+		if n.Lane.Applied == m.epoch && !n.Feeding() {
+			due = min(due, n.NextDue())
+		}
+	}
+	return due
+}
+
 // Catalog returns the definitions after the last entry.
 func (m *Machine) Catalog() *catalog.Catalog { return m.catalog }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
@@ -23,6 +24,9 @@ type Replace struct {
 	KeepsOperators bool
 	// Whole is the new rows less the old, and Seen is the same with only the columns that the old view has.
 	Whole, Seen change.Change
+
+	// loggedAt is the epoch that the difference has in the view's log.
+	loggedAt changelog.Epoch
 }
 
 func (a *Replace) prepare(m *Machine) error {
@@ -75,6 +79,7 @@ func (a *Replace) openUnit(m *Machine) error {
 func (a *Replace) inheritLane(m *Machine) *graph.Lane {
 	old, lane := a.View.Lane, a.Built.Lane
 	applied, shown := m.epoch-1, m.epoch-1
+	a.loggedAt = m.epoch
 	if old != nil {
 		applied, shown = old.Applied, old.Shown
 		if old.Cancel != nil {
@@ -89,6 +94,8 @@ func (a *Replace) inheritLane(m *Machine) *graph.Lane {
 	if lane == nil || a.KeepsOperators {
 		return nil
 	}
+	// The lane's first step may end at this epoch, whose changes must be net.
+	a.loggedAt = max(lane.Applied, applied+1)
 	// The backlogs go back further than applied, and the first step takes them whole.
 	lane.Applied, lane.Shown, lane.Saving = applied, shown, graph.Unsaved
 	lane.NoStopBefore, lane.Recorded = m.epoch, m.epoch
@@ -117,7 +124,7 @@ func (a *Replace) keepOperators(m *Machine) error {
 
 func (a *Replace) emit(m *Machine) error {
 	n := a.View
-	n.History.Append(m.epoch, a.Whole, true)
+	n.History.Append(a.loggedAt, a.Whole, true)
 	if !a.Whole.Empty() || !a.Seen.Empty() || len(n.Frontiers) > 0 {
 		landing{m: m, node: n, stop: graph.Stop{Epoch: m.epoch, Now: m.now}}.tell(a.Whole, a.Seen)
 	}

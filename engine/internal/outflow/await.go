@@ -47,10 +47,8 @@ func computed(g *graph.Graph, epoch changelog.Epoch) (bool, error) {
 			continue
 		}
 		all = false
-		for _, input := range graph.Upstream(n) {
-			if input.Paused() && input.Lane.Applied < epoch {
-				return false, ingest.NameFault(n.Object, publish.PausedError(input))
-			}
+		if err := publish.PausedUpstream(n, epoch); err != nil {
+			return false, ingest.NameFault(n.Object, err)
 		}
 	}
 	return all, nil

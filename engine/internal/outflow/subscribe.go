@@ -117,7 +117,7 @@ func (sub *Subscription) Next(ctx context.Context, yield Yield) (changelog.Epoch
 	if sub.first != nil {
 		return sub.begin(ctx, yield)
 	}
-	snapshot, err := sub.await(ctx)
+	snapshot, err := sub.await(ctx, sub.cursor.Position()+1)
 	if err != nil {
 		return 0, err
 	}
@@ -154,6 +154,12 @@ func (sub *Subscription) begin(ctx context.Context, yield Yield) (changelog.Epoc
 	if err != nil {
 		return 0, cmp.Or(sub.cursor.Err(), err)
 	}
+	// Until a checkpoint has the step that ended there, a crash would merge it with the next, and AFTER would repeat its changes.
+	saved, err := sub.await(ctx, first.Epoch)
+	if err != nil {
+		return 0, err
+	}
+	saved.Release()
 	sub.first = nil
 	defer first.Release()
 	if !sub.snapshot {
@@ -162,12 +168,12 @@ func (sub *Subscription) begin(ctx context.Context, yield Yield) (changelog.Epoc
 	return first.Epoch, first.Scan(context.WithoutCancel(ctx), sub.object, publish.Read{}, func(b *changelog.Batch) error { return yield(first.Epoch, b) })
 }
 
-// await returns a reference to the first published snapshot in which the relation is complete past the cursor, unless that is cut off first.
-func (sub *Subscription) await(ctx context.Context) (*publish.Snapshot, error) {
+// await returns a reference to the first published snapshot in which the relation is complete through an epoch, unless the cursor is cut off first.
+func (sub *Subscription) await(ctx context.Context, epoch changelog.Epoch) (*publish.Snapshot, error) {
 	sub.cursor.Waiting(true)
 	defer sub.cursor.Waiting(false)
 	for {
-		snapshot, advanced := sub.loop.Publisher.When(func(s *publish.Snapshot) bool { return s.Complete(sub.object.ID) > sub.cursor.Position() })
+		snapshot, advanced := sub.loop.Publisher.When(func(s *publish.Snapshot) bool { return s.Complete(sub.object.ID) >= epoch })
 		if snapshot != nil {
 			return snapshot, nil
 		}

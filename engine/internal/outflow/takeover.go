@@ -45,6 +45,7 @@ func (s *Sinks) TakeOver(ctx context.Context, inexact bool, edit func(next *cata
 }
 
 // AwaitTakeover returns once each of the sinks has settled with its other end, stopped, or failed an attempt to.
+// It does not wait for one that reads a paused view.
 func (s *Sinks) AwaitTakeover(ctx context.Context, t Takeover) (warnings []*sql.Error, err error) {
 	for _, identity := range t.identities {
 		warning, err := s.awaitSettled(ctx, identity)
@@ -71,6 +72,8 @@ func (s *Sinks) awaitSettled(ctx context.Context, identity string) (warning *sql
 				d = s.of(n).delivery
 				if d == nil {
 					warning = ingest.NameFault(n.Object, stoppage(n))
+				} else if paused := publish.PausedUpstream(n, s.loop.Machine.Epoch()); paused != nil {
+					d, warning = nil, ingest.NameFault(n.Object, paused)
 				}
 			}
 			return nil

@@ -29,6 +29,9 @@ const (
 	Snapshot        = "snapshot"
 )
 
+// DefaultMaxBacklog is in bytes.
+const DefaultMaxBacklog = 1 << 30
+
 // A Policy is an object's options with their defaults. Durations are in microseconds.
 type Policy struct {
 	// IdleTimeout is how long a drained partition holds the watermark back.
@@ -70,7 +73,7 @@ func Of(o *catalog.Object) Policy {
 		TTLColumn:       slices.IndexFunc(o.Columns, func(c catalog.Column) bool { return c.Expires }),
 		TTLRetract:      read(o, TTLRetract, strconv.ParseBool, true),
 		RetainHistory:   read(o, RetainHistory, Duration, 0),
-		MaxBacklog:      read(o, MaxBacklog, Size, 1<<30),
+		MaxBacklog:      read(o, MaxBacklog, Size, DefaultMaxBacklog),
 		Snapshot:        read(o, Snapshot, strconv.ParseBool, true),
 	}
 }

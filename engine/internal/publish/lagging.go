@@ -47,6 +47,8 @@ func (s *Snapshot) resolve(m *machine.Machine) (done bool) {
 			b.lost = sql.Errorf(sql.UndefinedTable, "%s %q was dropped", was.Kind, was.Name)
 		case n.Object.Home != was.Home:
 			b.lost = sql.Errorf(sql.SerializationFailure, "%s %q was replaced before it had caught up with this snapshot", was.Kind, was.Name)
+		case n.Lane != nil && n.Lane.Applied < s.Epoch && s.Epoch < n.Lane.NoStopBefore:
+			b.lost = sql.Errorf(sql.SerializationFailure, "an input of %s %q was replaced before it had caught up with this snapshot", was.Kind, was.Name)
 		case n.AppliedThrough(m.Epoch()) >= s.Epoch:
 			present = s.retainPresent(m, present)
 			b.reached = present
@@ -83,6 +85,16 @@ func PausedError(n *graph.Node) error {
 		WithHint("Run ALTER MATERIALIZED VIEW %s RESUME.", n.Object.Name)
 }
 
+// PausedUpstream returns the error of a paused view that keeps a node from reaching an epoch, or nil if there is none.
+func PausedUpstream(n *graph.Node, epoch changelog.Epoch) error {
+	for _, input := range graph.Upstream(n) {
+		if input.Paused() && input.Lane.Applied < epoch {
+			return PausedError(input)
+		}
+	}
+	return nil
+}
+
 // Awaited returns the epochs of the snapshots in use that some relation has yet to reach.
 func (p *Publisher) Awaited() (stops []graph.Stop) {
 	p.mu.Lock()
@@ -91,6 +103,11 @@ func (p *Publisher) Awaited() (stops []graph.Stop) {
 		stops = append(stops, graph.Stop{Epoch: s.Epoch, Now: s.now})
 	}
 	return stops
+}
+
+// AwaitInputs returns when all that an object's definition names has reached the snapshot's epoch. It fails as a read of those would for not having.
+func (s *Snapshot) AwaitInputs(ctx context.Context, obj *catalog.Object) error {
+	return s.await(ctx, s.upstream(obj)[1:])
 }
 
 // await returns when all of some relations have reached the snapshot's epoch, or one is known not to.

@@ -86,7 +86,7 @@ func (s *Snapshot) Position(source catalog.ID) connector.Position { return s.pos
 // Count returns the number of rows in a stored relation, without waiting for one that lags.
 // It is only an estimate if the relation does, and zero if the snapshot has been cut off.
 func (s *Snapshot) Count(obj *catalog.Object) int64 {
-	if rows := s.rows.Load(); rows != nil {
+	if rows := s.holderOf(obj.ID).rows.Load(); rows != nil {
 		return rows.Count(s.home(obj))
 	}
 	return 0

@@ -155,8 +155,12 @@ func (h *handle) mustSpill() bool {
 // spillChanges moves the dirty entries to the handle's spill, and evicts what the cache has no room for.
 func (h *handle) spillChanges() error {
 	p := h.pool
+	changed := h.dirty
+	if h.spill != nil {
+		changed += h.spill.Bytes
+	}
 	if p.Room != nil {
-		if err := p.Room(); err != nil {
+		if err := p.Room(changed); err != nil {
 			return err
 		}
 	}

@@ -31,8 +31,8 @@ type Config struct {
 	// SpillBytes is how much may be dirty before a handle that writes spills its changes.
 	SpillBytes int64
 	DB         *disk.DB
-	// Room, unless nil, may refuse a spill.
-	Room func() error
+	// Room, unless nil, may refuse a spill. It is told how much the handle has changed since the last cut.
+	Room func(changed int64) error
 }
 
 // A Pool holds the tables of all owners. Freeze, Settle, Trim and Drop run

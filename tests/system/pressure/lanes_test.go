@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -247,10 +245,8 @@ func TestASubscriberAndASinkOfAPausedViewGetEachChangeOnce(t *testing.T) {
 	w.crash()
 	w.Exec("FLUSH")
 
-	var delivered, followed []string
-	for _, path := range must(filepath.Glob(filepath.Join(w.Options.Files, "out", "[^_.]*")))(t) {
-		delivered = append(delivered, strings.Fields(string(must(os.ReadFile(path))(t)))...)
-	}
+	var followed []string
+	delivered := w.delivered("out")
 	for _, row := range w.Rows("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE v AFTER " + start + "; FETCH ALL c") {
 		_, change, _ := strings.Cut(row, "|")
 		followed = append(followed, change)
