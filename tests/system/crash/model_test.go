@@ -229,6 +229,10 @@ func (m *model) define(r *rand.Rand) string {
 	if _, possible := m.views[v.on]; v.on != "" && !possible {
 		return m.define(r)
 	}
+	if !exists && m.paused[v.on] { // A new view would be refused.
+		delete(m.paused, v.on)
+		return "ALTER MATERIALIZED VIEW " + v.on + " RESUME"
+	}
 	if !exists {
 		m.views[v.name] = floor
 		return fmt.Sprintf("CREATE MATERIALIZED VIEW %s AS "+v.query, v.name, floor)
@@ -239,7 +243,8 @@ func (m *model) define(r *rand.Rand) string {
 		delete(m.paused, v.name)
 		return fmt.Sprintf("CREATE OR REPLACE MATERIALIZED VIEW %s AS "+v.query, v.name, floor)
 	case 2:
-		return m.write(r)
+		delete(m.paused, v.name)
+		return "ALTER MATERIALIZED VIEW " + v.name + " REBUILD"
 	}
 	for _, other := range views {
 		if other.name == v.name || other.on == v.name {

@@ -72,9 +72,17 @@ func (r *reader) excused(name, code string) bool {
 		if v.name != name && !slices.ContainsFunc(views, func(above view) bool { return above.name == name && above.on == v.name }) {
 			return false
 		}
-		since := func(statement string) bool {
-			return slices.ContainsFunc(r.history[r.from:], func(line string) bool { return strings.HasPrefix(line, statement+" MATERIALIZED VIEW "+v.name+" ") })
+		since := func(format string) bool {
+			start := fmt.Sprintf(format, "MATERIALIZED VIEW "+v.name)
+			return slices.ContainsFunc(r.history[r.from:], func(line string) bool { return strings.HasPrefix(line, start) })
 		}
-		return code == "55000" && r.acknowledged.paused[v.name] || code == "40001" && since("CREATE OR REPLACE") || code == "42P01" && since("DROP")
+		switch code {
+		case "55000":
+			return r.acknowledged.paused[v.name]
+		case "40001":
+			return since("CREATE OR REPLACE %s ") || since("ALTER %s REBUILD")
+		default:
+			return code == "42P01" && since("DROP %s ")
+		}
 	})
 }
