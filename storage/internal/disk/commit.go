@@ -19,6 +19,9 @@ const (
 	fileBytes = 8 << 20
 	// sharedFileBytes is the size from which a file ends with its section.
 	sharedFileBytes = 256 << 10
+	// wideBytes is the size of a value that does not join a file of small ones. Such a file may span many
+	// sections, and so stay in L0. There every scan and compaction holds a block of each file at once.
+	wideBytes = 256 << 10
 )
 
 // A Section is the changes under one prefix.
@@ -150,7 +153,8 @@ type ingestion struct {
 }
 
 func (in *ingestion) add(key []byte, c *Change, startsSection bool) error {
-	if in.bytes >= fileBytes || startsSection && in.bytes >= sharedFileBytes {
+	firstWide := len(c.Value) >= wideBytes && in.file != nil && in.bytes < wideBytes
+	if in.bytes >= fileBytes || startsSection && in.bytes >= sharedFileBytes || firstWide {
 		if err := in.endFile(key); err != nil {
 			return err
 		}

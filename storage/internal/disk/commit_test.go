@@ -79,3 +79,21 @@ func lengths(t *testing.T, db *DB) map[string]int {
 	}
 	return found
 }
+
+func TestAWideValueSharesNoFileWithEarlierSections(t *testing.T) {
+	db, err := Open(Options{FS: vfs.NewMem(), Dir: "db", TempDir: "tmp", MemoryBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	w := new(Write)
+	w.Add([]byte("a"), Changes{{Key: []byte("small")}})
+	w.Add([]byte("b"), Changes{{Key: []byte("wide"), Value: make([]byte, wideBytes)}})
+	w.Add([]byte("c"), Changes{{Key: []byte("small")}})
+	if err := db.Commit(w); err != nil {
+		t.Fatal(err)
+	}
+	if files := db.pebble.Metrics().Total().TablesCount; files != 3 {
+		t.Errorf("the three values are in %d files", files)
+	}
+}

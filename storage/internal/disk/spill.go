@@ -108,7 +108,9 @@ type Overlay struct {
 	valid   []bool
 	current *Cursor
 	reverse bool
-	err     error
+	// hi is the upper bound of the last Seek.
+	hi  []byte
+	err error
 }
 
 // NewOverlay returns an overlay of the given cursors, the newest first.
@@ -128,11 +130,42 @@ func (o *Overlay) Get(key []byte) (value []byte, ok bool, err error) {
 
 // Seek moves to the first key in [lo, hi), or to the last if reverse is set.
 func (o *Overlay) Seek(lo, hi []byte, reverse bool) bool {
+	if !reverse && o.stepTo(lo, hi) {
+		return o.current != nil && o.err == nil
+	}
 	o.reverse, o.err = reverse, nil
+	if hi == nil {
+		o.hi = nil
+	} else {
+		o.hi = append(slices.Grow(o.hi[:0], 1), hi...)
+	}
 	for i, c := range o.layers {
 		o.moved(i, c.Seek(lo, hi, reverse))
 	}
 	return o.settle()
+}
+
+// nearKeys is how many keys a Seek steps over before it seeks after all.
+const nearKeys = 4
+
+// stepTo does the work of a forward Seek, if the last one has left the overlay at or just before lo.
+//
+// A table is scanned a page at a time. A seek for each page would touch each block twice, which makes Pebble's
+// cache take all blocks for hot ones. It then searches nearly all of them whenever it must evict one.
+func (o *Overlay) stepTo(lo, hi []byte) (done bool) {
+	sameScan := o.current != nil && o.err == nil && !o.reverse && (hi == nil) == (o.hi == nil) && bytes.Equal(hi, o.hi)
+	if !sameScan || bytes.Compare(o.Key(), lo) > 0 {
+		return false
+	}
+	for steps := 0; bytes.Compare(o.Key(), lo) < 0; steps++ {
+		if steps == nearKeys {
+			return false
+		}
+		if !o.Next() {
+			break
+		}
+	}
+	return true
 }
 
 // Next moves on in the direction of the last Seek.
@@ -195,6 +228,7 @@ func (o *Overlay) Err() error { return o.err }
 
 // Close closes the layers.
 func (o *Overlay) Close() {
+	o.current = nil
 	for _, c := range o.layers {
 		c.Close()
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -99,5 +100,30 @@ func TestSeeksStepOverNewerKeysOnce(t *testing.T) {
 				t.Errorf("keys %v, reverse %t: %d seeks stepped over %d keys", visible, reverse, n/2, points)
 			}
 		}
+	}
+}
+
+func TestAnOverlayReadsPageAfterPageWithOneSeek(t *testing.T) {
+	var keys [][]byte
+	for i := range byte(100) {
+		keys = append(keys, []byte{2 * i})
+	}
+	c := cursorBeforeWrite(t, keys, nil)
+	o := NewOverlay([]*Cursor{c})
+	// Each page starts three keys on, at a key or just before one.
+	for i := byte(1); i < 100; i += 3 {
+		if !o.Seek([]byte{2*i - i%2}, nil, false) || o.Key()[0] != 2*i {
+			t.Fatalf("the page of key %d starts elsewhere", 2*i)
+		}
+		o.Next()
+	}
+	if o.Seek([]byte{199}, nil, false) {
+		t.Errorf("key %d follows the last", o.Key())
+	}
+	if seeks := c.iter.Stats().ForwardSeekCount[pebble.InterfaceCall]; seeks != 1 {
+		t.Errorf("the scan made %d seeks", seeks)
+	}
+	if !o.Seek([]byte{10}, nil, false) || o.Key()[0] != 10 || o.Seek([]byte{12}, []byte{12}, false) {
+		t.Error("a seek backwards, or to an empty range, went wrong")
 	}
 }

@@ -216,6 +216,10 @@ func (m *Map) load(hash uint32, key []byte, s *slot, r record) (*slot, record, e
 	if !ok {
 		value = nil
 	}
+	if len(value) > maxSlabBytes {
+		// The reader would hold the value's block until its next use.
+		defer m.overlay.Close()
+	}
 	if s != nil {
 		// Rewritten as dirty, since the disk does not show the suffix yet.
 		m.store(hash, s, present, 0, key, value, r.value())
