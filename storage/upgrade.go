@@ -4,6 +4,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/storage/internal/delta"
 	"github.com/weirdb/weir/storage/internal/disk"
+	"github.com/weirdb/weir/storage/internal/state"
 )
 
 // upgradedKey is the key of the meta blob that says that no data of format 1 is left.
@@ -11,7 +12,7 @@ import (
 const upgradedKey = disk.MetaPrefix + "upgraded"
 
 // upgrade rewrites what format 1 stored differently, unless that has been done. It reads
-// every relation that has no unique key. After a crash the next start does what is left.
+// every relation that has no unique key, and every large bag. After a crash the next start does what is left.
 func upgrade(db *disk.DB) error {
 	view := db.View()
 	defer view.Release()
@@ -19,13 +20,18 @@ func upgrade(db *disk.DB) error {
 	if done != nil || err != nil {
 		return err
 	}
+	rewrite := &disk.Rewrite{DB: db}
 	err = eachOwner(view, func(id changelog.RelationID) error {
-		return delta.NameLongRows(db, view, disk.Weighted.Prefix(uint32(id)))
+		if err := delta.NameLongRows(view, uint32(id), rewrite); err != nil {
+			return err
+		}
+		return state.NameLongRows(view, uint32(id), rewrite)
 	})
 	if err != nil {
 		return err
 	}
-	w := new(disk.Write)
-	w.Add([]byte(upgradedKey), disk.Changes{{Value: []byte{FormatVersion}}})
-	return db.Commit(w)
+	if err := rewrite.Add([]byte(upgradedKey), &disk.Changes{{Value: []byte{FormatVersion}}}); err != nil {
+		return err
+	}
+	return rewrite.Flush()
 }

@@ -35,7 +35,17 @@ func textBatch(text string, weight int64) *changelog.Batch {
 	return b
 }
 
-// storeAsFormat1 returns a disk on which relation 1 has the given rows, each as its own key.
+// These are the parts of a table in which format 1 keeps a bag's heads and rows.
+const headPart, rowPart = 2, 4
+
+var bagKey = []byte("key")
+
+// bagPrefix returns the prefix of a part of owner 1's table 0.
+func bagPrefix(part byte) []byte {
+	return append(binary.BigEndian.AppendUint64(disk.State.Prefix(1), 0), part)
+}
+
+// storeAsFormat1 returns a disk on which relation 1, and a key of a bag, have the given rows, each as its own key.
 func storeAsFormat1(t *testing.T, seed uint64, rows map[string]int64) *simdisk.Disk {
 	fs := simdisk.New(seed)
 	s := openOn(t, fs)
@@ -48,8 +58,11 @@ func storeAsFormat1(t *testing.T, seed uint64, rows map[string]int64) *simdisk.D
 	for text, weight := range rows {
 		row := changelog.AppendRow(nil, textBatch(text, 1).Columns, 0)
 		put(disk.Weighted.Prefix(1), disk.Change{Key: row, Value: append(binary.AppendVarint(nil, weight), 0)})
+		put(append(bagPrefix(rowPart), bagKey...), disk.Change{Key: row, Value: binary.AppendVarint(nil, weight)})
 		count += weight
 	}
+	head := binary.BigEndian.AppendUint64([]byte{0, 8}, uint64(len(rows)))
+	put(bagPrefix(headPart), disk.Change{Key: bagKey, Value: head})
 	put(disk.Count.Prefix(1), disk.Change{Value: binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(count)), 0)})
 	put([]byte(upgradedKey), disk.Change{Op: disk.Delete})
 	succeed(t, s.Close())
@@ -86,6 +99,29 @@ func checkRows(t *testing.T, s *Store, want map[string]int64) {
 	}
 }
 
+// checkBag is checkRows for the bag.
+func checkBag(t *testing.T, s *Store, want map[string]int64) {
+	t.Helper()
+	bag, got := s.State(1).Bag(0, 0, false), map[string]int64{}
+	c := bag.Rows(bagKey)
+	for c.Next() {
+		got[string(changelog.RowValue(c.Row(), 0, textLayout.Types[0]).Bytes)] += c.Weight()
+	}
+	succeed(t, c.Err())
+	if !maps.Equal(got, want) {
+		t.Fatalf("the bag has %d rows, want %d, or they differ", len(got), len(want))
+	}
+	// Each row is retracted in two parts, so that it is also written anew.
+	for text, weight := range want {
+		row := changelog.AppendRow(nil, textBatch(text, 1).Columns, 0)
+		succeed(t, bag.Add(bagKey, row, 1))
+		succeed(t, bag.Add(bagKey, row, -weight-1))
+	}
+	if c = bag.Rows(bagKey); c.Next() {
+		t.Fatalf("a row of %d bytes is left in the bag", len(c.Row()))
+	}
+}
+
 func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 	rows := map[string]int64{"short": 2}
 	for i, length := range []int{4094, 4095, 70_000, 2 << 20, 2<<20 + 1} {
@@ -100,6 +136,7 @@ func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 		succeed(t, s.Close())
 
 		s = openOn(t, survivor)
+		checkBag(t, s, rows)
 		checkRows(t, s, rows)
 		succeed(t, s.Close())
 	}

@@ -23,6 +23,9 @@ const (
 	nameBytes = len(marker) + headBytes + 4 + sha256.Size
 )
 
+// IsLong reports whether a row is long.
+func IsLong(row []byte) bool { return len(row) > longBytes }
+
 // isName reports whether some bytes start with the name of a long row, and not with a row.
 func isName(row []byte) bool { return len(row) >= nameBytes && string(row[:len(marker)]) == marker }
 
@@ -40,7 +43,7 @@ func namedLength(name []byte) int { return int(binary.BigEndian.Uint32(name[len(
 
 // Identity returns what a row sorts by among those of its key: the row itself, or its name if it is long.
 func Identity(row []byte) []byte {
-	if len(row) <= longBytes {
+	if !IsLong(row) {
 		return row
 	}
 	return nameOf(row)
@@ -97,7 +100,7 @@ func (a *Item) compare(b *Item) int {
 
 // insertName puts its name before the row at data[start:], if that is long.
 func insertName(data []byte, start int) []byte {
-	if len(data)-start <= longBytes {
+	if !IsLong(data[start:]) {
 		return data
 	}
 	return slices.Insert(data, start, nameOf(data[start:])...)

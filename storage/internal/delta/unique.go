@@ -29,7 +29,7 @@ func (s *uniqueSource) Next() (*Item, error) {
 	}
 	row := c.Value()
 	s.item = Item{Key: c.Key(), identity: row, Weight: 1}
-	if len(row) > longBytes {
+	if IsLong(row) {
 		s.long.bytes = row
 		s.item.identity, s.item.long = nil, &s.long
 	}

@@ -9,6 +9,7 @@
 //	view.go    consistent reads; lookup.go has those of one key
 //	stream.go  sorted changes and their merging
 //	commit.go  atomic writes, by batch or by ingestion
+//	rewrite.go changes that are too many for one commit
 //	spill.go   changes that wait on disk for a checkpoint
 //	janitor.go giving back the space of deleted ranges
 //	archive.go the whole database as one file

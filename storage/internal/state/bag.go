@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/weirdb/weir/storage/internal/delta"
 	"github.com/weirdb/weir/storage/internal/disk"
 )
 
@@ -26,7 +27,9 @@ const (
 //   - Append-only: of the full heads that were moved to key|number in a second
 //     map. The newest rows follow the count.
 //   - Otherwise: of the rows, which are all at key|row in an ordered table, so
-//     that a change costs the same however many there are.
+//     that a change costs the same however many there are. A long row has its
+//     name there (see delta.Identity), and follows its weight in the value. So
+//     no row may start as a name does, and none that changelog encodes can.
 type Bag struct {
 	heads    *Map
 	segments *Map     // if append-only
@@ -169,7 +172,7 @@ func (b *Bag) enlarge(key, items []byte) error {
 		var row []byte
 		var weight int64
 		row, weight, items = nextItem(items)
-		if err := b.putLarge(b.rowKey(key, row), weight); err != nil {
+		if err := b.putLarge(b.rowKey(key, row), row, weight); err != nil {
 			return err
 		}
 	}
@@ -178,13 +181,22 @@ func (b *Bag) enlarge(key, items []byte) error {
 }
 
 func (b *Bag) rowKey(key, row []byte) []byte {
-	b.key = append(append(b.key[:0], key...), row...)
+	b.key = append(append(b.key[:0], key...), delta.Identity(row)...)
 	return b.key
 }
 
-func (b *Bag) putLarge(rowKey []byte, weight int64) error {
-	var value [binary.MaxVarintLen64]byte
-	return b.large.Put(rowKey, binary.AppendVarint(value[:0], weight))
+func (b *Bag) putLarge(rowKey, row []byte, weight int64) error {
+	var buffer [binary.MaxVarintLen64]byte
+	return b.large.Put(rowKey, largeValue(buffer[:0], row, weight))
+}
+
+// largeValue appends the value that a row has in the ordered table.
+func largeValue(dst, row []byte, weight int64) []byte {
+	dst = binary.AppendVarint(dst, weight)
+	if delta.IsLong(row) {
+		return append(dst, row...)
+	}
+	return dst
 }
 
 func (b *Bag) addLarge(key, row []byte, weight int64, count uint64) error {
@@ -200,7 +212,7 @@ func (b *Bag) addLarge(key, row []byte, weight int64, count uint64) error {
 		}
 		return b.setCount(key, count-1)
 	}
-	if err := b.putLarge(rowKey, old+weight); err != nil || found {
+	if err := b.putLarge(rowKey, row, old+weight); err != nil || found {
 		return err
 	}
 	return b.setCount(key, count+1)
@@ -370,8 +382,12 @@ func (c *BagCursor) nextLarge() bool {
 		c.err = c.large.Err()
 		return false
 	}
-	c.row = c.large.Key()[len(c.key):]
-	c.weight, _ = binary.Varint(c.large.Value())
+	value := c.large.Value()
+	weight, size := binary.Varint(value)
+	c.row, c.weight = c.large.Key()[len(c.key):], weight
+	if len(value) > size {
+		c.row = value[size:]
+	}
 	return true
 }
 

@@ -78,7 +78,7 @@ func (o *Ordered) Put(key, value []byte) error {
 		p.offsets = slices.Insert(p.offsets, i, p.write(inserted, key, value))
 		o.version++
 	}
-	if n := len(p.offsets); n > pageEntries || n > 3 && len(p.data) > pageBytes {
+	if n := len(p.offsets); n > pageEntries || n > 3 && len(p.data) > pageBytes || n > 1 && len(p.data) > maxSlabBytes {
 		o.split(p, i)
 	}
 	o.charge(p)

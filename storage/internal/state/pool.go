@@ -11,6 +11,7 @@
 //	usage.go    sizes and row counts
 //	undo.go     taking back a step that was given up; map_undo.go has a map's part
 //	lend.go     tables that another goroutine uses across checkpoints
+//	upgrade.go  bringing the tables of format 1 up to date
 //
 // A change is dirty until a cut, frozen until that checkpoint has committed,
 // and clean after. Only clean data is ever evicted, so the disk never holds a
