@@ -116,6 +116,7 @@ type Builder struct {
 	keys     changelog.Keys
 	unsorted Run
 	order    []keysort.Item
+	long     longRow
 }
 
 // Build returns b's rows as a run, keyed by the given columns.
@@ -133,10 +134,9 @@ func (u *Builder) Build(b *changelog.Batch, key []int) *Run {
 
 	run := newRun(raw.Len(), len(raw.data))
 	var item Item
-	var long longRow
 	for rest := u.order; len(rest) > 0; {
 		first := int(rest[0].Ref)
-		raw.item(first, &item, &long)
+		raw.item(first, &item, &u.long)
 		for rest = rest[1:]; len(rest) > 0 && bytes.Equal(raw.sortKey(int(rest[0].Ref)), raw.sortKey(first)); rest = rest[1:] {
 			item.Weight += b.Weights[rest[0].Ref]
 		}
