@@ -8,7 +8,7 @@
 //	go test ./tests/benchmarks -bench . -alone              without the peers
 //
 // The benchmarks are Nexmark, Kafka, Memory, Workers, Freshness, PointReads,
-// Inserts, Bulk and IdleViews. Each result is printed as it finishes, and joins those
+// Inserts, Bulk, Runaway and IdleViews. Each result is printed as it finishes, and joins those
 // of earlier runs in the folder -out: as JSON, as Markdown tables and as a chart.
 // The other flags are at the top of rig_test.go. WideRows is in no table: it checks a target for peak memory.
 //

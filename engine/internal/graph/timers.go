@@ -53,12 +53,14 @@ func (h *Timers) Swap(i, j int) {
 	all[i].timer.place, all[j].timer.place = i+1, j+1
 }
 
+// Push is for package heap.
 func (h *Timers) Push(x any) {
 	n := x.(*Node)
 	*h = append(*h, n)
 	n.timer.place = len(*h)
 }
 
+// Pop is for package heap.
 func (h *Timers) Pop() any {
 	last := len(*h) - 1
 	n := (*h)[last]

@@ -49,11 +49,12 @@ const (
 	CommitCPU     Measure = "commitCPU"
 	CommitCPUIdle Measure = "commitCPUIdle"
 	// These are seconds for one statement.
-	Copy   Measure = "copy"
-	Update Measure = "update"
-	Delete Measure = "delete"
-	Stall  Measure = "stall"
-	Drop   Measure = "drop"
+	Copy    Measure = "copy"
+	Update  Measure = "update"
+	Delete  Measure = "delete"
+	Filling Measure = "filling"
+	Stall   Measure = "stall"
+	Drop    Measure = "drop"
 	// RestPercent is the share of a core that the server takes with no client.
 	RestPercent Measure = "restPercent"
 )

@@ -102,6 +102,7 @@ var sections = []section{
 		{title: "p99 alone, ms", decimals: 2, figure: median(P99)}, {title: "Beside it, ms", decimals: 2, figure: median(P99Beside)},
 		{title: "Ratio", decimals: 2, figure: ratio(P99Beside, P99)},
 		{title: "The step that overruns, s", decimals: 2, figure: worst(Stall)}, {title: "DROP, s", decimals: 3, figure: worst(Drop)},
+		{title: "Longest beside a large backfill, s", decimals: 2, figure: worst(Filling)},
 	}, []target{{"A commit's p99 beside a runaway view", "at most 3 times what it is alone", 1, func(all []Result) verdict {
 		slowdown := highest(all, ratio(P99Beside, P99))
 		return verdict{"%.2f times", []float64{slowdown}, slowdown <= 3}

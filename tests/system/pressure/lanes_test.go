@@ -126,7 +126,10 @@ func TestAServerThatIsKilledInARunawayStepServesAgain(t *testing.T) {
 	for journalled := false; !journalled; time.Sleep(20 * time.Millisecond) {
 		journalled = must(server.Query(t.Context(), conn, "SELECT rows_in FROM weir.pipeline WHERE name = 'a'"))(t)[0] == "1"
 	}
-	metrics := must(http.Get(p.Console + "/metrics"))(t)
+	metrics, err := http.Get(p.Console + "/metrics")
+	if err != nil {
+		t.Fatal(err)
+	}
 	if err := metrics.Body.Close(); err != nil || metrics.StatusCode != http.StatusOK {
 		t.Fatalf("/metrics gave %s, %v", metrics.Status, err)
 	}
