@@ -57,7 +57,11 @@ func (c *checker) admit(p *Pending, e *machine.Entry) error {
 			}
 		}
 	}
-	maps.Copy(c.accepted, c.trial)
+	if len(c.accepted) == 0 {
+		c.accepted, c.trial = c.trial, c.accepted
+	} else {
+		maps.Copy(c.accepted, c.trial)
+	}
 	changes := false
 	for _, w := range p.writes {
 		c.add(w, e)

@@ -116,6 +116,7 @@ func (s *Scheduler) Start(congested bool) error {
 	if err := s.overflow.check(); err != nil {
 		return err
 	}
+	s.slots.urgent.Store(!s.loop.Calm())
 	var nearlyThere []*running
 	held := s.loop.Publisher.Awaited()
 	for _, n := range m.Graph.Lagging {

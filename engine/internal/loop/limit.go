@@ -28,6 +28,7 @@ type limit struct {
 	// began is when the present step did. Without it, each node has stepTime.
 	began, urgentAt time.Time
 	overranAt       map[catalog.ID]time.Time
+	watchdog        watchdog
 }
 
 func (l *limit) beginStep() { l.began = time.Now() }
@@ -46,11 +47,7 @@ func (l *limit) Begin(node catalog.ID, spooled int64) (context.Context, func()) 
 		cancel()
 		return ctx, cancel
 	}
-	timer := time.AfterFunc(allowance, cancel)
-	return ctx, func() {
-		timer.Stop()
-		cancel()
-	}
+	return ctx, l.watchdog.watch(time.Now().Add(allowance), cancel)
 }
 
 func (l *limit) allowance(node catalog.ID) time.Duration {

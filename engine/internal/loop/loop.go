@@ -4,7 +4,7 @@
 //	loop.go      opening, stopping, and the goroutine's lock
 //	requests.go  running a function on the goroutine, now or when a condition holds
 //	submit.go    append, apply, publish
-//	limit.go     how long a step waits for a view
+//	limit.go     how long a step waits for a view; watchdog.go ends the wait
 //	gate.go      which relations take input
 //	meter.go     the account of the work done
 package loop

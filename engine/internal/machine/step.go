@@ -27,6 +27,9 @@ type stepper struct {
 	// cleanups let go of the results that readers may need until the end of the step.
 	cleanups []func()
 	wave     []*task
+	// tasks has the present step's first, and then those that can be used again.
+	tasks []*task
+	used  int
 }
 
 // A task is one node's part in a step.
@@ -38,6 +41,8 @@ type task struct {
 	inbox     []delivery
 
 	step compute.Step
+	// inputs is the step's, if the node has any.
+	inputs map[catalog.ID]incremental.Input
 	// rows and spooled measure the input.
 	rows    int
 	spooled int64
@@ -48,6 +53,13 @@ type task struct {
 	output  *compute.Output
 	err     error
 	overran bool
+}
+
+// reset empties a task, and keeps its memory.
+func (t *task) reset() {
+	clear(t.inbox)
+	clear(t.inputs)
+	*t = task{inbox: t.inbox[:0], inputs: t.inputs}
 }
 
 type delivery struct {
@@ -62,6 +74,10 @@ func (s *stepper) end() {
 		release()
 	}
 	clear(s.cleanups)
+	for _, t := range s.tasks[:s.used] {
+		t.reset()
+	}
+	s.used = 0
 	s.entry, s.cleanups = nil, s.cleanups[:0]
 }
 
@@ -69,7 +85,12 @@ func (s *stepper) end() {
 func (s *stepper) taskOf(n *graph.Node) *task {
 	t := s.waiting[n]
 	if t == nil {
-		t = &task{node: n, frontiers: n.Frontiers}
+		if s.used == len(s.tasks) {
+			s.tasks = append(s.tasks, &task{inputs: map[catalog.ID]incremental.Input{}})
+		}
+		t = s.tasks[s.used]
+		s.used++
+		t.node, t.frontiers = n, n.Frontiers
 		s.waiting[n] = t
 		heap.Push(&s.ready, t)
 	}
@@ -160,7 +181,7 @@ func (t *task) gatherInputs() {
 	if len(t.node.Inputs) == 0 {
 		return
 	}
-	t.step.Inputs = make(map[catalog.ID]incremental.Input, len(t.node.Inputs))
+	t.step.Inputs = t.inputs
 	for _, input := range t.node.Inputs {
 		in := incremental.Input{Frontiers: input.Frontiers}
 		for _, d := range t.inbox {
