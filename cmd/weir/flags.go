@@ -54,6 +54,7 @@ func (f *engineFlags) open(password string, logger *slog.Logger) (*engine.Engine
 		return nil, err
 	}
 	debug.SetMemoryLimit(engine.HeapLimit(memory))
+	ballast = make([]byte, min(memory/128, 32<<20))
 	return engine.Open(engine.Options{
 		Dir: f.data, Files: f.files, Password: password, Memory: memory, Logger: logger,
 		MaxSessions: descriptors.sessions, MaxOpenFiles: descriptors.store,
@@ -81,3 +82,6 @@ func (s *byteSize) Set(text string) error {
 	*s = byteSize(n)
 	return nil
 }
+
+// ballast is never touched, so it takes no memory. It keeps a small heap from being collected many times a second.
+var ballast []byte //nolint:unused // Only its size matters.

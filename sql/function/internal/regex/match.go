@@ -16,6 +16,8 @@ const (
 	maxPending = 1 << 24
 	// stepWork is what a meter counts for one instruction.
 	stepWork = 4
+	// meteredSteps is how many instructions are reported to the meter at once. A run counts a few for itself, since it may take fewer.
+	meteredSteps, runSteps = 64, 8
 )
 
 // A goal says which of the matches at one position is wanted.
@@ -78,11 +80,12 @@ func (m *machine) whole() code { return code{0, int32(len(m.program))} }
 // It passes over the branches that have been tried since forget.
 func (m *machine) run(s []byte, c code, start, least, limit int, g goal) (end int) {
 	end = -1
+	m.meter.Work(runSteps * stepWork)
 	m.pending = append(m.pending[:0], job{c.start, int32(start)})
 	for len(m.pending) > 0 && *m.budget >= 0 {
 		j := m.pending[len(m.pending)-1]
 		m.pending = m.pending[:len(m.pending)-1]
-		at := m.follow(s, code{j.pc, c.end}, int(j.at), limit)
+		at := m.follow(s, code{j.pc, c.end}, int(j.at), limit, g)
 		if at < least {
 			continue
 		}
@@ -118,12 +121,14 @@ func (m *machine) allEnds(buffer []int32, s []byte, c code, start, limit int, sh
 }
 
 // follow takes the preferred path, and returns where it matches, or -1.
-func (m *machine) follow(s []byte, c code, at, limit int) int {
+func (m *machine) follow(s []byte, c code, at, limit int, g goal) int {
 	for pc := c.start; at >= 0 && at <= limit && *m.budget >= 0; *m.budget-- {
 		if pc == c.end {
 			return at
 		}
-		m.meter.Work(stepWork)
+		if *m.budget%meteredSteps == 0 {
+			m.meter.Work(meteredSteps * stepWork)
+		}
 		i := &m.program[pc]
 		switch pc++; i.op {
 		case opNode:
@@ -132,9 +137,8 @@ func (m *machine) follow(s []byte, c code, at, limit int) int {
 			if !m.firstTry(i.slot, at) {
 				return -1
 			}
-			if m.pending, pc = append(m.pending, job{i.other, int32(at)}), i.target; len(m.pending) > maxPending {
-				*m.budget = -1
-			}
+			m.postpone(job{i.other, int32(at)}, g <= longest && i.other == c.end)
+			pc = i.target
 		case opJump:
 			pc = i.target
 		}
@@ -142,8 +146,26 @@ func (m *machine) follow(s []byte, c code, at, limit int) int {
 	return -1
 }
 
+// postpone notes the other path of a branch. supersedes says that it ends the match, and that a shorter match is then of no use.
+func (m *machine) postpone(j job, supersedes bool) {
+	if last := len(m.pending) - 1; supersedes && last >= 0 && m.pending[last].pc == j.pc && m.pending[last].at <= j.at {
+		m.pending[last] = j
+		return
+	}
+	m.pending = append(m.pending, j)
+	if len(m.pending) > maxPending {
+		*m.budget = -1
+	}
+}
+
 // step returns the position after one node's match, or -1.
 func (m *machine) step(i *instruction, s []byte, at int) int {
+	if n := i.node; n.kind == classNode && at < len(s) && s[at] < utf8.RuneSelf {
+		if n.class.has(rune(s[at])) {
+			return at + 1
+		}
+		return -1
+	}
 	ok, width := m.test(i, s, at)
 	if !ok {
 		return -1
