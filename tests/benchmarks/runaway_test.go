@@ -12,7 +12,6 @@ import (
 
 // BenchmarkRunaway times one client's commits to a table under a view: alone, and beside another view that never ends its step.
 // It also times the commit that sets that view off, which is as long as any other waits, and the view's DROP.
-// Last, it finds the longest commit while a view with 1.6 GB of state is filled and joins the catalog.
 func BenchmarkRunaway(b *testing.B) {
 	measure(b, "1", func(b *testing.B, r *report.Result) {
 		for range *repeats {
@@ -39,22 +38,27 @@ func BenchmarkRunaway(b *testing.B) {
 			d.expect("SELECT status FROM weir.views WHERE name = 'slow'", "lagging")
 			r.Add(report.Drop, timed("DROP MATERIALIZED VIEW slow").Seconds())
 			d.expect("SELECT sum(count) FROM counts", strconv.Itoa(commits))
-
-			d.query("DELETE FROM a; INSERT INTO a VALUES (%d); CREATE TABLE b (x bigint, note text)", sized(800_000, 20_000))
-			conn, created := d.connect(), make(chan error, 1)
-			go func() {
-				_, err := conn.Exec(b.Context(), largeState)
-				created <- err
-			}()
-			var longest time.Duration
-			for len(created) == 0 {
-				longest = max(longest, timed("INSERT INTO other VALUES (0)"))
-			}
-			check(b, <-created)
-			r.Add(report.Filling, longest.Seconds())
-			d.query("DROP MATERIALIZED VIEW large")
 		}
+		r.Add(report.Filling, longestBesideBackfill(b).Seconds())
 	})
+}
+
+// longestBesideBackfill returns the longest commit while a view with 1.6 GB of state is filled and joins the catalog.
+func longestBesideBackfill(b *testing.B) (longest time.Duration) {
+	d := startWeir(b)
+	d.query("CREATE TABLE other (k int); CREATE TABLE b (x bigint, note text); CREATE TABLE a AS SELECT %d AS x", sized(800_000, 20_000))
+	conn, created := d.connect(), make(chan error, 1)
+	go func() {
+		_, err := conn.Exec(b.Context(), largeState)
+		created <- err
+	}()
+	for len(created) == 0 {
+		start := time.Now()
+		d.query("INSERT INTO other VALUES (0)")
+		longest = max(longest, time.Since(start))
+	}
+	check(b, <-created)
+	return longest
 }
 
 // largeState stores 2 kB in its join for each number of the series.
