@@ -194,6 +194,10 @@ func (s *simulation) restart() {
 		if err := s.server.Stop(); err != nil && old.Faults() == 0 {
 			s.Fatalf("stop on a sound disk: %v", err)
 		}
+		if next == old && old.LostPower() { // It failed during the stop.
+			next = old.Crash()
+			s.history = append(s.history, "-- the power is lost")
+		}
 		if again = s.IntN(4) == 0; again {
 			next.LosePowerAt(1 + s.IntN(40))
 		} else {
