@@ -19,7 +19,8 @@ type definer struct {
 
 // run carries out a statement that changes the catalog.
 func (d *definer) run(ctx context.Context, c call) (tag string, err error) {
-	if tag = ddl.Tag(c.statement.syntax); tag == "" {
+	tag = ddl.Tag(c.statement.syntax)
+	if tag == "" {
 		return "", sql.Unsupported("this statement")
 	}
 	if err := d.tx.writable(tag); err != nil {

@@ -28,7 +28,8 @@ func (d *statementDescriber) describe(st *Statement) error {
 		if err != nil {
 			return err
 		}
-		if st.Params = p.Params; st.syntax == statement {
+		st.Params = p.Params
+		if st.syntax == statement {
 			st.Columns = resultOf(p.Columns)
 		}
 		return nil
@@ -68,7 +69,8 @@ func (d *statementDescriber) resultColumns(scope *query.Scope, st *Statement, p 
 func resultOf(planned []planner.Column) []Column {
 	columns := make([]Column, len(planned))
 	for i, c := range planned {
-		if columns[i] = (Column{Name: c.Name, Type: c.Type}); c.Table != 0 {
+		columns[i] = Column{Name: c.Name, Type: c.Type}
+		if c.Table != 0 {
 			columns[i].Table, columns[i].Attribute = uint32(c.Table), uint16(c.Position+1)
 		}
 	}

@@ -99,7 +99,8 @@ func (p *Producer) readProgress(ctx context.Context, until int64) (*progress.Rec
 		// A broker may not have heard of a topic that the others have.
 		end, err = p.awaitProgressTopic(ctx, until)
 	}
-	if p.progressGone = feed.Missing(err); p.progressGone {
+	p.progressGone = feed.Missing(err)
+	if p.progressGone {
 		p.read, p.last = Position{}, nil
 		return nil, nil
 	}

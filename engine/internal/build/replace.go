@@ -152,7 +152,8 @@ func (s *switchover) levelWithRows(view *graph.Node) (bool, error) {
 		return false, publish.PausedUpstream(s.Node, view.AppliedThrough(m.Epoch()))
 	}
 	ended, err := s.lanes.CatchUp(s.Node, s.patience)
-	if s.patience *= 2; s.patience > max(s.loop.Options.StepTime, time.Second) {
+	s.patience *= 2
+	if s.patience > max(s.loop.Options.StepTime, time.Second) {
 		s.patience = firstPatience
 	}
 	err = cmp.Or(err, s.failure())

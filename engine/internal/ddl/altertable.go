@@ -270,7 +270,8 @@ func (a *alteration) relocate() {
 	for _, part := range slices.Concat(parts, a.indexes) {
 		a.Catalog.Remove(part.ID)
 		part = part.Clone()
-		if part.On = t.ID; part.PrimaryKey != "" {
+		part.On = t.ID
+		if part.PrimaryKey != "" {
 			t.Key, t.PrimaryKey = part.Key, part.PrimaryKey
 			continue
 		}

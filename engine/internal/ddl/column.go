@@ -131,7 +131,8 @@ func (d tableDefinition) number(i int, c parser.Column) error {
 	if err != nil {
 		return err
 	}
-	if column.NotNull = true; c.Identity == parser.Serial {
+	column.NotNull = true
+	if c.Identity == parser.Serial {
 		column.DefaultText = "nextval(" + function.QuoteLiteral(qualified(o)) + "::regclass)"
 	} else {
 		column.Identity = string(c.Identity)

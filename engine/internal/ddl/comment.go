@@ -23,7 +23,8 @@ func comment(e *edit.Editor, s *parser.Comment) error {
 	if err != nil {
 		return err
 	}
-	if o = o.Clone(); s.Column == "" {
+	o = o.Clone()
+	if s.Column == "" {
 		o.Comment = s.Comment
 	} else {
 		i, err := findColumn(o, s.Column)

@@ -30,7 +30,8 @@ func planReplacement(r *Runner, s *parser.CreateView) (_ build.Replacement, obst
 		err = sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", old.Name)
 	}
 	replacement := newReplacement(r.Snapshot.Catalog, old, v)
-	if obstacle = option.KeepState + " is false"; err == nil && v.Options[option.KeepState] != "false" {
+	obstacle = option.KeepState + " is false"
+	if err == nil && v.Options[option.KeepState] != "false" {
 		replacement.Graft, obstacle, err = build.Graft(r.Snapshot, old, v)
 	}
 	return replacement, obstacle, err

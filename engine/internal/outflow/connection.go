@@ -131,7 +131,8 @@ func (c *connection) writeEpoch(ctx context.Context, epoch changelog.Epoch, scan
 		return err
 	}
 	// A RESYNC or DROP stops the delivery before it empties the log, so what was read is whole unless ctx has ended.
-	if c.written = epoch; ctx.Err() != nil {
+	c.written = epoch
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if c.deadline.IsZero() {

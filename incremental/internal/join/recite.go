@@ -54,7 +54,8 @@ func (j *symmetric) ReciteInput(input int, out *flow.Output) error {
 func (j *symmetric) eachBatch(side int, visit func(*changelog.Batch) error) error {
 	b := changelog.NewBatch(j.inputs[side].Types, 0)
 	err := j.sides[side].rows.Stored(func(_, row []byte, weight int64) error {
-		if b.AppendEncoded(row, weight); !b.Full(j.pairer.limit) {
+		b.AppendEncoded(row, weight)
+		if !b.Full(j.pairer.limit) {
 			return nil
 		}
 		defer b.Reset()

@@ -63,7 +63,8 @@ func (e *Editor) Put(o *catalog.Object) {
 	e.Catalog.Put(o)
 	for _, part := range e.Parts(o.ID) {
 		part = part.Clone()
-		if part.Schema, part.Owner = o.Schema, o.Owner; part.Kind == catalog.Index {
+		part.Schema, part.Owner = o.Schema, o.Owner
+		if part.Kind == catalog.Index {
 			part.Columns = o.Columns
 		}
 		e.Catalog.Put(part)
