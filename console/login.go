@@ -87,8 +87,10 @@ func tokenOf(r request) (string, bool) {
 
 // checkPassword applies the rules of the PostgreSQL port. It returns the login's key.
 func (s *Server) checkPassword(r request, user, password string) ([]byte, error) {
-	verifier, trusted := r.engine.Credentials(user)
+	verifier, trusted, err := r.engine.Credentials(user)
 	switch {
+	case err != nil:
+		return nil, err
 	case trusted && s.local(r.Request):
 		return nil, nil
 	case verifier.Accepts(password):
@@ -114,7 +116,10 @@ func (s *Server) identify(r request) (string, error) {
 		refusal = errExpired
 	}
 	// A login lasts only while the password is as it was.
-	verifier, trusted := r.engine.Credentials(who.user)
+	verifier, trusted, err := r.engine.Credentials(who.user)
+	if err != nil {
+		return "", err
+	}
 	if trusted && s.local(r.Request) || who.key != nil && bytes.Equal(who.key, verifier.StoredKey) {
 		return who.user, nil
 	}

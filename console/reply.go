@@ -61,7 +61,7 @@ func (r *report) status() int {
 		return http.StatusBadRequest
 	case sql.ProgramLimitExceeded:
 		return http.StatusRequestEntityTooLarge
-	case cannotConnectNow, sql.AdminShutdown, sql.TooManyConnections:
+	case sql.CannotConnectNow, sql.AdminShutdown, sql.TooManyConnections:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusInternalServerError

@@ -41,9 +41,7 @@ const (
 	idleTime = 2 * time.Minute
 )
 
-const cannotConnectNow sql.Code = "57P03"
-
-var errNotReady = sql.Errorf(cannotConnectNow, "the database is starting up or shutting down")
+var errNotReady = sql.Errorf(sql.CannotConnectNow, "the database is starting up or shutting down")
 
 // Options configures Start. The zero value is usable.
 type Options struct {

@@ -264,20 +264,23 @@ func (e *Engine) commitLocked(ctx context.Context, writes *txn.Buffer) error {
 	return nil
 }
 
+// errStopped leaves out the cause, because it is told to clients that have not logged in.
+var errStopped = sql.Errorf(sql.CannotConnectNow, "the database has stopped").WithHint("The server's log has the cause.")
+
 // Credentials returns what checks a user's password, and whether a client on this machine needs none.
-func (e *Engine) Credentials(user string) (verifier *catalog.Verifier, trusted bool) {
-	verifier = catalog.DecoyVerifier(e.secret, user)
+// It fails once the database has stopped.
+func (e *Engine) Credentials(user string) (verifier *catalog.Verifier, trusted bool, _ error) {
 	c, err := e.catalog()
 	if err != nil {
-		return verifier, false
+		return nil, false, errStopped
 	}
 	if user == catalog.Superuser && e.password != nil {
-		return e.password, false
+		return e.password, false, nil
 	}
 	if role := c.Roles[user]; role != nil && role.Password != nil {
-		return role.Password, false
+		return role.Password, false, nil
 	}
-	return verifier, e.open(c)
+	return catalog.DecoyVerifier(e.secret, user), e.open(c), nil
 }
 
 // open reports whether the superuser has no password, so that any user name gets in.

@@ -18,7 +18,10 @@ var errMalformedSCRAM = sql.Errorf(sql.ProtocolViolation, "malformed SCRAM messa
 
 // authenticate checks the client's password, if the user needs one.
 func (c *conn) authenticate(user string) error {
-	verifier, trusted := c.server.engine.Credentials(user)
+	verifier, trusted, err := c.server.engine.Credentials(user)
+	if err != nil {
+		return err
+	}
 	if trusted && c.server.local {
 		return nil
 	}

@@ -106,6 +106,7 @@ const (
 	CantChangeRuntimeParam          Code = "55P02"
 	QueryCanceled                   Code = "57014"
 	AdminShutdown                   Code = "57P01"
+	CannotConnectNow                Code = "57P03"
 	IOError                         Code = "58030"
 	UndefinedFile                   Code = "58P01"
 	SnapshotTooOld                  Code = "72000"

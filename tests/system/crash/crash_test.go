@@ -4,6 +4,7 @@ package crash
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -98,15 +99,10 @@ func simulate(t *testing.T, seed uint64, disk *simdisk.Disk) (err error) {
 		default:
 			panic(p)
 		}
-		err = cmp.Or(err, s.server.Stop())
+		err = errors.Join(err, s.server.Stop())
 	}()
 	s.server.Exec(schema)
 	for range lives {
-		if s.IntN(3) == 0 {
-			s.disk.FailAt(1 + s.IntN(150))
-		} else {
-			s.disk.LosePowerAt(1 + s.IntN(300))
-		}
 		s.work()
 		s.restart()
 		s.verify()
@@ -137,6 +133,8 @@ func (s *simulation) options(disk *simdisk.Disk) engine.Options {
 func (s *simulation) work() {
 	faults, r := s.disk.Faults(), s.newReader()
 	defer r.close()
+	// The reader has connected first, because an error in the background may stop the server at once.
+	s.planFault()
 	for i := 0; i < 30 && !s.disk.LostPower(); i++ {
 		if s.IntN(4) == 0 {
 			s.produce()
@@ -159,6 +157,15 @@ func (s *simulation) work() {
 		if !s.disk.LostPower() {
 			s.acknowledged, s.attempted = s.attempted, nil
 		}
+	}
+}
+
+// planFault makes one of the disk's coming operations fail, or lose power.
+func (s *simulation) planFault() {
+	if s.IntN(3) == 0 {
+		s.disk.FailAt(1 + s.IntN(150))
+	} else {
+		s.disk.LosePowerAt(1 + s.IntN(300))
 	}
 }
 
