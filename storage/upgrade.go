@@ -12,8 +12,11 @@ import (
 const upgradedKey = disk.MetaPrefix + "upgraded"
 
 // upgrade rewrites what format 1 stored differently, unless that has been done. It reads
-// every relation that has no unique key, and every large bag. After a crash the next start does what is left.
+// the whole store. After a crash the next start does what is left.
 func upgrade(db *disk.DB) error {
+	if err := db.LabelLongKeys(); err != nil {
+		return err
+	}
 	view := db.View()
 	defer view.Release()
 	done, err := view.Get([]byte(upgradedKey))

@@ -4,8 +4,11 @@ import (
 	"encoding/binary"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
@@ -48,11 +51,14 @@ func bagPrefix(part byte) []byte {
 // storeAsFormat1 returns a disk on which relation 1, and a key of a bag, have the given rows, each as its own key.
 func storeAsFormat1(t *testing.T, seed uint64, rows map[string]int64) *simdisk.Disk {
 	fs := simdisk.New(seed)
-	s := openOn(t, fs)
+	succeed(t, openOn(t, fs).Close())
+	db, err := pebble.Open(fs.PathJoin("data", storeDir), &pebble.Options{FS: fs})
+	succeed(t, err)
+	// Format 1 has none of the blobs that say what has been upgraded.
+	meta := disk.PrefixSpan([]byte(disk.MetaPrefix))
+	succeed(t, db.DeleteRange(meta.Lo, meta.Hi, pebble.Sync))
 	put := func(prefix []byte, c disk.Change) {
-		w := new(disk.Write)
-		w.Add(prefix, disk.Changes{c})
-		succeed(t, s.db.Commit(w))
+		succeed(t, db.Set(slices.Concat(prefix, c.Key), c.Value, pebble.Sync))
 	}
 	var count int64
 	for text, weight := range rows {
@@ -64,8 +70,7 @@ func storeAsFormat1(t *testing.T, seed uint64, rows map[string]int64) *simdisk.D
 	head := binary.BigEndian.AppendUint64([]byte{0, 8}, uint64(len(rows)))
 	put(bagPrefix(headPart), disk.Change{Key: bagKey, Value: head})
 	put(disk.Count.Prefix(1), disk.Change{Value: binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(count)), 0)})
-	put([]byte(upgradedKey), disk.Change{Op: disk.Delete})
-	succeed(t, s.Close())
+	succeed(t, db.Close())
 	succeed(t, writeAtomically(fs, "data", formatFile, formatLabel+"1\n"))
 	return fs
 }
@@ -124,7 +129,7 @@ func checkBag(t *testing.T, s *Store, want map[string]int64) {
 
 func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 	rows := map[string]int64{"short": 2}
-	for i, length := range []int{4094, 4095, 70_000, 2 << 20, 2<<20 + 1} {
+	for i, length := range []int{2000, 2001, 4094, 4095, 70_000, 2 << 20, 2<<20 + 1} {
 		rows[strings.Repeat("x", length)] = int64(1 + i)
 	}
 	for step, finished := 1, false; !finished; step *= 2 {

@@ -17,7 +17,7 @@ func Archive(ctx context.Context, v *View, f *os.File, room func() error) error 
 	table := sstable.NewWriter(&archiveFile{f, bufio.NewWriter(f), room}, sstable.WriterOptions{
 		TableFormat: sstable.TableFormatPebblev4, BlockSize: 64 << 10, Compression: sstable.SnappyCompression,
 	})
-	c := v.Cursor(nil)
+	c := v.verbatimCursor()
 	defer c.Close()
 	var err error
 	for ok := c.Seek(nil, []byte(spillPrefix), false); ok && err == nil; ok = c.Next() {
@@ -68,7 +68,7 @@ func (d *DB) Unarchive(path string, over Changes) error {
 	}
 	defer iter.Close()
 	all := Merge(&over, &archiveStream{iter: iter, path: path})
-	return d.Commit(&Write{Sections: []Section{{Open: func() Stream { return all }}}, Bytes: math.MaxInt64})
+	return d.Commit(&Write{Sections: []Section{{Open: func() Stream { return all }}}, Bytes: math.MaxInt64, verbatim: true})
 }
 
 type archiveStream struct {

@@ -42,6 +42,8 @@ type Write struct {
 	Bytes int64
 	// Cleanups close what the sections read. Commit calls them, the last first.
 	Cleanups []func()
+	// verbatim says that the keys are in their stored form.
+	verbatim bool
 }
 
 // Close frees a write that will not be committed.
@@ -77,16 +79,21 @@ func (d *DB) Commit(w *Write) error {
 	if w.Bytes < d.options.IngestBytes {
 		commit = d.commitBatch
 	}
-	if err := commit(w); err != nil {
+	labels := &labeller{db: d}
+	defer labels.close()
+	if err := labels.setDeletes(w.Deletes); err != nil {
+		return err
+	}
+	if err := commit(w, labels); err != nil {
 		return classify(err)
 	}
-	d.janitor.reclaim(w.Deletes...)
+	d.janitor.reclaim(labels.deletes...)
 	return nil
 }
 
-func (d *DB) ingest(w *Write) error {
-	in := ingestion{db: d, deletes: union(w.Deletes)}
-	err := w.each(in.add)
+func (d *DB) ingest(w *Write, labels *labeller) error {
+	in := ingestion{db: d, deletes: slices.Clone(labels.deletes)}
+	err := w.each(labels, in.add)
 	if err == nil {
 		err = in.finish()
 	}
@@ -96,8 +103,8 @@ func (d *DB) ingest(w *Write) error {
 	return err
 }
 
-// each calls apply with every change, in order, under its full key.
-func (w *Write) each(apply func(key []byte, c *Change, startsSection bool) error) error {
+// each calls apply with every change, in order, in its stored form and under its full key.
+func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, startsSection bool) error) error {
 	var key []byte
 	for _, s := range w.Sections {
 		stream := s.Open()
@@ -111,7 +118,12 @@ func (w *Write) each(apply func(key []byte, c *Change, startsSection bool) error
 				break
 			}
 			key = append(key[:len(s.Prefix)], c.Key...)
-			if err := apply(key, c, first); err != nil {
+			if isLong(key) && !w.verbatim {
+				err = labels.store(key, c, func(stored *Change) error { return apply(stored.Key, stored, first) })
+			} else {
+				err = apply(key, c, first)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -119,15 +131,15 @@ func (w *Write) each(apply func(key []byte, c *Change, startsSection bool) error
 	return nil
 }
 
-func (d *DB) commitBatch(w *Write) error {
+func (d *DB) commitBatch(w *Write, labels *labeller) error {
 	batch := d.pebble.NewBatch()
 	defer batch.Close()
-	for _, s := range union(w.Deletes) {
+	for _, s := range labels.deletes {
 		if err := batch.DeleteRange(s.Lo, s.Hi, nil); err != nil {
 			return err
 		}
 	}
-	err := w.each(func(key []byte, c *Change, _ bool) error {
+	err := w.each(labels, func(key []byte, c *Change, _ bool) error {
 		switch c.Op {
 		case Delete:
 			return batch.Delete(key, nil)

@@ -6,6 +6,7 @@
 //	files.go   a wait for file descriptors, when the process has none left
 //	buffer.go  larger writes than Pebble makes
 //	keys.go    the key space
+//	long.go    keys that are too long for Pebble; label.go orders them, and labeller.go writes them
 //	view.go    consistent reads; lookup.go has those of one key
 //	stream.go  sorted changes and their merging
 //	commit.go  atomic writes, by batch or by ingestion
@@ -13,6 +14,7 @@
 //	spill.go   changes that wait on disk for a checkpoint
 //	janitor.go giving back the space of deleted ranges
 //	archive.go the whole database as one file
+//	upgrade.go the long keys of format 1
 package disk
 
 import (

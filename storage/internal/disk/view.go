@@ -55,10 +55,12 @@ func (v *View) Get(key []byte) ([]byte, error) {
 // that it takes and returns. What it returns is valid until it moves. It
 // serves either Get or Seek, never both.
 type Cursor struct {
-	view    *View
-	prefix  []byte
-	iter    *pebble.Iterator
-	value   []byte // of the current key
+	view   *View
+	prefix []byte
+	iter   *pebble.Iterator
+	// key and value are the current ones. A long key is put together in longKey.
+	key, value, longKey []byte
+	// lo and hi are the bounds of the last Seek, in the stored form, as are those of gap.
 	lo, hi  []byte
 	reverse bool
 	// gap is a range in which the last seeks found no key. Pebble steps one by one over keys that are
@@ -68,6 +70,10 @@ type Cursor struct {
 	alone bool
 	// spilled is set if each value starts with an Op.
 	spilled bool
+	// verbatim leaves long keys in their stored form.
+	verbatim bool
+	// bounded says that the Get of a long key has left bounds on the iterator.
+	bounded bool
 	// gets counts the calls of Get, and unfiltered is set once filters have proved too dear.
 	gets       int
 	unfiltered bool
@@ -76,6 +82,8 @@ type Cursor struct {
 
 // Cursor returns a cursor that costs nothing until it is used.
 func (v *View) Cursor(prefix []byte) *Cursor { return &Cursor{view: v, prefix: prefix} }
+
+func (v *View) verbatimCursor() *Cursor { return &Cursor{view: v, verbatim: true} }
 
 func (c *Cursor) open() bool {
 	if c.iter == nil && c.err == nil {
@@ -103,10 +111,25 @@ func (c *Cursor) weighFilters() {
 func (c *Cursor) Get(key []byte) (value []byte, ok bool, err error) {
 	c.weighFilters()
 	c.lo = append(append(c.lo[:0], c.prefix...), key...)
-	if c.open() && c.load(c.iter.SeekPrefixGE(c.lo)) {
+	if c.open() && c.seekExactly() {
 		return c.Value(), true, nil
 	}
 	return nil, false, c.Err()
+}
+
+// seekExactly loads the value of the key in lo, if it has one.
+func (c *Cursor) seekExactly() bool {
+	if isLong(c.lo) {
+		var s slot
+		s, c.err = findSlot(c.iter, c.lo)
+		c.value, c.bounded = s.value, true
+		return s.stored
+	}
+	if c.bounded {
+		c.iter.SetBounds(nil, nil)
+		c.bounded = false
+	}
+	return c.load(c.iter.SeekPrefixGE(c.lo))
 }
 
 // Seek moves to the first key in [lo, hi), or to the last if reverse is set,
@@ -118,13 +141,26 @@ func (c *Cursor) Seek(lo, hi []byte, reverse bool) bool {
 	} else {
 		c.hi = append(append(c.hi[:0], c.prefix...), hi...)
 	}
-	if c.reverse, c.alone = reverse, false; bytes.Compare(c.lo, c.hi) >= 0 || !c.open() {
+	c.reverse, c.alone = reverse, false
+	if bytes.Compare(c.lo, c.hi) >= 0 || !c.open() || !c.storeBounds() {
 		return false
 	}
 	if reverse {
 		return c.seekLast()
 	}
 	return c.seekFirst()
+}
+
+// storeBounds gives the bounds their stored form, and reports whether a key can lie between them.
+func (c *Cursor) storeBounds() bool {
+	if c.verbatim || !isLong(c.lo) && !isLong(c.hi) {
+		return true
+	}
+	c.lo, c.err = storedBound(c.iter, c.lo)
+	if c.err == nil {
+		c.hi, c.err = storedBound(c.iter, c.hi)
+	}
+	return c.err == nil && bytes.Compare(c.lo, c.hi) < 0
 }
 
 func (c *Cursor) seekFirst() bool {
@@ -191,12 +227,20 @@ func (c *Cursor) load(found bool) bool {
 		return false
 	}
 	var err error
+	c.key = c.iter.Key()
 	c.value, err = c.iter.ValueAndErr()
-	return err == nil
+	if err != nil || !isLong(c.key) || c.verbatim {
+		return err == nil
+	}
+	var tail []byte
+	tail, c.value, c.err = splitLongValue(c.value)
+	c.longKey = append(append(c.longKey[:0], headOf(c.key)...), tail...)
+	c.key = c.longKey
+	return c.err == nil
 }
 
 // Key returns the current key.
-func (c *Cursor) Key() []byte { return c.iter.Key()[len(c.prefix):] }
+func (c *Cursor) Key() []byte { return c.key[len(c.prefix):] }
 
 // Value returns the current value.
 func (c *Cursor) Value() []byte {
@@ -225,6 +269,6 @@ func (c *Cursor) Err() error {
 func (c *Cursor) Close() {
 	if c.iter != nil {
 		_ = c.iter.Close() // repeats the error that Err gave
-		c.iter, c.value = nil, nil
+		c.iter, c.key, c.value, c.longKey = nil, nil, nil, nil
 	}
 }
