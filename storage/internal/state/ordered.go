@@ -150,14 +150,18 @@ func (o *Ordered) Expire(bound []byte) {
 func (o *Ordered) shedExpired() {
 	o.version++
 	// The head stays, since some page must start at the empty key.
-	for p := o.head; p != nil && p.next != nil && bytes.Compare(p.next.lo, o.floor) <= 0; p = p.next {
-		if p == o.head {
-			p.entries = entries{}
-			o.charge(p)
-		} else {
-			o.unlink(p)
-		}
+	head := o.head
+	if o.endsBelowFloor(head) {
+		head.entries = entries{}
+		o.charge(head)
 	}
+	for head.next != nil && o.endsBelowFloor(head.next) {
+		o.unlink(head.next)
+	}
+}
+
+func (o *Ordered) endsBelowFloor(p *page) bool {
+	return p.next != nil && bytes.Compare(p.next.lo, o.floor) <= 0
 }
 
 // locate returns the loaded page that key belongs to and its position there.
@@ -252,7 +256,7 @@ func (o *Ordered) link(prev, p *page) {
 	o.version++
 }
 
-// unlink gives p's range to the page before it. It leaves p.next as it is.
+// unlink gives p's range to the page before it.
 func (o *Ordered) unlink(p *page) {
 	p.prev.next = p.next
 	if p.next != nil {
@@ -266,6 +270,8 @@ func (o *Ordered) unlink(p *page) {
 	p.hole = true
 	o.charge(p)
 	o.version++
+	// A cursor may still point at p. Through these it would keep alive each page that is unlinked later.
+	p.prev, p.next = nil, nil
 }
 
 func (o *Ordered) charge(p *page) {
