@@ -82,7 +82,7 @@ func (d *DB) Commit(w *Write) error {
 	labels := &labeller{db: d}
 	defer labels.close()
 	if err := labels.setDeletes(w.Deletes); err != nil {
-		return err
+		return classify(err)
 	}
 	if err := commit(w, labels); err != nil {
 		return classify(err)
@@ -119,7 +119,7 @@ func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, startsS
 			}
 			key = append(key[:len(s.Prefix)], c.Key...)
 			if isLong(key) && !w.verbatim {
-				err = labels.store(key, c, func(stored *Change) error { return apply(stored.Key, stored, first) })
+				err = labels.store(key, c, func(piece *Change) error { return apply(piece.Key, piece, first) })
 			} else {
 				err = apply(key, c, first)
 			}

@@ -6,7 +6,7 @@
 //	files.go   a wait for file descriptors, when the process has none left
 //	buffer.go  larger writes than Pebble makes
 //	keys.go    the key space
-//	long.go    keys that are too long for Pebble; label.go orders them, and labeller.go writes them
+//	long.go    keys that are too long for Pebble; label.go orders them, slot.go finds them and labeller.go writes them
 //	view.go    consistent reads; lookup.go has those of one key
 //	stream.go  sorted changes and their merging
 //	commit.go  atomic writes, by batch or by ingestion

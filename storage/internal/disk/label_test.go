@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -12,8 +11,8 @@ func TestLabelsKeepTheirOrderAndStayShort(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	for name, c := range map[string]struct {
 		// place returns where the next key goes among n.
-		place  func(n int) int
-		digits int
+		place func(n int) int
+		words int
 	}{
 		"ascending":             {func(n int) int { return n }, 1},
 		"descending":            {func(int) int { return 0 }, 1},
@@ -22,16 +21,16 @@ func TestLabelsKeepTheirOrderAndStayShort(t *testing.T) {
 		"at both ends in turns": {func(n int) int { return n % 2 * n }, 2},
 		"anywhere":              {func(n int) int { return r.IntN(n + 1) }, 3},
 	} {
-		labels := []label{nil, nil} // the two ends
+		labels := []label{"", ""} // the two ends
 		for n := range keys {
 			at := c.place(n)
 			lo, hi := labels[at], labels[at+1]
 			l := between(lo, hi)
-			if bytes.Compare(lo, l) >= 0 || hi != nil && bytes.Compare(l, hi) >= 0 {
-				t.Fatalf("%s: %x is not between %x and %x", name, l, lo, hi)
+			if lo >= l || hi != "" && l >= hi {
+				t.Fatalf("%s: %s is not between %s and %s", name, l, lo, hi)
 			}
-			if len(l) > c.digits*digitBytes {
-				t.Fatalf("%s: label %d has %d bytes", name, n, len(l))
+			if len(l) > c.words*labelDigits {
+				t.Fatalf("%s: label %d has %d digits", name, n, len(l))
 			}
 			labels = slices.Insert(labels, at+1, l)
 		}

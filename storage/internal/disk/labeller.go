@@ -15,9 +15,7 @@ type labeller struct {
 	iter *pebble.Iterator
 	// deletes are the commit's range deletes, in the stored form.
 	deletes []Span
-	// last is the stored form of the last long key.
-	last   []byte
-	change Change
+	pieces  pieces
 }
 
 func (l *labeller) open() (err error) {
@@ -61,40 +59,37 @@ func (l *labeller) bound(key []byte) ([]byte, error) {
 	return storedBound(l.iter, key)
 }
 
-// store passes on the stored form of a change to a long key, unless it changes nothing. The keys must ascend.
-func (l *labeller) store(key []byte, c *Change, apply func(*Change) error) error {
+// store passes on the stored form of a change to a long key, piece by piece. The keys must ascend.
+func (l *labeller) store(key []byte, c *Change, apply func(piece *Change) error) error {
 	if err := l.open(); err != nil {
 		return err
 	}
 	s, err := findSlot(l.iter, key)
-	if err != nil || !s.stored && c.Op == Delete {
+	if err != nil {
 		return err
 	}
-	head := headOf(key)
-	if !s.stored {
-		s.after = between(l.lastBefore(head, s), s.after)
-	}
-	l.last = s.bound(head)
-	out := &l.change
-	out.Key, out.Op = l.last, Set
+	head, tail, value := headOf(key), key[headBytes:], c.Value
+	start := l.labelOf(head, s).start(head)
 	switch {
 	case c.Op == Delete:
-		out.Op = Delete
-	case c.Op == Append && s.stored && !l.isDeleted(out.Key):
-		out.Value = append(appendLongValue(out.Value[:0], key, s.value), c.Value...)
-	default:
-		out.Value = appendLongValue(out.Value[:0], key, c.Value)
+		tail, value = nil, nil
+	case c.Op == Append && s.stored && !l.isDeleted(start):
+		value, err = s.appendValue(nil, l.iter)
+		value = append(value, c.Value...)
 	}
-	return apply(out)
+	l.pieces.reset(start, tail, value, countPieces(s.piece.total))
+	for piece := l.pieces.next(); piece != nil && err == nil; piece = l.pieces.next() {
+		err = apply(piece)
+	}
+	return err
 }
 
-// lastBefore returns the label before an empty slot, which may be one that this commit has given.
-func (l *labeller) lastBefore(head []byte, s slot) label {
-	given, sameHead := bytes.CutPrefix(l.last, head)
-	if sameHead && bytes.Compare(given, s.before) > 0 {
-		return given
+// labelOf returns a slot's own label, or a new one that follows all that this commit has given.
+func (l *labeller) labelOf(head []byte, s slot) label {
+	if s.stored {
+		return s.after
 	}
-	return s.before
+	return between(max(s.before, l.pieces.labelUnder(head)), s.after)
 }
 
 func (l *labeller) isDeleted(stored []byte) bool {

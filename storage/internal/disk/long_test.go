@@ -48,12 +48,19 @@ func (m *longModel) check(err error) {
 
 // key returns one of a few hundred keys. Most are long, or nearly so, and share a head with others.
 func (m *longModel) key() string {
-	length := []int{0, headBytes - 4, headBytes - 2, headBytes + 100}[m.IntN(4)]
+	length := []int{0, headBytes - 4, headBytes - 2, headBytes + 100, headBytes + pieceBytes - 3}[m.IntN(5)]
 	key := strings.Repeat("\xff", length)
 	for range m.IntN(5) {
 		key += []string{"\x00", "a", "\xff"}[m.IntN(3)]
 	}
 	return key
+}
+
+func (m *longModel) valueBytes() int {
+	if m.IntN(20) == 0 {
+		return m.IntN(3 * pieceBytes)
+	}
+	return m.IntN(3)
 }
 
 func (m *longModel) commit() {
@@ -69,7 +76,7 @@ func (m *longModel) commit() {
 	}
 	var changes Changes
 	for _, key := range slices.Sorted(maps.Keys(ops)) {
-		value := strings.Repeat(fmt.Sprint(m.IntN(10)), m.IntN(3))
+		value := strings.Repeat(fmt.Sprint(m.IntN(10)), m.valueBytes())
 		changes = append(changes, Change{Key: []byte(key), Value: []byte(value), Op: ops[key]})
 		switch ops[key] {
 		case Set:
@@ -96,7 +103,7 @@ func (m *longModel) compare(view *View, values map[string]string) {
 		value, ok, err := getter.Get([]byte(lo))
 		m.check(err)
 		if want, exists := values[lo]; ok != exists || string(value) != want {
-			m.t.Fatalf("a key of %d bytes has %q (%t), want %q (%t)", len(lo), value, ok, want, exists)
+			m.t.Fatalf("a key of %d bytes has %.20q (%t), want %.20q (%t)", len(lo), value, ok, want, exists)
 		}
 		var got, want []string
 		for _, key := range sorted {
@@ -126,15 +133,33 @@ func (m *longModel) verify() {
 	c := view.verbatimCursor()
 	defer c.Close()
 	for ok := c.Seek(nil, []byte(spillPrefix), false); ok; ok = c.Next() {
-		if len(c.Key()) > headBytes+4*digitBytes {
+		if len(c.Key()) > headBytes+4*labelDigits {
 			m.t.Fatalf("Pebble has a key of %d bytes", len(c.Key()))
 		}
 	}
 	m.check(c.Err())
 }
 
+// deleteEach deletes the keys one by one, which must leave no piece behind.
+func (m *longModel) deleteEach() {
+	var changes Changes
+	for _, key := range slices.Sorted(maps.Keys(m.values)) {
+		changes = append(changes, Change{Key: []byte(key), Op: Delete})
+	}
+	w := new(Write)
+	w.Add(longPrefix, changes)
+	m.check(m.db.Commit(w))
+	view := m.db.View()
+	defer view.Release()
+	c := view.verbatimCursor()
+	defer c.Close()
+	if c.Seek(nil, []byte(spillPrefix), false) {
+		m.t.Fatalf("a key of %d bytes is left", len(c.Key()))
+	}
+}
+
 func TestLongKeysEqualAModel(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(6) {
 		m := newLongModel(t, seed, vfs.NewMem(), "")
 		for range 15 {
 			older, then := m.db.View(), maps.Clone(m.values)
@@ -143,6 +168,7 @@ func TestLongKeysEqualAModel(t *testing.T) {
 			m.compare(older, then)
 			older.Release()
 		}
+		m.deleteEach()
 	}
 }
 

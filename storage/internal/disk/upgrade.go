@@ -3,7 +3,6 @@ package disk
 import (
 	"bytes"
 	"math"
-	"slices"
 )
 
 // labelledKey is there once every long key is in its stored form. Format 1 gave Pebble all keys as they were.
@@ -64,20 +63,18 @@ func (w *wholeKeys) advance() bool {
 // labelledKeys yields the stored form of the same keys.
 type labelledKeys struct {
 	whole  *wholeKeys
-	change Change
+	pieces pieces
 }
 
 func (l *labelledKeys) Next() (*Change, error) {
+	if piece := l.pieces.next(); piece != nil {
+		return piece, nil
+	}
 	c, err := l.whole.Next()
 	if c == nil {
 		return nil, err
 	}
 	head := headOf(c.Key)
-	before, sameHead := bytes.CutPrefix(l.change.Key, head)
-	if !sameHead {
-		before = nil
-	}
-	l.change.Key = slices.Concat(head, between(before, nil))
-	l.change.Value = appendLongValue(l.change.Value[:0], c.Key, c.Value)
-	return &l.change, nil
+	l.pieces.reset(between(l.pieces.labelUnder(head), "").start(head), c.Key[headBytes:], c.Value, 0)
+	return l.pieces.next(), nil
 }

@@ -58,8 +58,10 @@ type Cursor struct {
 	view   *View
 	prefix []byte
 	iter   *pebble.Iterator
-	// key and value are the current ones. A long key is put together in longKey.
-	key, value, longKey []byte
+	// key and value are the current ones. Those of a long key are put together in joined.
+	key, value, joined []byte
+	// label is the current key's, if that is long.
+	label label
 	// lo and hi are the bounds of the last Seek, in the stored form, as are those of gap.
 	lo, hi  []byte
 	reverse bool
@@ -120,16 +122,22 @@ func (c *Cursor) Get(key []byte) (value []byte, ok bool, err error) {
 // seekExactly loads the value of the key in lo, if it has one.
 func (c *Cursor) seekExactly() bool {
 	if isLong(c.lo) {
-		var s slot
-		s, c.err = findSlot(c.iter, c.lo)
-		c.value, c.bounded = s.value, true
-		return s.stored
+		return c.seekLong()
 	}
 	if c.bounded {
 		c.iter.SetBounds(nil, nil)
 		c.bounded = false
 	}
 	return c.load(c.iter.SeekPrefixGE(c.lo))
+}
+
+func (c *Cursor) seekLong() bool {
+	s, err := findSlot(c.iter, c.lo)
+	if s.stored {
+		c.joined, err = s.appendValue(c.joined[:0], c.iter)
+	}
+	c.value, c.bounded, c.err = c.joined, true, err
+	return s.stored && err == nil
 }
 
 // Seek moves to the first key in [lo, hi), or to the last if reverse is set,
@@ -174,7 +182,7 @@ func (c *Cursor) seekFirst() bool {
 	c.iter.SetBounds(gap.Hi, c.hi)
 	found := c.load(c.iter.First())
 	if found {
-		gap.Hi = append(gap.Hi[:0], c.iter.Key()...)
+		gap.Hi = c.appendStart(gap.Hi[:0])
 	} else if c.Err() == nil {
 		gap.Hi = append(gap.Hi[:0], c.hi...)
 	}
@@ -200,11 +208,26 @@ func (c *Cursor) seekLast() bool {
 	c.iter.SetBounds(c.lo, gap.Lo)
 	found := c.load(c.iter.Last())
 	if found {
-		gap.Lo = append(append(gap.Lo[:0], c.iter.Key()...), 0)
+		gap.Lo = c.appendEnd(gap.Lo[:0])
 	} else if c.Err() == nil {
 		gap.Lo = append(gap.Lo[:0], c.lo...)
 	}
 	return found
+}
+
+// appendStart appends the stored key from which the current key lies, and appendEnd that before which it does.
+func (c *Cursor) appendStart(dst []byte) []byte {
+	if c.label == "" {
+		return append(dst, c.key...)
+	}
+	return append(dst, c.label.start(headOf(c.key))...)
+}
+
+func (c *Cursor) appendEnd(dst []byte) []byte {
+	if c.label == "" {
+		return append(append(dst, c.key...), 0)
+	}
+	return append(dst, c.label.end(headOf(c.key))...)
 }
 
 // Next moves on in the direction of the last Seek.
@@ -226,17 +249,33 @@ func (c *Cursor) load(found bool) bool {
 	if !found {
 		return false
 	}
-	var err error
-	c.key = c.iter.Key()
-	c.value, err = c.iter.ValueAndErr()
-	if err != nil || !isLong(c.key) || c.verbatim {
-		return err == nil
+	c.key, c.label = c.iter.Key(), ""
+	if isLong(c.key) && !c.verbatim {
+		c.err = c.join()
+		return c.err == nil
 	}
-	var tail []byte
-	tail, c.value, c.err = splitLongValue(c.value)
-	c.longKey = append(append(c.longKey[:0], headOf(c.key)...), tail...)
-	c.key = c.longKey
-	return c.err == nil
+	var err error
+	c.value, err = c.iter.ValueAndErr()
+	return err == nil
+}
+
+// join reads the pieces of a long key. It leaves the iterator at the one from which the scan goes on.
+func (c *Cursor) join() error {
+	c.label, c.joined = labelIn(c.key), append(c.joined[:0], headOf(c.key)...)
+	first, err := firstPiece(c.iter)
+	if err != nil {
+		return err
+	}
+	c.joined, err = first.appendFrom(c.joined, 0, c.iter)
+	if err != nil {
+		return err
+	}
+	split := headBytes + first.tailBytes
+	c.key, c.value = c.joined[:split:split], c.joined[split:]
+	if c.reverse {
+		_, err = firstPiece(c.iter)
+	}
+	return err
 }
 
 // Key returns the current key.
@@ -269,6 +308,6 @@ func (c *Cursor) Err() error {
 func (c *Cursor) Close() {
 	if c.iter != nil {
 		_ = c.iter.Close() // repeats the error that Err gave
-		c.iter, c.key, c.value, c.longKey = nil, nil, nil, nil
+		c.iter, c.key, c.value, c.joined = nil, nil, nil, nil
 	}
 }
