@@ -147,6 +147,21 @@ func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 	}
 }
 
+func TestARowWithALongKeyIsStoredOnlyAFewTimes(t *testing.T) {
+	s := openOn(t, simdisk.New(0))
+	defer s.Close()
+	const length = 1 << 20
+	r, err := s.Relation(1, Layout{Types: textLayout.Types, Key: []int{0}})
+	succeed(t, err)
+	succeed(t, r.Apply(textBatch(strings.Repeat("x", length), 1)))
+	succeed(t, s.Cut(nil).Commit())
+	size, err := s.db.Size(disk.PrefixSpan(disk.OwnerPrefix(1)))
+	succeed(t, err)
+	if size < length || size > 4*length {
+		t.Errorf("a row of %d bytes takes %d", length, size)
+	}
+}
+
 func TestALongRowIsStoredInSmallKeysAndValues(t *testing.T) {
 	s := openOn(t, simdisk.New(0))
 	defer s.Close()

@@ -17,13 +17,16 @@ import (
 //
 // A cursor holds the block that it rests on. If that had a whole row in it, then a
 // merge of a hundred spills would hold a hundred rows, however long they are.
-const pieceBytes = 64 << 10
+const minPieceBytes = 64 << 10
+
+// pieceBytes is never less than the key, which each piece repeats.
+func pieceBytes(keyLen int) int { return max(minPieceBytes, keyLen) }
 
 // countPieces returns the number of pieces of the row that a name stands for.
-func countPieces(name []byte) int { return (namedLength(name) + pieceBytes - 1) / pieceBytes }
+func countPieces(name []byte, size int) int { return (namedLength(name) + size - 1) / size }
 
-func pieceOf(row []byte, number int) []byte {
-	return row[number*pieceBytes : min((number+1)*pieceBytes, len(row))]
+func pieceOf(row []byte, number, size int) []byte {
+	return row[number*size : min((number+1)*size, len(row))]
 }
 
 // parseValue decodes the value of an item. No value is a weight of zero.
@@ -57,7 +60,7 @@ func (s *weightedSource) Next() (*Item, error) {
 		s.key = append(s.key[:0], key...)
 		key = s.key
 		s.long.stored, s.item.long = s, &s.long
-		s.unread = countPieces(key[keyLen:]) - 1
+		s.unread = countPieces(key[keyLen:], pieceBytes(keyLen)) - 1
 	}
 	s.item.Key, s.item.identity, s.item.Weight = key[:keyLen], key[keyLen:], weight
 	return &s.item, nil
@@ -109,6 +112,7 @@ type weightedChanges struct {
 	change disk.Change
 	// The pieces from next up to end are still to be set to those of row, or deleted if that is nil.
 	next, end int
+	pieceSize int
 	row       []byte
 	piece     disk.Change
 	buffer    []byte
@@ -145,7 +149,8 @@ func (w *weightedChanges) Next() (*disk.Change, error) {
 
 // startPieces completes the change of a long row, and notes which of its further pieces must change too.
 func (w *weightedChanges) startPieces(item *Item, wasStored bool) (err error) {
-	w.next, w.end, w.row = 1, countPieces(item.Identity()), nil
+	w.pieceSize = pieceBytes(len(item.Key))
+	w.next, w.end, w.row = 1, countPieces(item.Identity(), w.pieceSize), nil
 	if w.change.Op == disk.Delete {
 		return nil
 	}
@@ -153,7 +158,7 @@ func (w *weightedChanges) startPieces(item *Item, wasStored bool) (err error) {
 	if err != nil {
 		return err
 	}
-	w.change.Value = append(w.change.Value, pieceOf(w.row, 0)...)
+	w.change.Value = append(w.change.Value, pieceOf(w.row, 0, w.pieceSize)...)
 	if wasStored {
 		w.end = w.next
 	}
@@ -165,7 +170,7 @@ func (w *weightedChanges) nextPiece() *disk.Change {
 	p.Key = binary.BigEndian.AppendUint32(append(p.Key[:0], w.change.Key...), uint32(w.next))
 	p.Op, p.Value = w.change.Op, nil
 	if p.Op == disk.Set {
-		p.Value = pieceOf(w.row, w.next)
+		p.Value = pieceOf(w.row, w.next, w.pieceSize)
 	}
 	w.next++
 	return p
