@@ -10,7 +10,7 @@
 // The benchmarks are Nexmark, Kafka, Memory, Workers, Freshness, PointReads,
 // Inserts, Bulk, Runaway and IdleViews. Each result is printed as it finishes, and joins those
 // of earlier runs in the folder -out: as JSON, as Markdown tables and as a chart.
-// The other flags are at the top of rig_test.go. WideRows is in no table: it checks a target for peak memory.
+// The other flags are at the top of rig_test.go. WideRows and WideKeys are in no table: they check a target for peak memory.
 //
 // They need Linux, a quiet machine with 16 GB, JDK 17, Maven, micromamba, and
 // PostgreSQL's initdb, postgres and pgbench on the PATH.

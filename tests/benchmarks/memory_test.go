@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/weirdb/weir/tests/rig/process"
 )
@@ -18,17 +19,22 @@ const (
 // BenchmarkWideRows keeps views over 600 MB of wide rows with --memory 512MiB. It reports
 // the peak of resident memory in each phase, and fails if one is above the target.
 func BenchmarkWideRows(b *testing.B) {
+	forEachWidth(b, func(w *wideRows) {
+		w.phase("load", w.load)
+		w.phase("backfill", w.backfill)
+		w.phase("restart", w.check)
+		w.phase("widen", w.widen)
+	})
+}
+
+func forEachWidth(b *testing.B, run func(*wideRows)) {
 	widths := []struct {
 		name  string
 		bytes int
 	}{{"100kB", 100_000}, {"1MB", 1_000_000}, {"10MB", 10_000_000}}
 	for _, width := range widths {
 		b.Run(width.name, func(b *testing.B) {
-			w := &wideRows{b: b, dir: b.TempDir(), width: width.bytes, rows: sized(600_000_000, 120_000_000) / width.bytes}
-			w.phase("load", w.load)
-			w.phase("backfill", w.backfill)
-			w.phase("restart", w.check)
-			w.phase("widen", w.widen)
+			run(&wideRows{b: b, dir: b.TempDir(), width: width.bytes, rows: sized(600_000_000, 120_000_000) / width.bytes})
 		})
 	}
 }
@@ -38,6 +44,8 @@ type wideRows struct {
 	b           *testing.B
 	dir         string
 	width, rows int
+	// allowance is the most bytes that the manual says are used beyond the limit.
+	allowance int
 }
 
 // phase runs some work on a new server over the case's data folder, and then kills the server.
@@ -49,14 +57,16 @@ func (w *wideRows) phase(name string, work func(*database)) {
 	defer p.Kill()
 	d := &database{b: w.b, url: p.URL, process: p}
 	d.conn = d.connect()
+	start := time.Now()
 	work(d)
 	usage, err := p.Usage()
 	check(w.b, err)
 	peak := float64(usage.PeakBytes) / (1 << 20)
 	w.b.ReportMetric(peak, name+"-MiB")
-	w.b.Logf("%s: a peak of %.0f MiB", name, peak)
-	if peak > wideRowsTarget*wideRowsMemoryMiB {
-		w.b.Errorf("%s: the peak is more than %g times the limit", name, wideRowsTarget)
+	w.b.Logf("%s: a peak of %.0f MiB, in %.0f seconds", name, peak, time.Since(start).Seconds())
+	target := max(wideRowsTarget*wideRowsMemoryMiB, float64(wideRowsMemoryMiB+w.allowance>>20))
+	if peak > target {
+		w.b.Errorf("%s: the peak is more than %.0f MiB", name, target)
 	}
 }
 

@@ -11,7 +11,9 @@ import (
 
 const (
 	// maxRuns bounds the pages that a merge holds. Further lots share the earlier runs.
-	maxRuns     = 256
+	maxRuns = 256
+	// mergeBytes does the same for wide rows, of which a merge holds one from each run.
+	mergeBytes  = 4 << 20
 	serialBytes = 8
 )
 
@@ -31,7 +33,9 @@ func (r *runs) begin() { r.lots++ }
 
 func (r *runs) add(sortKey, row []byte, count int64) error {
 	r.serial++
-	r.key = binary.BigEndian.AppendUint64(append(append(r.key[:0], byte((r.lots-1)%maxRuns)), sortKey...), r.serial)
+	usable := min(maxRuns, 1+mergeBytes/(len(sortKey)+len(row)+serialBytes))
+	run := byte((r.lots - 1) % usable)
+	r.key = binary.BigEndian.AppendUint64(append(append(r.key[:0], run), sortKey...), r.serial)
 	split := len(r.key)
 	r.key = append(r.key, row...)
 	return r.rows.Set(sorted.Entry{Key: r.key, Split: split, Count: count})

@@ -106,10 +106,16 @@ func (d *DB) ingest(w *Write, labels *labeller) error {
 // each calls apply with every change, in order, in its stored form and under its full key.
 func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, startsSection bool) error) error {
 	var key []byte
+	var first bool
+	give := func(key []byte, c *Change) error {
+		err := apply(key, c, first)
+		first = false
+		return err
+	}
 	for _, s := range w.Sections {
 		stream := s.Open()
-		key = append(key[:0], s.Prefix...)
-		for first := true; ; first = false {
+		key, first = append(key[:0], s.Prefix...), true
+		for {
 			c, err := stream.Next()
 			if err != nil {
 				return err
@@ -119,9 +125,9 @@ func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, startsS
 			}
 			key = append(key[:len(s.Prefix)], c.Key...)
 			if isLong(key) && !w.verbatim {
-				err = labels.store(key, c, func(piece *Change) error { return apply(piece.Key, piece, first) })
+				err = labels.store(key, c, give)
 			} else {
-				err = apply(key, c, first)
+				err = give(key, c)
 			}
 			if err != nil {
 				return err

@@ -60,7 +60,7 @@ func (l *labeller) bound(key []byte) ([]byte, error) {
 }
 
 // store passes on the stored form of a change to a long key, piece by piece. The keys must ascend.
-func (l *labeller) store(key []byte, c *Change, apply func(piece *Change) error) error {
+func (l *labeller) store(key []byte, c *Change, apply func(key []byte, piece *Change) error) error {
 	if err := l.open(); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (l *labeller) store(key []byte, c *Change, apply func(piece *Change) error)
 	}
 	l.pieces.reset(start, tail, value, countPieces(s.piece.total))
 	for piece := l.pieces.next(); piece != nil && err == nil; piece = l.pieces.next() {
-		err = apply(piece)
+		err = apply(piece.Key, piece)
 	}
 	return err
 }

@@ -205,6 +205,16 @@ func TestAnArchiveKeepsLongKeys(t *testing.T) {
 	restored.verify()
 }
 
+func TestThePiecesOfAKeyShareAFile(t *testing.T) {
+	m := newLongModel(t, 0, vfs.NewMem(), "")
+	w := new(Write)
+	w.Add(longPrefix, Changes{{Key: make([]byte, fileBytes/2)}})
+	m.check(m.db.Commit(w))
+	if files := m.db.pebble.Metrics().Total().TablesCount; files != 1 {
+		t.Errorf("the key is in %d files", files)
+	}
+}
+
 func TestALongKeyIsFoundInFewSeeks(t *testing.T) {
 	const keys, mostSeeks = 1024, 2 * (10 + 2)
 	m := newLongModel(t, 0, vfs.NewMem(), "")

@@ -267,7 +267,7 @@ func (o *Ordered) unlink(p *page) {
 	}
 	p.dequeue()
 	o.directory.Delete(p.lo)
-	p.hole = true
+	p.lo, p.hole = nil, true
 	o.charge(p)
 	o.version++
 	// A cursor may still point at p. Through these it would keep alive each page that is unlinked later.

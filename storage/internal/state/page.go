@@ -145,10 +145,10 @@ func (p *page) dequeue() {
 	}
 }
 
-// memory leaves out holes, which cannot be evicted and are no more than the other pages.
+// memory counts only the bound of a hole. Holes cannot be evicted, but there are no more of them than of other pages.
 func (p *page) memory() int64 {
 	if p.hole {
-		return 0
+		return int64(len(p.lo))
 	}
 	return int64(pageOverhead + len(p.lo) + cap(p.data) + 4*cap(p.offsets))
 }
