@@ -15,8 +15,10 @@ type instruction struct {
 	target, other int32
 	// slot numbers a branch among the branches.
 	slot int32
-	node *node
-	look *machine
+	// repeats is set on the branch of a greedy loop whose body is one class.
+	repeats *class
+	node    *node
+	look    *machine
 }
 
 // A code is a range of a program's instructions. It matches where it is left at its end.
@@ -146,7 +148,7 @@ func (c *compiler) times(body *node, least, limit int, p preference) {
 		start := c.here()
 		c.node(body)
 		at := c.branch()
-		c.link(at, start, c.here(), p)
+		c.closeLoop(at, start, body, p)
 		return
 	}
 	for range least {
@@ -170,5 +172,13 @@ func (c *compiler) star(body *node, p preference) {
 	at := c.branch()
 	c.node(body)
 	c.emit(instruction{op: opJump, target: at})
-	c.link(at, at+1, c.here(), p)
+	c.closeLoop(at, at+1, body, p)
+}
+
+// closeLoop links the branch of a loop that ends here, and whose body begins at start.
+func (c *compiler) closeLoop(branch, start int32, body *node, p preference) {
+	c.link(branch, start, c.here(), p)
+	if body.kind == classNode && p != fewest {
+		c.program[branch].repeats = body.class
+	}
 }

@@ -79,8 +79,12 @@ func (d *divider) sequence(pieces []piece, from, to int) bool {
 	if len(rest) == 0 {
 		return d.divide(first.part, from, to)
 	}
-	d.allowPass(from, to)
-	first.ends = d.allEnds(first.ends, d.text, first.code, from, to, first.prefers == fewest)
+	if first.width == varies {
+		d.allowPass(from, to)
+		first.ends = d.allEnds(first.ends, d.text, first.code, from, to, first.prefers == fewest)
+	} else {
+		first.ends = append(first.ends[:0], int32(from+first.width))
+	}
 	restCode := code{first.code.end, rest[len(rest)-1].code.end}
 	// What has failed to reach the end from one middle would fail from another, so the tries share their memory.
 	d.forget(from)

@@ -137,13 +137,27 @@ func (m *machine) follow(s []byte, c code, at, limit int, g goal) int {
 			if !m.firstTry(i.slot, at) {
 				return -1
 			}
-			m.postpone(job{i.other, int32(at)}, g <= longest && i.other == c.end)
+			supersedes := g <= longest && i.other == c.end
+			if supersedes && i.repeats != nil {
+				at = m.repeat(i, s[:limit], at)
+			}
+			m.postpone(job{i.other, int32(at)}, supersedes)
 			pc = i.target
 		case opJump:
 			pc = i.target
 		}
 	}
 	return -1
+}
+
+// repeat takes the rounds of a loop that are one byte each, and returns where they end. It notes no way back.
+func (m *machine) repeat(loop *instruction, s []byte, at int) int {
+	end := at
+	for end < len(s) && s[end] < utf8.RuneSelf && loop.repeats.has(rune(s[end])) && m.firstTry(loop.slot, end+1) {
+		end++
+	}
+	m.meter.Work(end - at)
+	return end
 }
 
 // postpone notes the other path of a branch. supersedes says that it ends the match, and that a shorter match is then of no use.

@@ -30,12 +30,16 @@ type piece struct {
 	code    code
 	prefers preference
 	part    *part
+	// width is the number of bytes that it matches, unless that varies.
+	width int
 	// ends and failed are the divider's memory.
 	ends   []int32
 	failed []bool
 }
 
-func pieceOf(n *node) piece { return piece{code: n.code, prefers: n.preference(), part: partOf(n)} }
+func pieceOf(n *node) piece {
+	return piece{code: n.code, prefers: n.preference(), part: partOf(n), width: n.fixedWidth()}
+}
 
 // partOf returns the part of a compiled node.
 func partOf(n *node) *part {
@@ -78,7 +82,7 @@ func (p *part) describeRepeat(n *node) {
 	case n.min == 1 && n.max == 1:
 		p.kind, p.pieces = sequencePart, []piece{pieceOf(body)}
 	case n.lastRoundAlone():
-		earlier := piece{code: code{n.code.start, body.code.start}, prefers: n.preference()}
+		earlier := piece{code: code{n.code.start, body.code.start}, prefers: n.preference(), width: varies}
 		p.kind, p.pieces = sequencePart, []piece{earlier, pieceOf(body)}
 	default:
 		p.kind, p.pieces = roundsPart, []piece{pieceOf(body)}
@@ -97,6 +101,7 @@ func sequencePieces(nodes []*node) []piece {
 			pieces, inRun = append(pieces, next), false
 		case inRun:
 			pieces[last].code.end = n.code.end
+			pieces[last].width = addWidths(pieces[last].width, next.width)
 			pieces[last].prefers = max(pieces[last].prefers, next.prefers)
 		default:
 			pieces, inRun = append(pieces, next), true

@@ -107,6 +107,36 @@ func (n *node) maxWidth() int {
 	return min(width, unbounded)
 }
 
+// varies is the width of a node whose matches may differ in their number of bytes.
+const varies = -1
+
+// fixedWidth returns the bytes of every match.
+func (n *node) fixedWidth() int {
+	switch n.kind {
+	case literalNode, assertNode, lookNode:
+		return n.maxWidth()
+	case classNode:
+		if n.maxWidth() == 1 {
+			return 1
+		}
+	case sequenceNode, groupNode:
+		width := 0
+		for _, c := range n.children {
+			width = addWidths(width, c.fixedWidth())
+		}
+		return width
+	case referenceNode, repeatNode, choiceNode:
+	}
+	return varies
+}
+
+func addWidths(a, b int) int {
+	if a == varies || b == varies {
+		return varies
+	}
+	return a + b
+}
+
 // flatten returns the parts that every match goes through, in order.
 func (n *node) flatten() []*node {
 	if n.kind != sequenceNode && n.kind != groupNode {
