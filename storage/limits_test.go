@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -78,6 +79,31 @@ func TestOneHugeStepStaysWithinItsMemory(t *testing.T) {
 	}
 	if found += int(must(state.Usage(t.Context(), 1)).Rows); found != 6*rows {
 		t.Errorf("found %d rows, want %d", found, 6*rows)
+	}
+}
+
+func TestACursorAtRestKeepsNoOtherPageAlive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("left out of -short: under the race detector, Pebble may put its cache on the heap that this measures")
+	}
+	const limit, rows, keyBytes = 1 << 20, 1000, 30_000
+	store := must(storage.Open(storage.Options{Dir: t.TempDir(), CacheBytes: limit, SpillBytes: limit, Logger: quiet()}))
+	defer store.Close()
+	table := store.State(1).Ordered(1, 0, nil)
+	for id := range int64(rows) {
+		check(table.Put(append(idKey(id), make([]byte, keyBytes)...), nil))
+	}
+	resting := table.Ascend(idKey(10), nil)
+	resting.Next()
+	before, found := heapBytes(), 0
+	for c := table.Ascend(nil, nil); c.Next(); {
+		found++
+	}
+	if grown := heapBytes() - before; grown > 4*limit || found != rows {
+		t.Errorf("the heap grew by %d MiB in a scan of %d keys", grown>>20, found)
+	}
+	if !resting.Next() || !bytes.HasPrefix(resting.Key(), idKey(11)) {
+		t.Error("the cursor has lost its place")
 	}
 }
 

@@ -152,8 +152,7 @@ func (s *switchover) levelWithRows(view *graph.Node) (bool, error) {
 		return false, publish.PausedUpstream(s.Node, view.AppliedThrough(m.Epoch()))
 	}
 	ended, err := s.lanes.CatchUp(s.Node, s.patience)
-	s.patience *= 2
-	if s.patience > max(s.loop.Options.StepTime, time.Second) {
+	if !s.growPatience() {
 		s.patience = firstPatience
 	}
 	err = cmp.Or(err, s.failure())
@@ -175,14 +174,17 @@ func (s *switchover) levelWithOperators(view *graph.Node) (bool, error) {
 	if err = cmp.Or(err, s.failure()); err != nil {
 		return false, err
 	}
-	if !level {
-		s.patience *= 2
-	}
-	if s.patience > max(stepTime, time.Second) {
+	if !level && !s.growPatience() {
 		return false, errCannotKeep
 	}
 	// Another lane may have landed meanwhile, in an epoch of its own.
 	return level && s.loop.Machine.Epoch() == epoch, nil
+}
+
+// growPatience doubles the next wait, and reports whether the loop can spare that long.
+func (s *switchover) growPatience() bool {
+	s.patience *= 2
+	return s.patience <= max(s.loop.Options.StepTime, time.Second)
 }
 
 func (s *switchover) switchOver(ctx context.Context, view *graph.Node) error {

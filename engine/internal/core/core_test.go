@@ -150,6 +150,23 @@ func TestFailingRowGatesReadsUntilItIsGone(t *testing.T) {
 	r.expect("above", bag{"2 20": 1})
 }
 
+func TestASnapshotCountsTheRowsOfAViewThatHasCaughtUp(t *testing.T) {
+	r := newRig(t, Options{})
+	r.createTable("t")
+	r.mustBuild(r.view("copy", "t", false))
+	r.pause("copy", true)
+	r.must(r.commit("t", edit{1, 1, 1}, edit{1, 2, 2}))
+	snapshot, err := r.Snapshot()
+	r.must(err)
+	defer snapshot.Release()
+	r.must(r.commit("t", edit{1, 3, 3}))
+	r.pause("copy", false)
+	r.expect("copy", bag{"1 1": 1, "2 2": 1, "3 3": 1})
+	if rows := snapshot.Count(r.find("copy")); rows != 2 {
+		t.Errorf("the snapshot counts %d rows", rows)
+	}
+}
+
 func TestCancelledBuildLeavesNothing(t *testing.T) {
 	r := newRig(t, Options{})
 	r.appendFile("s", "{\"k\":1,\"v\":0}\n")

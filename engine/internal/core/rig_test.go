@@ -100,6 +100,16 @@ func (r *rig) drop(name string) {
 	}))
 }
 
+func (r *rig) pause(name string, paused bool) {
+	r.t.Helper()
+	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) ([]commit.Write, error) {
+		obj := next.Find("", name).Clone()
+		obj.Paused = paused
+		next.Put(obj)
+		return nil, nil
+	}))
+}
+
 func (r *rig) createTable(name string) {
 	r.create(&catalog.Object{Kind: catalog.Table, Name: name, Columns: pairColumns, Key: []int{0}, Unique: true})
 }
