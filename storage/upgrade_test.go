@@ -70,6 +70,8 @@ func storeAsFormat1(t *testing.T, seed uint64, rows map[string]int64) *simdisk.D
 	head := binary.BigEndian.AppendUint64([]byte{0, 8}, uint64(len(rows)))
 	put(bagPrefix(headPart), disk.Change{Key: bagKey, Value: head})
 	put(disk.Count.Prefix(1), disk.Change{Value: binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(count)), 0)})
+	const spill = "t" // A crash leaves those behind.
+	put([]byte(spill), disk.Change{Key: make([]byte, 10_000)})
 	succeed(t, db.Close())
 	succeed(t, writeAtomically(fs, "data", formatFile, formatLabel+"1\n"))
 	return fs
@@ -129,7 +131,7 @@ func checkBag(t *testing.T, s *Store, want map[string]int64) {
 
 func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 	rows := map[string]int64{"short": 2}
-	for i, length := range []int{2000, 2001, 4094, 4095, 70_000, 2 << 20, 2<<20 + 1} {
+	for i, length := range []int{4094, 4095, 6000, 6001, 70_000, 2 << 20, 2<<20 + 1} {
 		rows[strings.Repeat("x", length)] = int64(1 + i)
 	}
 	for step, finished := 1, false; !finished; step *= 2 {

@@ -6,9 +6,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
 // viewOfDamagedValue returns a view in which the key "b" of prefix "p" has a value that cannot be read.
@@ -50,6 +53,28 @@ func viewOfDamagedValue(t *testing.T) *View {
 	_, err = file.WriteAt([]byte("X"), int64(bytes.Index(data, old)))
 	check(errors.Join(err, file.Close()))
 	return view
+}
+
+func TestAFailedReadOfALongKeySparesTheNext(t *testing.T) {
+	var failing atomic.Bool
+	fs := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileReadAt && failing.Load() {
+			return syscall.EIO
+		}
+		return nil
+	}))
+	m, changes := newLongModel(t, 0, fs, ""), siblings(1)
+	m.write(changes)
+	view := m.db.View()
+	defer view.Release()
+	c := view.Cursor(longPrefix)
+	defer c.Close()
+	for _, fails := range []bool{true, false} {
+		failing.Store(fails)
+		if _, ok, err := c.Get(changes[0].Key); ok == fails || (err != nil) != fails {
+			t.Errorf("with failing reads %t, the key is found %t, with the error %v", fails, ok, err)
+		}
+	}
 }
 
 func TestADamagedValueIsReportedAndNeverRead(t *testing.T) {

@@ -12,7 +12,8 @@ import (
 type labeller struct {
 	db *DB
 	// iter is nil until a long key comes.
-	iter *pebble.Iterator
+	iter   *pebble.Iterator
+	finder finder
 	// deletes are the commit's range deletes, in the stored form.
 	deletes []Span
 	pieces  pieces
@@ -56,7 +57,7 @@ func (l *labeller) bound(key []byte) ([]byte, error) {
 	if err := l.open(); err != nil {
 		return nil, err
 	}
-	return storedBound(l.iter, key)
+	return l.finder.bound(l.iter, key)
 }
 
 // store passes on the stored form of a change to a long key, piece by piece. The keys must ascend.
@@ -64,7 +65,7 @@ func (l *labeller) store(key []byte, c *Change, apply func(key []byte, piece *Ch
 	if err := l.open(); err != nil {
 		return err
 	}
-	s, err := findSlot(l.iter, key)
+	s, err := l.finder.find(l.iter, key)
 	if err != nil {
 		return err
 	}

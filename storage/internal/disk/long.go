@@ -16,8 +16,9 @@ import (
 //
 // A seek reads one block of each file that it looks into. The pieces keep that block small.
 const (
-	headBytes  = 1 << 10
-	pieceBytes = 64 << 10
+	// headBytes is more than a row that is its own key takes with a usual key before it. Long keys get no help from filters.
+	headBytes  = 5 << 10
+	pieceBytes = 128 << 10
 	// numberBytes is the size of what follows the label.
 	numberBytes = 5
 )

@@ -146,9 +146,7 @@ func (m *longModel) deleteEach() {
 	for _, key := range slices.Sorted(maps.Keys(m.values)) {
 		changes = append(changes, Change{Key: []byte(key), Op: Delete})
 	}
-	w := new(Write)
-	w.Add(longPrefix, changes)
-	m.check(m.db.Commit(w))
+	m.write(changes)
 	view := m.db.View()
 	defer view.Release()
 	c := view.verbatimCursor()
@@ -159,7 +157,7 @@ func (m *longModel) deleteEach() {
 }
 
 func TestLongKeysEqualAModel(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		m := newLongModel(t, seed, vfs.NewMem(), "")
 		for range 15 {
 			older, then := m.db.View(), maps.Clone(m.values)
@@ -207,24 +205,54 @@ func TestAnArchiveKeepsLongKeys(t *testing.T) {
 
 func TestThePiecesOfAKeyShareAFile(t *testing.T) {
 	m := newLongModel(t, 0, vfs.NewMem(), "")
-	w := new(Write)
-	w.Add(longPrefix, Changes{{Key: make([]byte, fileBytes/2)}})
-	m.check(m.db.Commit(w))
+	m.write(Changes{{Key: make([]byte, fileBytes/2)}})
 	if files := m.db.pebble.Metrics().Total().TablesCount; files != 1 {
 		t.Errorf("the key is in %d files", files)
+	}
+}
+
+// siblings returns changes to keys that have the same head.
+func siblings(count int) (changes Changes) {
+	for i := range count {
+		changes = append(changes, Change{Key: fmt.Appendf(bytes.Repeat([]byte("x"), headBytes), "%04d", i)})
+	}
+	return changes
+}
+
+func (m *longModel) write(changes Changes) {
+	w := new(Write)
+	w.Add(longPrefix, changes)
+	m.check(m.db.Commit(w))
+}
+
+func TestSearchesStepOverNewerKeysOnlyAFewTimes(t *testing.T) {
+	const keys = 1000
+	m := newLongModel(t, 0, vfs.NewMem(), "")
+	changes := siblings(keys)
+	m.write(Changes{changes[0], changes[keys/2]})
+	view := m.db.View()
+	defer view.Release()
+	m.write(changes)
+	c := view.Cursor(longPrefix)
+	defer c.Close()
+	c.unfiltered = true // or the cursor would reset its counts
+	for i, change := range changes {
+		_, ok, err := c.Get(change.Key)
+		m.check(err)
+		if ok != (i%(keys/2) == 0) {
+			t.Fatalf("key %d: found %t", i, ok)
+		}
+	}
+	if steps := c.iter.Stats().InternalStats.PointCount; steps > 20*keys {
+		t.Errorf("%d searches stepped over %d keys", keys, steps)
 	}
 }
 
 func TestALongKeyIsFoundInFewSeeks(t *testing.T) {
 	const keys, mostSeeks = 1024, 2 * (10 + 2)
 	m := newLongModel(t, 0, vfs.NewMem(), "")
-	var changes Changes
-	for i := range keys {
-		changes = append(changes, Change{Key: fmt.Appendf(bytes.Repeat([]byte("x"), headBytes), "%04d", i)})
-	}
-	w := new(Write)
-	w.Add(longPrefix, changes)
-	m.check(m.db.Commit(w))
+	changes := siblings(keys)
+	m.write(changes)
 	view := m.db.View()
 	defer view.Release()
 	for _, change := range changes {

@@ -74,10 +74,11 @@ func (d *DB) Discard(span Span) {
 func (d *DB) discardSpills() error {
 	view := d.View()
 	defer view.Release()
-	c := view.Cursor([]byte(spillPrefix))
+	c := view.verbatimCursor() // That process may have been of format 1.
 	defer c.Close()
-	if c.Seek(nil, nil, false) {
-		d.Discard(PrefixSpan([]byte(spillPrefix)))
+	spills := PrefixSpan([]byte(spillPrefix))
+	if c.Seek(spills.Lo, spills.Hi, false) {
+		d.Discard(spills)
 	}
 	return c.Err()
 }

@@ -26,12 +26,18 @@ func (d *DB) LabelLongKeys() error {
 	}
 	var changes Stream = &Changes{{Key: []byte(labelledKey), Value: []byte{1}}}
 	w := &Write{verbatim: true, Sections: []Section{{Open: func() Stream { return changes }}}}
-	if first != nil {
-		from := bytes.Clone(first.Key)
-		labelled := &labelledKeys{whole: &wholeKeys{cursor: setting, from: from}}
-		changes, w.Bytes = Merge(changes, labelled, &wholeKeys{cursor: deleting, from: from}), math.MaxInt64
+	if first == nil {
+		return d.Commit(w)
 	}
-	return d.Commit(w)
+	from := bytes.Clone(headOf(first.Key))
+	labelled := &labelledKeys{whole: &wholeKeys{cursor: setting, from: from}}
+	changes, w.Bytes = Merge(changes, labelled, &wholeKeys{cursor: deleting, from: from}), math.MaxInt64
+	if err := d.Commit(w); err != nil {
+		return err
+	}
+	// Pebble holds the whole keys until they have been compacted away.
+	d.janitor.reclaim(Span{from, PrefixEnd(nil, headOf(labelled.pieces.start))})
+	return nil
 }
 
 // wholeKeys yields a deletion of each long key of format 1, with its value.

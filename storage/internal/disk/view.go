@@ -61,7 +61,8 @@ type Cursor struct {
 	// key and value are the current ones. Those of a long key are put together in joined.
 	key, value, joined []byte
 	// label is the current key's, if that is long.
-	label label
+	label  label
+	finder finder
 	// lo and hi are the bounds of the last Seek, in the stored form, as are those of gap.
 	lo, hi  []byte
 	reverse bool
@@ -87,8 +88,10 @@ func (v *View) Cursor(prefix []byte) *Cursor { return &Cursor{view: v, prefix: p
 
 func (v *View) verbatimCursor() *Cursor { return &Cursor{view: v, verbatim: true} }
 
+// open begins a Get or a Seek. Like Pebble's seeks, it forgets the error of the last.
 func (c *Cursor) open() bool {
-	if c.iter == nil && c.err == nil {
+	c.err = nil
+	if c.iter == nil {
 		c.iter, c.err = c.view.snapshot.NewIter(&pebble.IterOptions{UseL6Filters: !c.unfiltered})
 	}
 	return c.err == nil
@@ -132,7 +135,7 @@ func (c *Cursor) seekExactly() bool {
 }
 
 func (c *Cursor) seekLong() bool {
-	s, err := findSlot(c.iter, c.lo)
+	s, err := c.finder.find(c.iter, c.lo)
 	if s.stored {
 		c.joined, err = s.appendValue(c.joined[:0], c.iter)
 	}
@@ -164,9 +167,9 @@ func (c *Cursor) storeBounds() bool {
 	if c.verbatim || !isLong(c.lo) && !isLong(c.hi) {
 		return true
 	}
-	c.lo, c.err = storedBound(c.iter, c.lo)
+	c.lo, c.err = c.finder.bound(c.iter, c.lo)
 	if c.err == nil {
-		c.hi, c.err = storedBound(c.iter, c.hi)
+		c.hi, c.err = c.finder.bound(c.iter, c.hi)
 	}
 	return c.err == nil && bytes.Compare(c.lo, c.hi) < 0
 }
