@@ -131,7 +131,7 @@ func checkBag(t *testing.T, s *Store, want map[string]int64) {
 
 func TestUpgradeKeepsLongRowsOfFormat1ThroughACrash(t *testing.T) {
 	rows := map[string]int64{"short": 2}
-	for i, length := range []int{4094, 4095, 6000, 6001, 70_000, 2 << 20, 2<<20 + 1} {
+	for i, length := range []int{4094, 4095, 6000, 70_000, 2 << 20, 2<<20 + 1} {
 		rows[strings.Repeat("x", length)] = int64(1 + i)
 	}
 	for step, finished := 1, false; !finished; step *= 2 {

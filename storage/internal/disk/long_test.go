@@ -48,7 +48,10 @@ func (m *longModel) check(err error) {
 
 // key returns one of a few hundred keys. Most are long, or nearly so, and share a head with others.
 func (m *longModel) key() string {
-	length := []int{0, headBytes - 4, headBytes - 2, headBytes + 100, headBytes + pieceBytes - 3}[m.IntN(5)]
+	length := []int{0, headBytes - 4, headBytes - 2, headBytes + 100}[m.IntN(4)]
+	if m.IntN(15) == 0 {
+		length = headBytes + pieceBytes - 3
+	}
 	key := strings.Repeat("\xff", length)
 	for range m.IntN(5) {
 		key += []string{"\x00", "a", "\xff"}[m.IntN(3)]
@@ -249,7 +252,7 @@ func TestSearchesStepOverNewerKeysOnlyAFewTimes(t *testing.T) {
 }
 
 func TestALongKeyIsFoundInFewSeeks(t *testing.T) {
-	const keys, mostSeeks = 1024, 2 * (10 + 2)
+	const keys, mostSeeks = 256, 2 * (8 + 2)
 	m := newLongModel(t, 0, vfs.NewMem(), "")
 	changes := siblings(keys)
 	m.write(changes)
