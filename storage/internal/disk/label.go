@@ -21,7 +21,7 @@ var stride = big.NewInt(1 << 24)
 //
 // The longer neighbour is the more recent. The new label keeps close to it, which leaves room for a long run
 // of ascending or descending keys. Halving the room each time would lengthen the labels by a bit for each key.
-// Keys that close in on one point from both sides still do so.
+// Labels do grow at that rate under keys that close in on one point from both sides.
 func between(lo, hi label) label {
 	width := max(len(lo), len(hi))
 	from, to := bounds(lo, hi, width)

@@ -16,7 +16,8 @@ import (
 //
 // A seek reads one block of each file that it looks into. The pieces keep that block small.
 const (
-	// headBytes is more than a row that is its own key takes with a usual key before it. Long keys get no help from filters.
+	// headBytes is large enough that a row which serves as its own key, of up to 4 KiB, seldom counts as long.
+	// Pebble's filters cannot speed up the search for a long key.
 	headBytes  = 5 << 10
 	pieceBytes = 128 << 10
 	// numberBytes is the size of what follows the label.
