@@ -4,7 +4,6 @@ package maven
 import (
 	"crypto/sha256"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -138,14 +137,3 @@ func (p *Program) Stop() {
 
 // PID returns the id of the process that was last started.
 func (p *Program) PID() int { return p.cmd.Process.Pid }
-
-// FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer l.Close()
-	return l.Addr().String()
-}
