@@ -86,23 +86,23 @@ func TestACursorAtRestKeepsNoOtherPageAlive(t *testing.T) {
 	if testing.Short() {
 		t.Skip("left out of -short: under the race detector, Pebble may put its cache on the heap that this measures")
 	}
-	const limit, rows, keyBytes = 1 << 20, 1000, 30_000
+	const limit, rows, valueBytes = 256 << 20, 1000, 30_000
 	store := must(storage.Open(storage.Options{Dir: t.TempDir(), CacheBytes: limit, SpillBytes: limit, Logger: quiet()}))
 	defer store.Close()
 	table := store.State(1).Ordered(1, 0, nil)
-	for id := range int64(rows) {
-		check(table.Put(append(idKey(id), make([]byte, keyBytes)...), nil))
+	before := heapBytes()
+	for id := range int64(rows + 1) {
+		check(table.Put(idKey(id), make([]byte, valueBytes)))
 	}
 	resting := table.Ascend(idKey(10), nil)
 	resting.Next()
-	before, found := heapBytes(), 0
-	for c := table.Ascend(nil, nil); c.Next(); {
-		found++
+	for id := range int64(rows) {
+		check(table.Delete(idKey(id)))
 	}
-	if grown := heapBytes() - before; grown > 4*limit || found != rows {
-		t.Errorf("the heap grew by %d MiB in a scan of %d keys", grown>>20, found)
+	if kept := heapBytes() - before; kept > rows*valueBytes/4 {
+		t.Errorf("%d MiB of deleted rows are still in memory", kept>>20)
 	}
-	if !resting.Next() || !bytes.HasPrefix(resting.Key(), idKey(11)) {
+	if !resting.Next() || !bytes.Equal(resting.Key(), idKey(rows)) {
 		t.Error("the cursor has lost its place")
 	}
 }
