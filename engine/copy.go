@@ -42,7 +42,7 @@ func (cp *copier) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 			return err
 		}
 		defer scope.Release()
-		cp.tx.read(scope.Snapshot)
+		cp.tx.read(scope)
 		loader, err := dml.NewLoader(scope, statement.Table, statement.Columns, alone)
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ func (cc *cursorCommands) declare(ctx context.Context, c call, d *parser.Declare
 		if err != nil {
 			return err
 		}
-		cc.tx.read(scope.Snapshot)
+		cc.tx.read(scope)
 		portal.Columns = p.columns
 		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return runQuery(ctx, scope, p, out) }, scope.Release)
 	}

@@ -20,7 +20,7 @@ func (q *queryRunner) run(ctx context.Context, c call) (tag string, err error) {
 		return "", err
 	}
 	defer scope.Release()
-	q.tx.read(scope.Snapshot)
+	q.tx.read(scope)
 	c.out.Start(p.columns)
 	return runQuery(ctx, scope, p, c.out)
 }

@@ -41,10 +41,11 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 			Catalog: snapshot.Catalog, Newer: newer, System: s.engine.system,
 			Role: currentRole(s.settings.current), Path: s.settings.current.Path, Database: s.view.activity.client.Database,
 		},
-		Writes:    s.tx.writes,
-		Mark:      s.tx.writes.Mark(),
-		Workspace: &s.tx.workspace,
-		Claim:     &s.tx.claim,
+		SourceEnds: s.tx.sourceEnds(),
+		Writes:     s.tx.writes,
+		Mark:       s.tx.writes.Mark(),
+		Workspace:  &s.tx.workspace,
+		Claim:      &s.tx.claim,
 	}
 	host := &host{session: s.view, scope: scope}
 	scope.Host = host

@@ -6,7 +6,9 @@ import (
 	"errors"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
@@ -55,8 +57,9 @@ type transactionState struct {
 	isolation string
 	now       int64
 
-	// pinned is the epoch of REPEATABLE READ.
+	// pinned is the epoch of REPEATABLE READ, and pinnedEnds is how far that reads the sources that have no view.
 	pinned     *publish.Snapshot
+	pinnedEnds *ingest.Ends
 	writes     *txn.Buffer
 	savepoints []savepoint
 }
@@ -136,7 +139,7 @@ func (t *transaction) end(committed bool) {
 func (t *transaction) unpin() {
 	if t.pinned != nil {
 		t.pinned.Release()
-		t.pinned = nil
+		t.pinned, t.pinnedEnds = nil, nil
 	}
 }
 
@@ -188,6 +191,14 @@ func (t *transaction) snapshot() (*publish.Snapshot, error) {
 	return t.engine.core.Snapshot()
 }
 
+// sourceEnds returns the ends up to which the next statement reads the sources that have no view.
+func (t *transaction) sourceEnds() *ingest.Ends {
+	if t.pinned != nil {
+		return t.pinnedEnds
+	}
+	return new(ingest.Ends)
+}
+
 // newerCatalog returns the newest catalog if the transaction has pinned an older one, and otherwise nil.
 func (t *transaction) newerCatalog() (*catalog.Catalog, error) {
 	if t.pinned == nil {
@@ -200,12 +211,12 @@ func (t *transaction) newerCatalog() (*catalog.Catalog, error) {
 	return c, nil
 }
 
-// read notes that the transaction reads a snapshot, which REPEATABLE READ then keeps.
-func (t *transaction) read(snapshot *publish.Snapshot) {
+// read notes that the transaction reads a scope's snapshot, which REPEATABLE READ then keeps.
+func (t *transaction) read(scope *query.Scope) {
 	t.queried = true
 	if t.pinned == nil && t.isolation == settings.RepeatableRead {
-		snapshot.Retain()
-		t.pinned = snapshot
+		scope.Snapshot.Retain()
+		t.pinned, t.pinnedEnds = scope.Snapshot, scope.SourceEnds
 	}
 }
 

@@ -53,7 +53,7 @@ func (w *writer) write(ctx context.Context, c call) (tag string, err error) {
 		if err := w.tx.writable(string(p.write.Action)); err != nil {
 			return err
 		}
-		w.tx.read(scope.Snapshot)
+		w.tx.read(scope)
 		planned, m.upsert = p, p.write.Conflict != nil
 		return p.write.Run(ctx, scope, alone, &result)
 	}
@@ -90,7 +90,7 @@ func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag 
 			return err
 		}
 		defer scope.Release()
-		w.tx.read(scope.Snapshot)
+		w.tx.read(scope)
 		tables, err := dml.Truncate(ctx, scope, t.Tables, alone && !t.RestartIdentity)
 		if err != nil || !t.RestartIdentity {
 			return err

@@ -261,6 +261,12 @@ func testReadAgain(t *testing.T, u *upstream) {
 	if err != nil || len(lost) > 0 {
 		t.Errorf("nothing has been lost, but Lost gave %v, %v", lost, err)
 	}
+	// A query stops at the zero position if the source's views have had nothing yet.
+	nothing := u.follow(t, connector.ReadOptions{Until: new(connector.Position)})
+	for c := nothing.next(); c != nil; c = nothing.next() {
+		nothing.apply(c, c.Rows.Len())
+	}
+	wantEachOnce(t, nothing.ids, 0)
 }
 
 // The other end hears of what is durable, and not of what has only been taken.

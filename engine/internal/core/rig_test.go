@@ -18,6 +18,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	_ "github.com/weirdb/weir/connector/builtin"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -188,7 +189,9 @@ func (r *rig) read(obj *catalog.Object, columns ...int) (bag, error) {
 		return nil
 	}
 	if obj.Kind == catalog.Source {
-		return rows, r.Sources.Scan(r.t.Context(), snapshot, obj, nil, nil, add)
+		until, err := r.Sources.Limit(r.t.Context(), snapshot, obj, new(ingest.Ends))
+		r.must(err)
+		return rows, r.Sources.Scan(r.t.Context(), obj, until, nil, nil, add)
 	}
 	return rows, snapshot.Scan(r.t.Context(), obj, publish.Read{}, add)
 }

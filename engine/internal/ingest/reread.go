@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -14,15 +15,37 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
-// Scan reads a source again: as far as the views of a snapshot have, or to its present end if it has never run.
-// A batch is valid only during its call. warn, unless nil, is told of messages that are gone or cannot be decoded.
-func (s *Sources) Scan(ctx context.Context, at *publish.Snapshot, obj *catalog.Object, columns []bool, warn func(*sql.Error), yield func(*changelog.Batch) error) (err error) {
-	until := at.Position(obj.ID)
-	if !until.Begun() {
-		if until, err = connector.End(ctx, obj, s.loop.Options.Env()); err != nil {
-			return err
-		}
+// Ends remembers where a statement, or a transaction of REPEATABLE READ, first found the end of each source that nothing follows.
+// The zero value is ready for use, also by several goroutines.
+type Ends struct {
+	mu    sync.Mutex
+	found map[catalog.ID]connector.Position
+}
+
+// Limit returns how far a query reads a source: as far as the views and sinks of a snapshot have, or to its end if it has none.
+func (s *Sources) Limit(ctx context.Context, at *publish.Snapshot, obj *catalog.Object, ends *Ends) (connector.Position, error) {
+	if at.Followed(obj.ID) {
+		return at.Position(obj.ID), nil
 	}
+	ends.mu.Lock()
+	defer ends.mu.Unlock()
+	if end, found := ends.found[obj.ID]; found {
+		return end, nil
+	}
+	end, err := connector.End(ctx, obj, s.loop.Options.Env())
+	if err != nil {
+		return connector.Position{}, err
+	}
+	if ends.found == nil {
+		ends.found = map[catalog.ID]connector.Position{}
+	}
+	ends.found[obj.ID] = end
+	return end, nil
+}
+
+// Scan reads a source again, from its start to a position. A batch is valid only during its call.
+// warn, unless nil, is told of messages that are gone or cannot be decoded.
+func (s *Sources) Scan(ctx context.Context, obj *catalog.Object, until connector.Position, columns []bool, warn func(*sql.Error), yield func(*changelog.Batch) error) error {
 	options := s.ReadOptions(columns)
 	options.Until, options.Wake = &until, nil
 	reader, err := connector.Open(obj, options)

@@ -159,7 +159,7 @@ func (m *Machine) take(e *Entry) error {
 func (m *Machine) takeInput(n *graph.Node, in *Input) {
 	for _, mark := range in.Marks {
 		n.Position.Apply(mark)
-		m.shown.positions = nil
+		m.shown.sources = nil
 	}
 	if slices.Contains(systable.RejectLogs, n.Object) {
 		for i, b := range in.Rows {

@@ -208,7 +208,7 @@ func (a nodes) restartSource(n *graph.Node) {
 	if clock != nil {
 		n.Clock = clock.Rewound()
 	}
-	a.m.shown.positions = nil
+	a.m.shown.sources = nil
 }
 
 // clearRejects forgets the messages that a source has rejected.

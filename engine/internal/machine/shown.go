@@ -1,9 +1,12 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
 )
@@ -16,10 +19,22 @@ type Shown struct {
 	Rows    *storage.Snapshot
 	// Failing has the views with failed rows, and gives the fault of any that is broken.
 	Failing map[catalog.ID]*sql.Error
-	// Positions says how far each source that keeps no rows has been read.
-	Positions map[catalog.ID]connector.Position
+	// Sources describes each source that keeps no rows.
+	Sources map[catalog.ID]SourceProgress
 	// Lags describes the nodes that lag. Their rows and failures are as of the epochs that they have applied.
 	Lags map[catalog.ID]Lag
+}
+
+// SourceProgress is how far a source has been read.
+type SourceProgress struct {
+	Position connector.Position
+	// Followed says that a view or sink in the catalog reads the source, even if it has had nothing yet.
+	Followed bool
+}
+
+func progressOf(source *graph.Node) SourceProgress {
+	inCatalog := func(reader *graph.Node) bool { return reader.Build == nil }
+	return SourceProgress{Position: source.Position.Clone(), Followed: slices.ContainsFunc(source.Readers, inCatalog)}
 }
 
 // A Lag is how far a lagging node has got.
@@ -31,8 +46,8 @@ type Lag struct {
 
 // shownCache holds the maps that snapshots share. A change sets one to nil, and the next snapshot gets a new one.
 type shownCache struct {
-	failing   map[catalog.ID]*sql.Error
-	positions map[catalog.ID]connector.Position
+	failing map[catalog.ID]*sql.Error
+	sources map[catalog.ID]SourceProgress
 }
 
 // Show returns the present state, which may not be durable yet, with a reference to its rows.
@@ -46,15 +61,15 @@ func (m *Machine) Show() Shown {
 			}
 		}
 	}
-	if c.positions == nil {
-		c.positions = map[catalog.ID]connector.Position{}
+	if c.sources == nil {
+		c.sources = map[catalog.ID]SourceProgress{}
 		for _, n := range m.Graph.Sources {
 			if n.Rows == nil {
-				c.positions[n.ID()] = n.Position.Clone()
+				c.sources[n.ID()] = progressOf(n)
 			}
 		}
 	}
-	shown := Shown{Epoch: m.epoch, Now: m.now, Catalog: m.catalog, Rows: m.Store.Latest(), Failing: c.failing, Positions: c.positions}
+	shown := Shown{Epoch: m.epoch, Now: m.now, Catalog: m.catalog, Rows: m.Store.Latest(), Failing: c.failing, Sources: c.sources}
 	shown.Rows.Retain()
 	if lagging := m.Graph.Lagging; len(lagging) > 0 {
 		shown.Lags = make(map[catalog.ID]Lag, len(lagging))

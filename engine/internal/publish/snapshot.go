@@ -20,10 +20,10 @@ type Snapshot struct {
 	Epoch   changelog.Epoch
 	Catalog *catalog.Catalog
 
-	now       int64
-	failing   map[catalog.ID]*sql.Error
-	positions map[catalog.ID]connector.Position
-	lags      map[catalog.ID]machine.Lag
+	now     int64
+	failing map[catalog.ID]*sql.Error
+	sources map[catalog.ID]machine.SourceProgress
+	lags    map[catalog.ID]machine.Lag
 	// rows is nil once the snapshot has been cut off. disk then still has its references to the disk.
 	rows atomic.Pointer[storage.Snapshot]
 	disk storage.Snapshot
@@ -37,7 +37,7 @@ type Snapshot struct {
 
 func newSnapshot(p *Publisher, shown machine.Shown) *Snapshot {
 	s := &Snapshot{
-		Epoch: shown.Epoch, Catalog: shown.Catalog, now: shown.Now, failing: shown.Failing, positions: shown.Positions, lags: shown.Lags,
+		Epoch: shown.Epoch, Catalog: shown.Catalog, now: shown.Now, failing: shown.Failing, sources: shown.Sources, lags: shown.Lags,
 		disk: shown.Rows.Disk(), publisher: p,
 	}
 	s.rows.Store(shown.Rows)
@@ -81,7 +81,10 @@ func (s *Snapshot) Stored() (*storage.Snapshot, error) {
 }
 
 // Position returns how far a source that keeps no rows has been read.
-func (s *Snapshot) Position(source catalog.ID) connector.Position { return s.positions[source] }
+func (s *Snapshot) Position(source catalog.ID) connector.Position { return s.sources[source].Position }
+
+// Followed reports whether a view or sink reads a source that keeps no rows.
+func (s *Snapshot) Followed(source catalog.ID) bool { return s.sources[source].Followed }
 
 // Count returns the number of rows in a stored relation, without waiting for one that lags.
 // It is only an estimate if the relation does, and zero if the snapshot has been cut off.

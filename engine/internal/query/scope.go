@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/system"
@@ -35,6 +36,8 @@ type Scope struct {
 	Names    names.Resolver
 	Env      function.Env
 	Host     Host
+	// SourceEnds stands in for the snapshot where a source has no view.
+	SourceEnds *ingest.Ends
 	// Writes is the transaction's buffer. The statement reads it up to Mark, and so not its own changes.
 	Writes *txn.Buffer
 	Mark   txn.Mark
@@ -60,7 +63,7 @@ func (s *Scope) Refresh() error {
 	snapshot, err := s.Core.Snapshot()
 	if err == nil {
 		s.Snapshot.Release()
-		s.Snapshot, s.Names = snapshot, s.Names.In(snapshot.Catalog)
+		s.Snapshot, s.Names, s.SourceEnds = snapshot, s.Names.In(snapshot.Catalog), new(ingest.Ends)
 	}
 	return err
 }
@@ -166,8 +169,12 @@ func (s *Scope) readStored(ctx context.Context, o *catalog.Object, r incremental
 	for _, c := range extra {
 		read.Columns[c] = true
 	}
-	if o.Kind == catalog.Source {
-		return s.Core.Sources.Scan(ctx, s.Snapshot, o, read.Columns, s.Host.Warn, yield)
+	if o.Kind != catalog.Source {
+		return s.Snapshot.Scan(ctx, o, read, yield)
 	}
-	return s.Snapshot.Scan(ctx, o, read, yield)
+	until, err := s.Core.Sources.Limit(ctx, s.Snapshot, o, s.SourceEnds)
+	if err != nil {
+		return err
+	}
+	return s.Core.Sources.Scan(ctx, o, until, read.Columns, s.Host.Warn, yield)
 }
