@@ -6,6 +6,7 @@ package drivertest
 
 import (
 	"encoding/json"
+	"flag"
 	"maps"
 	"runtime"
 	"slices"
@@ -17,6 +18,8 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
 )
+
+var seed = flag.Uint64("driver-seed", 1, "the seed of the crashes in the suite of drivers")
 
 // A Row is a row of every relation in the suite.
 type Row struct {

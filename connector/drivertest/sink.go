@@ -92,9 +92,7 @@ var newSink = connector.SinkState{Identity: "drivertest"}
 // A sink crashes before and after its commits, with and without the data folder having heard of them. Nothing is lost,
 // and an exact sink neither repeats a row nor shows one early.
 func testSinkCrash(t *testing.T, d Downstream) {
-	seed := rand.Uint64()
-	t.Logf("seed %d", seed)
-	r := rand.New(rand.NewPCG(seed, 0))
+	r := rand.New(rand.NewPCG(*seed, 0))
 	const sessions = 8
 	durable := newSink
 	var made, committed changelog.Epoch

@@ -181,9 +181,7 @@ func testHold(t *testing.T, u *upstream) {
 
 // Whatever is lost in a crash is read again, and nothing else is.
 func testSourceCrash(t *testing.T, u *upstream) {
-	seed := rand.Uint64()
-	t.Logf("seed %d", seed)
-	r := rand.New(rand.NewPCG(seed, 0))
+	r := rand.New(rand.NewPCG(*seed, 0))
 	var checkpoint connector.Position
 	var kept []int64
 	for range 12 {

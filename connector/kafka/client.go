@@ -11,6 +11,7 @@
 //	cursor.go    where a partition is read next, and what a loss does to that
 //	validate.go  whether a leader's log has the records that were read
 //	fetch.go     fetch requests and their answers
+//	outbox.go    from the fetchers to the reader
 //	run.go       answers into messages
 //	monitor.go   the ends and faults of the partitions
 //	sink.go      a sink's messages, which producer.go writes in transactions

@@ -30,10 +30,16 @@ type topic struct {
 	client     *kgo.Client
 }
 
-func newTopic(t *testing.T, partitions int32) *topic {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(2), kfake.SeedTopics(partitions, "t"))
+func newTopic(t *testing.T, partitions int32) *topic { return newTopicOn(t, 2, partitions) }
+
+// newTopicOn returns a topic whose partitions are dealt out to the brokers in turn.
+func newTopicOn(t *testing.T, brokers, partitions int32) *topic {
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(int(brokers)), kfake.SeedTopics(partitions, "t"))
 	must(t, err)
 	t.Cleanup(cluster.Close)
+	for partition := range partitions {
+		must(t, cluster.MoveTopicPartition("t", partition, partition%brokers))
+	}
 	// Large messages compress so well that one fetch has hundreds of megabytes of them.
 	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.DefaultProduceTopic("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.ProducerBatchMaxBytes(11<<20), kgo.MaxBufferedBytes(11<<20), kgo.ProducerLinger(0))

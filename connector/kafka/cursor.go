@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"time"
@@ -118,8 +117,8 @@ func (f *Feed) revalidate(ctx context.Context, l layout, cursors []*cursor) erro
 			}
 		})
 	}
-	// The cursors have moved, so their marks must not be dropped when the session ends.
-	return cmp.Or(f.send(f.open, marks), lost)
+	f.fetched.putMarks(marks)
+	return lost
 }
 
 // validateRange checks that the logs of some cursors still lead to the end of the range, which

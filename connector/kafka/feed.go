@@ -23,8 +23,7 @@ type Feed struct {
 	topic *Topic
 	want  span
 
-	// fetched has room for one response, so that the decoders have work while the next is read.
-	fetched chan []run
+	fetched *outbox
 	// ended and fetched are closed after err is set.
 	ended chan struct{}
 	err   error
@@ -67,7 +66,7 @@ func openFeed(options option.Set, files *os.Root, start *Position, want span) (*
 	}
 	f := &Feed{
 		topic: t, want: want,
-		fetched: make(chan []run, 1), ended: make(chan struct{}), poke: make(chan struct{}, 1),
+		fetched: newOutbox(), ended: make(chan struct{}), poke: make(chan struct{}, 1),
 		topicID: cmp.Or(want.From.TopicID, furthest.TopicID), cursors: map[int32]*cursor{}, fresh: len(want.From.Offsets) == 0,
 	}
 	f.open, f.stop = context.WithCancel(context.Background())
@@ -82,7 +81,7 @@ func openFeed(options option.Set, files *os.Root, start *Position, want span) (*
 	go func() {
 		f.err = f.persist(f.open)
 		close(f.ended)
-		close(f.fetched)
+		f.fetched.close()
 	}()
 	return f, nil
 }
@@ -109,16 +108,15 @@ func (f *Feed) persist(ctx context.Context) error {
 
 // Next implements feed.Feed. It takes from the partitions in turn, so that they move through time together.
 func (f *Feed) Next(ctx context.Context, b *feed.Block) error {
-	for len(f.pending) == 0 {
-		select {
-		case runs, ok := <-f.fetched:
-			if !ok {
-				return f.err
-			}
-			f.pending = runs
-		case <-ctx.Done():
-			return ctx.Err()
+	if len(f.pending) == 0 {
+		runs, err := f.fetched.take(ctx)
+		if err != nil {
+			return err
 		}
+		if runs == nil {
+			return f.err
+		}
+		f.pending = runs
 	}
 	r := f.pending[0]
 	f.pending[0], f.pending = run{}, f.pending[1:]
@@ -204,16 +202,4 @@ func (f *Feed) Close() {
 		<-f.group.ended
 	}
 	f.topic.Close()
-}
-
-func (f *Feed) send(ctx context.Context, runs []run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	select {
-	case f.fetched <- runs:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -147,7 +147,7 @@ func (f *Feed) deliver(ctx context.Context, asked []*cursor, answers map[int32]*
 			runs = append(runs, r)
 		}
 	}
-	if err := f.send(ctx, runs); err != nil {
+	if err := f.fetched.putResponse(ctx, runs); err != nil {
 		return err
 	}
 	for i, c := range asked {

@@ -23,7 +23,7 @@ var errMoved = errors.New("the topic's partitions have changed")
 // session fetches from each leader for as long as a layout holds. The fault of one
 // broker or partition does not end it. It returns nil at the end of the range.
 func (f *Feed) session(ctx context.Context, l layout) (next layout, err error) {
-	if err := f.admit(ctx, l); err != nil {
+	if err := f.admit(l); err != nil {
 		return l, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -101,7 +101,7 @@ func (f *Feed) watchEnds(ctx context.Context, l layout, partitions []int32) {
 }
 
 // admit gives each partition of a layout a cursor, and tells it of its leader.
-func (f *Feed) admit(ctx context.Context, l layout) error {
+func (f *Feed) admit(l layout) error {
 	if err := f.checkIdentity(l); err != nil {
 		return err
 	}
@@ -150,7 +150,8 @@ func (f *Feed) admit(ctx context.Context, l layout) error {
 	for _, c := range within {
 		f.monitor.update(c.partition, func(p *partitionState) { p.finished = c.done() })
 	}
-	return f.send(ctx, marks)
+	f.fetched.putMarks(marks)
+	return nil
 }
 
 // checkIdentity makes sure that a layout is of the topic that was being read.
