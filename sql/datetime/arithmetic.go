@@ -190,6 +190,10 @@ func Fit(w int64, t sql.Type) int64 {
 	if t.Mod == 0 || !IsFinite(w) {
 		return w
 	}
+	// Most values need no rounding. Division by a constant finds the commonest of them far faster than that by the type's unit.
+	if digits, _ := t.TimePrecision(); digits >= 3 && w%1000 == 0 {
+		return w
+	}
 	// A timestamp's halves round away from PostgreSQL's epoch.
 	origin := PostgresEpoch * Day
 	if t.Kind == sql.Time {
