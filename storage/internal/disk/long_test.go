@@ -160,7 +160,7 @@ func (m *longModel) deleteEach() {
 }
 
 func TestLongKeysEqualAModel(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(6) {
 		m := newLongModel(t, seed, vfs.NewMem(), "")
 		for range 15 {
 			older, then := m.db.View(), maps.Clone(m.values)
@@ -252,7 +252,7 @@ func TestSearchesStepOverNewerKeysOnlyAFewTimes(t *testing.T) {
 }
 
 func TestALongKeyIsFoundInFewSeeks(t *testing.T) {
-	const keys, mostSeeks = 256, 2 * (8 + 2)
+	const keys, mostSeeks = 1024, 2 * (10 + 2)
 	m := newLongModel(t, 0, vfs.NewMem(), "")
 	changes := siblings(keys)
 	m.write(changes)
