@@ -70,7 +70,7 @@ func (q *chunkQueue) complete(c *Chunk) {
 	c.ready = true
 	q.bytes += c.size - c.reserved
 	if c.reserved > c.size {
-		signal(q.room)
+		feed.Signal(q.room)
 	}
 }
 
@@ -111,7 +111,7 @@ func (q *chunkQueue) take(maxBytes int) []*Chunk {
 	}
 	clear(q.chunks[:count])
 	q.chunks, q.bytes = q.chunks[count:], q.bytes-bytes
-	signal(q.room)
+	feed.Signal(q.room)
 	return chunks
 }
 
@@ -141,11 +141,4 @@ func (q *chunkQueue) offsets() map[int32]int64 {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return maps.Clone(q.taken)
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

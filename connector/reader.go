@@ -147,7 +147,7 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 }
 
 func (r *Reader) announce() {
-	signal(r.arrival)
+	feed.Signal(r.arrival)
 	if r.wake != nil {
 		r.wake()
 	}

@@ -141,6 +141,14 @@ func (f *follower) flush() {
 	}
 }
 
+// finish applies all that is left of a range.
+func (f *follower) finish() {
+	f.t.Helper()
+	for c := f.next(); c != nil; c = f.next() {
+		f.apply(c, c.Rows.Len())
+	}
+}
+
 // A source gives the rows from before and after it was opened, and knows when it has given all.
 func testFollow(t *testing.T, u *upstream) {
 	u.write(5, "early")
@@ -248,9 +256,7 @@ func testReadAgain(t *testing.T, u *upstream) {
 		return
 	}
 	again := u.follow(t, connector.ReadOptions{Until: &until, BatchRows: 7})
-	for c := again.next(); c != nil; c = again.next() {
-		again.apply(c, c.Rows.Len())
-	}
+	again.finish()
 	wantEachOnce(t, again.ids, 30)
 	if !again.Status().Done || !again.position.Reached(until) || !until.Reached(again.position) {
 		t.Errorf("the second reading ended at %+v, not %+v", again.position, until)
@@ -261,9 +267,7 @@ func testReadAgain(t *testing.T, u *upstream) {
 	}
 	// A query stops at the zero position if the source's views have had nothing yet.
 	nothing := u.follow(t, connector.ReadOptions{Until: new(connector.Position)})
-	for c := nothing.next(); c != nil; c = nothing.next() {
-		nothing.apply(c, c.Rows.Len())
-	}
+	nothing.finish()
 	wantEachOnce(t, nothing.ids, 0)
 }
 

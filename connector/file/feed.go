@@ -230,12 +230,7 @@ func (f *Feed) rescan() (end position, pending bool, err error) {
 	return f.end(), pending, err
 }
 
-func (f *Feed) wake() {
-	select {
-	case f.poke <- struct{}{}:
-	default:
-	}
-}
+func (f *Feed) wake() { feed.Signal(f.poke) }
 
 // Durable implements feed.Feed. Files stay where they are whatever has been read.
 func (*Feed) Durable(feed.Position) {}

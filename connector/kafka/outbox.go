@@ -3,6 +3,8 @@ package kafka
 import (
 	"context"
 	"sync"
+
+	"github.com/weirdb/weir/connector/internal/feed"
 )
 
 // An outbox passes runs from a feed's fetchers to its reader, in the order in which they were put.
@@ -58,10 +60,7 @@ func (o *outbox) change(edit func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	edit()
-	select {
-	case o.news <- struct{}{}:
-	default:
-	}
+	feed.Signal(o.news)
 }
 
 // take waits for the next parcel's runs, for one goroutine at a time. It returns none once the outbox is closed and empty.

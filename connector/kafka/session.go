@@ -75,12 +75,7 @@ func (f *Feed) awaitChange(ctx context.Context, l layout) layout {
 }
 
 // lookAgain has the layout looked at soon.
-func (f *Feed) lookAgain() {
-	select {
-	case f.poke <- struct{}{}:
-	default:
-	}
-}
+func (f *Feed) lookAgain() { feed.Signal(f.poke) }
 
 // watchEnds keeps the ends of one broker's partitions current, also while they are not being fetched.
 func (f *Feed) watchEnds(ctx context.Context, l layout, partitions []int32) {
