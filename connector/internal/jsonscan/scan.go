@@ -32,41 +32,30 @@ func Space(b []byte, i int) int {
 // String scans the string whose opening quote is at i. It is plain if it is
 // ASCII with no escapes, so that the bytes between the quotes are its text.
 func String(b []byte, i int) (end int, plain bool) {
-	i++
-	for ; i+8 <= len(b); i += 8 {
-		// A high bit marks a quote, backslash, control or non-ASCII byte. A borrow
-		// can mark a byte wrongly only after one that is marked rightly.
-		w := binary.LittleEndian.Uint64(b[i : i+8 : i+8])
-		if marks := (w | (w - ' '*ones) | (w ^ '"'*ones - ones) | (w ^ '\\'*ones - ones)) & highs; marks != 0 {
-			i += bits.TrailingZeros64(marks) >> 3
-			if b[i] == '"' {
-				return i + 1, true
-			}
-			break
-		}
+	i = plainEnd(b, i+1)
+	if i < len(b) && b[i] == '"' {
+		return i + 1, true
 	}
-	return stringTail(b, i)
+	return stringTail(b, i), false
 }
 
-func stringTail(b []byte, i int) (end int, plain bool) {
-	plain = true
+// stringTail scans the rest of a string that is not plain.
+func stringTail(b []byte, i int) (end int) {
 	for ; i < len(b); i++ {
 		switch c := b[i]; {
 		case c == '"':
-			return i + 1, plain
+			return i + 1
 		case c == '\\':
 			n := escapeLength(b[i:])
 			if n == 0 {
-				return Invalid, false
+				return Invalid
 			}
-			i, plain = i+n-1, false
+			i += n - 1
 		case c < ' ':
-			return Invalid, false
-		case c >= 0x80:
-			plain = false
+			return Invalid
 		}
 	}
-	return Invalid, false
+	return Invalid
 }
 
 // Natural reads a whole number of one to fifteen digits with no sign. It

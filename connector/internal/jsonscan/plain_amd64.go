@@ -1,0 +1,17 @@
+package jsonscan
+
+// blockBytes is how many bytes plainEndByBlocks examines at once.
+const blockBytes = 32
+
+// plainEnd gives the answer of plainEndByWords. i is at most len(b).
+func plainEnd(b []byte, i int) int {
+	if len(b) < blockBytes {
+		return plainEndByWords(b, i)
+	}
+	return plainEndByBlocks(b, i)
+}
+
+// plainEndByBlocks needs b to hold at least one block. It uses SSE2, which every amd64 processor has.
+//
+//go:noescape
+func plainEndByBlocks(b []byte, i int) int
