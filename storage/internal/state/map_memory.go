@@ -76,19 +76,13 @@ func (m *Map) sweep(s *slab, keepAll bool) {
 	if s == m.loading {
 		m.loading = nil
 	}
-	for offset, r := range s.records() {
-		if r.kind() == dead {
-			continue
-		}
-		hash := hashKey(r.key())
-		at := m.index.locate(hash, s.id, offset)
+	for at, r := range m.indexed(s) {
 		switch {
-		case at == nil:
 		case !r.hasValue() || m.expired(r.key()):
 			m.index.remove(at)
 		// A second chance is a copy, which for a wide record costs as much as reading it again.
 		case keepAll || at.offset&usedBit != 0 && r.size() <= maxSlabBytes:
-			*at = m.placeClean(hash, present, r.key(), r.value())
+			*at = m.placeClean(at.hash, present, r.key(), r.value())
 		default:
 			m.index.remove(at)
 			m.complete = false

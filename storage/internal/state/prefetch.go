@@ -1,6 +1,10 @@
 package state
 
-import "github.com/weirdb/weir/storage/internal/keysort"
+import (
+	"iter"
+
+	"github.com/weirdb/weir/storage/internal/keysort"
+)
 
 // fewMisses is the number of reads below which their order does not matter.
 const fewMisses = 32
@@ -42,6 +46,33 @@ func (m *Map) Warm(n int, key func(i int) []byte) {
 		}
 		for _, s := range found[:hits] {
 			m.warmed += m.slabs[s.slab].data[s.at()+headerBytes-1]
+		}
+	}
+}
+
+// indexed yields the records of a slab that the index points at, with their slots, which the caller may change or remove.
+// Like Warm, it first reads the slots of many records at once.
+func (m *Map) indexed(s *slab) iter.Seq2[*slot, record] {
+	return func(yield func(*slot, record) bool) {
+		var buffer [warmKeys]slot
+		for offset, end := 0, len(s.data); offset < end; {
+			wanted := buffer[:0]
+			for offset < end && len(wanted) < warmKeys {
+				r := record(s.data[offset:])
+				if r.kind() != dead {
+					wanted = append(wanted, slot{hash: hashKey(r.key()), slab: s.id, offset: uint32(offset)})
+				}
+				offset += r.size()
+			}
+			slots, mask := m.index.slots, m.index.mask()
+			for _, w := range wanted {
+				m.warmed += byte(slots[w.hash&mask].hash)
+			}
+			for _, w := range wanted {
+				if at := m.index.locate(w.hash, w.slab, w.at()); at != nil && !yield(at, m.record(w)) {
+					return
+				}
+			}
 		}
 	}
 }
