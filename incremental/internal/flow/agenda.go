@@ -12,23 +12,44 @@ import (
 //
 // State: time, vnode -> entries; and a sorted table of those keys.
 type Agenda struct {
-	instance   *Instance
 	entries    *storage.Bag
 	slots      *storage.Ordered
 	key, bound []byte
-	// taken holds some entries of one slot, each up to its place in ends.
-	taken []byte
-	ends  []int
+	// taken holds some entries of one slot.
+	taken Entries
 	// listed holds, by vnode, recent times that are known to be in slots.
 	listed *[vnodes][4]int64
+}
+
+// Entries are a few kilobytes of an agenda's entries.
+type Entries struct {
+	data []byte
+	// ends holds where each entry ends in data.
+	ends []int
+}
+
+// Len returns the number of entries.
+func (e *Entries) Len() int { return len(e.ends) }
+
+// At returns an entry.
+func (e *Entries) At(i int) []byte {
+	start, end := 0, e.ends[i]
+	if i > 0 {
+		start = e.ends[i-1]
+	}
+	return e.data[start:end:end]
+}
+
+func (e *Entries) add(entry []byte, _ int64) {
+	e.data = append(e.data, entry...)
+	e.ends = append(e.ends, len(e.data))
 }
 
 // Agenda opens an agenda, which takes two table numbers.
 func (in *Instance) Agenda(number int) *Agenda {
 	return &Agenda{
-		instance: in,
-		entries:  in.Bag(number, true),
-		slots:    in.spanning(number+1, func(key []byte) byte { return key[changelog.WordKeySize] }),
+		entries: in.Bag(number, true),
+		slots:   in.spanning(number+1, func(key []byte) byte { return key[changelog.WordKeySize] }),
 	}
 }
 
@@ -55,8 +76,9 @@ func (a *Agenda) Add(time int64, shardKey, entry []byte) error {
 }
 
 // Take visits and removes the entries that are due before the given time,
-// earliest first. visit may add entries that are not.
-func (a *Agenda) Take(before int64, visit func(entry []byte) error) error {
+// earliest first. visit gets several at a time, so that it can prefetch their
+// state, and may add entries that are not due.
+func (a *Agenda) Take(before int64, visit func(*Entries) error) error {
 	a.bound = changelog.AppendWordKey(a.bound[:0], before)
 	slots := a.slots.Ascend(nil, a.bound)
 	for slots.Next() {
@@ -67,25 +89,15 @@ func (a *Agenda) Take(before int64, visit func(entry []byte) error) error {
 	return slots.Err()
 }
 
-func (a *Agenda) takeSlot(key []byte, visit func(entry []byte) error) (err error) {
+func (a *Agenda) takeSlot(key []byte, visit func(*Entries) error) (err error) {
 	for more := true; more; {
-		a.taken, a.ends = a.taken[:0], a.ends[:0]
-		more, err = a.entries.Pop(key, func(entry []byte, _ int64) {
-			a.taken = append(a.taken, entry...)
-			a.ends = append(a.ends, len(a.taken))
-		})
+		a.taken.data, a.taken.ends = a.taken.data[:0], a.taken.ends[:0]
+		more, err = a.entries.Pop(key, a.taken.add)
 		if err != nil {
 			return err
 		}
-		start := 0
-		for _, end := range a.ends {
-			if err := a.instance.Poll(); err != nil {
-				return err
-			}
-			if err := visit(a.taken[start:end:end]); err != nil {
-				return err
-			}
-			start = end
+		if err := visit(&a.taken); err != nil {
+			return err
 		}
 	}
 	place, _ := a.recent(changelog.DecodeWordKey(key), key[changelog.WordKeySize])

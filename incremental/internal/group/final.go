@@ -193,14 +193,32 @@ func (f *final) takeAgenda(out *flow.Output) error {
 	if f.OnClose && f.clock != nil {
 		before = max(before, f.clock.After.Close)
 	}
-	return f.agenda.Take(before, func(entry []byte) error {
-		key, groupRow := keyed.CutField(entry)
+	return f.agenda.Take(before, func(due *flow.Entries) error { return f.settleDue(due, out) })
+}
+
+// settleDue settles groups that have waited on the agenda.
+func (f *final) settleDue(due *flow.Entries, out *flow.Output) error {
+	keyOf := func(i int) []byte {
+		key, _ := keyed.CutField(due.At(i))
+		return key
+	}
+	if err := f.records.Prefetch(due.Len(), keyOf); err != nil {
+		return err
+	}
+	for i := range due.Len() {
+		if err := f.instance.Poll(); err != nil {
+			return err
+		}
+		key, groupRow := keyed.CutField(due.At(i))
 		if err := f.load(key); err != nil {
 			return err
 		}
 		f.record.waiting = false
-		return f.settle(key, groupRow, out)
-	})
+		if err := f.settle(key, groupRow, out); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *final) load(key []byte) error {
