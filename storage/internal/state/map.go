@@ -28,10 +28,10 @@ type Map struct {
 	complete bool
 	// read is set if Get has been called since the last checkpoint settled.
 	read bool
-	// misses counts the reads of the disk since the last Prefetch began.
+	// misses counts the reads of the disk since the last Prefetch of many keys began.
 	misses int
 	wanted []keysort.Item // a buffer
-	// warmed sums what Warm reads, so that the compiler keeps the reads.
+	// warmed sums what Warm and indexed read ahead, so that the compiler keeps the reads.
 	warmed byte
 	// sweptFloor is the floor when expired records were last looked for.
 	sweptFloor []byte

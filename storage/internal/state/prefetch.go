@@ -12,7 +12,7 @@ const fewMisses = 32
 const (
 	// warmSlots is the size of an index from which it and its records outgrow the processor's own cache.
 	warmSlots = 1 << 15
-	// warmKeys is how many keys Warm takes through each of its stages at once.
+	// warmKeys is how many keys Warm and indexed take through each of their stages at once.
 	warmKeys = 256
 )
 
@@ -82,8 +82,12 @@ func (m *Map) indexed(s *slab) iter.Seq2[*slot, record] {
 // block. Unless reads have been missing the cache, it only does what Warm does.
 func (m *Map) Prefetch(n int, key func(i int) []byte) error {
 	m.Warm(n, key)
+	if n < fewMisses {
+		return nil // The count of misses is kept for a call that can use it.
+	}
 	missing := m.misses >= fewMisses
-	if m.misses = 0; !missing || n < fewMisses {
+	m.misses = 0
+	if !missing {
 		return nil
 	}
 	m.wanted = m.wanted[:0]
