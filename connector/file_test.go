@@ -76,6 +76,46 @@ func TestFilesGrowAndAppear(t *testing.T) {
 	}
 }
 
+func TestLineWrittenInPiecesGivesWhatItGivesWhole(t *testing.T) {
+	for _, c := range []struct {
+		pieces []string
+		rows   []string
+		dead   int
+	}{
+		{[]string{"# disabled: ", `{"id":99}` + "\n"}, nil, 1},
+		{[]string{"{\"s\":\"a\tb\",\"child\":", `{"id":99}`, "}\n"}, nil, 1},
+		{[]string{"12", `{"id":99}` + "\r\n"}, nil, 1},
+		{[]string{"\xef", "\xbb", "\xbf", `{"id":1}` + "\n"}, []string{"1"}, 0},
+		{[]string{" ", `{"id":1}`, " ", "\r", "\n"}, []string{"1"}, 0},
+	} {
+		root, obj := folder(t), source("connector", "file", "path", "a.jsonl")
+		appendTo(t, root, "a.jsonl", "")
+		live := follow(t, obj, connector.ReadOptions{Files: root})
+		var rows []string
+		for _, piece := range append(c.pieces, `{"id":2}`+"\n") {
+			appendTo(t, root, "a.jsonl", piece)
+			rows = append(rows, live.flush()...)
+		}
+		later, want := follow(t, obj, connector.ReadOptions{Files: root}), append(c.rows, "2")
+		wantRows(t, rows, want...)
+		wantRows(t, later.flush(), want...)
+		if len(live.dead) != c.dead || len(later.dead) != c.dead {
+			t.Errorf("%q has %d dead letters in pieces, and %d whole", c.pieces, len(live.dead), len(later.dead))
+		}
+	}
+}
+
+func TestRowWhoseLineGoesOnStopsTheSource(t *testing.T) {
+	root := folder(t)
+	appendTo(t, root, "a.jsonl", `{"id":1}`)
+	f := follow(t, source("connector", "file", "path", "a.jsonl"), connector.ReadOptions{Files: root})
+	wantRows(t, f.flush(), "1")
+	appendTo(t, root, "a.jsonl", `{"id":2}`+"\n")
+	rows, err := f.rest()
+	wantRows(t, rows)
+	wantError(t, err, sql.BadCopyFileFormat, "has since gone on at byte 8")
+}
+
 func TestFilesResumeAndReplayExactly(t *testing.T) {
 	for seed := range uint64(20) {
 		r, root := rand.New(rand.NewPCG(seed, 0)), folder(t)

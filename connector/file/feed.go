@@ -40,7 +40,7 @@ type Feed struct {
 	lineBytes int
 	// nextLook is when noteEnd may next look at the files.
 	nextLook time.Time
-	// heading is the open file's header, and body is where its messages begin.
+	// heading is the open file's header, and body is where its messages begin, or go on after a broken line.
 	heading []byte
 	body    int64
 	// cut ends the open file's messages, as in a Framing.

@@ -160,7 +160,7 @@ func (f *Feed) measure(name string, info fs.FileInfo, from int64) (e entry, err 
 	e.ended, e.quoted = e.size-int64(len(tail)), bytes.IndexByte(tail, '\n') >= 0
 	// What is too long is whole, so that reading it reports it.
 	if tail = bytes.TrimPrefix(tail, byteOrderMark); len(bytes.TrimSpace(tail)) > 0 && len(tail) < maxLine {
-		whole := framing.Whole(tail)
+		whole := !bytes.HasPrefix(byteOrderMark, tail) && framing.Whole(tail)
 		if e.pending = whole && f.framing.Guessed && time.Since(e.modified).Abs() < quietTime; !whole || e.pending {
 			e.whole = e.ended
 		}

@@ -130,19 +130,6 @@ func cutShort(s span) error {
 	return feed.Lost("file %q was cut short while it was being read", s.name)
 }
 
-// checkJoin fails if a last line was taken for whole, and has since gone on.
-func (f *Feed) checkJoin(s span, at int64) error {
-	var around [2]byte
-	if !f.framing.Guessed || at <= f.body || at >= s.end.Bytes || f.skipLost {
-		return nil
-	}
-	if _, err := f.open.ReadAt(around[:], at-1); err != nil || bytes.ContainsAny(around[:], "\r\n") {
-		return err
-	}
-	return sql.Errorf(sql.BadCopyFileFormat, "the last line of file %q was read with no newline, and has since gone on at byte %d", s.name, at).
-		WithHint("For files that are written in parts of lines, make the source anew with the option last_line = 'wait'.")
-}
-
 // reread fills b with the messages from one offset up to a mark, which were read before as one block.
 func reread(in connector.Input, from int64, mark feed.Mark, b *feed.Block) (err error) {
 	size := mark.Offset - from

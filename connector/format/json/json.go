@@ -28,7 +28,7 @@ var Format = &format.Format{
 func fit(*decode.Spec) (decode.Syntax, error) {
 	return decode.Syntax{
 		NewParser: func(d *decode.Decoder) decode.Parser { return parser{d} },
-		Framing:   &feed.Framing{Whole: isWhole},
+		Framing:   &feed.Framing{Whole: isWhole, Broken: isBroken},
 	}, nil
 }
 
@@ -36,6 +36,11 @@ func fit(*decode.Spec) (decode.Syntax, error) {
 func isWhole(line []byte) bool {
 	var value json.RawMessage
 	return !errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&value), io.ErrUnexpectedEOF)
+}
+
+// isBroken reports whether a whole line is anything but one object.
+func isBroken(line []byte) bool {
+	return !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) || !json.Valid(line)
 }
 
 // A parser has little to do, since a decoder's records are JSON already.

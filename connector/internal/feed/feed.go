@@ -53,6 +53,8 @@ type Framing struct {
 	Whole func(line []byte) bool
 	// Guessed says that Whole cannot be sure, and so applies only to a file that is not being written.
 	Guessed bool
+	// Broken, which is needed unless Guessed is set, reports whether a whole last line can give no row, however it goes on.
+	Broken func(line []byte) bool
 	// Heading, unless nil, finds the header at a file's start, and the index after it.
 	Heading func(start []byte) (heading []byte, end int, err error)
 	// Under, which comes with Heading, returns the framing of the messages under a header.
