@@ -12,6 +12,7 @@ import (
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/connector/internal/option"
 )
 
@@ -40,7 +41,7 @@ func isWhole(line []byte) bool {
 
 // isBroken reports whether a whole line is anything but one object.
 func isBroken(line []byte) bool {
-	return !bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) || !json.Valid(line)
+	return !jsonscan.IsObject(bytes.TrimSpace(line)) || !json.Valid(line)
 }
 
 // A parser has little to do, since a decoder's records are JSON already.
