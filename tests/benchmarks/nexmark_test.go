@@ -1,15 +1,9 @@
 package benchmarks
 
 import (
-	"bufio"
-	"bytes"
 	"flag"
-	"os"
-	"os/exec"
 	"testing"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirdb/weir/tests/benchmarks/nexmark/duckdb"
 	"github.com/weirdb/weir/tests/benchmarks/nexmark/flink"
@@ -93,16 +87,8 @@ func BenchmarkNexmark(b *testing.B) {
 
 // BenchmarkKafka times queries that read topics which are already full.
 func BenchmarkKafka(b *testing.B) {
-	broker, data := startBroker(b, b.TempDir()), loadEvents(b)
-	warmUp, err := data.WarmUp()
-	check(b, err)
-	for table := range data.Rows {
-		if publish(b, broker, data, table); warmUp.Events < data.Events {
-			publish(b, broker, warmUp, table)
-		}
-	}
-	// Otherwise the kernel would write the broker's log out during the first runs.
-	check(b, exec.CommandContext(b.Context(), "sync").Run())
+	broker := startBroker(b, b.TempDir())
+	publishEvents(b, broker, "auction", "bid")
 	eachQuery(b, "q0,q4,q5", func(r race) {
 		r.onWeir(weir.Job{Broker: broker.Addr, Stored: true}) // for its check
 		for range *repeats {
@@ -112,22 +98,18 @@ func BenchmarkKafka(b *testing.B) {
 	})
 }
 
-// publish deals a table's events, uncompressed, to a topic with a partition for each of Flink's readers.
-func publish(b *testing.B, broker *kafka.Broker, data *workload.Data, table string) {
-	topic := data.Topic(table)
-	broker.CreateTopic(b, topic, flink.Readers)
-	client := broker.Client(b, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerBatchMaxBytes(256<<10))
-	file, err := os.Open(data.File(table))
+// publishEvents fills a topic for each of some tables, and another for its warm-up.
+func publishEvents(b *testing.B, broker *kafka.Broker, tables ...string) {
+	data := loadEvents(b)
+	warmUp, err := data.WarmUp()
 	check(b, err)
-	defer file.Close()
-	lines, outcome := bufio.NewScanner(bufio.NewReaderSize(file, 1<<20)), kgo.AbortingFirstErrPromise(client)
-	for n := int32(0); lines.Scan(); n++ {
-		client.Produce(b.Context(), &kgo.Record{Topic: topic, Partition: n % flink.Readers, Value: bytes.Clone(lines.Bytes())}, outcome.Promise())
+	for _, table := range tables {
+		publish(b, broker, data.File(table), data.Topic(table), flink.Readers, inTurn)
+		if warmUp.Events < data.Events {
+			publish(b, broker, warmUp.File(table), warmUp.Topic(table), flink.Readers, inTurn)
+		}
 	}
-	check(b, lines.Err())
-	check(b, client.Flush(b.Context()))
-	check(b, outcome.Err())
+	syncDisks(b)
 }
 
 // BenchmarkMemory times each query within a gibibyte, beside Flink on RocksDB, whose memory is not limited so.

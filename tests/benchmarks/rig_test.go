@@ -1,7 +1,6 @@
 package benchmarks
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"flag"
@@ -9,25 +8,22 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/weirdb/weir/tests/benchmarks/nexmark/flink"
 	"github.com/weirdb/weir/tests/benchmarks/report"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/maven"
 	"github.com/weirdb/weir/tests/rig/process"
-	"github.com/weirdb/weir/tests/rig/server"
 )
 
 var (
 	out          = flag.String("out", "", "folder of the results (default: weir/results-SIZES under the user's cache folder)")
 	events       = flag.Int("events", 0, "Nexmark events (default 10,000,000, or 200,000 with -short)")
+	cdcEvents    = flag.Int("cdc-events", 0, "Debezium events, over a quarter as many keys (default 2,000,000, or 100,000 with -short)")
 	repeats      = flag.Int("repeats", 0, "timed runs of each case, whose median is reported (default 3, or 1 with -short)")
 	flinkRepeats = flag.Int("flink-repeats", 0, "timed runs of each Nexmark query on Flink (default: as -repeats)")
 	duration     = flag.Duration("duration", 0, "length of a run of pgbench; one of Freshness is three times as long (default 10s, or 2s with -short)")
@@ -55,9 +51,11 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(scratch)
 	*events, *repeats = cmp.Or(*events, sized(10_000_000, 200_000)), cmp.Or(*repeats, sized(3, 1))
 	*flinkRepeats, *duration = cmp.Or(*flinkRepeats, *repeats), cmp.Or(*duration, sized(10*time.Second, 2*time.Second))
+	*cdcEvents = cmp.Or(*cdcEvents, sized(2_000_000, 100_000))
 	// Runs of other sizes would make the summary a mixture.
-	*out = cmp.Or(*out, filepath.Join(cache, "weir", fmt.Sprintf("results-%d-%d-%d-%s", *events, *repeats, *flinkRepeats, *duration)))
-	if *events < 100 || *repeats < 1 || *flinkRepeats < 1 || *duration < time.Second {
+	sizes := fmt.Sprintf("%d-%d-%d-%d-%s", *events, *cdcEvents, *repeats, *flinkRepeats, *duration)
+	*out = cmp.Or(*out, filepath.Join(cache, "weir", "results-"+sizes))
+	if min(*events, *cdcEvents) < 100 || *repeats < 1 || *flinkRepeats < 1 || *duration < time.Second {
 		log.Fatal("expected at least 100 events, 1 repeat and a duration of 1s")
 	}
 	m.Run()
@@ -71,7 +69,7 @@ func sized[T any](full, short T) T {
 	return full
 }
 
-func check(b *testing.B, err error) {
+func check(b testing.TB, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
@@ -130,57 +128,4 @@ func flinkWithKafka(b *testing.B) flink.Driver {
 func startBroker(b *testing.B, dir string) *kafka.Broker {
 	b.Setenv("WEIR_KAFKA", "1")
 	return kafka.RealIn(b, dir, "-Xms1g", "-Xmx1g", "-XX:-UseSerialGC", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:TieredStopAtLevel=4")
-}
-
-// A database is Weir or PostgreSQL, running until its benchmark ends.
-type database struct {
-	b    *testing.B
-	url  string
-	conn *pgx.Conn
-	// process is nil for PostgreSQL.
-	process *process.Server
-}
-
-// startWeir starts a server on an empty data folder, with its defaults but for the given flags.
-func startWeir(b *testing.B, flags ...string) *database {
-	var log bytes.Buffer
-	flags = slices.Concat([]string{"--data", b.TempDir()}, profileFlags(b), flags)
-	p, err := process.Serve(context.WithoutCancel(b.Context()), weirBinary(b), &log, flags...)
-	check(b, err)
-	b.Cleanup(func() {
-		if err := p.Stop(); err != nil || b.Failed() {
-			b.Errorf("the server ended with %v:\n%s", err, &log)
-		}
-	})
-	d := &database{b: b, url: p.URL, process: p}
-	d.conn = d.connect()
-	return d
-}
-
-func (d *database) connect() *pgx.Conn {
-	conn, err := pgx.Connect(d.b.Context(), d.url)
-	check(d.b, err)
-	d.b.Cleanup(func() { _ = conn.Close(context.Background()) }) // the server ends it anyway
-	return conn
-}
-
-func (d *database) query(format string, args ...any) []string {
-	d.b.Helper()
-	rows, err := server.Query(d.b.Context(), d.conn, fmt.Sprintf(format, args...))
-	check(d.b, err)
-	return rows
-}
-
-func (d *database) expect(query string, want ...string) {
-	d.b.Helper()
-	if got := d.query("%s", query); !slices.Equal(got, want) {
-		d.b.Fatalf("wrong result: %s\ngave %q, want %q", query, got, want)
-	}
-}
-
-// cpu returns the processor time that Weir has taken so far.
-func (d *database) cpu() time.Duration {
-	usage, err := d.process.Usage()
-	check(d.b, err)
-	return usage.CPU
 }

@@ -34,7 +34,7 @@ const (
 	// OneWorker is seconds with one worker, and OneCore is that with one core for the whole process.
 	OneWorker Measure = "oneWorker"
 	OneCore   Measure = "oneCore"
-	// BusyCores is how many cores a server with one worker keeps busy.
+	// BusyCores is how many cores the server keeps busy. In Workers it is the server with one worker.
 	BusyCores Measure = "busyCores"
 	// These are milliseconds.
 	P50       Measure = "p50"

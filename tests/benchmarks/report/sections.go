@@ -41,6 +41,7 @@ type verdict struct {
 
 var (
 	eventsRead = column{title: "Events read", figure: median(Events)}
+	busyCores  = column{title: "Cores that it keeps busy", decimals: 1, figure: median(BusyCores)}
 	overWeir   = ratio(Peer, Weir)
 	overView   = ratio(Peer, View)
 )
@@ -62,6 +63,9 @@ var sections = []section{
 	{"Kafka", "Nexmark from Kafka, in events a second", "Query", []column{
 		eventsRead, rate("Weir", Weir), rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
 	}, []target{atLeast("q0, q4 and q5 from Kafka, against Flink", 3, 3, overWeir)}},
+	{"CDC", "Debezium's events into a keyed table and an aggregate, in events a second", "Input", []column{
+		eventsRead, rate("Weir", Weir), busyCores, rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
+	}, []target{atLeast("The CDC load, against Flink", 5, 3, overWeir)}},
 	{"Memory", "Nexmark with `--memory 1GiB`, in events a second", "Query", []column{
 		eventsRead, {title: "Weir's peak, MiB", figure: worst(PeakMiB)}, rate("Weir", Weir),
 		{"Flink on RocksDB", 0, ratio(Events, Peer), "under "}, {"Weir ÷ Flink", 1, overWeir, "over "},
@@ -74,7 +78,7 @@ var sections = []section{
 	}},
 	{"Workers", "Two workers against one, in events a second", "Query", []column{
 		eventsRead, rate("Two workers", Weir), rate("One worker", OneWorker),
-		{title: "Cores that it keeps busy", decimals: 1, figure: median(BusyCores)}, rate("One worker on one core", OneCore),
+		busyCores, rate("One worker on one core", OneCore),
 		times("Two ÷ one", ratio(OneWorker, Weir)), times("Two ÷ one on one core", ratio(OneCore, Weir)),
 	}, []target{
 		atLeast("Two workers against one", 1.6, 4, ratio(OneWorker, Weir)),
