@@ -18,16 +18,24 @@ var options = []string{decode.OptionDatabase, decode.OptionTable}
 // Canal is FORMAT CANAL.
 var Canal = &decode.Envelope{
 	Name: "canal", Only: "json", Options: options, Changes: true, Binlog: true, Ordered: true, TextJSON: true, Binary: "latin1",
-	New: func(d *decode.Decoder) decode.Unwrap { return reader{d}.canal },
+	New: func(d *decode.Decoder) decode.Unwrap { return newReader(d).canal },
 }
 
 // Maxwell is FORMAT MAXWELL.
 var Maxwell = &decode.Envelope{
 	Name: "maxwell", Only: "json", Options: options, Changes: true, Binlog: true, Binary: "base64",
-	New: func(d *decode.Decoder) decode.Unwrap { return reader{d}.maxwell },
+	New: func(d *decode.Decoder) decode.Unwrap { return newReader(d).maxwell },
 }
 
-type reader struct{ *decode.Decoder }
+type reader struct {
+	*decode.Decoder
+	// row is the row of a change, and old what it was before.
+	row, old *decode.Record
+}
+
+func newReader(d *decode.Decoder) reader {
+	return reader{Decoder: d, row: d.NewRecord(), old: d.NewRecord()}
+}
 
 // A binlogEvent holds the members of a Canal or Maxwell message as JSON, nil where absent or null.
 type binlogEvent struct {
@@ -118,9 +126,9 @@ func (d reader) canal(message int32) error {
 			old = olds.Take()
 		}
 		if string(e.kind) == "DELETE" {
-			err = d.Remove(message, e.schema, rows.Take())
+			err = d.Remove(message, e.schema, d.row.Set(rows.Take()))
 		} else {
-			err = d.Change(message, e.schema, old, rows.Take(), string(e.kind) == "UPDATE")
+			err = d.Change(message, e.schema, d.old.Set(old), d.row.Set(rows.Take()), string(e.kind) == "UPDATE")
 		}
 	}
 	return err
@@ -160,9 +168,9 @@ func (d reader) maxwell(message int32) error {
 	}
 	switch string(e.kind) {
 	case "insert", "update", "bootstrap-insert":
-		return d.Change(message, nil, e.old, e.data, string(e.kind) == "update")
+		return d.Change(message, nil, d.old.Set(e.old), d.row.Set(e.data), string(e.kind) == "update")
 	case "delete":
-		return d.Remove(message, nil, e.data)
+		return d.Remove(message, nil, d.row.Set(e.data))
 	}
 	for _, prefix := range []string{"bootstrap-", "table-", "database-", "heartbeat"} {
 		if strings.HasPrefix(string(e.kind), prefix) {

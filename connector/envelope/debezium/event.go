@@ -2,6 +2,7 @@
 //
 // Read it in this order:
 //
+//	scan.go        the *Event of an event
 //	event.go       an event into commands
 //	keychange.go   the two halves of an update of the primary key
 //	mongodb.go     documents in extended JSON
@@ -39,7 +40,9 @@ var Envelope = &decode.Envelope{
 		if options := d.Spec().Options; options[OptionTransactions] != "" {
 			r.collection = cmp.Or(options[optionCollection], d.Spec().Stream)
 		}
-		d.RewriteKey = r.openMongoKey
+		if f := d.Named("_id"); f != nil && f.IsKey() {
+			d.RewriteKey = r.openMongoKey
+		}
 		return r.message
 	},
 }
@@ -47,55 +50,24 @@ var Envelope = &decode.Envelope{
 // A Reader turns events into the commands of one decoder.
 type Reader struct {
 	*decode.Decoder
+	event *Event
 	// ordered says that events are given their places, so that they can be put in order across partitions.
 	ordered bool
 	// collection, if transactions are followed, is the upstream table's name or a name that ends with it.
 	collection string
+	// followed is the last name of a table that was found to be that one.
+	followed string
 	// literal says that the values of a MongoDB document are what they look like, once they are plain JSON.
 	literal *decode.Schema
+	// document is the MongoDB document of a delete.
+	document *decode.Record
 
 	text, name, keyText, mongoJSON []byte // scratch
 }
 
 // NewReader returns a reader of events that come among the messages of another envelope.
-func NewReader(d *decode.Decoder) *Reader { return &Reader{Decoder: d, literal: d.LiteralSchema()} }
-
-// Images returns an event's op, and its rows before and after as JSON. Each is nil if it is absent or null.
-func Images(event []byte) (op, before, after []byte, err error) {
-	e, err := readEvent(event)
-	return e.op, e.before, e.after, err
-}
-
-// members holds the members of a Debezium event as JSON, nil where absent or null.
-type members struct{ op, before, after, source, transaction, update, sent []byte }
-
-func readEvent(b []byte) (e members, err error) {
-	if !jsonscan.IsObject(b) {
-		return e, decode.Explain(b)
-	}
-	w := jsonscan.Walk(b, 0)
-	for w.Next() {
-		switch value := jsonscan.OrNil(w.Take()); string(w.Key) {
-		case `"op"`:
-			e.op = jsonscan.Unquoted(value)
-		case `"before"`:
-			e.before = value
-		case `"after"`:
-			e.after = value
-		case `"source"`:
-			e.source = value
-		case `"transaction"`:
-			e.transaction = value
-		case `"ts_ms"`:
-			e.sent = value
-		case `"updateDescription"`:
-			e.update = value
-		}
-	}
-	if w.At == jsonscan.Invalid || jsonscan.Space(b, w.At) != len(b) {
-		return e, decode.Explain(b)
-	}
-	return e, nil
+func NewReader(d *decode.Decoder) *Reader {
+	return &Reader{Decoder: d, event: NewEvent(d), literal: d.LiteralSchema(), document: d.NewRecord()}
 }
 
 // message decodes a change event or the tombstone after one.
@@ -114,8 +86,8 @@ func (d *Reader) message(message int32) error {
 // Event decodes a change event. Its "before" gives at most a key: the row to
 // retract is the stored one, since events repeat and "before" may be partial.
 func (d *Reader) Event(message int32, s *decode.Schema, value []byte) error {
-	e, err := readEvent(value)
-	if err != nil {
+	e := d.event
+	if err := e.Scan(value); err != nil {
 		return err
 	}
 	if d.ordered {
@@ -123,12 +95,15 @@ func (d *Reader) Event(message int32, s *decode.Schema, value []byte) error {
 			return err
 		}
 	}
-	if d.ChoosesTable() && !d.Wanted(jsonscan.Pluck(e.source, `"db"`), e.table()) {
+	if d.ChoosesTable() && !d.Wanted(e.source.Pluck(sourceDatabase), e.table()) {
 		return nil
 	}
-	d.Writer = decode.Writer{Debezium: true, TextJSON: true, Source: e.source, Connector: jsonscan.Unquoted(jsonscan.Pluck(e.source, `"connector"`)), Snapshot: string(e.op) == "r"}
-	d.AdviseOfDefaults(s)
-	switch string(e.op) {
+	d.Writer = decode.Writer{
+		Debezium: true, TextJSON: true, Snapshot: e.is('r'),
+		Source: e.members.Value(eventSource), Connector: jsonscan.Unquoted(e.source.Pluck(sourceConnector)),
+	}
+	d.AdviseOfDefaults(s, e.source.Find(sourceSnapshot))
+	switch string(e.Op) {
 	case "r", "c", "u":
 		return d.upsertEvent(message, s, e)
 	case "d":
@@ -144,43 +119,36 @@ func (d *Reader) Event(message int32, s *decode.Schema, value []byte) error {
 	case "":
 		return notAnEvent(value)
 	default:
-		return fmt.Errorf(`the op "%s" is not one of Debezium's`, e.op)
+		return fmt.Errorf(`the op "%s" is not one of Debezium's`, e.Op)
 	}
 }
 
-// table returns the name of the event's table or collection.
-func (e members) table() []byte {
-	if table := jsonscan.Pluck(e.source, `"table"`); table != nil {
-		return table
-	}
-	return jsonscan.Pluck(e.source, `"collection"`)
+func (d *Reader) isMongoDB(e *Event) bool {
+	isString := func(row *decode.Record) bool { return row.Text() != nil && row.Text()[0] == '"' }
+	return string(d.Writer.Connector) == "mongodb" || isString(e.After) || isString(e.Before)
 }
 
-func (d *Reader) isMongoDB(e members) bool {
-	return string(d.Writer.Connector) == "mongodb" || (e.after != nil && e.after[0] == '"') || (e.before != nil && e.before[0] == '"')
-}
-
-func (d *Reader) upsertEvent(message int32, s *decode.Schema, e members) (err error) {
+func (d *Reader) upsertEvent(message int32, s *decode.Schema, e *Event) (err error) {
 	var change uint64
-	if string(e.op) == "c" {
-		change = d.keyChange(message, headerOldKey, e.source)
+	if e.is('c') {
+		change = d.keyChange(message, headerOldKey, e.source.Pluck(sourceLSN))
 	}
-	blindUpdate := string(e.op) == "u" && e.before == nil
+	blindUpdate := e.is('u') && e.Before.Text() == nil
 	d.Writer.NoOldRow = blindUpdate || change != 0
 	cells := len(d.Out.Unchanged)
 	switch {
 	case d.isMongoDB(e):
 		err = d.mongoDB(message, e)
-	case e.after == nil:
-		err = fmt.Errorf(`an event with op "%s" has no "after"`, e.op)
+	case e.After.Text() == nil:
+		err = fmt.Errorf(`an event with op "%s" has no "after"`, e.Op)
 	default:
-		err = d.Change(message, s, e.before, e.after, false)
+		err = d.Change(message, s, e.Before, e.After, false)
 	}
 	if err != nil {
 		return err
 	}
 	// Only a change of key makes a create with unchanged values, so it shows even where the headers are lost.
-	if change != 0 || (string(e.op) == "c" && len(d.Out.Unchanged) > cells) {
+	if change != 0 || (e.is('c') && len(d.Out.Unchanged) > cells) {
 		link := d.LastLink()
 		link.Half, link.Change = decode.NewKey, change
 	}
@@ -190,15 +158,15 @@ func (d *Reader) upsertEvent(message int32, s *decode.Schema, e members) (err er
 	return nil
 }
 
-func (d *Reader) deleteEvent(message int32, s *decode.Schema, e members) error {
+func (d *Reader) deleteEvent(message int32, s *decode.Schema, e *Event) error {
 	if d.isMongoDB(e) {
 		return d.mongoDelete(message, e)
 	}
-	if err := d.Remove(message, s, e.before); err != nil {
+	if err := d.Remove(message, s, e.Before); err != nil {
 		return err
 	}
 	link := d.LastLink()
-	link.Half, link.Change = decode.OldKey, d.keyChange(message, headerNewKey, e.source)
+	link.Half, link.Change = decode.OldKey, d.keyChange(message, headerNewKey, e.source.Pluck(sourceLSN))
 	return nil
 }
 

@@ -31,13 +31,13 @@ func (d *Reader) MarkOldKey(message int32) {
 }
 
 // keyChange returns the Change of a Link for a message that has the given header, and else zero.
-// Both halves have the same place in PostgreSQL's log. Where that is not sent, the two keys stand for it.
-func (d *Reader) keyChange(message int32, header string, source []byte) uint64 {
+// Both halves have the same place in PostgreSQL's log, which is lsn. Where that is not sent, the two keys stand for it.
+func (d *Reader) keyChange(message int32, header string, lsn []byte) uint64 {
 	other := d.Header(message, header)
 	if other == nil {
 		return 0
 	}
-	if lsn := jsonscan.Pluck(source, `"lsn"`); lsn != nil {
+	if lsn != nil {
 		return stableHash(lsn) | 1
 	}
 	other, _, _ = d.OpenJSON(other) // A header that cannot be read matches no other half.

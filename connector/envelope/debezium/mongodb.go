@@ -16,27 +16,27 @@ import (
 )
 
 // mongoDB decodes a create, a read or an update of MongoDB's connector, whose documents are strings of extended JSON.
-func (d *Reader) mongoDB(message int32, e members) (err error) {
+func (d *Reader) mongoDB(message int32, e *Event) (err error) {
 	d.Writer.TextJSON = false
-	if e.after == nil {
-		return d.mongoUpdate(message, e.update)
+	if e.After.Text() == nil {
+		return d.mongoUpdate(message, e.members.Value(eventUpdate))
 	}
-	if d.mongoJSON, err = d.appendExtended(d.mongoJSON[:0], e.after); err != nil {
+	if d.mongoJSON, err = d.appendExtended(d.mongoJSON[:0], e.After.Text()); err != nil {
 		return fmt.Errorf(`the member "after": %w`, err)
 	}
 	return d.Store(message, d.literal, d.mongoJSON)
 }
 
 // mongoDelete decodes a delete, which has the document only if the collection keeps pre-images.
-func (d *Reader) mongoDelete(message int32, e members) (err error) {
+func (d *Reader) mongoDelete(message int32, e *Event) (err error) {
 	d.Writer.TextJSON = false
-	if e.before == nil {
+	if e.Before.Text() == nil {
 		return d.Remove(message, nil)
 	}
-	if d.mongoJSON, err = d.appendExtended(d.mongoJSON[:0], e.before); err != nil {
+	if d.mongoJSON, err = d.appendExtended(d.mongoJSON[:0], e.Before.Text()); err != nil {
 		return fmt.Errorf(`the member "before": %w`, err)
 	}
-	return d.Remove(message, d.literal, d.mongoJSON)
+	return d.Remove(message, d.literal, d.document.Set(d.mongoJSON))
 }
 
 var errPartOfField = errors.New("the update does not have the whole new value: give Debezium capture.mode=change_streams_update_full")
@@ -79,11 +79,8 @@ func (d *Reader) mongoUpdate(message int32, description []byte) (err error) {
 	return d.Patch(message, d.literal, d.mongoJSON, removed)
 }
 
-// openMongoKey turns {"id": "EXTENDED JSON"} into an object with the member _id, if that is a key column.
+// openMongoKey turns {"id": "EXTENDED JSON"} into an object with the member _id, for a relation that has that in its key.
 func (d *Reader) openMongoKey(key []byte, s *decode.Schema) ([]byte, *decode.Schema) {
-	if f := d.Named("_id"); f == nil || !f.IsKey() {
-		return key, s
-	}
 	id := jsonscan.Pluck(key, `"id"`)
 	if id == nil || jsonscan.Pluck(key, `"_id"`) != nil {
 		return key, s

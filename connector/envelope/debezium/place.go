@@ -19,41 +19,44 @@ func (d *Reader) placeTombstone() {
 }
 
 // place completes the Event of the message being decoded.
-func (d *Reader) place(e members) error {
+func (d *Reader) place(e *Event) error {
 	event := d.LastEvent()
-	if event == nil || len(e.op) == 0 {
+	if event == nil || len(e.Op) == 0 {
 		return nil
 	}
-	var s source
-	s.read(e.source)
-	if string(e.op) == "m" || !d.Wanted(s.db, s.table) {
+	s := e.source
+	if e.is('m') || (d.ChoosesTable() && !d.Wanted(s.text(sourceDatabase), s.table())) {
 		event.Kind = decode.ForeignEvent
 		return nil
 	}
 	event.Kind = decode.RowEvent
-	if string(e.op) == "t" {
+	if e.is('t') {
 		event.Kind = decode.TruncateEvent
 	}
-	event.Place.Sent, event.Place.Written = int64(jsonscan.WholeNumber(e.sent)), max(0, event.Timestamp)
-	s.locate(event, string(e.op) == "r")
-	d.placeInWAL(event, &s, string(e.op) == "r")
-	if d.collection == "" || e.transaction == nil {
+	event.Place.Sent, event.Place.Written = e.sent(), max(0, event.Timestamp)
+	s.locate(event, e.is('r'))
+	d.placeInWAL(event, s, e.is('r'))
+	if d.collection == "" || e.members.Value(eventTransaction) == nil {
 		return nil
 	}
-	if err := d.checkCollection(&s); err != nil {
+	if err := d.checkCollection(s); err != nil {
 		return err
 	}
 	return d.placeInTransaction(e, event)
 }
 
 // checkCollection refuses an event that the ENDs would not be seen to count.
-func (d *Reader) checkCollection(s *source) error {
-	owner := s.schema
+func (d *Reader) checkCollection(s source) error {
+	owner, table := s.text(sourceSchema), s.table()
 	if len(owner) == 0 {
-		owner = s.db
+		owner = s.text(sourceDatabase)
 	}
-	d.name = append(append(append(d.name[:0], owner...), '.'), s.table...)
-	if len(s.table) == 0 || endsWithName(d.collection, d.name) {
+	d.name = append(append(append(d.name[:0], owner...), '.'), table...)
+	if len(table) == 0 || string(d.name) == d.followed {
+		return nil
+	}
+	if endsWithName(d.collection, d.name) {
+		d.followed = string(d.name)
 		return nil
 	}
 	// A name may have escapes.
@@ -64,8 +67,8 @@ func (d *Reader) checkCollection(s *source) error {
 	return fmt.Errorf("the event is of table %q, which the topic's name does not end with: name it in the option %s", d.name, optionCollection)
 }
 
-func (d *Reader) placeInTransaction(e members, event *decode.Event) error {
-	order, id := jsonscan.WholeNumber(jsonscan.Pluck(e.transaction, `"data_collection_order"`)), jsonscan.Pluck(e.transaction, `"id"`)
+func (d *Reader) placeInTransaction(e *Event, event *decode.Event) error {
+	order, id := jsonscan.WholeNumber(e.transaction.Pluck(transactionOrder)), e.transaction.Pluck(transactionID)
 	if order == 0 || id == nil {
 		return errors.New(`the event's "transaction" has no id or data_collection_order`)
 	}
@@ -79,8 +82,8 @@ func (d *Reader) placeInTransaction(e members, event *decode.Event) error {
 	event.Transaction, event.Order = TransactionKey(id), int64(order)
 	key := d.Block.Meta[len(d.Out.Events)-1].Key
 	event.Identity = maphash.Comparable(transactionSeed, identity{
-		position: event.Place.Position, op: e.op[0], key: maphash.Bytes(transactionSeed, key),
-		before: maphash.Bytes(transactionSeed, e.before), after: maphash.Bytes(transactionSeed, e.after),
+		position: event.Place.Position, op: e.Op[0], key: maphash.Bytes(transactionSeed, key),
+		before: maphash.Bytes(transactionSeed, e.Before.Text()), after: maphash.Bytes(transactionSeed, e.After.Text()),
 	})
 	return nil
 }
@@ -112,8 +115,8 @@ func SplitTransactionID(id []byte) (shared []byte, lsn uint64) {
 }
 
 // placeInWAL adds the WALPlace of an event that has been located, if it is a change of PostgreSQL's.
-func (d *Reader) placeInWAL(event *decode.Event, s *source, read bool) {
-	if read || s.lsn == nil || s.commitLSN != nil || !event.Place.Positioned() {
+func (d *Reader) placeInWAL(event *decode.Event, s source, read bool) {
+	if read || !s.has(sourceLSN) || s.has(sourceCommitLSN) || !event.Place.Positioned() {
 		return
 	}
 	d.Out.WALPlaces = append(d.Out.WALPlaces, decode.WALPlace{

@@ -8,74 +8,59 @@ import (
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
 
-// A source holds the members of a Debezium event's "source" without their quotes, nil where absent or null.
-type source struct {
-	db, schema, table, snapshot, time []byte
-	name, version                     []byte
-	lsn, sequence                     []byte // PostgreSQL
-	file, pos, row, server            []byte // MySQL and MariaDB
-	commitLSN, changeLSN              []byte // SQL Server and Db2
-	scn, commitSCN                    []byte // Oracle
-	ord                               []byte // MongoDB
+// The members of an event's "source".
+const (
+	sourceDatabase = iota
+	sourceSchema
+	sourceTable
+	sourceCollection
+	sourceSnapshot
+	sourceTime
+	sourceName
+	sourceVersion
+	sourceConnector
+	sourceLSN // PostgreSQL
+	sourceSequence
+	sourceFile // MySQL and MariaDB
+	sourcePosition
+	sourceRow
+	sourceServer
+	sourceCommitLSN // SQL Server and Db2
+	sourceChangeLSN
+	sourceSCN // Oracle
+	sourceCommitSCN
+	sourceOrdinal // MongoDB
+)
+
+var sourceNames = []string{
+	sourceDatabase: `"db"`, sourceSchema: `"schema"`, sourceTable: `"table"`, sourceCollection: `"collection"`,
+	sourceSnapshot: `"snapshot"`, sourceTime: `"ts_ms"`, sourceName: `"name"`, sourceVersion: `"version"`, sourceConnector: `"connector"`,
+	sourceLSN: `"lsn"`, sourceSequence: `"sequence"`,
+	sourceFile: `"file"`, sourcePosition: `"pos"`, sourceRow: `"row"`, sourceServer: `"server_id"`,
+	sourceCommitLSN: `"commit_lsn"`, sourceChangeLSN: `"change_lsn"`,
+	sourceSCN: `"scn"`, sourceCommitSCN: `"commit_scn"`, sourceOrdinal: `"ord"`,
 }
 
-func (s *source) read(object []byte) {
-	if !jsonscan.IsObject(object) {
-		return
-	}
-	for w := jsonscan.Walk(object, 0); w.Next(); {
-		value := w.Take()
-		if member := s.member(w.Key); member != nil {
-			*member = jsonscan.Unquoted(jsonscan.OrNil(value))
-		}
-	}
-}
+// A source is the member of that name in an event.
+type source struct{ *jsonscan.Picker }
 
-func (s *source) member(name []byte) *[]byte {
-	switch string(name) {
-	case `"db"`:
-		return &s.db
-	case `"schema"`:
-		return &s.schema
-	case `"table"`, `"collection"`:
-		return &s.table
-	case `"snapshot"`:
-		return &s.snapshot
-	case `"name"`:
-		return &s.name
-	case `"version"`:
-		return &s.version
-	case `"ts_ms"`:
-		return &s.time
-	case `"lsn"`:
-		return &s.lsn
-	case `"sequence"`:
-		return &s.sequence
-	case `"file"`:
-		return &s.file
-	case `"pos"`:
-		return &s.pos
-	case `"row"`:
-		return &s.row
-	case `"server_id"`:
-		return &s.server
-	case `"commit_lsn"`:
-		return &s.commitLSN
-	case `"change_lsn"`:
-		return &s.changeLSN
-	case `"scn"`:
-		return &s.scn
-	case `"commit_scn"`:
-		return &s.commitSCN
-	case `"ord"`:
-		return &s.ord
+// has reports whether a member is there, and not null.
+func (s source) has(name int) bool { return s.Value(name) != nil }
+
+// text returns a member without its quotes, or nil if it is absent or null.
+func (s source) text(name int) []byte { return jsonscan.Unquoted(s.Value(name)) }
+
+// table returns the name of the table or the collection, whichever comes last.
+func (s source) table() []byte {
+	if s.At(sourceCollection) > s.At(sourceTable) {
+		return s.text(sourceCollection)
 	}
-	return nil
+	return s.text(sourceTable)
 }
 
 // origin returns a checksum of the connector's and the table's names. It is never zero.
-func (s *source) origin() (sum uint32) {
-	for _, name := range [...][]byte{s.name, s.db, s.schema, s.table} {
+func (s source) origin() (sum uint32) {
+	for _, name := range [...][]byte{s.text(sourceName), s.text(sourceDatabase), s.text(sourceSchema), s.table()} {
 		for _, c := range name {
 			sum = 31*sum + uint32(c)
 		}
@@ -89,42 +74,43 @@ var snapshotMarkers = map[string]decode.SnapshotMarker{
 }
 
 // locate fills in an event's place. read says that its row was read from the table and not from the log.
-func (s *source) locate(event *decode.Event, read bool) {
+func (s source) locate(event *decode.Event, read bool) {
 	place := &event.Place
 	event.Origin = s.origin()
-	place.Changed = int64(jsonscan.WholeNumber(s.time))
-	if string(s.snapshot) == "incremental" {
+	place.Changed = int64(s.Number(sourceTime))
+	if string(s.text(sourceSnapshot)) == "incremental" {
 		return // Such a row is newer than the position that it comes with.
 	}
 	// A snapshot that a signal asks for keeps the position of the stream. One that the connector starts with has a fresh one.
 	streaming := false
 	switch {
-	case s.commitLSN != nil:
-		place.Position[0], place.Position[1] = hexadecimal(s.commitLSN)
-		place.Position[2], place.Position[3] = hexadecimal(s.changeLSN)
-		streaming = s.changeLSN != nil
+	case s.has(sourceCommitLSN):
+		place.Position[0], place.Position[1] = hexadecimal(s.text(sourceCommitLSN))
+		place.Position[2], place.Position[3] = hexadecimal(s.text(sourceChangeLSN))
+		streaming = s.has(sourceChangeLSN)
 		if read && !streaming {
 			place.Position[2] = math.MaxUint64 // The snapshot has all of that commit.
 		}
-	case s.lsn != nil:
+	case s.has(sourceLSN):
 		// The sequence is the text of a JSON array: the last commit's lsn or null, and the event's.
-		previous, _, _ := bytes.Cut(s.sequence, []byte(","))
-		place.Position[0], event.Committed = jsonscan.WholeNumber(s.lsn), jsonscan.WholeNumber(bytes.Trim(previous, `[\" `))
+		previous, _, _ := bytes.Cut(s.text(sourceSequence), []byte(","))
+		place.Position[0], event.Committed = s.Number(sourceLSN), jsonscan.WholeNumber(bytes.Trim(previous, `[\" `))
 		streaming = event.Committed != 0
-		event.AfterSnapshot = s.sequence != nil && !streaming && !read
-	case s.file != nil:
-		number := s.file[bytes.LastIndexByte(s.file, '.')+1:]
-		place.Position, place.Server = [4]uint64{jsonscan.WholeNumber(number), jsonscan.WholeNumber(s.pos), jsonscan.WholeNumber(s.row)}, uint32(jsonscan.WholeNumber(s.server))
+		event.AfterSnapshot = s.has(sourceSequence) && !streaming && !read
+	case s.has(sourceFile):
+		file := s.text(sourceFile)
+		number := file[bytes.LastIndexByte(file, '.')+1:]
+		place.Position, place.Server = [4]uint64{jsonscan.WholeNumber(number), s.Number(sourcePosition), s.Number(sourceRow)}, uint32(s.Number(sourceServer))
 		streaming = place.Server != 0
-	case s.scn != nil:
-		place.Position[0], event.Committed, event.MaybePartial = jsonscan.WholeNumber(s.scn), jsonscan.WholeNumber(s.commitSCN), true
-	case s.ord != nil && !read:
-		place.Position = [4]uint64{uint64(place.Changed / 1000), jsonscan.WholeNumber(s.ord)}
+	case s.has(sourceSCN):
+		place.Position[0], event.Committed, event.MaybePartial = s.Number(sourceSCN), s.Number(sourceCommitSCN), true
+	case s.has(sourceOrdinal) && !read:
+		place.Position = [4]uint64{uint64(place.Changed / 1000), s.Number(sourceOrdinal)}
 	}
 	if read && !streaming && place.Positioned() {
-		place.Snapshot, event.Marker = true, snapshotMarkers[string(s.snapshot)]
+		place.Snapshot, event.Marker = true, snapshotMarkers[string(s.text(sourceSnapshot))]
 		// Before 2.0, Debezium does not mark where a table's rows begin and end.
-		event.MaybePartial = event.MaybePartial || bytes.HasPrefix(s.version, []byte("1."))
+		event.MaybePartial = event.MaybePartial || bytes.HasPrefix(s.text(sourceVersion), []byte("1."))
 	}
 }
 

@@ -14,19 +14,20 @@ import (
 var Envelope = &decode.Envelope{
 	Name: "changelog", Only: "json", Multiset: true,
 	New: func(d *decode.Decoder) decode.Unwrap {
-		return func(message int32) error { return unwrap(d, message) }
+		e := debezium.NewEvent(d)
+		return func(message int32) error { return unwrap(d, e, message) }
 	},
 }
 
-func unwrap(d *decode.Decoder, message int32) error {
-	op, before, after, err := debezium.Images(d.Block.Messages[message].Value)
+func unwrap(d *decode.Decoder, e *debezium.Event, message int32) error {
+	err := e.Scan(d.Block.Messages[message].Value)
 	switch {
 	case err != nil:
 		return err
-	case string(op) == "c" && after != nil:
-		return d.AddCommand(message, feed.Upsert, after)
-	case string(op) == "d" && before != nil:
-		return d.AddCommand(message, feed.Delete, before)
+	case string(e.Op) == "c" && e.After.Text() != nil:
+		return d.AddCommand(message, feed.Upsert, e.After)
+	case string(e.Op) == "d" && e.Before.Text() != nil:
+		return d.AddCommand(message, feed.Delete, e.Before)
 	default:
 		return errors.New("the message is not a change that Flink wrote")
 	}

@@ -15,7 +15,7 @@ var Envelope = &decode.Envelope{
 	Name: "upsert", Changes: true, KeyedMessages: true,
 	Options: []string{decode.OptionDecimals, decode.OptionPlaceholder},
 	New: func(d *decode.Decoder) decode.Unwrap {
-		r := &reader{Decoder: d, events: debezium.NewReader(d)}
+		r := &reader{Decoder: d, events: debezium.NewReader(d), deleted: d.NewRecord()}
 		return r.message
 	},
 }
@@ -23,6 +23,8 @@ var Envelope = &decode.Envelope{
 type reader struct {
 	*decode.Decoder
 	events *debezium.Reader
+	// deleted is the row of a delete that has been flattened.
+	deleted *decode.Record
 }
 
 // message decodes a message that is a key's new row, or its tombstone.
@@ -60,7 +62,7 @@ func (d *reader) message(message int32) error {
 }
 
 func (d *reader) removeFlattened(message int32, s *decode.Schema, value []byte) error {
-	if err := d.Remove(message, s, value); err != nil {
+	if err := d.Remove(message, s, d.deleted.Set(value)); err != nil {
 		return err
 	}
 	// The tombstone that may follow a rewritten delete has the same headers, and finds no row.

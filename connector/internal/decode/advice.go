@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/weirdb/weir/connector/internal/jsonscan"
 )
 
 // A setting is one of Debezium's or PostgreSQL's under which values are lost before they reach the topic.
@@ -67,11 +65,12 @@ func (d *Decoder) noteAbsent() {
 
 // AdviseOfDefaults tells if Kafka Connect's converter writes a column's default in place of NULL.
 // Outside a snapshot Debezium leaves source.snapshot null, and such a converter writes "false" there too.
-func (d *Decoder) AdviseOfDefaults(s *Schema) {
+// snapshot is that member of the event, as it is written.
+func (d *Decoder) AdviseOfDefaults(s *Schema, snapshot []byte) {
 	if s == nil || s.defaulted == nil || d.Writer.Snapshot || d.spec.advice.given[nullsAsDefaults].Load() {
 		return
 	}
-	if string(jsonscan.Find(d.Writer.Source, `"snapshot"`)) == "null" {
+	if string(snapshot) == "null" {
 		return
 	}
 	d.advise(nullsAsDefaults, s.defaulted, "NULL in column %q arrives as its default: give Kafka Connect "+d.spec.Format.KeepNulls)

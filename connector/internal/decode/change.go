@@ -12,14 +12,14 @@ import (
 
 // AddRecord adds the row that a record is.
 func (d *Decoder) AddRecord(message int32, s *Schema, record []byte) error {
-	if err := d.readRow(s, record); err != nil {
+	if err := d.readRow(s, d.record.Set(record)); err != nil {
 		return err
 	}
 	return d.EndRow(message)
 }
 
 // AddCommand adds a command whose row is a whole record, whatever the message's key.
-func (d *Decoder) AddCommand(message int32, command feed.Command, record []byte) error {
+func (d *Decoder) AddCommand(message int32, command feed.Command, record *Record) error {
 	d.BeginRow()
 	if err := d.document(record); err != nil {
 		return err
@@ -32,7 +32,7 @@ func (d *Decoder) AddCommand(message int32, command feed.Command, record []byte)
 func (d *Decoder) Patch(message int32, s *Schema, record []byte, removed []*Field) error {
 	d.use(s)
 	d.BeginRow()
-	if err := d.document(record); err != nil {
+	if err := d.document(d.record.Set(record)); err != nil {
 		return err
 	}
 	for _, f := range removed {
@@ -49,10 +49,10 @@ func (d *Decoder) Patch(message int32, s *Schema, record []byte, removed []*Fiel
 }
 
 // readRow begins a row with an object's members, of which one at least must be a column.
-func (d *Decoder) readRow(s *Schema, object []byte) error {
+func (d *Decoder) readRow(s *Schema, object *Record) error {
 	d.use(s)
 	d.BeginRow()
-	d.rowBytes = len(object)
+	d.rowBytes = len(object.text)
 	if err := d.document(object); err != nil {
 		return err
 	}
@@ -64,12 +64,12 @@ func (d *Decoder) readRow(s *Schema, object []byte) error {
 			return nil
 		}
 	}
-	return d.nothingMatches(object)
+	return d.nothingMatches(object.text)
 }
 
 // Store adds an Upsert of an object's row.
 func (d *Decoder) Store(message int32, s *Schema, object []byte) error {
-	if err := d.readRow(s, object); err != nil {
+	if err := d.readRow(s, d.record.Set(object)); err != nil {
 		return err
 	}
 	return d.endUpsert(message)
@@ -98,7 +98,7 @@ func (d *Decoder) isForeign(key Key) bool {
 }
 
 // Remove adds a Delete of the key that the objects give, the first to have a column winning, or else the message's key.
-func (d *Decoder) Remove(message int32, s *Schema, objects ...[]byte) error {
+func (d *Decoder) Remove(message int32, s *Schema, objects ...*Record) error {
 	rows := len(d.origins)
 	d.beginBlank(func(f *Field) bool { return !f.key })
 	key := d.OpenKey(message)
@@ -162,8 +162,8 @@ func (d *Decoder) beginBlank(chosen func(*Field) bool) {
 }
 
 // overlay fills from an object, if there is one, the fields that have no value yet.
-func (d *Decoder) overlay(object []byte) error {
-	if object == nil {
+func (d *Decoder) overlay(object *Record) error {
+	if object.text == nil {
 		return nil
 	}
 	d.overlaying = true
@@ -202,7 +202,7 @@ func (d *Decoder) missingKey() *Field {
 
 // Change adds an Upsert of row, after a Delete if old shows that the row had another key.
 // With partial, the row may leave out the columns that have not changed.
-func (d *Decoder) Change(message int32, s *Schema, old, row []byte, partial bool) error {
+func (d *Decoder) Change(message int32, s *Schema, old, row *Record, partial bool) error {
 	rekeyed := d.rekeyed(old, row)
 	if rekeyed {
 		if err := d.Remove(message, s, old, row); err != nil {
@@ -213,7 +213,7 @@ func (d *Decoder) Change(message int32, s *Schema, old, row []byte, partial bool
 		return err
 	}
 	if partial {
-		d.keepUnsent(old)
+		d.keepUnsent(old.text)
 	} else if d.Writer.Connector != nil {
 		d.noteAbsent()
 	}
@@ -226,22 +226,35 @@ func (d *Decoder) Change(message int32, s *Schema, old, row []byte, partial bool
 	return nil
 }
 
-func (d *Decoder) rekeyed(old, row []byte) bool {
-	if !jsonscan.IsObject(old) {
+func (d *Decoder) rekeyed(old, row *Record) bool {
+	if !jsonscan.IsObject(old.text) || !jsonscan.IsObject(row.text) {
 		return false
 	}
-	for w := jsonscan.Walk(old, 0); w.Next(); {
-		was := w.Take()
-		f, _ := d.find(jsonscan.Unquoted(w.Key))
-		// Debezium sends null for what it does not know of the old row.
-		if f == nil || !f.key || (f.notNull && jsonscan.OrNil(was) == nil) || d.isPlaceholder(was) {
-			continue
-		}
-		if now := jsonscan.Find(row, string(w.Key)); now != nil && !bytes.Equal(was, now) && !d.isPlaceholder(now) {
-			return true
+	old.scan()
+	row.scan()
+	for members := range old.shape.Runs {
+		for i := range members {
+			if m := &members[i]; m.Tag != 0 && d.changesKey(m.Tag, old.shape.Text()[m.Start:m.End], row) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+// changesKey reports whether a member of the old row is of the key, and has another value in the new row.
+func (d *Decoder) changesKey(tag int, was []byte, row *Record) bool {
+	f, _ := d.fieldOf(tag)
+	if !f.key {
+		return false
+	}
+	now := row.shape.First(tag)
+	if now == nil || bytes.Equal(was, now) {
+		return false
+	}
+	// Debezium sends null for what it does not know of the old row.
+	unknown := f.notNull && jsonscan.OrNil(was) == nil
+	return !unknown && !d.isPlaceholder(was) && !d.isPlaceholder(now)
 }
 
 // ChoosesTable reports whether the options choose one upstream table or database among those of the messages.

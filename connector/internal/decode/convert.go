@@ -34,7 +34,7 @@ func (d *Decoder) convert(v *sql.Vector, raw []byte, m Meaning) error {
 	case c == '{' && d.isVariableDecimal(t, raw, m):
 		return d.variableDecimal(v, raw)
 	case isString(t) && c <= '9' && m.unit != 0 && d.Writer.Debezium:
-		return d.countAsText(v, raw, m)
+		return d.countAsText(v, countOf(raw), m)
 	case isJSON(t), isString(t):
 		return d.parse(v, raw)
 	case t.Array:
@@ -157,9 +157,9 @@ func (d *Decoder) number(v *sql.Vector, raw []byte, m Meaning) error {
 	case sql.Numeric, sql.Float4, sql.Float8, sql.Bool:
 		return codec.ParseInto(v, raw, nil)
 	case sql.Timestamp, sql.Timestamptz, sql.Date:
-		return d.instant(v, raw, m)
+		return d.instant(v, countOf(raw), m)
 	case sql.Time, sql.Interval:
-		return d.duration(v, raw, m)
+		return d.duration(v, countOf(raw), m)
 	default:
 		return mismatch(v.Type, raw)
 	}

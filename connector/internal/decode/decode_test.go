@@ -3,7 +3,9 @@ package decode_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -201,17 +203,59 @@ func TestDecodingDoesNotAllocate(t *testing.T) {
 }
 
 func BenchmarkBids(b *testing.B) {
+	benchmarkBlocks(b, newDecoder(b, bidRelation, []bool{true, true, true, false, false, true, true}), bids)
+}
+
+// BenchmarkSparseBids reads objects that each leave out other members, so that few have the shape of the one before.
+func BenchmarkSparseBids(b *testing.B) {
+	benchmarkBlocks(b, newDecoder(b, bidRelation, nil), func(r *rand.Rand) *feed.Block {
+		block := bids(r)
+		for i, m := range block.Messages {
+			members := strings.Split(string(m.Value), ",")
+			gone := 1 + r.IntN(len(members)-2)
+			block.Messages[i].Value = []byte(strings.Join(slices.Delete(members, gone, gone+1), ","))
+		}
+		return block
+	})
+}
+
+// benchmarkBlocks reports the processor time of a row, on which other programs have less effect than on the elapsed time.
+func benchmarkBlocks(b *testing.B, d *decode.Decoder, generate func(*rand.Rand) *feed.Block) {
 	r := rand.New(rand.NewPCG(1, 1))
-	blocks := make([]*feed.Block, 32) // too many for the branch predictor to learn
+	blocks := make([]*feed.Block, 16) // too many for the branch predictor to learn
 	for i := range blocks {
-		blocks[i] = bids(r)
+		blocks[i] = pack(generate(r))
 	}
-	d := newDecoder(b, bidRelation, []bool{true, true, true, false, false, true, true})
 	var out decode.Output
+	start := processorTime(b)
 	for i := 0; b.Loop(); i++ {
 		d.Decode(b.Context(), blocks[i%len(blocks)], &out)
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N*out.Rows.Len()), "ns/row")
+	b.ReportMetric(float64(processorTime(b)-start)/float64(b.N*out.Rows.Len()), "cpu-ns/row")
+}
+
+// pack puts a block's bytes side by side, as they are when they have been read.
+func pack(b *feed.Block) *feed.Block {
+	b.Buffer = make([]byte, 0, b.Size())
+	move := func(text *[]byte) {
+		b.Buffer = append(b.Buffer, *text...)
+		*text = b.Buffer[len(b.Buffer)-len(*text):]
+	}
+	for i := range b.Messages {
+		if len(b.Meta) > 0 {
+			move(&b.Meta[i].Key)
+		}
+		move(&b.Messages[i].Value)
+	}
+	return b
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func TestUnitLeavesCompactDatesAlone(t *testing.T) {

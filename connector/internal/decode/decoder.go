@@ -34,8 +34,8 @@ type Decoder struct {
 	byName, byFolded, byLoose, looselyFound map[string]*Field
 
 	computed []computed
-	// shape holds the members of the last object, which the next is likely to repeat.
-	shape []member
+	// record is for rows that come as bytes, and keyRecord for the keys of messages.
+	record, keyRecord *Record
 	// schema is the one whose meanings the fields have.
 	schema  *Schema
 	schemas []knownSchema
@@ -63,6 +63,7 @@ func (s *Spec) NewDecoder() (*Decoder, error) {
 		spec: s, Writer: s.writer, failures: map[int32]error{},
 		byName: map[string]*Field{}, byFolded: map[string]*Field{}, byLoose: map[string]*Field{}, looselyFound: map[string]*Field{},
 	}
+	d.record, d.keyRecord = d.NewRecord(), d.NewRecord()
 	for i, c := range s.columns {
 		if !isField(c) {
 			continue

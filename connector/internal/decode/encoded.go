@@ -66,6 +66,15 @@ func (d *Decoder) symbols(text []byte, m Meaning, wanted bool) []byte {
 }
 
 func (d *Decoder) fromScaled(v *sql.Vector, integer []byte, scale int) (err error) {
+	if n, small := scaled.Small(integer, scale); small && v.Type.Is(sql.Numeric) {
+		d.digits = numeric.AppendScaled(d.digits[:0], n, scale)
+		data, err := numeric.Fit(v.Data, d.digits, v.Type)
+		if err == nil {
+			v.Data = data
+			v.EndBytes()
+		}
+		return err
+	}
 	if d.digits, err = scaled.AppendText(d.digits[:0], integer, scale); err != nil {
 		return err
 	}

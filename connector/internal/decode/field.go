@@ -27,12 +27,14 @@ type Field struct {
 	anyText, verbatim bool
 	// direct says that a plain string needs nothing but fromText.
 	direct bool
+	// isInstant says that the type is a date or a timestamp.
+	isInstant bool
 	// These say that Debezium may send a placeholder, and MySQL a date of zeros, which is NULL.
 	mayBeUnchanged, mayBeZeroDate bool
 	// lacksPlaceholder says that Debezium may send null for an unchanged value.
 	lacksPlaceholder bool
-	// largest is the greatest value of an integer column, and else zero.
-	largest int64
+	// naturalBound is above the Naturals that fit an integer column. It is zero for other types.
+	naturalBound int64
 	// filled is the serial of the last row to be given a value, and match says how well that member's name fitted.
 	filled uint64
 	match  match
@@ -59,15 +61,16 @@ func (s *Spec) newField(column int) (*Field, error) {
 	f := &Field{
 		out: sql.NewVector(c.Type, 1), kept: s.kept[column], name: c.Name, column: column, notNull: c.NotNull, missing: sql.Null,
 		anyText: c.Type == sql.Text.Type() || c.Type == sql.Varchar.Type(), key: s.keyed[column],
-		mayBeZeroDate: s.binlog && (c.Type.Is(sql.Date) || c.Type.Is(sql.Timestamp) || c.Type.Is(sql.Timestamptz)),
+		isInstant: c.Type.Is(sql.Date) || c.Type.Is(sql.Timestamp) || c.Type.Is(sql.Timestamptz),
 	}
+	f.mayBeZeroDate = s.binlog && f.isInstant
 	f.declared.nanoseconds = c.Nanoseconds
 	f.setMeaning(f.declared)
 	f.mayBeUnchanged, f.lacksPlaceholder = s.placeholder != nil && !c.Type.IsWord(), lacksPlaceholder(c.Type)
 	if c.Type.Array {
 		f.element = sql.NewVector(c.Type.Elem(), 1)
 	} else {
-		f.largest = map[sql.Kind]int64{sql.Int2: math.MaxInt16, sql.Int4: math.MaxInt32, sql.Int8: math.MaxInt64}[c.Type.Kind]
+		f.naturalBound = map[sql.Kind]int64{sql.Int2: math.MaxInt16 + 1, sql.Int4: math.MaxInt32 + 1, sql.Int8: math.MaxInt64}[c.Type.Kind]
 	}
 	if c.Default != nil {
 		value := expr.Fold(c.Default, &function.Env{Zone: s.zone}, function.Zoned)

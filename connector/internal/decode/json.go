@@ -15,37 +15,19 @@ import (
 // errSyntax stands for any fault in a message's JSON until explain words it.
 var errSyntax = errors.New("invalid JSON")
 
-// maxShape bounds the members of an object that are remembered.
-const maxShape = 2048
-
-// A member is a name in an object, resolved.
-//
-// Messages mostly repeat the names of the one before, in order. So the bytes
-// from the end of one value to the start of the next are kept, and one
-// comparison takes the place of scanning a name and looking it up.
-type member struct {
-	// lead is the comma, if any, the name and the colon, with their white space.
-	lead []byte
-	// field is nil for a name that is no column's.
-	field *Field
-	match match
-}
-
-// document fills fields from an object with nothing around it.
-func (d *Decoder) document(b []byte) error {
-	i := 0
-	if len(b) == 0 || b[0] != '{' {
-		b = bytes.TrimPrefix(b, []byte("\ufeff"))
-		if i = jsonscan.Space(b, 0); i == len(b) || b[i] != '{' {
-			return Explain(b)
+// document fills fields from a record, which must be an object with nothing around it.
+func (d *Decoder) document(r *Record) (err error) {
+	if !r.scan() {
+		return Explain(r.text)
+	}
+	for members := range r.shape.Runs {
+		err = d.fillMembers(r.shape.Text(), members)
+		if err != nil {
+			break
 		}
 	}
-	end, err := d.object(b, i)
-	if err == nil && jsonscan.Space(b, end) == len(b) {
-		return nil
-	}
-	if err == nil || errors.Is(err, errSyntax) {
-		return Explain(b)
+	if err == nil && !r.valid {
+		return Explain(r.text)
 	}
 	return err
 }
@@ -62,69 +44,44 @@ func Explain(b []byte) error {
 	return fmt.Errorf("expected a JSON object, one to a message or line, but found %s", describe(value))
 }
 
-// object fills fields from the object whose brace is at i, and returns the index after it.
-func (d *Decoder) object(b []byte, i int) (end int, err error) {
-	i++
-	for n := 0; ; n++ {
-		var m *member
-		if n < len(d.shape) && bytes.HasPrefix(b[i:], d.shape[n].lead) {
-			m = &d.shape[n]
-			i = jsonscan.Space(b, i+len(m.lead))
-		} else if j := jsonscan.Space(b, i); j < len(b) && b[j] == '}' {
-			return j + 1, nil
-		} else if m, i = d.learn(b, i, n); m == nil {
-			return 0, errSyntax
+// fillMembers gives the fields the values of their members, which lie in b.
+func (d *Decoder) fillMembers(b []byte, members []jsonscan.Member) error {
+	for i := range members {
+		m := &members[i]
+		if m.Tag == 0 {
+			continue
 		}
-		if i == len(b) {
-			return 0, errSyntax
+		f, match := d.fieldOf(m.Tag)
+		if f.filled == d.serial && !d.replace(f, match) {
+			continue
 		}
-		if f := m.field; f == nil || (f.filled == d.serial && !d.replace(m)) {
-			i = jsonscan.Value(b, i)
-		} else {
-			f.filled, f.match = d.serial, m.match
-			start := i
-			if i, err = d.fill(f, b, i); err != nil {
-				return 0, f.Blame(err)
+		f.filled, f.match = d.serial, match
+		if f.key {
+			f.written = b[m.Start:m.End]
+		}
+		// Integers and text are most of all values, and are taken here without a call.
+		switch {
+		case m.Kind == jsonscan.Natural && m.Number < f.naturalBound:
+			if f.kept {
+				f.out.AppendWord(m.Number)
 			}
-			if f.key && i != jsonscan.Invalid {
-				f.written = b[start:i]
+		case m.Kind == jsonscan.Plain && f.verbatim && !(f.mayBeUnchanged && d.spec.placeholder.mayBe(b[m.Start:m.End])):
+			if f.kept {
+				f.out.AppendBytes(b[m.Start+1 : m.End-1])
+			}
+		default:
+			if err := d.fill(f, b[m.Start:m.End], &m.Token); err != nil {
+				return f.Blame(err)
 			}
 		}
-		if i == jsonscan.Invalid {
-			return 0, errSyntax
-		}
 	}
-}
-
-// learn scans the lead of member n at i, and returns the member and where its value starts.
-func (d *Decoder) learn(b []byte, i, n int) (*member, int) {
-	at := jsonscan.Space(b, i)
-	if n > 0 {
-		if at == len(b) || b[at] != ',' {
-			return nil, 0
-		}
-		at = jsonscan.Space(b, at+1)
-	}
-	key, at := jsonscan.Member(b, at)
-	if at == jsonscan.Invalid {
-		return nil, 0
-	}
-	if n = min(n, maxShape); n == len(d.shape) {
-		d.shape = append(d.shape, member{})
-	}
-	m := &d.shape[n]
-	*m = member{lead: append(m.lead[:0], b[i:at]...)}
-	if name, err := jsonscan.Text(key, &d.text); err == nil {
-		m.field, m.match = d.find(name)
-	}
-	return m, at
+	return nil
 }
 
 // replace makes way for a second member of one column, and reports whether it
 // is to be taken. The last wins, but never over one whose name fits more closely.
-func (d *Decoder) replace(m *member) bool {
-	f := m.field
-	if d.overlaying || m.match < f.match {
+func (d *Decoder) replace(f *Field, m match) bool {
+	if d.overlaying || m < f.match {
 		return false
 	}
 	if f.kept {
@@ -134,46 +91,28 @@ func (d *Decoder) replace(m *member) bool {
 	return true
 }
 
-// fill gives f the value at i, and returns the index after it.
-func (d *Decoder) fill(f *Field, b []byte, i int) (end int, err error) {
-	if f.mayBeUnchanged && d.isPlaceholder(b[i:]) {
+// fill gives f a scanned value, whose bytes are raw.
+func (d *Decoder) fill(f *Field, raw []byte, t *jsonscan.Token) error {
+	switch {
+	case f.mayBeUnchanged && d.isPlaceholder(raw):
 		if f.key {
 			f.filled = 0 // The message's key may have it.
 		} else {
 			d.keepStored(f, feed.Kept)
 			d.lastUnsent = d.serial
 		}
-		return jsonscan.Value(b, i), nil
-	}
-	if b[i] == '"' {
-		end, plain := jsonscan.String(b, i)
-		switch {
-		case plain && f.verbatim:
-			if f.kept {
-				f.out.AppendBytes(b[i+1 : end-1])
-			}
-			return end, nil
-		case plain && f.direct:
-			return end, d.fromText(f.vector(), b[i+1:end-1], f.meaning)
-		}
-	} else if f.largest > 0 {
-		if n, end := jsonscan.Natural(b, i); end != jsonscan.Invalid && n <= f.largest {
-			if f.kept {
-				f.out.AppendWord(n)
-			}
-			return end, nil
-		}
-	}
-	switch end = jsonscan.Value(b, i); {
-	case end == jsonscan.Invalid:
-		return end, nil
-	case b[i] == 'n':
-		return end, d.null(f)
-	case f.mayBeZeroDate && bytes.HasPrefix(b[i:], []byte(`"0000-00-00`)):
-		return end, f.put(sql.Null)
-	case b[i] == '[' && f.element != nil:
-		return end, d.array(f, b[i:end])
+		return nil
+	case t.Kind == jsonscan.Plain && f.direct:
+		return d.fromText(f.vector(), raw[1:len(raw)-1], f.meaning)
+	case t.Kind == jsonscan.Natural && f.isInstant && f.direct:
+		return d.instant(f.vector(), count{raw, t.Number}, f.meaning)
+	case raw[0] == 'n':
+		return d.null(f)
+	case f.mayBeZeroDate && bytes.HasPrefix(raw, []byte(`"0000-00-00`)):
+		return f.put(sql.Null)
+	case raw[0] == '[' && f.element != nil:
+		return d.array(f, raw)
 	default:
-		return end, d.convert(f.vector(), b[i:end], d.meaningAt(b[i:end], f.meaning))
+		return d.convert(f.vector(), raw, d.meaningAt(raw, f.meaning))
 	}
 }

@@ -46,7 +46,7 @@ func (d *Decoder) OpenKey(message int32) (k Key) {
 
 // isBinaryInteger reports whether a key is what Kafka's LongSerializer or IntegerSerializer writes for the primary key.
 func (d *Decoder) isBinaryInteger(key []byte) bool {
-	if len(d.keys) != 1 || d.keys[0].largest == 0 || (len(key) != 4 && len(key) != 8) {
+	if len(d.keys) != 1 || d.keys[0].naturalBound == 0 || (len(key) != 4 && len(key) != 8) {
 		return false
 	}
 	return (key[0] < ' ' && jsonscan.Space(key, 0) == 0) || key[0] == 0xff
@@ -87,16 +87,17 @@ func (d *Decoder) fromKey(k Key) error {
 	}
 	d.use(k.Schema)
 	if jsonscan.IsObject(k.Text) {
-		return d.overlay(k.Text)
+		return d.overlay(d.keyRecord.Set(k.Text))
 	}
 	if len(d.keys) > 1 {
 		return errors.New("it is not an object, as that of a primary key of several columns must be")
 	}
 	f := d.keys[0]
 	f.filled, f.written = d.serial, k.Text
-	if jsonscan.Value(k.Text, 0) == len(k.Text) {
-		_, err := d.fill(f, k.Text, 0)
-		return err
+	var value jsonscan.Token
+	value.Scan(k.Text, 0)
+	if value.End == len(k.Text) {
+		return d.fill(f, k.Text, &value)
 	}
 	if f.out.Type.Is(sql.Bytea) && d.spec.binary == "" && checkText(k.raw) != nil {
 		f.out.AppendBytes(k.raw)
@@ -117,14 +118,20 @@ func (d *Decoder) spellsKey(text []byte) bool {
 		unescaped := bytes.IndexByte(text, '\\') < 0 || jsonscan.Value(text, 0) == len(text)
 		return len(d.keys) == 1 && len(text) > 0 && unescaped && same(d.keys[0], text)
 	}
+	d.keyRecord.Set(text).scan()
 	found := 0
-	for w := jsonscan.Walk(text, 0); w.Next(); {
-		value := w.Take()
-		if f, _ := d.find(jsonscan.Unquoted(w.Key)); f != nil && f.key {
-			if !same(f, value) {
-				return false
+	for members := range d.keyRecord.shape.Runs {
+		for i := range members {
+			m := &members[i]
+			if m.Tag == 0 {
+				continue
 			}
-			found++
+			if f, _ := d.fieldOf(m.Tag); f.key {
+				if !same(f, text[m.Start:m.End]) {
+					return false
+				}
+				found++
+			}
 		}
 	}
 	return found >= len(d.keys)

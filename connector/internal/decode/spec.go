@@ -11,13 +11,14 @@
 //
 //	layout.go                   what a format and an envelope are
 //	spec.go, decoder.go         a relation's columns, and a block into rows
-//	field.go, json.go, names.go a record into fields
+//	record.go, names.go         which field each member of an object is for
+//	field.go, json.go           a record into fields
 //	wrapper.go, meaning.go      Kafka Connect's wrapper, and what a schema says of values
 //	change.go, key.go           the commands that changing envelopes add, and a message's key
 //	typed.go                    rows that come with their types
 //	unsent.go, link.go          what a change leaves to the stored rows
 //	writer.go, advice.go        what a message shows of its writer
-//	convert.go, encoded.go, time.go, unit.go, calendar.go   one value into a column's type
+//	convert.go, encoded.go, time.go, count.go, unit.go, calendar.go   one value into a column's type
 package decode
 
 import (

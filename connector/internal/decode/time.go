@@ -12,46 +12,46 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/datetime"
-	"github.com/weirdb/weir/sql/numeric"
 )
 
 // instant appends a date or timestamp given as a count of units from 1970.
-func (d *Decoder) instant(v *sql.Vector, raw []byte, m Meaning) error {
-	if infinity, ok := infiniteTimestamps[string(raw)]; ok {
+func (d *Decoder) instant(v *sql.Vector, c count, m Meaning) error {
+	if infinity, ok := c.infinity(infiniteTimestamps); ok {
 		v.AppendWord(infinity)
 		return nil
 	}
-	unit, err := d.instantUnit(v.Type, raw, m)
+	unit, err := d.instantUnit(v.Type, c, m)
 	if err != nil {
 		return err
 	}
 	if unit == day {
-		return d.days(v, raw)
+		return d.days(v, c)
 	}
-	if infinity, ok := infiniteMilliseconds[string(raw)]; ok && unit == time.Millisecond {
+	if infinity, ok := c.infinity(infiniteMilliseconds); ok && unit == time.Millisecond {
 		v.AppendWord(infinity)
 		return nil
 	}
-	micros, err := d.micros(raw, unit)
+	micros, err := d.micros(c, unit)
 	if err == nil {
 		micros = d.undoJulianShift(v, micros, true)
 	}
 	if err != nil || !datetime.IsFinite(micros) || datetime.CheckTimestamp(micros) != nil {
-		return fmt.Errorf("the time %s is out of range: check the option %s", raw, optionTimestampUnit)
+		return fmt.Errorf("the time %s is out of range: check the option %s", c.raw, optionTimestampUnit)
 	}
 	if v.Type.Is(sql.Date) {
 		date, _ := datetime.Split(micros)
 		v.AppendWord(date)
 		return nil
 	}
-	return appendFitted(v, sql.WordValue(micros))
+	appendTimestamp(v, micros)
+	return nil
 }
 
 // days appends a date or timestamp given as a count of days from 1970.
-func (d *Decoder) days(v *sql.Vector, raw []byte) error {
-	date, err := d.micros(raw, time.Microsecond) // which is the count itself, also if it is written as 20514.0
+func (d *Decoder) days(v *sql.Vector, c count) error {
+	date, err := d.micros(c, time.Microsecond) // which is the count itself, also if it is written as 20514.0
 	if err != nil {
-		return fmt.Errorf("the date %s is not a number of days from 1970", raw)
+		return fmt.Errorf("the date %s is not a number of days from 1970", c.raw)
 	}
 	if infinity, ok := infiniteDates[date]; ok {
 		v.AppendWord(infinity)
@@ -61,19 +61,19 @@ func (d *Decoder) days(v *sql.Vector, raw []byte) error {
 		date, err = datetime.StartOfDay(date, time.UTC)
 	}
 	if err != nil {
-		return fmt.Errorf("the date %s days from 1970 is out of range", raw)
+		return fmt.Errorf("the date %s days from 1970 is out of range", c.raw)
 	}
 	v.AppendWord(date)
 	return nil
 }
 
 // duration appends a time of day or an interval given as a count of units.
-func (d *Decoder) duration(v *sql.Vector, raw []byte, m Meaning) error {
-	unit, err := d.durationUnit(v.Type, raw, m)
+func (d *Decoder) duration(v *sql.Vector, c count, m Meaning) error {
+	unit, err := d.durationUnit(v.Type, c, m)
 	if err != nil {
 		return err
 	}
-	micros, err := d.micros(raw, unit)
+	micros, err := d.micros(c, unit)
 	if err == nil && v.Type.Is(sql.Interval) {
 		if d.Writer.isPostgres() && (micros >= datetime.Day || micros <= -datetime.Day) {
 			d.adviseOfInterval(d.fields[slices.IndexFunc(d.fields, func(f *Field) bool { return f.out == v || f.element == v })])
@@ -82,15 +82,15 @@ func (d *Decoder) duration(v *sql.Vector, raw []byte, m Meaning) error {
 		return appendFitted(v, sql.Value{Bytes: d.octets})
 	}
 	if err != nil || micros < 0 || micros > datetime.Day {
-		return fmt.Errorf("the time %s is out of range: check the option %s, or declare the column as interval", raw, optionTimeUnit)
+		return fmt.Errorf("the time %s is out of range: check the option %s, or declare the column as interval", c.raw, optionTimeUnit)
 	}
 	return appendFitted(v, sql.WordValue(micros))
 }
 
 // countAsText appends to a text column the date, timestamp or time that a count stands for by its schema.
-func (d *Decoder) countAsText(v *sql.Vector, raw []byte, m Meaning) error {
+func (d *Decoder) countAsText(v *sql.Vector, c count, m Meaning) error {
 	if m.sense == span {
-		micros, err := d.micros(raw, m.unit)
+		micros, err := d.micros(c, m.unit)
 		if err != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ func (d *Decoder) countAsText(v *sql.Vector, raw []byte, m Meaning) error {
 	if m.unit == day {
 		d.instants.Type = sql.Date.Type()
 	}
-	if err := d.instant(d.instants, raw, m); err != nil {
+	if err := d.instant(d.instants, c, m); err != nil {
 		return err
 	}
 	d.text = codec.AppendText(d.text[:0], d.instants.Type, d.instants.Value(0), nil)
@@ -127,7 +127,7 @@ func (d *Decoder) parseInstant(v *sql.Vector, text []byte) error {
 	if err != nil {
 		return codec.ParseInto(v, text, d.spec.zone) // which refuses it in the name of the column's own type
 	}
-	v.AppendWord(datetime.Fit(d.undoJulianShift(v, micros, false), v.Type))
+	appendTimestamp(v, d.undoJulianShift(v, micros, false))
 	return nil
 }
 
@@ -143,20 +143,12 @@ func (d *Decoder) parseTime(v *sql.Vector, text []byte) error {
 	return codec.ParseInto(v, text, d.spec.zone)
 }
 
-// micros converts a decimal count of units exactly, and rounds to microseconds.
-func (d *Decoder) micros(raw []byte, unit time.Duration) (_ int64, err error) {
-	if d.octets, err = numeric.Parse(d.octets[:0], raw); err != nil {
-		return 0, err
+// appendTimestamp appends a timestamp that is rounded to the precision of v's type.
+func appendTimestamp(v *sql.Vector, micros int64) {
+	if digits, declared := v.Type.TimePrecision(); declared && digits < 6 {
+		micros = datetime.Fit(micros, v.Type)
 	}
-	d.name = numeric.AppendScaled(d.name[:0], int64(unit), 3)
-	if unit >= time.Microsecond {
-		d.name = numeric.AppendInt(d.name[:0], unit.Microseconds())
-	}
-	count := len(d.octets)
-	if d.octets, err = numeric.Mul(d.octets, d.octets[:count:count], d.name); err != nil {
-		return 0, err
-	}
-	return numeric.Int(d.octets[count:], sql.Int8)
+	v.AppendWord(micros)
 }
 
 // appendFitted appends a value with the modifier of v's type applied.
@@ -177,7 +169,7 @@ func (d *Decoder) spelledInstant(v *sql.Vector, text []byte, m Meaning) error {
 	// A unit is often given for another column's sake, so in a date column it does not turn 20240102 into a count.
 	compact := len(text) == len("20060102") && jsonscan.AllDigits(text) && (d.spec.timestampUnit == 0 || v.Type.Is(sql.Date))
 	if jsonscan.AllDigits(whole) && (len(fraction) == 0 || jsonscan.AllDigits(fraction)) && !compact {
-		return d.instant(v, text, m)
+		return d.instant(v, countOf(text), m)
 	}
 	if match := extendedYear.FindSubmatch(text); match != nil {
 		return d.parseInstant(v, withEra(match))

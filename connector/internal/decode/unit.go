@@ -3,7 +3,6 @@ package decode
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/weirdb/weir/sql"
@@ -28,45 +27,39 @@ func noUnit(raw []byte, option string) error {
 	return fmt.Errorf("the number %s has no unit: set the option %s to 'seconds', 'milliseconds', 'microseconds' or 'nanoseconds'", raw, option)
 }
 
-// inDays returns about how many days a count of units is. It is zero if raw is no number.
-func inDays(raw []byte, unit time.Duration) float64 {
-	count, _ := strconv.ParseFloat(string(raw), 64)
-	return count * (float64(unit) / float64(day))
-}
-
 func isUsualDate(days float64) bool { return firstDate <= days && days <= lastDate }
 
 // instantUnit returns what a number in a date or timestamp column counts.
-func (d *Decoder) instantUnit(t sql.Type, raw []byte, m Meaning) (time.Duration, error) {
+func (d *Decoder) instantUnit(t sql.Type, c count, m Meaning) (time.Duration, error) {
 	if m.unit != 0 {
 		return m.unit, nil
 	}
-	if t.Is(sql.Date) && d.countsDays(raw) {
+	if t.Is(sql.Date) && d.countsDays(c) {
 		return day, nil
 	}
 	given, declared := d.spec.timestampUnit, d.declaredUnit(t, m)
 	switch {
 	case given == 0 && declared == 0:
-		return 0, noUnit(raw, optionTimestampUnit)
+		return 0, noUnit(c.raw, optionTimestampUnit)
 	case declared == 0 || declared == given:
 		return given, nil
 	case given != 0:
 		// One option cannot fit a table with columns of several precisions.
 		fits := func(days float64) bool { return isUsualDate(days) && math.Abs(days) > nearEpoch }
-		if !fits(inDays(raw, given)) && fits(inDays(raw, declared)) {
+		if !fits(c.inDays(given)) && fits(c.inDays(declared)) {
 			return declared, nil
 		}
 		return given, nil
 	}
-	_, infinite := infiniteMilliseconds[string(raw)]
-	if (infinite && declared == time.Millisecond) || isUsualDate(inDays(raw, declared)) {
+	_, infinite := c.infinity(infiniteMilliseconds)
+	if (infinite && declared == time.Millisecond) || isUsualDate(c.inDays(declared)) {
 		return declared, nil
 	}
 	// Of Debezium's databases only PostgreSQL has such years. Elsewhere the upstream column is finer than it was declared.
 	if d.Writer.isPostgres() {
-		return 0, fmt.Errorf("the number %s is either outside the years up to 9999 or in a finer unit than the column's precision: set the option %s", raw, optionTimestampUnit)
+		return 0, fmt.Errorf("the number %s is either outside the years up to 9999 or in a finer unit than the column's precision: set the option %s", c.raw, optionTimestampUnit)
 	}
-	for declared > time.Nanosecond && !isUsualDate(inDays(raw, declared)) {
+	for declared > time.Nanosecond && !isUsualDate(c.inDays(declared)) {
 		declared /= 1000
 	}
 	return declared, nil
@@ -74,18 +67,18 @@ func (d *Decoder) instantUnit(t sql.Type, raw []byte, m Meaning) (time.Duration,
 
 // countsDays reports whether a number in a date column is Debezium's count of days.
 // The option's unit is often given for a timestamp column's sake, and would make every such date 1970-01-01.
-func (d *Decoder) countsDays(raw []byte) bool {
-	given, count := d.spec.timestampUnit, inDays(raw, day)
+func (d *Decoder) countsDays(c count) bool {
+	given, days := d.spec.timestampUnit, c.inDays(day)
 	switch {
-	case count != math.Trunc(count):
+	case days != math.Trunc(days):
 		return false
 	case d.Writer.Debezium && given != time.Second:
-		return math.Abs(count) <= math.MaxInt32
+		return math.Abs(days) <= math.MaxInt32
 	case given != 0:
-		return math.Abs(inDays(raw, given)) < 1 && isUsualDate(count)
+		return math.Abs(c.inDays(given)) < 1 && isUsualDate(days)
 	default:
-		_, infinite := infiniteDates[int64(count)]
-		return d.spec.keyedMessages && (isUsualDate(count) || infinite)
+		_, infinite := infiniteDates[int64(days)]
+		return d.spec.keyedMessages && (isUsualDate(days) || infinite)
 	}
 }
 
@@ -105,7 +98,7 @@ func (d *Decoder) declaredUnit(t sql.Type, m Meaning) time.Duration {
 }
 
 // durationUnit returns what a number in a time or interval column counts.
-func (d *Decoder) durationUnit(t sql.Type, raw []byte, m Meaning) (time.Duration, error) {
+func (d *Decoder) durationUnit(t sql.Type, c count, m Meaning) (time.Duration, error) {
 	declared := d.declaredUnit(t, m)
 	switch {
 	case m.unit != 0:
@@ -113,12 +106,12 @@ func (d *Decoder) durationUnit(t sql.Type, raw []byte, m Meaning) (time.Duration
 	case d.spec.timeUnit != 0:
 		return d.spec.timeUnit, nil
 	case !d.Writer.Debezium:
-		return 0, noUnit(raw, optionTimeUnit)
+		return 0, noUnit(c.raw, optionTimeUnit)
 	case d.Writer.isMySQL():
 		return time.Microsecond, nil
 	case declared == time.Millisecond || declared == time.Nanosecond:
 		return declared, nil
-	case string(d.Writer.Connector) == "sqlserver" && inDays(raw, time.Microsecond) > 1:
+	case string(d.Writer.Connector) == "sqlserver" && c.inDays(time.Microsecond) > 1:
 		return time.Nanosecond, nil // Its time has seven digits unless it is declared with fewer.
 	default:
 		return time.Microsecond, nil

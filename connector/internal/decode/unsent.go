@@ -25,8 +25,8 @@ type placeholder struct {
 	firstBytes [256]bool
 	// numbers holds its bytes in decimal.
 	numbers []string
-	// longest bounds the length of a JSON string that holds it.
-	longest int
+	// shortest and longest bound the length of a JSON string that holds it.
+	shortest, longest int
 }
 
 // PlaceholderForms returns the strings that stand for a relation's placeholder, its own text first, and its bytes in decimal.
@@ -50,11 +50,18 @@ func PlaceholderForms(options map[string]string) (spellings, numbers []string) {
 func newPlaceholder(options map[string]string) *placeholder {
 	spellings, numbers := PlaceholderForms(options)
 	p := &placeholder{text: spellings[0], spellings: map[string]bool{}, numbers: numbers, longest: 12*len(spellings[0]) + 256}
+	p.shortest = p.longest
 	for _, s := range spellings {
+		p.shortest = min(p.shortest, len(s)+len(`""`))
 		p.spellings[s], p.firstBytes[s[0]] = true, true
 	}
 	p.firstBytes['\\'], p.firstBytes['{'] = true, true
 	return p
+}
+
+// mayBe is false for most JSON strings that are not the placeholder, and true for all that are.
+func (p *placeholder) mayBe(quoted []byte) bool {
+	return p.firstBytes[quoted[1]] && len(quoted) >= p.shortest
 }
 
 // isPlaceholder reports whether the JSON value that b begins with is the placeholder, however it is spaced or escaped.
@@ -65,6 +72,9 @@ func (d *Decoder) isPlaceholder(b []byte) bool {
 	}
 	switch b[0] {
 	case '"':
+		if !p.mayBe(b) {
+			return false
+		}
 		text := p.shortText(b, &d.text)
 		return p.spellings[string(text)] || (jsonscan.IsObject(text) && p.isHstore(text, &d.name))
 	case '{':
@@ -78,7 +88,7 @@ func (d *Decoder) isPlaceholder(b []byte) bool {
 
 // shortText returns the text of the JSON string that b begins with, or nil if that cannot be the placeholder.
 func (p *placeholder) shortText(b []byte, scratch *[]byte) []byte {
-	if len(b) < 3 || b[0] != '"' || !p.firstBytes[b[1]] {
+	if len(b) < 3 || b[0] != '"' || !p.mayBe(b) {
 		return nil
 	}
 	end, _ := jsonscan.String(b[:min(len(b), p.longest)], 0)

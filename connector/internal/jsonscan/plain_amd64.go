@@ -1,8 +1,5 @@
 package jsonscan
 
-// blockBytes is how many bytes plainEndByBlocks examines at once.
-const blockBytes = 32
-
 // plainEnd gives the answer of plainEndByWords. i is at most len(b).
 func plainEnd(b []byte, i int) int {
 	if len(b) < blockBytes {

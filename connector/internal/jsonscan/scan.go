@@ -3,18 +3,25 @@
 // Its functions take the index at which a value starts and return the index
 // after it, or Invalid. They keep no state, so a caller that knows what comes
 // next, as a column decoder does, pays for nothing else.
+//
+// Read it in this order:
+//
+//	scan.go, token.go   one value
+//	walk.go, pluck.go   the members of any object
+//	text.go             the text of a string
+//	shape.go            objects that repeat their names, as the messages of a stream do
+//	picker.go           the members with certain names in such objects
+//	generate/           writes match_amd64.s, the inner loop of shape.go in AVX2
 package jsonscan
-
-import (
-	"encoding/binary"
-	"math/bits"
-)
 
 // Invalid is the index returned for what is not JSON.
 const Invalid = -1
 
 // maxDepth bounds the nesting of arrays and objects.
 const maxDepth = 1000
+
+// blockBytes is how many bytes the functions in assembly examine at once.
+const blockBytes = 32
 
 const (
 	ones  = 0x0101010101010101
@@ -56,38 +63,6 @@ func stringTail(b []byte, i int) (end int) {
 		}
 	}
 	return Invalid
-}
-
-// Natural reads a whole number of one to fifteen digits with no sign. It
-// returns Invalid for anything else, and near the end of b, where Value applies.
-func Natural(b []byte, i int) (n int64, end int) {
-	if i+16 > len(b) {
-		return 0, Invalid
-	}
-	value, count := digits(binary.LittleEndian.Uint64(b[i:]))
-	if count == 8 {
-		low, more := digits(binary.LittleEndian.Uint64(b[i+8:]))
-		value, count = value*powers[more]+low, 8+more
-	}
-	if count == 0 || count == 16 || (b[i] == '0' && count > 1) {
-		return 0, Invalid
-	}
-	if c := b[i+count]; c == '.' || c|0x20 == 'e' {
-		return 0, Invalid
-	}
-	return int64(value), i + count
-}
-
-var powers = [...]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
-
-// digits converts the decimal digits that w begins with, without a branch.
-func digits(w uint64) (value uint64, count int) {
-	w ^= '0' * ones
-	count = bits.TrailingZeros64((w|(w+0x76*ones))&highs) >> 3
-	w <<= uint(64 - 8*count)
-	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
-	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
-	return w * (10000<<32 + 1) >> 32, count
 }
 
 // Value scans the value at i.

@@ -25,11 +25,11 @@ func TestNaturalReadsEveryLength(t *testing.T) {
 			want, _ := strconv.ParseInt(number, 10, 64)
 			for next := range 256 {
 				b := append(append([]byte(number), byte(next)), "                "...)
-				got, end := Natural(b, 0)
+				got, end := natural(b, 0)
 				if strings.IndexByte("0123456789", byte(next)) >= 0 {
 					continue
 				}
-				if whole := length <= 15 && strings.IndexByte(".eE", byte(next)) < 0; whole != (end != Invalid) || (whole && (got != want || end != length)) {
+				if whole := length <= naturalDigits && strings.IndexByte(".eE", byte(next)) < 0; whole != (end != Invalid) || (whole && (got != want || end != length)) {
 					t.Fatalf("%q gave %d, ending at %d", b, got, end)
 				}
 			}

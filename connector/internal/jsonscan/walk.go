@@ -31,7 +31,7 @@ func (w *Walker) Next() bool {
 		i = after(b, i, ',')
 	}
 	if i != Invalid && w.closer == '}' {
-		w.Key, i = Member(b, i)
+		w.Key, i = nameAt(b, i)
 	}
 	if i >= len(b) {
 		i = Invalid
@@ -52,8 +52,8 @@ func (w *Walker) Take() []byte {
 	return w.b[start:w.At]
 }
 
-// Member scans the name and colon at i. It returns the name with its quotes, and where the value starts.
-func Member(b []byte, i int) (key []byte, valueAt int) {
+// nameAt scans the name and colon at i. It returns the name with its quotes, and where the value starts.
+func nameAt(b []byte, i int) (key []byte, valueAt int) {
 	if i >= len(b) || b[i] != '"' {
 		return nil, Invalid
 	}

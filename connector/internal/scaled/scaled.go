@@ -52,11 +52,25 @@ func appendInteger(dst, integer []byte) []byte {
 		}
 		return n.Append(dst, 10)
 	}
+	return strconv.AppendInt(dst, toInt64(integer), 10)
+}
+
+// toInt64 takes one to eight bytes.
+func toInt64(integer []byte) int64 {
 	n := int64(int8(integer[0]))
 	for _, b := range integer[1:] {
 		n = n<<8 | int64(b)
 	}
-	return strconv.AppendInt(dst, n, 10)
+	return n
+}
+
+// Small returns the integer of a decimal that has few digits and a scale that is not negative, as most have.
+func Small(integer []byte, scale int) (n int64, ok bool) {
+	const smallBytes, smallScale = 7, 18
+	if len(integer) == 0 || len(integer) > smallBytes || scale < 0 || scale > smallScale {
+		return 0, false
+	}
+	return toInt64(integer), true
 }
 
 // AppendInteger appends the integer of a numeric value at the given scale.
