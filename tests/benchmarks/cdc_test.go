@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -43,6 +44,9 @@ func (in cdcInput) race(b *testing.B, r *report.Result, data *cdc.Data) {
 	for range *repeats {
 		in.onWeir(b, r, data)
 	}
+	if !*alone {
+		in.onFlink(b, r, data)
+	}
 }
 
 // onWeir makes one run on a new server.
@@ -74,6 +78,55 @@ func (in cdcInput) load(d *database, data *cdc.Data) float64 {
 
 func checkChanges(d *database, data *cdc.Data) error {
 	return errors.Join(d.digest("orders", cdc.OrdersSummand).Check(data.Orders), d.digest("totals", cdc.TotalsSummand).Check(data.Totals))
+}
+
+// onFlink makes all of Flink's runs. It has nothing like transaction.topic, and so runs the same job with and without that.
+func (in cdcInput) onFlink(b *testing.B, r *report.Result, data *cdc.Data) {
+	warmUp, err := data.WarmUp()
+	check(b, err)
+	driver := flinkDriver(b)
+	if in.broker != nil {
+		driver = flinkWithKafka(b)
+		if warmUp.Events != data.Events {
+			publishChanges(b, in.broker, warmUp)
+		}
+	}
+	inputs := slices.Concat(slices.Repeat([]*cdc.Data{warmUp}, flinkWarmUps()), slices.Repeat([]*cdc.Data{data}, *flinkRepeats))
+	var scripts []string
+	for _, input := range inputs {
+		scripts = append(scripts, in.flinkScript(b, input))
+	}
+	syncDisks(b)
+	// Debezium may repeat events, and for that Flink's manual advises this setting with a primary key.
+	// Flink then keeps each key's row, as Weir does. Its other settings are those of Nexmark.
+	settings := []string{"table.exec.source.cdc-events-duplicate=true", "state.backend.type=hashmap", "driver.sink=digest"}
+	runs, err := driver.Run(b.Context(), settings, scripts...)
+	check(b, err)
+	for i, run := range runs {
+		check(b, run.Digest.Check(inputs[i].Totals))
+		if i >= flinkWarmUps() {
+			r.Add(report.Peer, run.Seconds)
+		}
+	}
+}
+
+// flinkScript returns a job for Flink. Its files are dealt by key, as a topic's partitions are, so that each key's events stay in order.
+func (in cdcInput) flinkScript(b *testing.B, data *cdc.Data) string {
+	var options string
+	if in.broker != nil {
+		options = flink.FullTopicOptions(in.broker.Addr, data.Topic())
+	} else {
+		dir := data.File("flink-input")
+		check(b, flink.Deal(data.File(cdc.EventsFile), dir, func(_ int, event []byte) int {
+			id, _ := cdc.Key(event)
+			return id
+		}))
+		options = fmt.Sprintf("'connector' = 'filesystem', 'path' = '%s'", flink.Path(dir))
+	}
+	return fmt.Sprintf(`CREATE TABLE orders (
+		id BIGINT PRIMARY KEY NOT ENFORCED, customer_id BIGINT, status STRING, quantity INT, amount DECIMAL(12,2), note STRING, updated_at TIMESTAMP_LTZ(6)
+	) WITH (%s, 'format' = 'debezium-json', 'debezium-json.timestamp-format.standard' = 'ISO-8601');
+	SELECT CAST(%s AS BIGINT) FROM (%s)`, options, cdc.TotalsSummand, cdc.Totals)
 }
 
 // publishChanges fills the topics as Kafka Connect would: by key, and with a tombstone after each delete.

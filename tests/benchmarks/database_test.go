@@ -3,7 +3,10 @@ package benchmarks
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -22,18 +25,23 @@ type database struct {
 	b    testing.TB
 	url  string
 	conn *pgx.Conn
-	// process and stop are set only for a Weir that is a process of its own. Stop ends it early.
+	// isPeer is true for PostgreSQL.
+	isPeer bool
+	// stop ends a server that is a process of its own, before its benchmark has ended.
+	stop func()
+	// process and dataDir are set for a Weir that is a process of its own.
 	process *process.Server
-	stop    func()
+	dataDir string
 }
 
 // startWeir starts a server on an empty data folder, with its defaults but for the given flags.
 func startWeir(b *testing.B, flags ...string) *database {
 	var log bytes.Buffer
-	flags = slices.Concat([]string{"--data", b.TempDir()}, profileFlags(b), flags)
+	dataDir := b.TempDir()
+	flags = slices.Concat([]string{"--data", dataDir}, profileFlags(b), flags)
 	p, err := process.Serve(context.WithoutCancel(b.Context()), weirBinary(b), &log, flags...)
 	check(b, err)
-	d := &database{b: b, url: p.URL, process: p}
+	d := &database{b: b, url: p.URL, process: p, dataDir: dataDir}
 	d.stop = sync.OnceFunc(func() {
 		if err := p.Stop(); err != nil || b.Failed() {
 			b.Errorf("the server ended with %v:\n%s", err, &log)
@@ -48,6 +56,13 @@ func startWeir(b *testing.B, flags ...string) *database {
 func embedWeir(t *testing.T, files string) *database {
 	s := server.Start(t, engine.Options{Files: files})
 	return &database{b: t, url: s.URL(), conn: s.Conn}
+}
+
+// within returns the same database for a case of its benchmark, so that an error fails that case.
+func (d *database) within(b *testing.B) *database {
+	inner := *d
+	inner.b = b
+	return &inner
 }
 
 func (d *database) connect() *pgx.Conn {
@@ -81,6 +96,37 @@ func (d *database) expect(query string, want ...string) {
 	}
 }
 
+// answer returns a query's rows, sorted, and the seconds until the last had come.
+func (d *database) answer(query string) (rows []string, seconds float64) {
+	start := time.Now()
+	rows = d.query("%s", query)
+	seconds = time.Since(start).Seconds()
+	slices.Sort(rows)
+	return rows, seconds
+}
+
+// sameRows fails unless a result's sorted rows are the wanted ones, and names the first that differs.
+func sameRows(name string, got, want []string) error {
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			return fmt.Errorf("wrong result: %s has %q, want %q", name, got[i], want[i])
+		}
+	}
+	if len(got) != len(want) {
+		return fmt.Errorf("wrong result: %s has %d rows, want %d", name, len(got), len(want))
+	}
+	return nil
+}
+
+// awaitViews returns the seconds until every view has the last commit. A commit does not wait for a view that lags, but a read does.
+func (d *database) awaitViews() float64 {
+	start := time.Now()
+	for _, view := range d.query("SELECT name FROM weir.views") {
+		d.query("SELECT FROM %s LIMIT 1", view)
+	}
+	return time.Since(start).Seconds()
+}
+
 // digest counts a relation's rows, and sums an expression over them.
 func (d *database) digest(relation, summand string) (digest workload.Digest) {
 	d.b.Helper()
@@ -94,4 +140,33 @@ func (d *database) cpu() time.Duration {
 	usage, err := d.process.Usage()
 	check(d.b, err)
 	return usage.CPU
+}
+
+// stateBytes returns the size of the views' state before compression. A view's is absent until the server has counted it.
+func (d *database) stateBytes() int64 {
+	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		var total, uncounted int64
+		const query = "SELECT coalesce(sum(state_bytes), 0)::bigint, count(*) - count(state_bytes) FROM weir.views"
+		check(d.b, d.conn.QueryRow(d.b.Context(), query).Scan(&total, &uncounted))
+		if uncounted == 0 {
+			return total
+		}
+	}
+	d.b.Fatal("the server has not counted the views' state")
+	return 0
+}
+
+// storeBytes takes a checkpoint, and returns the size of the store's files. The journal is then empty but for zeros, and is left out.
+func (d *database) storeBytes() (total int64) {
+	d.query("CHECKPOINT")
+	check(d.b, filepath.Walk(filepath.Join(d.dataDir, "store"), func(_ string, file fs.FileInfo, err error) error {
+		if errors.Is(err, fs.ErrNotExist) && total > 0 {
+			return nil // A compaction has just removed it.
+		}
+		if err == nil {
+			total += file.Size()
+		}
+		return err
+	}))
+	return total
 }

@@ -7,11 +7,13 @@
 //	go test ./tests/benchmarks -bench 'Nexmark/q(4|5)$'     some of one's cases
 //	go test ./tests/benchmarks -bench . -alone              without the peers
 //
-// The benchmarks are Nexmark, Kafka, Memory, Workers, Freshness, PointReads,
-// Inserts, Bulk, Runaway and IdleViews. Each result is printed as it finishes, and joins those
-// of earlier runs in the folder -out: as JSON, as Markdown tables and as a chart.
+// The benchmarks are Nexmark, Kafka, Sink, Memory, Workers, CDC, TPCHCopy, TPCHQueries, TPCHViews,
+// OneJoin, Freshness, PointReads, Inserts, Bulk, Runaway and IdleViews. Each result is printed as it
+// finishes, and joins those of earlier runs in the folder -out: as JSON, as Markdown tables and as a chart.
 // The other flags are at the top of rig_test.go. WideRows and WideKeys are in no table: they check a target for peak memory.
 //
 // They need Linux, a quiet machine with 16 GB, JDK 17, Maven, micromamba, and
-// PostgreSQL's initdb, postgres and pgbench on the PATH.
+// PostgreSQL's initdb, postgres and pgbench on the PATH. Those of TPC-H also need its SQL, and Python's venv and pip.
+//
+// The tests here run workloads at a tiny size, to show that their checks can both pass and fail.
 package benchmarks

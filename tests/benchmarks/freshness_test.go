@@ -139,8 +139,8 @@ func weirSubscriber(d *database, broker *kafka.Broker, auctions, bids string) su
 // wait for a checkpoint. Flink is set for latency: no mini-batches, buffers sent every millisecond, and G1.
 func flinkSubscriber(b *testing.B, broker *kafka.Broker, auctions, bids string) subscriber {
 	driver := flinkWithKafka(b)
-	script := fmt.Sprintf("CREATE TABLE auction (%s) WITH (%s); CREATE TABLE bid (%s) WITH (%s); %s",
-		auctionColumns, flink.KafkaOptions(broker.Addr, auctions), bidColumns, flink.KafkaOptions(broker.Addr, bids), takings)
+	script := fmt.Sprintf("CREATE TABLE auction (%s) WITH ('format' = 'json', %s); CREATE TABLE bid (%s) WITH ('format' = 'json', %s); %s",
+		auctionColumns, flink.TopicOptions(broker.Addr, auctions), bidColumns, flink.TopicOptions(broker.Addr, bids), takings)
 	return func(ctx context.Context, see func([][]byte) error) error {
 		ctx, kill := context.WithCancel(ctx)
 		defer kill()

@@ -55,7 +55,7 @@ func (r race) onFlink(driver func(*testing.B) flink.Driver, job flink.Job) {
 	if *alone {
 		return
 	}
-	job.WarmUps, job.Repeats = sized(1, 0), *flinkRepeats
+	job.WarmUps, job.Repeats = flinkWarmUps(), *flinkRepeats
 	runs, err := new(driver(r.b)).Time(r.b.Context(), job, r.data, r.query)
 	check(r.b, err)
 	for _, t := range runs {
@@ -88,7 +88,7 @@ func BenchmarkNexmark(b *testing.B) {
 // BenchmarkKafka times queries that read topics which are already full.
 func BenchmarkKafka(b *testing.B) {
 	broker := startBroker(b, b.TempDir())
-	publishEvents(b, broker, "auction", "bid")
+	publishEvents(b, broker)
 	eachQuery(b, "q0,q4,q5", func(r race) {
 		r.onWeir(weir.Job{Broker: broker.Addr, Stored: true}) // for its check
 		for range *repeats {
@@ -98,12 +98,12 @@ func BenchmarkKafka(b *testing.B) {
 	})
 }
 
-// publishEvents fills a topic for each of some tables, and another for its warm-up.
-func publishEvents(b *testing.B, broker *kafka.Broker, tables ...string) {
+// publishEvents fills a topic for each table, and another for its warm-up.
+func publishEvents(b *testing.B, broker *kafka.Broker) {
 	data := loadEvents(b)
 	warmUp, err := data.WarmUp()
 	check(b, err)
-	for _, table := range tables {
+	for table := range data.Rows {
 		publish(b, broker, data.File(table), data.Topic(table), flink.Readers, inTurn)
 		if warmUp.Events < data.Events {
 			publish(b, broker, warmUp.File(table), warmUp.Topic(table), flink.Readers, inTurn)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -21,8 +22,8 @@ import (
 // nobody is the user that runs PostgreSQL for root, as which it refuses to.
 const nobody = 65534
 
-// startPostgres starts a new PostgreSQL with its defaults, under which every commit is synced.
-func startPostgres(b *testing.B) *database {
+// startPostgres starts a new PostgreSQL with its defaults, under which every commit is synced, but for the given name=value settings.
+func startPostgres(b *testing.B, settings ...string) *database {
 	dir, err := os.MkdirTemp("", "postgres") // no other user could enter b.TempDir
 	check(b, err)
 	b.Cleanup(func() { check(b, os.RemoveAll(dir)) })
@@ -43,14 +44,18 @@ func startPostgres(b *testing.B) *database {
 	address := maven.FreeAddress(b)
 	host, port, _ := net.SplitHostPort(address)
 	server := command("postgres", "-h", host, "-p", port, "-k", "")
+	for _, setting := range settings {
+		server.Args = append(server.Args, "-c", setting)
+	}
 	check(b, server.Start())
-	b.Cleanup(func() {
+	d := &database{b: b, url: "postgres://postgres@" + address + "/postgres?sslmode=disable", isPeer: true}
+	d.stop = sync.OnceFunc(func() {
 		_ = server.Process.Signal(os.Interrupt) // Wait tells if it had ended.
 		if err := server.Wait(); err != nil {
 			b.Errorf("postgres: %v\n%s", err, &log)
 		}
 	})
-	d := &database{b: b, url: "postgres://postgres@" + address + "/postgres?sslmode=disable"}
+	b.Cleanup(d.stop)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		if d.conn, err = pgx.Connect(b.Context(), d.url); err == nil || time.Now().After(deadline) {
 			break

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/tests/benchmarks/nexmark/flink"
+	"github.com/weirdb/weir/tests/benchmarks/onejoin"
 	"github.com/weirdb/weir/tests/benchmarks/report"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/maven"
@@ -24,6 +25,8 @@ var (
 	out          = flag.String("out", "", "folder of the results (default: weir/results-SIZES under the user's cache folder)")
 	events       = flag.Int("events", 0, "Nexmark events (default 10,000,000, or 200,000 with -short)")
 	cdcEvents    = flag.Int("cdc-events", 0, "Debezium events, over a quarter as many keys (default 2,000,000, or 100,000 with -short)")
+	tpchScale    = flag.Float64("scale", 0, "scale factor of TPC-H (default 0.2, or 0.01 with -short)")
+	joinOrders   = flag.Int("join-orders", 0, "orders in OneJoin, with a tenth as many customers (default 500,000, or 20,000 with -short)")
 	repeats      = flag.Int("repeats", 0, "timed runs of each case, whose median is reported (default 3, or 1 with -short)")
 	flinkRepeats = flag.Int("flink-repeats", 0, "timed runs of each Nexmark query on Flink (default: as -repeats)")
 	duration     = flag.Duration("duration", 0, "length of a run of pgbench; one of Freshness is three times as long (default 10s, or 2s with -short)")
@@ -52,11 +55,16 @@ func TestMain(m *testing.M) {
 	*events, *repeats = cmp.Or(*events, sized(10_000_000, 200_000)), cmp.Or(*repeats, sized(3, 1))
 	*flinkRepeats, *duration = cmp.Or(*flinkRepeats, *repeats), cmp.Or(*duration, sized(10*time.Second, 2*time.Second))
 	*cdcEvents = cmp.Or(*cdcEvents, sized(2_000_000, 100_000))
+	*tpchScale = cmp.Or(*tpchScale, sized(0.2, 0.01))
+	*joinOrders = cmp.Or(*joinOrders, sized(500_000, 20_000))
 	// Runs of other sizes would make the summary a mixture.
-	sizes := fmt.Sprintf("%d-%d-%d-%d-%s", *events, *cdcEvents, *repeats, *flinkRepeats, *duration)
+	sizes := fmt.Sprintf("%d-%d-%g-%d-%d-%d-%s", *events, *cdcEvents, *tpchScale, *joinOrders, *repeats, *flinkRepeats, *duration)
 	*out = cmp.Or(*out, filepath.Join(cache, "weir", "results-"+sizes))
 	if min(*events, *cdcEvents) < 100 || *repeats < 1 || *flinkRepeats < 1 || *duration < time.Second {
 		log.Fatal("expected at least 100 events, 1 repeat and a duration of 1s")
+	}
+	if *tpchScale < 0.01 || *joinOrders < onejoin.MinOrders {
+		log.Fatalf("expected a scale of at least 0.01, and at least %d orders", onejoin.MinOrders)
 	}
 	m.Run()
 }
@@ -74,6 +82,12 @@ func check(b testing.TB, err error) {
 	if err != nil {
 		b.Fatal(err)
 	}
+}
+
+// skip ends a benchmark, and prints why. The testing package would show that only with -v.
+func skip(b *testing.B, reason string) {
+	fmt.Println(strings.TrimPrefix(b.Name(), "Benchmark"), "is skipped.", reason)
+	b.SkipNow()
 }
 
 // measure runs one case of a benchmark, and saves its result unless it fails.
@@ -117,6 +131,9 @@ func flinkDriver(b *testing.B) flink.Driver {
 	check(b, err)
 	return *driver
 }
+
+// flinkWarmUps is the number of untimed runs, over a fifth of the events, with which each JVM begins.
+func flinkWarmUps() int { return sized(1, 0) }
 
 func flinkWithKafka(b *testing.B) flink.Driver {
 	driver := flinkDriver(b)

@@ -54,7 +54,7 @@ func startSides(b *testing.B) []*database {
 }
 
 func (d *database) side() report.Measure {
-	if d.process == nil {
+	if d.isPeer {
 		return report.Peer
 	}
 	return report.Weir

@@ -21,7 +21,7 @@ import (
 // A Measure names something that a run measures.
 type Measure string
 
-// The measures. In a benchmark of Nexmark queries Weir, View, Peer and Floor are seconds, and in one with pgbench they are transactions a second.
+// The measures. Weir, View, Peer and Floor are seconds, but in a benchmark with pgbench they are transactions a second.
 const (
 	Events Measure = "events"
 	Weir   Measure = "weir"
@@ -55,6 +55,12 @@ const (
 	Filling Measure = "filling"
 	Stall   Measure = "stall"
 	Drop    Measure = "drop"
+	// StateMB is the views' state before compression, and DiskMB is the store's files, in millions of bytes.
+	StateMB Measure = "stateMB"
+	DiskMB  Measure = "diskMB"
+	// OneView and OneViewDiskMB are Weir and DiskMB with one view in place of many.
+	OneView       Measure = "oneView"
+	OneViewDiskMB Measure = "oneViewDiskMB"
 	// RestPercent is the share of a core that the server takes with no client.
 	RestPercent Measure = "restPercent"
 )

@@ -51,9 +51,9 @@ var sections = []section{
 		eventsRead, rate("Weir", Weir), rate("Weir, stored view", View), rate("Flink", Peer), rate("DuckDB, once", Floor),
 		times("Weir ÷ Flink", overWeir), times("View ÷ Flink", overView),
 	}, []target{
-		{"Nexmark, against Flink with the hashmap backend", "geometric mean at least 5 times, none under 2", 20, func(all []Result) verdict {
+		{"Nexmark, against Flink with the hashmap backend", "geometric mean at least 8 times, none under 2", 20, func(all []Result) verdict {
 			mean, least := geometricMean(all, overWeir), lowest(all, overWeir)
-			return verdict{"%.1f times, the least %.1f", []float64{mean, least}, mean >= 5 && least >= 2}
+			return verdict{"%.1f times, the least %.1f", []float64{mean, least}, mean >= 8 && least >= 2}
 		}},
 		{"The same as stored views", "geometric mean at least 2.5 times", 20, func(all []Result) verdict {
 			mean := geometricMean(all, overView)
@@ -62,7 +62,10 @@ var sections = []section{
 	}},
 	{"Kafka", "Nexmark from Kafka, in events a second", "Query", []column{
 		eventsRead, rate("Weir", Weir), rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
-	}, []target{atLeast("q0, q4 and q5 from Kafka, against Flink", 3, 3, overWeir)}},
+	}, []target{atLeast("q0, q4 and q5 from Kafka, against Flink", 4, 3, overWeir)}},
+	{"Sink", "From Kafka into an exactly-once Kafka sink, in events a second", "Query", []column{
+		eventsRead, rate("Weir", Weir), rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
+	}, []target{atLeast("From Kafka into an exactly-once Kafka sink, against Flink", 3, 1, overWeir)}},
 	{"CDC", "Debezium's events into a keyed table and an aggregate, in events a second", "Input", []column{
 		eventsRead, rate("Weir", Weir), busyCores, rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
 	}, []target{atLeast("The CDC load, against Flink", 5, 3, overWeir)}},
@@ -94,6 +97,28 @@ var sections = []section{
 		[]target{atLeast("Prepared point reads of a view, against PostgreSQL", 1, 2, ratio(Weir, Peer))}},
 	{"Inserts", "Durable single-row INSERTs a second", "Clients", againstPostgres("Weir, under a view", "PostgreSQL, with no view"),
 		[]target{atLeast("Single-row INSERTs under a view, against PostgreSQL", 1, 1, ratio(Weir, Peer))}},
+	{"TPCHCopy", "COPY of TPC-H's tables, in seconds", "Scale", timedBesidePostgres(2),
+		[]target{atLeast("TPC-H's COPY, against PostgreSQL", 1, 1, overWeir)}},
+	{"TPCHQueries", "TPC-H's queries, in seconds", "Query", timedBesidePostgres(3),
+		[]target{meanAtLeast("TPC-H's queries, against PostgreSQL", 1.5, 22, overWeir)}},
+	{"TPCHViews", "TPC-H's queries as views", "Scale", []column{
+		{title: "Making them, s", decimals: 1, figure: median(Filling)},
+		{title: "Their state, MB", figure: median(StateMB)}, {title: "Added to the store, MB", figure: median(DiskMB)},
+		{title: "Lines updated", figure: median(Events)}, rate("Under the views, a second", Weir), rate("PostgreSQL, with none", Peer),
+		{title: "Weir ÷ PostgreSQL", decimals: 2, figure: overWeir},
+	}, []target{
+		atLeast("Updates under TPC-H's views, against PostgreSQL with none", 0.7, 1, overWeir),
+		atMost("The state of TPC-H's views", 227, "MB", median(StateMB)),
+	}},
+	{"OneJoin", "Different aggregates over one join, against one of them", "Views", []column{
+		{title: "Changes under one, s", decimals: 2, figure: median(OneView)}, {title: "Under all, s", decimals: 2, figure: median(Weir)},
+		times("Ratio of times", ratio(Weir, OneView)),
+		{title: "Store with one, MB", decimals: 1, figure: median(OneViewDiskMB)}, {title: "With all, MB", decimals: 1, figure: median(DiskMB)},
+		times("Ratio of sizes", ratio(DiskMB, OneViewDiskMB)),
+	}, []target{
+		atMost("The time of changes under 50 views over one join, against one", 3, "times", ratio(Weir, OneView)),
+		atMost("Their disk, against one", 3, "times", ratio(DiskMB, OneViewDiskMB)),
+	}},
 	{"Bulk", "One statement over all rows of a table with `--memory 512MiB`, in seconds", "Table", []column{
 		{title: "Rows", figure: median(Events)}, {title: "COPY", decimals: 1, figure: median(Copy)},
 		{title: "UPDATE", decimals: 1, figure: median(Update)}, {title: "DELETE", decimals: 1, figure: median(Delete)},
@@ -136,6 +161,29 @@ func againstPostgres(weir, postgres string) []column {
 		{title: weir, figure: median(Weir)}, {title: postgres, figure: median(Peer)},
 		{title: "Weir ÷ PostgreSQL", decimals: 2, figure: ratio(Weir, Peer)},
 	}
+}
+
+func timedBesidePostgres(decimals int) []column {
+	return []column{
+		{title: "Weir", decimals: decimals, figure: median(Weir)}, {title: "PostgreSQL", decimals: decimals, figure: median(Peer)},
+		{title: "Weir's speed ÷ PostgreSQL's", decimals: 2, figure: overWeir},
+	}
+}
+
+// meanAtLeast is the target that the cases' ratios have a geometric mean.
+func meanAtLeast(what string, goal float64, cases int, f figure) target {
+	return target{what, fmt.Sprintf("geometric mean at least %g times", goal), cases, func(all []Result) verdict {
+		mean := geometricMean(all, f)
+		return verdict{"%.2f times", []float64{mean}, mean >= goal}
+	}}
+}
+
+// atMost is the target that a benchmark's one case has a figure within a limit.
+func atMost(what string, limit float64, unit string, f figure) target {
+	return target{what, fmt.Sprintf("at most %g %s", limit, unit), 1, func(all []Result) verdict {
+		most := highest(all, f)
+		return verdict{"%.1f " + unit, []float64{most}, most <= limit}
+	}}
 }
 
 // atLeast is the target that every case has a ratio.

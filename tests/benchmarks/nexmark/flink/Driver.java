@@ -18,9 +18,9 @@ import org.apache.flink.metrics.MetricConfig;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.reporter.MetricReporter;
 import org.apache.flink.metrics.reporter.MetricReporterFactory;
-import org.apache.flink.table.api.Table;
 import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
 
 /** Runs scripts on a Flink cluster inside this JVM, and prints one JSON line for each. */
 public final class Driver {
@@ -79,19 +79,17 @@ public final class Driver {
     return config;
   }
 
-  /** Runs a script's definitions, and sends the query at its end to the connector in driver.sink. */
+  /** Runs a script's definitions, and then the job at its end. */
   private static String run(Configuration config, String script) throws Exception {
     List.of(sourceRows, sinkRows, lateRows).forEach(List::clear);
+    DigestSink.totalRows.set(0);
+    DigestSink.totalSum.set(0);
     TableEnvironment env = TableEnvironment.create(config);
     List<String> sql = statements(script);
-    String select = sql.remove(sql.size() - 1);
+    String last = sql.remove(sql.size() - 1);
     sql.forEach(env::executeSql);
-    Table table = env.sqlQuery(select);
 
-    // This call plans the query and starts the cluster. It returns once the job is accepted.
-    JobClient client =
-        table.executeInsert(TableDescriptor.forConnector(config.getString("driver.sink", "blackhole")).build())
-            .getJobClient().orElseThrow();
+    JobClient client = submit(env, config, last).getJobClient().orElseThrow();
     CompletableFuture<JobExecutionResult> job = client.getJobExecutionResult();
     double cpuAtStart = cpuSeconds();
     long limit = Long.parseLong(config.getString("driver.limit-millis", "0"));
@@ -107,10 +105,24 @@ public final class Driver {
     }
   }
 
+  /**
+   * Plans a job and starts the cluster, and returns once the job is accepted. A CREATE TABLE AS names
+   * its own sink. A bare query goes to the connector in driver.sink.
+   */
+  private static TableResult submit(TableEnvironment env, Configuration config, String statement) {
+    if (statement.strip().startsWith("CREATE")) {
+      return env.executeSql(statement);
+    }
+    String connector = config.getString("driver.sink", "blackhole");
+    return env.sqlQuery(statement).executeInsert(TableDescriptor.forConnector(connector).build());
+  }
+
   private static String report(long millis, double cpuAtStart, boolean unfinished) {
     return String.format(Locale.ROOT,
-        "{\"events\":%d,\"seconds\":%.3f,\"cpuSeconds\":%.2f,\"rows\":%d,\"lateRows\":%d,\"unfinished\":%b}",
-        sum(sourceRows), millis / 1e3, cpuSeconds() - cpuAtStart, sum(sinkRows), sum(lateRows), unfinished);
+        "{\"events\":%d,\"seconds\":%.3f,\"cpuSeconds\":%.2f,\"rows\":%d,\"lateRows\":%d,\"unfinished\":%b,"
+            + "\"digest\":{\"rows\":%d,\"sum\":%d}}",
+        sum(sourceRows), millis / 1e3, cpuSeconds() - cpuAtStart, sum(sinkRows), sum(lateRows), unfinished,
+        DigestSink.totalRows.get(), DigestSink.totalSum.get());
   }
 
   private static List<String> statements(String script) {

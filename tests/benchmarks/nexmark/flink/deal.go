@@ -6,29 +6,28 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/weirdb/weir/tests/benchmarks/dataset"
 )
 
 // Readers is Flink's parallelism, as in config.properties.
 const Readers = 2
 
-// deal hands a file's lines in turn to one file per reader, once. Flink gives a
-// file to a single reader, and so all of them work and move through time together.
-func deal(file, dir string) error {
-	if _, err := os.Stat(dir); err == nil {
-		return nil
-	}
-	if err := os.MkdirAll(dir+".tmp", 0o750); err != nil {
-		return err
-	}
-	for part := range Readers {
-		if err := copyShare(file, filepath.Join(dir+".tmp", "part-"+strconv.Itoa(part)), part); err != nil {
-			return err
+// Deal hands a file's lines to one file per reader in dir, unless that exists. The remainder of what spread gives for
+// the nth line picks its file. Flink gives a file to a single reader, and so all of them work and move through time together.
+func Deal(file, dir string, spread func(n int, line []byte) int) error {
+	return dataset.Ensure(dir, func(dir string) error {
+		for part := range Readers {
+			wanted := func(n int, line []byte) bool { return spread(n, line)%Readers == part }
+			if err := copyLines(file, filepath.Join(dir, "part-"+strconv.Itoa(part)), wanted); err != nil {
+				return err
+			}
 		}
-	}
-	return os.Rename(dir+".tmp", dir)
+		return nil
+	})
 }
 
-func copyShare(from, to string, part int) error {
+func copyLines(from, to string, wanted func(n int, line []byte) bool) error {
 	in, err := os.Open(from)
 	if err != nil {
 		return err
@@ -40,7 +39,7 @@ func copyShare(from, to string, part int) error {
 	}
 	lines, w := bufio.NewScanner(in), bufio.NewWriterSize(out, 1<<20)
 	for n := 0; lines.Scan(); n++ {
-		if n%Readers == part {
+		if wanted(n, lines.Bytes()) {
 			_, _ = w.Write(lines.Bytes()) // Flush returns the error.
 			_ = w.WriteByte('\n')
 		}

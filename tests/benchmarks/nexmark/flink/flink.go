@@ -1,11 +1,13 @@
-// Package flink holds the Nexmark queries in Flink SQL, and times them on a
-// Flink cluster inside one JVM. It needs JDK 17, 16 GB of memory, and
-// micromamba unless FLINK_HOME is set.
+// Package flink times Flink SQL on a cluster inside one JVM, and holds the Nexmark
+// queries in that dialect. It needs JDK 17, 16 GB of memory, and micromamba unless FLINK_HOME is set.
+//
+//	flink.go    the JVM, which runs Driver.java with config.properties
+//	nexmark.go  the runs of a Nexmark query
+//	deal.go     files for each of Flink's readers
 package flink
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -14,10 +16,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/weirdb/weir/tests/benchmarks/nexmark/workload"
 	"github.com/weirdb/weir/tests/rig/conda"
@@ -30,7 +30,7 @@ const (
 	KafkaConnector = "org.apache.flink:flink-sql-connector-kafka:4.0.1-2.0"
 )
 
-//go:embed *.sql config.properties Driver.java
+//go:embed *.sql config.properties *.java
 var texts embed.FS
 
 // throughputFlags suit a job whose pauses do not matter.
@@ -57,7 +57,8 @@ func Build(ctx context.Context, dir string) (*Driver, error) {
 		return nil, err
 	}
 	classes := filepath.Join(dir, "classes")
-	if _, err := output(exec.CommandContext(ctx, "javac", "-proc:none", "-cp", jars, "-d", classes, filepath.Join(dir, "Driver.java"))); err != nil {
+	javac := exec.CommandContext(ctx, "javac", "-proc:none", "-cp", jars, "-d", classes, filepath.Join(dir, "Driver.java"), filepath.Join(dir, "DigestSink.java"))
+	if _, err := output(javac); err != nil {
 		return nil, err
 	}
 	services := filepath.Join(classes, "META-INF", "services")
@@ -65,7 +66,10 @@ func Build(ctx context.Context, dir string) (*Driver, error) {
 		return nil, err
 	}
 	d := &Driver{dir: dir, classpath: classes + string(filepath.ListSeparator) + jars}
-	return d, os.WriteFile(filepath.Join(services, "org.apache.flink.metrics.reporter.MetricReporterFactory"), []byte("Driver$Probe\n"), 0o600)
+	return d, errors.Join(
+		os.WriteFile(filepath.Join(services, "org.apache.flink.metrics.reporter.MetricReporterFactory"), []byte("Driver$Probe\n"), 0o600),
+		os.WriteFile(filepath.Join(services, "org.apache.flink.table.factories.Factory"), []byte("DigestSink\n"), 0o600),
+	)
 }
 
 // install returns a class path of Flink's jars.
@@ -104,32 +108,17 @@ func (d *Driver) Command(ctx context.Context, javaFlags, settings []string, scri
 	return exec.CommandContext(ctx, "java", slices.Concat(args, settings, []string{"--"}, scripts)...), nil
 }
 
-// A Job says how a query is run.
-type Job struct {
-	// Backend is the state backend: hashmap, which is the default, or rocksdb.
-	Backend string
-	// Broker, unless empty, is the address of the Kafka broker that is read in place of the files.
-	Broker string
-	// WarmUps counts the untimed runs, over the first fifth of the events, and Repeats the timed ones.
-	WarmUps, Repeats int
-	// Limit, unless zero, stops a run that takes longer.
-	Limit time.Duration
+// A Report is what the driver prints after a run.
+type Report struct {
+	workload.Timing
+	// Events counts the changes that left the sources, and Rows those that reached the sink.
+	Events, Rows, LateRows int
+	// Digest is that of the result, under the setting driver.sink=digest. The query's one column is then its summand.
+	Digest workload.Digest
 }
 
-// Time runs a query into a blackhole in one JVM, and returns the net runtimes of the timed jobs.
-func (d *Driver) Time(ctx context.Context, j Job, data *workload.Data, q workload.Query) ([]workload.Timing, error) {
-	warmUp, err := data.WarmUp()
-	if err != nil {
-		return nil, err
-	}
-	inputs := slices.Concat(slices.Repeat([]*workload.Data{warmUp}, j.WarmUps), slices.Repeat([]*workload.Data{data}, j.Repeats))
-	scripts := make([]string, len(inputs))
-	for i, input := range inputs {
-		if scripts[i], err = j.script(input, q); err != nil {
-			return nil, err
-		}
-	}
-	settings := []string{"state.backend.type=" + cmp.Or(j.Backend, "hashmap"), fmt.Sprint("driver.limit-millis=", j.Limit.Milliseconds())}
+// Run is Command for a JVM that is set for throughput. It waits for the JVM, and returns a report for each script.
+func (d *Driver) Run(ctx context.Context, settings []string, scripts ...string) ([]Report, error) {
 	cmd, err := d.Command(ctx, throughputFlags, settings, scripts...)
 	if err != nil {
 		return nil, err
@@ -138,66 +127,28 @@ func (d *Driver) Time(ctx context.Context, j Job, data *workload.Data, q workloa
 	if err != nil {
 		return nil, err
 	}
-	runs, reports := make([]workload.Timing, len(inputs)), json.NewDecoder(bytes.NewReader(out))
-	for i, input := range inputs {
-		var r report
-		if err := reports.Decode(&r); err != nil {
+	reports, lines := make([]Report, len(scripts)), json.NewDecoder(bytes.NewReader(out))
+	for i := range reports {
+		if err := lines.Decode(&reports[i]); err != nil {
 			return nil, fmt.Errorf("read the driver's report: %w\n%s", err, out)
 		}
-		if err := r.check(input, q); err != nil {
-			return nil, err
-		}
-		runs[i] = r.Timing
 	}
-	return runs[j.WarmUps:], nil
+	return reports, nil
 }
 
-// A report is what the driver prints after a run.
-type report struct {
-	workload.Timing
-	Events, Rows, LateRows int
-}
-
-func (r report) check(data *workload.Data, q workload.Query) error {
-	switch events := data.Read(q); {
-	case r.Unfinished && r.Events > 0:
-		return nil
-	case r.Events != events || r.LateRows > 0:
-		return fmt.Errorf("wrong result: %d of %d events were read, and %d were late", r.Events, events, r.LateRows)
-	}
-	return q.CheckSink(r.Rows, data.Final[q.Name])
-}
-
-var fileOptions = regexp.MustCompile(`'connector' = 'filesystem', 'format' = 'json', 'path' = '\$\{input\}/(\w+)'`)
-
-// script returns the tables' definitions and the query, and readies the files that they name.
-func (j Job) script(data *workload.Data, q workload.Query) (string, error) {
-	schema, err := texts.ReadFile("schema.sql")
-	if err != nil {
-		return "", err
-	}
-	query, err := texts.ReadFile(q.Name + ".sql")
-	if err != nil {
-		return "", err
-	}
-	script := string(schema) + string(query)
-	if j.Broker != "" {
-		return fileOptions.ReplaceAllString(script, KafkaOptions(j.Broker, data.Topic("${1}"))+", 'scan.bounded.mode' = 'latest-offset'"), nil
-	}
-	input := filepath.Join(data.Dir, "flink-input")
-	for _, table := range q.Tables {
-		if err := deal(data.File(table), filepath.Join(input, table)); err != nil {
-			return "", err
-		}
-	}
-	return strings.ReplaceAll(script, "${input}", "file://"+strings.ReplaceAll(input, "'", "''")), nil
-}
-
-// KafkaOptions returns the options of a table that reads a topic of JSON from its start.
-func KafkaOptions(broker, topic string) string {
-	return "'connector' = 'kafka', 'format' = 'json', 'scan.startup.mode' = 'earliest-offset', " +
+// TopicOptions returns the options, but for the format, of a table that reads a topic from its start.
+func TopicOptions(broker, topic string) string {
+	return "'connector' = 'kafka', 'scan.startup.mode' = 'earliest-offset', " +
 		"'topic' = '" + topic + "', 'properties.bootstrap.servers' = '" + broker + "'"
 }
+
+// FullTopicOptions is TopicOptions for a table that ends with the last record that the topic has now.
+func FullTopicOptions(broker, topic string) string {
+	return TopicOptions(broker, topic) + ", 'scan.bounded.mode' = 'latest-offset'"
+}
+
+// Path returns a folder's path as it is written between the quotes of an option.
+func Path(dir string) string { return "file://" + strings.ReplaceAll(dir, "'", "''") }
 
 func output(cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer

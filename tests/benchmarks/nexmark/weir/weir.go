@@ -30,6 +30,8 @@ type Job struct {
 	Stored bool
 	// Broker, unless empty, is the address of the Kafka broker that is read in place of the files.
 	Broker string
+	// SinkTopic, unless empty, is the topic on the Broker that takes the result in place of a blackhole.
+	SinkTopic string
 }
 
 // Time runs a query on a new server, from CREATE until a FLUSH returns. The processor time is the whole process's.
@@ -42,7 +44,7 @@ func (j Job) Time(ctx context.Context, data *workload.Data, q workload.Query) (t
 	var log bytes.Buffer
 	server, err := process.Serve(ctx, j.Binary, &log, append([]string{"--data", folder, "--files", data.Dir}, j.Flags...)...)
 	if err == nil {
-		t.Seconds, err = j.drive(ctx, server.URL, data, q)
+		t.Seconds, err = j.Drive(ctx, server.URL, data, q)
 		usage, unread := server.Usage()
 		t.PeakBytes, err = usage.PeakBytes, errors.Join(err, unread, server.Stop())
 	}
@@ -62,17 +64,26 @@ func (j Job) statements(data *workload.Data, q workload.Query) (schema, create s
 		return "", "", err
 	}
 	if schema = string(sources); j.Broker != "" {
-		schema = fileOptions.ReplaceAllString(schema, "connector = 'kafka', topic = '"+data.Topic("${1}")+"', properties.bootstrap.server = '"+j.Broker+"'")
+		schema = fileOptions.ReplaceAllString(schema, j.topicOptions(data.Topic("${1}")))
 	}
 	text, err := texts.ReadFile(q.Name + ".sql")
 	query := strings.TrimRight(string(text), ";\n")
 	if j.Stored {
 		return schema, "CREATE MATERIALIZED VIEW result AS\n" + query, err
 	}
-	return schema, "CREATE SINK result AS\n" + query + "\nWITH (connector = 'blackhole')", err
+	sink := "WITH (connector = 'blackhole')"
+	if j.SinkTopic != "" {
+		sink = "WITH (" + j.topicOptions(j.SinkTopic) + ") FORMAT PLAIN ENCODE JSON"
+	}
+	return schema, "CREATE SINK result AS\n" + query + "\n" + sink, err
 }
 
-func (j Job) drive(ctx context.Context, url string, data *workload.Data, q workload.Query) (seconds float64, err error) {
+func (j Job) topicOptions(topic string) string {
+	return "connector = 'kafka', topic = '" + topic + "', properties.bootstrap.server = '" + j.Broker + "'"
+}
+
+// Drive is Time for a server that is running, and has no relations yet.
+func (j Job) Drive(ctx context.Context, url string, data *workload.Data, q workload.Query) (seconds float64, err error) {
 	schema, create, err := j.statements(data, q)
 	if err != nil {
 		return 0, err
