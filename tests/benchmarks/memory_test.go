@@ -49,9 +49,10 @@ type wideRows struct {
 }
 
 // phase runs some work on a new server over the case's data folder, and then kills the server.
+// One that has a profile to write is stopped instead.
 func (w *wideRows) phase(name string, work func(*database)) {
 	var log bytes.Buffer
-	flags := []string{"--data", w.dir, "--memory", fmt.Sprintf("%dMiB", wideRowsMemoryMiB)}
+	flags := append(profileFlags(w.b), "--data", w.dir, "--memory", fmt.Sprintf("%dMiB", wideRowsMemoryMiB))
 	p, err := process.Serve(context.WithoutCancel(w.b.Context()), weirBinary(w.b), &log, flags...)
 	check(w.b, err)
 	defer p.Kill()
@@ -67,6 +68,9 @@ func (w *wideRows) phase(name string, work func(*database)) {
 	target := max(wideRowsTarget*wideRowsMemoryMiB, float64(wideRowsMemoryMiB+w.allowance>>20))
 	if peak > target {
 		w.b.Errorf("%s: the peak is more than %.0f MiB", name, target)
+	}
+	if *profiles != "" {
+		check(w.b, p.Stop())
 	}
 }
 

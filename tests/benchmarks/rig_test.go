@@ -32,7 +32,7 @@ var (
 	duration     = flag.Duration("duration", 0, "length of a run of pgbench; one of Freshness is three times as long (default 10s, or 2s with -short)")
 	alone        = flag.Bool("alone", false, "run Weir without its peers")
 	binary       = flag.String("weir", "", "weir binary (default: built from this module)")
-	profiles     = flag.String("profiles", "", "folder that takes a CPU profile of the last server of each case")
+	profiles     = flag.String("profiles", "", "folder that takes a CPU profile of each server")
 )
 
 // scratch holds what is built once for all benchmarks.
@@ -117,13 +117,22 @@ func weirBinary(b *testing.B) string {
 	return path
 }
 
-// profileFlags returns the flags with which a server writes the case's profile, if those are wanted.
+// serversOf counts the servers that each case has started with a profile.
+var serversOf = map[string]int{}
+
+// profileFlags returns the flags with which a server writes a profile, if those are wanted.
+// It is named after the case, with a number from the case's second server on, since several may run at once.
 func profileFlags(b *testing.B) []string {
 	if *profiles == "" {
 		return nil
 	}
 	check(b, os.MkdirAll(*profiles, 0o750))
-	return []string{"--cpu-profile", filepath.Join(*profiles, strings.ReplaceAll(strings.TrimPrefix(b.Name(), "Benchmark"), "/", "-")+".pprof")}
+	name := strings.ReplaceAll(strings.TrimPrefix(b.Name(), "Benchmark"), "/", "-")
+	serversOf[name]++
+	if n := serversOf[name]; n > 1 {
+		name += fmt.Sprint(".", n)
+	}
+	return []string{"--cpu-profile", filepath.Join(*profiles, name+".pprof")}
 }
 
 func flinkDriver(b *testing.B) flink.Driver {
