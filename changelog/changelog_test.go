@@ -44,9 +44,11 @@ func TestEncodingsRoundTrip(t *testing.T) {
 	for seed := range uint64(20) {
 		b := randomBatch(rand.New(rand.NewPCG(seed, 0)), int(seed)*10)
 		byRow := b.Empty(0)
+		var rows [][]byte
 		for i, w := range b.Weights {
 			row := AppendRow(nil, b.Columns, i)
 			byRow.AppendEncoded(row, w)
+			rows = append(rows, row)
 			if got, want := fmt.Sprint(RowValue(row, 1, testTypes[1])), fmt.Sprint(b.Row(i)[1]); got != want {
 				t.Fatalf("seed %d: field %s, want %s", seed, got, want)
 			}
@@ -56,8 +58,10 @@ func TestEncodingsRoundTrip(t *testing.T) {
 		if err != nil || len(rest) != 1 {
 			t.Fatalf("seed %d: %v, %d bytes left", seed, err, len(rest))
 		}
-		if want := totals(b); !maps.Equal(totals(byRow), want) || !maps.Equal(totals(whole), want) {
-			t.Fatalf("seed %d: rows changed", seed)
+		for _, decoded := range []*Batch{byRow, whole, DecodeRows(testTypes, rows, b.Weights)} {
+			if !maps.Equal(totals(decoded), totals(b)) {
+				t.Fatalf("seed %d: rows changed", seed)
+			}
 		}
 		for n := range stored {
 			if _, _, err := DecodeBatch(stored[:n]); !errors.Is(err, ErrMalformed) {
