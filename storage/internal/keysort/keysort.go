@@ -6,6 +6,7 @@
 package keysort
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -21,14 +22,28 @@ const (
 	wordBytes = 7
 	// insertionLimit is the length up to which insertion beats a radix pass.
 	insertionLimit = 24
+	// maxSharedBytes bounds the search for a prefix that all keys have.
+	maxSharedBytes = 64
 )
 
 // Sort orders items by their keys, as bytes.Compare would.
 func Sort(items []Item, key func(ref uint64) []byte) {
 	if len(items) > 1 {
 		s := sorter{key: key}
-		s.sortFrom(items, 0)
+		s.sortFrom(items, s.sharedBytes(items))
 	}
+}
+
+// sharedBytes returns the length of the prefix that all keys have. That of integer keys would fill most of the first word.
+func (s *sorter) sharedBytes(items []Item) int {
+	shared := s.key(items[0].Ref)
+	for i := 1; i < len(items) && len(shared) > 0; i++ {
+		key := s.key(items[i].Ref)
+		for !bytes.HasPrefix(key, shared) {
+			shared = shared[:min(len(shared)-1, maxSharedBytes)]
+		}
+	}
+	return len(shared)
 }
 
 type sorter struct {
@@ -49,6 +64,12 @@ func word(key []byte) uint64 {
 // sortFrom sorts items whose keys agree up to depth.
 func (s *sorter) sortFrom(items []Item, depth int) {
 	for ; len(items) > 1; depth += wordBytes {
+		if len(items) == 2 { // The two versions of a row that is updated may be alike for many words.
+			if bytes.Compare(s.key(items[0].Ref)[depth:], s.key(items[1].Ref)[depth:]) > 0 {
+				items[0], items[1] = items[1], items[0]
+			}
+			return
+		}
 		for i := range items {
 			items[i].word = word(s.key(items[i].Ref)[depth:])
 		}
