@@ -80,6 +80,7 @@ type Relation struct {
 	adopted, frozenAdopted []*Spool
 	tab                    tab
 	changed                bool
+	mirror                 mirror
 }
 
 // Relation returns the relation of the given id, which starts empty. A
@@ -88,7 +89,7 @@ type Relation struct {
 func (s *Store) Relation(id changelog.RelationID, layout Layout) (*Relation, error) {
 	r := s.relations[id]
 	if r == nil {
-		r = &Relation{store: s, current: version{id: id}, tab: tab{store: s}}
+		r = &Relation{store: s, current: version{id: id}, tab: tab{store: s}, mirror: mirror{state: s.State(id)}}
 		if err := r.load(); err != nil {
 			return nil, fmt.Errorf("open relation %d: %w", id, err)
 		}
@@ -143,10 +144,10 @@ func piece(b *changelog.Batch, from int) *changelog.Batch {
 
 var builders = sync.Pool{New: func() any { return new(delta.Builder) }}
 
-func buildRun(b *changelog.Batch, key []int) *delta.Run {
+func buildRun(key []int, batches ...*changelog.Batch) *delta.Run {
 	builder := builders.Get().(*delta.Builder)
 	defer builders.Put(builder)
-	return builder.Build(b, key)
+	return builder.Build(batches, key)
 }
 
 func (r *Relation) apply(b *changelog.Batch) error {
@@ -162,7 +163,7 @@ func (r *Relation) apply(b *changelog.Batch) error {
 		r.addSegment(newChunk(b), rows)
 		return r.relieve()
 	}
-	r.addRun(buildRun(b, layout.Key), rows)
+	r.addRun(buildRun(layout.Key, b), rows)
 	return r.relieve()
 }
 
@@ -217,6 +218,7 @@ func (r *Relation) grow(rows, bytes int64) {
 // publish makes what was applied part of the next snapshot.
 func (r *Relation) publish() {
 	if len(r.fresh) > 0 {
+		r.mirror.follow(r.fresh)
 		r.absorb()
 	}
 	r.changed = false

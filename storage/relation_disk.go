@@ -59,6 +59,9 @@ func (r *Relation) spillRuns() error {
 		r.discard(spill)
 		return fmt.Errorf("spill rows: %w", err)
 	}
+	if len(r.fresh) > 0 {
+		r.mirror.close()
+	}
 	v.runs, v.spills, r.fresh = r.frozen.runs, append(slices.Clip(v.spills), spill), nil
 	r.tab.add(-size, size)
 	return nil
@@ -138,6 +141,7 @@ func (r *Relation) Adopt(s *Spool) error {
 		v.segments, v.serial = append(v.segments, c), v.serial+1
 	}
 	if len(s.parts) > 0 {
+		r.mirror.close()
 		s.Retain()
 		r.adopted = append(r.adopted, s)
 		r.store.relationSpills.Add(1)

@@ -115,20 +115,74 @@ func (s *relationSubject) step(h *harness) {
 	before, old := h.store.Snapshot(), maps.Clone(s.model)
 	defer before.Release()
 	var workers sync.WaitGroup
-	for _, b := range s.changes(h) {
-		workers.Go(func() { check(s.relation.Apply(b)) })
+	changes := s.changes(h)
+	for _, b := range changes {
 		check(s.copied.addBatch(b.Select(s.layout.Passed(b, s.resume))))
+	}
+	if h.IntN(4) == 0 {
+		s.adopt(h, changes)
+	} else {
+		for _, b := range changes {
+			workers.Go(func() { check(s.relation.Apply(b)) })
+		}
 	}
 	workers.Wait()
 	after := h.store.Snapshot()
 	defer after.Release()
 	s.read(h, before, old)
 	s.read(h, after, s.model)
+	if len(s.layout.Key) > 0 {
+		s.find(h, must(before.Finder(2)), old)
+		s.find(h, must(h.store.Finder(2)), s.model)
+	}
 
 	s.resume = must(after.Scan(2, storage.Scan{Resume: s.resume, Limit: 1 + h.IntN(200)}, s.copied.addBatch))
 	if s.resume == nil {
 		h.equal("backfill", s.copied, s.model)
 		clear(s.copied)
+	}
+}
+
+// adopt makes changes by way of a spool, which may be on disk.
+func (s *relationSubject) adopt(h *harness, changes []*changelog.Batch) {
+	spool := h.store.NewSpool(s.layout)
+	defer spool.Release()
+	check(spool.AddAll(changes))
+	if h.IntN(3) == 0 {
+		check(spool.Flush())
+	}
+	check(s.relation.Adopt(spool))
+}
+
+// find looks up a few keys or many, some of them twice.
+func (s *relationSubject) find(h *harness, finder *storage.Finder, model multiset) {
+	ids := make([]int64, pick(h.Rand, 1, 5, 600))
+	for i := range ids {
+		ids[i] = h.Int64N(s.span + 1)
+	}
+	found := make([]multiset, len(ids))
+	check(finder.Find(len(ids), func(i int) []byte { return idKey(ids[i]) }, func(i int, encoded []byte) {
+		b := changelog.NewBatch(rowTypes, 1)
+		b.AppendEncoded(encoded, 1)
+		if found[i] != nil {
+			h.Fatalf("key %d is found twice", ids[i])
+		}
+		found[i] = multiset{}
+		check(found[i].addBatch(b))
+	}))
+	present := map[int64]bool{}
+	for r := range model {
+		present[r.id] = true
+	}
+	for i, id := range ids {
+		if present[id] != (found[i] != nil) {
+			h.Fatalf("key %d is found: %v, want %v", id, found[i] != nil, present[id])
+		}
+		for r := range found[i] {
+			if r.id != id || model[r] == 0 {
+				h.Fatalf("key %d has a row of key %d that is not stored", id, r.id)
+			}
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/RaduBerinde/btreemap"
@@ -118,7 +117,7 @@ func (s *Snapshot) Get(id changelog.RelationID, key []byte, into *changelog.Batc
 		return err
 	}
 	hi := disk.PrefixEnd(nil, key)
-	if v.layout.Unique && v.stored && len(v.spills) == 0 && getChanged(v, key, hi, into) {
+	if v.layout.Unique && v.stored && len(v.spills) == 0 && getChanged(v, key, into) {
 		return nil
 	}
 	items, cursors := s.items(v, key, hi)
@@ -141,9 +140,9 @@ func (s *Snapshot) Get(id changelog.RelationID, key []byte, into *changelog.Batc
 }
 
 // getChanged answers from memory for a whole unique key that has changed since the checkpoint.
-func getChanged(v *version, key, hi []byte, into *changelog.Batch) (answered bool) {
-	changes := delta.Sum(delta.Ranges(v.runs, key, hi))
-	for item, _ := changes.Next(); item != nil && bytes.Equal(item.Key, key); item, _ = changes.Next() {
+func getChanged(v *version, key []byte, into *changelog.Batch) (answered bool) {
+	changes := delta.Sum(delta.Under(v.runs, key))
+	for item, _ := changes.Next(); item != nil; item, _ = changes.Next() {
 		answered = true
 		if item.Weight > 0 {
 			row, _ := item.Row(nil) // Runs in memory need no buffer, and cannot fail.

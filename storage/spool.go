@@ -73,7 +73,33 @@ func (s *Spool) Add(b *changelog.Batch) error {
 	return nil
 }
 
-func (s *Spool) add(b *changelog.Batch) error {
+// runBytes is about the most that AddAll sorts at once.
+const runBytes = 8 << 20
+
+// AddAll is Add for many batches. It sorts them together, which spares the merging of many short runs.
+func (s *Spool) AddAll(batches []*changelog.Batch) error {
+	limit := min(runBytes, int(s.store.options.SpillBytes/16))
+	for len(batches) > 0 {
+		n, size := 1, batches[0].Size()
+		for n < len(batches) && size+batches[n].Size() <= limit && s.Layout.space() != disk.Segments {
+			n, size = n+1, size+batches[n].Size()
+		}
+		var err error
+		if n == 1 {
+			err = s.Add(batches[0])
+		} else {
+			err = s.add(batches[:n]...)
+		}
+		if err != nil {
+			return err
+		}
+		batches = batches[n:]
+	}
+	return nil
+}
+
+// add adds one run, or else one batch as a chunk.
+func (s *Spool) add(batches ...*changelog.Batch) error {
 	var (
 		run  *delta.Run
 		c    chunk
@@ -81,12 +107,12 @@ func (s *Spool) add(b *changelog.Batch) error {
 	)
 	switch {
 	case s.Layout.space() != disk.Segments:
-		run = buildRun(b, s.Layout.Key)
+		run = buildRun(s.Layout.Key, batches...)
 		size = run.Size()
-	case b.Retracts():
+	case batches[0].Retracts():
 		return errAppendOnly
 	default:
-		c = newChunk(b)
+		c = newChunk(batches[0])
 		size = c.size + chunkOverhead
 	}
 	s.mu.Lock()
@@ -97,10 +123,8 @@ func (s *Spool) add(b *changelog.Batch) error {
 		c.key = binary.BigEndian.AppendUint64(nil, uint64(len(s.chunks)))
 		s.chunks = append(s.chunks, c)
 	}
-	for _, weight := range b.Weights {
-		s.Rows += weight
-		s.Changes += max(weight, -weight)
-		s.Retracts = s.Retracts || weight < 0
+	for _, b := range batches {
+		s.count(b.Weights)
 	}
 	s.Bytes += size
 	s.memory += size
@@ -111,6 +135,14 @@ func (s *Spool) add(b *changelog.Batch) error {
 		return s.flush()
 	}
 	return nil
+}
+
+func (h *spoolHeader) count(weights []int64) {
+	for _, weight := range weights {
+		h.Rows += weight
+		h.Changes += max(weight, -weight)
+		h.Retracts = h.Retracts || weight < 0
+	}
 }
 
 var errAppendOnly = errors.New("a row is retracted from an append-only relation")

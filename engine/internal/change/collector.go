@@ -28,7 +28,7 @@ func (c *Collector) Take(_ int, b *changelog.Batch) error {
 	if b.Len() == 0 {
 		return nil
 	}
-	spool, err := c.spoolFor(b.Size())
+	spool, err := c.spoolFor(b.Size(), c.MemoryBytes)
 	if err != nil {
 		return err
 	}
@@ -41,12 +41,25 @@ func (c *Collector) Take(_ int, b *changelog.Batch) error {
 // Add is Take for one goroutine.
 func (c *Collector) Add(b *changelog.Batch) error { return c.Take(0, b) }
 
-// spoolFor counts some more bytes, and returns the spool if they must go there.
-func (c *Collector) spoolFor(bytes int) (*storage.Spool, error) {
+// Sort adds batches to the spool, whatever their size. Workers may call it at the same time.
+func (c *Collector) Sort(batches []*changelog.Batch) error {
+	size := 0
+	for _, b := range batches {
+		size += b.Size()
+	}
+	spool, err := c.spoolFor(size, 0)
+	if err != nil {
+		return err
+	}
+	return spool.AddAll(batches)
+}
+
+// spoolFor counts some more bytes, and returns the spool if they have reached a limit.
+func (c *Collector) spoolFor(bytes, limit int) (*storage.Spool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.bytes += bytes
-	if c.spool != nil || c.bytes < c.MemoryBytes {
+	if c.spool != nil || c.bytes < limit {
 		return c.spool, nil
 	}
 	c.spool = c.Store.NewSpool(c.Layout)

@@ -1,14 +1,13 @@
 package commit
 
 import (
-	"bytes"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/keyed"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/storage"
 )
@@ -19,32 +18,50 @@ type checker struct {
 	*Committer
 	// definitions is the catalog that the step will have.
 	definitions *catalog.Catalog
-	// accepted and trial give, for the keys that this step's earlier commits and
-	// the present one touch, the row that now holds the key: nil for none.
-	accepted, trial map[slot][]byte
-	found           map[catalog.ID]*changelog.Batch
-	fault           error // of the disk
+	// edits has, for each table and unique index, what this step's earlier commits and the present one do to its keys.
+	edits map[catalog.ID]*keyed.Edits
+	// undo lists the present commit's changes to those.
+	undo  []formerRow
+	arena keyed.Arena
+	keys  changelog.Keys
+	fault error // of the disk
 }
 
-// A slot is a key of a table or unique index.
-type slot struct {
-	relation catalog.ID
-	key      string
+// A formerRow is what held a key before a change.
+type formerRow struct {
+	edit *keyed.Edit
+	row  []byte
 }
 
 func (c *Committer) newChecker(definitions *catalog.Catalog) *checker {
-	return &checker{
-		Committer: c, definitions: definitions,
-		accepted: map[slot][]byte{}, trial: map[slot][]byte{}, found: map[catalog.ID]*changelog.Batch{},
-	}
+	return &checker{Committer: c, definitions: definitions, edits: map[catalog.ID]*keyed.Edits{}}
 }
 
 // admit adds a commit's writes to an entry, or returns why not.
 func (c *checker) admit(p *Pending, e *machine.Entry) error {
+	c.undo = c.undo[:0]
+	if err := c.check(p); err != nil {
+		for _, former := range slices.Backward(c.undo) {
+			former.edit.After = former.row
+		}
+		return err
+	}
+	changes := false
+	for _, w := range p.writes {
+		c.add(w, e)
+		changes = changes || change.CountRows(w.Rows) > 0
+	}
+	// A commit that changes nothing makes no epoch, and no other can have missed anything of it.
+	for i := 0; changes && i < len(p.unchanged); i++ {
+		c.rewrites.add(p.unchanged[i].at, e.Epoch)
+	}
+	return nil
+}
+
+func (c *checker) check(p *Pending) error {
 	if err := c.checkTables(p.writes); err != nil {
 		return err
 	}
-	clear(c.trial)
 	for _, w := range p.writes {
 		if c.conflictsUnchanged(w, p.unchanged) {
 			return ErrConflict
@@ -56,20 +73,6 @@ func (c *checker) admit(p *Pending, e *machine.Entry) error {
 				return err
 			}
 		}
-	}
-	if len(c.accepted) == 0 {
-		c.accepted, c.trial = c.trial, c.accepted
-	} else {
-		maps.Copy(c.accepted, c.trial)
-	}
-	changes := false
-	for _, w := range p.writes {
-		c.add(w, e)
-		changes = changes || change.CountRows(w.Rows) > 0
-	}
-	// A commit that changes nothing makes no epoch, and no other can have missed anything of it.
-	for i := 0; changes && i < len(p.unchanged); i++ {
-		c.rewrites.add(p.unchanged[i].at, e.Epoch)
 	}
 	return nil
 }
@@ -116,58 +119,62 @@ func (c *checker) checkKeys(obj *catalog.Object, batches []*changelog.Batch) err
 	if byRowID(obj) && !slices.ContainsFunc(batches, (*changelog.Batch).Retracts) {
 		return nil
 	}
-	var keys changelog.Keys
+	edits := c.load(obj, batches)
 	for _, b := range batches {
-		keys.Encode(b, obj.Key)
 		for i, weight := range b.Weights {
-			if changelog.HasNull(b, obj.Key, i) {
+			edit := edits[0]
+			edits = edits[1:]
+			if edit == nil {
 				continue
 			}
-			at := slot{obj.ID, string(keys.At(i))}
-			holder, row := c.holder(obj, at), changelog.AppendRow([]byte{}, b.Columns, i)
+			holder, row := edit.After, c.arena.Encode(b, i)
 			switch {
-			case weight < 0 && (weight < -1 || holder == nil || !bytes.Equal(holder, row)):
+			case weight < 0 && (weight < -1 || !keyed.SameRow(holder, row)):
 				return ErrConflict
 			case weight < 0:
-				c.trial[at] = nil
+				edit.After = nil
 			case weight > 1 || holder != nil:
 				return DuplicateKey(obj, b, i)
 			default:
-				c.trial[at] = row
+				edit.After = row
 			}
+			c.undo = append(c.undo, formerRow{edit, holder})
 		}
 	}
 	return nil
 }
 
-// holder returns the row that holds a key, or nil.
-func (c *checker) holder(obj *catalog.Object, at slot) []byte {
-	if row, ok := c.trial[at]; ok {
-		return row
+// load returns the edit of each row's key, or nil where that has a NULL. It reads their stored rows together.
+func (c *checker) load(obj *catalog.Object, batches []*changelog.Batch) []*keyed.Edit {
+	all, rows := c.editsOf(obj), change.CountRows(batches)
+	all.Reserve(rows)
+	edits := make([]*keyed.Edit, 0, rows)
+	for _, b := range batches {
+		c.keys.Encode(b, obj.Key)
+		for i := range b.Len() {
+			var edit *keyed.Edit
+			if !changelog.HasNull(b, obj.Key, i) {
+				edit = all.Want(c.keys.At(i))
+			}
+			edits = append(edits, edit)
+		}
 	}
-	if row, ok := c.accepted[at]; ok {
-		return row
-	}
-	if c.loop.Machine.Graph.Node(obj.ID) == nil {
-		return nil // The step makes the relation.
-	}
-	if c.found[obj.ID] == nil {
-		c.found[obj.ID] = changelog.NewBatch(obj.Types(), 1)
-	}
-	row, err := storedRow(c.loop.Store.Latest(), obj, []byte(at.key), c.found[obj.ID])
-	if err != nil {
-		c.fault = err
-	}
-	return row
+	c.fault = errors.Join(c.fault, all.Load())
+	return edits
 }
 
-// storedRow returns the encoded row that has a unique key, or nil. scratch has the relation's columns.
-func storedRow(rows *storage.Snapshot, obj *catalog.Object, key []byte, scratch *changelog.Batch) ([]byte, error) {
-	scratch.Reset()
-	if err := rows.Find(obj.ID, key, scratch); err != nil || scratch.Len() == 0 {
-		return nil, err
+func (c *checker) editsOf(obj *catalog.Object) *keyed.Edits {
+	if edits := c.edits[obj.ID]; edits != nil {
+		return edits
 	}
-	return changelog.AppendRow([]byte{}, scratch.Columns, 0), nil
+	var stored *storage.Finder
+	if c.loop.Machine.Graph.Node(obj.ID) != nil { // Otherwise the step makes the relation.
+		var err error
+		stored, err = c.loop.Store.Finder(obj.ID)
+		c.fault = errors.Join(c.fault, err)
+	}
+	c.edits[obj.ID] = keyed.New(stored, c.loop.Options.Workers)
+	return c.edits[obj.ID]
 }
 
 // conflictsUnchanged reports whether a row that w leaves unchanged has been written since it was read, or one that it changes has been written back.
@@ -181,7 +188,8 @@ func (c *checker) conflictsUnchanged(w Write, unchanged []unchangedRow) (conflic
 		if u.at.relation != w.Table.ID {
 			return false
 		}
-		holder := c.holder(w.Table, u.at)
-		return c.rewrites.after(u.at, w.Read) || holder == nil || !bytes.Equal(holder, u.row)
+		edit, err := c.editsOf(w.Table).Find([]byte(u.at.key))
+		c.fault = errors.Join(c.fault, err)
+		return c.rewrites.after(u.at, w.Read) || !keyed.SameRow(edit.After, u.row)
 	})
 }

@@ -4,7 +4,7 @@
 //	committer.go  the queue of commits, and TRUNCATE
 //	checker.go    conflicts and unique keys
 //	unchanged.go  rows that are written back as they were
-//	large.go      writes that do not fit in memory; spooled.go sorts and checks one
+//	large.go      writes that do not fit in memory; spooled.go sorts and checks one, and keycheck.go its keys
 //	define.go     changes of the catalog
 //	keys.go       the errors about keys
 package commit

@@ -84,109 +84,80 @@ func (s *spooled) check(ctx context.Context, rows *storage.Snapshot) error {
 		if byRowID(key) && !s.spools[i].Retracts {
 			continue
 		}
-		k := keyCheck{key: key, scratch: changelog.NewBatch(key.Types(), 1)}
-		if !s.makesTable && !byRowID(key) && rows.Count(key.ID) > 0 {
-			k.stored = rows
-		}
-		err := s.spools[i].ReadByKey(func(b *changelog.Batch) error { return cmp.Or(context.Cause(ctx), k.take(b)) })
-		if err = cmp.Or(err, k.endKey()); err != nil {
+		if err := s.checkKey(ctx, rows, key, s.spools[i]); err != nil {
 			return err
 		}
-		s.mayRewrite = s.mayRewrite || k.changes < s.spools[i].Changes
 	}
 	return nil
 }
 
+func (s *spooled) checkKey(ctx context.Context, rows *storage.Snapshot, key *catalog.Object, changes *storage.Spool) (err error) {
+	k := keyCheck{key: key}
+	if !s.makesTable && !byRowID(key) && rows.Count(key.ID) > 0 {
+		k.stored, err = rows.Finder(key.ID)
+		if err != nil {
+			return err
+		}
+	}
+	err = changes.ReadByKey(func(b *changelog.Batch) error { return cmp.Or(context.Cause(ctx), k.take(b)) })
+	if err != nil {
+		return err
+	}
+	k.endKey()
+	s.mayRewrite = s.mayRewrite || k.changes < changes.Changes
+	return k.checkClaims()
+}
+
 // checkReads refuses the write unless each stored row that it retracts is as it was read. Such a row is the first change of its key.
 func (s *spooled) checkReads(ctx context.Context, rows *storage.Snapshot) error {
+	stored, err := rows.Finder(s.Table.ID)
+	if err != nil {
+		return err
+	}
 	scratch := s.store.Scratch()
 	defer scratch.Close()
-	seen, found := scratch.Map(0, 0), changelog.NewBatch(s.Table.Types(), 1)
+	seen := scratch.Map(0, 0)
 	var keys changelog.Keys
+	var encoded []byte
 	return s.each(ctx, func(b *changelog.Batch) error {
 		keys.Encode(b, s.Table.Key)
-		for i, weight := range b.Weights {
-			key := keys.At(i)
-			_, met, err := seen.Get(key)
-			if err == nil && !met {
-				err = seen.Put(key, nil)
-			}
-			if err != nil {
-				return err
-			}
-			if met || weight > 0 {
-				continue
-			}
-			holder, err := storedRow(rows, s.Table, key, found)
-			if err != nil {
-				return err
-			}
-			if holder == nil || !bytes.Equal(holder, changelog.AppendRow(nil, b.Columns, i)) || s.rewrites.after(slot{s.Table.ID, string(key)}, s.Read) {
-				return ErrConflict
-			}
+		read, err := firstRetractions(b, &keys, seen)
+		if err != nil {
+			return err
 		}
-		return nil
+		intact := 0
+		err = stored.Find(len(read), func(i int) []byte { return keys.At(read[i]) }, func(i int, holder []byte) {
+			encoded = changelog.AppendRow(encoded[:0], b.Columns, read[i])
+			if bytes.Equal(holder, encoded) && !s.rewrites.after(slot{s.Table.ID, string(keys.At(read[i]))}, s.Read) {
+				intact++
+			}
+		})
+		if err == nil && intact < len(read) {
+			return ErrConflict
+		}
+		return err
 	})
+}
+
+// firstRetractions returns the retractions of a batch whose keys have not been seen before. It adds all keys to those seen.
+func firstRetractions(b *changelog.Batch, keys *changelog.Keys, seen *storage.Map) (rows []int, _ error) {
+	for i, weight := range b.Weights {
+		_, met, err := seen.Get(keys.At(i))
+		if err == nil && !met {
+			err = seen.Put(keys.At(i), nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !met && weight < 0 {
+			rows = append(rows, i)
+		}
+	}
+	return rows, nil
 }
 
 func (s *spooled) release() {
 	for _, spool := range s.spools {
 		spool.Release()
 	}
-}
-
-// A keyCheck goes through net changes in the order of a unique key. Each retraction is of a row that is stored.
-type keyCheck struct {
-	key *catalog.Object
-	// stored is nil if no stored row can be in the way.
-	stored  *storage.Snapshot
-	scratch *changelog.Batch
-	keys    changelog.Keys
-	// changes counts all that have been taken.
-	changes int64
-
-	// current is the present key. Its row at (batch, row) is inserted, unless batch is nil, and freed says that one is retracted.
-	current []byte
-	batch   *changelog.Batch
-	row     int
-	freed   bool
-}
-
-func (k *keyCheck) take(b *changelog.Batch) error {
-	k.changes += change.CountChanges(b)
-	k.keys.Encode(b, k.key.Key)
-	for i, weight := range b.Weights {
-		if changelog.HasNull(b, k.key.Key, i) {
-			continue
-		}
-		if !bytes.Equal(k.keys.At(i), k.current) {
-			if err := k.endKey(); err != nil {
-				return err
-			}
-			k.current = append(k.current[:0], k.keys.At(i)...)
-		}
-		switch {
-		case weight < 0:
-			k.freed = true
-		case weight > 1 || k.batch != nil:
-			return DuplicateKey(k.key, b, i)
-		default:
-			k.batch, k.row = b, i
-		}
-	}
-	return nil
-}
-
-// endKey refuses a row that is inserted under a key which a stored row keeps.
-func (k *keyCheck) endKey() error {
-	b, freed := k.batch, k.freed
-	k.batch, k.freed = nil, false
-	if b == nil || freed || k.stored == nil {
-		return nil
-	}
-	holder, err := storedRow(k.stored, k.key, k.current, k.scratch)
-	if holder != nil {
-		return DuplicateKey(k.key, b, k.row)
-	}
-	return err
 }

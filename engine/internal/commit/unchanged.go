@@ -13,6 +13,12 @@ import (
 //
 // Such a row must still be as it was read. Since its value cannot show a later commit that it was written, the committer remembers that.
 
+// A slot is a key of a table.
+type slot struct {
+	relation catalog.ID
+	key      string
+}
+
 // An unchangedRow is a stored row that a transaction has written back as it was.
 type unchangedRow struct {
 	at  slot

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/marks"
 	"github.com/weirdb/weir/engine/internal/rejects"
+	"github.com/weirdb/weir/engine/internal/spread"
 	"github.com/weirdb/weir/engine/internal/systable"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner/plan"
@@ -132,7 +134,7 @@ func (u *Unit) compute(ctx context.Context, s *Step, out *Output) error {
 		out.Marks = out.marks.Sum()
 	}
 	if u.Object.Stored() && !s.Discard {
-		return u.sort(ctx, out)
+		return u.sort(ctx, s, out)
 	}
 	return nil
 }
@@ -159,17 +161,22 @@ func (u *Unit) markRows(ctx context.Context, s *Step, produced change.Change, ou
 	return change.Change{Spool: s.Own.Spool}.EachBatch(ctx, func(b *changelog.Batch) error { return mark(change.Closed(s.Frontiers, b)) })
 }
 
-// sortedRows is the number of rows from which sorting them is worth doing here, beside other units, and not where they are stored.
-const sortedRows = 2 * changelog.BatchRows
+const (
+	// sortedRows is the number of rows from which sorting them is worth doing here, beside other units, and not where they are stored.
+	sortedRows = 2 * changelog.BatchRows
+	// workerBatches is the least number of batches that are worth sorting on another worker.
+	workerBatches = 4
+)
 
-func (u *Unit) sort(ctx context.Context, out *Output) error {
+func (u *Unit) sort(ctx context.Context, s *Step, out *Output) error {
 	rows := out.Stored.InMemory()
 	if change.CountRows(rows) < sortedRows {
 		return nil
 	}
 	sorted := out.collector(u.Layout)
-	sorted.MemoryBytes = 0
-	err := change.Change{Rows: rows}.EachBatch(ctx, sorted.Add)
+	err := spread.Over(len(rows), workerBatches, cmp.Or(s.Workers, u.env.Workers), func(from, to int) error {
+		return cmp.Or(context.Cause(ctx), sorted.Sort(rows[from:to]))
+	})
 	out.Sorted = sorted.Sum().Spool
 	return err
 }

@@ -147,7 +147,7 @@ func (t *Intake) applyFeeds() error {
 		if src.changes.Empty() || t.transactionsRefused(src) {
 			continue
 		}
-		step, err := src.changes.Apply(src, src.node, t.sources.loop.Store.Latest(), t.entry.Now)
+		step, err := src.changes.Apply(src, src.node, t.sources.loop.Machine.Env(), t.entry.Now)
 		if err != nil {
 			return err
 		}

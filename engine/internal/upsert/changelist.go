@@ -3,6 +3,7 @@ package upsert
 import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/keyed"
 	"github.com/weirdb/weir/engine/internal/machine"
 )
 
@@ -26,7 +27,7 @@ func newChangeList(table *graph.Node) *changeList {
 
 // replace notes that one encoded row has taken the place of another. Nil is none.
 func (l *changeList) replace(before, after []byte) {
-	if sameRow(before, after) {
+	if keyed.SameRow(before, after) {
 		return
 	}
 	if l.open == nil || l.open.Len() >= changelog.BatchRows {

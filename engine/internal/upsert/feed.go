@@ -1,6 +1,7 @@
 // Package upsert turns the commands of a changing format into changes of a keyed table's rows.
 //
 //	feed.go         the chunks that wait, and the order in which their commands are carried out
+//	prepare.go      the work on their rows that needs no order, which the workers share
 //	upsert.go       one command; unsent.go fills in the values that it leaves out
 //	rowedits.go     a step's changes by key; changelist.go keeps their order
 //	messagekeys.go  which rows were written under which message keys
@@ -16,12 +17,12 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/rejects"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
-	"github.com/weirdb/weir/storage"
 )
 
 // A Source is the reader that a feed's chunks come from.
@@ -74,15 +75,15 @@ type queuedChunk struct {
 	done bool
 	// skipped holds this step's commands that became dead letters.
 	skipped []connector.DeadLetter
+	// waited says that an earlier step has left the chunk in the queue.
+	waited bool
 }
 
 // A Step applies a table's queued chunks in one step.
 type Step struct {
 	*upserter
-	// rows and rowKeys are those of the chunk that was last applied.
-	current *queuedChunk
-	rows    *changelog.Batch
-	rowKeys changelog.Keys
+	workers  int
+	prepared map[*queuedChunk]*preparedChunk
 	// Fault, unless nil, stops the source.
 	Fault *sql.Error
 }
@@ -96,10 +97,14 @@ func (f *Feed) Empty() bool { return len(f.queue) == 0 }
 // Refused reports whether the source has stopped at a command.
 func (f *Feed) Refused() bool { return f.refused }
 
-// Apply works out what the queued chunks do to a table with the given rows. That takes effect with Finish.
-func (f *Feed) Apply(source Source, table *graph.Node, rows *storage.Snapshot, now int64) (*Step, error) {
-	step := &Step{upserter: newUpserter(f, source, table, rows, now)}
-	err := step.run()
+// Apply works out what the queued chunks do to a table. That takes effect with Finish.
+func (f *Feed) Apply(source Source, table *graph.Node, env *compute.Env, now int64) (*Step, error) {
+	u, err := newUpserter(f, source, table, env, now)
+	if err != nil {
+		return nil, err
+	}
+	step := &Step{upserter: u, workers: env.Workers, prepared: map[*queuedChunk]*preparedChunk{}}
+	err = step.run()
 	f.refused = step.Fault != nil
 	return step, err
 }
@@ -114,8 +119,15 @@ func (f *Step) Finish(r *machine.Entry) ([]*connector.Chunk, error) {
 
 // run applies all that can be. It always goes on with the earliest chunk that can.
 func (f *Step) run() error {
+	var arrived []*queuedChunk
 	for _, c := range f.feed.queue {
 		c.applied, c.done, c.skipped = c.stepped, false, nil
+		if !c.waited {
+			arrived = append(arrived, c)
+		}
+	}
+	if err := f.prepareTogether(arrived); err != nil {
+		return err
 	}
 	for f.Fault == nil {
 		moved, stuck, why, err := f.moveOn()
@@ -176,33 +188,22 @@ func (f *Step) truncateFollows(c *queuedChunk) bool {
 // applyChunk carries out a chunk's next commands. With no commands, each row is an upsert.
 // It pauses before a truncate, which must not overtake the rows of earlier chunks that can go on by now.
 func (f *Step) applyChunk(c *queuedChunk) error {
-	if f.current != c && c.Rows.Len() > 0 {
-		f.current, f.rows = c, f.source.Complete(c.Rows, f.now)
-		f.rowKeys.Encode(f.rows, f.table.Object.Key)
-	}
-	cells := c.Unchanged[sort.Search(len(c.Unchanged), func(i int) bool { return int(c.Unchanged[i].Row) >= c.applied }):]
+	commands := f.prepareAlone(c).commandsFrom(c.applied)
 	for first := c.applied; c.applied < c.Rows.Len(); c.applied++ {
-		row, own := c.applied, 0
-		for own < len(cells) && int(cells[own].Row) == row {
-			own++
-		}
+		next := commands.next()
 		var err error
 		switch {
-		case len(c.Commands) == 0 || c.Commands[row] != connector.Truncate:
-			err = f.apply(&command{
-				key: f.rowKeys.At(row), rows: f.rows, row: row, unchanged: cells[:own], link: c.LinkOf(row), place: c.WALPlaceOf(row),
-				isDelete: len(c.Commands) > 0 && c.Commands[row] == connector.Delete,
-			})
-		case row > first:
+		case len(c.Commands) == 0 || c.Commands[c.applied] != connector.Truncate:
+			err = f.apply(next)
+		case c.applied > first:
 			return nil
 		default:
 			f.truncate()
-			err = f.repeats.noteTruncate(c.WALPlaceOf(row))
+			err = f.repeats.noteTruncate(next.place)
 		}
 		if err != nil {
 			return err
 		}
-		cells = cells[own:]
 	}
 	c.done = true
 	return nil
@@ -269,7 +270,7 @@ func (f *Step) advance(r *machine.Entry) (done []*connector.Chunk) {
 		if c.done {
 			done = append(done, c.Chunk)
 		} else {
-			rest = append(rest, c)
+			rest, c.waited = append(rest, c), true
 			if c.applied == c.stepped {
 				continue
 			}

@@ -44,17 +44,17 @@ func (m *messageKeys) appendKey(dst, entry []byte) []byte {
 // get returns an entry's value, or nil, and a function that sets it, or with nil removes it.
 func (m *messageKeys) get(entry []byte) (value []byte, set func([]byte), err error) {
 	m.key = m.appendKey(m.key[:0], entry)
-	edit, err := m.edits.find(m.key)
+	edit, err := m.edits.Find(m.key)
 	if err != nil {
 		return nil, nil, err
 	}
-	if edit.after != nil {
-		value = changelog.RowValue(edit.after, 2, sql.Bytea.Type()).Bytes
+	if edit.After != nil {
+		value = changelog.RowValue(edit.After, 2, sql.Bytea.Type()).Bytes
 	}
 	return value, func(value []byte) {
-		edit.after = nil
+		edit.After = nil
 		if value != nil {
-			edit.after = m.edits.encode(sql.WordValue(int64(m.owner)), sql.Value{Bytes: entry}, sql.Value{Bytes: value})
+			edit.After = m.edits.encode(sql.WordValue(int64(m.owner)), sql.Value{Bytes: entry}, sql.Value{Bytes: value})
 		}
 	}, nil
 }
@@ -197,8 +197,8 @@ func (m *messageKeys) hasNone() (bool, error) {
 
 // forgetIfGone removes the entry of a primary key that has no row.
 func (m *messageKeys) forgetIfGone(rows *rowEdits, key []byte) error {
-	edit, err := rows.find(key)
-	if err != nil || edit.after != nil {
+	edit, err := rows.Find(key)
+	if err != nil || edit.After != nil {
 		return err
 	}
 	return m.assign(key, connector.KeyDigest{})

@@ -28,14 +28,14 @@ func mayBeToasted(value sql.Value, old []byte, cell connector.Cell) bool {
 func (u *upserter) merge(c *command, current []byte) ([]byte, error) {
 	rows, row, unchanged := c.rows, c.row, c.unchanged
 	if len(unchanged) == 0 {
-		return changelog.AppendRow([]byte{}, rows.Columns, row), nil
+		return c.encoded, nil
 	}
 	old, mayPass, err := u.formerRow(c, current)
 	if err != nil {
 		return nil, err
 	}
 	if old == nil {
-		return u.withoutFormerRow(rows, row, unchanged, mayPass)
+		return u.withoutFormerRow(c, mayPass)
 	}
 	var values []sql.Value
 	for _, cell := range unchanged {
@@ -53,16 +53,16 @@ func (u *upserter) merge(c *command, current []byte) ([]byte, error) {
 		}
 	}
 	if values == nil {
-		return changelog.AppendRow([]byte{}, rows.Columns, row), nil
+		return c.encoded, nil
 	}
 	return u.edits.encode(values...), nil
 }
 
 // withoutFormerRow is merge for a row whose former one is not known. With mayPass, a delete may yet bring it.
-func (u *upserter) withoutFormerRow(rows *changelog.Batch, row int, unchanged []connector.Cell, mayPass bool) ([]byte, error) {
+func (u *upserter) withoutFormerRow(c *command, mayPass bool) ([]byte, error) {
 	var lacking string
 	nullArray := false
-	for _, cell := range unchanged {
+	for _, cell := range c.unchanged {
 		column := &u.table.Object.Columns[cell.Column]
 		if cell.Kind == connector.Kept && lacking == "" {
 			lacking, u.feed.leavesOut = column.Name, true
@@ -71,7 +71,7 @@ func (u *upserter) withoutFormerRow(rows *changelog.Batch, row int, unchanged []
 		nullArray = nullArray || (cell.Kind == connector.NullUnlessLarge && !column.Type.Is(sql.Numeric))
 	}
 	switch {
-	case lacking != "" && !u.hasExpired(rows, row):
+	case lacking != "" && !u.hasExpired(c.rows, c.row):
 		return nil, &refusal{mayPass: mayPass, cause: fmt.Sprintf("column %q was left out as unchanged, and the table does not have the row as it was before: %s, and take a new snapshot",
 			lacking, connector.WholeRowsAdvice(u.table.Object))}
 	case mayPass && !u.doneWaiting && (lacking != "" || nullArray):
@@ -79,7 +79,7 @@ func (u *upserter) withoutFormerRow(rows *changelog.Batch, row int, unchanged []
 	case lacking != "":
 		return nil, nil
 	default:
-		return changelog.AppendRow([]byte{}, rows.Columns, row), nil
+		return c.encoded, nil
 	}
 }
 

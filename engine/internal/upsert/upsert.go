@@ -6,11 +6,12 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/keyed"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/engine/internal/systable"
-	"github.com/weirdb/weir/storage"
 )
 
 // An upserter turns one step's commands for a keyed table into changes of its
@@ -35,9 +36,12 @@ type upserter struct {
 
 // A command is the upsert or the delete of one row of a batch.
 type command struct {
-	key      []byte
-	rows     *changelog.Batch
-	row      int
+	key  []byte
+	rows *changelog.Batch
+	row  int
+	// encoded is the stored form of an upsert's row, and edit is its key's, or nil if that is not known.
+	encoded  []byte
+	edit     *keyed.Edit
 	isDelete bool
 	// unchanged lists the cells that an upsert leaves out.
 	unchanged []connector.Cell
@@ -65,13 +69,18 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.cause }
 
-func newUpserter(feed *Feed, source Source, table *graph.Node, rows *storage.Snapshot, now int64) *upserter {
-	keys := &messageKeys{edits: newRowEdits(rows, systable.MessageKeys), owner: table.Object.ID}
+func newUpserter(feed *Feed, source Source, table *graph.Node, env *compute.Env, now int64) (*upserter, error) {
+	edits, err := newRowEdits(env.Store, table.Object, env.Workers)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := newRowEdits(env.Store, systable.MessageKeys, env.Workers)
+	keys := &messageKeys{edits: entries, owner: table.Object.ID}
 	return &upserter{
-		table: table, source: source, feed: feed, edits: newRowEdits(rows, table.Object), each: newChangeList(table),
+		table: table, source: source, feed: feed, edits: edits, each: newChangeList(table),
 		keys: keys, halves: keyChanges{keys: keys, now: now}, now: now,
 		repeats: repeats{keys: keys, table: table, feed: feed, now: now},
-	}
+	}, err
 }
 
 func (u *upserter) truncate() {
@@ -82,11 +91,11 @@ func (u *upserter) truncate() {
 	}
 }
 
-func (u *upserter) set(edit *rowEdit, row []byte) {
+func (u *upserter) set(edit *keyed.Edit, row []byte) {
 	if u.each != nil {
-		u.each.replace(edit.after, row)
+		u.each.replace(edit.After, row)
 	}
-	edit.after = row
+	edit.After = row
 }
 
 // apply carries out a command, unless it is a repeat that could do harm.
@@ -110,14 +119,22 @@ func (u *upserter) apply(c *command) error {
 	return applied()
 }
 
+// editOf returns the edit of a command's own key.
+func (u *upserter) editOf(c *command) (*keyed.Edit, error) {
+	if c.edit == nil || u.edits.truncated {
+		return u.edits.Find(c.key)
+	}
+	return c.edit, nil
+}
+
 // store carries out an upsert.
 func (u *upserter) store(c *command) error {
-	key, link := c.key, c.link
-	edit, err := u.edits.find(key)
+	key, link := c.key, &c.link
+	edit, err := u.editOf(c)
 	if err != nil {
 		return err
 	}
-	old := edit.after
+	old := edit.After
 	var oldKey []byte
 	if old == nil && link.MessageKey != (connector.KeyDigest{}) {
 		otherKey, other, err := u.onlyRowUnder(link.MessageKey)
@@ -174,11 +191,11 @@ func (u *upserter) onlyRowUnder(digest connector.KeyDigest) (key, row []byte, er
 	if written.count == 0 || written.shared {
 		return nil, nil, err
 	}
-	edit, err := u.edits.find(written.only())
+	edit, err := u.edits.Find(written.only())
 	if err != nil {
 		return nil, nil, err
 	}
-	return written.only(), edit.after, nil
+	return written.only(), edit.After, nil
 }
 
 // remove carries out a delete.
@@ -188,11 +205,11 @@ func (u *upserter) remove(c *command) error {
 	if key == nil {
 		return err
 	}
-	edit, err := u.edits.find(key)
+	edit, err := u.edits.Find(key)
 	if err != nil {
 		return err
 	}
-	row := edit.after
+	row := edit.After
 	if row == nil && link.Naming != connector.ByValue {
 		_, err := u.removeKey(key)
 		return err
@@ -202,7 +219,7 @@ func (u *upserter) remove(c *command) error {
 	if err != nil || (created != nil && bytes.Equal(created, key)) {
 		return err
 	}
-	u.feed.lastRemoval, u.feed.lastMayBeHalf = &removal{change: link.Change, row: row, lsn: c.lsn()}, link.Half == connector.OldKey
+	u.feed.lastRemoval, u.feed.lastMayBeHalf = &removal{change: link.Change, row: bytes.Clone(row), lsn: c.lsn()}, link.Half == connector.OldKey
 	if row != nil && u.feed.leavesOut {
 		u.feed.lastRemoval.name = string(rowEntry(key))
 		u.feed.removed.add(u.feed.lastRemoval)
@@ -213,11 +230,11 @@ func (u *upserter) remove(c *command) error {
 
 // removeKey removes the row with a primary key, if there is one, and returns it.
 func (u *upserter) removeKey(key []byte) (row []byte, err error) {
-	edit, err := u.edits.find(key)
+	edit, err := u.edits.Find(key)
 	if err != nil {
 		return nil, err
 	}
-	row = edit.after
+	row = edit.After
 	u.set(edit, nil)
 	digest, err := u.keys.digestOf(key)
 	if err != nil || digest == (connector.KeyDigest{}) {
@@ -277,11 +294,11 @@ func (u *upserter) namedOrOnly(named, only []byte, link connector.Link) ([]byte,
 	if link.Naming != connector.ByValue || link.HasZero || bytes.Equal(named, only) {
 		return only, nil
 	}
-	edit, err := u.edits.find(named)
+	edit, err := u.edits.Find(named)
 	if err != nil {
 		return nil, err
 	}
-	if edit.after == nil {
+	if edit.After == nil {
 		return only, nil
 	}
 	return named, u.keys.share(link.MessageKey)

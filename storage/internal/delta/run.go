@@ -6,7 +6,8 @@
 // however many epochs have passed.
 //
 //	item.go      a row under its key, and the name that stands for a long row
-//	run.go       sorted items in memory
+//	run.go       sorted items in memory; build.go makes a run, and filter.go tells which keys it may have
+//	merge.go     merging runs
 //	sum.go       merging sources of items
 //	unique.go    items on disk, where a key has one row
 //	weighted.go  items on disk, where it may have many
@@ -16,10 +17,8 @@ package delta
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"sort"
-
-	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/storage/internal/keysort"
 )
 
 // A Run is a sorted list of distinct items, none of weight zero.
@@ -28,6 +27,7 @@ type Run struct {
 	data []byte
 	// offsets has the start of each item, and the end of the last.
 	offsets []uint32
+	filter  filter
 }
 
 const itemHeader = 12
@@ -39,23 +39,30 @@ func newRun(items, size int) *Run {
 // Len returns the number of items.
 func (r *Run) Len() int { return len(r.offsets) - 1 }
 
-// Size returns the memory that the run holds.
-func (r *Run) Size() int64 { return int64(cap(r.data) + 4*cap(r.offsets) + 64) }
+// Size returns the memory that the run holds, or will once it has a filter.
+func (r *Run) Size() int64 { return int64(cap(r.data) + (4+filterBytesPerItem)*cap(r.offsets) + 96) }
+
+// stored returns item i as data has it.
+func (r *Run) stored(i int) []byte { return r.data[r.offsets[i]:r.offsets[i+1]] }
+
+func weightOf(stored []byte) int64 { return int64(binary.LittleEndian.Uint64(stored)) }
+
+func keyOf(stored []byte) []byte {
+	return stored[itemHeader : itemHeader+binary.LittleEndian.Uint32(stored[8:])]
+}
 
 // sortKey returns item i's key and row as one string. Keys are prefix-free, so
 // these sort as the items do.
 func (r *Run) sortKey(i int) []byte { return r.data[r.offsets[i]+itemHeader : r.offsets[i+1]] }
 
-// item sets into to item i. If that is long, it uses long to say where its row is.
-func (r *Run) item(i int, into *Item, long *longRow) {
-	data := r.data[r.offsets[i]:r.offsets[i+1]]
-	keyEnd := itemHeader + binary.LittleEndian.Uint32(data[8:])
-	row := data[keyEnd:]
-	into.Weight = int64(binary.LittleEndian.Uint64(data))
-	into.Key, into.identity, into.long = data[itemHeader:keyEnd], row, nil
+// parse sets the item to a stored one. If that is long, it uses long to say where its row is.
+func (a *Item) parse(stored []byte, weight int64, long *longRow) {
+	a.Key, a.Weight = keyOf(stored), weight
+	row := stored[itemHeader+len(a.Key):]
+	a.identity, a.long = row, nil
 	if isName(row) {
 		long.bytes = row[nameBytes:]
-		into.identity, into.long = row[:nameBytes], long
+		a.identity, a.long = row[:nameBytes], long
 	}
 }
 
@@ -67,84 +74,72 @@ func (r *Run) begin(weight int64, key []byte) {
 
 func (r *Run) end() { r.offsets = append(r.offsets, uint32(len(r.data))) }
 
-// add appends an item whose row is in memory.
-func (r *Run) add(item *Item) {
-	r.begin(item.Weight, item.Key)
-	r.data = append(r.data, item.Identity()...)
-	if item.long != nil {
-		r.data = append(r.data, item.long.bytes...)
+// add appends a stored item with another weight, unless that is zero.
+func (r *Run) add(stored []byte, weight int64) {
+	if weight == 0 {
+		return
 	}
+	start := len(r.data)
+	r.data = append(r.data, stored...)
+	binary.LittleEndian.PutUint64(r.data[start:], uint64(weight))
 	r.end()
+}
+
+// trimmed returns the run, or a copy if it uses less than half of its memory.
+func (r *Run) trimmed() *Run {
+	if len(r.data) >= cap(r.data)/2 {
+		return r
+	}
+	return &Run{data: bytes.Clone(r.data), offsets: slices.Clone(r.offsets)}
 }
 
 func (r *Run) search(bound []byte) int {
 	return sort.Search(r.Len(), func(i int) bool { return bytes.Compare(r.sortKey(i), bound) >= 0 })
 }
 
-// Range returns the items whose key and identity together are in [lo, hi), or nil
-// if there are none. A nil hi is no bound.
-func (r *Run) Range(lo, hi []byte) Source {
+// A span is the items of a run from next up to, but not including, end.
+type span struct {
+	run       *Run
+	next, end int
+}
+
+// between returns the items whose key and identity together are in [lo, hi). A nil hi is no bound.
+func (r *Run) between(lo, hi []byte) span {
 	from := r.search(lo)
-	if from == r.Len() || hi != nil && bytes.Compare(r.sortKey(from), hi) >= 0 {
-		return nil
+	switch {
+	case from == r.Len() || hi == nil:
+		return span{r, from, r.Len()}
+	case bytes.Compare(r.sortKey(from), hi) >= 0:
+		return span{r, from, from}
+	default:
+		return span{r, from, r.search(hi)}
 	}
-	to := r.Len()
-	if hi != nil {
-		to = r.search(hi)
+}
+
+// under returns the items of one whole key.
+func (r *Run) under(key []byte) span {
+	s := span{run: r, next: r.search(key)}
+	s.end = s.next
+	for s.end < r.Len() && bytes.Equal(keyOf(r.stored(s.end)), key) {
+		s.end++
 	}
-	return &runSource{run: r, next: from, end: to}
+	return s
 }
 
 type runSource struct {
-	run       *Run
-	next, end int
-	item      Item
-	long      longRow
+	span
+	item Item
+	long longRow
 }
 
 func (s *runSource) Next() (*Item, error) {
 	if s.next == s.end {
 		return nil, nil
 	}
-	s.run.item(s.next, &s.item, &s.long)
+	stored := s.run.stored(s.next)
+	s.item.parse(stored, weightOf(stored), &s.long)
 	s.next++
 	return &s.item, nil
-}
-
-// A Builder makes runs from batches. It reuses its buffers.
-type Builder struct {
-	keys     changelog.Keys
-	unsorted Run
-	order    []keysort.Item
-	long     longRow
-}
-
-// Build returns b's rows as a run, keyed by the given columns.
-func (u *Builder) Build(b *changelog.Batch, key []int) *Run {
-	u.keys.Encode(b, key)
-	raw := &u.unsorted
-	raw.data, raw.offsets, u.order = raw.data[:0], append(raw.offsets[:0], 0), u.order[:0]
-	for i, weight := range b.Weights {
-		raw.begin(weight, u.keys.At(i))
-		raw.data = insertName(changelog.AppendRow(raw.data, b.Columns, i), len(raw.data))
-		raw.end()
-		u.order = append(u.order, keysort.Item{Ref: uint64(i)})
-	}
-	keysort.Sort(u.order, func(i uint64) []byte { return raw.sortKey(int(i)) })
-
-	run := newRun(raw.Len(), len(raw.data))
-	var item Item
-	for rest := u.order; len(rest) > 0; {
-		first := int(rest[0].Ref)
-		raw.item(first, &item, &u.long)
-		for rest = rest[1:]; len(rest) > 0 && bytes.Equal(raw.sortKey(int(rest[0].Ref)), raw.sortKey(first)); rest = rest[1:] {
-			item.Weight += b.Weights[rest[0].Ref]
-		}
-		if item.Weight != 0 {
-			run.add(&item)
-		}
-	}
-	return run
 }
 
 const (
@@ -171,33 +166,4 @@ func Crowded(runs []*Run) int {
 		return 0
 	}
 	return n
-}
-
-// Compact returns the sum of runs.
-func Compact(runs []*Run) *Run {
-	items, size := 0, 0
-	for _, r := range runs {
-		items, size = items+r.Len(), size+len(r.data)
-	}
-	run := newRun(items, size)
-	sum := Sum(Ranges(runs, nil, nil))
-	// Runs in memory cannot fail.
-	for item, _ := sum.Next(); item != nil; item, _ = sum.Next() {
-		run.add(item)
-	}
-	if len(run.data) < size/2 {
-		return &Run{data: bytes.Clone(run.data), offsets: append([]uint32(nil), run.offsets...)}
-	}
-	return run
-}
-
-// Ranges returns the Range of every run that has one.
-func Ranges(runs []*Run, lo, hi []byte) []Source {
-	var sources []Source
-	for _, r := range runs {
-		if s := r.Range(lo, hi); s != nil {
-			sources = append(sources, s)
-		}
-	}
-	return sources
 }

@@ -24,9 +24,11 @@ func NameLongRows(view *disk.View, owner uint32, to *disk.Rewrite) error {
 			continue
 		}
 		named := newRun(1, itemHeader+len(item.Key)+nameBytes+len(row))
-		named.add(&Item{Key: item.Key, Weight: item.Weight, long: &longRow{bytes: row}})
+		named.begin(item.Weight, item.Key)
+		named.data = append(append(named.data, nameOf(row)...), row...)
+		named.end()
 		unnamed := disk.Changes{{Key: slices.Concat(item.Key, row), Op: disk.Delete}}
-		if err := to.Add(prefix, &unnamed, WeightedChanges(named.Range(nil, nil), nil)); err != nil {
+		if err := to.Add(prefix, &unnamed, WeightedChanges(&runSource{span: span{named, 0, 1}}, nil)); err != nil {
 			return err
 		}
 	}

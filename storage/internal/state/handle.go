@@ -33,6 +33,8 @@ type handle struct {
 	table *table
 	part  part
 	cache cache
+	// mirrors says that the handle is a Mirror's.
+	mirrors bool
 
 	// spill holds changes since the last cut, and frozenSpill those in the cut
 	// that is being committed. Either may be nil.
@@ -101,6 +103,14 @@ func (h *handle) excessBytes() int64 {
 }
 
 func (h *handle) cleanBytes() int64 { return h.total - h.dirty - h.frozen }
+
+// burden is the size by which the pool chooses a handle to evict from.
+func (h *handle) burden() int64 {
+	if h.mirrors {
+		return mirrorWeight * h.cleanBytes()
+	}
+	return h.cleanBytes()
+}
 
 // makeRoom evicts before a load if the pool is over its limit. During a step
 // a handle can evict only from itself.

@@ -31,7 +31,7 @@ type Map struct {
 	// misses counts the reads of the disk since the last Prefetch of many keys began.
 	misses int
 	wanted []keysort.Item // a buffer
-	// warmed sums what Warm and indexed read ahead, so that the compiler keeps the reads.
+	// warmed sums what indexed reads ahead, so that the compiler keeps the reads.
 	warmed byte
 	// sweptFloor is the floor when expired records were last looked for.
 	sweptFloor []byte
@@ -182,6 +182,11 @@ func (m *Map) record(s slot) record { return record(m.slabs[s.slab].data[s.at():
 // find returns key's slot and record, if they are in memory.
 func (m *Map) find(hash uint32, key []byte) (*slot, record) {
 	m.lookups++
+	return m.search(hash, key)
+}
+
+// search is find that counts nothing, and so changes nothing.
+func (m *Map) search(hash uint32, key []byte) (*slot, record) {
 	slots, mask := m.index.slots, m.index.mask()
 	for i := hash & mask; slots[i].hash != 0; i = (i + 1) & mask {
 		if s := &slots[i]; s.hash == hash {
@@ -225,14 +230,15 @@ func (m *Map) load(hash uint32, key []byte, s *slot, r record) (*slot, record, e
 		m.store(hash, s, present, 0, key, value, r.value())
 		return s, m.record(*s), nil
 	}
-	if !m.loading.fits(headerBytes + len(key) + len(value)) {
+	size := headerBytes + len(key) + len(value)
+	if !m.loading.fits(size) {
 		m.makeRoom()
 	}
 	k := absent
 	if ok {
 		k = present
 	}
-	s = m.add(m.placeClean(hash, k, key, value))
+	s = m.add(m.placeClean(hash, k, key, value, size))
 	return s, m.record(*s), nil
 }
 

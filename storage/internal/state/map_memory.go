@@ -56,8 +56,8 @@ func (m *Map) placeDirty(size int) slot {
 	return slot{slab: s.id, offset: uint32(offset)}
 }
 
-func (m *Map) placeClean(hash uint32, k kind, key, value []byte) slot {
-	size := headerBytes + len(key) + len(value)
+// placeClean makes a clean record of the given size.
+func (m *Map) placeClean(hash uint32, k kind, key, value []byte, size int) slot {
 	offset, ok := m.loading.allocate(size)
 	if !ok {
 		m.loading = m.newSlab(size, false)
@@ -82,7 +82,7 @@ func (m *Map) sweep(s *slab, keepAll bool) {
 			m.index.remove(at)
 		// A second chance is a copy, which for a wide record costs as much as reading it again.
 		case keepAll || at.offset&usedBit != 0 && r.size() <= maxSlabBytes:
-			*at = m.placeClean(at.hash, present, r.key(), r.value())
+			*at = m.placeClean(at.hash, present, r.key(), r.value(), r.keyEnd()+r.valueLen())
 		default:
 			m.index.remove(at)
 			m.complete = false

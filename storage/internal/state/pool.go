@@ -6,6 +6,7 @@
 //	handle.go   what every worker's share of a table has
 //	map.go      key to value, over index.go and slab.go
 //	prefetch.go reading a batch of its keys in order
+//	mirror.go   copies of values that are stored elsewhere
 //	ordered.go  ordered ranges, over page.go; cursor.go scans them
 //	bag.go      key to rows, built from the other two
 //	usage.go    sizes and row counts
@@ -198,7 +199,7 @@ func (p *Pool) largest(except map[*handle]bool) *handle {
 		}
 		for _, t := range s.tables {
 			for _, h := range t.handles {
-				if !except[h] && (largest == nil || h.cleanBytes() > largest.cleanBytes()) {
+				if !except[h] && (largest == nil || h.burden() > largest.burden()) {
 					largest = h
 				}
 			}

@@ -19,35 +19,41 @@ const (
 // Warm brings into the processor's cache what n keys will need. Lookups in turn
 // would each wait twice for memory; these reads do not depend on each other, and overlap.
 func (m *Map) Warm(n int, key func(i int) []byte) {
-	slots, mask := m.index.slots, m.index.mask()
-	if len(slots) < warmSlots {
-		return
+	for from := 0; from < n && len(m.index.slots) >= warmSlots; from += warmKeys {
+		m.warm(from, min(from+warmKeys, n), key)
 	}
+}
+
+// warm is Warm for at most warmKeys keys. It changes nothing. Its result only makes the compiler keep the reads.
+//
+//go:noinline
+func (m *Map) warm(from, to int, key func(i int) []byte) (sum byte) {
+	slots, mask := m.index.slots, m.index.mask()
 	var (
 		hashes [warmKeys]uint32
 		found  [warmKeys]slot
 	)
-	for from := 0; from < n; from += warmKeys {
-		part, hits := hashes[:min(warmKeys, n-from)], 0
-		for i := range part {
-			part[i] = hashKey(key(from + i))
+	part, hits := hashes[:to-from], 0
+	for i := range part {
+		part[i] = hashKey(key(from + i))
+	}
+	for i, hash := range part {
+		found[i] = slots[hash&mask]
+	}
+	for i, hash := range part {
+		s := found[i]
+		for at := hash + 1; s.hash != hash && s.hash != 0; at++ {
+			s = slots[at&mask]
 		}
-		for i, hash := range part {
-			found[i] = slots[hash&mask]
-		}
-		for i, hash := range part {
-			s := found[i]
-			for at := hash + 1; s.hash != hash && s.hash != 0; at++ {
-				s = slots[at&mask]
-			}
-			if found[hits] = s; s.hash != 0 {
-				hits++
-			}
-		}
-		for _, s := range found[:hits] {
-			m.warmed += m.slabs[s.slab].data[s.at()+headerBytes-1]
+		found[hits] = s
+		if s.hash != 0 {
+			hits++
 		}
 	}
+	for _, s := range found[:hits] {
+		sum += m.slabs[s.slab].data[s.at()+headerBytes-1]
+	}
+	return sum
 }
 
 // indexed yields the records of a slab that the index points at, with their slots, which the caller may change or remove.
