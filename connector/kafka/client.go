@@ -12,7 +12,7 @@
 //	validate.go  whether a leader's log has the records that were read
 //	fetch.go     fetch requests and their answers
 //	outbox.go    from the fetchers to the reader
-//	run.go       answers into messages
+//	run.go       answers into messages, by way of piece.go, unpack.go and record.go
 //	monitor.go   the ends and faults of the partitions
 //	sink.go      a sink's messages, which producer.go writes in transactions
 package kafka

@@ -134,6 +134,7 @@ func (f *Feed) Next(ctx context.Context, b *feed.Block) error {
 	if !r.spent() {
 		f.pending = append(f.pending, r)
 	}
+	unpackAhead(f.pending)
 	return nil
 }
 

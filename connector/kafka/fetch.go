@@ -170,7 +170,7 @@ func (f *Feed) accept(c *cursor, p *kmsg.FetchResponseTopicPartition) (run, erro
 		c.divergedBy = new(c.history.Shared(at.Epoch, at.EndOffset))
 		return r, errDiverging
 	}
-	r.pieces, r.aborted = c.cut(p), p.AbortedTransactions
+	r.pieces = c.cut(p)
 	r.history = c.history
 	return r, nil
 }
@@ -191,6 +191,6 @@ func (f *Feed) refetch(ctx context.Context, r *run) bool {
 	if err != nil || p == nil {
 		return false
 	}
-	r.pieces, r.aborted = c.cut(p), p.AbortedTransactions
+	r.pieces, r.open = c.cut(p), nil
 	return c.done()
 }

@@ -14,13 +14,18 @@ import (
 // probeBytes is how much of each partition is fetched to see one record. The first gets a whole batch in any case.
 const probeBytes = 64 << 10
 
-// fingerprint identifies a record by what compaction and recompression leave as it is.
+var decompressor = kgo.DefaultDecompressor()
+
 func fingerprint(r *kgo.Record) Fingerprint {
-	at := r.Timestamp.UnixMilli()
+	return fingerprintOf(r.Offset, r.Timestamp.UnixMilli(), r.Key, r.Value)
+}
+
+// fingerprintOf identifies a record by what compaction and recompression leave as it is. Its timestamp is at, in milliseconds.
+func fingerprintOf(offset, at int64, key, value []byte) Fingerprint {
 	sum := crc32.ChecksumIEEE(binary.BigEndian.AppendUint64(nil, uint64(at)))
-	sum = crc32.Update(sum, crc32.IEEETable, r.Key)
-	sum = crc32.Update(sum, crc32.IEEETable, r.Value)
-	return Fingerprint{End: r.Offset + 1, Sum: sum, Newest: max(at, 0)}
+	sum = crc32.Update(sum, crc32.IEEETable, key)
+	sum = crc32.Update(sum, crc32.IEEETable, value)
+	return Fingerprint{End: offset + 1, Sum: sum, Newest: max(at, 0)}
 }
 
 // A comparison says how a log's record compares with a fingerprint.
@@ -75,12 +80,12 @@ func (v validation) compareRecords(ctx context.Context) {
 
 // compare looks for the check's record in a response, and reports whether that held a whole batch.
 func (c *check) compare(p *kmsg.FetchResponseTopicPartition, from leader) bool {
-	size := firstBatch(p.RecordBatches).size
-	if size == 0 {
+	first := firstBatch(p.RecordBatches).data
+	if first == nil {
 		return false
 	}
 	offset, _ := c.probed()
-	batch := &kmsg.FetchResponseTopicPartition{RecordBatches: p.RecordBatches[:size]}
+	batch := &kmsg.FetchResponseTopicPartition{RecordBatches: first}
 	fetched, _ := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}, batch, decompressor, nil)
 	if len(fetched.Records) == 0 || fetched.Records[0].Offset != offset {
 		return true

@@ -99,6 +99,7 @@ func (p *Producer) scan(ctx context.Context, t *Topic, from map[int32]int64, end
 				return err
 			}
 		}
+		b.Buffer = nil // What was visited may have been kept.
 	}
 }
 

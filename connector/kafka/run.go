@@ -1,132 +1,135 @@
 package kafka
 
 import (
-	"cmp"
-	"errors"
-	"slices"
-	"sort"
-
-	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"runtime"
+	"sync"
 
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/sql"
 )
 
-// A run is what one response held of one partition. Next unpacks it a
-// piece at a time, just before that is decoded, and the rest stays as it came.
+// A run is what one response held of one partition. It is unpacked a piece
+// at a time, shortly before that is decoded, and the rest stays as it came.
 type run struct {
-	// mark is the position after the pieces that have been unpacked.
+	// mark is the position after the records that have been given.
 	mark feed.Mark
 	// history reaches to the end of the pieces.
 	history History
 	leader  leader
 	pieces  []piece
-	aborted []kmsg.FetchResponseTopicPartitionAbortedTransaction
-	// records are unpacked into slab, and have yet to be given.
-	records []*kgo.Record
-	slab    *slab
+	// open, unless nil, is the start of the first piece.
+	open *unpacked
+	// lastTime is the timestamp of the last record given, in milliseconds. A message has it in microseconds, which may overflow.
+	lastTime int64
 }
 
-var decompressor = kgo.DefaultDecompressor()
-
-// A boundedDecompressor refuses to go on once it has given a block's worth of bytes.
-// Nothing in a compressed batch says beforehand how large it will be.
-type boundedDecompressor struct {
-	given   int
-	refused bool
-}
-
-var errEnough = errors.New("enough has been decompressed")
-
-// Decompress implements kgo.Decompressor.
-func (d *boundedDecompressor) Decompress(compressed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	if d.given >= feed.BlockBytes {
-		d.refused = true
-		return nil, errEnough
-	}
-	plain, err := decompressor.Decompress(compressed, codec)
-	d.given += len(plain)
-	return plain, err
-}
-
-func (r *run) spent() bool { return len(r.records) == 0 && len(r.pieces) == 0 }
+func (r *run) spent() bool { return len(r.pieces) == 0 }
 
 // give moves the run's next records, up to limit and feed.BlockBytes, to an empty block.
+// A fault is returned only by a call that gives nothing, and so comes up once the records before it have been given.
 func (r *run) give(b *feed.Block, limit int) error {
-	if len(r.records) == 0 && len(r.pieces) > 0 {
-		if err := r.unpack(); err != nil {
-			return err
+	if !r.spent() {
+		from := r.mark.Offset
+		if fault := r.fill(b, limit); fault != nil && r.mark.Offset == from {
+			return sql.Errorf(sql.DataCorrupted, "the records of partition %d from offset %d are damaged: %v", r.mark.Partition, from, fault).
+				WithHint("ALTER ... RESUME fetches them again.")
 		}
 	}
-	n, size := 0, 0
-	newest := r.history.Last.Newest * 1000
-	for ; n < min(len(r.records), limit) && size < feed.BlockBytes; n++ {
-		record := r.records[n]
-		size += len(record.Key) + len(record.Value)
-		meta := feed.Meta{Key: record.Key, Timestamp: record.Timestamp.UnixMicro()}
-		newest = max(newest, meta.Timestamp)
-		for _, h := range record.Headers {
-			b.Headers = append(b.Headers, feed.Header(h))
-			size += len(h.Value)
+	if n := len(b.Messages); n > 0 {
+		newest := r.history.Last.Newest * 1000
+		for i := range b.Meta {
+			newest = max(newest, b.Meta[i].Timestamp)
 		}
-		meta.Headers = b.Headers[len(b.Headers)-len(record.Headers):]
-		b.Messages = append(b.Messages, feed.Message{Value: record.Value, Offset: record.Offset})
-		b.Meta = append(b.Meta, meta)
-	}
-	if n > 0 {
-		r.history.Last = fingerprint(r.records[n-1])
+		r.history.Last = fingerprintOf(b.Messages[n-1].Offset, r.lastTime, b.Meta[n-1].Key, b.Messages[n-1].Value)
 		r.history.Last.Newest = newest / 1000
 	}
-	b.Mark, r.records = r.mark, r.records[n:]
-	if len(r.records) > 0 {
-		b.Mark.Offset = r.records[0].Offset
-	} else if r.slab != nil {
-		r.slab.release()
-		r.records, r.slab = nil, nil
-	}
+	b.Mark = r.mark
 	b.Mark.SplitName, b.Mark.Split = splitName(b.Mark.Partition), r.history.pack(b.Mark.Offset)
 	return nil
 }
 
-// unpack reads the committed records of the first piece, as far as they can be read and fit in memory.
-func (r *run) unpack() error {
-	p := r.pieces[0]
-	r.slab = slabs.Get().(*slab)
-	var bounded boundedDecompressor
-	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
-		Offset: r.mark.Offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{r.slab},
-	}, &kmsg.FetchResponseTopicPartition{RecordBatches: p.batches, AbortedTransactions: r.aborted}, &bounded, nil)
-	if bounded.refused && next > r.mark.Offset && next < p.end {
-		r.discardBefore(next)
-	} else if (fetched.Err == nil || bounded.refused) && next >= p.end {
-		r.pieces = r.pieces[1:]
-	} else if n := len(fetched.Records); n > 0 {
-		next = fetched.Records[n-1].Offset + 1 // The fault comes up again after these.
-	} else {
-		return sql.Errorf(sql.DataCorrupted, "the records of partition %d from offset %d are damaged: %v",
-			r.mark.Partition, r.mark.Offset, cmp.Or(fetched.Err, errors.New("a batch has fewer than it says"))).
-			WithHint("ALTER ... RESUME fetches them again.")
+// fill adds records of the first piece to a block, and moves the mark past them.
+func (r *run) fill(b *feed.Block, limit int) error {
+	p := &r.pieces[0]
+	if r.open == nil {
+		r.open = p.unpack()
 	}
-	r.mark.Offset = min(next, p.end)
-	r.records = fetched.Records[:sort.Search(len(fetched.Records), func(i int) bool { return fetched.Records[i].Offset >= p.end })]
+	u, size := r.open, 0
+	var names headerNames
+	b.Buffer = b.Buffer[:0]
+	for ; u.next < len(u.sections); u.next++ {
+		for s := &u.sections[u.next]; s.count > 0; {
+			if len(b.Messages) >= limit || size >= feed.BlockBytes {
+				return nil
+			}
+			offset, recordBytes, ok := s.read(b, r.mark.Offset, p.end, &names)
+			if !ok {
+				return errFewerRecords
+			}
+			if recordBytes > 0 {
+				r.lastTime = s.lastTime
+			}
+			r.mark.Offset, size = min(max(r.mark.Offset, offset+1), p.end), size+recordBytes
+		}
+	}
+	for i := range u.batches {
+		r.mark.Offset = min(max(r.mark.Offset, p.batches[i].end), p.end)
+	}
+	if u.fault != nil {
+		return u.fault
+	}
+	p.batches, r.open = p.batches[u.batches:], nil
+	u.release()
+	if len(p.batches) == 0 {
+		*p, r.pieces = piece{}, r.pieces[1:]
+	}
 	return nil
 }
 
-// discardBefore drops the batches of the first piece that end by an offset, and the aborted transactions that end with them.
-func (r *run) discardBefore(offset int64) {
-	p := &r.pieces[0]
-	for {
-		batch := firstBatch(p.batches)
-		if batch.size == 0 || batch.end > offset {
-			return
-		}
-		p.batches = p.batches[batch.size:]
-		if batch.marker {
-			// A producer has one transaction open at a time, so its marker ends any that it has begun.
-			r.aborted = slices.DeleteFunc(r.aborted, func(t kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
-				return t.ProducerID == batch.producer && t.FirstOffset <= batch.first
-			})
+// unpack returns the start of the piece. It waits for that if another goroutine is at it.
+func (p *piece) unpack() *unpacked {
+	ahead := p.ahead
+	if ahead == nil {
+		return unpack(p.batches)
+	}
+	p.ahead = nil
+	return ahead()
+}
+
+// unpackAhead has other goroutines decompress the pieces that will be given next, if the runs take turns in their order.
+// It keeps one piece begun for each core, so the memory is that many blocks, each with at most one batch more.
+func unpackAhead(runs []run) {
+	cores := runtime.GOMAXPROCS(0)
+	room := cores
+	for _, r := range runs {
+		for i := range r.pieces {
+			if r.pieces[i].ahead != nil {
+				room--
+			}
 		}
 	}
+	for turn := range cores + 1 {
+		for _, r := range runs[:min(len(runs), cores+1)] {
+			if room == 0 {
+				return
+			}
+			if turn >= len(r.pieces) || (turn == 0 && r.open != nil) {
+				continue
+			}
+			if p := &r.pieces[turn]; p.ahead == nil && p.isCompressed() {
+				p.beginUnpacking()
+				room--
+			}
+		}
+	}
+}
+
+func (p *piece) beginUnpacking() {
+	batches := p.batches
+	ahead := sync.OnceValue(func() *unpacked { return unpack(batches) })
+	p.ahead = ahead
+	go func() {
+		defer func() { _ = recover() }() // The reader gets the same panic from its own call, and stops only its source.
+		ahead()
+	}()
 }

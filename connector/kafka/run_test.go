@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirdb/weir/connector/internal/feed"
@@ -20,7 +18,7 @@ import (
 // The attributes of a batch.
 const (
 	zstd          = 4
-	transactional = 1 << 4
+	transactional = transactionalBatch
 )
 
 // batchOf encodes a batch of records from the offset first, whose leader's epoch is 7.
@@ -141,15 +139,7 @@ func TestManySmallRecordsEndAPiece(t *testing.T) {
 
 // compressed encodes a transaction's batch of one record, which fills a block once it is decompressed.
 func compressed(t *testing.T, offset int64) []byte {
-	var b kmsg.RecordBatch
-	compressor, err := kgo.DefaultCompressor(kgo.ZstdCompression())
-	if err = cmp.Or(err, b.ReadFrom(batchOf(offset, transactional|zstd, kmsg.Record{Value: make([]byte, feed.BlockBytes)}))); err != nil {
-		t.Fatal(err)
-	}
-	b.Records, _ = compressor.Compress(new(bytes.Buffer), b.Records)
-	b.Length = int32(len(b.AppendTo(nil)) - 12)
-	b.CRC = int32(crc32.Checksum(b.AppendTo(nil)[21:], crc32.MakeTable(crc32.Castagnoli)))
-	return b.AppendTo(nil)
+	return compress(t, batchOf(offset, transactional, kmsg.Record{Value: make([]byte, feed.BlockBytes)}), "zstd")
 }
 
 func TestCompressedBatchesAreUnpackedABlockAtATime(t *testing.T) {
@@ -162,8 +152,8 @@ func TestCompressedBatchesAreUnpackedABlockAtATime(t *testing.T) {
 	for err == nil && !r.spent() {
 		var b feed.Block
 		err = r.give(&b, 100)
-		if unpacked := len(b.Messages) + len(r.records); unpacked > 1 {
-			t.Errorf("%d records were unpacked at once", unpacked)
+		if len(b.Messages) > 1 || r.open != nil {
+			t.Errorf("more than one record was unpacked at once, up to offset %d", b.Mark.Offset)
 		}
 		for _, m := range b.Messages {
 			got = append(got, m.Offset)
