@@ -90,6 +90,8 @@ func (p *pairing) derive() (conditions []*expr.Expr, columns []int, ok bool) {
 func (p *pairing) deriveJoin(oldOp, newOp *plan.Join) (conditions []*expr.Expr, columns []int, ok bool) {
 	renumbered := func(op plan.Join, both, left, right renumbering) plan.Join {
 		op.LeftKey, op.RightKey, op.Condition = mapped(op.LeftKey, left.of), mapped(op.RightKey, right.of), plan.Renumber(op.Condition, both.of)
+		// A search does not change the join's rows, so the old one's serves as well.
+		op.Sieve, op.Search = plan.Renumber(op.Sieve, both.of), nil
 		sides := [2]renumbering{left, right}
 		for side, e := range op.Expiry {
 			if e != nil {

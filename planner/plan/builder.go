@@ -117,6 +117,7 @@ func (b *Builder) Finish(root NodeID) (*Plan, error) {
 	root = b.dropLate(root)
 	p := b.reachable(root)
 	p.findThresholds()
+	p.findSearches()
 	switch {
 	case !b.OnClose:
 		return p, nil

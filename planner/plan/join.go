@@ -42,6 +42,9 @@ type Join struct {
 	// Condition, if any, must also be true of a match. It reads the left
 	// columns, then the right ones. Comparisons of time columns in it bound the state.
 	Condition *expr.Expr `json:"condition,omitempty"`
+	// Sieve, which only an inner join may have, leaves out the matches for which it neither
+	// is true nor fails. It is a condition that an operator above evaluates again.
+	Sieve *expr.Expr `json:"sieve,omitempty"`
 
 	// TimeKey, which the Builder sets, is the position of a key pair that has a
 	// frontier. Each side's state is freed as the other's frontier passes it.
@@ -50,6 +53,8 @@ type Join struct {
 	Expiry [2]*Expiry `json:"expiry,omitzero"`
 	// Threshold, which the Builder may set, gives a view a cheaper way to the same rows.
 	Threshold *Threshold `json:"threshold,omitempty"`
+	// Search, which the Builder may set, finds the pairs that are worth testing. A view with a Threshold does not use it.
+	Search *Search `json:"search,omitempty"`
 }
 
 // An Expiry says that a row can match nothing more once the frontier of the
@@ -69,6 +74,10 @@ func (op *Join) describe(_ *describer, in []names) NodeText {
 	both := in[0].with(in[1]...)
 	pairing := op.describeKeys(in) + when(len(op.LeftKey) == 0, " of all pairs")
 	title := capital(string(op.Kind)) + " join" + pairing + clause(" where ", both.format(op.Condition))
+	if op.Sieve != nil {
+		title += ", keeping " + both.format(op.Sieve) + ", or it fails"
+	}
+	title += when(op.Threshold == nil, op.Search.describe(in))
 	switch op.Kind {
 	case SemiJoin, AntiJoin:
 		return NodeText{Title: title, Columns: in[0]}
@@ -166,7 +175,9 @@ func (op *Join) sideStorage(side int, name string) Storage {
 	}
 	if op.Threshold != nil {
 		s.What += when(side == op.Threshold.Side, ", sorted by the compared value")
-	} else if side == 1 && op.Condition != nil {
+	} else if side == 1 && op.Search != nil {
+		s.Revisits = "the rows that the search finds"
+	} else if side == 1 && (op.Condition != nil || op.Sieve != nil) {
 		s.Revisits = "the other side" + when(len(op.LeftKey) > 0, "'s rows of the key")
 	}
 	return s

@@ -13,8 +13,9 @@ import (
 // are at the end of its step. Later changes on the right alter nothing.
 type Lookup struct {
 	JoinKeys
-	// Condition is as in Join.
+	// Condition and Search are as in Join.
 	Condition *expr.Expr `json:"condition,omitempty"`
+	Search    *Search    `json:"search,omitempty"`
 	// Outer keeps a left row with no match, padded with NULLs.
 	Outer bool `json:"outer,omitempty"`
 }
@@ -27,7 +28,7 @@ func (*Lookup) Name() string { return "lookup join" }
 func (op *Lookup) describe(_ *describer, in []names) NodeText {
 	both := in[0].with(in[1]...)
 	title := "Lookup " + when(op.Outer, "left ") + "join" + op.describeKeys(in) + clause(" where ", both.format(op.Condition))
-	return NodeText{Title: title, Columns: both}
+	return NodeText{Title: title + op.Search.describe(in), Columns: both}
 }
 
 func (*Lookup) types(in []*Node) []sql.Type { return slices.Concat(in[0].Types, in[1].Types) }

@@ -20,6 +20,7 @@
 //	interval.go   what a join's condition says about time
 //	fuse.go       aggregates that cut their own windows
 //	threshold.go  joins that only compare with a changing value
+//	search.go     joins that search the rows of a key; comparison.go finds what by
 //
 // docs/operators.md has a guide to adding an operator.
 package plan

@@ -33,7 +33,7 @@ func (p *Plan) findThresholds() {
 			continue
 		}
 		below := p.Nodes[n.Inputs[0]]
-		if join, ok := below.Op.(*Join); ok && join.Kind == InnerJoin && !join.Timed() && join.Condition != nil {
+		if join, ok := below.Op.(*Join); ok && join.Kind == InnerJoin && !join.Timed() && join.Condition != nil && join.Sieve == nil {
 			join.Threshold = p.threshold(join, below, project.Exprs)
 		}
 	}

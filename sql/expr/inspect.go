@@ -138,11 +138,12 @@ func (e *Expr) IsSet() bool {
 }
 
 // CanFail reports whether evaluating e may raise an error.
-func CanFail(e *Expr) bool {
-	return Contains(e, func(n *Expr) bool {
-		s := n.Signature()
-		return s != nil && s.CanFail() && !isSafeByConstant(n, s)
-	})
+func CanFail(e *Expr) bool { return Contains(e, CallCanFail) }
+
+// CallCanFail is CanFail for e without its arguments.
+func CallCanFail(e *Expr) bool {
+	s := e.Signature()
+	return s != nil && s.CanFail() && !isSafeByConstant(e, s)
 }
 
 // isSafeByConstant recognises the usual calls whose constant argument rules out their errors.

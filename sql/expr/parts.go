@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
@@ -30,6 +31,25 @@ func (p *Program) EachOf(env *function.Env, columns []*sql.Vector, n int, rows [
 	p.start(env, columns, n)
 	defer p.trim()
 	return p.visitParts(rows, visit)
+}
+
+// Sift appends, in ascending order, those of the given rows for which the predicate is true or fails.
+func (p *Program) Sift(kept []int32, env *function.Env, columns []*sql.Vector, n int, rows []int32) ([]int32, error) {
+	start := len(kept)
+	err := p.EachOf(env, columns, n, rows, func(r Result) error {
+		kept = append(kept, r.Rows...)
+		for _, f := range r.Failures {
+			kept = append(kept, f.Row)
+		}
+		return nil
+	})
+	slices.Sort(kept[start:])
+	return kept, err
+}
+
+// SiftAll is Sift for all n rows.
+func (p *Program) SiftAll(kept []int32, env *function.Env, columns []*sql.Vector, n int) ([]int32, error) {
+	return p.Sift(kept, env, columns, n, p.firstRows(n))
 }
 
 func (p *Program) visitParts(rows []int32, visit Visitor) error {

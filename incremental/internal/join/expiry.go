@@ -18,7 +18,7 @@ func (s *side) expire() error {
 	}
 	if bound != nil {
 		if s.rows != nil {
-			s.rows.Expire(bound)
+			s.rows.expire(bound)
 		}
 		if s.perRow != nil {
 			s.perRow.Expire(bound)
@@ -89,7 +89,7 @@ func (s *sweeper) sweep(key []byte) error {
 	if err := s.read(key); err != nil {
 		return err
 	}
-	if err := s.side.rows.Clear(key); err != nil {
+	if err := s.side.rows.clear(key); err != nil {
 		return err
 	}
 	s.deaths = s.deaths[:0]
@@ -100,7 +100,7 @@ func (s *sweeper) sweep(key []byte) error {
 		var err error
 		if row := s.rows[e.start:e.end]; e.death >= s.clock.After.Seal {
 			s.deaths = append(s.deaths, e.death)
-			err = s.side.rows.Add(key, row, e.weight)
+			err = s.side.rows.bag.Add(key, row, e.weight)
 		} else {
 			s.rowKey = append(append(s.rowKey[:0], key...), row...)
 			err = s.side.perRow.Delete(s.rowKey)
@@ -119,17 +119,13 @@ func (s *sweeper) sweep(key []byte) error {
 // read copies a key's live rows, and those dead ones that have a tally.
 func (s *sweeper) read(key []byte) error {
 	s.rows, s.entries = s.rows[:0], s.entries[:0]
-	c := s.side.rows.Rows(key)
-	for c.Next() {
-		death := flow.Shift(changelog.RowValue(c.Row(), s.Column, sql.Timestamp.Type()).Word, s.Shift)
+	return s.side.rows.each(key, func(row []byte, weight int64) error {
+		death := flow.Shift(changelog.RowValue(row, s.Column, sql.Timestamp.Type()).Word, s.Shift)
 		if death >= s.clock.After.Seal || s.side.perRow != nil {
 			start := len(s.rows)
-			s.rows = append(s.rows, c.Row()...)
-			s.entries = append(s.entries, swept{start, len(s.rows), c.Weight(), death})
+			s.rows = append(s.rows, row...)
+			s.entries = append(s.entries, swept{start, len(s.rows), weight, death})
 		}
-		if err := s.instance.Afford(2 * (len(s.rows) + sweptBytes*len(s.entries))); err != nil {
-			return err
-		}
-	}
-	return c.Err()
+		return s.instance.Afford(2 * (len(s.rows) + sweptBytes*len(s.entries)))
+	})
 }

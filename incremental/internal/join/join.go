@@ -3,7 +3,12 @@
 // Read it in this order:
 //
 //	join.go       what each kind of join outputs
-//	pairs.go      finding and testing the pairs of rows
+//	pairs.go      testing the pairs of rows
+//	probe.go      finding the pairs to test
+//	store.go      the rows of a side, by key
+//	index.go      those of a large key, in the order of a search
+//	place.go      where a row belongs in that order
+//	span.go       the lengths of the ranges that rows match
 //	verdict.go    what a row's number of matches means
 //	symmetric.go  the join of a view
 //	recite.go     its output, from its state

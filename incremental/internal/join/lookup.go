@@ -8,7 +8,7 @@ import (
 
 // Lookup adds the stage of a processing-time join.
 func Lookup(site *flow.Site, op *plan.Lookup) *flow.Stage {
-	s := newSpec(site, &plan.Join{JoinKeys: op.JoinKeys, Condition: op.Condition})
+	s := newSpec(site, &plan.Join{JoinKeys: op.JoinKeys, Condition: op.Condition, Search: op.Search})
 	if s.pairs = true; op.Outer {
 		s.verdicts[left] = padUnmatched
 	}
@@ -25,7 +25,7 @@ func Lookup(site *flow.Site, op *plan.Lookup) *flow.Stage {
 //
 // Law:   a left row meets the right rows as they are at the end of its step.
 // State: key -> right rows.
-// Cost:  per left row, the right rows of its key.
+// Cost:  per left row, the right rows of its key, or those that a search finds.
 type lookup struct{ oneShot *oneShot }
 
 func (j lookup) Push(input int, b *changelog.Batch, _ *flow.Output) error {

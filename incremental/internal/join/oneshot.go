@@ -17,7 +17,7 @@ type oneShot struct {
 	judge    judge
 
 	// The right input by key: its rows, or only their weights.
-	rows   *storage.Bag
+	rows   *rowStore
 	counts *tallies
 	// built says that the right input is complete, and stored how many rows it had.
 	built  bool
@@ -43,12 +43,14 @@ func (s *spec) openOneShot(in *flow.Instance) (*oneShot, error) {
 		return nil, err
 	}
 	if s.comparesRows() {
-		j.rows = in.Bag(0, in.AppendOnly(right))
+		if err := j.openRows(); err != nil {
+			return nil, err
+		}
 	} else {
 		j.counts = &tallies{Map: in.Map(0)}
 	}
 	if s.verdicts[right] != noVerdict {
-		j.listed = in.Bag(1, true)
+		j.listed, j.rows.offset = in.Bag(1, true), numberBytes
 		j.pairer.onMatch = func(_ int, stored []byte, _ int64, _ *flow.Output) error {
 			number := binary.BigEndian.Uint64(stored)
 			j.matched[number/64] |= 1 << (number % 64)
@@ -56,6 +58,19 @@ func (s *spec) openOneShot(in *flow.Instance) (*oneShot, error) {
 		}
 	}
 	return j, nil
+}
+
+// openRows readies the join to store the right rows, and to find a left row's matches among them.
+func (j *oneShot) openRows() (err error) {
+	if !j.pairs {
+		j.pairer.decisive = j.verdicts[left]
+	}
+	j.rows, err = j.newRowStore(j.instance, right, 0, 3, j.instance.AppendOnly(right))
+	if err != nil || j.Search == nil {
+		return err
+	}
+	j.pairer.placers[left], err = newPlacer(&j.Search[left], j.instance.Env)
+	return err
 }
 
 // Satisfied reports that an empty right input leaves nothing to output.
@@ -91,6 +106,9 @@ func (j *oneShot) hold(b *changelog.Batch) error {
 
 func (j *oneShot) store(b *changelog.Batch) error {
 	j.keys.Encode(b, j.spec.keys[right])
+	if j.rows != nil {
+		j.rows.placer.start(b)
+	}
 	for row, weight := range b.Weights {
 		j.row = j.row[:0]
 		if j.listed != nil {
@@ -104,7 +122,7 @@ func (j *oneShot) store(b *changelog.Batch) error {
 		switch {
 		case j.matchless(right, b, row):
 		case j.rows != nil:
-			err = j.rows.Add(j.keys.At(row), j.row, weight)
+			err = j.rows.add(j.keys.At(row), j.row, row, weight)
 		default:
 			_, err = j.counts.add(j.keys.At(row), weight)
 		}
@@ -178,19 +196,7 @@ func (j *oneShot) lookUp(row int, out *flow.Output) error {
 		j.pairer.matches[row] = found.weight
 		return err
 	}
-	offset := 0
-	if j.listed != nil {
-		offset = numberBytes
-	}
-	// Where the first matches decide the verdict, the others need not be found.
-	decided := func() bool { return !j.pairs && j.verdicts[left].holds(j.pairer.matches[row]) }
-	c := j.rows.Rows(j.keys.At(row))
-	for !decided() && c.Next() {
-		if err := j.pairer.add(row, c.Row(), offset, c.Weight(), out); err != nil {
-			return err
-		}
-	}
-	return c.Err()
+	return j.pairer.probe(row, j.keys.At(row), j.rows, out)
 }
 
 func (j *oneShot) Seal(out *flow.Output) error {

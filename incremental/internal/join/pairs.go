@@ -7,7 +7,7 @@ import (
 	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // narrowBytes is the size of a row below which it is not worth measuring.
@@ -18,7 +18,13 @@ const narrowBytes = changelog.BatchBytes / changelog.BatchRows
 type pairer struct {
 	emits     bool
 	condition *expr.Program
+	sieve     *expr.Program
+	env       *function.Env
 	limit     int
+	// placers has those of the sides whose rows search an index.
+	placers [2]*placer
+	// decisive, if set, is the verdict that is all that the matches are needed for.
+	decisive verdict
 	// joined has the left columns, then the right, but only those that are needed.
 	joined *changelog.Batch
 	halves [2][]*sql.Vector
@@ -40,21 +46,27 @@ type pairer struct {
 	storedEnds    []int
 	storedRows    []byte
 	bytes         int
+	// sifted lists the candidates that have passed the sieve.
+	sifted []int32
 	// rowBytes bounds what a pair takes from any row of the batch.
 	rowBytes int
 }
 
 func (s *spec) newPairer(in *flow.Instance) (*pairer, error) {
 	types := slices.Concat(in.InputTypes(left), in.InputTypes(right))
-	p := &pairer{emits: s.pairs, limit: in.BatchRows, joined: changelog.NewBatch(types, 0)}
-	var tested []int
-	if s.Condition != nil {
-		var err error
+	p := &pairer{emits: s.pairs, env: in.Env, limit: in.BatchRows, joined: changelog.NewBatch(types, 0)}
+	var err error
+	if s.Condition != nil || s.Sieve != nil {
 		if p.condition, err = expr.CompileWhere(s.Condition); err != nil {
 			return nil, err
 		}
-		tested = expr.Columns(s.Condition)
 	}
+	if s.Sieve != nil {
+		if p.sieve, err = expr.CompileWhere(s.Sieve); err != nil {
+			return nil, err
+		}
+	}
+	tested := expr.Columns(s.Condition, s.Sieve)
 	p.shown.Columns = make([]*sql.Vector, len(types))
 	for i, column := range p.joined.Columns {
 		if s.pairs && (s.read == nil || s.read[i]) {
@@ -72,6 +84,7 @@ func (s *spec) newPairer(in *flow.Instance) (*pairer, error) {
 // start begins the pairing of a batch.
 func (p *pairer) start(side int, b *changelog.Batch) {
 	p.side, p.batch, p.rowBytes = side, b, 0
+	p.placers[side].start(b)
 	for i, column := range p.halves[side] {
 		if column != nil {
 			p.rowBytes += b.Columns[i].Widest()
@@ -99,16 +112,6 @@ func (p *pairer) add(row int, stored []byte, offset int, weight int64, out *flow
 		return nil
 	}
 	return p.flush(out)
-}
-
-// addAll takes each of a cursor's rows as a candidate.
-func (p *pairer) addAll(row int, c *storage.BagCursor, out *flow.Output) error {
-	for c.Next() {
-		if err := p.add(row, c.Row(), 0, c.Weight(), out); err != nil {
-			return err
-		}
-	}
-	return c.Err()
 }
 
 // flush deals with the candidates gathered so far.
@@ -141,12 +144,20 @@ func (p *pairer) test(out *flow.Output) error {
 		}
 		return out.Emit(&p.shown)
 	}
-	return out.Evaluate(p.condition, p.joined, nil, func(r expr.Result) error { return p.pass(r, out) })
+	return out.Evaluate(p.condition, p.joined, nil, func(r expr.Result) error { return p.pass(r.Rows, out) })
 }
 
 // pass deals with the candidates that meet the condition.
-func (p *pairer) pass(r expr.Result, out *flow.Output) error {
-	for _, i := range r.Rows {
+func (p *pairer) pass(candidates []int32, out *flow.Output) error {
+	if p.sieve != nil {
+		var err error
+		p.sifted, err = p.sieve.Sift(p.sifted[:0], p.env, p.joined.Columns, len(p.rows), candidates)
+		if err != nil {
+			return err
+		}
+		candidates = p.sifted
+	}
+	for _, i := range candidates {
 		if err := p.match(int(i), out); err != nil {
 			return err
 		}
@@ -154,11 +165,11 @@ func (p *pairer) pass(r expr.Result, out *flow.Output) error {
 	switch {
 	case !p.emits:
 		return out.Interrupted()
-	case len(r.Rows) == len(p.rows):
+	case len(candidates) == len(p.rows):
 		return out.Emit(&p.shown)
 	}
 	p.passed.Reset()
-	p.passed.AppendRows(&p.shown, r.Rows)
+	p.passed.AppendRows(&p.shown, candidates)
 	return out.Emit(p.passed)
 }
 

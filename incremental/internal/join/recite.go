@@ -17,7 +17,7 @@ func (j *symmetric) Recite(out *flow.Output) error {
 			continue
 		}
 		read := 0
-		err := j.sides[side].rows.Stored(func(key, row []byte, weight int64) error {
+		err := j.sides[side].rows.stored(func(key, row []byte, weight int64) error {
 			matches, err := j.matchesOf(side, key, row)
 			if read++; err == nil && read%j.pairer.limit == 0 {
 				err = out.Pause()
@@ -34,11 +34,32 @@ func (j *symmetric) Recite(out *flow.Output) error {
 	return j.judge.buffer.Flush(out)
 }
 
+// recitePairs emits the pairs. It may not write, so it uses whichever indexes there are: left rows
+// that are in the bag look for their partners, and those in the index are looked for.
 func (j *symmetric) recitePairs(out *flow.Output) error {
-	return j.eachBatch(left, func(b *changelog.Batch) error {
-		j.keys.Encode(b, j.spec.keys[left])
-		j.pairer.start(left, b)
-		if err := j.pairWith(left, b, out); err != nil {
+	lefts := j.sides[left].rows
+	anyIndexed := false
+	inBag := func(visit func(key, row []byte, weight int64) error) error {
+		return lefts.bag.Stored(func(key, row []byte, weight int64) error {
+			if isMarker(row) {
+				anyIndexed = true
+				return nil
+			}
+			return visit(key, row, weight)
+		})
+	}
+	if err := j.reciteProbes(left, inBag, j.pairer.probeInPlace, out); err != nil || !anyIndexed {
+		return err
+	}
+	return j.reciteProbes(right, j.sides[right].rows.stored, j.pairer.probeIndex, out)
+}
+
+// reciteProbes emits the pairs that probe finds for stored rows of a side.
+func (j *symmetric) reciteProbes(side int, rows rowSource, probe prober, out *flow.Output) error {
+	return j.eachBatch(side, rows, func(b *changelog.Batch) error {
+		j.keys.Encode(b, j.spec.keys[side])
+		j.pairer.start(side, b)
+		if err := j.pairBy(probe, side, b, out); err != nil {
 			return err
 		}
 		return out.Pause()
@@ -47,13 +68,16 @@ func (j *symmetric) recitePairs(out *flow.Output) error {
 
 // ReciteInput implements flow.InputReciter.
 func (j *symmetric) ReciteInput(input int, out *flow.Output) error {
-	return j.eachBatch(input, out.Emit)
+	return j.eachBatch(input, j.sides[input].rows.stored, out.Emit)
 }
 
-// eachBatch visits a side's stored rows.
-func (j *symmetric) eachBatch(side int, visit func(*changelog.Batch) error) error {
+// A rowSource visits some stored rows.
+type rowSource func(visit func(key, row []byte, weight int64) error) error
+
+// eachBatch visits stored rows of a side.
+func (j *symmetric) eachBatch(side int, rows rowSource, visit func(*changelog.Batch) error) error {
 	b := changelog.NewBatch(j.inputs[side].Types, 0)
-	err := j.sides[side].rows.Stored(func(_, row []byte, weight int64) error {
+	err := rows(func(_, row []byte, weight int64) error {
 		b.AppendEncoded(row, weight)
 		if !b.Full(j.pairer.limit) {
 			return nil

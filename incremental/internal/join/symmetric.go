@@ -3,7 +3,6 @@ package join
 import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
-	"github.com/weirdb/weir/storage"
 )
 
 // symmetric is the join of a view.
@@ -14,23 +13,23 @@ import (
 // or with a condition, the matches per row. A row goes when it is retracted or
 // when the frontier says that it can match nothing more. One whose key is NULL
 // is stored only if it is output, for Recite.
-// Cost:  per changed row, the other side's rows of its key. Where only counts
-// are needed, one lookup, unless the verdict on the key's rows changes.
+// Cost:  per changed row, the other side's rows of its key, or those that a search
+// finds. Where only counts are needed, one lookup, unless the verdict on the key's rows changes.
 type symmetric struct {
 	*spec
 	sides  [2]side
 	pairer *pairer
 	judge  judge
 
-	keys        changelog.Keys
-	row, rowKey []byte
+	keys                changelog.Keys
+	row, rowKey, probed []byte
 	// recount is recountMatch, bound once.
 	recount func(int, []byte, int64, *flow.Output) error
 }
 
 // A side is the state kept of one input. A table that is not needed is nil.
 type side struct {
-	rows *storage.Bag
+	rows *rowStore
 	// perKey holds the side's weight per key, and perRow each row's tally.
 	perKey, perRow *tallies
 	// keyClock is the other input's frontier on the key's first column, and
@@ -46,11 +45,16 @@ const (
 	rowTable = iota
 	tallyTable
 	sweepTable
+	indexTable    = 7
 	tablesPerSide = 8
 )
 
 func (s *spec) newSymmetric(in *flow.Instance) (flow.Operator, error) {
-	j := &symmetric{spec: s, judge: s.newJudge(in)}
+	pairer, err := s.newPairer(in)
+	if err != nil {
+		return nil, err
+	}
+	j := &symmetric{spec: s, pairer: pairer, judge: s.newJudge(in)}
 	j.recount = j.recountMatch
 	for i := range j.sides {
 		own, first := &j.sides[i], i*tablesPerSide
@@ -62,7 +66,11 @@ func (s *spec) newSymmetric(in *flow.Instance) (flow.Operator, error) {
 			own.perKey = &tallies{Map: in.Map(first + tallyTable)}
 		}
 		if s.comparesRows() || judged {
-			own.rows = in.Bag(first+rowTable, in.AppendOnly(i) && own.perRow == nil)
+			own.rows, err = s.newRowStore(in, i, first+rowTable, first+indexTable, in.AppendOnly(i) && own.perRow == nil)
+			if err != nil {
+				return nil, err
+			}
+			pairer.placers[i] = own.rows.placer
 		}
 		if s.TimeKey != nil {
 			own.keyClock, own.bothClock = in.Clock(1-i, s.keys[1-i][0]), in.Clock(flow.Own, s.keys[left][0])
@@ -73,9 +81,7 @@ func (s *spec) newSymmetric(in *flow.Instance) (flow.Operator, error) {
 			own.sweeper = newSweeper(in, i, expiry, own, first+sweepTable)
 		}
 	}
-	var err error
-	j.pairer, err = s.newPairer(in)
-	return j, err
+	return j, nil
 }
 
 func (j *symmetric) Push(input int, b *changelog.Batch, out *flow.Output) error {
@@ -87,7 +93,7 @@ func (j *symmetric) Push(input int, b *changelog.Batch, out *flow.Output) error 
 		}
 	}
 	if own := &j.sides[input]; own.rows != nil {
-		own.rows.Warm(b.Len(), func(row int) []byte { return own.band.keyAt(b, row, j.keys.At(row)) })
+		own.rows.bag.Warm(b.Len(), func(row int) []byte { return own.band.keyAt(b, row, j.keys.At(row)) })
 	}
 	for row, weight := range b.Weights {
 		var err error
@@ -95,7 +101,7 @@ func (j *symmetric) Push(input int, b *changelog.Batch, out *flow.Output) error 
 			err = j.absorb(input, b, row, out)
 		} else if j.verdicts[input].showsUnmatched() && !j.Timed() {
 			j.row = changelog.AppendRow(j.row[:0], b.Columns, row)
-			err = j.sides[input].rows.Add(j.keys.At(row), j.row, weight)
+			err = j.sides[input].rows.add(j.keys.At(row), j.row, row, weight)
 		}
 		if err != nil {
 			return err
@@ -114,14 +120,17 @@ func (j *symmetric) pair(input int, b *changelog.Batch, out *flow.Output) error 
 	if j.pairer.onMatch = nil; j.sides[1-input].perRow != nil {
 		j.pairer.onMatch = j.recount
 	}
-	return j.pairWith(input, b, out)
+	return j.pairBy(j.pairer.probe, input, b, out)
 }
 
-// pairWith is pair, with whatever the pairer has been told to do on a match.
-func (j *symmetric) pairWith(input int, b *changelog.Batch, out *flow.Output) error {
+// A prober finds the candidates for a row of a batch among the stored rows of a key.
+type prober func(row int, key []byte, stored *rowStore, out *flow.Output) error
+
+// pairBy joins a batch to the rows that probe finds.
+func (j *symmetric) pairBy(probe prober, input int, b *changelog.Batch, out *flow.Output) error {
 	other := &j.sides[1-input]
 	if other.band == nil {
-		if err := other.rows.Prefetch(b.Len(), j.keys.At); err != nil {
+		if err := other.rows.bag.Prefetch(b.Len(), j.keys.At); err != nil {
 			return err
 		}
 	}
@@ -130,8 +139,13 @@ func (j *symmetric) pairWith(input int, b *changelog.Batch, out *flow.Output) er
 			continue
 		}
 		for bucket, last := j.sides[input].band.reach(b, row); bucket <= last; bucket++ {
-			c := other.rows.Rows(other.band.keyIn(bucket, j.keys.At(row)))
-			if err := j.pairer.addAll(row, &c, out); err != nil {
+			key := j.keys.At(row)
+			if other.band != nil {
+				// The band builds other keys in the same memory while matches are counted.
+				j.probed = append(j.probed[:0], other.band.keyIn(bucket, key)...)
+				key = j.probed
+			}
+			if err := probe(row, key, other.rows, out); err != nil {
 				return err
 			}
 		}
@@ -179,7 +193,7 @@ func (j *symmetric) absorb(input int, b *changelog.Batch, row int, out *flow.Out
 	}
 	j.row = changelog.AppendRow(j.row[:0], b.Columns, row)
 	key = own.band.keyOf(j.row, key)
-	if err := own.rows.Add(key, j.row, weight); err != nil || own.perRow == nil {
+	if err := own.rows.add(key, j.row, row, weight); err != nil || own.perRow == nil {
 		return err
 	}
 	j.rowKey = append(append(j.rowKey[:0], key...), j.row...)
@@ -196,13 +210,9 @@ func (j *symmetric) countKey(input int, key []byte, weight int64, out *flow.Outp
 	if v := j.verdicts[1-input]; err != nil || v.holds(before) == v.holds(before+weight) {
 		return err
 	}
-	c := j.sides[1-input].rows.Rows(key)
-	for c.Next() {
-		if err := j.judge.revise(1-input, c.Row(), before, before+weight, c.Weight(), out); err != nil {
-			return err
-		}
-	}
-	return c.Err()
+	return j.sides[1-input].rows.each(key, func(row []byte, rowWeight int64) error {
+		return j.judge.revise(1-input, row, before, before+weight, rowWeight, out)
+	})
 }
 
 func (j *symmetric) Seal(out *flow.Output) error {

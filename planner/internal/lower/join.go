@@ -36,7 +36,8 @@ type keyPair struct {
 	nullsEqual  bool
 }
 
-func (l *lowerer) join(n *logical.Join, need logical.Set) stream {
+// join lowers n, and with it the conditions of a lenient filter on an inner join's rows, whose columns are in need.
+func (l *lowerer) join(n *logical.Join, need logical.Set, sieve []*expr.Expr) stream {
 	on, timed := l.splitTimed(n.On)
 	if len(timed) > 0 && n.Kind != logical.Inner {
 		l.refuse(errMisplacedNow)
@@ -52,7 +53,7 @@ func (l *lowerer) join(n *logical.Join, need logical.Set) stream {
 	stored := need.Union(logical.Reads(slices.Concat(j.residual, timed)...))
 	keys := l.layOut(j, stored)
 	left, right, both := l.inputs(j)
-	var op plan.Operator = &plan.Join{Kind: joinKinds[n.Kind], JoinKeys: keys, Condition: both.condition(j.residual)}
+	var op plan.Operator = &plan.Join{Kind: joinKinds[n.Kind], JoinKeys: keys, Condition: both.condition(j.residual), Sieve: both.condition(sieve)}
 	if n.Time == logical.Lookup {
 		l.checkLookup(left)
 		op = &plan.Lookup{JoinKeys: keys, Condition: both.condition(j.residual), Outer: n.Kind == logical.Left}

@@ -110,7 +110,7 @@ func (l *lowerer) lower(n logical.Node, need logical.Set) stream {
 	case *logical.Map:
 		return l.lowerMap(n, need)
 	case *logical.Join:
-		return l.join(n, need)
+		return l.join(n, need, nil)
 	case *logical.Aggregate:
 		return l.aggregate(n)
 	case *logical.Window:

@@ -152,6 +152,9 @@ func (l *lowerer) lowerMap(n *logical.Map, need logical.Set) stream {
 
 func (l *lowerer) lowerFilter(n *logical.Filter, need logical.Set) stream {
 	need = need.Union(logical.Used(n))
+	if j, ok := n.Input.(*logical.Join); ok && n.Lenient && j.Kind == logical.Inner && j.Time == logical.Current {
+		return l.join(j, need, n.Conds)
+	}
 	if n.Lenient {
 		in := l.lower(n.Input, need)
 		return stream{l.add(&plan.Filter{Condition: in.condition(n.Conds), Lenient: true}, in.id), in.cols}

@@ -92,10 +92,10 @@ Result: changing
 EXPLAIN CREATE MATERIALIZED VIEW v AS SELECT c.name FROM customer c FULL JOIN orders o ON o.customer = c.id WHERE o.amount > c.id
 ----
 Project customer.name
--> Inner join on customer.id = orders.customer where orders.amount > customer.id
+-> Inner join on customer.id = orders.customer where orders.amount > customer.id, searching by (customer.id) and (orders.amount)
      stores left rows: unbounded
      stores right rows: unbounded
-     a change revisits the other side's rows of the key
+     a change revisits the rows that the search finds
    -> Scan customer (id, name)
    -> Scan orders (customer, amount)
 Result: changing
