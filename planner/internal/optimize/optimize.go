@@ -102,13 +102,21 @@ func optimize(q *logical.Query, options Options) error {
 	if countJoins(q) == 0 {
 		return nil
 	}
+	if !options.Maintained {
+		rewrite.PushLimits(q)
+	}
 	if err := decorrelate.Query(q); err != nil {
 		return err
 	}
 	tidy()
 	rewrite.ExpandAny(q)
 	tidy()
+	rewrite.DeriveFilters(q)
 	joinorder.Query(q, options.Maintained)
+	if !options.Maintained {
+		rewrite.StreamProducts(q)
+	}
+	rewrite.SiftJoins(q)
 	rewrite.Prune(q, !options.Maintained)
 	return rewrite.CheckSize(q)
 }

@@ -10,6 +10,9 @@
 //	topn.go       turn a bound on a ranking into a Limit
 //	simplify.go   drop operators that change nothing
 //	any.go        make three-valued marks from two-valued ones
+//	derive.go     filter a join's inputs by what an OR implies
+//	sift.go       drop pairs early by a condition that has to wait
+//	limit.go      let a LIMIT end a join's work
 //	prune.go      drop what nobody reads
 //
 // One rule holds throughout: an expression that can fail never moves to where

@@ -42,6 +42,19 @@ func Coalesce(a, b *expr.Expr) *expr.Expr {
 	return &expr.Expr{Op: expr.OpCoalesce, Type: a.Type, Args: []*expr.Expr{a, b}}
 }
 
+// Least returns LEAST(a, b), for operands of one type that has an order.
+func Least(a, b *expr.Expr) *expr.Expr { return ordered(expr.Least(a, b)) }
+
+// Greatest is the same for GREATEST.
+func Greatest(a, b *expr.Expr) *expr.Expr { return ordered(expr.Greatest(a, b)) }
+
+func ordered(e *expr.Expr, err error) *expr.Expr {
+	if err != nil {
+		panic(fmt.Sprintf("scalar: the operands have no order: %v", err))
+	}
+	return e
+}
+
 // Fold computes e's constant parts, and with an env also those that depend on its time zone.
 func Fold(e *expr.Expr, env *function.Env) *expr.Expr {
 	if env == nil {

@@ -81,8 +81,14 @@ func factor(or *expr.Expr) []*expr.Expr {
 	return append(Conjuncts(common...), expr.Or(arms...))
 }
 
+// contains reports whether a list has e, or for an equality the same with its operands swapped.
 func contains(list []*expr.Expr, e *expr.Expr) bool {
-	return slices.ContainsFunc(list, func(other *expr.Expr) bool { return expr.Equal(e, other) })
+	return slices.ContainsFunc(list, func(other *expr.Expr) bool { return expr.Equal(e, other) || isSwapped(e, other) })
+}
+
+func isSwapped(a, b *expr.Expr) bool {
+	return len(a.Args) == 2 && len(b.Args) == 2 && expr.Equal(a.Args[0], b.Args[1]) && expr.Equal(a.Args[1], b.Args[0]) &&
+		a.Name() == "=" && b.Name() == "="
 }
 
 // Distinct returns conds without those that repeat a recent one.

@@ -99,7 +99,11 @@ func (g *Generator) join(left relation, outer scope, depth int) relation {
 	}
 	columns := slices.Concat(left.columns, right.columns)
 	on := g.equality(left.columns, right.columns)
-	switch n := g.r.IntN(10); {
+	switch n := g.r.IntN(13); {
+	case n >= 10 && (how == "FULL JOIN" || g.oneIn(2)):
+		on += " AND " + g.link(left.columns, right.columns)
+	case n >= 10:
+		on = g.link(left.columns, right.columns)
 	case how == "FULL JOIN":
 		on += g.maybe(3, " AND "+g.comparison(slices.Concat(outer, columns), 0))
 	case n < 3:
@@ -133,6 +137,9 @@ func (g *Generator) filteredFrom(outer scope, depth int) (string, scope) {
 	if len(outer) > 0 && !g.oneIn(4) {
 		conditions = append(conditions, pick(g, g.equality(from.columns, outer), g.equality(from.columns, outer),
 			g.column(from.columns, integer)+" "+g.operator()+" "+g.column(outer, integer)))
+		if g.oneIn(4) {
+			conditions = append(conditions, g.link(from.columns, outer))
+		}
 	}
 	for g.r.IntN(5) < 2 {
 		conditions = append(conditions, g.condition(slices.Concat(outer, from.columns, from.columns), depth))

@@ -103,7 +103,9 @@ func (g *Generator) groupedSelect(outer scope, kinds []kind, depth int) string {
 
 func (g *Generator) ordered(outer scope, kinds []kind, depth int) string {
 	input := "* FROM (" + g.query(outer, kinds, depth-1) + ") " + g.alias()
-	switch g.r.IntN(4) {
+	switch g.r.IntN(5) {
+	case 4:
+		return g.limitedOuterJoin(input, kinds)
 	case 0:
 		return "SELECT DISTINCT ON (c0) " + input + g.orderBy(len(kinds))
 	case 1:
@@ -111,6 +113,18 @@ func (g *Generator) ordered(outer scope, kinds []kind, depth int) string {
 	default:
 		return fmt.Sprintf("SELECT %s%s LIMIT %d%s", input, g.orderBy(len(kinds)), 1+g.r.IntN(4), g.maybe(3, " OFFSET 1"))
 	}
+}
+
+// limitedOuterJoin returns the first rows of a left join, which shows and is ordered by the columns of its left input.
+func (g *Generator) limitedOuterJoin(input string, kinds []kind) string {
+	left, right := g.aliased("(SELECT "+input+")", outputs(kinds)), g.table(pick(g, tables...))
+	shown := make([]string, len(kinds))
+	for i, c := range left.columns {
+		shown[i] = c.sql
+	}
+	on := pick(g, g.equality(left.columns, right.columns), g.link(left.columns, right.columns))
+	return fmt.Sprintf("SELECT %s FROM %s LEFT JOIN %s ON %s%s LIMIT %d%s",
+		strings.Join(shown, ", "), left.sql, right.sql, on, g.orderBy(len(kinds)), 1+g.r.IntN(4), g.maybe(3, " OFFSET 2"))
 }
 
 func (g *Generator) direction() string {
