@@ -1,6 +1,7 @@
 package incremental_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -129,25 +130,35 @@ func TestSieveKeepsThePairsThatItFailsFor(t *testing.T) {
 	}.check(t)
 }
 
-// A join looks for a cancel once for each chunk of pairs that it tests, so those looks measure its work.
+// A join looks for a cancel once for each chunk of pairs that it tests. A watched context counts those looks, to measure its work.
+type watched struct {
+	context.Context
+	looks atomic.Int64
+}
+
+func (w *watched) Err() error {
+	w.looks.Add(1)
+	return w.Context.Err()
+}
+
 func TestSearchCostsNoMoreInALargerKey(t *testing.T) {
 	work := func(join plan.Join, appendOnly bool, rows int64) int64 {
 		p := buildPlan(t, &plan.Builder{}, plan.Scan{AppendOnly: appendOnly}, func(b *plan.Builder, x, y plan.NodeID) plan.NodeID {
 			return b.Add(&join, x, y)
 		})
 		flow := valid(incremental.New(p, incremental.Config{State: storage.Scratch(), Workers: 1, BatchRows: 16}))
-		var looks atomic.Int64
+		ctx := &watched{Context: t.Context()}
 		for from := int64(0); from < rows; from += 50 {
 			b := changelog.NewBatch(tableTypes, 0)
 			for v := range int64(50) {
 				appendRow(b, row{1, from + v, 0}, 1)
 			}
 			input := incremental.Input{Batches: []*changelog.Batch{b}}
-			step := incremental.Step{Inputs: map[changelog.RelationID]incremental.Input{0: input, 1: input}, Yield: func() { looks.Add(1) }}
-			looks.Store(0)
-			valid(flow.Advance(t.Context(), step, func(int, *changelog.Batch) error { return nil }))
+			step := incremental.Step{Inputs: map[changelog.RelationID]incremental.Input{0: input, 1: input}}
+			ctx.looks.Store(0)
+			valid(flow.Advance(ctx, step, func(int, *changelog.Batch) error { return nil }))
 		}
-		return looks.Load()
+		return ctx.looks.Load()
 	}
 	for name, condition := range searched {
 		for _, appendOnly := range []bool{false, true} {
@@ -156,6 +167,25 @@ func TestSearchCostsNoMoreInALargerKey(t *testing.T) {
 			if small == 0 || large > 2*small {
 				t.Errorf("%s, append-only %t: the last step's work is %d after 200 rows, and %d after 4,000", name, appendOnly, small, large)
 			}
+		}
+	}
+}
+
+func TestSearchKeepsAnAdHocJoinLinear(t *testing.T) {
+	work := func(join plan.Join, count int64) int64 {
+		p := buildPlan(t, &plan.Builder{}, plan.Scan{}, func(b *plan.Builder, x, y plan.NodeID) plan.NodeID { return b.Add(&join, x, y) })
+		var rows []row
+		for v := range count {
+			rows = append(rows, row{1, v, 0})
+		}
+		ctx := &watched{Context: t.Context()}
+		must(t, incremental.Run(ctx, p, incremental.Options{BatchRows: 16}, tables{rows, rows}.read, func(*changelog.Batch) error { return nil }))
+		return ctx.looks.Load()
+	}
+	for name, condition := range searched {
+		join := plan.Join{Kind: plan.LeftJoin, JoinKeys: onK, Condition: condition}
+		if small, large := work(join, 500), work(join, 2000); large > 6*small {
+			t.Errorf("%s: the work is %d for 500 rows of one key, and %d for 2,000, so the join did not use its Search", name, small, large)
 		}
 	}
 }

@@ -47,11 +47,6 @@ func (p *Program) Sift(kept []int32, env *function.Env, columns []*sql.Vector, n
 	return kept, err
 }
 
-// SiftAll is Sift for all n rows.
-func (p *Program) SiftAll(kept []int32, env *function.Env, columns []*sql.Vector, n int) ([]int32, error) {
-	return p.Sift(kept, env, columns, n, p.firstRows(n))
-}
-
 func (p *Program) visitParts(rows []int32, visit Visitor) error {
 	for len(rows) > 0 {
 		part := rows

@@ -4,7 +4,7 @@
 //
 //	join.go       what each kind of join outputs
 //	pairs.go      testing the pairs of rows
-//	probe.go      finding the pairs to test
+//	candidates.go finding the pairs to test
 //	store.go      the rows of a side, by key
 //	index.go      those of a large key, in the order of a search
 //	place.go      where a row belongs in that order

@@ -55,7 +55,7 @@ func (j *symmetric) recitePairs(out *flow.Output) error {
 }
 
 // reciteProbes emits the pairs that probe finds for stored rows of a side.
-func (j *symmetric) reciteProbes(side int, rows rowSource, probe prober, out *flow.Output) error {
+func (j *symmetric) reciteProbes(side int, rows rowSource, probe finder, out *flow.Output) error {
 	return j.eachBatch(side, rows, func(b *changelog.Batch) error {
 		j.keys.Encode(b, j.spec.keys[side])
 		j.pairer.start(side, b)

@@ -123,11 +123,11 @@ func (j *symmetric) pair(input int, b *changelog.Batch, out *flow.Output) error 
 	return j.pairBy(j.pairer.probe, input, b, out)
 }
 
-// A prober finds the candidates for a row of a batch among the stored rows of a key.
-type prober func(row int, key []byte, stored *rowStore, out *flow.Output) error
+// A finder finds the candidates for a row of a batch among the stored rows of a key.
+type finder func(row int, key []byte, stored *rowStore, out *flow.Output) error
 
 // pairBy joins a batch to the rows that probe finds.
-func (j *symmetric) pairBy(probe prober, input int, b *changelog.Batch, out *flow.Output) error {
+func (j *symmetric) pairBy(probe finder, input int, b *changelog.Batch, out *flow.Output) error {
 	other := &j.sides[1-input]
 	if other.band == nil {
 		if err := other.rows.bag.Prefetch(b.Len(), j.keys.At); err != nil {

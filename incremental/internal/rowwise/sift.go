@@ -1,6 +1,8 @@
 package rowwise
 
 import (
+	"slices"
+
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/sql/expr"
@@ -24,8 +26,14 @@ type sieve struct {
 }
 
 func (s *sieve) Push(_ int, b *changelog.Batch, out *flow.Output) error {
-	var err error
-	s.rows, err = s.program.SiftAll(s.rows[:0], s.env, b.Columns, b.Len())
+	s.rows = s.rows[:0]
+	err := s.program.Each(s.env, b.Columns, b.Len(), func(r expr.Result) error {
+		s.rows = append(s.rows, r.Rows...)
+		for _, f := range r.Failures {
+			s.rows = append(s.rows, f.Row)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -35,6 +43,7 @@ func (s *sieve) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 	case b.Len():
 		return out.Emit(b)
 	}
+	slices.Sort(s.rows)
 	s.kept.Reset()
 	s.kept.AppendRows(b, s.rows)
 	return out.Emit(s.kept)
