@@ -122,6 +122,15 @@ func (b *Batch) Select(rows []int32) *Batch {
 	return s
 }
 
+// Reversed returns a new batch of b's rows, from the last to the first.
+func (b *Batch) Reversed() *Batch {
+	rows := make([]int32, b.Len())
+	for i := range rows {
+		rows[i] = int32(len(rows) - 1 - i)
+	}
+	return b.Select(rows)
+}
+
 // Project returns a batch of the given columns that shares b's memory.
 func (b *Batch) Project(columns []int) *Batch {
 	p := &Batch{Columns: make([]*sql.Vector, len(columns)), Weights: b.Weights}

@@ -64,6 +64,11 @@ func appendVector(dst []byte, v *sql.Vector) []byte {
 // DecodeBatch reads the batch at the start of data, and returns what follows
 // it. The batch shares no memory with data.
 func DecodeBatch(data []byte) (b *Batch, rest []byte, err error) {
+	return DecodeColumns(data, func(int) bool { return true })
+}
+
+// DecodeColumns is DecodeBatch for the columns that are wanted. The others are nil.
+func DecodeColumns(data []byte, wanted func(column int) bool) (b *Batch, rest []byte, err error) {
 	r := &batchReader{data: data}
 	rows, columns := r.count(), r.count()
 	b = &Batch{Columns: make([]*sql.Vector, columns), Weights: make([]int64, rows)}
@@ -71,7 +76,7 @@ func DecodeBatch(data []byte) (b *Batch, rest []byte, err error) {
 		b.Weights[i] = r.varint()
 	}
 	for i := range b.Columns {
-		b.Columns[i] = r.vector(rows)
+		b.Columns[i] = r.vector(rows, wanted(i))
 	}
 	if r.failed {
 		return nil, nil, ErrMalformed
@@ -119,12 +124,16 @@ func (r *batchReader) count() int {
 	return int(n)
 }
 
-func (r *batchReader) vector(rows int) *sql.Vector {
+func (r *batchReader) vector(rows int, wanted bool) *sql.Vector {
 	shape := r.uvarint()
 	if shape == columnAbsent {
 		return nil
 	}
 	v := &sql.Vector{Type: sql.Type{Kind: sql.Kind(r.uvarint()), Mod: int32(r.varint()), Array: shape == columnArray}}
+	if !wanted {
+		r.skipValues(v.Type, rows)
+		return nil
+	}
 	v.Nulls = readNumbers[uint64](r, r.count(), 8)
 	if v.Type.IsWord() {
 		v.Words = readNumbers[int64](r, rows, 8)
@@ -135,6 +144,18 @@ func (r *batchReader) vector(rows int) *sql.Vector {
 		v.Data = slices.Clone(r.take(int(v.Offsets[rows])))
 	}
 	return v
+}
+
+func (r *batchReader) skipValues(t sql.Type, rows int) {
+	r.take(8 * r.count())
+	if t.IsWord() {
+		r.take(8 * rows)
+		return
+	}
+	offsets := r.take(4 * (rows + 1))
+	if !r.failed {
+		r.take(int(binary.LittleEndian.Uint32(offsets[4*rows:])))
+	}
 }
 
 func readNumbers[T int64 | uint64 | uint32](r *batchReader, n, size int) []T {

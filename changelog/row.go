@@ -44,21 +44,47 @@ func appendWord(dst []byte, w int64) []byte {
 // DecodeRow appends a row's fields to the given vectors. The field of a nil
 // vector is skipped, as are fields past the last vector.
 func DecodeRow(columns []*sql.Vector, row []byte) {
+	at := 0
 	for _, v := range columns {
-		var field []byte
-		var null bool
-		field, null, row = nextField(row)
+		header := 0
+		if at < len(row) {
+			header = int(row[at])
+			at++
+		}
+		if header >= 0x80 {
+			long, size := binary.Uvarint(row[at-1:])
+			header, at = int(long), at-1+size
+		}
+		if header == 0 {
+			if v != nil {
+				v.AppendNull()
+			}
+			continue
+		}
+		// Where the row goes on for long enough, a short field is read by one load of a fixed width.
+		start, size := at, header-1
+		at += size
 		switch {
 		case v == nil:
-		case null:
-			v.AppendNull()
+		case v.IsWord() && start+8 <= len(row):
+			u := binary.LittleEndian.Uint64(row[start:]) & (1<<(8*uint(size)) - 1)
+			v.AppendWord(unzigzag(u))
 		case v.IsWord():
-			v.AppendWord(decodeWord(field))
+			v.AppendWord(decodeWord(row[start:at]))
+		case size <= shortField && start+shortField <= len(row) && len(v.Data)+shortField <= cap(v.Data):
+			end := len(v.Data)
+			field := [shortField]byte(row[start:])
+			*(*[shortField]byte)(v.Data[end : end+shortField]) = field
+			v.Data = v.Data[:end+size]
+			v.EndBytes()
 		default:
-			v.AppendBytes(field)
+			v.AppendBytes(row[start:at])
 		}
 	}
 }
+
+// shortField is the most bytes that are copied without a call.
+const shortField = 16
 
 // RowValue returns one field of a row. Its bytes belong to the row.
 func RowValue(row []byte, column int, t sql.Type) sql.Value {
@@ -107,5 +133,7 @@ func decodeWord(field []byte) int64 {
 			u |= uint64(b) << (8 * uint(i))
 		}
 	}
-	return int64(u>>1) ^ -int64(u&1)
+	return unzigzag(u)
 }
+
+func unzigzag(u uint64) int64 { return int64(u>>1) ^ -int64(u&1) }

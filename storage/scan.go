@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/storage/internal/delta"
 	"github.com/weirdb/weir/storage/internal/disk"
 )
 
@@ -19,10 +20,18 @@ type Scan struct {
 	Range
 	// Columns marks the columns to read; the others are nil in the batches. Nil reads all.
 	Columns []bool
+	// Prefixes, unless nil, lists in order some leading key columns within Range. The scan may leave out the rows that have none of them.
+	Prefixes [][]byte
+	// Descending reads a relation that has a key from its last row to its first.
+	Descending bool
 	// Resume is what an earlier scan of the range returned, on this snapshot or an older one.
 	Resume []byte
+	// Until, unless nil, is a position from Split. An ascending scan ends there, and another may resume there.
+	Until []byte
 	// Limit stops the scan after about this many rows, or sooner if they are wider than limitRowBytes. Zero is no limit.
 	Limit int
+	// Reuse holds batches that an earlier scan of the same columns gave, and that this one may fill again.
+	Reuse []*changelog.Batch
 }
 
 // limitRowBytes is the bytes that a scan may read for each row of its Limit.
@@ -41,9 +50,12 @@ func (s *Snapshot) Scan(id changelog.RelationID, scan Scan, yield func(*changelo
 }
 
 func (r *reading) read() (resume []byte, err error) {
-	if r.layout.space() == disk.Segments {
+	switch {
+	case r.layout.space() == disk.Segments:
 		resume, err = r.readSegments()
-	} else {
+	case r.Descending:
+		resume, err = r.readBackwards()
+	default:
 		resume, err = r.readItems()
 	}
 	if err == nil {
@@ -66,6 +78,8 @@ type reading struct {
 	// batch collects rows, of size bytes; given counts those before it.
 	batch       *changelog.Batch
 	size, given int
+	// fields is the batch's columns up to the last that is wanted.
+	fields []*sql.Vector
 	// givenBytes is the size of the rows that given counts.
 	givenBytes int
 	// row is a buffer for long rows.
@@ -76,9 +90,12 @@ func (r *reading) wants(column int) bool {
 	return r.Columns == nil || column < len(r.Columns) && r.Columns[column]
 }
 
-// pending returns the batch being filled. The first is small, since most scans are.
-func (r *reading) pending() *changelog.Batch {
-	if r.batch == nil {
+// startBatch begins a batch. The first is small, since most scans are.
+func (r *reading) startBatch() {
+	if len(r.Reuse) > 0 {
+		r.batch, r.Reuse = r.Reuse[0], r.Reuse[1:]
+		r.batch.Reset()
+	} else {
 		capacity := min(max(r.given, 4), changelog.BatchRows)
 		r.batch = &changelog.Batch{Columns: make([]*sql.Vector, len(r.layout.Types)), Weights: make([]int64, 0, capacity)}
 		for i, t := range r.layout.Types {
@@ -87,7 +104,10 @@ func (r *reading) pending() *changelog.Batch {
 			}
 		}
 	}
-	return r.batch
+	r.fields = r.batch.Columns
+	for len(r.fields) > 0 && r.fields[len(r.fields)-1] == nil {
+		r.fields = r.fields[:len(r.fields)-1]
+	}
 }
 
 func (r *reading) flush() error {
@@ -116,23 +136,60 @@ func (r *reading) reachedLimit() bool {
 	return r.Limit > 0 && (rows >= r.Limit || r.givenBytes/limitRowBytes >= r.Limit)
 }
 
-func (r *reading) readItems() (resume []byte, err error) {
-	lo := r.Lo
-	if bytes.Compare(r.Resume, lo) > 0 {
-		lo = r.Resume
+// unread returns the positions between which an ascending scan has yet to read.
+func (s *Scan) unread() (lo, hi []byte) {
+	lo, hi = s.Lo, s.Hi
+	if bytes.Compare(s.Resume, lo) > 0 {
+		lo = s.Resume
 	}
-	items, cursors := r.snapshot.items(r.version, lo, r.Hi)
+	if s.Until != nil {
+		hi = s.Until
+	}
+	return lo, hi
+}
+
+// position returns the place of an item among the relation's, in memory of its own.
+func (v *version) position(item *delta.Item) []byte {
+	position := append([]byte{}, item.Key...)
+	if !v.layout.Unique {
+		position = append(position, item.Identity()...)
+	}
+	return position
+}
+
+func (r *reading) readItems() (resume []byte, err error) {
+	cursors := r.snapshot.cursors(r.version)
 	defer closeAll(cursors)
+	lo, hi := r.unread()
+	if r.Prefixes == nil {
+		return r.addItems(r.items(cursors, lo, hi))
+	}
+	first := sort.Search(len(r.Prefixes), func(i int) bool { return bytes.Compare(r.Prefixes[i], lo) > 0 })
+	if first > 0 && bytes.HasPrefix(lo, r.Prefixes[first-1]) {
+		first--
+	}
+	var end []byte
+	for _, prefix := range r.Prefixes[first:] {
+		if bytes.Compare(prefix, lo) > 0 {
+			lo = prefix
+		}
+		end = disk.PrefixEnd(end, prefix)
+		if resume, err := r.addItems(r.items(cursors, lo, end)); resume != nil || err != nil {
+			return resume, err
+		}
+	}
+	return nil, nil
+}
+
+// addItems reads a source to its end, or returns the position at which the limit stops it.
+func (r *reading) addItems(items delta.Source) (resume []byte, err error) {
 	for {
 		item, err := items.Next()
 		if item == nil {
 			return nil, err
 		}
 		if r.reachedLimit() {
-			if resume = append([]byte{}, item.Key...); !r.layout.Unique {
-				resume = append(resume, item.Identity()...)
-			}
-			return resume, nil
+			return r.position(item), nil
 		}
 		if r.sign != eitherSign && item.Weight*r.sign < 0 {
 			continue
@@ -144,7 +201,11 @@ func (r *reading) readItems() (resume []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		r.pending().AppendEncoded(row, item.Weight)
+		if r.batch == nil {
+			r.startBatch()
+		}
+		changelog.DecodeRow(r.fields, row)
+		r.batch.Weights = append(r.batch.Weights, item.Weight)
 		r.size += len(row)
 		if err := r.flushIfFull(); err != nil {
 			return nil, err
@@ -155,7 +216,7 @@ func (r *reading) readItems() (resume []byte, err error) {
 func (r *reading) readSegments() (resume []byte, err error) {
 	cursor := r.snapshot.view.Cursor(r.prefix())
 	defer cursor.Close()
-	for ok := r.stored && cursor.Seek(r.Resume, nil, false); ok; ok = cursor.Next() {
+	for ok := r.stored && cursor.Seek(r.Resume, r.Until, false); ok; ok = cursor.Next() {
 		if r.reachedLimit() {
 			return slices.Clone(cursor.Key()), nil
 		}
@@ -168,6 +229,9 @@ func (r *reading) readSegments() (resume []byte, err error) {
 	}
 	first := sort.Search(len(r.segments), func(i int) bool { return bytes.Compare(r.segments[i].key, r.Resume) >= 0 })
 	for _, s := range r.segments[first:] {
+		if r.Until != nil && bytes.Compare(s.key, r.Until) >= 0 {
+			break
+		}
 		if r.reachedLimit() {
 			return s.key, nil
 		}
@@ -184,7 +248,7 @@ func (r *reading) readSegments() (resume []byte, err error) {
 
 // readSegment passes a large segment on as it is, and gathers small ones.
 func (r *reading) readSegment(data []byte) error {
-	b, _, err := changelog.DecodeBatch(data)
+	b, _, err := changelog.DecodeColumns(data, r.wants)
 	if err != nil {
 		return disk.Damaged("a segment of relation %d is damaged: %v", r.id, err)
 	}

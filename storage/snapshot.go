@@ -154,18 +154,37 @@ func getChanged(v *version, key []byte, into *changelog.Batch) (answered bool) {
 
 // items returns a version's rows in [lo, hi), and the cursors to close afterwards.
 func (s *Snapshot) items(v *version, lo, hi []byte) (delta.Source, []*disk.Cursor) {
+	cursors := s.cursors(v)
+	return v.items(cursors, lo, hi), cursors
+}
+
+// cursors returns a cursor for each of a version's spills, and then one for its stored rows if it has any.
+func (s *Snapshot) cursors(v *version) []*disk.Cursor {
 	var cursors []*disk.Cursor
-	changes := delta.Ranges(v.runs, lo, hi)
 	for _, spill := range v.spills {
-		c := spill.Cursor(s.spills)
-		cursors, changes = append(cursors, c), append(changes, delta.Stored(c, disk.Weighted, lo, hi))
+		cursors = append(cursors, spill.Cursor(s.spills))
+	}
+	if v.stored {
+		cursors = append(cursors, s.view.Cursor(v.prefix()))
+	}
+	return cursors
+}
+
+// items returns the rows in [lo, hi). It moves the version's cursors, so it ends any earlier use of them.
+func (v *version) items(cursors []*disk.Cursor, lo, hi []byte) delta.Source {
+	changes := delta.Ranges(v.runs, lo, hi)
+	for _, c := range cursors[:len(v.spills)] {
+		changes = append(changes, delta.Stored(c, disk.Weighted, lo, hi))
 	}
 	if !v.stored {
-		return delta.Sum(changes), cursors
+		return delta.Sum(changes)
+	}
+	stored := delta.Stored(cursors[len(v.spills)], v.layout.space(), lo, hi)
+	if len(changes) == 0 {
+		return stored
 	}
 	// Most rows are stored, so those pass through one comparison only.
-	c := s.view.Cursor(v.prefix())
-	return delta.Sum([]delta.Source{delta.Stored(c, v.layout.space(), lo, hi), delta.Sum(changes)}), append(cursors, c)
+	return delta.Sum([]delta.Source{stored, delta.Sum(changes)})
 }
 
 func closeAll(cursors []*disk.Cursor) {

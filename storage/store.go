@@ -9,7 +9,7 @@
 //	state.go       operators' tables (see internal/state)
 //	relation.go    the rows of tables, views and indexes (see internal/delta)
 //	relation_disk.go  their way to a spill and a checkpoint
-//	snapshot.go    consistent reads of those; scan.go has the scans, and find.go the lookups
+//	snapshot.go    consistent reads of those; scan*.go have the scans, and find.go the lookups
 //	mirror.go      the rows that the cache keeps for those lookups
 //	log.go         deltas kept for sinks and subscriptions
 //	spool.go       a change that is too large for memory; spools.go keeps those across a restart

@@ -11,6 +11,7 @@
 //	sum.go       merging sources of items
 //	unique.go    items on disk, where a key has one row
 //	weighted.go  items on disk, where it may have many
+//	position.go  finding items from the end of a range
 //	upgrade.go   bringing those of format 1 up to date
 package delta
 
