@@ -77,6 +77,8 @@ type Object struct {
 	Home ID `json:"home,omitempty"`
 	// Places, if the view has kept operators of one that it replaced, says where each node of Plan has its state.
 	Places []Place `json:"places,omitempty"`
+	// PlannedRows has the sizes of the inputs that the order of Plan's joins was chosen for. It is never changed in place.
+	PlannedRows map[ID]int64 `json:"plannedRows,omitempty"`
 	// Job names the Flink job that computes a materialized view. The view then has
 	// no Plan, and its Connector reads the job's changelog.
 	Job string `json:"job,omitempty"`

@@ -33,6 +33,7 @@ type plan struct {
 	version  uint64
 	settings *settings.Values
 	declared []sql.Type
+	sizes    query.Sizes
 }
 
 // A statementPlanner parses and plans a session's statements, and caches both results.
@@ -97,7 +98,7 @@ func (sp *statementPlanner) open(ctx context.Context, c call) (*query.Scope, *pl
 
 // plan returns the plan of a statement that is plannable, which it makes anew if the last is out of date.
 func (sp *statementPlanner) plan(scope *query.Scope, st *Statement) (*plan, error) {
-	if st.plan != nil && scope.Names.Newer == nil && st.plan.fits(scope.Snapshot.Catalog, sp.settings.current, st.Params) {
+	if st.plan != nil && scope.Names.Newer == nil && st.plan.fits(scope.Snapshot.Catalog, sp.settings.current, st.Params) && st.plan.sizes.Hold(scope.Snapshot) {
 		return st.plan, nil
 	}
 	p := &plan{version: scope.Snapshot.Catalog.Version, settings: sp.settings.current, declared: st.Params}
@@ -119,7 +120,7 @@ func (sp *statementPlanner) plan(scope *query.Scope, st *Statement) (*plan, erro
 	if p.write == nil || len(p.Columns) > 0 {
 		p.columns = resultOf(p.Columns)
 	}
-	st.plan, p.rows = p, incremental.NewQuery(p.Plan)
+	st.plan, p.rows, p.sizes = p, incremental.NewQuery(p.Plan), scope.Sizes
 	return p, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/storage/quota"
 )
 
 // A Query is a plan that may be run many times, as a prepared statement's is.
@@ -46,7 +47,7 @@ func (q *Query) Run(ctx context.Context, options Options, read Reader, emit func
 		err = r.compile(q.plan)
 	}
 	if err == nil {
-		err = r.circuit.Drain(ctx)
+		err = r.drain(ctx)
 	}
 	if err == nil {
 		r.options, r.read, r.emit = Options{}, nil, nil
@@ -59,12 +60,20 @@ func (q *Query) Run(ctx context.Context, options Options, read Reader, emit func
 type rerun struct {
 	circuit *flow.Circuit
 	options Options
+	claim   quota.Claim
 	read    Reader
 	emit    func(*changelog.Batch) error
 }
 
+func (r *rerun) drain(ctx context.Context) error {
+	r.claim = r.options.claim()
+	defer r.claim.Release()
+	return r.circuit.Drain(ctx)
+}
+
 func (r *rerun) compile(p *plan.Plan) error {
 	r.circuit = flow.New(r.options.settings())
+	r.circuit.Claim = &r.claim
 	query := program{plan: p, circuit: r.circuit, read: func(ctx context.Context, request ScanRequest, yield func(*changelog.Batch) error) error {
 		return r.read(ctx, request, yield)
 	}}

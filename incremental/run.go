@@ -25,7 +25,21 @@ type ScanRequest struct {
 	Prefix bool
 	// KeyColumns is the number of key columns in such a prefix.
 	KeyColumns int
+	// Prefixes, unless nil, lists in order some prefixes of KeyColumns columns within the bounds. Rows that have none of them may be left out.
+	Prefixes [][]byte
+	// Descending asks for the rows from the last key to the first.
+	Descending bool
+	// InParts, unless nil, takes the rows that are left in place of yield, and reads them on several goroutines. A reader need not call it.
+	InParts func(Parts) error
 }
+
+// The pieces of a long scan.
+type (
+	// A Part passes some rows to yield, and returns yield's first error.
+	Part = flow.Part
+	// Parts returns the next part, or nil after the last. Its calls do not overlap, but parts are read at once.
+	Parts = flow.Parts
+)
 
 // A Reader yields the requested rows in batches that have all the relation's
 // columns. It stops at yield's first error and returns that, perhaps wrapped.
@@ -43,6 +57,8 @@ type Options struct {
 	Memory   *quota.Pool
 	// SkipErrors leaves out the rows that fail to evaluate, as a view does.
 	SkipErrors bool
+	// Workers is the most goroutines that share a long scan. It changes neither the rows nor their order.
+	Workers int
 	// BatchRows is as in Config.
 	BatchRows int
 	// Clock is as in Config.
@@ -51,14 +67,13 @@ type Options struct {
 	Report func([]NodeStats) error
 }
 
-// Run answers a query once, on the caller's goroutine, and passes its rows to
-// emit in order. Weights are positive, and a batch is valid only during its
-// call. Run reads no more than a LIMIT needs, and fails at the first row that
-// fails to evaluate.
+// Run answers a query once, and passes its rows to emit in order, on the caller's
+// goroutine. Weights are positive, and a batch is valid only during its call. Run
+// stops reading once a LIMIT is met, and fails at the first row that fails to evaluate.
 func Run(ctx context.Context, p *plan.Plan, options Options, read Reader, emit func(*changelog.Batch) error) error {
 	if scan, columns := plainRead(p); scan != nil && options.Report == nil {
 		s := scanner{scan: scan, read: read, env: &options.Env}
-		return s.each(ctx, columns, emit)
+		return s.each(ctx, columns, emit, nil)
 	}
 	return runCircuit(ctx, p, options, read, emit)
 }
@@ -91,14 +106,20 @@ func plainRead(p *plan.Plan) (*plan.Scan, []int) {
 // settings returns those of a circuit that stores nothing, and reads o's Env.
 func (o *Options) settings() flow.Settings {
 	return flow.Settings{
-		Workers:   1,
-		BatchRows: cmp.Or(o.BatchRows, changelog.BatchRows),
-		Env:       &o.Env,
-		AdHoc:     true,
-		Strict:    !o.SkipErrors,
-		MaxBytes:  o.MaxBytes,
-		Nanos:     o.Clock,
+		Workers:    1,
+		MaxHelpers: o.Workers,
+		BatchRows:  cmp.Or(o.BatchRows, changelog.BatchRows),
+		Env:        &o.Env,
+		AdHoc:      true,
+		Strict:     !o.SkipErrors,
+		MaxBytes:   o.MaxBytes,
+		Nanos:      o.Clock,
 	}
+}
+
+// claim returns an empty claim on the query's memory.
+func (o *Options) claim() quota.Claim {
+	return quota.Claim{Pool: o.Memory, Limit: cmp.Or(o.MaxBytes, math.MaxInt64)}
 }
 
 func runCircuit(ctx context.Context, p *plan.Plan, options Options, read Reader, emit func(*changelog.Batch) error) error {
@@ -109,7 +130,7 @@ func runCircuit(ctx context.Context, p *plan.Plan, options Options, read Reader,
 		}
 	}()
 	settings := options.settings()
-	settings.Claim = &quota.Claim{Pool: options.Memory, Limit: cmp.Or(options.MaxBytes, math.MaxInt64)}
+	settings.Claim = new(options.claim())
 	defer settings.Claim.Release()
 	settings.State = func() *storage.State {
 		if scratch == nil && options.Scratch != nil {

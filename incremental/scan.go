@@ -51,27 +51,71 @@ func (s *scanner) Push(_ int, b *changelog.Batch, _ *flow.Output) error {
 	return nil
 }
 
+// fewSought is the number of keys up to which each has a request of its own.
+const fewSought = 16
+
 func (s *scanner) soughtRequests() []ScanRequest {
-	var requests []ScanRequest
+	var prefixes [][]byte
 	for _, key := range slices.Sorted(maps.Keys(s.sought)) {
-		prefix := []byte(key)
-		requests = append(requests, ScanRequest{Lo: prefix, Hi: changelog.KeyPrefixEnd(prefix), Prefix: true, KeyColumns: len(s.keyColumns)})
+		prefixes = append(prefixes, []byte(key))
+	}
+	if len(prefixes) > fewSought && !s.scan.Descending {
+		hi := changelog.KeyPrefixEnd(prefixes[len(prefixes)-1])
+		return []ScanRequest{{Lo: prefixes[0], Hi: hi, Prefixes: prefixes, KeyColumns: len(s.keyColumns)}}
+	}
+	var requests []ScanRequest
+	for _, prefix := range prefixes {
+		requests = append(requests, ScanRequest{}.WithPrefix(prefix, len(s.keyColumns)))
 	}
 	return requests
 }
 
-func (s *scanner) Seal(out *flow.Output) error {
-	return s.each(out.Context(), s.scan.Columns, out.Emit)
+// WithPrefix returns the request for only those of r's rows whose keys start with the given columns.
+func (r ScanRequest) WithPrefix(prefix []byte, keyColumns int) ScanRequest {
+	r.Lo, r.Hi, r.Prefix, r.KeyColumns, r.Prefixes = prefix, changelog.KeyPrefixEnd(prefix), true, keyColumns, nil
+	return r
 }
 
-// each emits some of the relation's columns for every row of the scan.
-func (s *scanner) each(ctx context.Context, columns []int, emit func(*changelog.Batch) error) error {
+func (s *scanner) Seal(out *flow.Output) error {
+	return s.each(out.Context(), s.scan.Columns, out.Emit, func(parts Parts) error { return out.EmitParts(s.picking(parts)) })
+}
+
+// each emits some of the relation's columns for every row of the scan. inParts is as in ScanRequest.
+func (s *scanner) each(ctx context.Context, columns []int, emit func(*changelog.Batch) error, inParts func(Parts) error) error {
 	requests, err := s.requests()
 	if err != nil {
 		return err
 	}
+	if s.scan.Descending {
+		slices.Reverse(requests)
+	}
+	yield := pickColumns(ctx, columns, emit)
+	for _, r := range requests {
+		r.Relation, r.Columns, r.Descending, r.InParts = s.scan.Relation, s.scan.Columns, s.scan.Descending, inParts
+		if err := s.read(ctx, r, yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// picking returns the same parts, with only the scan's columns.
+func (s *scanner) picking(parts Parts) Parts {
+	return func() (Part, error) {
+		part, err := parts()
+		if part == nil {
+			return nil, err
+		}
+		return func(ctx context.Context, emit func(*changelog.Batch) error) error {
+			return part(ctx, pickColumns(ctx, s.scan.Columns, emit))
+		}, nil
+	}
+}
+
+// pickColumns returns a function that emits some columns of its batches, until ctx ends.
+func pickColumns(ctx context.Context, columns []int, emit func(*changelog.Batch) error) func(*changelog.Batch) error {
 	picked := changelog.Batch{Columns: make([]*sql.Vector, len(columns))}
-	yield := func(b *changelog.Batch) error {
+	return func(b *changelog.Batch) error {
 		for i, c := range columns {
 			picked.Columns[i] = b.Columns[c]
 		}
@@ -81,13 +125,6 @@ func (s *scanner) each(ctx context.Context, columns []int, emit func(*changelog.
 		}
 		return emit(&picked)
 	}
-	for _, r := range requests {
-		r.Relation, r.Columns = s.scan.Relation, s.scan.Columns
-		if err := s.read(ctx, r, yield); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // requests returns the scan's ranges, encoded, sorted and disjoint.

@@ -28,6 +28,8 @@ type Scan struct {
 	Padding Padding `json:"padding,omitzero"`
 	// Ranges limits an ad-hoc scan to the rows in any of them. Empty reads all.
 	Ranges []KeyRange `json:"ranges,omitempty"`
+	// Descending makes an ad-hoc scan read from the last key to the first.
+	Descending bool `json:"descending,omitempty"`
 }
 
 // A KeyRange is a run of a relation's key. Its expressions read no column, and
@@ -68,7 +70,7 @@ func (op *Scan) describe(d *describer, in []names) NodeText {
 	for _, name := range read {
 		columns = append(columns, when(len(d.relations) > 1, relation.Name+".")+name)
 	}
-	return NodeText{Title: title + clause(" by key ", op.describeRanges(key)), Columns: columns}
+	return NodeText{Title: title + clause(" by key ", op.describeRanges(key)) + when(op.Descending, " backwards"), Columns: columns}
 }
 
 func (op *Scan) types([]*Node) []sql.Type { return op.Types }

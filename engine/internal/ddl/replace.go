@@ -3,6 +3,7 @@ package ddl
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
@@ -21,6 +22,11 @@ func planReplacement(r *Runner, s *parser.CreateView) (_ build.Replacement, obst
 	}
 	v := &catalog.Object{Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Definition: s.Text()}
 	if err = option.Set(v, s.Options); err == nil {
+		if v.Options[option.KeepState] != "false" {
+			// Other sizes might give the joins another order, and then none could be kept.
+			v.PlannedRows = map[catalog.ID]int64{}
+			maps.Copy(v.PlannedRows, old.PlannedRows)
+		}
 		err = planFlowWithNotices(r, v, s.Query, s.Columns)
 	}
 	if err == nil {

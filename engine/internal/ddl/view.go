@@ -75,7 +75,7 @@ func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query, columns []
 	if o.Kind == catalog.Sink {
 		options[catalog.OptionSinkKey] = o.Connector.Options[catalog.OptionSinkKey]
 	}
-	planned, err := scope.Planner(nil).View(q, columns, options)
+	planned, err := scope.ViewPlanner(o).View(q, columns, options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 // Package publish shows clients each epoch once it is both computed and durable.
 //
 //	publisher.go  which snapshot is the newest, and which are in use
-//	snapshot.go   reading an epoch
+//	snapshot.go   reading an epoch; scan.go reads a relation of it, in slices and in parts
 //	lagging.go    waiting for a relation that has yet to reach it
 //	failures.go   the errors that reads of a failing view give
 package publish

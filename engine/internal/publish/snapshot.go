@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
-	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
@@ -110,45 +109,4 @@ func (s *Snapshot) Get(ctx context.Context, obj *catalog.Object, key []byte, int
 		return err
 	}
 	return rows.Find(s.home(obj), key, into)
-}
-
-// A Read says what Scan reads.
-type Read struct {
-	// Range bounds the keys.
-	Range storage.Range
-	// Columns says which columns are in use; nil means all. The others may be nil in the batches.
-	Columns []bool
-}
-
-// sliceRows is the most that a scan reads before it passes them on.
-const sliceRows = 8 * changelog.BatchRows
-
-// Scan passes the rows of a stored relation to yield, in key order. It returns the first error of yield.
-//
-// It reads a slice at a time, and holds no rows of the snapshot's during yield. So a cursor
-// that is left open keeps no more memory alive than a snapshot that can be cut off.
-func (s *Snapshot) Scan(ctx context.Context, obj *catalog.Object, read Read, yield func(*changelog.Batch) error) error {
-	if err := s.Readable(ctx, obj); err != nil {
-		return err
-	}
-	holder, scan := s.holderOf(obj.ID), storage.Scan{Range: read.Range, Columns: read.Columns, Limit: changelog.BatchRows}
-	var slice []*changelog.Batch
-	for {
-		rows, err := holder.Stored()
-		if err != nil {
-			return err
-		}
-		scan.Resume, err = rows.Scan(s.home(obj), scan, func(b *changelog.Batch) error {
-			slice = append(slice, b)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if err := (change.Change{Rows: slice}).EachBatch(ctx, yield); err != nil || scan.Resume == nil {
-			return err
-		}
-		clear(slice)
-		slice, scan.Limit = slice[:0], min(2*scan.Limit, sliceRows)
-	}
 }

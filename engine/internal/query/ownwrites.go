@@ -21,6 +21,20 @@ import (
 // batchBytes ends a batch of wide rows early.
 const batchBytes = 1 << 20
 
+// readWritten is readChanged for any request. The transaction's changes can be read only in one range, and by one goroutine.
+func (s *Scope) readWritten(ctx context.Context, o, table *catalog.Object, changes txn.Changes, r incremental.ScanRequest, yield emitter) error {
+	r.InParts = nil
+	if r.Prefixes == nil {
+		return s.readChanged(ctx, o, table, changes, r, yield)
+	}
+	for _, prefix := range r.Prefixes {
+		if err := s.readChanged(ctx, o, table, changes, r.WithPrefix(prefix, r.KeyColumns), yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // readChanged reads o, a table or an index on it, with the transaction's changes merged in.
 func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, changes txn.Changes, r incremental.ScanRequest, yield emitter) error {
 	if err := changes.Check(table); err != nil {
@@ -37,11 +51,16 @@ func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, chang
 		out:     projected(o, r.Columns),
 		yield:   yield,
 	}
+	if r.Descending {
+		if err := m.turnRound(ctx); err != nil {
+			return err
+		}
+	}
 	err := s.readStored(ctx, o, r, slices.Concat(o.Key, table.Key), func(b *changelog.Batch) error { return m.mergeStored(ctx, b) })
 	if err != nil {
 		return err
 	}
-	if err := m.emitAddedBelow(ctx, nil); err != nil {
+	if err := m.emitAddedBefore(ctx, nil); err != nil {
 		return err
 	}
 	return m.flush()
@@ -75,6 +94,9 @@ type merger struct {
 	// unread is the range of the added rows that are still to be read, unless exhausted is set.
 	unread    storage.Range
 	exhausted bool
+	// If the order is descending, starts has the lower bound of each batch of added rows that is still to be read.
+	descending bool
+	starts     [][]byte
 	// added holds the added rows that were read last, and next is the first of them that has not been emitted.
 	added *changelog.Batch
 	next  int
@@ -84,11 +106,11 @@ type merger struct {
 	yield                 emitter
 }
 
-// mergeStored emits the stored rows that the transaction has left alone, each after the added rows below it.
+// mergeStored emits the stored rows that the transaction has left alone, each after the added rows that precede it.
 func (m *merger) mergeStored(ctx context.Context, stored *changelog.Batch) error {
 	m.storedKeys.Encode(stored, m.columns)
 	for row, weight := range stored.Weights {
-		if err := m.emitAddedBelow(ctx, m.storedKeys.At(row)); err != nil {
+		if err := m.emitAddedBefore(ctx, m.storedKeys.At(row)); err != nil {
 			return err
 		}
 		hidden, err := m.changes.Hides(ctx, stored, row)
@@ -102,15 +124,15 @@ func (m *merger) mergeStored(ctx context.Context, stored *changelog.Batch) error
 	return m.flush()
 }
 
-// emitAddedBelow emits the added rows below a key, or all of them for nil.
-func (m *merger) emitAddedBelow(ctx context.Context, key []byte) error {
+// emitAddedBefore emits the added rows that precede a key, or all of them for nil.
+func (m *merger) emitAddedBefore(ctx context.Context, key []byte) error {
 	for {
-		if m.next == m.added.Len() && !m.exhausted {
+		for m.next == m.added.Len() && !m.exhausted {
 			if err := m.readAdded(ctx); err != nil {
 				return err
 			}
 		}
-		if m.next == m.added.Len() || key != nil && bytes.Compare(m.addedKeys.At(m.next), key) >= 0 {
+		if m.next == m.added.Len() || key != nil && !m.precedes(m.addedKeys.At(m.next), key) {
 			return nil
 		}
 		m.out.AppendRow(m.added, m.next, 1)
@@ -124,17 +146,43 @@ func (m *merger) emitAddedBelow(ctx context.Context, key []byte) error {
 	}
 }
 
+func (m *merger) precedes(a, b []byte) bool {
+	if m.descending {
+		a, b = b, a
+	}
+	return bytes.Compare(a, b) < 0
+}
+
+// turnRound makes the order descending. The added rows can only be read forwards, so it finds where each batch of them starts.
+func (m *merger) turnRound(ctx context.Context) error {
+	for !m.exhausted {
+		m.starts = append(m.starts, m.unread.Lo)
+		if err := m.readAdded(ctx); err != nil {
+			return err
+		}
+	}
+	m.added.Reset()
+	m.descending, m.exhausted = true, false
+	return nil
+}
+
 // readAdded reads the next batch of added rows.
 func (m *merger) readAdded(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	m.added.Reset()
+	if m.descending {
+		m.unread.Lo, m.starts = m.starts[len(m.starts)-1], m.starts[:len(m.starts)-1]
+	}
 	resume, err := m.changes.Scan(ctx, m.columns, m.unread, m.added)
 	if err != nil {
 		return err
 	}
 	m.unread.Lo, m.exhausted, m.next = resume, resume == nil, 0
+	if m.descending {
+		m.added, m.exhausted = m.added.Reversed(), len(m.starts) == 0
+	}
 	m.addedKeys.Encode(m.added, m.columns)
 	return nil
 }
@@ -196,7 +244,15 @@ func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r increm
 	if err != nil {
 		return err
 	}
-	return rows.Sorted(ctx, o.Key, yield)
+	if !r.Descending {
+		return rows.Sorted(ctx, o.Key, yield)
+	}
+	ascending := s.Workspace.NewList(view.Types())
+	defer ascending.Close()
+	if err := rows.Sorted(ctx, o.Key, ascending.Append); err != nil {
+		return err
+	}
+	return ascending.EachReversed(ctx, yield)
 }
 
 // inRange returns those of b's rows whose keys a scan of o asks for.

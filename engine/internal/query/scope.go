@@ -45,6 +45,8 @@ type Scope struct {
 	Workspace *txn.Workspace
 	// Claim is the memory that the transaction holds. Each query makes another like it.
 	Claim *quota.Claim
+	// Sizes has those that the scope's planners have asked for.
+	Sizes Sizes
 	// Report, unless nil, is given the counters of the plan that Rows runs.
 	Report func([]incremental.NodeStats) error
 }
@@ -70,7 +72,7 @@ func (s *Scope) Refresh() error {
 
 // Planner returns a planner for a statement whose parameters were declared with the given types.
 func (s *Scope) Planner(params []sql.Type) planner.Planner {
-	return planner.Planner{Catalog: s.Names, Env: &s.Env, Params: params}
+	return planner.Planner{Catalog: sizedCatalog{s.Names, s}, Env: &s.Env, Params: params}
 }
 
 // Rows runs a query, and passes its rows to emit in order, each with weight one.
@@ -95,6 +97,7 @@ func (s *Scope) Rows(ctx context.Context, q *incremental.Query, emit emitter) er
 
 func (s *Scope) run(ctx context.Context, q *incremental.Query, options incremental.Options, emit emitter) error {
 	options.Scratch, options.MaxBytes, options.Memory = s.Core.Store().Scratch, s.Claim.Limit, s.Claim.Pool
+	options.Workers = s.Core.Workers()
 	return q.Run(ctx, options, s.read, emit)
 }
 
@@ -139,7 +142,7 @@ func (s *Scope) read(ctx context.Context, r incremental.ScanRequest, yield emitt
 		base = s.Names.Get(o.On)
 	}
 	if changes, ok := s.Writes.At(s.Mark, base.ID); ok {
-		return s.readChanged(ctx, o, base, changes, r, yield)
+		return s.readWritten(ctx, o, base, changes, r, yield)
 	}
 	if len(s.Mark) > 0 && s.affected(base, map[catalog.ID]bool{}) {
 		return s.recompute(ctx, o, base, r, yield)
@@ -161,7 +164,7 @@ func (s *Scope) readRow(ctx context.Context, o *catalog.Object, r incremental.Sc
 
 // readStored reads the snapshot: the requested columns, and the extra ones.
 func (s *Scope) readStored(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, extra []int, yield emitter) error {
-	read := publish.Read{Columns: make([]bool, len(o.Columns))}
+	read := publish.Read{Columns: make([]bool, len(o.Columns)), Prefixes: r.Prefixes, Descending: r.Descending, Transient: true, InParts: r.InParts}
 	read.Range.Lo, read.Range.Hi = r.Lo, r.Hi
 	for _, c := range r.Columns {
 		read.Columns[c] = true

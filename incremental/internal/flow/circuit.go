@@ -26,6 +26,8 @@ type Settings struct {
 	Env       *function.Env
 	// AdHoc makes the circuit run once, on one worker, over inputs that only insert.
 	AdHoc bool
+	// MaxHelpers is the most goroutines that may share a scan of an ad-hoc query that has a Claim.
+	MaxHelpers int
 	// Strict makes a row that fails to evaluate fail the circuit.
 	Strict bool
 	// MaxBytes, if positive, is the most that an operator may hold outside its tables.
@@ -52,6 +54,8 @@ type Circuit struct {
 	// wide is the sum of the stages', and runs counts the calls of attach.
 	wide atomic.Int64
 	runs uint64
+	// helpers is the number that the query has claimed memory for.
+	helpers int
 	// behind and leftOut last for one PushBehind.
 	behind, leftOut bool
 }
@@ -252,7 +256,7 @@ func (c *Circuit) Drain(ctx context.Context) error {
 
 // Rewind readies a circuit that has been drained, and whose operators remember no rows, to be drained again.
 func (c *Circuit) Rewind() error {
-	c.ctx = nil
+	c.ctx, c.helpers = nil, 0
 	c.attach(c.Env)
 	for _, st := range c.stages {
 		st.enough, st.drained = false, false

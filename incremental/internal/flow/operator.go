@@ -14,6 +14,7 @@
 //	output.go    how rows leave an operator
 //	exchange.go  how they reach a shard
 //	circuit.go   the order of work in a step
+//	parallel.go  how an ad-hoc query shares a scan among helpers; helper.go is one of them
 //	gate.go      rows that come behind a watermark
 //	recite.go    having an operator's output again from its state
 //	memory.go    what an operator may hold outside its tables

@@ -71,6 +71,9 @@ func (o *Output) send(b *changelog.Batch) error {
 // may emit nothing checks it.
 func (o *Output) Interrupted() error { return o.worker.circuit.interrupted() }
 
+// Env returns what the operator's expressions are evaluated in. Each helper has its own.
+func (o *Output) Env() *function.Env { return o.worker.circuit.Env }
+
 // Worker returns the number of the worker that is running the operator.
 func (o *Output) Worker() int { return o.worker.number }
 

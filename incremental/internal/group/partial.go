@@ -20,8 +20,22 @@ type partial struct {
 }
 
 func newPartial(s *spec, in *flow.Instance) *partial {
-	types := slices.Concat(s.groupTypes, []sql.Type{sql.Bytea.Type()})
-	return &partial{pending: newPending(s, in.BatchRows), keyOrders: s.keyOrders(), buffer: in.NewBuffer(types)}
+	return &partial{pending: newPending(s, in.BatchRows), keyOrders: s.keyOrders(), buffer: in.NewBuffer(s.sumTypes())}
+}
+
+// sumTypes returns the types of a batch of sums: a group's columns, then its totals.
+func (s *spec) sumTypes() []sql.Type {
+	return slices.Concat(s.groupTypes, []sql.Type{sql.Bytea.Type()})
+}
+
+// appendSums appends a group's values to the columns of a batch of sums.
+func (p *pending) appendSums(to *changelog.Batch, group int) {
+	for i, column := range p.groups.Columns {
+		to.Columns[i].AppendFrom(column, group)
+	}
+	totals := to.Columns[len(p.groupTypes)]
+	totals.Data = p.appendTotals(totals.Data, group)
+	totals.EndBytes()
 }
 
 func (s *spec) keyOrders() [][]int {
@@ -41,13 +55,8 @@ func (p *partial) Push(input int, b *changelog.Batch, out *flow.Output) error {
 }
 
 func (p *partial) Seal(out *flow.Output) error {
-	totals := p.buffer.Columns[len(p.groupTypes)]
 	for group := range p.groups.Len() {
-		for i, column := range p.groups.Columns {
-			p.buffer.Columns[i].AppendFrom(column, group)
-		}
-		totals.Data = p.appendTotals(totals.Data, group)
-		totals.EndBytes()
+		p.appendSums(p.buffer.Batch, group)
 		if err := p.buffer.EndRow(1, out); err != nil {
 			return err
 		}

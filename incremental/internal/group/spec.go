@@ -12,6 +12,7 @@
 //	partial.go   the stage before the exchange
 //	final.go     the stage after it
 //	record.go    a group's stored form
+//	adhoc.go     the one stage of an ad-hoc query; condenser.go is its helpers' share, and partitions.go its overflow
 //	ordered.go   functions that keep their arguments
 //	distinct.go  calls with DISTINCT
 //	first.go     DISTINCT where no row leaves
@@ -82,7 +83,12 @@ func (s *spec) build(site *flow.Site) *flow.Stage {
 		for i, f := range s.feeds {
 			edges[i] = flow.Edge{From: f.from, Key: plan.KeyOrder(f.group, s.TimeKey)}
 		}
-		return site.Sharded(func(in *flow.Instance) (flow.Operator, error) { return newFinal(s, in, false), nil }, edges...)
+		return site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
+			if in.AdHoc && !shelved && !s.relay {
+				return newAdHoc(s, in), nil
+			}
+			return newFinal(s, in, false), nil
+		}, edges...)
 	}
 	return s.finish(site, s.sum(site))
 }

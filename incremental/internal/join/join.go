@@ -16,6 +16,7 @@
 //	band.go       its state by time, for an interval join
 //	threshold.go  the join of a view that compares rows with a changing value
 //	oneshot.go    the join of an ad-hoc query
+//	hash.go       the same in memory; hashtable.go holds its right rows, and probe.go joins the left ones
 //	lookup.go     the join in processing time
 //	asof.go       the join to the nearest time
 package join
@@ -94,7 +95,7 @@ func Build(site *flow.Site, op *plan.Join) *flow.Stage {
 func (s *spec) build(site *flow.Site, from *flow.Stage) *flow.Stage {
 	construct := s.newSymmetric
 	if site.AdHoc {
-		construct = func(in *flow.Instance) (flow.Operator, error) { return s.openOneShot(in) }
+		construct = s.newAdHoc
 	} else if s.Threshold != nil {
 		construct = s.newThreshold
 	}

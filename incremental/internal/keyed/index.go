@@ -51,6 +51,20 @@ func (x *Index) Add(key []byte) (number int, added bool) {
 	}
 }
 
+// Find returns a key's number, or -1 if it has none. It changes nothing.
+func (x *Index) Find(key []byte) int {
+	if len(x.ends) == 0 {
+		return -1
+	}
+	hash, mask := changelog.Hash(key)>>32, uint64(len(x.slots)-1)
+	for at := hash & mask; x.slots[at] != 0; at = (at + 1) & mask {
+		if number := int(uint32(x.slots[at])) - 1; x.slots[at]>>32 == hash && bytes.Equal(x.Key(number), key) {
+			return number
+		}
+	}
+	return -1
+}
+
 func (x *Index) grow() {
 	old := x.slots
 	x.slots = make([]uint64, max(8, 4*len(old)))

@@ -35,8 +35,7 @@ func Calculate(site *flow.Site, condition *expr.Expr, exprs []*expr.Expr) *flow.
 	volatile := func(e *expr.Expr) bool { return e != nil && expr.Volatility(e) == function.Volatile }
 	singly := site.AdHoc && (volatile(condition) || slices.ContainsFunc(exprs, volatile))
 	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
-		program, err := expr.CompileWhere(condition, exprs...)
-		c := &calculator{program: program}
+		c, err := newCalculator(condition, exprs)
 		if singly {
 			return &unweighted{calculator: c, limit: in.BatchRows}, err
 		}
@@ -47,9 +46,24 @@ func Calculate(site *flow.Site, condition *expr.Expr, exprs []*expr.Expr) *flow.
 // A calculator filters and projects. A row that fails is left out and counted.
 type calculator struct {
 	flow.Stateless
-	program *expr.Program
-	result  changelog.Batch
-	passed  *changelog.Batch
+	condition *expr.Expr
+	exprs     []*expr.Expr
+	program   *expr.Program
+	result    changelog.Batch
+	passed    *changelog.Batch
+}
+
+func newCalculator(condition *expr.Expr, exprs []*expr.Expr) (*calculator, error) {
+	program, err := expr.CompileWhere(condition, exprs...)
+	return &calculator{condition: condition, exprs: exprs, program: program}, err
+}
+
+// Fork implements flow.Forker.
+func (c *calculator) Fork(int) (flow.Operator, error) {
+	if !flow.Concurrent(c.condition) || !flow.Concurrent(c.exprs...) {
+		return nil, nil
+	}
+	return newCalculator(c.condition, c.exprs)
 }
 
 func (c *calculator) Push(_ int, b *changelog.Batch, out *flow.Output) error {
@@ -100,9 +114,7 @@ func (u *unweighted) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 
 // Pick adds a stage that passes on some columns without copying them.
 func Pick(site *flow.Site, columns []int, from ...*flow.Stage) *flow.Stage {
-	return site.Local(func(*flow.Instance) (flow.Operator, error) {
-		return &picker{columns: columns, picked: changelog.Batch{Columns: make([]*sql.Vector, len(columns))}}, nil
-	}, from...)
+	return site.Local(func(*flow.Instance) (flow.Operator, error) { return newPicker(columns), nil }, from...)
 }
 
 type picker struct {
@@ -110,6 +122,13 @@ type picker struct {
 	columns []int
 	picked  changelog.Batch
 }
+
+func newPicker(columns []int) *picker {
+	return &picker{columns: columns, picked: changelog.Batch{Columns: make([]*sql.Vector, len(columns))}}
+}
+
+// Fork implements flow.Forker.
+func (p *picker) Fork(int) (flow.Operator, error) { return newPicker(p.columns), nil }
 
 func (p *picker) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 	for i, c := range p.columns {
@@ -128,5 +147,8 @@ func Union(site *flow.Site, from ...*flow.Stage) *flow.Stage {
 }
 
 type union struct{ flow.Stateless }
+
+// Fork implements flow.Forker.
+func (union) Fork(int) (flow.Operator, error) { return union{}, nil }
 
 func (union) Push(_ int, b *changelog.Batch, out *flow.Output) error { return out.Emit(b) }

@@ -7,8 +7,8 @@ import (
 	"github.com/weirdb/weir/sql/expr"
 )
 
-// Estimates come from the query's shape alone. A view's plan lasts for life,
-// and is mostly made before its inputs have rows.
+// Estimates come from the query's shape, and from the sizes of relations where
+// those are known. A view is mostly made before its inputs have rows.
 const (
 	tableRows  = 1e4
 	sourceRows = 1e6
@@ -33,6 +33,9 @@ func (o *orderer) estimate(n logical.Node) float64 {
 func (o *orderer) derive(n logical.Node) float64 {
 	switch n := n.(type) {
 	case *logical.Scan:
+		if rows, ok := o.stored[n.Object.ID]; ok {
+			return rows
+		}
 		if n.Object.Kind == catalog.Source {
 			return sourceRows
 		}
@@ -49,6 +52,11 @@ func (o *orderer) derive(n logical.Node) float64 {
 			rows *= selectivity(c)
 		}
 		return rows
+	case *logical.Join:
+		if o.stored != nil && n.Kind == logical.Semi {
+			return o.estimate(n.Left) * passing
+		}
+		return o.estimate(n.Left)
 	case *logical.Aggregate, *logical.Limit:
 		return o.estimate(*n.Inputs()[0]) / perValue
 	case *logical.Unnest:
@@ -79,9 +87,14 @@ func selectivity(c *expr.Expr) float64 {
 }
 
 func unfiltered(n logical.Node) logical.Node {
-	switch n.(type) {
+	switch n := n.(type) {
 	case *logical.Filter, *logical.Map:
 		return unfiltered(*n.Inputs()[0])
+	case *logical.Join:
+		if n.Kind == logical.Semi && n.LeftRows > 0 {
+			return unfiltered(n.Left)
+		}
+		return n
 	default:
 		return n
 	}
@@ -109,7 +122,11 @@ func (s *search) assess(st *step) {
 			}
 		}
 	}
-	st.rows = max(1, st.rows/distinctValues(touched, equated))
+	values := distinctValues
+	if s.sized {
+		values = sizedValues
+	}
+	st.rows = max(1, st.rows/values(touched, equated))
 }
 
 // distinctValues estimates the number of values that a join's key takes.

@@ -57,15 +57,15 @@ const (
 )
 
 type search struct {
-	maintained bool
-	owner      map[int]*leaf
-	leaves     []*leaf
-	trees      []*tree
-	pending    []*condition
+	maintained, sized bool
+	owner             map[int]*leaf
+	leaves            []*leaf
+	trees             []*tree
+	pending           []*condition
 }
 
 func (o *orderer) order(nodes []logical.Node, conds []*expr.Expr) logical.Node {
-	s := &search{maintained: o.maintained, owner: map[int]*leaf{}}
+	s := &search{maintained: o.maintained, sized: o.stored != nil, owner: map[int]*leaf{}}
 	for i, n := range nodes {
 		l := &leaf{tree: &tree{node: n, rows: o.estimate(n), first: i}, keys: o.keys.Keys(n), base: o.estimate(unfiltered(n))}
 		s.leaves, s.trees = append(s.leaves, l), append(s.trees, l.tree)
@@ -183,7 +183,11 @@ func (s *search) join(st *step) {
 	if len(s.trees) == 1 {
 		through = len(s.pending)
 	}
-	merged.node = &logical.Join{Kind: logical.Inner, Left: left.node, Right: right.node, On: s.take(merged, through)}
+	join := &logical.Join{Kind: logical.Inner, Left: left.node, Right: right.node, On: s.take(merged, through)}
+	if s.sized {
+		join.LeftRows, join.RightRows = left.rows, right.rows
+	}
+	merged.node = join
 }
 
 // take removes and returns the pending conditions that t can evaluate: the

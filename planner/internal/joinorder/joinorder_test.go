@@ -17,7 +17,7 @@ func ordered(t testing.TB, text string) *logical.Query {
 	q := plantest.Bind(t, text)
 	rewrite.Inline(q)
 	rewrite.PushFilters(q)
-	joinorder.Query(q, false)
+	joinorder.Query(q, false, nil)
 	return q
 }
 

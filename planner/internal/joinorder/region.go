@@ -8,6 +8,7 @@ package joinorder
 import (
 	"slices"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/planner/internal/property"
 	"github.com/weirdb/weir/planner/internal/scalar"
@@ -16,9 +17,9 @@ import (
 )
 
 // Query reorders the joins of q, which has no dependent join. An ad-hoc join
-// stores only its right input, so unless q is maintained the smaller goes there.
-func Query(q *logical.Query, maintained bool) {
-	o := &orderer{maintained: maintained, rows: map[logical.Node]float64{}}
+// stores only its right input, so unless q is maintained the smaller goes there. sizes may be nil.
+func Query(q *logical.Query, maintained bool, sizes Sizes) {
+	o := &orderer{maintained: maintained, stored: storedRows(q, maintained, sizes), rows: map[logical.Node]float64{}}
 	for _, root := range slices.Backward(logical.Roots(&q.Root)) {
 		o.visit(root)
 	}
@@ -26,8 +27,10 @@ func Query(q *logical.Query, maintained bool) {
 
 type orderer struct {
 	maintained bool
-	keys       property.Deriver
-	rows       map[logical.Node]float64
+	// stored has the sizes of relations. It is nil if estimates rest on the query's shape alone.
+	stored map[catalog.ID]float64
+	keys   property.Deriver
+	rows   map[logical.Node]float64
 }
 
 // A region is a product of leaves, filtered by conds in order, with defs added.
@@ -38,29 +41,50 @@ type region struct {
 }
 
 func (o *orderer) visit(place *logical.Node) {
-	if !isInnerJoin(*place) {
-		for _, in := range (*place).Inputs() {
-			o.visit(in)
-		}
-		if j, ok := (*place).(*logical.Join); ok && j.Kind != logical.Full {
-			j.Right = sift(j.Right, j.On)
-		}
+	if isInnerJoin(*place) {
+		o.visitRegion(place)
 		return
 	}
-	var r region
+	if o.sinksSemiJoin(*place) {
+		j := (*place).(*logical.Join)
+		o.visit(&j.Right)
+		if r := o.visitRegion(&j.Left); r != nil && o.sinkSemiJoin(j, r) {
+			*place = o.joinRegion(r)
+		}
+		o.noteSizes(j)
+		return
+	}
+	for _, in := range (*place).Inputs() {
+		o.visit(in)
+	}
+	if j, ok := (*place).(*logical.Join); ok && j.Kind != logical.Full {
+		j.Right = sift(j.Right, j.On)
+		o.noteSizes(j)
+	}
+}
+
+// visitRegion orders the region whose top is at place, and returns it. It returns nil if the joins must stay as they are.
+func (o *orderer) visitRegion(place *logical.Node) *region {
+	r := new(region)
 	r.gather(*place)
 	conds, ok := logical.InlineAll(r.conds, r.defs)
 	if !ok {
 		j := (*place).(*logical.Join)
 		o.visit(&j.Left)
 		o.visit(&j.Right)
-		return
+		return nil
 	}
 	for i := range r.leaves {
 		o.visit(&r.leaves[i])
 		r.leaves[i] = sift(r.leaves[i], conds)
 	}
-	*place = logical.Extend(o.order(r.leaves, conds), r.defs...)
+	r.conds = conds
+	*place = o.joinRegion(r)
+	return r
+}
+
+func (o *orderer) joinRegion(r *region) logical.Node {
+	return logical.Extend(o.order(r.leaves, r.conds), r.defs...)
 }
 
 // sift thins out a join's input by the conditions on it alone that can fail.

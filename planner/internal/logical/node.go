@@ -84,6 +84,8 @@ type Join struct {
 	Guard *expr.Expr
 	// Time makes an Inner or Left join one of the joins in time.
 	Time JoinTime
+	// LeftRows and RightRows estimate the inputs' sizes. They are zero unless those of stored relations are known.
+	LeftRows, RightRows float64
 }
 
 // A JoinTime says which version of the right input a left row sees.

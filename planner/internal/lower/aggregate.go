@@ -19,7 +19,11 @@ func (l *lowerer) aggregate(n *logical.Aggregate) stream {
 	if len(op.Group)+len(op.Calls) == 0 {
 		return stream{id: l.add(&plan.Values{Rows: logical.OneRow().Rows})}
 	}
-	in := l.project(l.lower(n.Input, logical.Used(n)), t.defs)
+	rows, ok := l.extremeRows(n)
+	if !ok {
+		rows = l.reduce(l.lower(n.Input, logical.Used(n)), l.reductions[n])
+	}
+	in := l.project(rows, t.defs)
 	return stream{l.add(op, in.id), idsOf(logical.Defined(n))}
 }
 

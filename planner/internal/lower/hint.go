@@ -147,7 +147,12 @@ func (h *hint) assess(object *catalog.Object, cols []logical.Column, limits map[
 	if h == nil {
 		return p
 	}
-	if p.sorted = len(h.order) > 0 && servesOrder(object, cols, limits, h.order); p.sorted {
+	if len(h.order) > 0 {
+		forwards := servesOrder(object, cols, limits, h.order, false)
+		p.descending = !forwards && servesOrder(object, cols, limits, h.order, true)
+		p.sorted = forwards || p.descending
+	}
+	if p.sorted {
 		p.score++
 	}
 	sought, score := h.seek(object, cols, limits)
@@ -174,8 +179,8 @@ func (h *hint) seek(object *catalog.Object, cols []logical.Column, limits map[in
 	return sought, score
 }
 
-// servesOrder reports whether rows within limits are in the given order when in that of the key.
-func servesOrder(object *catalog.Object, cols []logical.Column, limits map[int]columnLimit, order []logical.Order) bool {
+// servesOrder reports whether rows within limits are in the given order when in that of the key, or in its reverse if descending.
+func servesOrder(object *catalog.Object, cols []logical.Column, limits map[int]columnLimit, order []logical.Order, descending bool) bool {
 	fixed := func(id int) bool { return len(limits[id].oneOf) == 1 }
 	order = slices.DeleteFunc(slices.Clone(order), func(o logical.Order) bool { return fixed(o.Col.ID) })
 	for _, position := range object.Key {
@@ -184,7 +189,7 @@ func servesOrder(object *catalog.Object, cols []logical.Column, limits map[int]c
 		case fixed(id):
 		case len(order) == 0:
 			return true
-		case order[0].Col.ID != id || order[0].Desc || order[0].NullsFirst && !object.Columns[position].NotNull:
+		case order[0].Col.ID != id || order[0].Desc != descending || order[0].NullsFirst != descending && !object.Columns[position].NotNull:
 			return false
 		default:
 			order = order[1:]

@@ -65,22 +65,6 @@ func (l *lowerer) join(n *logical.Join, need logical.Set, sieve []*expr.Expr) st
 	return l.filter(out, timed)
 }
 
-// lowerSides lowers a join's inputs. Where one is small, an ad-hoc query seeks its keys in the other.
-func (l *lowerer) lowerSides(n *logical.Join, j *joining, read logical.Set) {
-	seeks := !l.Maintained && l.step == nil && n.Kind != logical.Full
-	if seeks && (n.Kind == logical.Inner || n.Kind == logical.Semi) && isSmall(n.Right) {
-		j.right.stream = l.lower(n.Right, read)
-		l.askForKeys(n.Left, j.right.stream, j.pairs, func(p keyPair) (_, _ *expr.Expr) { return p.left, p.right })
-		j.left.stream = l.lower(n.Left, read)
-		return
-	}
-	j.left.stream = l.lower(n.Left, read)
-	if seeks && isSmall(n.Left) {
-		l.askForKeys(n.Right, j.left.stream, j.pairs, func(p keyPair) (_, _ *expr.Expr) { return p.right, p.left })
-	}
-	j.right.stream = l.lower(n.Right, read)
-}
-
 // inputs projects both sides to their layouts. The third result has the columns of both.
 func (l *lowerer) inputs(j *joining) (left, right, both stream) {
 	left, right = l.project(j.left.stream, j.left.defs), l.project(j.right.stream, j.right.defs)

@@ -47,6 +47,8 @@ type lowering struct {
 	columns *logical.Columns
 	scanned map[catalog.ID]*catalog.Object
 	hints   map[*logical.Scan]*hint
+	// reductions has those that an aggregate applies to its input.
+	reductions map[*logical.Aggregate]reduction
 	// err holds the first refusal. Lowering goes on after it, to a plan that is thrown away.
 	err error
 }
@@ -66,6 +68,7 @@ type lowerer struct {
 // Query lowers q, which has no dependent join. It also returns the objects that the plan scans.
 func Query(q *logical.Query, options Options) (*plan.Plan, map[catalog.ID]*catalog.Object, error) {
 	l := newLowerer(&lowering{Options: options, columns: q.Columns, scanned: map[catalog.ID]*catalog.Object{}, hints: map[*logical.Scan]*hint{}})
+	l.reductions = map[*logical.Aggregate]reduction{}
 	l.builder.OnClose, l.builder.NoLateness = q.Emit.OnWindowClose, options.NoLateness
 	if scansTwice(q) {
 		l.added = map[string]plan.NodeID{}

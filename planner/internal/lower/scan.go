@@ -24,7 +24,8 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 	var inputs []plan.NodeID
 	if !l.Maintained && !n.Changes && object.Stored() {
 		path := l.accessPath(n, conds)
-		if object, op.Ranges = path.object, path.ranges; path.sought != nil {
+		object, op.Ranges, op.Descending = path.object, path.ranges, path.descending
+		if path.sought != nil {
 			inputs = append(inputs, l.project(l.hints[n].from, path.sought).id)
 		}
 	}
@@ -66,7 +67,8 @@ type path struct {
 	ranges []plan.KeyRange
 	// sought, if not nil, gives leading key columns from the rows of a hint.
 	sought []logical.Def
-	sorted bool
+	// sorted says that the rows come in the hint's order, for which they must be read backwards if descending.
+	sorted, descending bool
 	// score is higher for a path that reads less.
 	score int
 }

@@ -112,7 +112,8 @@ func optimize(q *logical.Query, options Options) error {
 	rewrite.ExpandAny(q)
 	tidy()
 	rewrite.DeriveFilters(q)
-	joinorder.Query(q, options.Maintained)
+	sizes, _ := options.Catalog.(joinorder.Sizes)
+	joinorder.Query(q, options.Maintained, sizes)
 	if !options.Maintained {
 		rewrite.StreamProducts(q)
 	}

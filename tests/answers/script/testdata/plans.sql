@@ -41,8 +41,8 @@ Project id
 
 EXPLAIN SELECT id FROM orders ORDER BY id DESC LIMIT 3
 ----
-Sort order by id desc limit 3
--> Scan orders (id)
+Slice limit 3
+-> Scan orders (id) backwards
 
 -- A small side's keys are sought in the other.
 EXPLAIN SELECT c.name, l.units FROM line l, customer c, orders o WHERE c.id = o.customer AND l.orders = o.id AND o.id = 7
