@@ -30,7 +30,9 @@ const (
 	Floor  Measure = "floor"
 	// PeerStopped is one for a run of the peer that was stopped at its time limit.
 	PeerStopped Measure = "peerStopped"
-	PeakMiB     Measure = "peakMiB"
+	// PeerCheckpoint is the part of Peer that its last checkpoint took.
+	PeerCheckpoint Measure = "peerCheckpoint"
+	PeakMiB        Measure = "peakMiB"
 	// OneWorker is seconds with one worker, and OneCore is that with one core for the whole process.
 	OneWorker Measure = "oneWorker"
 	OneCore   Measure = "oneCore"

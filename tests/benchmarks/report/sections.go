@@ -69,6 +69,10 @@ var sections = []section{
 	{"CDC", "Debezium's events into a keyed table and an aggregate, in events a second", "Input", []column{
 		eventsRead, rate("Weir", Weir), busyCores, rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
 	}, []target{atLeast("The CDC load, against Flink", 5, 3, overWeir)}},
+	{"DBSP", "Beside circuits of the dbsp crate, in events a second", "Circuit", []column{
+		eventsRead, rate("Weir", Weir), rate("Weir, stored view", View), rate("dbsp", Peer),
+		{title: "Its last checkpoint, s", decimals: 2, figure: median(PeerCheckpoint)}, times("Weir ÷ dbsp", overWeir),
+	}, []target{atLeast("The CDC load, q4, q9 and q20, against dbsp", 1.5, 4, overWeir)}},
 	{"Memory", "Nexmark with `--memory 1GiB`, in events a second", "Query", []column{
 		eventsRead, {title: "Weir's peak, MiB", figure: worst(PeakMiB)}, rate("Weir", Weir),
 		{"Flink on RocksDB", 0, ratio(Events, Peer), "under "}, {"Weir ÷ Flink", 1, overWeir, "over "},
