@@ -74,9 +74,19 @@ type Producer struct {
 	headers []kgo.RecordHeader
 	// held counts the bytes since the last flush, and flushBytes those that make the next due.
 	held, flushBytes int
+	records          slabs
+	// produced counts the records that the client has been given.
+	produced int64
+	// stamp is the timestamp of the next stampsLeft records. The clock is too slow to be read for each.
+	stamp      time.Time
+	stampsLeft int
+	// promise is the method acknowledged, bound once.
+	promise func(*kgo.Record, error)
 
 	mu      sync.Mutex
 	failure error
+	// answered counts the calls of acknowledged.
+	answered int64
 	// written holds the offset after each partition's last record in this transaction.
 	written map[int32]int64
 	// recorded is the transaction's record of progress, once it has its offset.
@@ -95,8 +105,12 @@ func producerOptions(options option.Set) ([]kgo.Opt, error) {
 	codec, err1 := options.Choice(optionCompression, "lz4", slices.Sorted(maps.Keys(compressions))...)
 	size, err2 := options.Count(optionMaxMessage, 1_000_012)
 	timeout, err3 := transactionTimeout(options)
+	compression := kgo.ProducerBatchCompression(compressions[codec])
+	if codec == "lz4" {
+		compression = kgo.WithCompressor(lz4Compressor{})
+	}
 	return []kgo.Opt{
-		kgo.ProducerBatchCompression(compressions[codec]), kgo.ProducerBatchMaxBytes(int32(min(size, math.MaxInt32))),
+		compression, kgo.ProducerBatchMaxBytes(int32(min(size, math.MaxInt32))),
 		kgo.TransactionTimeout(timeout), kgo.MaxBufferedRecords(math.MaxInt32),
 		kgo.RequestRetries(math.MaxInt32), kgo.RetryTimeout(stallTime), kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(10*time.Millisecond<<min(tries, 6), 500*time.Millisecond) }),
@@ -123,10 +137,12 @@ func openProducer(ctx context.Context, options option.Set, files *os.Root, ident
 		return nil, err
 	}
 	timeout, _ := transactionTimeout(options) // producerOptions has checked it.
-	return &Producer{
+	p := &Producer{
 		Timeout: timeout, topic: t, progress: t.sibling(progressTopic(options)), options: options, files: files,
 		identity: identity, tag: tagOf(identity), flushBytes: leastFlushBytes, written: map[int32]int64{},
-	}, nil
+	}
+	p.promise = p.acknowledged
+	return p, nil
 }
 
 // Ends returns offsets that all later output will be at or after. They must not be changed.
@@ -145,7 +161,9 @@ func (p *Producer) Send(ctx context.Context, commit uint64, key, value []byte) e
 	if p.headers == nil {
 		p.headers = p.headersFor(commit)
 	}
-	if err := p.produce(&kgo.Record{Topic: p.topic.name, Key: key, Value: value, Headers: p.headers}); err != nil {
+	r := p.records.take()
+	r.Topic, r.Key, r.Value, r.Headers, r.Timestamp = p.topic.name, key, value, p.headers, p.timestamp()
+	if err := p.produce(r); err != nil {
 		return err
 	}
 	const recordBytes = 200
@@ -164,6 +182,19 @@ func (p *Producer) Send(ctx context.Context, commit uint64, key, value []byte) e
 	return err
 }
 
+// timestamp returns that of the next record. A run of records that are sent without a pause shares one.
+func (p *Producer) timestamp() time.Time {
+	const longestRun = 64
+	if p.stampsLeft == 0 {
+		p.stamp, p.stampsLeft = time.Now(), longestRun
+	}
+	p.stampsLeft--
+	return p.stamp
+}
+
+// Paused says that time may have passed since the last record was sent.
+func (p *Producer) Paused() { p.stampsLeft = 0 }
+
 func (p *Producer) produce(r *kgo.Record) error {
 	if p.began.IsZero() {
 		if err := p.topic.client.BeginTransaction(); err != nil {
@@ -171,13 +202,15 @@ func (p *Producer) produce(r *kgo.Record) error {
 		}
 		p.began = time.Now()
 	}
-	p.topic.client.Produce(context.Background(), r, p.acknowledged)
+	p.produced++
+	p.topic.client.Produce(context.Background(), r, p.promise)
 	return nil
 }
 
 func (p *Producer) acknowledged(r *kgo.Record, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.answered++
 	switch {
 	case err != nil:
 		p.failure = cmp.Or(p.failure, err)
@@ -194,11 +227,16 @@ func (p *Producer) acknowledged(r *kgo.Record, err error) {
 
 func (p *Producer) flush(ctx context.Context) error {
 	p.held = 0
+	p.Paused()
 	if err := p.within(ctx, p.topic.client.Flush); err != nil {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	// A flush does not wait for a record that the client refuses at once.
+	if p.failure == nil && p.answered == p.produced {
+		p.records.release()
+	}
 	return p.explain(p.failure)
 }
 

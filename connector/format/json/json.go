@@ -21,7 +21,7 @@ var Format = &format.Format{
 	Name: "json",
 	Read: &decode.Format{Records: true, KeepNulls: "value.converter.replace.null.with.default=false", Fit: fit},
 	Messages: func(_ context.Context, spec *encode.Spec, _ option.Set, _ string) (encode.Encoding, error) {
-		return &encoding{Spec: spec}, nil
+		return newEncoding(spec), nil
 	},
 	Files: func(spec *encode.Spec, _ option.Set) (encode.FileFormat, error) { return lines(spec), nil },
 }

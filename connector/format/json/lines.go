@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"io"
 
 	"github.com/weirdb/weir/connector/internal/encode"
@@ -8,14 +9,14 @@ import (
 
 // lines has a line for each row or, in FORMAT DEBEZIUM, each event.
 func lines(s *encode.Spec) encode.FileFormat {
-	e := &encoding{Spec: s}
+	e := newEncoding(s)
 	messages := s.Messages(e)
 	compose := func(dst []byte, c encode.Change) []byte {
 		start := len(dst)
 		if s.Events {
 			dst, _ = e.AppendEvent(dst, c) // JSON cannot fail.
 		} else {
-			dst = e.appendObject(dst, s.Columns, c.After)
+			dst = e.appendObject(dst, e.row, c.After)
 		}
 		joinLines(dst[start:])
 		return dst
@@ -42,10 +43,9 @@ func lines(s *encode.Spec) encode.FileFormat {
 
 // joinLines puts JSON on one line. A value of type json keeps its white space, which alone can hold a raw newline.
 func joinLines(text []byte) {
-	for i, c := range text {
-		if c == '\n' {
-			text[i] = ' '
-		}
+	for i := bytes.IndexByte(text, '\n'); i >= 0; i = bytes.IndexByte(text, '\n') {
+		text[i] = ' '
+		text = text[i+1:]
 	}
 }
 

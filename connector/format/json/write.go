@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
@@ -17,15 +18,50 @@ import (
 // has bytea in base64 and JSON inside a string, as Debezium does.
 type encoding struct {
 	*encode.Spec
+	// row and key are the members of those objects.
+	row, key []member
+	// source is an event's text from the end of its rows to its epoch.
+	source  []byte
 	scratch []byte
 }
 
+// A member is a column, with what is worked out once for all rows.
+type member struct {
+	encode.Column
+	// lead is the comma, if any, the name and the colon.
+	lead []byte
+	// These say that the type is one of the commonest, which are written without asking the codec.
+	isInteger, isText bool
+}
+
+func newEncoding(s *encode.Spec) *encoding {
+	source := json.AppendQuoted([]byte(`,"source":{"connector":"weir","schema":`), []byte(s.Schema))
+	source = json.AppendQuoted(append(source, `,"table":`...), []byte(s.Name))
+	return &encoding{Spec: s, row: membersOf(s.Columns), key: membersOf(s.KeyColumns), source: append(source, `,"epoch":`...)}
+}
+
+func membersOf(columns []encode.Column) []member {
+	members := make([]member, len(columns))
+	for i, c := range columns {
+		var lead []byte
+		if i > 0 {
+			lead = append(lead, ',')
+		}
+		members[i] = member{
+			Column: c, lead: append(json.AppendQuoted(lead, []byte(c.Name)), ':'),
+			isInteger: c.Type.Is(sql.Int2) || c.Type.Is(sql.Int4) || c.Type.Is(sql.Int8),
+			isText:    c.Type.Is(sql.Text) || c.Type.Is(sql.Varchar),
+		}
+	}
+	return members
+}
+
 func (e *encoding) AppendKey(dst []byte, r encode.Row) ([]byte, error) {
-	return e.appendObject(dst, e.KeyColumns, r), nil
+	return e.appendObject(dst, e.key, r), nil
 }
 
 func (e *encoding) AppendRow(dst []byte, r encode.Row) ([]byte, error) {
-	return e.appendObject(dst, e.Columns, r), nil
+	return e.appendObject(dst, e.row, r), nil
 }
 
 func (e *encoding) AppendBare(dst []byte, r encode.Row) ([]byte, error) { return e.AppendRow(dst, r) }
@@ -56,11 +92,8 @@ func (e *encoding) keyOf(row []byte) ([]byte, error) {
 	var members map[string]stdjson.RawMessage
 	err := stdjson.Unmarshal(row, &members)
 	key := []byte{'{'}
-	for i, c := range e.KeyColumns {
-		if i > 0 {
-			key = append(key, ',')
-		}
-		key = append(append(json.AppendQuoted(key, []byte(c.Name)), ':'), members[c.Name]...)
+	for _, m := range e.key {
+		key = append(append(key, m.lead...), members[m.Name]...)
 	}
 	return append(key, '}'), err
 }
@@ -70,26 +103,32 @@ func (e *encoding) AppendEvent(dst []byte, c encode.Change) ([]byte, error) {
 	if c.Replaces != nil {
 		dst = append(dst, c.Replaces.Row...)
 	} else {
-		dst = e.appendObject(dst, e.Columns, c.Before)
+		dst = e.appendObject(dst, e.row, c.Before)
 	}
-	dst = e.appendObject(append(dst, `,"after":`...), e.Columns, c.After)
-	dst = json.AppendQuoted(append(dst, `,"source":{"connector":"weir","schema":`...), []byte(e.Schema))
-	dst = json.AppendQuoted(append(dst, `,"table":`...), []byte(e.Name))
-	dst = strconv.AppendUint(append(dst, `,"epoch":`...), uint64(c.Epoch), 10)
+	dst = e.appendObject(append(dst, `,"after":`...), e.row, c.After)
+	dst = strconv.AppendUint(append(dst, e.source...), uint64(c.Epoch), 10)
 	dst = append(append(dst, `},"op":"`...), c.Operation())
 	return append(strconv.AppendInt(append(dst, `","ts_ms":`...), time.Now().UnixMilli(), 10), '}'), nil
 }
 
-func (e *encoding) appendObject(dst []byte, columns []encode.Column, r encode.Row) []byte {
+func (e *encoding) appendObject(dst []byte, members []member, r encode.Row) []byte {
 	if !r.Exists() {
 		return append(dst, "null"...)
 	}
 	dst = append(dst, '{')
-	for i, c := range columns {
-		if i > 0 {
-			dst = append(dst, ',')
+	for i := range members {
+		m := &members[i]
+		dst = append(dst, m.lead...)
+		switch v := r.Batch.Columns[m.Index]; {
+		case v.IsNull(r.Index):
+			dst = append(dst, "null"...)
+		case m.isInteger:
+			dst = strconv.AppendInt(dst, v.Words[r.Index], 10)
+		case m.isText && jsonscan.IsPlain(v.Bytes(r.Index)):
+			dst = append(append(append(dst, '"'), v.Bytes(r.Index)...), '"')
+		default:
+			dst = e.appendValue(dst, m.Type, v.Value(r.Index))
 		}
-		dst = e.appendValue(append(json.AppendQuoted(dst, []byte(c.Name)), ':'), c.Type, r.Value(c))
 	}
 	return append(dst, '}')
 }

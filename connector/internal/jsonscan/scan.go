@@ -46,6 +46,9 @@ func String(b []byte, i int) (end int, plain bool) {
 	return stringTail(b, i), false
 }
 
+// IsPlain reports whether text is ASCII that needs no escapes in a string.
+func IsPlain(text []byte) bool { return plainEnd(text, 0) == len(text) }
+
 // stringTail scans the rest of a string that is not plain.
 func stringTail(b []byte, i int) (end int) {
 	for ; i < len(b); i++ {
