@@ -3,7 +3,6 @@ package connector
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"slices"
@@ -230,7 +229,9 @@ func (g *group) addBoundaries(c *Chunk) {
 		}
 		end := upstream.End{Boundary: b}
 		if g.order.Needs(b) && !counts.IsNull(row) {
-			if err := json.Unmarshal(counts.Bytes(row), &end.Counts); err != nil {
+			var err error
+			end.Counts, err = upstream.ParseCounts(counts.Bytes(row))
+			if err != nil {
 				g.failed = sql.Errorf(sql.DataException, "the END at offset %d of the topic of transactions cannot be decoded: %v", offset, err)
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"strconv"
 
 	"github.com/weirdb/weir/connector/internal/decode"
@@ -118,6 +119,9 @@ func SplitTransactionID(id []byte) (shared []byte, lsn uint64) {
 func (d *Reader) placeInWAL(event *decode.Event, s source, read bool) {
 	if read || !s.has(sourceLSN) || s.has(sourceCommitLSN) || !event.Place.Positioned() {
 		return
+	}
+	if len(d.Out.WALPlaces) == 0 {
+		d.Out.WALPlaces = slices.Grow(d.Out.WALPlaces, len(d.Block.Messages))
 	}
 	d.Out.WALPlaces = append(d.Out.WALPlaces, decode.WALPlace{
 		Offset: event.Offset, LSN: event.Place.Position[0], Committed: event.Committed, Changed: event.Place.Changed, Origin: event.Origin,

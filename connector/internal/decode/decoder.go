@@ -136,6 +136,10 @@ func (d *Decoder) begin(block *feed.Block, out *Output) {
 	}
 	rows.Reset()
 	*out = Output{Rows: rows, Offsets: out.Offsets[:0], Timestamps: out.Timestamps[:0], Commands: out.Commands[:0], Unchanged: out.Unchanged[:0], Links: out.Links[:0], Events: out.Events[:0], WALPlaces: out.WALPlaces[:0]}
+	out.Timestamps = slices.Grow(out.Timestamps, len(block.Meta))
+	if d.spec.Envelope.Ordered {
+		out.Events = slices.Grow(out.Events, len(block.Meta))
+	}
 	for _, f := range d.fields {
 		if f.kept {
 			f.out = rows.Columns[f.column]

@@ -41,12 +41,6 @@ type End struct {
 	arrival moment
 }
 
-// A Count is how many events a transaction has in one table.
-type Count struct {
-	Collection string `json:"data_collection"`
-	Events     int64  `json:"event_count"`
-}
-
 // begins describes the BEGINs of one transaction. Debezium before 3.6.1 sends
 // another whenever it is restarted inside the transaction.
 type begins struct {
@@ -134,7 +128,7 @@ func (o *Order) queue(end End) {
 	}
 	if o.Needs(end.Boundary) {
 		end.arrival = o.now
-		o.pending = append(o.pending, end)
+		o.pending = enqueue(o.pending, end)
 	}
 }
 

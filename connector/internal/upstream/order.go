@@ -10,7 +10,7 @@
 //
 //	order.go        the loop that settles events
 //	table.go        the queues of a table's partitions
-//	ends.go         the topic of transactions
+//	ends.go         the topic of transactions, and counts.go what an END counts
 //	repeat.go       which events have been applied before
 //	transaction.go  when a transaction is whole
 //	barrier.go      knowing that all which was written has been read

@@ -175,7 +175,7 @@ type event struct {
 
 // Add queues the next event, which must stay as it is until it has been popped.
 func (p *Partition) Add(e *decode.Event) {
-	p.events = append(p.events, event{Event: e, gap: e.Offset > p.expected, afterUnreadable: p.unreadable})
+	p.events = enqueue(p.events, event{Event: e, gap: e.Offset > p.expected, afterUnreadable: p.unreadable})
 	p.Next, p.expected, p.unreadable = e.Offset+1, e.Offset+1, e.Kind == decode.UnreadableEvent
 	if e.Kind == decode.TruncateEvent && e.Transaction == 0 {
 		p.truncates = append(p.truncates, e)
@@ -187,6 +187,15 @@ func (p *Partition) Add(e *decode.Event) {
 	}
 	p.begun = true
 	p.seen.Advance(&e.Place)
+}
+
+// enqueue is append for a slice that is taken from at its front. Such a one reaches the end
+// of its memory again and again, and append would leave room for only a quarter more each time.
+func enqueue[T any](queue []T, last T) []T {
+	if len(queue) == cap(queue) {
+		queue = slices.Grow(queue, len(queue)+16)
+	}
+	return append(queue, last)
 }
 
 // Pop removes a settled event, and returns its offset and whether it is to be applied.
