@@ -6,5 +6,10 @@ import "github.com/weirdb/weir/connector/internal/decode"
 // Envelope is FORMAT PLAIN.
 var Envelope = &decode.Envelope{
 	Name: "plain",
-	New:  func(d *decode.Decoder) decode.Unwrap { return d.Parser().AddRow },
+	New: func(d *decode.Decoder) decode.Unwrap {
+		if runs, ok := d.Parser().(decode.RunParser); ok {
+			d.UnwrapRun = runs.AddRows
+		}
+		return d.Parser().AddRow
+	},
 }

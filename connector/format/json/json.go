@@ -57,6 +57,8 @@ func (p parser) AddRow(message int32) error {
 	return p.d.AddRecord(message, s, record)
 }
 
+func (p parser) AddRows(first int32) (added, refused int32) { return p.d.AddJSONRows(first) }
+
 func (p parser) OpenValue(value []byte) ([]byte, *decode.Schema, error) { return p.d.OpenJSON(value) }
 
 func (parser) OwnsKey([]byte) bool { return false }

@@ -60,7 +60,7 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 	}
 	switch v.Type.Kind {
 	case sql.Timestamp, sql.Timestamptz, sql.Date:
-		if len(text) < len("2006-01-02") || text[4] != '-' || text[7] != '-' || string(text[:4]) == "0000" {
+		if !beginsAsISO(text) {
 			return d.spelledInstant(v, text, m)
 		}
 		return d.parseInstant(v, text)

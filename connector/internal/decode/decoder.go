@@ -22,6 +22,8 @@ type Decoder struct {
 	Writer Writer
 	// RewriteKey, unless nil, is given each key that has been opened, and returns what stands for it. An envelope sets it.
 	RewriteKey func(key []byte, s *Schema) ([]byte, *Schema)
+	// UnwrapRun, unless nil, is tried before the envelope's Unwrap. An envelope sets it.
+	UnwrapRun UnwrapRun
 
 	spec   *Spec
 	parser Parser
@@ -36,6 +38,7 @@ type Decoder struct {
 	computed []computed
 	// record is for rows that come as bytes, and keyRecord for the keys of messages.
 	record, keyRecord *Record
+	columnar          columnar
 	// schema is the one whose meanings the fields have.
 	schema  *Schema
 	schemas []knownSchema
@@ -111,7 +114,21 @@ func (d *Decoder) Decode(ctx context.Context, block *feed.Block, out *Output) {
 
 func (d *Decoder) parseMessages(ctx context.Context) {
 	d.parser.BeginBlock(ctx)
-	for i := range int32(len(d.Block.Messages)) {
+	end := int32(len(d.Block.Messages))
+	if d.UnwrapRun == nil {
+		d.unwrapEach(0, end)
+		return
+	}
+	for next := int32(0); next < end; {
+		added, refused := d.UnwrapRun(next)
+		d.unwrapEach(next+added, min(next+added+refused, end))
+		next += added + refused
+	}
+}
+
+// unwrapEach reads the messages from one up to another, one by one.
+func (d *Decoder) unwrapEach(from, to int32) {
+	for i := from; i < to; i++ {
 		rows := len(d.origins)
 		if err := d.unwrap(i); err != nil {
 			d.failures[i] = err

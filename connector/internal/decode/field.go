@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
@@ -29,6 +30,10 @@ type Field struct {
 	direct bool
 	// isInstant says that the type is a date or a timestamp.
 	isInstant bool
+	// timestampZone is the zone in which a timestamp is read. It is nil for other types.
+	timestampZone *time.Location
+	// namedAsWrapper says that a member of Kafka Connect's wrapper would fit the field.
+	namedAsWrapper bool
 	// These say that Debezium may send a placeholder, and MySQL a date of zeros, which is NULL.
 	mayBeUnchanged, mayBeZeroDate bool
 	// lacksPlaceholder says that Debezium may send null for an unchanged value.
@@ -63,6 +68,8 @@ func (s *Spec) newField(column int) (*Field, error) {
 		anyText: c.Type == sql.Text.Type() || c.Type == sql.Varchar.Type(), key: s.keyed[column],
 		isInstant: c.Type.Is(sql.Date) || c.Type.Is(sql.Timestamp) || c.Type.Is(sql.Timestamptz),
 	}
+	f.timestampZone = s.zoneOf(c.Type)
+	f.namedAsWrapper = Closeness(c.Name, "schema") > 0 || Closeness(c.Name, "payload") > 0
 	f.mayBeZeroDate = s.binlog && f.isInstant
 	f.declared.nanoseconds = c.Nanoseconds
 	f.setMeaning(f.declared)

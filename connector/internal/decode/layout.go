@@ -52,6 +52,13 @@ type Parser interface {
 	AddRow(message int32) error
 }
 
+// A RunParser can also add the rows of several messages at once.
+type RunParser interface {
+	Parser
+	// AddRows is an UnwrapRun that does what AddRow would.
+	AddRows(first int32) (added, refused int32)
+}
+
 // A RecordParser can also open a message into a record, in which an envelope finds its members.
 // A record is JSON, and is valid until the next call of the same method. Its schema may be nil.
 type RecordParser interface {
@@ -90,6 +97,10 @@ type Envelope struct {
 
 // An Unwrap adds the rows of one message of the decoder's block. An error makes a dead letter of the message.
 type Unwrap = func(message int32) error
+
+// An UnwrapRun adds the rows of some messages from one on, if it can do that faster than one by one. It returns how
+// many messages it has added, and how many after those are to be read one by one. The two are not both zero.
+type UnwrapRun = func(first int32) (added, refused int32)
 
 // Accepts reports whether the envelope can come in a format, which has the given name.
 func (e *Envelope) Accepts(name string, f *Format) bool {

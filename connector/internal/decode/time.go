@@ -113,17 +113,30 @@ func (d *Decoder) countAsText(v *sql.Vector, c count, m Meaning) error {
 	return d.parse(v, d.text)
 }
 
+// beginsAsISO reports whether a text begins as a date in ISO 8601 does, with a year that PostgreSQL writes so too.
+func beginsAsISO(text []byte) bool {
+	return len(text) >= len("2006-01-02") && text[4] == '-' && text[7] == '-' && string(text[:4]) != "0000"
+}
+
+// zoneOf returns the zone in which the text of a timestamp type is read. It is nil for other types.
+func (s *Spec) zoneOf(t sql.Type) *time.Location {
+	switch {
+	case t.Is(sql.Timestamp):
+		return time.UTC
+	case t.Is(sql.Timestamptz):
+		return s.zone
+	default:
+		return nil
+	}
+}
+
 // parseInstant appends a date or timestamp given as text. A timestamp that has an offset is
 // converted to UTC, where PostgreSQL's cast would drop the offset and give one instant many times.
 func (d *Decoder) parseInstant(v *sql.Vector, text []byte) error {
 	if v.Type.Is(sql.Date) {
 		return codec.ParseInto(v, text, d.spec.zone)
 	}
-	zone := d.spec.zone
-	if v.Type.Is(sql.Timestamp) {
-		zone = time.UTC
-	}
-	micros, err := datetime.ParseTimestamptz(text, datetime.Clock{Zone: zone})
+	micros, err := datetime.ParseTimestamptz(text, datetime.Clock{Zone: d.spec.zoneOf(v.Type)})
 	if err != nil {
 		return codec.ParseInto(v, text, d.spec.zone) // which refuses it in the name of the column's own type
 	}

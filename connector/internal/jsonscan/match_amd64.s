@@ -3,21 +3,23 @@
 #include "textflag.h"
 
 // func matchAVX2(s *Shape, i int) int
-// Requires: AVX, AVX2, BMI, BMI2, CMOV
+// Requires: AVX, AVX2, BMI, BMI2
 TEXT ·matchAVX2(SB), NOSPLIT, $64-24
-	MOVQ   s+0(FP), R8
-	MOVQ   i+8(FP), R9
-	MOVQ   48(R8), R10
-	MOVQ   8(R8), R11
-	MOVQ   120(R8), R12
-	MOVQ   96(R8), R13
-	IMUL3Q $0x00000028, R13, SI
-	ADDQ   88(R8), SI
+	MOVQ   s+0(FP), R9
+	MOVQ   i+8(FP), R10
+	MOVQ   48(R9), R11
+	MOVQ   8(R9), R12
+	MOVQ   120(R9), R13
+	IMUL3Q $0x00000058, R13, SI
+	ADDQ   R12, SI
+	MOVQ   96(R9), R14
+	IMUL3Q $0x00000028, R14, DI
+	ADDQ   88(R9), DI
 
 	// Copy the last block to the stack, and put zeros after it.
-	MOVQ    56(R8), CX
+	MOVQ    56(R9), CX
 	SUBQ    $0x20, CX
-	VMOVDQU (R10)(CX*1), Y0
+	VMOVDQU (R11)(CX*1), Y0
 	VMOVDQU Y0, (SP)
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU Y0, 32(SP)
@@ -26,35 +28,33 @@ TEXT ·matchAVX2(SB), NOSPLIT, $64-24
 
 lead:
 	// Compare the expected lead with the text.
-	CMPQ      R13, 104(R8)
-	JGE       done
-	IMUL3Q    $0x00000050, R12, R14
-	ADDQ      R11, R14
-	MOVQ      56(R14), BX
-	IMUL3Q    $0x00000050, BX, R14
-	ADDQ      R11, R14
-	MOVQ      R10, DI
-	CMPQ      R9, CX
-	CMOVQGT   AX, DI
-	ADDQ      R9, DI
-	VMOVDQU   (DI), Y0
-	VPCMPEQB  (R14), Y0, Y0
+	CMPQ   R14, 104(R9)
+	JGE    done
+	MOVQ   56(SI), BX
+	IMUL3Q $0x00000058, BX, SI
+	ADDQ   R12, SI
+	CMPQ   R10, CX
+	JGT    move1
+
+moved1:
+	VMOVDQU   (R11)(R10*1), Y0
+	VPCMPEQB  (SI), Y0, Y0
 	VPMOVMSKB Y0, DX
-	ANDNQ     32(R14), DX, DX
+	ANDNQ     32(SI), DX, DX
 	JNZ       done
-	MOVQ      48(R14), DX
-	ADDQ      R9, DX
-	MOVQ      DX, (SI)
-	MOVQ      64(R14), R14
-	MOVQ      R14, 32(SI)
+	MOVQ      48(SI), DX
+	ADDQ      R10, DX
+	MOVQ      DX, (DI)
+	MOVQ      72(SI), R8
+	MOVQ      R8, 32(DI)
 
 	// Choose by the value's first byte.
-	MOVQ    R10, DI
-	CMPQ    DX, CX
-	CMOVQGT AX, DI
-	ADDQ    DX, DI
-	VMOVDQU (DI), Y0
-	CMPB    (DI), $0x22
+	CMPQ DX, CX
+	JGT  move2
+
+moved2:
+	VMOVDQU (R11)(DX*1), Y0
+	CMPB    (R11)(DX*1), $0x22
 	JNE     natural
 
 	// A string is plain if the first stop after its opening quote is a quote.
@@ -64,207 +64,245 @@ lead:
 	VPCMPGTB  Y0, Y3, Y3
 	VPOR      Y1, Y2, Y1
 	VPOR      Y1, Y3, Y1
-	VPMOVMSKB Y1, R14
-	ANDL      $-2, R14
+	VPMOVMSKB Y1, R8
+	ANDL      $-2, R8
 	JNZ       plainStop
 
 plainBlock:
-	ADDQ      $0x20, DX
-	MOVQ      R10, DI
-	CMPQ      DX, CX
-	CMOVQGT   AX, DI
-	ADDQ      DX, DI
-	VMOVDQU   (DI), Y0
+	ADDQ $0x20, DX
+	CMPQ DX, CX
+	JGT  move3
+
+moved3:
+	VMOVDQU   (R11)(DX*1), Y0
 	VPCMPEQB  quotes<>+0(SB), Y0, Y1
 	VPCMPEQB  backslashes<>+0(SB), Y0, Y2
 	VMOVDQU   spaces<>+0(SB), Y3
 	VPCMPGTB  Y0, Y3, Y3
 	VPOR      Y1, Y2, Y1
 	VPOR      Y1, Y3, Y1
-	VPMOVMSKB Y1, R14
-	TESTL     R14, R14
+	VPMOVMSKB Y1, R8
+	TESTL     R8, R8
 	JZ        plainBlock
 
 plainStop:
-	TZCNTL R14, R14
-	ADDQ   R14, DX
-	CMPB   (DI)(R14*1), $0x22
+	TZCNTL R8, R8
+	ADDQ   R8, DX
+	CMPB   (R11)(DX*1), $0x22
 	JNE    otherString
 	INCQ   DX
-	MOVB   $0x01, 24(SI)
-	MOVQ   DX, 8(SI)
-	MOVQ   DX, R9
-	MOVQ   BX, R12
-	ADDQ   $0x28, SI
-	INCQ   R13
+	MOVB   $0x01, 24(DI)
+	MOVQ   DX, 8(DI)
+	MOVQ   DX, R10
+	MOVQ   BX, R13
+	ADDQ   $0x28, DI
+	INCQ   R14
 	JMP    lead
 
 natural:
+	LEAQ      (R11)(DX*1), R8
 	VPSUBB    zeros<>+0(SB), Y0, Y1
 	VPMINUB   nines<>+0(SB), Y1, Y2
 	VPCMPEQB  Y1, Y2, Y2
-	VPMOVMSKB Y2, R14
-	NOTQ      R14
-	TZCNTQ    R14, R14
+	VPMOVMSKB Y2, R15
+	NOTQ      R15
+	TZCNTQ    R15, R15
 	JEQ       literal
-	CMPQ      R14, $0x10
+	CMPQ      R15, $0x10
 	JGT       otherNumber
-	CMPB      (DI)(R14*1), $0x2e
+	CMPB      (R8)(R15*1), $0x2c
+	JEQ       whole
+	CMPB      (R8)(R15*1), $0x2e
 	JEQ       otherNumber
-	CMPB      (DI)(R14*1), $0x65
+	CMPB      (R8)(R15*1), $0x65
 	JEQ       done
-	CMPB      (DI)(R14*1), $0x45
+	CMPB      (R8)(R15*1), $0x45
 	JEQ       done
-	CMPB      (DI), $0x30
-	JNE       convert
-	CMPQ      R14, $0x01
-	JNE       done
+
+whole:
+	CMPB (R8), $0x30
+	JNE  convert
+	CMPQ R15, $0x01
+	JNE  done
 
 convert:
 	// Move the digits to the end of sixteen bytes, and join them into pairs, fours and eights.
-	LEAQ       alignDigits<>+0(SB), DI
-	VPSHUFB    (DI)(R14*1), X1, X1
+	LEAQ       alignDigits<>+0(SB), R8
+	VPSHUFB    (R8)(R15*1), X1, X1
 	VPMADDUBSW tens<>+0(SB), X1, X1
 	VPMADDWD   hundreds<>+0(SB), X1, X1
 	VPACKUSDW  X1, X1, X1
 	VPMADDWD   tenThousands<>+0(SB), X1, X1
-	ADDQ       R14, DX
-	VMOVQ      X1, R9
-	MOVL       R9, DI
-	SHRQ       $0x20, R9
-	IMUL3Q     $0x05f5e100, DI, DI
-	ADDQ       DI, R9
-	MOVQ       R9, 16(SI)
-	MOVB       $0x02, 24(SI)
-	MOVQ       DX, 8(SI)
-	MOVQ       DX, R9
-	MOVQ       BX, R12
-	ADDQ       $0x28, SI
-	INCQ       R13
+	ADDQ       R15, DX
+	VMOVQ      X1, R10
+	MOVL       R10, R8
+	SHRQ       $0x20, R10
+	IMUL3Q     $0x05f5e100, R8, R8
+	ADDQ       R8, R10
+	MOVQ       R10, 16(DI)
+	MOVB       $0x02, 24(DI)
+	MOVQ       DX, 8(DI)
+	MOVQ       DX, R10
+	MOVQ       BX, R13
+	ADDQ       $0x28, DI
+	INCQ       R14
 	JMP        lead
 
 literal:
-	CMPB (DI), $0x2d
+	CMPB (R8), $0x2d
 	JEQ  negative
 	ADDQ $0x04, DX
-	CMPL (DI), $0x6c6c756e
+	CMPL (R8), $0x6c6c756e
 	JEQ  other
-	CMPL (DI), $0x65757274
+	CMPL (R8), $0x65757274
 	JEQ  other
 	INCQ DX
-	CMPL (DI), $0x736c6166
+	CMPL (R8), $0x736c6166
 	JNE  done
-	CMPB 4(DI), $0x65
+	CMPB 4(R8), $0x65
 	JNE  done
 
 other:
-	MOVB $0x00, 24(SI)
-	MOVQ DX, 8(SI)
-	MOVQ DX, R9
-	MOVQ BX, R12
-	ADDQ $0x28, SI
-	INCQ R13
+	MOVB $0x00, 24(DI)
+	MOVQ DX, 8(DI)
+	MOVQ DX, R10
+	MOVQ BX, R13
+	ADDQ $0x28, DI
+	INCQ R14
 	JMP  lead
 
 otherString:
 	// Go through the rest of a string that is not plain, from one escape to the next.
-	MOVQ      R10, DI
-	CMPQ      DX, CX
-	CMOVQGT   AX, DI
-	ADDQ      DX, DI
-	VMOVDQU   (DI), Y0
+	CMPQ DX, CX
+	JGT  move4
+
+moved4:
+	VMOVDQU   (R11)(DX*1), Y0
 	VPCMPEQB  quotes<>+0(SB), Y0, Y1
 	VPCMPEQB  backslashes<>+0(SB), Y0, Y2
 	VMOVDQU   spaces<>+0(SB), Y3
 	VPCMPGTB  Y0, Y3, Y3
 	VPOR      Y1, Y2, Y1
 	VPOR      Y1, Y3, Y1
-	VPMOVMSKB Y1, R14
+	VPMOVMSKB Y1, R8
 	VPMOVMSKB Y0, R15
-	XORL      R15, R14
+	XORL      R15, R8
 	JNZ       otherStop
 	ADDQ      $0x20, DX
 	JMP       otherString
 
 otherStop:
-	TZCNTL  R14, R14
-	LEAQ    1(DX)(R14*1), DX
-	CMPB    (DI)(R14*1), $0x22
-	JEQ     other
-	CMPB    (DI)(R14*1), $0x5c
-	JNE     done
-	MOVQ    R10, DI
-	CMPQ    DX, CX
-	CMOVQGT AX, DI
-	ADDQ    DX, DI
+	TZCNTL R8, R8
+	LEAQ   1(DX)(R8*1), DX
+	CMPB   -1(R11)(DX*1), $0x22
+	JEQ    other
+	CMPB   -1(R11)(DX*1), $0x5c
+	JNE    done
+	CMPQ   DX, CX
+	JGT    move5
+
+moved5:
+	VMOVDQU (R11)(DX*1), Y0
 	INCQ    DX
-	CMPB    (DI), $0x22
+	CMPB    -1(R11)(DX*1), $0x22
 	JEQ     otherString
-	CMPB    (DI), $0x5c
+	CMPB    -1(R11)(DX*1), $0x5c
 	JEQ     otherString
-	CMPB    (DI), $0x6e
+	CMPB    -1(R11)(DX*1), $0x6e
 	JEQ     otherString
-	CMPB    (DI), $0x2f
+	CMPB    -1(R11)(DX*1), $0x2f
 	JEQ     otherString
-	CMPB    (DI), $0x74
+	CMPB    -1(R11)(DX*1), $0x74
 	JEQ     otherString
-	CMPB    (DI), $0x72
+	CMPB    -1(R11)(DX*1), $0x72
 	JEQ     otherString
-	CMPB    (DI), $0x62
+	CMPB    -1(R11)(DX*1), $0x62
 	JEQ     otherString
-	CMPB    (DI), $0x66
+	CMPB    -1(R11)(DX*1), $0x66
 	JEQ     otherString
 	JMP     done
 
 negative:
-	INCQ    DX
-	MOVQ    R10, DI
-	CMPQ    DX, CX
-	CMOVQGT AX, DI
-	ADDQ    DX, DI
-	VMOVDQU (DI), Y0
+	INCQ DX
+	CMPQ DX, CX
+	JGT  move6
+
+moved6:
+	VMOVDQU (R11)(DX*1), Y0
+	LEAQ    (R11)(DX*1), R8
 
 otherNumber:
 	// Take digits and perhaps a fraction, if they end within the block.
 	VPSUBB    zeros<>+0(SB), Y0, Y0
 	VPMINUB   nines<>+0(SB), Y0, Y1
 	VPCMPEQB  Y0, Y1, Y1
-	VPMOVMSKB Y1, R14
-	NOTQ      R14
-	TZCNTQ    R14, R15
+	VPMOVMSKB Y1, R15
+	NOTQ      R15
+	TZCNTQ    R15, BP
 	JEQ       done
-	CMPQ      R15, $0x20
+	CMPQ      BP, $0x20
 	JGE       done
-	CMPB      (DI), $0x30
+	CMPB      (R8), $0x30
 	JNE       fraction
-	CMPQ      R15, $0x01
+	CMPQ      BP, $0x01
 	JNE       done
 
 fraction:
-	CMPB   (DI)(R15*1), $0x2e
+	CMPB   (R8)(BP*1), $0x2e
 	JNE    numberEnd
-	INCQ   R15
-	SHRXQ  R15, R14, R14
-	TZCNTQ R14, R14
+	INCQ   BP
+	SHRXQ  BP, R15, R15
+	TZCNTQ R15, R15
 	JEQ    done
-	ADDQ   R14, R15
-	CMPQ   R15, $0x20
+	ADDQ   R15, BP
+	CMPQ   BP, $0x20
 	JGE    done
 
 numberEnd:
-	CMPB (DI)(R15*1), $0x65
+	CMPB (R8)(BP*1), $0x65
 	JEQ  done
-	CMPB (DI)(R15*1), $0x45
+	CMPB (R8)(BP*1), $0x45
 	JEQ  done
-	ADDQ R15, DX
+	ADDQ BP, DX
 	JMP  other
 
 done:
-	MOVQ R13, 96(R8)
-	MOVQ R12, 120(R8)
-	MOVQ R9, ret+16(FP)
+	MOVQ R14, 96(R9)
+	MOVQ R13, 120(R9)
+	MOVQ R10, ret+16(FP)
 	VZEROUPPER
 	RET
+
+	// Go on in the copy of the last block.
+move1:
+	MOVQ AX, R11
+	MOVQ $0x7fffffffffffffff, CX
+	JMP  moved1
+
+move2:
+	MOVQ AX, R11
+	MOVQ $0x7fffffffffffffff, CX
+	JMP  moved2
+
+move3:
+	MOVQ AX, R11
+	MOVQ $0x7fffffffffffffff, CX
+	JMP  moved3
+
+move4:
+	MOVQ AX, R11
+	MOVQ $0x7fffffffffffffff, CX
+	JMP  moved4
+
+move5:
+	MOVQ AX, R11
+	MOVQ $0x7fffffffffffffff, CX
+	JMP  moved5
+
+move6:
+	MOVQ AX, R11
+	MOVQ $0x7fffffffffffffff, CX
+	JMP  moved6
 
 DATA quotes<>+0(SB)/8, $0x2222222222222222
 DATA quotes<>+8(SB)/8, $0x2222222222222222

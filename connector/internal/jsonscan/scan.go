@@ -11,6 +11,7 @@
 //	text.go             the text of a string
 //	shape.go            objects that repeat their names, as the messages of a stream do
 //	picker.go           the members with certain names in such objects
+//	table.go            the members of many such objects, by column
 //	generate/           writes match_amd64.s, the inner loop of shape.go in AVX2
 package jsonscan
 

@@ -14,7 +14,7 @@ const (
 // It remembers each lead, which is the bytes from the end of one value to the start of the
 // next, and the lead that followed it last. In {"a":1, "b":2} the leads are `"a":` and `, "b":`.
 // One comparison with the lead that is expected takes the place of scanning a name, checking the
-// punctuation around it and looking it up. A member that is added or left out costs one lookup.
+// punctuation around it and looking it up. A member that is added or left out costs one lookup at most.
 type Shape struct {
 	resolve Resolver
 	// leads[0] matches nothing. It stands before the first member, and for a successor that is not known.
@@ -48,10 +48,10 @@ type lead struct {
 	head     [blockBytes]byte
 	compared uint64
 	text     string
-	// next is the index of the lead that followed this one last.
-	next  int
-	tag   int
-	inner *Shape
+	// next is the index of the lead that followed this one last, and former that of the one which did before it.
+	next, former int
+	tag          int
+	inner        *Shape
 }
 
 const unmatchable = 1 << blockBytes
@@ -153,16 +153,28 @@ func (s *Shape) matchPortably(i int) int {
 	return i
 }
 
+// expects reports whether the lead at i is the one that followed the previous one last.
+func (s *Shape) expects(i int) bool { return s.hasLead(i, s.leads[s.previous].next) }
+
+func (s *Shape) hasLead(i, index int) bool {
+	text := s.leads[index].text
+	return index != 0 && len(s.text)-i >= len(text) && string(s.text[i:i+len(text)]) == text
+}
+
 // scanMember adds the member whose lead is at i, whatever it is, and returns the index after it.
 func (s *Shape) scanMember(i int) int {
 	b := s.text
 	next := s.leads[s.previous].next
-	if text := s.leads[next].text; next == 0 || len(b)-i < len(text) || string(b[i:i+len(text)]) != text {
-		next = s.findLead(i)
+	if !s.hasLead(i, next) {
+		expected := next
+		next = s.leads[s.previous].former
+		if !s.hasLead(i, next) {
+			next = s.findLead(i)
+		}
 		if next == 0 {
 			return Invalid
 		}
-		s.leads[s.previous].next = next
+		s.leads[s.previous].next, s.leads[s.previous].former = next, expected
 	}
 	l := &s.leads[next]
 	m := Member{Token: Token{Start: Space(b, i+len(l.text))}, Tag: l.tag}

@@ -3,14 +3,16 @@
 // The function that it writes is Shape.matchPortably in AVX2. Each turn of its loop compares one block
 // with the expected lead, and finds the end of the value from a bit mask of the next block's bytes.
 //
-// No byte beyond the text is read. The text's last block is copied to the stack with zeros after it, and a
-// load that would pass the end reads the copy. A zero ends every lead and value, so no index passes the end.
+// No byte beyond the text is read. The text's last block is copied to the stack with zeros after it, and from
+// the first load that would pass the end, all read the copy. A zero ends every lead and value, so no index passes the end.
 package main
 
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"log"
+	"math"
 	"os"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -33,6 +35,7 @@ func main() {
 	if err := os.Chdir(".."); err != nil {
 		log.Fatal(err)
 	}
+	removeLayout()
 	Package(".")
 	Implement("matchAVX2")
 	Attributes(NOSPLIT)
@@ -46,20 +49,23 @@ func main() {
 	m.otherNumber()
 	m.finish()
 	Generate()
+	writeLayout("Shape", "lead", "Member", "Token")
 }
 
 // A matcher holds the registers that last through the function. Each of its methods writes one part.
 type matcher struct {
 	shape gotypes.Component
-	// An index up to lastBlock is an offset from text, and a greater one from tail.
+	// An index is an offset from text. Once one is beyond lastBlock, text becomes tail, which has the copy at the same offsets.
 	text, tail, lastBlock reg.Register
+	// moves counts the places at which that is checked.
+	moves int
 	// i is the index after the last member, and end runs through the next one.
 	i, end reg.Register
-	// previous and next are indexes in leads.
-	leads, previous, next reg.Register
+	// previous and next are indexes in leads, and current points to the lead that was compared last.
+	leads, previous, next, current reg.Register
 	// member points to the next Member, of which count are filled.
 	member, count reg.Register
-	// block holds the bytes at address, where the value starts.
+	// block holds the bytes that were loaded last, and address points to the start of a number or a literal.
 	block   reg.VecVirtual
 	address reg.Register
 
@@ -69,7 +75,7 @@ type matcher struct {
 
 func newMatcher() *matcher {
 	m := &matcher{
-		tail: GP64(), lastBlock: GP64(), end: GP64(), next: GP64(), member: GP64(), address: GP64(), block: YMM(),
+		tail: GP64(), lastBlock: GP64(), end: GP64(), next: GP64(), current: GP64(), member: GP64(), address: GP64(), block: YMM(),
 		quotes: repeated("quotes", '"'), backslashes: repeated("backslashes", '\\'), spaces: repeated("spaces", ' '),
 		zeros: repeated("zeros", '0'), nines: repeated("nines", 9),
 	}
@@ -78,6 +84,7 @@ func newMatcher() *matcher {
 	m.text = Load(m.shape.Field("text").Base(), GP64())
 	m.leads = Load(m.shape.Field("leads").Base(), GP64())
 	m.previous = Load(m.shape.Field("previous"), GP64())
+	m.point(m.previous)
 	m.count = Load(m.shape.Field("members").Len(), GP64())
 	IMUL3Q(U32(sizeOf("Member")), m.count, m.member)
 	ADDQ(memory(m.shape.Field("members").Base()), m.member)
@@ -95,17 +102,22 @@ func newMatcher() *matcher {
 	return m
 }
 
-// locate points m.address to a whole block that has the text's bytes from an index on.
-func (m *matcher) locate(index reg.Register) {
-	MOVQ(m.text, m.address)
-	CMPQ(index, m.lastBlock)
-	CMOVQGT(m.tail, m.address)
-	ADDQ(index, m.address)
+// point sets m.current to the lead at an index.
+func (m *matcher) point(index reg.Register) {
+	IMUL3Q(U32(sizeOf("lead")), index, m.current)
+	ADDQ(m.leads, m.current)
 }
 
+// at is the text at an index, which lies in the block that was loaded last.
+func (m *matcher) at(index reg.Register) Mem { return Mem{Base: m.text, Index: index, Scale: 1} }
+
+// load fills m.block from an index that is no less than any before it.
 func (m *matcher) load(index reg.Register) {
-	m.locate(index)
-	VMOVDQU(Mem{Base: m.address}, m.block)
+	m.moves++
+	CMPQ(index, m.lastBlock)
+	JGT(LabelRef(fmt.Sprint("move", m.moves)))
+	Label(fmt.Sprint("moved", m.moves))
+	VMOVDQU(m.at(index), m.block)
 }
 
 // byteAt is the byte at an offset from m.address.
@@ -120,12 +132,9 @@ func (m *matcher) lead() {
 	Comment("Compare the expected lead with the text.")
 	CMPQ(m.count, memory(m.shape.Field("members").Cap()))
 	JGE(LabelRef("done"))
-	l, equal := GP64(), GP64()
-	IMUL3Q(U32(sizeOf("lead")), m.previous, l)
-	ADDQ(m.leads, l)
+	l, equal, tag := m.current, GP64(), GP64()
 	MOVQ(field(l, "lead", "next"), m.next)
-	IMUL3Q(U32(sizeOf("lead")), m.next, l)
-	ADDQ(m.leads, l)
+	m.point(m.next)
 	m.load(m.i)
 	VPCMPEQB(field(l, "lead", "head"), m.block, m.block)
 	VPMOVMSKB(m.block, equal.As32())
@@ -136,14 +145,14 @@ func (m *matcher) lead() {
 	MOVQ(field(l, "lead", "text").Offset(lengthInString), m.end)
 	ADDQ(m.i, m.end)
 	MOVQ(m.end, m.memberField("Start"))
-	MOVQ(field(l, "lead", "tag"), l)
-	MOVQ(l, field(m.member, "Member", "Tag"))
+	MOVQ(field(l, "lead", "tag"), tag)
+	MOVQ(tag, field(m.member, "Member", "Tag"))
 }
 
 func (m *matcher) dispatch() {
 	Comment("Choose by the value's first byte.")
 	m.load(m.end)
-	CMPB(Mem{Base: m.address}, U8('"'))
+	CMPB(m.at(m.end), U8('"'))
 	JNE(LabelRef("natural"))
 }
 
@@ -186,7 +195,7 @@ func (m *matcher) plainString() {
 	Label("plainStop")
 	TZCNTL(stops.As32(), stops.As32())
 	ADDQ(stops, m.end)
-	CMPB(m.byteAt(stops), U8('"'))
+	CMPB(m.at(m.end), U8('"'))
 	JNE(LabelRef("otherString"))
 	INCQ(m.end)
 	m.accept(kindPlain)
@@ -207,14 +216,14 @@ func (m *matcher) otherString() {
 	Label("otherStop")
 	TZCNTL(stops.As32(), stops.As32())
 	LEAQ(Mem{Base: m.end, Index: stops, Scale: 1, Disp: 1}, m.end)
-	CMPB(m.byteAt(stops), U8('"'))
+	CMPB(m.at(m.end).Offset(-1), U8('"'))
 	JEQ(LabelRef("other"))
-	CMPB(m.byteAt(stops), U8('\\'))
+	CMPB(m.at(m.end).Offset(-1), U8('\\'))
 	JNE(LabelRef("done"))
-	m.locate(m.end)
+	m.load(m.end)
 	INCQ(m.end)
 	for _, escaped := range []byte(`"\n/trbf`) {
-		CMPB(Mem{Base: m.address}, U8(escaped))
+		CMPB(m.at(m.end).Offset(-1), U8(escaped))
 		JEQ(LabelRef("otherString"))
 	}
 	JMP(LabelRef("done"))
@@ -251,15 +260,19 @@ func (m *matcher) refuseLeadingZero(count reg.Register, after string) {
 
 func (m *matcher) natural() {
 	Label("natural")
+	LEAQ(m.at(m.end), m.address)
 	count := GP64()
 	values := m.markNonDigits(count).AsX()
 	TZCNTQ(count, count)
 	JEQ(LabelRef("literal")) // TZCNT sets the zero flag by its result.
 	CMPQ(count, U8(naturalDigits))
 	JGT(LabelRef("otherNumber"))
+	CMPB(m.byteAt(count), U8(','))
+	JEQ(LabelRef("whole"))
 	CMPB(m.byteAt(count), U8('.'))
 	JEQ(LabelRef("otherNumber"))
 	m.refuseExponent(count)
+	Label("whole")
 	m.refuseLeadingZero(count, "convert")
 
 	Comment("Move the digits to the end of sixteen bytes, and join them into pairs, fours and eights.")
@@ -307,6 +320,7 @@ func (m *matcher) otherNumber() {
 	Label("negative")
 	INCQ(m.end)
 	m.load(m.end)
+	LEAQ(m.at(m.end), m.address)
 
 	Label("otherNumber")
 	Comment("Take digits and perhaps a fraction, if they end within the block.")
@@ -340,4 +354,12 @@ func (m *matcher) finish() {
 	Store(m.i, ReturnIndex(0))
 	VZEROUPPER()
 	RET()
+
+	Comment("Go on in the copy of the last block.")
+	for move := 1; move <= m.moves; move++ {
+		Label(fmt.Sprint("move", move))
+		MOVQ(m.tail, m.text)
+		MOVQ(U64(math.MaxInt64), m.lastBlock)
+		JMP(LabelRef(fmt.Sprint("moved", move)))
+	}
 }

@@ -36,11 +36,7 @@ func field(pointer reg.Register, typeName string, path ...string) operand.Mem {
 		if len(index) != 1 {
 			log.Fatalf("%s has no field %s", t, name)
 		}
-		var fields []*types.Var
-		for f := range t.Underlying().(*types.Struct).Fields() {
-			fields = append(fields, f)
-		}
-		at, t = at.Offset(int(gotypes.Sizes.Offsetsof(fields)[index[0]])), found.Type()
+		at, t = at.Offset(int(gotypes.Sizes.Offsetsof(fieldsOf(t))[index[0]])), found.Type()
 	}
 	return at
 }
