@@ -108,11 +108,11 @@ func TransactionKey(id []byte) uint64 {
 // SplitTransactionID returns the part of an id that all the messages of a transaction share.
 // PostgreSQL's ids are txid:lsn, where each message has its own lsn. The others are whole, and their lsn is zero.
 func SplitTransactionID(id []byte) (shared []byte, lsn uint64) {
-	txid, rest, _ := bytes.Cut(id, []byte(":"))
-	if len(rest) == 0 || !jsonscan.AllDigits(txid) || !jsonscan.AllDigits(rest) {
+	colon := bytes.IndexByte(id, ':')
+	if colon < 0 || !jsonscan.AllDigits(id[:colon]) || !jsonscan.AllDigits(id[colon+1:]) {
 		return id, 0
 	}
-	return txid, jsonscan.WholeNumber(rest)
+	return id[:colon], jsonscan.WholeNumber(id[colon+1:])
 }
 
 // placeInWAL adds the WALPlace of an event that has been located, if it is a change of PostgreSQL's.

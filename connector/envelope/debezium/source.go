@@ -92,9 +92,7 @@ func (s source) locate(event *decode.Event, read bool) {
 			place.Position[2] = math.MaxUint64 // The snapshot has all of that commit.
 		}
 	case s.has(sourceLSN):
-		// The sequence is the text of a JSON array: the last commit's lsn or null, and the event's.
-		previous, _, _ := bytes.Cut(s.text(sourceSequence), []byte(","))
-		place.Position[0], event.Committed = s.Number(sourceLSN), jsonscan.WholeNumber(bytes.Trim(previous, `[\" `))
+		place.Position[0], event.Committed = s.Number(sourceLSN), lastCommit(s.text(sourceSequence))
 		streaming = event.Committed != 0
 		event.AfterSnapshot = s.has(sourceSequence) && !streaming && !read
 	case s.has(sourceFile):
@@ -112,6 +110,23 @@ func (s source) locate(event *decode.Event, read bool) {
 		// Before 2.0, Debezium does not mark where a table's rows begin and end.
 		event.MaybePartial = event.MaybePartial || bytes.HasPrefix(s.text(sourceVersion), []byte("1."))
 	}
+}
+
+// lastCommit returns the first element of PostgreSQL's sequence, or zero if that is no number.
+// The sequence is the text of a JSON array: the last commit's lsn or null, and the event's.
+func lastCommit(sequence []byte) uint64 {
+	isPunctuation := func(c byte) bool { return c == '[' || c == '\\' || c == '"' || c == ' ' }
+	start, end := 0, bytes.IndexByte(sequence, ',')
+	if end < 0 {
+		end = len(sequence)
+	}
+	for start < end && isPunctuation(sequence[start]) {
+		start++
+	}
+	for start < end && isPunctuation(sequence[end-1]) {
+		end--
+	}
+	return jsonscan.WholeNumber(sequence[start:end])
 }
 
 // hexadecimal returns the 128 bits of an LSN such as 00000025:00000d08:0025.
