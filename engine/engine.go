@@ -193,7 +193,7 @@ func (o Options) core(files *os.Root) core.Options {
 	return core.Options{
 		Storage: storage.Options{
 			Dir: o.Dir, FS: o.FS, Logger: o.Logger, IngestBytes: o.IngestBytes, MaxOpenFiles: o.MaxOpenFiles,
-			CacheBytes: max(0, cmp.Or(o.CacheBytes, share.cache)), BlockCacheBytes: share.blocks,
+			CacheBytes: max(0, cmp.Or(o.CacheBytes, share.cache)), BlockCacheBytes: share.blocks, ColumnBytes: share.columns,
 			SpillBytes: cmp.Or(o.SpillBytes, share.spill), ScratchBytes: cmp.Or(o.SpillBytes, share.scratch),
 		},
 		Files:              files,

@@ -14,6 +14,8 @@ type budget struct {
 	spill int64
 	// scratch is shared by the sorts, joins and groups of all ad-hoc queries.
 	scratch int64
+	// columns holds stored rows that queries have scanned, decoded.
+	columns int64
 	// work is what one operator of a view may hold for one key. As much is shared
 	// by the writes of all transactions and what queries hold outside their tables.
 	work int64
@@ -27,16 +29,21 @@ const maxDirty = 128 << 20
 // maxQueryBytes is the most that query_memory is by default.
 const maxQueryBytes = 4 << 30
 
+// smallMemory is the size up to which none is spared for columns.
+const smallMemory = 256 << 20
+
 // codeBytes allows for the program itself and its threads, which Go's limit does not count.
 const codeBytes = 64 << 20
 
 func newBudget(memory int64) budget {
+	columns := max(0, memory-smallMemory) / 16
 	return budget{
 		cache:     memory / 6,
 		blocks:    memory / 8,
 		dirty:     min(memory/20, maxDirty),
 		spill:     memory / 8,
-		scratch:   memory / 8,
+		scratch:   memory/8 - columns,
+		columns:   columns,
 		work:      memory / 4,
 		snapshots: memory / 5,
 	}

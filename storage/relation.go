@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/storage/internal/columns"
 	"github.com/weirdb/weir/storage/internal/delta"
 	"github.com/weirdb/weir/storage/internal/disk"
 )
@@ -56,6 +57,8 @@ type version struct {
 	spills   []*disk.Spill // each holds weights to add, as a run does
 	segments []chunk       // keyed by serial
 	rows     int64
+	// cached stands for the stored rows in the cache of columns.
+	cached columns.Generation
 	// serial is the next segment's.
 	serial uint64
 }
@@ -89,7 +92,7 @@ type Relation struct {
 func (s *Store) Relation(id changelog.RelationID, layout Layout) (*Relation, error) {
 	r := s.relations[id]
 	if r == nil {
-		r = &Relation{store: s, current: version{id: id}, tab: tab{store: s}, mirror: mirror{state: s.State(id)}}
+		r = &Relation{store: s, current: version{id: id, cached: s.columns.Open()}, tab: tab{store: s}, mirror: mirror{state: s.State(id)}}
 		if err := r.load(); err != nil {
 			return nil, fmt.Errorf("open relation %d: %w", id, err)
 		}
@@ -98,6 +101,9 @@ func (s *Store) Relation(id changelog.RelationID, layout Layout) (*Relation, err
 		return nil, fmt.Errorf("relation %d cannot change its key from %v to %v", id, old.Key, layout.Key)
 	}
 	s.Outdate()
+	if !slices.Equal(r.current.layout.Types, layout.Types) {
+		r.current.cached = r.current.cached.Forget()
+	}
 	r.current.layout = layout
 	r.publish()
 	return r, nil

@@ -106,7 +106,7 @@ func (r *Relation) settle() {
 		return
 	}
 	v := &r.current
-	v.stored = r.frozen.rows != 0
+	v.stored, v.cached = r.frozen.rows != 0, r.frozen.nextGeneration(v.cached)
 	v.runs = slices.Clone(v.runs[len(r.frozen.runs):])
 	v.spills = v.spills[len(r.frozen.spills):]
 	v.segments = slices.Clone(v.segments[len(r.frozen.segments):])
@@ -121,6 +121,7 @@ func (r *Relation) settle() {
 // release frees a relation that has been dropped.
 func (r *Relation) release() {
 	r.tab.clear()
+	r.current.cached.Forget()
 	r.discard(r.current.spills...)
 	r.discard(r.spill, r.frozenSpill)
 	r.releaseSpools(slices.Concat(r.adopted, r.frozenAdopted))

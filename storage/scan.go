@@ -30,6 +30,8 @@ type Scan struct {
 	Until []byte
 	// Limit stops the scan after about this many rows, or sooner if they are wider than limitRowBytes. Zero is no limit.
 	Limit int
+	// Cache lets an ascending scan that resumes use the cache of columns, and add to it.
+	Cache bool
 	// Reuse holds batches that an earlier scan of the same columns gave, and that this one may fill again.
 	Reuse []*changelog.Batch
 }
@@ -55,6 +57,8 @@ func (r *reading) read() (resume []byte, err error) {
 		resume, err = r.readSegments()
 	case r.Descending:
 		resume, err = r.readBackwards()
+	case r.caches(&r.Scan):
+		resume, err = r.readCached()
 	default:
 		resume, err = r.readItems()
 	}

@@ -24,9 +24,28 @@ func (s *Snapshot) Split(id changelog.RelationID, scan Scan, maxBytes int64) ([]
 	if v.layout.space() == disk.Segments {
 		return v.splitSegments(scan, maxBytes), nil
 	}
+	lo, hi := scan.unread()
+	if !v.caches(&scan) {
+		return s.splitItems(v, lo, hi, maxBytes)
+	}
+	if middle, ok := v.splitCached(lo, hi); ok {
+		return middle, nil
+	}
+	middle, err := s.splitItems(v, lo, hi, maxBytes)
+	if middle == nil {
+		return nil, err
+	}
+	// Neither side could use a stretch that was cut in two.
+	if start := v.cached.Start(middle); bytes.Compare(start, lo) > 0 {
+		return start, nil
+	}
+	return middle, nil
+}
+
+// splitItems is Split for the rows in [lo, hi).
+func (s *Snapshot) splitItems(v *version, lo, hi []byte, maxBytes int64) ([]byte, error) {
 	cursors := s.cursors(v)
 	defer closeAll(cursors)
-	lo, hi := scan.unread()
 	first, err := v.firstPosition(cursors, lo, hi)
 	if first == nil {
 		return nil, err

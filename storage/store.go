@@ -40,6 +40,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/storage/internal/columns"
 	"github.com/weirdb/weir/storage/internal/disk"
 	"github.com/weirdb/weir/storage/internal/state"
 )
@@ -63,6 +64,8 @@ type Options struct {
 	SpillBytes int64
 	// ScratchBytes is the memory that all scratch tables share. It defaults to 1 GiB.
 	ScratchBytes int64
+	// ColumnBytes bounds the stored rows that are kept decoded for scans. Zero keeps none.
+	ColumnBytes int64
 	// ReserveBytes is the free disk space below which Room fails. It defaults to
 	// 1 GiB or a tenth of the device, whichever is less.
 	ReserveBytes int64
@@ -106,6 +109,7 @@ type Store struct {
 	db      *disk.DB
 	pool    *state.Pool
 	scratch *state.Pool
+	columns *columns.Cache
 	space   spaceGauge
 	spools  spools
 
@@ -151,7 +155,7 @@ func Open(options Options) (*Store, error) {
 	}
 	view := db.View()
 	s := &Store{
-		options: o, lock: lock, db: db, view: view,
+		options: o, lock: lock, db: db, view: view, columns: columns.New(o.ColumnBytes),
 		relations: map[changelog.RelationID]*Relation{},
 		versions:  btreemap.New[changelog.RelationID, *version](8, cmp.Compare),
 		logs:      map[changelog.RelationID]*Log{},

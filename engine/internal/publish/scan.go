@@ -17,9 +17,9 @@ type Read struct {
 	Range storage.Range
 	// Columns says which columns are in use; nil means all. The others may be nil in the batches.
 	Columns []bool
-	// Prefixes and Descending are as in storage.Scan.
-	Prefixes   [][]byte
-	Descending bool
+	// Prefixes, Descending and Cache are as in storage.Scan.
+	Prefixes          [][]byte
+	Descending, Cache bool
 	// Transient says that yield keeps no batch.
 	Transient bool
 	// InParts, unless nil, may be given the rest of a long scan in place of yield.
@@ -34,8 +34,9 @@ const (
 	// partBytes and partPrefixes are the most that one part of a long scan should hold.
 	partBytes    = 2 << 20
 	partPrefixes = 1024
-	// seekRows is about how many rows can be read in the time of a seek.
-	seekRows = 16
+	// seekRows is about how many rows can be read in the time of a seek, and cachedSeekRows how many from the cache of columns.
+	seekRows       = 16
+	cachedSeekRows = 256
 )
 
 // Scan passes the rows of a stored relation to yield, in key order. It returns the first error of yield.
@@ -47,11 +48,11 @@ func (s *Snapshot) Scan(ctx context.Context, obj *catalog.Object, read Read, yie
 		return err
 	}
 	r := scanner{holder: s.holderOf(obj.ID), relation: s.home(obj), transient: read.Transient}
-	scan := storage.Scan{Range: read.Range, Columns: read.Columns, Descending: read.Descending, Limit: changelog.BatchRows}
+	scan := storage.Scan{Range: read.Range, Columns: read.Columns, Descending: read.Descending, Cache: read.Cache, Limit: changelog.BatchRows}
 	switch {
 	case read.Descending:
 		scan.Limit = firstDescendingRows
-	case read.Prefixes != nil && int64(len(read.Prefixes))*seekRows < s.Count(obj):
+	case read.Prefixes != nil && r.seeksPay(&read):
 		scan.Prefixes = read.Prefixes
 	}
 	for {
@@ -70,6 +71,19 @@ type scanner struct {
 	holder    *Snapshot
 	relation  catalog.ID
 	transient bool
+}
+
+// seeksPay reports whether seeking a read's prefixes takes less time than reading all rows.
+func (r scanner) seeksPay(read *Read) bool {
+	rows, err := r.holder.Stored()
+	if err != nil {
+		return true // The scan will meet the same error.
+	}
+	cost := int64(seekRows)
+	if read.Cache && rows.Cached(r.relation, read.Columns) {
+		cost = cachedSeekRows
+	}
+	return int64(len(read.Prefixes))*cost < rows.Count(r.relation)
 }
 
 // readSlice reads as far as a scan's limit, and leaves in it where to resume and what to reuse.

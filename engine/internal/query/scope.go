@@ -164,7 +164,10 @@ func (s *Scope) readRow(ctx context.Context, o *catalog.Object, r incremental.Sc
 
 // readStored reads the snapshot: the requested columns, and the extra ones.
 func (s *Scope) readStored(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, extra []int, yield emitter) error {
-	read := publish.Read{Columns: make([]bool, len(o.Columns)), Prefixes: r.Prefixes, Descending: r.Descending, Transient: true, InParts: r.InParts}
+	read := publish.Read{
+		Columns: make([]bool, len(o.Columns)), Prefixes: r.Prefixes, Descending: r.Descending,
+		Cache: true, Transient: true, InParts: r.InParts,
+	}
 	read.Range.Lo, read.Range.Hi = r.Lo, r.Hi
 	for _, c := range r.Columns {
 		read.Columns[c] = true

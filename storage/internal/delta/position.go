@@ -11,6 +11,14 @@ func (r *Run) bounds(lo, hi []byte) (from, to int) {
 	return from, to
 }
 
+// FirstFrom returns the key and row of the first item at or after a position, as one string, or nil if there is none.
+func (r *Run) FirstFrom(position []byte) []byte {
+	if at := r.search(position); at < r.Len() {
+		return r.sortKey(at)
+	}
+	return nil
+}
+
 // BytesIn returns the size of the items in [lo, hi).
 func (r *Run) BytesIn(lo, hi []byte) int64 {
 	from, to := r.bounds(lo, hi)
