@@ -3,11 +3,11 @@ package incremental
 import (
 	"bytes"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
+	"github.com/weirdb/weir/incremental/internal/keyed"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -21,9 +21,9 @@ type scanner struct {
 	env  *function.Env
 	// sought holds the key prefixes that the input has asked for. It is nil if
 	// there is no input, or they have become too many.
-	sought     map[string]struct{}
+	sought     *keyed.Index
 	keyColumns []int
-	key        []byte
+	keys       changelog.Keys
 	bounds     expr.Evaluator
 }
 
@@ -33,7 +33,7 @@ const maxSought = 1 << 14
 func newScanner(scan *plan.Scan, read Reader, in *flow.Instance) *scanner {
 	s := &scanner{scan: scan, read: read, env: in.Env}
 	if len(in.Inputs) > 0 {
-		s.sought = map[string]struct{}{}
+		s.sought = new(keyed.Index)
 		for column := range in.InputTypes(0) {
 			s.keyColumns = append(s.keyColumns, column)
 		}
@@ -42,11 +42,15 @@ func newScanner(scan *plan.Scan, read Reader, in *flow.Instance) *scanner {
 }
 
 func (s *scanner) Push(_ int, b *changelog.Batch, _ *flow.Output) error {
-	for row := 0; row < b.Len() && s.sought != nil; row++ {
-		s.key = changelog.AppendKey(s.key[:0], b, s.keyColumns, row)
-		if s.sought[string(s.key)] = struct{}{}; len(s.sought) > maxSought {
-			s.sought = nil
-		}
+	if s.sought == nil {
+		return nil
+	}
+	s.keys.Encode(b, s.keyColumns)
+	for row := range b.Len() {
+		s.sought.Add(s.keys.At(row))
+	}
+	if s.sought.Len() > maxSought {
+		s.sought = nil
 	}
 	return nil
 }
@@ -55,10 +59,11 @@ func (s *scanner) Push(_ int, b *changelog.Batch, _ *flow.Output) error {
 const fewSought = 16
 
 func (s *scanner) soughtRequests() []ScanRequest {
-	var prefixes [][]byte
-	for _, key := range slices.Sorted(maps.Keys(s.sought)) {
-		prefixes = append(prefixes, []byte(key))
+	prefixes := make([][]byte, s.sought.Len())
+	for i := range prefixes {
+		prefixes[i] = s.sought.Key(i)
 	}
+	slices.SortFunc(prefixes, bytes.Compare)
 	if len(prefixes) > fewSought && !s.scan.Descending {
 		hi := changelog.KeyPrefixEnd(prefixes[len(prefixes)-1])
 		return []ScanRequest{{Lo: prefixes[0], Hi: hi, Prefixes: prefixes, KeyColumns: len(s.keyColumns)}}

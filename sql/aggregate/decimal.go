@@ -75,6 +75,9 @@ func (d *decimalSum) Update(states [][]byte, in Input) {
 
 func (d *decimalSum) postSmall(l ledger, x int64, scale account, weight int64) ledger {
 	l = d.tally(l, scaleRows+scale, weight)
+	if weight == 1 && d.spread == nil {
+		return d.tally(l, scaleSum+scale, x)
+	}
 	l = l.add(scaleSum+scale, d.term.setInt(x).times(weight))
 	if d.spread != nil {
 		l = l.add(scaleSquares+scale, d.term.times(x))

@@ -177,8 +177,8 @@ func (l ledger) add(a account, t *term) ledger {
 	at := l.find(a)
 	if at == len(l) {
 		l = binary.LittleEndian.AppendUint64(l, uint64(a))
-		l = binary.LittleEndian.AppendUint64(l, 0)
-		entry(l[at:]).setRange(t.low, 1)
+		l = append(l, make([]byte, 8*(len(t.limbs)+1))...)
+		entry(l[at:]).setRange(t.low, len(t.limbs)+1)
 	}
 	l = l.cover(at, t.low, t.low+len(t.limbs)+1)
 	e := entry(l[at:])
@@ -200,6 +200,28 @@ func (l ledger) add(a account, t *term) ledger {
 		return slices.Delete(l, at, at+e.size())
 	}
 	return l
+}
+
+// addWord is add for the usual case: a term of one word, an entry with room
+// for no more, and a total that is not zero. It reports whether this was that case.
+func (l ledger) addWord(a account, n int64) bool {
+	const size = entryHeader + 2*8
+	// This is the header of an entry whose low is zero, and that has two limbs.
+	header := uint64(a) | 2<<48
+	for len(l) >= size && binary.LittleEndian.Uint64(l) != header {
+		l = l[entry(l).size():]
+	}
+	if len(l) < size {
+		return false
+	}
+	low, carry := bits.Add64(binary.LittleEndian.Uint64(l[8:]), uint64(n), 0)
+	high, _ := bits.Add64(binary.LittleEndian.Uint64(l[16:]), uint64(n>>63), carry)
+	if low|high == 0 {
+		return false
+	}
+	binary.LittleEndian.PutUint64(l[8:], low)
+	binary.LittleEndian.PutUint64(l[16:], high)
+	return true
 }
 
 // cover widens the entry at an offset to hold the limbs from low up to high.
@@ -247,6 +269,9 @@ func (*bookkeeper) update(states [][]byte, in Input, post func(l ledger, row int
 }
 
 func (b *bookkeeper) tally(l ledger, a account, weight int64) ledger {
+	if l.addWord(a, weight) {
+		return l
+	}
 	return l.add(a, b.term.setInt(weight))
 }
 

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -79,7 +80,11 @@ func (p *pending) measure() {
 
 // footprint estimates the bytes that the groups occupy.
 func (p *pending) footprint() int {
-	return 2*p.index.Size() + 48*p.groups.Len()*(1+len(p.sums)) + p.stateBytes
+	groupBytes := 48
+	for i := range p.sums {
+		groupBytes += 32 + cmp.Or(p.sums[i].size, varyingRoom)
+	}
+	return 2*p.index.Size() + groupBytes*p.groups.Len() + p.stateBytes
 }
 
 func (p *pending) reset() {
@@ -120,6 +125,9 @@ func (p *pending) pick(b *changelog.Batch, columns []int) {
 	}
 }
 
+// varyingRoom is what a state of no fixed size starts with. It holds a sum of numerics of one scale.
+const varyingRoom = 48
+
 // addGroups adds a group with the sums of no rows for each passed row of the picked columns.
 func (p *pending) addGroups() {
 	for i, column := range p.picked {
@@ -132,7 +140,7 @@ func (p *pending) addGroups() {
 		s.states = slices.Grow(s.states, n)[:old+n]
 		for g := old; g < old+n; g++ {
 			if s.states[g] == nil {
-				room := max(s.size, 16)
+				room := cmp.Or(s.size, varyingRoom)
 				if len(s.spare) < room {
 					s.spare = make([]byte, room*(old+n-g))
 				}
