@@ -7,6 +7,7 @@
 //	builder.go     the kinds of job; replace.go has the replacement of a view
 //	job.go         the phases that all share
 //	feed.go        the earlier rows of a new node: scan.go, replay.go and transfer.go each supply one kind
+//	parts.go       reading a slice of stored rows on all workers
 //	tail.go        following a node's changes while its rows are read
 //	unique.go      checking a new unique index
 //	difference.go  what a replacement changes; promises.go says whether dependants can take that

@@ -23,6 +23,7 @@ type scans struct {
 	// left holds the inputs that have rows left. The first is under way, and has got as far as cursor.
 	left   []catalog.ID
 	cursor []byte
+	parts  partReader
 	// marks serves the scan that is under way. It is nil if none could matter.
 	marks *marks.Reader
 }
@@ -34,17 +35,17 @@ func (s *scans) next(f *feed) *part {
 	n, options := f.job.Node, f.job.loop.Options
 	input := f.job.loop.Machine.Graph.Node(s.left[0]).Object
 	if s.cursor == nil {
-		s.marks = nil
+		s.marks, s.parts = nil, partReader{}
 		if marks.Kept(input) && n.Unit.UsesFrontiersOf(input.ID) {
 			s.marks = marks.NewReader(input, f.job.spec.Replaces)
 		}
 	}
 	slice := &scanSlice{
-		input: input, waiting: s.left[1:], marks: s.marks, rowsRead: &f.rowsRead,
+		input: input, waiting: s.left[1:], marks: s.marks, parts: s.parts, rowsRead: &f.rowsRead,
 		scan: storage.Scan{Columns: graph.ColumnsInUse(input, n), Resume: s.cursor, Limit: sliceBatches * options.BatchRows},
 	}
 	return &part{add: slice.add, done: func() {
-		s.cursor = slice.scan.Resume
+		s.cursor, s.parts = slice.scan.Resume, slice.parts
 		if slice.ended {
 			s.left = s.left[1:]
 		}
@@ -57,6 +58,7 @@ type scanSlice struct {
 	// waiting lists the inputs whose scans have not begun.
 	waiting  []catalog.ID
 	scan     storage.Scan
+	parts    partReader
 	marks    *marks.Reader
 	rowsRead *atomic.Int64
 	ended    bool
@@ -77,20 +79,26 @@ func (s *scanSlice) add(_ context.Context, step *compute.Step) (err error) {
 	if marked {
 		s.scan.Columns = nil
 	}
-	s.scan.Resume, err = step.Rows.Scan(s.input.StoredAt(), s.scan, func(rows *changelog.Batch) (err error) {
+	batches, resume, err := s.parts.read(step.Rows, s.input.StoredAt(), s.scan, step.Workers)
+	if err != nil {
+		return err
+	}
+	for _, rows := range batches {
 		s.rowsRead.Add(int64(rows.Len()))
 		c := change.Change{Rows: []*changelog.Batch{rows}}
 		if marked {
 			c, err = s.marks.Separate(rows)
 		}
+		if err != nil {
+			return err
+		}
 		addTo(step, id, c)
-		return err
-	})
-	s.ended = err == nil && s.scan.Resume == nil
+	}
+	s.scan.Resume, s.ended = resume, resume == nil
 	if !s.ended {
 		holdBack(step, id, nil)
 	}
-	return err
+	return nil
 }
 
 // passed returns those of the input's live changes that lie behind the cursor, which the scan will not meet.
