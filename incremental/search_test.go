@@ -3,6 +3,7 @@ package incremental_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -186,6 +187,35 @@ func TestSearchKeepsAnAdHocJoinLinear(t *testing.T) {
 		join := plan.Join{Kind: plan.LeftJoin, JoinKeys: onK, Condition: condition}
 		if small, large := work(join, 500), work(join, 2000); large > 6*small {
 			t.Errorf("%s: the work is %d for 500 rows of one key, and %d for 2,000, so the join did not use its Search", name, small, large)
+		}
+	}
+}
+
+// What a join recites from its state is what it has emitted, wherever its rows are kept.
+func TestJoinRecitesIndexedRows(t *testing.T) {
+	for seed := range 2 * *seeds {
+		random, appendOnly := rand.New(rand.NewPCG(seed, 0)), seed%3 == 2
+		join := &plan.Join{Kind: joinKinds[seed%2*2], JoinKeys: onK, Condition: searched["band"]}
+		p := buildPlan(t, &plan.Builder{}, plan.Scan{AppendOnly: appendOnly}, func(b *plan.Builder, x, y plan.NodeID) plan.NodeID {
+			return b.Add(join, x, y)
+		})
+		v := newView(t, random, p)
+		var ts tables
+		for range 20 {
+			v.advance(v.step(mutate(random, &ts[0], 12, !appendOnly), mutate(random, &ts[1], 12, !appendOnly)))
+		}
+		v.checkpoint()
+		frozen, recited := v.store.Frozen(), multiset{}
+		emit := func(_ int, b *changelog.Batch) error {
+			recited.addBatch(b)
+			return nil
+		}
+		kept := &plan.Kept{Node: plan.NodeID(len(p.Nodes) - 1)}
+		must(t, incremental.Recite(t.Context(), p, kept, incremental.Config{State: frozen.State(1)}, emit, func() error { return nil }))
+		frozen.Close()
+		v.close()
+		if diff := recited.diff(v.rows); diff != "" {
+			t.Errorf("seed %d: %s", seed, diff)
 		}
 	}
 }
