@@ -41,6 +41,7 @@ type Signature struct {
 
 	accumulator func() Accumulator
 	collector   Collector
+	percentile  percentile
 }
 
 // An Input is some rows of a batch, each assigned to a group.

@@ -43,16 +43,21 @@ func collect(prototype string, compute func(group) (sql.Value, error)) *Signatur
 		}
 		m.Work(rowWork * len(counts))
 		v, err := compute(group{env, out.Type, args, counts, out.Data[len(out.Data):], m})
-		switch {
-		case err != nil:
-			return function.AsError(err)
-		case !function.HasRoom(out, len(v.Bytes)):
-			return function.ErrTooLarge
-		}
-		out.Append(v)
-		return nil
+		return appendResult(out, v, err)
 	}
 	return s
+}
+
+// appendResult appends a function's value to out, or returns how it has failed.
+func appendResult(out *sql.Vector, v sql.Value, err error) *sql.Error {
+	switch {
+	case err != nil:
+		return function.AsError(err)
+	case !function.HasRoom(out, len(v.Bytes)):
+		return function.ErrTooLarge
+	}
+	out.Append(v)
+	return nil
 }
 
 // rowWork is what a meter counts for a row, besides its bytes.

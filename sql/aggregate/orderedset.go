@@ -8,31 +8,55 @@ import (
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/meter"
 )
 
 func init() {
-	for _, s := range []*Signature{
-		collect("percentile_cont(float8, float8) float8", percentiles(continuous)),
-		collect("percentile_cont(float8[], float8) float8[]", percentiles(continuous)),
-		collect("percentile_cont(float8, interval) interval", percentiles(continuous)),
-		collect("percentile_cont(float8[], interval) interval[]", percentiles(continuous)),
-		collect("percentile_disc(float8, anyelement) anyelement", percentiles(discrete)),
-		collect("percentile_disc(float8[], anyelement) anyarray", percentiles(discrete)),
-		collect("mode(anyelement) anyelement", mode),
-	} {
-		s.OrderedSet = true
-	}
+	declarePercentile("percentile_cont(float8, float8) float8", continuousFloat)
+	declarePercentile("percentile_cont(float8[], float8) float8[]", continuousFloat)
+	declarePercentile("percentile_cont(float8, interval) interval", continuousInterval)
+	declarePercentile("percentile_cont(float8[], interval) interval[]", continuousInterval)
+	declarePercentile("percentile_disc(float8, anyelement) anyelement", discrete)
+	declarePercentile("percentile_disc(float8[], anyelement) anyarray", discrete)
+	collect("mode(anyelement) anyelement", mode).OrderedSet = true
 }
 
-// A ranking is the sorted values of a group, without its NULLs.
-type ranking struct {
+func declarePercentile(prototype string, p percentile) {
+	s := collect(prototype, func(g group) (sql.Value, error) {
+		fractions := g.args[0]
+		return p.ofEach(g.meter, g.buffer, fractions.Type.Array, fractions.Value(0), g.args[1].Type, g.ranking())
+	})
+	s.OrderedSet, s.percentile = true, p
+}
+
+// A Ranking is the sorted values of a group, without its NULLs.
+type Ranking interface {
+	// Total returns the number of values.
+	Total() int64
+	// At returns the value of a rank, which is from zero up to Total. It stays valid during later calls.
+	At(rank int64) (sql.Value, error)
+}
+
+// IsPercentile reports whether a Collected function needs only the values of a few ranks.
+func (s *Signature) IsPercentile() bool { return s.percentile != nil }
+
+// Percentile is the Collector of such a function, for an operator that can find those values
+// without reading the group. fractions is the direct argument, and t the type of the values.
+func (s *Signature) Percentile(m *meter.Meter, out *sql.Vector, fractions sql.Value, t sql.Type, r Ranking) *sql.Error {
+	v, err := s.percentile.ofEach(m, nil, s.Params[0].Type.Array, fractions, t, r)
+	return appendResult(out, v, err)
+}
+
+// A listed is the Ranking of a group that is in memory.
+type listed struct {
 	values *sql.Vector
 	counts []int64
 	total  int64
+	meter  *meter.Meter
 }
 
-func (g group) ranking() ranking {
-	r := ranking{values: g.args[len(g.args)-1], counts: g.counts}
+func (g group) ranking() *listed {
+	r := &listed{values: g.args[1], counts: g.counts, meter: g.meter}
 	for i, n := range g.counts {
 		if !r.values.IsNull(i) {
 			r.total += n
@@ -41,75 +65,87 @@ func (g group) ranking() ranking {
 	return r
 }
 
-// at returns the value of a rank, counted from zero.
-func (r ranking) at(rank float64) sql.Value {
-	left := int64(rank)
+func (r *listed) Total() int64 { return r.total }
+
+func (r *listed) At(rank int64) (sql.Value, error) {
+	r.meter.Work(len(r.counts))
 	for i, n := range r.counts {
 		if r.values.IsNull(i) {
 			continue
 		}
-		if left -= n; left < 0 {
-			return r.values.Value(i)
+		rank -= n
+		if rank < 0 {
+			return r.values.Value(i), nil
 		}
 	}
-	return sql.Null
+	return sql.Null, nil
 }
 
-type percentile func(r ranking, fraction float64) (sql.Value, error)
+type percentile func(r Ranking, fraction float64) (sql.Value, error)
 
-func (p percentile) of(r ranking, fraction sql.Value) (sql.Value, error) {
+func (p percentile) of(r Ranking, fraction sql.Value) (sql.Value, error) {
 	switch f := sql.WordFloat(fraction.Word); {
 	case !(f >= 0 && f <= 1):
 		return sql.Null, sql.Errorf(sql.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", f)
-	case fraction.Null || r.total == 0:
+	case fraction.Null || r.Total() == 0:
 		return sql.Null, nil
 	default:
 		return p(r, f)
 	}
 }
 
-// percentiles computes one percentile, or an array of them.
-func percentiles(p percentile) func(group) (sql.Value, error) {
-	return func(g group) (sql.Value, error) {
-		r, direct := g.ranking(), g.args[0].Value(0)
-		if !g.args[0].Type.Array {
-			return p.of(r, direct)
-		}
-		if direct.Null || r.total == 0 {
-			return sql.Null, nil
-		}
-		var b array.Builder
-		b.Reset(r.values.Type)
-		fractions := array.Of(sql.Float8.Type(), direct.Bytes)
-		for _, fraction := range fractions.All() {
-			g.meter.Work(len(r.counts))
-			v, err := p.of(r, fraction)
-			if err != nil {
-				return v, err
-			}
-			b.Add(v)
-			if b.Size() > function.MaxValueBytes {
-				return sql.Null, function.ErrTooLarge
-			}
-		}
-		return sql.Value{Bytes: b.AppendShaped(g.buffer, fractions.Dims())}, nil
+// ofEach computes one percentile of values of type t, or an array of them in buffer's memory.
+func (p percentile) ofEach(m *meter.Meter, buffer []byte, isArray bool, direct sql.Value, t sql.Type, r Ranking) (sql.Value, error) {
+	if !isArray {
+		return p.of(r, direct)
 	}
+	if direct.Null || r.Total() == 0 {
+		return sql.Null, nil
+	}
+	var b array.Builder
+	b.Reset(t)
+	fractions := array.Of(sql.Float8.Type(), direct.Bytes)
+	for _, fraction := range fractions.All() {
+		m.Work(rowWork)
+		v, err := p.of(r, fraction)
+		if err != nil {
+			return v, err
+		}
+		b.Add(v)
+		if b.Size() > function.MaxValueBytes {
+			return sql.Null, function.ErrTooLarge
+		}
+	}
+	return sql.Value{Bytes: b.AppendShaped(buffer, fractions.Dims())}, nil
 }
 
-func discrete(r ranking, fraction float64) (sql.Value, error) {
-	return r.at(max(math.Ceil(fraction*float64(r.total))-1, 0)), nil
+func discrete(r Ranking, fraction float64) (sql.Value, error) {
+	return r.At(int64(max(math.Ceil(fraction*float64(r.Total()))-1, 0)))
 }
 
-func continuous(r ranking, fraction float64) (sql.Value, error) {
-	rank, part := math.Modf(fraction * float64(r.total-1))
-	low := r.at(rank)
-	if part == 0 {
-		return low, nil
+// around returns the two values that a continuous percentile is between, and how far it is from the first. At zero there is no second.
+func around(r Ranking, fraction float64) (low, high sql.Value, part float64, err error) {
+	rank, part := math.Modf(fraction * float64(r.Total()-1))
+	low, err = r.At(int64(rank))
+	if err == nil && part != 0 {
+		high, err = r.At(int64(rank) + 1)
 	}
-	high := r.at(rank + 1)
-	if r.values.IsWord() {
-		from, to := sql.WordFloat(low.Word), sql.WordFloat(high.Word)
-		return sql.FloatValue(from + float64(part*(to-from))), nil
+	return low, high, part, err
+}
+
+func continuousFloat(r Ranking, fraction float64) (sql.Value, error) {
+	low, high, part, err := around(r, fraction)
+	if err != nil || part == 0 {
+		return low, err
+	}
+	from, to := sql.WordFloat(low.Word), sql.WordFloat(high.Word)
+	return sql.FloatValue(from + float64(part*(to-from))), nil
+}
+
+func continuousInterval(r Ranking, fraction float64) (sql.Value, error) {
+	low, high, part, err := around(r, fraction)
+	if err != nil || part == 0 {
+		return low, err
 	}
 	iv, err := betweenIntervals(datetime.DecodeInterval(low.Bytes), datetime.DecodeInterval(high.Bytes), part)
 	return sql.Value{Bytes: iv.Append(nil)}, err

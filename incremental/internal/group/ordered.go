@@ -28,12 +28,13 @@ func (s *shelf) collected() bool { return s.signature.Class == aggregate.Collect
 //
 // State: group key, call, sort key, arguments -> count.
 // Cost:  a write per row and call; per changed group, one seek for min or max,
-// and a scan of the group for a collected function.
+// a short walk for a view's percentile, and a scan of the group for another collected function.
 type shelves struct {
 	calls    []call
 	rows     *sorted.Rows
 	instance *flow.Instance
 	meter    meter.Meter
+	ranker   ranker
 	// arrivals numbers an ad-hoc query's rows. Collecting them as they came lets
 	// a sorted subquery set their order, as in PostgreSQL.
 	arrivals uint64
@@ -49,6 +50,7 @@ func newShelves(s *spec, in *flow.Instance) *shelves {
 		calls: s.calls, rows: sorted.New(in.Ordered(shelfTable)), instance: in, meter: in.Meter(),
 		collectors: make([]aggregate.Collector, len(s.calls)), collected: make([]*changelog.Batch, len(s.calls)),
 	}
+	v.ranker = ranker{rows: v.rows, instance: in}
 	for i, c := range s.calls {
 		if c.shelf != nil && c.shelf.collected() {
 			v.collectors[i], v.collected[i] = c.shelf.signature.Collector(), changelog.NewBatch(c.shelf.argTypes, 0)
@@ -76,14 +78,26 @@ func (v *shelves) add(b *changelog.Batch, groupKeys *changelog.Keys) error {
 				continue
 			}
 			v.prefix(groupKeys.At(row), i)
+			prefixSize := len(v.key)
 			v.appendPlace(&c, b, row)
 			v.row = changelog.AppendRow(v.row[:0], v.args, row)
 			if err := v.rows.Add(v.key, v.row, weight); err != nil {
 				return err
 			}
+			if v.ranks(i) && !v.args[valueArgument].IsNull(row) {
+				v.key = append(v.key, v.row...)
+				if err := v.ranker.count(v.key[:prefixSize], v.key[prefixSize:], weight); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
+}
+
+// ranks reports whether a shelved call's result comes from the ranker. An ad-hoc query reads each group only once.
+func (v *shelves) ranks(call int) bool {
+	return v.calls[call].shelf.signature.IsPercentile() && !v.instance.AdHoc && len(v.calls) < summaryBit
 }
 
 // appendPlace ends key with a row's place among its call's.
@@ -102,6 +116,9 @@ func (v *shelves) appendPlace(c *call, b *changelog.Batch, row int) {
 // result appends a call's value for a group, or returns how it fails.
 func (v *shelves) result(call int, groupKey []byte, out *sql.Vector) (*sql.Error, error) {
 	v.prefix(groupKey, call)
+	if v.ranks(call) {
+		return v.ranker.result(v.calls[call].shelf, v.key, &v.meter, out)
+	}
 	v.end = storage.PrefixEnd(v.end, v.key)
 	var c storage.Cursor
 	switch v.calls[call].shelf.signature.Class {
