@@ -125,12 +125,15 @@ func (op *Aggregate) storage(_ *Node, in []*Node) []Storage {
 	if len(op.Group) == 0 {
 		all[0] = Storage{What: "one row", Bound: "having no GROUP BY"}
 	}
+	if op.Sessions != nil && !in[0].AppendOnly {
+		all = append(all, Storage{What: "the sums of each instant", Revisits: "the smaller part of a session that splits"})
+	}
 	for _, c := range op.Calls {
 		s := Storage{Bound: bound}
 		signature := aggregate.Lookup(c.Func)
 		switch signature.Class {
 		case aggregate.Collected:
-			s.What, s.Revisits = "the arguments of "+signature.Name, "the group"
+			s.What, s.Revisits = "the arguments of "+signature.Name, when(!signature.IsPercentile(), "the group")
 		case aggregate.Accumulated:
 			s.What = when(c.Distinct, "the distinct arguments of "+signature.Name)
 		default:

@@ -25,7 +25,11 @@ func (b *Builder) fuse(op *Aggregate, input NodeID) NodeID {
 	}
 	rows := b.Node(cutter.Inputs[0])
 	f := fusion{exprs: exprs, rows: columnsOf(rows)}
-	if !f.allows(op, rows.AppendOnly) || session != nil && !(rows.AppendOnly && f.groupsBySession(op, session)) {
+	if !f.allows(op, rows.AppendOnly) || session != nil && !f.groupsBySession(op, session) {
+		return input
+	}
+	// Sessions that can lose rows are summed only where no watermark frees them.
+	if session != nil && !rows.AppendOnly && rows.Time(session.Time) != nil {
 		return input
 	}
 	// The bounds' places go to the time, so that the calls' columns stay where they are.

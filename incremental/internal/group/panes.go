@@ -57,6 +57,9 @@ func (s *spec) overPanes(site *flow.Site, op *plan.Aggregate) *flow.Stage {
 func (s *spec) overSessions(site *flow.Site, op *plan.Aggregate) *flow.Stage {
 	s.groupTypes = plan.Pick(site.InputTypes(0), op.Sessions.Partition)
 	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
+		if !in.AppendOnly(0) {
+			return newSessionEditor(s, op, in), nil
+		}
 		return newSessionSums(s, op, in), nil
 	}, flow.Edge{From: site.From[0], Key: op.Sessions.Partition})
 }

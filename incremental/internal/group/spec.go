@@ -14,10 +14,11 @@
 //	record.go    a group's stored form
 //	adhoc.go     the one stage of an ad-hoc query; condenser.go is its helpers' share, and partitions.go its overflow
 //	ordered.go   functions that keep their arguments
+//	ranked.go    percentiles, which read few of them
 //	distinct.go  calls with DISTINCT
 //	first.go     DISTINCT where no row leaves
 //	panes.go     overlapping windows
-//	session.go   sessions
+//	session.go   sessions; sessionedit.go lets them lose rows
 //	recite.go    the output, from the state
 package group
 
