@@ -173,3 +173,31 @@ Project id, id'
          -> Scan t (device, seq, x)
    -> Scan t (id, x)
 Result: changing
+
+-- weir
+-- A lookup join searches the right rows as they are when a left row comes.
+CREATE TABLE visits (address int) APPEND ONLY;
+CREATE TABLE blocks (first int, last int);
+INSERT INTO blocks SELECT 10 * g, 10 * g + g % 10 FROM generate_series(1, 200) g;
+CREATE MATERIALIZED VIEW located AS
+SELECT address, first FROM visits LEFT JOIN blocks FOR SYSTEM_TIME AS OF PROCTIME() ON address BETWEEN first AND last
+
+-- weir
+INSERT INTO visits VALUES (15), (53), (1999)
+
+-- weir
+UPDATE blocks SET first = first + 1, last = last + 5
+
+-- weir
+INSERT INTO visits VALUES (15), (53), (2003)
+
+-- weir
+SELECT * FROM located
+----
+15|11
+15|NULL
+1999|1990
+2003|1991
+2003|2001
+53|50
+53|51
