@@ -137,12 +137,17 @@ func (f *Field) takeTimestamps(t *jsonscan.Table, column, row int) int {
 	members, width, v := t.Members, t.Width, f.vector()
 	for i := row*width + column; i < len(members) && members[i].Kind == jsonscan.Plain; i += width {
 		text := t.Texts[row][members[i].Start+1 : members[i].End-1]
-		if !beginsAsISO(text) {
-			break
-		}
-		micros, err := datetime.ParseTimestamptz(text, datetime.Clock{Zone: f.timestampZone})
-		if err != nil {
-			break
+		micros, known := f.second.parse(text)
+		if !known {
+			if !beginsAsISO(text) {
+				break
+			}
+			var err error
+			micros, err = datetime.ParseTimestamptz(text, datetime.Clock{Zone: f.timestampZone})
+			if err != nil {
+				break
+			}
+			f.second.remember(text, micros)
 		}
 		appendTimestamp(v, micros)
 		row++

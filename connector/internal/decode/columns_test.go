@@ -88,3 +88,33 @@ func TestColumnsEqualRows(t *testing.T) {
 		t.Errorf("only %d rows were read by columns", byColumns)
 	}
 }
+
+func TestTimestampsOfOneSecondEqualRows(t *testing.T) {
+	var values []string
+	for _, second := range []string{
+		"2025-01-02 03:04:05", "1969-12-31T23:59:59", "2025-03-30 02:30:00", "2025-10-26 02:59:59", "2025-01-02 24:00:00", "2025-01-02 23:59:60",
+		"2025-01-02  3:04:05", "2025-01-02 12:00:00", "0001-01-01 00:00:00",
+	} {
+		for _, suffix := range []string{"", "Z", "+02:00", "-0130", " BC", " PM", " Asia/Tokyo", "x"} {
+			for _, fraction := range []string{"000", "999", "001", "5", "0", "", "000000", "999999", "999500", "0000000", "9999999"} {
+				values = append(values, fmt.Sprintf(`{"at":"%s.%s%s"}`, second, fraction, suffix))
+			}
+		}
+	}
+	for _, c := range []catalog.Column{column("at", sql.Timestamp), column("at", sql.Timestamptz, 3)} {
+		obj := relation(c)
+		obj.TimeZone = "Europe/Paris"
+		rows := newDecoder(t, obj, nil)
+		rows.UnwrapRun = nil
+		// A fault has its whole run read by rows, so each block is only one pair.
+		for i := 1; i < len(values); i++ {
+			var got, want decode.Output
+			block := blockOf(values[i-1], values[i-1], values[i-1], values[i])
+			newDecoder(t, obj, nil).Decode(t.Context(), block, &got)
+			rows.Decode(t.Context(), block, &want)
+			if show(&got) != show(&want) {
+				t.Fatalf("%s after %s gives\n%s\nand not\n%s", values[i], values[i-1], show(&got), show(&want))
+			}
+		}
+	}
+}

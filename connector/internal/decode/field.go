@@ -32,6 +32,7 @@ type Field struct {
 	isInstant bool
 	// timestampZone is the zone in which a timestamp is read. It is nil for other types.
 	timestampZone *time.Location
+	second        knownSecond
 	// namedAsWrapper says that a member of Kafka Connect's wrapper would fit the field.
 	namedAsWrapper bool
 	// These say that Debezium may send a placeholder, and MySQL a date of zeros, which is NULL.

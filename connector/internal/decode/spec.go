@@ -13,7 +13,7 @@
 //	spec.go, decoder.go         a relation's columns, and a block into rows
 //	record.go, names.go         which field each member of an object is for
 //	field.go, json.go           a record into fields
-//	columns.go                  many records at once, a column at a time
+//	columns.go                  many records at once, a column at a time; second.go is for their timestamps
 //	wrapper.go, meaning.go      Kafka Connect's wrapper, and what a schema says of values
 //	change.go, key.go           the commands that changing envelopes add, and a message's key
 //	typed.go                    rows that come with their types
