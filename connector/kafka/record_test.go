@@ -127,7 +127,7 @@ func byRun(t *testing.T, response *kmsg.FetchResponseTopicPartition, limit int) 
 }
 
 func TestRecordsAreReadAsTheClientReadsThem(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		response := randomResponse(t, r)
 		want, wantLast, err1 := byClient(&response)

@@ -3,9 +3,11 @@ package decode_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/decode"
@@ -117,4 +119,16 @@ func TestTimestampsOfOneSecondEqualRows(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestIdleDecoderKeepsNoBlock(t *testing.T) {
+	d, block := newDecoder(t, bidRelation, nil), pack(bids(rand.New(rand.NewPCG(1, 1))))
+	d.Decode(t.Context(), block, new(decode.Output))
+	buffer := weak.Make(&block.Buffer[0])
+	*block = feed.Block{}
+	runtime.GC()
+	if buffer.Value() != nil {
+		t.Error("the block's memory is still in use")
+	}
+	runtime.KeepAlive(d)
 }

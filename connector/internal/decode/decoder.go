@@ -38,7 +38,9 @@ type Decoder struct {
 	computed []computed
 	// record is for rows that come as bytes, and keyRecord for the keys of messages.
 	record, keyRecord *Record
-	columnar          columnar
+	// allRecords has those two, and the envelope's.
+	allRecords []*Record
+	columnar   columnar
 	// schema is the one whose meanings the fields have.
 	schema  *Schema
 	schemas []knownSchema
@@ -103,6 +105,7 @@ func (d *Decoder) Decode(ctx context.Context, block *feed.Block, out *Output) {
 		d.takeTyped()
 	} else {
 		d.parseMessages(ctx)
+		d.releaseRecords()
 	}
 	d.describeRows()
 	d.fillIncluded()

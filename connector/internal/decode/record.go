@@ -16,7 +16,18 @@ type Record struct {
 }
 
 // NewRecord returns a record that holds nothing.
-func (d *Decoder) NewRecord() *Record { return &Record{shape: jsonscan.NewShape(d.resolve)} }
+func (d *Decoder) NewRecord() *Record {
+	r := &Record{shape: jsonscan.NewShape(d.resolve)}
+	d.allRecords = append(d.allRecords, r)
+	return r
+}
+
+// releaseRecords keeps an idle decoder's records from holding on to the memory of the last block.
+func (d *Decoder) releaseRecords() {
+	for _, r := range d.allRecords {
+		r.Set(nil).shape.Release()
+	}
+}
 
 // Set makes the record hold text, which is nil if the message has none. It returns r.
 func (r *Record) Set(text []byte) *Record {

@@ -61,8 +61,11 @@ func NewShape(resolve Resolver) *Shape {
 	return &Shape{resolve: resolve, leads: []lead{{compared: unmatchable}}, byText: map[string]int{}}
 }
 
-// Scan is Value for the object whose brace is at i. The Shape keeps b until the next scan.
+// Scan is Value for the object whose brace is at i. The Shape keeps b until the next scan, or Release.
 func (s *Shape) Scan(b []byte, i int) int { return s.scan(b, i, 0) }
+
+// Release lets go of the last object, which may be a small part of a large buffer.
+func (s *Shape) Release() { s.text, s.members, s.wide = nil, s.members[:0], false }
 
 // Text returns the bytes that the last object's members have their indexes in.
 func (s *Shape) Text() []byte { return s.text }
