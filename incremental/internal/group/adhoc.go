@@ -2,6 +2,7 @@ package group
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
@@ -26,7 +27,13 @@ type adHoc struct {
 	buffer    flow.Buffer
 	// overflow, unless nil, has the groups that have left memory.
 	overflow *partitions
+	// prompt says that a group is complete with its first row, as in DISTINCT. Until
+	// there is an overflow it is then emitted at once, so that a LIMIT can stop early.
+	prompt bool
 }
+
+// alreadyEmitted is the count of a group that was emitted promptly. No further rows make it positive.
+const alreadyEmitted = math.MinInt64
 
 // minHeldBytes is what adHoc may hold however short memory is, so that a partition need not be cut for ever.
 const minHeldBytes = 256 << 10
@@ -36,14 +43,21 @@ func newAdHoc(s *spec, in *flow.Instance) *adHoc {
 	return &adHoc{
 		pending: newPending(s, in.BatchRows), instance: in, keyOrders: s.keyOrders(),
 		columns: columns, ownOrder: plan.KeyOrder(columns, s.TimeKey), buffer: in.NewBuffer(s.types()),
+		prompt: len(s.calls) == 0 && len(columns) > 0 && plan.Exact(s.groupTypes...),
 	}
 }
 
-func (a *adHoc) Push(input int, b *changelog.Batch, _ *flow.Output) error {
+func (a *adHoc) Push(input int, b *changelog.Batch, out *flow.Output) error {
+	known := a.groups.Len()
 	if input == len(a.feeds) {
 		a.addTotals(b, a.columns, a.ownOrder)
 	} else {
 		a.addRows(input, b, a.keyOrders[input])
+	}
+	if a.prompt && a.overflow == nil {
+		if err := a.emitSince(known, out); err != nil {
+			return err
+		}
 	}
 	if !a.overflows() {
 		return nil
@@ -52,6 +66,17 @@ func (a *adHoc) Push(input int, b *changelog.Batch, _ *flow.Output) error {
 		a.overflow = newPartitions(a.instance)
 	}
 	return a.spill(a.overflow)
+}
+
+// emitSince emits the groups from the given one on, and marks them as emitted.
+func (a *adHoc) emitSince(first int, out *flow.Output) error {
+	for group := first; group < a.groups.Len(); group++ {
+		a.groups.Weights[group] = alreadyEmitted
+		if err := a.emitGroup(group, out); err != nil {
+			return err
+		}
+	}
+	return a.buffer.Flush(out)
 }
 
 // maxHeldBytes keeps the offsets of the groups' columns within 32 bits.
@@ -137,7 +162,7 @@ func (a *adHoc) emit(out *flow.Output) error {
 		a.mergeSpellings()
 	}
 	for group, count := range a.groups.Weights {
-		if count == 0 && len(a.groupTypes) > 0 {
+		if count <= 0 && len(a.groupTypes) > 0 {
 			continue
 		}
 		if err := a.emitGroup(group, out); err != nil {

@@ -33,7 +33,7 @@ func readDistinct(all []*distinctArgs, c *call, groupWidth int) []*distinctArgs 
 func (d *distinctArgs) build(site *flow.Site, op *plan.Aggregate) *flow.Stage {
 	group := slices.Concat(op.Group, d.args)
 	s := newSpec(site, group, plan.Pick(site.InputTypes(0), group), plan.Timing{TimeKey: op.TimeKey})
-	if s.appendOnly && plan.Exact(s.groupTypes...) {
+	if !site.AdHoc && s.appendOnly && plan.Exact(s.groupTypes...) {
 		return buildFirsts(site, group, op.TimeKey, d.filters)
 	}
 	for _, filter := range d.filters {

@@ -15,7 +15,7 @@ import (
 // maxFilters is the number of filters that firsts can tell apart.
 const maxFilters = 63
 
-// firsts is DISTINCT over an input that only inserts, and whose equal values
+// firsts is a view's DISTINCT over an input that only inserts, and whose equal values
 // are identical. It needs no counts, and so emits at once.
 //
 // Law:   a key is output when it first occurs, and again whenever it first

@@ -133,7 +133,7 @@ func newSpec(site *flow.Site, group []int, types []sql.Type, timing plan.Timing)
 // Aggregate adds the stages of a GROUP BY.
 func Aggregate(site *flow.Site, op *plan.Aggregate) *flow.Stage {
 	s := newSpec(site, op.Group, site.Node.Types[:len(op.Group)], op.Timing)
-	if len(op.Calls) == 0 && len(op.Group) > 0 && s.appendOnly && plan.Exact(s.groupTypes...) && !op.OnClose && op.Windows == nil && op.Sessions == nil {
+	if len(op.Calls) == 0 && len(op.Group) > 0 && !site.AdHoc && s.appendOnly && plan.Exact(s.groupTypes...) && !op.OnClose && op.Windows == nil && op.Sessions == nil {
 		return buildFirsts(site, op.Group, op.TimeKey, nil)
 	}
 	var distinct []*distinctArgs

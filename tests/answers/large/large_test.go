@@ -38,6 +38,10 @@ var queries = []string{
 	`SELECT dim % 5 AS d, count(*), sum(amount), avg(ratio), min(note) FROM fact GROUP BY 1`,
 	`SELECT id / 2 AS half, sum(ratio), max(amount) FROM fact GROUP BY 1`,
 	`SELECT amount, count(*), count(DISTINCT dim) AS dims FROM fact GROUP BY 1`,
+	`SELECT DISTINCT id % 45000 AS wrapped, note < 'note 5' AS early FROM fact`,
+	`SELECT count(DISTINCT id / 2) AS halves, count(DISTINCT note) FILTER (WHERE dim < 9) AS notes FROM fact`,
+	`SELECT id, note FROM fact ORDER BY amount DESC, id LIMIT 700 OFFSET 30`,
+	`SELECT id, dim FROM fact ORDER BY dim FETCH FIRST 30 ROWS WITH TIES`,
 	`SELECT f.id, k.name FROM fact f JOIN dim d ON d.id = f.dim JOIN kind k ON k.id = d.kind WHERE k.name < 'kind 12'`,
 	`SELECT f.id, d.kind FROM fact f LEFT JOIN dim d ON d.name = f.note AND d.kind < f.dim % 30`,
 	`SELECT f.id, d.kind FROM fact f JOIN dim d ON d.id * 1000003::bigint = f.dim * 1000003::bigint WHERE f.id % 9 = 0`,
@@ -126,6 +130,17 @@ func factsRead(s *server.Server, query string) (rows int) {
 		rows += n
 	}
 	return rows
+}
+
+func TestALimitStopsEarlyAndKeepsTheFirstOfTies(t *testing.T) {
+	t.Parallel()
+	s := start(t, 4)
+	for _, query := range []string{"SELECT DISTINCT dim FROM fact LIMIT 5", "SELECT f.id FROM fact f JOIN dim d ON d.id = f.dim LIMIT 5"} {
+		if read := factsRead(s, query); read == 0 || read > 3000 {
+			t.Errorf("%s reads %d rows", query, read)
+		}
+	}
+	expectRows(t, "ties", s.Rows("SELECT id FROM fact ORDER BY id < 30000 LIMIT 3"), []string{"30000", "30001", "30002"})
 }
 
 func TestTheEndsOfAKeyAreReadAlone(t *testing.T) {
