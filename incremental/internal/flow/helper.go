@@ -53,9 +53,11 @@ func newHelper(ctx context.Context, scan *Stage) (*helper, error) {
 		next := st.consumers[0]
 		op := next.stage.shards[0].op
 		if combiner, ok := op.(Combiner); ok {
-			h.combiner = next.stage
-			h.addCopy(combiner.Condenser(next.input, h.pack), next.input)
-			return h, nil
+			if condenser := combiner.Condenser(next.input, h.pack); condenser != nil {
+				h.combiner = next.stage
+				h.addCopy(condenser, next.input)
+				return h, nil
+			}
 		}
 		forker, ok := op.(Forker)
 		if !ok {

@@ -30,7 +30,7 @@ type Forker interface {
 // A Combiner is an operator whose input a helper can condense.
 type Combiner interface {
 	// Condenser returns an operator that takes some of an input's rows, and gives the
-	// combiner the same effect through pass. It is sealed at the end of each part.
+	// combiner the same effect through pass, or nil. It is sealed at the end of each part.
 	Condenser(input int, pass func(input int, b *changelog.Batch) error) Operator
 }
 

@@ -131,7 +131,21 @@ type item struct {
 
 func (s *sorter) key(it item) []byte { return s.data[it.start:it.split] }
 
+// wanted returns the number of rows up to the span's end.
+func (s *span) wanted() int64 { return flow.Shift(s.take, s.skip) }
+
 func (s *sorter) Push(_ int, b *changelog.Batch, _ *flow.Output) error {
+	if err := s.add(b); err != nil {
+		return err
+	}
+	if size := len(s.data) + 40*len(s.items); size > sortBytes || !s.instance.Roomy(2*size) {
+		return s.spill()
+	}
+	return nil
+}
+
+// add makes items of the rows that may be within the span.
+func (s *sorter) add(b *changelog.Batch) error {
 	for row, count := range b.Weights {
 		it := item{start: len(s.data), count: count}
 		s.data = changelog.AppendOrderedKey(s.data, b, s.order, row)
@@ -145,13 +159,8 @@ func (s *sorter) Push(_ int, b *changelog.Batch, _ *flow.Output) error {
 		it.end = len(s.data)
 		s.items = append(s.items, it)
 	}
-	if wanted := flow.Shift(s.take, s.skip); int64(len(s.items))/2 > max(wanted, int64(s.kept)) {
-		if err := s.trim(wanted); err != nil {
-			return err
-		}
-	}
-	if size := len(s.data) + 40*len(s.items); size > sortBytes || !s.instance.Roomy(2*size) {
-		return s.spill()
+	if int64(len(s.items))/2 > max(s.wanted(), int64(s.kept)) {
+		return s.trim(s.wanted())
 	}
 	return nil
 }
