@@ -1,6 +1,10 @@
 package join
 
-import "github.com/weirdb/weir/incremental/internal/flow"
+import (
+	"math/bits"
+
+	"github.com/weirdb/weir/incremental/internal/flow"
+)
 
 // longScanShare divides the rows of a full batch to give the number of a key's rows that is worth an index.
 const longScanShare = 16
@@ -8,6 +12,7 @@ const longScanShare = 16
 // probe takes as candidates the stored rows of a key that may match a row of the batch.
 // If it reads many rows in vain, it has them moved to the index for the next time.
 func (p *pairer) probe(row int, key []byte, stored *rowStore, out *flow.Output) error {
+	p.offered = 0
 	scanned, err := p.probeBag(row, key, stored, out)
 	if err != nil || stored.index == nil {
 		return err
@@ -52,7 +57,7 @@ func (p *pairer) probeBag(row int, key []byte, stored *rowStore, out *flow.Outpu
 		}
 		scanned.rows++
 		scanned.weight += c.Weight()
-		if err := p.add(row, c.Row(), stored.offset, c.Weight(), out); err != nil {
+		if err := p.offer(row, c.Row(), stored.offset, c.Weight(), out); err != nil {
 			return scanned, err
 		}
 	}
@@ -66,9 +71,24 @@ func (p *pairer) probeIndex(row int, key []byte, stored *rowStore, out *flow.Out
 		return err
 	}
 	return stored.index.search(key, sought, func(candidate []byte, weight int64) (bool, error) {
-		err := p.add(row, candidate, stored.offset, weight, out)
+		err := p.offer(row, candidate, stored.offset, weight, out)
 		return !p.decided(row), err
 	})
+}
+
+// firstTest is the number of a row's candidates at which they are first tested, if that may decide the row.
+const firstTest = 16
+
+// offer takes a candidate for the row that is being probed. If it may end the probe, it tests the candidates each time that they have doubled.
+func (p *pairer) offer(row int, stored []byte, offset int, weight int64, out *flow.Output) error {
+	if err := p.add(row, stored, offset, weight, out); err != nil || !p.testsEarly {
+		return err
+	}
+	p.offered++
+	if p.offered < firstTest || bits.OnesCount(p.offered) > 1 {
+		return nil
+	}
+	return p.flush(out)
 }
 
 // decided reports whether a row's matches so far settle all that is output for it, so that the others need not be found.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -63,7 +64,8 @@ func (s *spec) openOneShot(in *flow.Instance) (*oneShot, error) {
 // openRows readies the join to store the right rows, and to find a left row's matches among them.
 func (j *oneShot) openRows() (err error) {
 	if !j.pairs {
-		j.pairer.decisive = j.verdicts[left]
+		// Where a pair can fail, testing fewer of them would hide errors.
+		j.pairer.decisive, j.pairer.testsEarly = j.verdicts[left], !expr.CanFail(j.Condition)
 	}
 	j.rows, err = j.newRowStore(j.instance, right, 0, 3, j.instance.AppendOnly(right))
 	if err != nil || j.Search == nil {

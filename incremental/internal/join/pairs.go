@@ -25,6 +25,9 @@ type pairer struct {
 	placers [2]*placer
 	// decisive, if set, is the verdict that is all that the matches are needed for.
 	decisive verdict
+	// testsEarly says to look for that verdict before a chunk is full, and offered counts the row's candidates so far.
+	testsEarly bool
+	offered    uint
 	// joined has the left columns, then the right, but only those that are needed.
 	joined *changelog.Batch
 	halves [2][]*sql.Vector

@@ -201,3 +201,12 @@ SELECT * FROM located
 2003|2001
 53|50
 53|51
+
+-- EXISTS stops at its first matches, and a scalar subquery at its second.
+SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM t b WHERE b.seq > a.seq)), count(*) FILTER (WHERE NOT EXISTS (SELECT FROM t b WHERE b.x < a.x)) FROM t a
+----
+344|1
+
+SELECT (SELECT b.id FROM t b WHERE b.id > a.id) FROM t a
+----
+ERROR 21000
