@@ -79,8 +79,15 @@ func (c *Catalog) Get(id ID) *Object { return c.Objects[id] }
 // Find returns the object with the given name, or nil.
 func (c *Catalog) Find(schema, object string) *Object { return c.names[name{schema, object}] }
 
-// All returns the objects in order of id.
-func (c *Catalog) All() []*Object { return c.where(func(*Object) bool { return true }) }
+// All returns the objects that users have made, in order of id.
+func (c *Catalog) All() []*Object {
+	return c.where(func(o *Object) bool { return o.Kind != Arrangement })
+}
+
+// Arrangements returns the others.
+func (c *Catalog) Arrangements() []*Object {
+	return c.where(func(o *Object) bool { return o.Kind == Arrangement })
+}
 
 // Indexes returns the indexes on a relation, in order of id.
 func (c *Catalog) Indexes(on ID) []*Object { return slices.Clone(c.indexes[on]) }

@@ -26,7 +26,12 @@ const (
 	Index            Kind = "index"
 	Sequence         Kind = "sequence"
 	System           Kind = "system relation"
+	// An Arrangement lists a table's keys in another order, for the joins of views. No user can name one.
+	Arrangement Kind = "arrangement"
 )
+
+// OptionShareJoins set to false makes a view or sink keep its own state for its joins of tables.
+const OptionShareJoins = "share_joins"
 
 // An Object is an entry of the catalog. It is immutable once in a Catalog.
 type Object struct {
@@ -84,7 +89,7 @@ type Object struct {
 	Job string `json:"job,omitempty"`
 	// TimeZone is the zone in which the object's expressions are evaluated.
 	TimeZone string `json:"timeZone,omitempty"`
-	// On is the relation that owns an index or sequence, which is dropped with it.
+	// On is the relation that owns an index, arrangement or sequence, which is dropped with it.
 	On ID `json:"on,omitempty"`
 	// Counter holds a sequence's parameters.
 	Counter *Counter `json:"counter,omitempty"`
@@ -183,7 +188,7 @@ func (c *Connector) Name() string { return c.Options["connector"] }
 
 // Stored reports whether the object keeps rows.
 func (o *Object) Stored() bool {
-	return o.Kind == Table || o.Kind == MaterializedView || o.Kind == Index
+	return o.Kind == Table || o.Kind == MaterializedView || o.Kind == Index || o.Kind == Arrangement
 }
 
 // StoredAt returns the id under which the object stores its rows and state.

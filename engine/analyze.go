@@ -31,6 +31,8 @@ func measures(e *parser.Explain) bool {
 type analysis struct {
 	planner.Analysis
 	lines []string
+	// remarks, unless nil, has what is to be said of each node beside its figures.
+	remarks []string
 }
 
 // An explainer runs EXPLAIN. It measures a plan that runs, and leaves any other to the lister.
@@ -107,14 +109,19 @@ func (x *explainer) analyzeRunning(ctx context.Context, a *analysis, named *pars
 		if i < 0 {
 			return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q has no operators that run in this server", o.Kind, o.Name)
 		}
-		return a.describe(ctx, all.Flows[i].Outline, all.Flows[i].Operators)
+		f := all.Flows[i]
+		a.remarks, err = sharingRemarks(x.core.Status, r, f.Outline.Plan, o.ID, o.TimeZone)
+		if err != nil {
+			return err
+		}
+		return a.describe(ctx, f.Outline, f.Operators)
 	})
 }
 
 // describe sets the lines to a plan with the figures of weir.operators.
 func (a *analysis) describe(ctx context.Context, outline planner.Outline, stats []incremental.NodeStats) error {
 	if !a.Analyze {
-		a.lines = outline.Lines(nil)
+		a.lines = outline.Lines(a.remarks)
 		return nil
 	}
 	figures := make([]string, len(stats))
@@ -128,6 +135,9 @@ func (a *analysis) describe(ctx context.Context, outline planner.Outline, stats 
 		}
 		if a.Timing {
 			figures[i] += " busy=" + milliseconds(time.Duration(s.BusyNanos))
+		}
+		if a.remarks != nil && a.remarks[i] != "" {
+			figures[i] += "; " + a.remarks[i]
 		}
 	}
 	a.lines = outline.Lines(figures)

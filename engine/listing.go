@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
+	physical "github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -162,7 +163,11 @@ func (ls *lister) explain(scope *query.Scope, st *Statement) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := scope.Planner(st.Params).Explain(explain)
+	p := scope.Planner(st.Params)
+	p.Remarks = func(view *physical.Plan) ([]string, error) {
+		return sharingRemarks(scope.Core.Status, scope.Names, view, 0, scope.Env.Zone.String())
+	}
+	lines, err := p.Explain(explain)
 	return singleColumn(planColumn, lines), err
 }
 

@@ -27,6 +27,7 @@ type program struct {
 	stages    []*flow.Stage         // by node, the stage that gives its rows
 	leaves    []leaf
 	histories []historyLeaf
+	joins     []*joinLeaf
 }
 
 // A leaf is a stage that is fed the changes of a relation or of a kept node.

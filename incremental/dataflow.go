@@ -11,6 +11,8 @@
 //	run.go         an ad-hoc query's; query.go runs one again
 //	compile.go     from plan nodes to stages; operators.go says what runs each
 //	changes.go     the order of a step's changes, for changes()
+//	joined.go      the rows that a delta join reads in a step
+//	updates.go     leaving out the updates that change nothing which is read
 //	frontier.go    event time's progress through a plan
 //	gates.go       where late rows are stopped; late.go takes them there
 //	place.go       where a node's state is
@@ -72,6 +74,10 @@ type Step struct {
 	Inputs     map[changelog.RelationID]Input
 	// Kept has the inputs of the plan.Kept leaves, by the node that each stands for.
 	Kept map[plan.NodeID]Input
+	// Arrangements gives the relation of each that the plan's delta joins probe, by name. It is among the Inputs.
+	Arrangements map[string]changelog.RelationID
+	// Joined has the changes of those delta joins that have been worked out already.
+	Joined map[plan.NodeID]Joined
 	// Workers, unless zero, is the most that this step uses.
 	Workers int
 	// Yield, unless nil, is called by the workers wherever they look for a cancel. It may keep them waiting.
@@ -91,6 +97,9 @@ type Input struct {
 	// Batches has all the relation's columns, though those that the plan does
 	// not read may be nil. Their order does not matter.
 	Batches []*changelog.Batch
+	// Differences, unless nil, has an entry for each row of the first few batches. Some retractions are paired with insertions,
+	// and both then have the ColumnBit of each column in which they differ. Any other row has all 64 bits.
+	Differences [][]uint64
 	// Behind has further rows, which came behind a watermark. Any other row is
 	// judged by the frontiers that held before the step.
 	Behind []Behind
@@ -102,6 +111,8 @@ type Input struct {
 	// Frontiers gives, by column, the frontiers that hold after the batches.
 	// One that is absent, or behind an earlier one, stays where it was.
 	Frontiers map[int]changelog.Frontier
+	// Stored finds the relation's rows as they are after the changes. Only a delta join needs it.
+	Stored *storage.Finder
 }
 
 // Slices yields batches some at a time, and stops at yield's first error.
@@ -135,7 +146,8 @@ type Dataflow struct {
 	emit      Emitter
 	feeds     []flow.Feed
 
-	timed []*timedInput
+	timed  []*timedInput
+	probed map[changelog.RelationID][]int
 	// These last for one step.
 	apart   []apartRows
 	leftOut []LeftOut
@@ -145,7 +157,7 @@ type Dataflow struct {
 // New returns the dataflow of a plan over its state, which is empty or was left
 // by the same plan, with any number of workers.
 func New(p *plan.Plan, config Config) (*Dataflow, error) {
-	d := new(Dataflow)
+	d := &Dataflow{probed: p.Probed()}
 	var err error
 	if d.frontiers, err = openFrontiers(p, config.place); err != nil {
 		return nil, err
@@ -185,9 +197,17 @@ func (d *Dataflow) Advance(ctx context.Context, step Step, emit Emitter) (Result
 	}
 	root := d.plan.Root()
 	d.behind.wanted = step.WantBehind && root.AppendOnly && len(root.Times) > 0
-	for _, l := range d.leaves {
+	joins := joinStep{ctx: ctx, step: &step, probed: d.probed, leaves: slices.Clip(d.leaves)}
+	defer joins.end(d.joins)
+	for _, l := range d.joins {
+		if err := joins.prepare(l); err != nil {
+			return Result{}, err
+		}
+	}
+	d.feeds = append(d.feeds, joins.feeds...)
+	for _, l := range joins.leaves {
 		in := step.input(l.op)
-		for _, b := range in.Batches {
+		for _, b := range in.batchesFor(l.op) {
 			d.feeds = d.route(d.feeds, l, Behind{Rows: b})
 		}
 		for _, b := range in.Behind {
@@ -195,7 +215,7 @@ func (d *Dataflow) Advance(ctx context.Context, step Step, emit Emitter) (Result
 		}
 	}
 	d.emit, d.circuit.Env.Now = emit, step.Now
-	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush, Workers: step.Workers, Yield: step.Yield}, d.feeds, d.withHistories(step, d.more(step)))
+	err := d.circuit.Advance(ctx, flow.Step{Epoch: step.Epoch, Now: step.Now, First: step.First, Flush: step.Flush, Workers: step.Workers, Yield: step.Yield}, d.feeds, d.withHistories(step, d.more(step, joins.leaves)))
 	clear(d.feeds)
 	result := Result{Frontiers: d.frontiers.output, LeftOut: d.leftOut, Behind: d.behind.Behind}
 	d.emit, d.feeds, d.apart, d.leftOut, d.behind.Behind = nil, d.feeds[:0], nil, nil, Behind{}
@@ -208,15 +228,15 @@ func (d *Dataflow) Advance(ctx context.Context, step Step, emit Emitter) (Result
 }
 
 // more returns what feeds the circuit the rows that were set apart and the inputs' further batches, or nil if there are none.
-func (d *Dataflow) more(step Step) flow.More {
-	if d.apart == nil && !slices.ContainsFunc(d.leaves, func(l leaf) bool { return step.input(l.op).More != nil }) {
+func (d *Dataflow) more(step Step, leaves []leaf) flow.More {
+	if d.apart == nil && !slices.ContainsFunc(leaves, func(l leaf) bool { return step.input(l.op).More != nil }) {
 		return nil
 	}
 	return func(feed func([]flow.Feed) error) error {
 		if err := d.pushApart(); err != nil {
 			return err
 		}
-		for _, l := range d.leaves {
+		for _, l := range leaves {
 			more := step.input(l.op).More
 			if more == nil {
 				continue

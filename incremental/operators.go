@@ -41,6 +41,7 @@ func init() {
 
 	implementInProgram((*program).argument)
 	implementInProgram((*program).changes)
+	implementInProgram((*program).deltaJoin)
 	implementInProgram((*program).kept)
 	implementInProgram((*program).recursive)
 	implementInProgram((*program).scan)

@@ -77,5 +77,9 @@ func (p Planner) explainView(query *parser.Query, names []parser.Ident, list []p
 	if err != nil {
 		return nil, err
 	}
-	return v.explain(), nil
+	if p.Remarks == nil {
+		return v.explain(nil), nil
+	}
+	remarks, err := p.Remarks(v.Plan)
+	return v.explain(remarks), err
 }

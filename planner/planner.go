@@ -39,6 +39,8 @@ type Planner struct {
 	// Params holds the types that the client declared for parameters. Those that
 	// are zero, unknown or missing are inferred.
 	Params []sql.Type
+	// Remarks, unless nil, returns a line for each node of a view's plan, which EXPLAIN puts under it. A line may be empty.
+	Remarks func(*plan.Plan) ([]string, error)
 }
 
 // A Column is a column of a statement's result.
@@ -106,7 +108,7 @@ type View struct {
 	// Notices are for the client that creates the view.
 	Notices []*sql.Error
 
-	explain func() []string
+	explain func(remarks []string) []string
 }
 
 // A PlainView is the checked query of a view that is expanded where it is used.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/bind"
+	"github.com/weirdb/weir/planner/internal/deltajoin"
 	"github.com/weirdb/weir/planner/internal/optimize"
+	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/datetime"
@@ -57,7 +59,7 @@ func (p Planner) Write(w *parser.Write) (*Write, error) {
 }
 
 // View plans the query of a materialized view or sink. names renames its first
-// columns. Of the options it reads allowed_lateness, and a sink's primary_key.
+// columns. Of the options it reads allowed_lateness, share_joins, and a sink's primary_key.
 func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]string) (*View, error) {
 	bound, columns, err := p.define(bind.Maintained, q, names)
 	if err != nil {
@@ -68,6 +70,7 @@ func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]
 		return nil, err
 	}
 	settings := optimize.Options{Maintained: true, Catalog: p.Catalog, Env: p.Env, NoLateness: noLateness, KeyNames: options[catalog.OptionSinkKey]}
+	settings.ShareJoins = options[catalog.OptionShareJoins] != "false"
 	if settings.KeyNames != "" {
 		settings.Key, err = catalog.SinkKey(settings.KeyNames, columns)
 		if err != nil {
@@ -80,8 +83,13 @@ func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]
 	}
 	return &View{
 		Plan: r.Plan, Columns: columns, Key: r.Key, Unique: r.Unique, AppendOnly: r.AppendOnly, Watermark: r.Watermark,
-		Depends: bound.Depends, Notices: r.Notices, explain: r.Explain,
+		Depends: bound.Depends, Notices: r.Notices, explain: r.ExplainWith,
 	}, nil
+}
+
+// KeepsJoinedRows reports whether a view's plan stores rows for a join that share_joins would have read from the tables.
+func KeepsJoinedRows(p *plan.Plan, get func(catalog.ID) *catalog.Object) bool {
+	return len(p.Probed()) == 0 && deltajoin.Rewrite(p, get) != p
 }
 
 func forbidsLateness(options map[string]string) (bool, error) {

@@ -45,7 +45,9 @@ func (s *Store) Cut(meta map[string][]byte) *Checkpoint {
 	}
 	w.Add([]byte(disk.MetaPrefix), blobs)
 	s.committingSpilled.Store(s.spilled.Load())
+	s.mirrors.Lock()
 	s.pool.Freeze(w)
+	s.mirrors.Unlock()
 	for _, r := range s.relations {
 		r.freeze(w)
 	}
@@ -91,7 +93,9 @@ func (s *Store) settle() {
 	s.committing.Store(0)
 	s.committingSpilled.Store(0)
 	s.Outdate()
+	s.mirrors.Lock()
 	s.pool.Settle(view)
+	s.mirrors.Unlock()
 	for _, r := range s.relations {
 		r.settle()
 	}

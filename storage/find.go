@@ -4,8 +4,6 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/storage/internal/delta"
 	"github.com/weirdb/weir/storage/internal/disk"
-	"github.com/weirdb/weir/storage/internal/keysort"
-	"github.com/weirdb/weir/storage/internal/state"
 )
 
 // Find is Get for a key that has all its columns. Where keys are unique it
@@ -21,63 +19,6 @@ func (s *Snapshot) Find(id changelog.RelationID, key []byte, into *changelog.Bat
 	reader := s.newKeyReader(v, 1)
 	defer reader.close()
 	return reader.read(key, func(row []byte) { into.AppendEncoded(row, 1) })
-}
-
-// A Finder looks up the rows of one relation by whole keys, many at a time. It is safe for concurrent use.
-type Finder struct {
-	snapshot *Snapshot
-	version  *version
-	// mirror, unless nil, has some of the rows.
-	mirror *state.Mirror
-}
-
-// Finder returns the finder of a relation that has a key. It is valid for as long as the snapshot is.
-func (s *Snapshot) Finder(id changelog.RelationID) (*Finder, error) {
-	v, err := s.version(id)
-	if err != nil {
-		return nil, err
-	}
-	return &Finder{snapshot: s, version: v}, nil
-}
-
-// Finder is that of the latest snapshot. It is valid until a relation next changes, and the store must not be used
-// while it searches. If the relation's keys are unique, the cache keeps the rows that are written from now on.
-func (s *Store) Finder(id changelog.RelationID) (*Finder, error) {
-	f, err := s.Latest().Finder(id)
-	if err == nil && f.version.layout.Unique {
-		f.mirror = s.relations[id].mirror.open(f.version.rows == 0)
-	}
-	return f, err
-}
-
-// Find gives found the row of each of n keys that has one, in no order. If a key has several, that is the first.
-// A row is as changelog.AppendRow wrote it, and valid only during the call.
-func (f *Finder) Find(n int, key func(i int) []byte, found func(i int, row []byte)) error {
-	var missing []keysort.Item
-	miss := func(i int) { missing = append(missing, keysort.Item{Ref: uint64(i)}) }
-	switch {
-	case f.version.rows == 0:
-	case f.mirror != nil:
-		f.mirror.Find(n, key, found, miss)
-	default:
-		for i := range n {
-			miss(i)
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	// In the order of their keys, neighbours share the work of finding a file and reading a block.
-	keysort.Sort(missing, func(i uint64) []byte { return key(int(i)) })
-	reader := f.snapshot.newKeyReader(f.version, len(missing))
-	defer reader.close()
-	for _, item := range missing {
-		i := int(item.Ref)
-		if err := reader.read(key(i), func(row []byte) { found(i, row) }); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // fewKeys is the number of lookups below which a cursor of their own would cost more than it saves.
@@ -141,6 +82,19 @@ func (r *keyReader) items(key []byte) []delta.Source {
 		sources = append(sources, delta.Stored(c, disk.Weighted, key, r.end))
 	}
 	return sources
+}
+
+// startingWith returns the items whose keys start with some columns. The reader must have been made for at least fewKeys, and then serves nothing else.
+func (r *keyReader) startingWith(prefix []byte) delta.Source {
+	r.end = disk.PrefixEnd(r.end, prefix)
+	sources := delta.StartingWith(r.version.runs, prefix)
+	for _, c := range r.spills {
+		sources = append(sources, delta.Stored(c, disk.Weighted, prefix, r.end))
+	}
+	if r.stored != nil {
+		sources = append(sources, delta.Stored(r.stored, r.version.layout.space(), prefix, r.end))
+	}
+	return delta.Sum(sources)
 }
 
 // readItems gives found the first row that the sum of some sources has, and reports whether that sum has any item.

@@ -2,57 +2,75 @@ package storage
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/weirdb/weir/storage/internal/delta"
 	"github.com/weirdb/weir/storage/internal/state"
 )
 
-// A mirror keeps a relation's lately written rows by their unique keys, in the cache of operator state.
-// It always agrees with the relation's published version, since publishing writes through it.
+// A mirror keeps some of a relation's rows by their unique keys, in the cache of operator state: those that were
+// lately written or looked up. It has them as of one generation of the relation, and serves only the finders of that.
 type mirror struct {
+	// mu is the store's, which it also holds while the cache evicts.
+	mu    *sync.RWMutex
 	state *state.State
 	// rows is nil until some key is looked up.
-	rows *state.Mirror
+	rows       *state.Mirror
+	generation uint64
 	// pending is a buffer.
 	pending []keyedRow
 }
 
-// open returns the rows, and begins to keep them. empty says that the relation has none.
-func (m *mirror) open(empty bool) *state.Mirror {
-	if m.rows == nil {
-		m.rows = m.state.Mirror(empty)
-	}
-	return m.rows
-}
-
-// close forgets all rows, as is needed if a change does not pass through follow.
-func (m *mirror) close() {
-	if m.rows != nil {
-		m.rows.Close()
-		m.rows = nil
-	}
-}
-
-// A keyedRow is what a key has become.
+// A keyedRow is a key and its encoded row, if it has one.
 type keyedRow struct {
 	key, row []byte
 	present  bool
 }
 
-// followedKeys is the number of keys whose memory is fetched together.
-const followedKeys = 256
+// mirroredKeys is the number of keys that are read or written together.
+const mirroredKeys = 256
 
-// follow takes in all changes since the last published version.
-func (m *mirror) follow(runs []*delta.Run) {
-	if m.rows == nil {
+// open begins to keep rows.
+func (m *mirror) open(generation uint64) {
+	m.mu.RLock()
+	needless := m.rows != nil || m.generation != generation
+	m.mu.RUnlock()
+	if needless {
 		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.generation == generation {
+		m.rows = m.state.Mirror()
+	}
+}
+
+// close forgets all rows, and returns the next generation.
+func (m *mirror) close() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rows != nil {
+		m.rows.Close()
+	}
+	m.rows = nil
+	m.generation++
+	return m.generation
+}
+
+// follow takes in all changes since the present generation, and returns the next.
+func (m *mirror) follow(runs []*delta.Run) uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.generation++
+	if m.rows == nil {
+		return m.generation
 	}
 	changes := delta.Sum(delta.Ranges(runs, nil, nil))
 	pending := m.pending[:0]
 	// Runs in memory need no buffer, and cannot fail.
 	for item, _ := changes.Next(); item != nil; item, _ = changes.Next() {
 		if len(pending) == 0 || !bytes.Equal(pending[len(pending)-1].key, item.Key) {
-			if len(pending) == followedKeys {
+			if len(pending) == mirroredKeys {
 				m.write(pending)
 				pending = pending[:0]
 			}
@@ -65,22 +83,54 @@ func (m *mirror) follow(runs []*delta.Run) {
 	}
 	m.write(pending)
 	m.pending = pending
+	return m.generation
+}
+
+// fill keeps rows that have been read from a version.
+func (m *mirror) fill(v *version, rows []keyedRow) {
+	if len(rows) == 0 {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rows != nil && m.generation == v.generation {
+		m.write(rows)
+	}
 }
 
 // write sets some keys' rows, and then clears the list so that it keeps no run alive.
-func (m *mirror) write(changed []keyedRow) {
-	if len(changed) > 1 {
-		m.rows.Warm(len(changed), func(i int) []byte { return changed[i].key })
+func (m *mirror) write(rows []keyedRow) {
+	if len(rows) > 1 {
+		m.rows.Warm(len(rows), func(i int) []byte { return rows[i].key })
 	}
-	for _, c := range changed {
-		switch {
-		case !c.present:
-			m.rows.Delete(c.key)
-		case delta.IsLong(c.row):
-			m.rows.Forget(c.key)
-		default:
-			m.rows.Set(c.key, c.row)
+	for _, r := range rows {
+		if r.present && !delta.IsLong(r.row) {
+			m.rows.Set(r.key, r.row)
+		} else {
+			m.rows.Delete(r.key)
 		}
 	}
-	clear(changed)
+	clear(rows)
+}
+
+// read copies the rows of some keys in a version to the end of data, and sets ends to where each ends there, or to -1
+// if the mirror lacks it. It reports whether the mirror has every row, so that such a key has none.
+func (m *mirror) read(v *version, key func(i int) []byte, ends []int32, data []byte) (_ []byte, whole bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	usable := m.rows != nil && m.generation == v.generation
+	if usable && len(ends) > 1 {
+		m.rows.Warm(len(ends), key)
+	}
+	for i := range ends {
+		ends[i] = -1
+		if !usable {
+			continue
+		}
+		if row, ok := m.rows.Get(key(i)); ok {
+			data = append(data, row...)
+			ends[i] = int32(len(data))
+		}
+	}
+	return data, usable && int64(m.rows.Len()) == v.rows
 }

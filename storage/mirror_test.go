@@ -14,7 +14,7 @@ func keyedRelation(t *testing.T, cacheBytes int64) (*storage.Store, *storage.Rel
 	store := must(storage.Open(storage.Options{Dir: "/data", FS: simdisk.New(1), Logger: quiet(), CacheBytes: cacheBytes}))
 	t.Cleanup(func() { check(store.Close()) })
 	relation := must(store.Relation(1, layouts[0]))
-	must(store.Finder(1))
+	check(must(store.Latest().Finder(1)).Find(0, nil, nil))
 	return store, relation
 }
 
@@ -31,7 +31,11 @@ func TestCachedRowsStayWithinTheCache(t *testing.T) {
 	store, relation := keyedRelation(t, limit)
 	check(relation.Apply(rowsOf(0, rows, 1, strings.Repeat("x", 100))))
 	found := 0
-	check(must(store.Finder(1)).Find(rows, func(i int) []byte { return idKey(int64(i)) }, func(int, []byte) { found++ }))
+	check(must(store.Latest().Finder(1)).Find(rows, func(i int) []byte { return idKey(int64(i)) }, func(int, []byte) error {
+		found++
+		return nil
+	}))
+	store.Snapshot().Release()
 	if held := store.StateBytes(); found != rows || held > limit || held < limit/2 {
 		t.Errorf("found %d of %d rows, with %d bytes in a cache of %d", found, rows, held, limit)
 	}

@@ -61,6 +61,9 @@ type version struct {
 	cached columns.Generation
 	// serial is the next segment's.
 	serial uint64
+	// relation is nil for a spool's. generation grows whenever that publishes other rows.
+	relation   *Relation
+	generation uint64
 }
 
 func (v *version) prefix() []byte { return v.layout.space().Prefix(uint32(v.id)) }
@@ -83,7 +86,9 @@ type Relation struct {
 	adopted, frozenAdopted []*Spool
 	tab                    tab
 	changed                bool
-	mirror                 mirror
+	// bypassed says that some change since the last published version is not among the fresh runs.
+	bypassed bool
+	mirror   mirror
 }
 
 // Relation returns the relation of the given id, which starts empty. A
@@ -92,7 +97,8 @@ type Relation struct {
 func (s *Store) Relation(id changelog.RelationID, layout Layout) (*Relation, error) {
 	r := s.relations[id]
 	if r == nil {
-		r = &Relation{store: s, current: version{id: id, cached: s.columns.Open()}, tab: tab{store: s}, mirror: mirror{state: s.State(id)}}
+		r = &Relation{store: s, tab: tab{store: s}, mirror: mirror{mu: &s.mirrors, state: s.State(id)}}
+		r.current = version{id: id, cached: s.columns.Open(), relation: r}
 		if err := r.load(); err != nil {
 			return nil, fmt.Errorf("open relation %d: %w", id, err)
 		}
@@ -223,11 +229,16 @@ func (r *Relation) grow(rows, bytes int64) {
 
 // publish makes what was applied part of the next snapshot.
 func (r *Relation) publish() {
+	switch {
+	case r.bypassed:
+		r.current.generation = r.mirror.close()
+	case len(r.fresh) > 0 && r.current.layout.Unique:
+		r.current.generation = r.mirror.follow(r.fresh)
+	}
 	if len(r.fresh) > 0 {
-		r.mirror.follow(r.fresh)
 		r.absorb()
 	}
-	r.changed = false
+	r.changed, r.bypassed = false, false
 	v := r.current
 	r.store.versions.ReplaceOrInsert(v.id, &v)
 }
@@ -237,17 +248,24 @@ func (r *Relation) absorb() {
 	frozen := len(r.frozen.runs)
 	runs := append(make([]*delta.Run, 0, len(r.current.runs)+len(r.fresh)), r.current.runs...)
 	for _, run := range r.fresh {
-		runs = append(runs, run)
-		for n := delta.Crowded(runs[frozen:]); n > 0; n = delta.Crowded(runs[frozen:]) {
-			keep := len(runs) - n
-			merged := delta.Compact(runs[keep:])
-			r.tab.add(merged.Size()-sizeOf(runs[keep:]), 0)
-			runs = slices.Replace(runs, keep, len(runs), merged)
-		}
+		var saved int64
+		runs, saved = compactCrowd(append(runs, run), frozen)
+		r.tab.add(-saved, 0)
 	}
 	r.current.runs = runs
 	clear(r.fresh)
 	r.fresh = r.fresh[:0]
+}
+
+// compactCrowd merges the runs at the end of a list, after the first few, until they are not crowded. It returns the memory saved.
+func compactCrowd(runs []*delta.Run, first int) (_ []*delta.Run, saved int64) {
+	for n := delta.Crowded(runs[first:]); n > 0; n = delta.Crowded(runs[first:]) {
+		keep := len(runs) - n
+		merged := delta.Compact(runs[keep:])
+		saved += sizeOf(runs[keep:]) - merged.Size()
+		runs = slices.Replace(runs, keep, len(runs), merged)
+	}
+	return runs, saved
 }
 
 // Passed returns the rows of b that lie behind a scan's resume point. b holds

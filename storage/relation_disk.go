@@ -59,9 +59,7 @@ func (r *Relation) spillRuns() error {
 		r.discard(spill)
 		return fmt.Errorf("spill rows: %w", err)
 	}
-	if len(r.fresh) > 0 {
-		r.mirror.close()
-	}
+	r.bypassed = r.bypassed || len(r.fresh) > 0
 	v.runs, v.spills, r.fresh = r.frozen.runs, append(slices.Clip(v.spills), spill), nil
 	r.tab.add(-size, size)
 	return nil
@@ -120,6 +118,7 @@ func (r *Relation) settle() {
 
 // release frees a relation that has been dropped.
 func (r *Relation) release() {
+	r.mirror.close()
 	r.tab.clear()
 	r.current.cached.Forget()
 	r.discard(r.current.spills...)
@@ -142,7 +141,7 @@ func (r *Relation) Adopt(s *Spool) error {
 		v.segments, v.serial = append(v.segments, c), v.serial+1
 	}
 	if len(s.parts) > 0 {
-		r.mirror.close()
+		r.bypassed = true
 		s.Retain()
 		r.adopted = append(r.adopted, s)
 		r.store.relationSpills.Add(1)

@@ -133,7 +133,10 @@ func (s *relationSubject) step(h *harness) {
 	s.read(h, after, s.model)
 	if len(s.layout.Key) > 0 {
 		s.find(h, must(before.Finder(2)), old)
-		s.find(h, must(h.store.Finder(2)), s.model)
+		s.find(h, must(after.Finder(2)), s.model)
+	}
+	if s.layout.Unique {
+		s.rewind(h, must(after.Finder(2)), changes, old)
 	}
 
 	s.resume = must(after.Scan(2, storage.Scan{Resume: s.resume, Limit: 1 + h.IntN(200)}, s.copied.addBatch))
@@ -154,6 +157,27 @@ func (s *relationSubject) adopt(h *harness, changes []*changelog.Batch) {
 	check(s.relation.Adopt(spool))
 }
 
+// rewind takes a step's changes back, and hides some keys.
+func (s *relationSubject) rewind(h *harness, after *storage.Finder, changes []*changelog.Batch, old multiset) {
+	rewind := after.NewRewind()
+	defer rewind.Close()
+	for _, b := range changes {
+		check(rewind.Add([]*changelog.Batch{b}))
+	}
+	resume := h.Int64N(2 * s.span)
+	finder, want := after.Before(rewind).Below(idKey(resume)), old.between(0, resume)
+	s.find(h, finder, want)
+	// All keys start with the marker of a value.
+	found := changelog.NewBatch(rowTypes, 0)
+	check(finder.FindStarting(1, func(int) []byte { return idKey(0)[:1] }, func(_ int, _, encoded []byte) error {
+		found.AppendEncoded(encoded, 1)
+		return nil
+	}))
+	got := multiset{}
+	check(got.addBatch(found))
+	h.equal("FindStarting", got, want)
+}
+
 // find looks up a few keys or many, some of them twice.
 func (s *relationSubject) find(h *harness, finder *storage.Finder, model multiset) {
 	ids := make([]int64, pick(h.Rand, 1, 5, 600))
@@ -161,14 +185,14 @@ func (s *relationSubject) find(h *harness, finder *storage.Finder, model multise
 		ids[i] = h.Int64N(s.span + 1)
 	}
 	found := make([]multiset, len(ids))
-	check(finder.Find(len(ids), func(i int) []byte { return idKey(ids[i]) }, func(i int, encoded []byte) {
+	check(finder.Find(len(ids), func(i int) []byte { return idKey(ids[i]) }, func(i int, encoded []byte) error {
 		b := changelog.NewBatch(rowTypes, 1)
 		b.AppendEncoded(encoded, 1)
 		if found[i] != nil {
 			h.Fatalf("key %d is found twice", ids[i])
 		}
 		found[i] = multiset{}
-		check(found[i].addBatch(b))
+		return found[i].addBatch(b)
 	}))
 	present := map[int64]bool{}
 	for r := range model {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/RaduBerinde/btreemap"
@@ -27,7 +28,9 @@ type Snapshot struct {
 func (s *Store) Snapshot() *Snapshot {
 	s.settle()
 	s.publish()
+	s.mirrors.Lock()
 	s.pool.Trim()
+	s.mirrors.Unlock()
 	snapshot := &Snapshot{view: s.view.Retain(), versions: s.versions.Clone()}
 	if s.relationSpills.Load() > 0 {
 		snapshot.spills = s.db.View()
@@ -142,7 +145,7 @@ func (s *Snapshot) Get(id changelog.RelationID, key []byte, into *changelog.Batc
 // getChanged answers from memory for a whole unique key that has changed since the checkpoint.
 func getChanged(v *version, key []byte, into *changelog.Batch) (answered bool) {
 	changes := delta.Sum(delta.Under(v.runs, key))
-	for item, _ := changes.Next(); item != nil; item, _ = changes.Next() {
+	for item, _ := changes.Next(); item != nil && bytes.Equal(item.Key, key); item, _ = changes.Next() {
 		answered = true
 		if item.Weight > 0 {
 			row, _ := item.Row(nil) // Runs in memory need no buffer, and cannot fail.

@@ -150,6 +150,16 @@ var errAppendOnly = errors.New("a row is retracted from an append-only relation"
 // minSpoolBytes is the memory that spools always have.
 const minSpoolBytes = 64 << 10
 
+// compact merges the short runs at the end of the list, for a spool that is read between additions.
+func (s *Spool) compact() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var saved int64
+	s.runs, saved = compactCrowd(s.runs, 0)
+	s.memory -= saved
+	s.store.spools.memory.Add(-saved)
+}
+
 // Flush moves all that has been added to the disk, so that sealing the spool is quick.
 func (s *Spool) Flush() error {
 	s.mu.Lock()

@@ -10,7 +10,7 @@
 //	relation.go    the rows of tables, views and indexes (see internal/delta)
 //	relation_disk.go  their way to a spill and a checkpoint
 //	snapshot.go    consistent reads of those; scan*.go have the scans, and find.go the lookups
-//	mirror.go      the rows that the cache keeps for those lookups
+//	finder.go      many lookups at once; mirror.go caches rows for them, and rewind.go takes them back in time
 //	log.go         deltas kept for sinks and subscriptions
 //	spool.go       a change that is too large for memory; spools.go keeps those across a restart
 //	log_spools.go  a log's entries for such changes
@@ -129,6 +129,9 @@ type Store struct {
 	// committing is the size of last, and committingSpilled that of its rows which are not in memory.
 	committing, committingSpilled atomic.Int64
 
+	// mirrors guards the relations' mirrors, which any goroutine may use, and so all that the pool does to every table.
+	mirrors sync.RWMutex
+
 	mu sync.Mutex
 	// view shows the last settled checkpoint.
 	view    *disk.View
@@ -243,13 +246,13 @@ func (s *Store) StateBytes() int64 { return s.pool.Bytes() }
 // snapshots, and from the disk with the next checkpoint. The id may be used again.
 func (s *Store) Drop(id changelog.RelationID) {
 	s.Outdate()
-	s.pool.Drop(uint32(id))
 	s.dropped = append(s.dropped, id)
 	s.versions.Delete(id)
 	if r := s.relations[id]; r != nil {
 		delete(s.relations, id)
 		r.release()
 	}
+	s.pool.Drop(uint32(id))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l := s.logs[id]; l != nil {

@@ -36,6 +36,8 @@ type NodeText struct {
 	Title string
 	// Columns has the name of each output column.
 	Columns []string
+	// Notes are lines that go under the title.
+	Notes []string
 	// Step, unless nil, describes a plan that runs inside the node.
 	Step *Description
 }

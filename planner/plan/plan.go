@@ -19,6 +19,7 @@
 //	calendar.go   windows of whole days in a time zone
 //	interval.go   what a join's condition says about time
 //	fuse.go       aggregates that cut their own windows
+//	arrangement.go what delta joins read; sharing.go makes one join of several
 //	threshold.go  joins that only compare with a changing value
 //	search.go     joins that search the rows of a key; comparison.go finds what by
 //
@@ -28,7 +29,6 @@ package plan
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
@@ -114,10 +114,11 @@ func (p *Plan) InputsOf(n *Node) []*Node { return Pick(p.Nodes, n.Inputs) }
 func (p *Plan) Reads() map[changelog.RelationID][]int {
 	reads := map[changelog.RelationID][]int{}
 	for _, n := range p.Nodes {
-		if scan, ok := n.Op.(*Scan); ok {
-			columns := slices.Concat(reads[scan.Relation], scan.Columns)
-			slices.Sort(columns)
-			reads[scan.Relation] = slices.Compact(columns)
+		switch op := n.Op.(type) {
+		case *Scan:
+			addColumns(reads, op.Relation, op.Columns...)
+		case *DeltaJoin:
+			op.addReads(reads)
 		}
 	}
 	return reads

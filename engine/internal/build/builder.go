@@ -6,6 +6,7 @@
 //
 //	builder.go     the kinds of job; replace.go has the replacement of a view
 //	job.go         the phases that all share
+//	arrangements.go  those that a new node reads
 //	feed.go        the earlier rows of a new node: scan.go, replay.go and transfer.go each supply one kind
 //	parts.go       reading a slice of stored rows on all workers
 //	tail.go        following a node's changes while its rows are read
@@ -33,11 +34,13 @@ type Builder struct {
 	loop    *loop.Loop
 	sources *ingest.Sources
 	lanes   *lanes.Scheduler
+
+	arrangements arrangements
 }
 
 // New returns the builder of a loop.
 func New(l *loop.Loop, sources *ingest.Sources, scheduler *lanes.Scheduler) *Builder {
-	return &Builder{loop: l, sources: sources, lanes: scheduler}
+	return &Builder{loop: l, sources: sources, lanes: scheduler, arrangements: arrangements{wanted: map[string]int{}, making: map[string]bool{}}}
 }
 
 // Build gives a new view, sink or index an id, fills it from the existing rows

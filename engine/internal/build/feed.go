@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/incremental"
+	"github.com/weirdb/weir/storage"
 )
 
 // A feed is the graph.Feed of a job's node. It brings the node up to date, a slice in each step.
@@ -42,7 +43,7 @@ type feed struct {
 // start follows the entry that has added the node.
 func (f *feed) start() error {
 	j, n := f.job, f.job.Node
-	for _, input := range scanOrder(n) {
+	for _, input := range scanOrder(n, j.loop.Store.Latest()) {
 		// The plan relies on what its inputs promised when it was made.
 		was, is := j.spec.Planned.Get(input.ID()), input.Object
 		if was != nil && n.Unit.Plan != nil && (was.Home != is.Home || was.RetractsExpired() != is.RetractsExpired()) {
@@ -73,16 +74,22 @@ func (f *feed) start() error {
 }
 
 // scanOrder lists a node's inputs with those that lookups read first, so that
-// existing rows find the existing answers.
-func scanOrder(n *graph.Node) []*graph.Node {
-	looked := map[catalog.ID]int{}
+// existing rows find the existing answers. The tables of delta joins come last, by size: all of
+// such a join's work is done by the one that is read last, and the largest finds its partners by their keys.
+// An arrangement is not read at all, since it only leads to its table's rows.
+func scanOrder(n *graph.Node, rows *storage.Snapshot) []*graph.Node {
+	rank := map[catalog.ID]int64{}
 	if n.Unit.Plan != nil {
 		for _, id := range n.Unit.Plan.LookupRelations() {
-			looked[id] = -1
+			rank[id] = -1
 		}
 	}
-	return slices.SortedFunc(slices.Values(n.Inputs), func(a, b *graph.Node) int {
-		return cmp.Or(cmp.Compare(looked[a.ID()], looked[b.ID()]), cmp.Compare(a.ID(), b.ID()))
+	for id := range n.Unit.Probed {
+		rank[id] = 1 + rows.Count(id)
+	}
+	inputs := slices.DeleteFunc(slices.Clone(n.Inputs), func(input *graph.Node) bool { return input.Object.Kind == catalog.Arrangement })
+	return slices.SortedFunc(slices.Values(inputs), func(a, b *graph.Node) int {
+		return cmp.Or(cmp.Compare(rank[a.ID()], rank[b.ID()]), cmp.Compare(a.ID(), b.ID()))
 	})
 }
 

@@ -34,9 +34,11 @@ type Job struct {
 	Warnings []*sql.Error
 
 	object *catalog.Object
-	spec   Spec
-	build  *graph.Build
-	feed   *feed
+	// name is what messages call the object.
+	name  string
+	spec  Spec
+	build *graph.Build
+	feed  *feed
 	// logs lists those that the job has taken from the machine, and cleanups undo on the loop what else it has set up.
 	logs     []catalog.ID
 	cleanups []func() error
@@ -44,7 +46,7 @@ type Job struct {
 
 // NewJob returns a job that builds an object, and gives it its id.
 func (b *Builder) NewJob(obj *catalog.Object, spec Spec) *Job {
-	j := &Job{Builder: b, object: obj, spec: spec}
+	j := &Job{Builder: b, object: obj, name: obj.Name, spec: spec}
 	j.feed = &feed{job: j}
 	j.build = &graph.Build{Feed: j.feed, Eager: spec.Eager, Replaces: spec.Replaces, Discard: spec.Discard, Possible: j.possible}
 	return j
@@ -53,6 +55,9 @@ func (b *Builder) NewJob(obj *catalog.Object, spec Spec) *Job {
 // Fill starts the node, and returns when it has all that came before it. An eager one then also has all that its sources hold.
 func (j *Job) Fill(ctx context.Context) error {
 	if err := j.loop.Store.Room(); err != nil {
+		return err
+	}
+	if err := j.arrangements.provide(ctx, j); err != nil {
 		return err
 	}
 	if err := j.loop.Do(ctx, j.start); err != nil {
@@ -132,7 +137,7 @@ func (j *Job) Close() {
 		for _, id := range j.logs {
 			j.loop.Machine.DropLog(id)
 		}
-		return err
+		return errors.Join(err, j.DropUnusedArrangements())
 	})
 	j.feed.close()
 }
@@ -158,9 +163,9 @@ func (j *Job) possible(current *catalog.Catalog) error {
 		switch {
 		case before == nil:
 		case now == nil:
-			return sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", before.Kind, before.Name, obj.Name)
+			return sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", before.Kind, before.Name, j.name)
 		case !graph.SameColumns(before.Columns, now.Columns):
-			return sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, obj.Name)
+			return sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, j.name)
 		case before.Home != now.Home && j.feed.scans.awaits(id):
 			return commit.ErrConflict.WithDetail("The view %q was replaced meanwhile.", now.Name)
 		}

@@ -66,8 +66,10 @@ type scanSlice struct {
 
 func (s *scanSlice) add(_ context.Context, step *compute.Step) (err error) {
 	id := s.input.ID
+	step.Scanned = map[catalog.ID][]byte{}
 	for _, later := range s.waiting {
 		ignore(step, later)
+		step.Scanned[later] = []byte{}
 	}
 	step.Inputs[id] = s.passed(step.Inputs[id])
 	marked := false
@@ -97,6 +99,7 @@ func (s *scanSlice) add(_ context.Context, step *compute.Step) (err error) {
 	s.scan.Resume, s.ended = resume, resume == nil
 	if !s.ended {
 		holdBack(step, id, nil)
+		step.Scanned[id] = s.scan.Resume
 	}
 	return nil
 }

@@ -2,6 +2,7 @@
 //
 //	change.go     the description, and its way into a dataflow
 //	collector.go  gathering one from the workers
+//	updates.go    which columns its updates change
 //	batches.go    small operations on batches
 package change
 
@@ -25,6 +26,8 @@ type Change struct {
 	// Rows came in time, and Behind came behind the watermark.
 	Rows   []*changelog.Batch
 	Behind []incremental.Behind
+	// Differences, unless nil, tells what the updates among Rows change. A backlog does not keep it.
+	Differences [][]uint64
 	// Tardy is where a journal of format 1 has the rows that came behind the watermark.
 	Tardy []*changelog.Batch
 	// Spool, unless nil, holds further rows.
@@ -98,6 +101,9 @@ func (c Change) WithBehind(b incremental.Behind) Change {
 
 // AddTo makes the change a part of a dataflow's input.
 func (c Change) AddTo(in *incremental.Input) {
+	if len(in.Batches) == 0 {
+		in.Differences = c.Differences
+	}
 	in.Batches = append(append(in.Batches, c.Rows...), c.Tardy...)
 	in.Behind = append(in.Behind, c.Behind...)
 	if c.Spool != nil {

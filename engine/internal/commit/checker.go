@@ -170,7 +170,7 @@ func (c *checker) editsOf(obj *catalog.Object) *keyed.Edits {
 	var stored *storage.Finder
 	if c.loop.Machine.Graph.Node(obj.ID) != nil { // Otherwise the step makes the relation.
 		var err error
-		stored, err = c.loop.Store.Finder(obj.ID)
+		stored, err = c.loop.Store.Latest().Finder(obj.ID)
 		c.fault = errors.Join(c.fault, err)
 	}
 	c.edits[obj.ID] = keyed.New(stored, c.loop.Options.Workers)

@@ -74,7 +74,10 @@ func (k *keyCheck) checkClaims() error {
 	}
 	k.claims = claims[:0]
 	first := len(claims)
-	err := k.stored.Find(len(claims), func(i int) []byte { return claims[i].key }, func(i int, _ []byte) { first = min(first, i) })
+	err := k.stored.Find(len(claims), func(i int) []byte { return claims[i].key }, func(i int, _ []byte) error {
+		first = min(first, i)
+		return nil
+	})
 	if err == nil && first < len(claims) {
 		return DuplicateKey(k.key, claims[first].batch, claims[first].row)
 	}

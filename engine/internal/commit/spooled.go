@@ -126,11 +126,12 @@ func (s *spooled) checkReads(ctx context.Context, rows *storage.Snapshot) error 
 			return err
 		}
 		intact := 0
-		err = stored.Find(len(read), func(i int) []byte { return keys.At(read[i]) }, func(i int, holder []byte) {
+		err = stored.Find(len(read), func(i int) []byte { return keys.At(read[i]) }, func(i int, holder []byte) error {
 			encoded = changelog.AppendRow(encoded[:0], b.Columns, read[i])
 			if bytes.Equal(holder, encoded) && !s.rewrites.after(slot{s.Table.ID, string(keys.At(read[i]))}, s.Read) {
 				intact++
 			}
+			return nil
 		})
 		if err == nil && intact < len(read) {
 			return ErrConflict

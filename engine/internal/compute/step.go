@@ -36,8 +36,11 @@ type Step struct {
 	// Origins says where the time of each of a view's inputs comes from.
 	Origins map[catalog.ID]Origin
 	Catalog *catalog.Catalog
-	// Rows holds the stored rows before the step, if NeedsRows asks for them.
+	// Rows holds the stored rows before the step, if NeedsRows or Probes asks for them. Those of the inputs are from after it.
 	Rows *storage.Snapshot
+	Probing
+	// Shares has the delta joins whose change is the same for other views in this step.
+	Shares map[plan.NodeID]Share
 
 	// Building says that the object is in no catalog yet, and Discard that its rows are not stored.
 	Building, Discard bool
@@ -129,6 +132,9 @@ func (u *Unit) compute(ctx context.Context, s *Step, out *Output) error {
 		if err := u.markRows(ctx, s, produced, out); err != nil {
 			return err
 		}
+	}
+	if !s.Unread && u.Object.ID >= catalog.FirstID {
+		out.Passed.Differences = change.Differences(out.Passed.Rows)
 	}
 	if out.marks != nil {
 		out.Marks = out.marks.Sum()

@@ -7,6 +7,7 @@
 //	step.go      a step's input and output
 //	relation.go  a table or source, and an index
 //	view.go      a view or sink
+//	probed.go    the rows that its delta joins read; shared.go computes one of those for many views
 //	expiry.go    the ttl of any of them; deadline.go says when a row expires
 //	fault.go     whose fault a failed step is
 package compute
@@ -55,6 +56,8 @@ type Unit struct {
 	// Plan and Flow are those of a view or sink.
 	Plan *plan.Plan
 	Flow *incremental.Dataflow
+	// Probed is the plan's.
+	Probed map[catalog.ID][]int
 	// Expiry is nil without a ttl.
 	Expiry *Expiry
 	// States lists all state that a step may change.
@@ -94,7 +97,7 @@ func Open(env *Env, obj *catalog.Object, options Options) (*Unit, error) {
 
 // Redefined returns the unit for another definition of the same plan. It takes the place of u.
 func (u *Unit) Redefined(obj *catalog.Object, options Options) (*Unit, error) {
-	next := &Unit{Object: obj, Policy: policy.Of(obj), Layout: LayoutOf(obj), Plan: u.Plan, Flow: u.Flow, env: u.env, producer: u.producer}
+	next := &Unit{Object: obj, Policy: policy.Of(obj), Layout: LayoutOf(obj), Plan: u.Plan, Flow: u.Flow, Probed: u.Probed, env: u.env, producer: u.producer}
 	if next.Policy.TTL > 0 {
 		var err error
 		if next.Expiry, err = newExpiry(next, options.FixedTTL); err != nil {

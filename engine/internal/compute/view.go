@@ -37,7 +37,7 @@ func (u *Unit) openDataflow(obj *catalog.Object, tapped []plan.NodeID) (err erro
 		v.taps[id] = nil
 		config.Taps[id] = func(worker int, b *changelog.Batch) error { return v.taps[id].Take(worker, b) }
 	}
-	u.producer = v
+	u.producer, u.Probed = v, u.Plan.Probed()
 	u.Flow, err = incremental.New(u.Plan, config)
 	return err
 }
@@ -52,8 +52,12 @@ func (v *view) produce(ctx context.Context, u *Unit, s *Step, out *Output) (chan
 	for id := range v.taps {
 		v.taps[id] = out.collector(storage.Layout{Types: u.Plan.Nodes[id].Types})
 	}
-	result := newResult(u, s, out)
-	advanced, err := u.Flow.Advance(ctx, flowStep(u, s), result.take)
+	if err := addFinders(u, s); err != nil {
+		return change.Change{}, err
+	}
+	step, result := flowStep(u, s), newResult(u, s, out)
+	addJoined(ctx, u, s, &step)
+	advanced, err := u.Flow.Advance(ctx, step, result.take)
 	if err != nil {
 		return change.Change{}, err
 	}
@@ -99,7 +103,8 @@ func flowStep(u *Unit, s *Step) incremental.Step {
 	systable.PresentLogs(s.Catalog, u.Object.Owner, s.Inputs)
 	return incremental.Step{
 		Epoch: s.Epoch, Now: s.Now, First: s.First, Flush: s.Flush, Inputs: s.Inputs, Kept: s.Kept, Workers: s.Workers, Yield: s.Yield,
-		WantBehind: u.Object.Kind == catalog.MaterializedView && !u.Object.RetractsExpired(),
+		Arrangements: s.Arrangements,
+		WantBehind:   u.Object.Kind == catalog.MaterializedView && !u.Object.RetractsExpired(),
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/graph"
@@ -68,7 +69,10 @@ func Open(o Options) (*Core, error) {
 	c.Sinks = outflow.NewSinks(l, c.Builds, c.Sources)
 	c.Subscriptions = outflow.NewSubscriptions(l, c.Builds, c.Sinks)
 	c.Status = status.New(l, c.Sources, c.Sinks)
-	l.BeforeCatalog = c.Sinks.StopChanged
+	l.BeforeCatalog = func(next *catalog.Catalog) {
+		c.Builds.PruneArrangements(next)
+		c.Sinks.StopChanged(next)
+	}
 	l.AfterRelink = func() error { return errors.Join(c.Sources.Tune(), c.Sinks.Tune()) }
 	if err := c.start(); err != nil {
 		l.Stop(err)
@@ -90,7 +94,10 @@ func (c *Core) start() error {
 	case hasSinks:
 		first = machine.SaveDeliveries{}
 	}
-	return c.loop.Start(first)
+	if err := c.loop.Start(first); err != nil {
+		return err
+	}
+	return c.Builds.DropUnusedArrangements()
 }
 
 // Close takes a last checkpoint and closes the database. It waits for no view. Every snapshot

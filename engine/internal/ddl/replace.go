@@ -9,6 +9,8 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -21,13 +23,9 @@ func planReplacement(r *Runner, s *parser.CreateView) (_ build.Replacement, obst
 		return build.Replacement{}, "", err
 	}
 	v := &catalog.Object{Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Definition: s.Text()}
-	if err = option.Set(v, s.Options); err == nil {
-		if v.Options[option.KeepState] != "false" {
-			// Other sizes might give the joins another order, and then none could be kept.
-			v.PlannedRows = map[catalog.ID]int64{}
-			maps.Copy(v.PlannedRows, old.PlannedRows)
-		}
-		err = planFlowWithNotices(r, v, s.Query, s.Columns)
+	err = option.Set(v, s.Options)
+	if err == nil {
+		err = planAfter(r, old, v, s)
 	}
 	if err == nil {
 		err = checkColumnsKept(old, v)
@@ -41,6 +39,28 @@ func planReplacement(r *Runner, s *parser.CreateView) (_ build.Replacement, obst
 		replacement.Graft, obstacle, err = build.Graft(r.Snapshot, old, v)
 	}
 	return replacement, obstacle, err
+}
+
+// planAfter plans a view's next definition with its joins as they are in the old one, so that the operators above can be kept.
+func planAfter(r *Runner, old, next *catalog.Object, s *parser.CreateView) error {
+	options := next.Options
+	if old.Plan == nil || options[option.KeepState] == "false" {
+		return planFlowWithNotices(r, next, s.Query, s.Columns)
+	}
+	// Other sizes might give the joins another order.
+	next.PlannedRows = map[catalog.ID]int64{}
+	maps.Copy(next.PlannedRows, old.PlannedRows)
+	p, err := plan.Decode(old.Plan)
+	if err != nil {
+		return err
+	}
+	// A view from before joins were shared goes on without, unless it is asked to share them.
+	if old.Options[catalog.OptionShareJoins] == "" && planner.KeepsJoinedRows(p, r.Snapshot.Catalog.Get) {
+		next.Options = map[string]string{catalog.OptionShareJoins: "false"}
+		maps.Copy(next.Options, options)
+		defer func() { next.Options = options }()
+	}
+	return planFlowWithNotices(r, next, s.Query, s.Columns)
 }
 
 func newReplacement(planned *catalog.Catalog, old, next *catalog.Object) build.Replacement {

@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/systable"
+	"github.com/weirdb/weir/planner/plan"
 )
 
 // A Graph holds the nodes. Its lists are worked out by Link.
@@ -18,6 +19,9 @@ type Graph struct {
 	All, Sources, Clocked, Meeting, Sinks []*Node
 	// Lagging lists the nodes that have a lane, each after those that it reads.
 	Lagging []*Node
+	// Arrangements has those that can be read, by name, and Joins has the delta joins of each kind.
+	Arrangements map[string]*Node
+	Joins        map[JoinKind][]JoinUse
 	// Timers holds the nodes that have set a timer and do not lag.
 	Timers Timers
 }
@@ -28,6 +32,10 @@ type Edges struct {
 	Reads            map[catalog.ID][]int
 	Inputs           []*Node
 	Readers, Indexes []*Node
+	// Arrangements gives the id of each that the node's plan names. They are among its Inputs too.
+	Arrangements map[string]catalog.ID
+	// Shares has those of its delta joins that other nodes have too.
+	Shares map[plan.NodeID]compute.Share
 	// Peers gives, for each input whose frontier meets others', those others.
 	Peers map[catalog.ID][]catalog.ID
 	// Clocks lists the sources and tables whose watermarks the node's frontiers follow from.
@@ -38,6 +46,9 @@ type Edges struct {
 
 	// timed lists the inputs whose time columns the node reads.
 	timed []catalog.ID
+	// arranged and shapes describe its delta joins.
+	arranged map[string]*plan.Arrangement
+	shapes   map[plan.NodeID]string
 }
 
 // New returns a graph with no nodes.
@@ -52,6 +63,7 @@ func (g *Graph) Put(n *Node) {
 	switch p := n.Unit.Plan; {
 	case p != nil:
 		n.Reads, n.Peers, n.timed = systable.ReadLogs(p.Reads()), p.Peers(), p.TimedRelations()
+		n.arranged, n.shapes = p.Arrangements(), shapesOf(p)
 	case n.Object.Kind == catalog.Index:
 		n.Reads = map[catalog.ID][]int{n.Object.On: nil}
 	}
@@ -78,8 +90,10 @@ func (g *Graph) Link() {
 	g.All = slices.SortedFunc(maps.Values(g.nodes), func(a, b *Node) int { return cmp.Compare(a.ID(), b.ID()) })
 	g.Sources, g.Clocked, g.Meeting, g.Sinks = nil, nil, nil, nil
 	for _, n := range g.All {
-		n.Edges = Edges{Reads: n.Reads, Peers: n.Peers, timed: n.timed}
+		n.Edges = Edges{Reads: n.Reads, Peers: n.Peers, timed: n.timed, arranged: n.arranged, shapes: n.shapes}
 	}
+	g.listArrangements()
+	g.shareJoins()
 	g.nodes[systable.LateRows.ID].Rank = len(g.All) // Any view may write to it.
 	for _, n := range g.All {
 		g.place(n)
@@ -105,6 +119,7 @@ func (g *Graph) place(n *Node) {
 		g.place(input)
 		n.Inputs, n.Rank = append(n.Inputs, input), max(n.Rank, input.Rank+1)
 	}
+	g.placeArrangements(n)
 	if n.Clock != nil {
 		n.Clocks = []*Node{n}
 	}

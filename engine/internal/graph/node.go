@@ -5,6 +5,7 @@
 //	node.go    what is known of one object
 //	lane.go    a node that lags, and one that is being built
 //	graph.go   the edges, and lists of the nodes of each role
+//	sharing.go the arrangements and joins that nodes share
 //	timers.go  which nodes are due
 package graph
 
@@ -184,7 +185,7 @@ func ColumnsInUse(obj *catalog.Object, readers ...*Node) []bool {
 		if r.Object.Kind == catalog.Index {
 			return nil
 		}
-		for _, c := range r.Reads[obj.ID] {
+		for _, c := range slices.Concat(r.Reads[obj.ID], r.Unit.Probed[obj.ID]) {
 			used[c] = true
 		}
 	}

@@ -107,9 +107,10 @@ func (e *Edits) Load() error {
 	return spread.Over(len(wanted), workerKeys, e.workers, func(from, to int) error {
 		var rows Arena
 		part := wanted[from:to]
-		return e.stored.Find(len(part), func(i int) []byte { return part[i].key }, func(i int, row []byte) {
+		return e.stored.Find(len(part), func(i int) []byte { return part[i].key }, func(i int, row []byte) error {
 			part[i].Before = rows.Copy(row)
 			part[i].After = part[i].Before
+			return nil
 		})
 	})
 }

@@ -31,8 +31,8 @@ func (o *overflow) forget(n *graph.Node) {
 func (o *overflow) check() error {
 	l := o.loop
 	for _, n := range l.Machine.Graph.Lagging {
-		// A table or index has no more than the one transaction that it is busy with, or its view's own backlog.
-		if n.Unit.Flow == nil || !o.full(n) || o.beingReplaced(n) {
+		// A table, index or arrangement has no more than the one transaction that it is busy with, or its view's own backlog.
+		if n.Unit.Flow == nil || n.Object.Kind == catalog.Arrangement || !o.full(n) || o.beingReplaced(n) {
 			if l.Gate.Full(n, true) {
 				o.forget(n)
 				l.Wake()

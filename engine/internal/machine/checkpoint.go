@@ -48,7 +48,7 @@ func Load(options Options) (*Machine, error) {
 		options.Computing = func(work func()) { work() }
 	}
 	m := &Machine{Graph: graph.New(), Store: options.Store, options: options}
-	m.nodes, m.lanes = nodes{m}, lanes{m: m}
+	m.nodes, m.lanes = nodes{m}, lanes{m: m, aheads: map[*graph.Lane]aheads{}}
 	m.step = stepper{m: m, waiting: map[*graph.Node]*task{}}
 	m.lateRows = lateRows{m: m, owners: map[*graph.Node]struct{}{}}
 	saved, err := m.loadBlobs()
@@ -88,7 +88,7 @@ func (m *Machine) loadBlobs() (saved savedProgress, err error) {
 }
 
 func (m *Machine) loadNodes(saved map[catalog.ID]*savedNode) error {
-	for _, obj := range slices.Concat(systable.All, m.catalog.All()) {
+	for _, obj := range slices.Concat(systable.All, m.catalog.All(), m.catalog.Arrangements()) {
 		if !graph.Flows(obj) {
 			continue
 		}

@@ -25,6 +25,8 @@ type lanes struct {
 	// stopWanted says that the present epoch is to be one.
 	stopWanted bool
 	ids        logIDs
+	// aheads has those of the lanes that are between two runs.
+	aheads map[*graph.Lane]aheads
 }
 
 // maxStops is the number of shared stops from which the older ones are thinned out.
@@ -129,6 +131,7 @@ func (l *lanes) endEntry(e *Entry, advanced bool) {
 	if advanced && (l.stopWanted || e.Flush) {
 		l.stop(e.Flush)
 	}
+	l.dropAheads()
 	least := l.m.epoch
 	for _, n := range l.m.Graph.Lagging {
 		if !n.Computing && !l.hasWork(n) {

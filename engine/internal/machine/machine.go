@@ -9,7 +9,7 @@
 //	step.go        carrying an entry's changes through the graph, independent nodes in parallel
 //	land.go        storing one node's result and passing it on; laterows.go logs what it left out
 //	lanes.go       nodes that lag: their backlogs, and the epochs at which they stop
-//	run.go         the steps that such a node makes by itself
+//	run.go         the steps that such a node makes by itself; ahead.go shows its joins their tables as they were
 //	nodes.go       starting, redefining and dropping nodes to suit the catalog
 //	actions.go     the changes that no journal can hold; replace.go has those that replace a node
 //	checkpoint.go  what a checkpoint keeps

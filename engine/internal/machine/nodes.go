@@ -226,7 +226,7 @@ func (a nodes) clearRejects(n *graph.Node) error {
 func (a nodes) stepOf(n *graph.Node, at graph.Stop) compute.Step {
 	return compute.Step{
 		Epoch: at.Epoch, Now: at.Now, Flush: at.Flush, First: !n.Started,
-		Frontiers: n.Frontiers, Raised: n.Raised, Origins: n.Origins, Catalog: a.m.catalog,
+		Frontiers: n.Frontiers, Raised: n.Raised, Origins: n.Origins, Catalog: a.m.catalog, Probing: compute.Probing{Arrangements: n.Arrangements},
 		Building: n.Build != nil, Discard: n.Build != nil && n.Build.Discard, Stopped: n.Broken != nil,
 	}
 }
@@ -234,7 +234,8 @@ func (a nodes) stepOf(n *graph.Node, at graph.Stop) compute.Step {
 // breakDown stops a dataflow whose step has failed, or returns the fault if it is the server's.
 func (a nodes) breakDown(n *graph.Node, err error) error {
 	fault := compute.Fault(err)
-	if fault == nil || n.Unit.Flow == nil && n.Build == nil {
+	// An arrangement that stopped would leave its readers with wrong rows.
+	if fault == nil || (n.Unit.Flow == nil || n.Object.Kind == catalog.Arrangement) && n.Build == nil {
 		return err
 	}
 	a.stop(n, fault)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/machine"
@@ -18,12 +19,16 @@ var randomViews = [][2]string{
 	{"best", "SELECT k, v FROM a ORDER BY v DESC, k LIMIT 3"},
 	{"running", "SELECT k, sum(v) OVER (PARTITION BY k % 2 ORDER BY k) FROM b"},
 	{"failing", "SELECT k, 10 / v AS quotient FROM b"},
+	{"referred", "SELECT a.k, b.v FROM a JOIN b ON b.k = a.v"},
+	{"shared", "SELECT b.v, sum(a.k) FROM b JOIN a ON b.k = a.v WHERE b.v > 1 GROUP BY 1"},
+	{"chained", "SELECT a.k, b.v, c.v AS further FROM a LEFT JOIN b ON b.k = a.v LEFT JOIN a c ON c.k = b.v"},
+	{"paired", "SELECT a.k, b.k AS other FROM a JOIN b USING (v)"},
 	{"mixed", "SELECT t.g, t.n, b.v FROM totals t JOIN b ON b.k % 3 = t.g"},
 	{"both", "SELECT count(*), sum(j.other), sum(s.v) AS values FROM joined j JOIN best s USING (k)"},
 }
 
 // A view is cancelled at a random point of a step, and then runs, is paused and crashes at random.
-// At whatever epoch it stands, it must hold what a twin that never lags held at that epoch.
+// At whatever epoch it stands, it must hold what a twin that never lags, and shares no join, held at that epoch.
 func TestLaggingViewsEqualATwinThatNeverLags(t *testing.T) {
 	rolledBack := 0
 	for seed := range uint64(30) {
@@ -56,6 +61,7 @@ type moment struct {
 
 func newTwins(t *testing.T, seed uint64) *twins {
 	tw := &twins{Rand: rand.New(rand.NewPCG(seed, 0)), rig: newRig(t), steady: newRig(t), tables: map[string]map[int64]int64{"a": {}, "b": {}}}
+	tw.steady.options = map[string]string{catalog.OptionShareJoins: "false"}
 	for _, r := range []*rig{tw.rig, tw.steady} {
 		r.createTable("a")
 		r.createTable("b")
@@ -78,6 +84,9 @@ func (tw *twins) remember(epoch changelog.Epoch) {
 func (tw *twins) act() {
 	n := tw.node(randomViews[tw.IntN(len(randomViews))][0])
 	switch choice := tw.IntN(20); {
+	case choice < 1:
+		arrangements := tw.Catalog().Arrangements()
+		tw.step(tw.Graph.Node(arrangements[tw.IntN(len(arrangements))].ID))
 	case choice < 7:
 		tw.step(n)
 	case choice < 8:
@@ -116,7 +125,7 @@ func (tw *twins) step(cancelled *graph.Node) {
 			}
 		}
 		e.Add(table.ID, b)
-		steady.Add(table.ID, b)
+		steady.Add(tw.steady.node(name).ID(), b)
 	}
 	lagged := cancelled.Lane != nil
 	e.Limit = machine.Limit(overruns{cancelled.ID(): tw.Int64N(12)})

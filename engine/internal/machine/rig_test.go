@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/machine"
@@ -37,6 +38,8 @@ type rig struct {
 	held []graph.Stop
 	// lastEntry limits the replay of the journal's last entry.
 	lastEntry machine.Limit
+	// options are those that views are planned with.
+	options map[string]string
 }
 
 func newRig(t *testing.T) *rig {
@@ -153,12 +156,21 @@ func (f *firstStep) Next() graph.Slice {
 // createView makes a view of empty inputs. It keeps its history, for changes.
 func (r *rig) createView(name, query string) {
 	p := planner.Planner{Catalog: names{r.Catalog()}, Env: &function.Env{Zone: time.UTC}}
-	planned := must(p.View(must(parser.Parse(query))[0].(*parser.Query), nil, nil))
-	start := &machine.StartBuild{Build: &graph.Build{Feed: new(firstStep)}, Object: &catalog.Object{
+	planned := must(p.View(must(parser.Parse(query))[0].(*parser.Query), nil, r.options))
+	for name, a := range planned.Plan.Arrangements() {
+		if r.Graph.Arrangements[name] == nil {
+			r.build(must(build.NewArrangement(a, r.Catalog().Get(a.Relation))))
+		}
+	}
+	r.build(&catalog.Object{
 		Kind: catalog.MaterializedView, Name: name, Plan: must(planned.Plan.Encode()), Depends: planned.Depends,
 		Columns: planned.Columns, Key: planned.Key, Unique: planned.Unique, AppendOnly: planned.AppendOnly,
 		Options: map[string]string{"retain_history": "1 day"},
-	}}
+	})
+}
+
+func (r *rig) build(obj *catalog.Object) {
+	start := &machine.StartBuild{Build: &graph.Build{Feed: new(firstStep)}, Object: obj}
 	must(r.Apply(&machine.Entry{Epoch: r.Epoch(), Action: start}))
 	r.finish(r.StartRun(start.Node, r.Now(), nil))
 	must(r.Apply(&machine.Entry{Epoch: r.Epoch(), Action: &machine.Rejoin{Nodes: []*graph.Node{start.Node}}}))

@@ -41,6 +41,7 @@ type Run struct {
 	backlogs              map[catalog.ID]*storage.Log
 	inputs                []catalog.ID
 	stepBytes             int
+	aheads                aheads
 	// feed is set if the run is one step of a node that is being filled.
 	feed *feedStep
 
@@ -87,10 +88,13 @@ func (m *Machine) StartRun(n *graph.Node, now int64, held []graph.Stop) *Run {
 	for input, owner := range lane.Backlogs {
 		r.backlogs[input] = m.Store.Log(owner)
 	}
-	r.inputs = slices.Collect(maps.Keys(n.Reads))
+	for _, input := range n.Inputs {
+		r.inputs = append(r.inputs, input.ID())
+	}
+	r.aheads = m.lanes.lendAheads(n)
 	// Taking a snapshot also settles the last checkpoint, which the state must read from.
 	rows := m.Store.Latest()
-	if r.feed != nil || r.unit.Flow == nil || r.unit.NeedsRows(&r.next) {
+	if r.feed != nil || r.unit.Flow == nil || r.unit.NeedsRows(&r.next) || r.unit.Probes() {
 		rows.Retain()
 		r.next.Rows = rows
 	}
@@ -105,6 +109,9 @@ func (m *Machine) StartRun(n *graph.Node, now int64, held []graph.Stop) *Run {
 // planFeed gives a node that is being filled its one stop, if it has a step to make.
 func (r *Run) planFeed(m *Machine, now int64) {
 	n := r.Node
+	if !arrangementsLevel(m, n) {
+		return // A delta join would list rows by one epoch and read them by another.
+	}
 	f := &feedStep{Slice: n.Build.Feed.Next(), through: map[catalog.ID]changelog.Epoch{}, frontiers: map[catalog.ID]change.Frontiers{}}
 	for _, input := range n.Inputs {
 		f.through[input.ID()], f.frontiers[input.ID()] = input.AppliedThrough(m.epoch), input.Frontiers
@@ -175,6 +182,9 @@ func (r *Run) step(stop graph.Stop) error {
 	if !found && r.due > s.Now && !(s.Flush && r.timerSet) {
 		r.results = append(r.results, result{stop: stop})
 		return nil
+	}
+	if err := r.aheads.cover(r.ctx, &s, r.unit, r.backlogs); err != nil {
+		return err
 	}
 	return r.compute(&s, stop, frontiers)
 }
@@ -279,8 +289,9 @@ func (r *Run) Release() {
 	if r.feed != nil {
 		r.feed.Done()
 	}
+	r.aheads.close()
 	r.cancel()
-	r.unit, r.results = nil, nil
+	r.unit, r.results, r.aheads = nil, nil, nil
 }
 
 // landStep stores the result of one of a run's steps.
@@ -320,6 +331,10 @@ func (a *endRun) emit(m *Machine) error {
 	last := new(compute.Output)
 	if count := len(r.results); count > 0 && r.results[count-1].output != nil {
 		last = r.results[count-1].output
+	}
+	if !cancelled && r.err == nil {
+		m.lanes.keepAheads(r.lane, r.aheads)
+		r.aheads = nil
 	}
 	r.Release()
 	if m.Graph.Node(n.ID()) != n || n.Unit != unit {

@@ -14,6 +14,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/incremental"
+	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -165,12 +166,32 @@ func (s *stepper) prepare(t *task) {
 			t.spooled += m.Store.Latest().Count(n.Object.StoredAt()) * truncatedRowBytes
 		}
 		t.gatherInputs()
+		s.shareJoins(t)
 	}
-	if n.Unit.NeedsRows(&t.step) {
+	if n.Unit.NeedsRows(&t.step) || n.Unit.Probes() {
 		t.step.Rows = m.Store.Latest()
 	}
 	if n.Unit.Flow != nil {
 		t.buffered = n.Unit.Flow.Buffered()
+	}
+}
+
+// shareJoins gives a task those of its node's shared joins whose tables have changed.
+// A node may have a second task in a step, which must not take the same change again.
+func (s *stepper) shareJoins(t *task) {
+	for id, share := range t.node.Shares {
+		tables := t.node.Unit.Plan.Nodes[id].Op.(*plan.DeltaJoin).Tables
+		changed := func(table plan.JoinedTable) bool {
+			return slices.ContainsFunc(t.inbox, func(d delivery) bool { return d.from == table.Relation })
+		}
+		if !slices.ContainsFunc(tables, changed) {
+			continue
+		}
+		if t.step.Shares == nil {
+			t.step.Shares = map[plan.NodeID]compute.Share{}
+		}
+		t.step.Shares[id] = share
+		s.cleanups = append(s.cleanups, share.Join.EndStep)
 	}
 }
 

@@ -275,7 +275,7 @@ func (*Describer) Database() (name string, oid uint32) {
 
 // DatabaseSize implements function.Catalog.
 func (d *Describer) DatabaseSize() (total int64, _ error) {
-	for _, o := range d.Names.Catalog.All() {
+	for _, o := range d.Names.Catalog.Objects {
 		size, err := d.Store.DiskBytes(o.ID)
 		if err != nil {
 			return 0, err

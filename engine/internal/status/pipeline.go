@@ -46,7 +46,7 @@ func (s survey) objects(all *Status) []Object {
 	var objects []Object
 	place, waited, unpublished := map[catalog.ID]int{}, map[*graph.Node]time.Duration{}, s.unpublished()
 	for _, n := range s.loop.Machine.Graph.All {
-		if n.ID() < catalog.FirstID || n.Object.Name == "" || n.Object.Kind == catalog.Index {
+		if n.ID() < catalog.FirstID || n.Object.Name == "" || n.Object.On != 0 {
 			continue
 		}
 		o := s.object(n)
@@ -132,6 +132,7 @@ func (s survey) inputsOf(n *graph.Node) []catalog.ID {
 func (s survey) inputRows(n *graph.Node) (rows int64) {
 	for _, input := range n.Inputs {
 		switch {
+		case input.Object.Kind == catalog.Arrangement:
 		case input.Rows != nil:
 			rows += s.snapshot.Count(input.Object)
 		case input.Object.Connector == nil || connector.TraitsOf(input.Object).CountsBytes:

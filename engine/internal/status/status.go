@@ -2,6 +2,7 @@
 //
 //	status.go    the description of sources, views and sinks
 //	pipeline.go  one summary for each object
+//	sharing.go   the arrangements and joins that views share
 //	server.go    the work of the whole database, and the input that it has left out
 package status
 
@@ -50,7 +51,8 @@ type Status struct {
 	// Flows has an entry per view and sink.
 	Flows []Flow
 	// Objects has an entry per source, table, view and sink.
-	Objects []Object
+	Objects      []Object
+	Arrangements []Arrangement
 }
 
 // A Flow describes a dataflow's operators. Their counters start with the process, and again after an overrun.
@@ -160,7 +162,7 @@ func (r *Reporter) Status() (*Status, error) {
 	return all, r.loop.Inspect(func() {
 		for _, n := range r.loop.Machine.Graph.All {
 			obj := n.Object
-			if n.Unit.Flow != nil && obj.Name != "" {
+			if n.Unit.Flow != nil && obj.Name != "" && obj.Kind != catalog.Arrangement {
 				all.Flows = append(all.Flows, s.flow(n))
 			}
 			switch {
@@ -174,7 +176,7 @@ func (r *Reporter) Status() (*Status, error) {
 				all.Sinks = append(all.Sinks, s.sink(n))
 			}
 		}
-		all.Objects = s.objects(all)
+		all.Objects, all.Arrangements = s.objects(all), s.arrangements()
 	})
 }
 

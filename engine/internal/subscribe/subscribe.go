@@ -106,6 +106,8 @@ func target(scope *query.Scope, s *parser.Subscribe) (*catalog.Object, error) {
 		q = all[0].(*parser.Query)
 	}
 	view := &catalog.Object{Kind: catalog.MaterializedView, Access: catalog.Access{Owner: scope.Names.Role}}
+	// An arrangement would be stored, and slow the table's writes, on the word of a role that may only read.
+	view.Options = map[string]string{catalog.OptionShareJoins: "false"}
 	_, err := ddl.PlanFlow(scope, view, q, nil)
 	return view, err
 }

@@ -2,6 +2,7 @@ package system
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
@@ -37,8 +38,12 @@ func Weir() []Relation {
 			column("view", text), column("operator", text), column("rows_in", bigint), column("rows_out", bigint),
 			column("state_rows", bigint), column("state_bytes", bigint), column("busy_seconds", sql.Float8),
 			column("node", sql.Int4), column("schema", text), column("id", bigint), column("detail", text), arrayColumn("inputs"),
-			column("cache_hits", bigint), column("cache_misses", bigint),
+			column("cache_hits", bigint), column("cache_misses", bigint), column("shared", text),
 		}, operators},
+		{15022, catalog.WeirSchema, "arrangements", []catalog.Column{
+			column("table", text), column("key", text), column("rows", bigint), column("disk_bytes", bigint), column("users", bigint),
+			column("schema", text),
+		}, arrangements},
 		{15020, catalog.WeirSchema, "pipeline", pipelineColumns, pipeline},
 		{15021, catalog.WeirSchema, "server", serverColumns, server},
 	}...)
@@ -107,6 +112,10 @@ func operators(ctx context.Context, c *Context, add Add) error {
 			continue
 		}
 		titles := f.Outline.Titles()
+		sharers, err := c.Core.Status.Sharers(f.Outline.Plan, f.Object.ID, f.Object.TimeZone)
+		if err != nil {
+			return err
+		}
 		for node, o := range f.Operators {
 			state, err := o.State(ctx)
 			if err != nil {
@@ -115,8 +124,28 @@ func operators(ctx context.Context, c *Context, add Add) error {
 			add(sql.TextValue(f.Object.Name), sql.TextValue(o.Operator), sql.WordValue(o.RowsIn), sql.WordValue(o.RowsOut),
 				known(state.Rows), known(state.Bytes), seconds(time.Duration(o.BusyNanos)),
 				sql.WordValue(int64(node)), sql.TextValue(f.Object.Schema), sql.WordValue(int64(f.Object.ID)), sql.TextValue(titles[node]),
-				numbers(f.Outline.Plan.Nodes[node].Inputs), sql.WordValue(o.CacheHits), sql.WordValue(o.CacheMisses))
+				numbers(f.Outline.Plan.Nodes[node].Inputs), sql.WordValue(o.CacheHits), sql.WordValue(o.CacheMisses), optional(sharers[node].Remark(c.sees)))
 		}
+	}
+	return nil
+}
+
+func arrangements(_ context.Context, c *Context, add Add) error {
+	all, err := c.Core.Status.Status()
+	if err != nil {
+		return err
+	}
+	for _, a := range all.Arrangements {
+		// Its condition is a part of its users' definitions.
+		if !c.Catalog.IsSuperuser(c.Role) && (!c.sees(a.Table) || !slices.ContainsFunc(a.Users, c.sees)) {
+			continue
+		}
+		size, err := c.Core.Store().DiskBytes(a.Object.ID)
+		if err != nil {
+			return err
+		}
+		add(sql.TextValue(a.Table.Name), sql.TextValue(a.Key), sql.WordValue(a.Rows), sql.WordValue(size), sql.WordValue(int64(len(a.Users))),
+			sql.TextValue(a.Table.Schema))
 	}
 	return nil
 }

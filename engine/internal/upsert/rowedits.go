@@ -21,8 +21,9 @@ type rowEdits struct {
 }
 
 func newRowEdits(store *storage.Store, table *catalog.Object, workers int) (*rowEdits, error) {
-	stored, err := store.Finder(table.ID)
-	return &rowEdits{Edits: keyed.New(stored, workers), rows: store.Latest(), table: table}, err
+	rows := store.Latest()
+	stored, err := rows.Finder(table.ID)
+	return &rowEdits{Edits: keyed.New(stored, workers), rows: rows, table: table}, err
 }
 
 // encode returns the stored form of a row of the table.

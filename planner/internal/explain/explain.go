@@ -3,6 +3,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/plan"
@@ -91,7 +92,7 @@ func (t *tree) print(lines *[]string, id plan.NodeID, first, indent string) {
 		text.Title = fmt.Sprintf("[%d] %s", t.labels[id], text.Title)
 	}
 	*lines = append(*lines, first+text.Title)
-	for _, note := range t.notes(id) {
+	for _, note := range slices.Concat(t.notes(id), text.Notes) {
 		*lines = append(*lines, indent+"  "+note)
 	}
 	for _, in := range n.Inputs {

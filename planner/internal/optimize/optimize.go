@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/decorrelate"
+	"github.com/weirdb/weir/planner/internal/deltajoin"
 	"github.com/weirdb/weir/planner/internal/explain"
 	"github.com/weirdb/weir/planner/internal/joinorder"
 	"github.com/weirdb/weir/planner/internal/logical"
@@ -25,6 +26,8 @@ type Options struct {
 	Maintained bool
 	// NoLateness takes every input's allowed lateness to be zero.
 	NoLateness bool
+	// ShareJoins lets a maintained plan join tables without state of its own.
+	ShareJoins bool
 	// Catalog, if not nil, supplies the indexes that an ad-hoc query may read.
 	Catalog lower.Catalog
 	// Env, if not nil, gives the time zone in which the plan will run.
@@ -51,6 +54,13 @@ type Result struct {
 // Explain returns the lines of EXPLAIN.
 func (r *Result) Explain() []string { return r.subject.Lines() }
 
+// ExplainWith is Explain with a remark for each node, which may be empty.
+func (r *Result) ExplainWith(remarks []string) []string {
+	subject := r.subject
+	subject.Remarks = remarks
+	return subject.Lines()
+}
+
 // Plan plans q, and uses it up.
 func Plan(q *logical.Query, options Options) (*Result, error) {
 	if err := optimize(q, options); err != nil {
@@ -70,6 +80,9 @@ func Plan(q *logical.Query, options Options) (*Result, error) {
 	checksKey := options.Key != nil && !p.Root().AppendOnly
 	if checksKey && !new(property.Deriver).Keys(q.Root).CoveredBy(logical.SetOf(plan.Pick(q.Output, options.Key)...)) {
 		p = p.WithUniqueKey(options.Key, options.KeyNames)
+	}
+	if options.Maintained && options.ShareJoins {
+		p = deltajoin.Rewrite(p, func(id catalog.ID) *catalog.Object { return objects[id] })
 	}
 	r := &Result{Plan: p, subject: explain.Subject{Plan: p, Objects: objects, Maintained: options.Maintained}}
 	if options.Maintained {

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"math"
 	"math/bits"
 	"sync"
 
@@ -9,48 +10,68 @@ import (
 
 const (
 	filterBytesPerItem = 2
-	// filteredItems is the length from which a run gets a filter. A shorter one is searched as quickly.
+	// filteredItems is the length from which a run gets filters. A shorter one is searched as quickly.
 	filteredItems = 64
 )
 
-// A filter is a Bloom filter of a run's keys, in which each key sets four bits of one word.
-// The first lookup makes it, since most runs never have one.
+// filteredBytes says how much of each key goes into each of a run's filters: one integer, two, or all.
+var filteredBytes = [...]int{changelog.WordKeySize, 2 * changelog.WordKeySize, math.MaxInt}
+
+// wholeKeys is the filter that has all of each key.
+const wholeKeys = len(filteredBytes) - 1
+
+// A filter is a Bloom filter of the starts of a run's keys, in which each sets four bits of one word.
+// The first lookup that can use it makes it. Most runs never have one, and few have two.
 type filter struct {
 	once  sync.Once
 	words []uint64
 }
 
-// place returns the word and the bits of a key's hash.
+// place returns the word and the bits of a hash.
 func (f *filter) place(hash uint64) (word *uint64, mask uint64) {
 	index, _ := bits.Mul64(hash, uint64(len(f.words)))
 	return &f.words[index], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
 }
 
-// mayHave is false only if the run has no item whose key has the given hash.
-func (r *Run) mayHave(hash uint64) bool {
+func hashFor(filter int, key []byte) uint64 {
+	return changelog.Hash(key[:min(len(key), filteredBytes[filter])])
+}
+
+// mayHave is false only if no key of the run has the given hash for one of the filters.
+func (r *Run) mayHave(filter int, hash uint64) bool {
 	if r.Len() < filteredItems {
 		return true
 	}
-	r.filter.once.Do(r.fillFilter)
-	word, mask := r.filter.place(hash)
+	f := &r.filters[filter]
+	f.once.Do(func() {
+		f.words = make([]uint64, r.Len()*filterBytesPerItem/8)
+		for i := range r.Len() {
+			word, mask := f.place(hashFor(filter, keyOf(r.stored(i))))
+			*word |= mask
+		}
+	})
+	word, mask := f.place(hash)
 	return *word&mask == mask
 }
 
-func (r *Run) fillFilter() {
-	r.filter.words = make([]uint64, r.Len()*filterBytesPerItem/8)
-	for i := range r.Len() {
-		word, mask := r.filter.place(changelog.Hash(keyOf(r.stored(i))))
-		*word |= mask
-	}
+// Under returns the sum of the runs' items under one whole key, as Ranges does.
+func Under(runs []*Run, key []byte) []Source { return filtered(runs, key, wholeKeys) }
+
+// StartingWith is Under for the keys that start with some columns.
+func StartingWith(runs []*Run, prefix []byte) []Source {
+	return filtered(runs, prefix, min(len(prefix)/changelog.WordKeySize, wholeKeys)-1)
 }
 
-// Under returns the sum of the runs' items under one whole key, as Ranges does.
-func Under(runs []*Run, key []byte) []Source {
+// filtered returns the items whose keys start with a prefix. It asks one filter of each run, unless that is negative.
+func filtered(runs []*Run, prefix []byte, filter int) []Source {
+	if len(runs) == 0 {
+		return nil
+	}
 	var spans []span
-	hash := changelog.Hash(key)
+	hash := hashFor(max(filter, 0), prefix)
 	for _, r := range runs {
-		if r.mayHave(hash) {
-			spans = appendSpan(spans, r.under(key))
+		if filter < 0 || r.mayHave(filter, hash) {
+			spans = appendSpan(spans, r.startingWith(prefix))
 		}
 	}
 	return sourcesOf(spans)

@@ -28,7 +28,7 @@ type Run struct {
 	data []byte
 	// offsets has the start of each item, and the end of the last.
 	offsets []uint32
-	filter  filter
+	filters [len(filteredBytes)]filter
 }
 
 const itemHeader = 12
@@ -41,7 +41,7 @@ func newRun(items, size int) *Run {
 func (r *Run) Len() int { return len(r.offsets) - 1 }
 
 // Size returns the memory that the run holds, or will once it has a filter.
-func (r *Run) Size() int64 { return int64(cap(r.data) + (4+filterBytesPerItem)*cap(r.offsets) + 96) }
+func (r *Run) Size() int64 { return int64(cap(r.data) + (4+filterBytesPerItem)*cap(r.offsets) + 176) }
 
 // stored returns item i as data has it.
 func (r *Run) stored(i int) []byte { return r.data[r.offsets[i]:r.offsets[i+1]] }
@@ -117,11 +117,11 @@ func (r *Run) between(lo, hi []byte) span {
 	}
 }
 
-// under returns the items of one whole key.
-func (r *Run) under(key []byte) span {
-	s := span{run: r, next: r.search(key)}
+// startingWith returns the items whose keys start with a prefix.
+func (r *Run) startingWith(prefix []byte) span {
+	s := span{run: r, next: r.search(prefix)}
 	s.end = s.next
-	for s.end < r.Len() && bytes.Equal(keyOf(r.stored(s.end)), key) {
+	for s.end < r.Len() && bytes.HasPrefix(keyOf(r.stored(s.end)), prefix) {
 		s.end++
 	}
 	return s

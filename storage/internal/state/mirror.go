@@ -8,7 +8,7 @@ import (
 // A Mirror keeps copies of values that are stored elsewhere, within the memory of the pool's cache.
 // It reads and writes no disk, so its owner must tell it of every change.
 //
-// Any number of goroutines may call Find at once, while nothing else uses the pool.
+// Any number of goroutines may call Len, Warm and Get at once, while none changes the mirror or has the pool evict.
 type Mirror struct {
 	m *Map
 	// next is the last slab in which garbage was looked for.
@@ -25,14 +25,17 @@ const mirrorTable TableID = math.MaxUint64
 // is missing from a mirror is read together with many others, which an operator cannot always do.
 const mirrorWeight = 4
 
-// Mirror returns the state's mirror. If that is new, empty says that there are no values yet.
-func (s *State) Mirror(empty bool) *Mirror {
+// Mirror returns the state's mirror.
+func (s *State) Mirror() *Mirror {
 	return open(s, mirrorTable, 0, func(t *table) *Mirror {
 		m := newMap(t, mapPart)
-		m.complete, m.mirrors = empty, true
+		m.mirrors = true
 		return &Mirror{m: m}
 	})
 }
+
+// Len returns the number of keys that the mirror has.
+func (c *Mirror) Len() int { return c.m.index.count }
 
 // Close frees the mirror, which must not be used again.
 func (c *Mirror) Close() {
@@ -43,27 +46,16 @@ func (c *Mirror) Close() {
 	delete(s.tables, mirrorTable)
 }
 
-// Find looks up n keys. It calls found for each that has a value, and unknown for each that it
-// cannot tell about. A value is valid until the mirror is next changed.
-func (c *Mirror) Find(n int, key func(i int) []byte, found func(i int, value []byte), unknown func(i int)) {
-	for from := 0; from < n; from += warmKeys {
-		to := min(from+warmKeys, n)
-		if to-from > 1 {
-			c.m.warm(from, to, key)
-		}
-		for i := from; i < to; i++ {
-			k := key(i)
-			s, r := c.m.search(hashKey(k), k)
-			if s != nil {
-				found(i, r.value())
-			} else if !c.m.complete {
-				unknown(i)
-			}
-		}
+// Get returns a key's value, if the mirror has it. That is valid until the mirror is next changed.
+func (c *Mirror) Get(key []byte) (value []byte, ok bool) {
+	s, r := c.m.search(hashKey(key), key)
+	if s == nil {
+		return nil, false
 	}
+	return r.value(), true
 }
 
-// Warm is a Map's, for keys that are about to be changed.
+// Warm is a Map's, for keys that are about to be read or changed.
 func (c *Mirror) Warm(n int, key func(i int) []byte) { c.m.Warm(n, key) }
 
 // Set notes a key's new value.
@@ -87,17 +79,11 @@ func (c *Mirror) Set(key, value []byte) {
 	m.add(m.placeClean(hash, present, key, value, size))
 }
 
-// Delete notes that a key has no value any more.
+// Delete forgets a key.
 func (c *Mirror) Delete(key []byte) {
 	if s, _ := c.m.search(hashKey(key), key); s != nil {
 		c.remove(s)
 	}
-}
-
-// Forget notes that a key has a value which is not to be kept.
-func (c *Mirror) Forget(key []byte) {
-	c.Delete(key)
-	c.m.complete = false
 }
 
 func (c *Mirror) remove(s *slot) {

@@ -91,13 +91,9 @@ Result: changing
 -- An outer join whose padding is filtered away is an inner one, and one that adds nothing goes.
 EXPLAIN CREATE MATERIALIZED VIEW v AS SELECT c.name FROM customer c FULL JOIN orders o ON o.customer = c.id WHERE o.amount > c.id
 ----
-Project customer.name
--> Inner join on customer.id = orders.customer where orders.amount > customer.id, searching by (customer.id) and (orders.amount)
-     stores left rows: unbounded
-     stores right rows: unbounded
-     a change revisits the rows that the search finds
-   -> Scan customer (id, name)
-   -> Scan orders (customer, amount)
+Delta join of customer, orders on customer.id = orders.customer where orders.amount > customer.id
+  a change of customer reads orders by the shared arrangement (customer)
+  a change of orders reads customer by its key (id)
 Result: changing
 
 EXPLAIN CREATE MATERIALIZED VIEW v AS SELECT DISTINCT o.id, o.amount FROM orders o LEFT JOIN customer c ON o.customer = c.id
@@ -109,13 +105,9 @@ Result: changing
 EXPLAIN CREATE MATERIALIZED VIEW v AS
 SELECT c.name FROM customer c, orders o WHERE o.customer = c.id AND o.amount > 5 OR o.customer = c.id AND c.town = 'ely'
 ----
-Project customer.name
--> Inner join on customer.id = orders.customer where orders.amount > 5 OR customer.town = 'ely'
-     stores left rows: unbounded
-     stores right rows: unbounded
-     a change revisits the other side's rows of the key
-   -> Scan customer (id, name, town)
-   -> Scan orders (customer, amount)
+Delta join of customer, orders on customer.id = orders.customer where orders.amount > 5 OR customer.town = 'ely'
+  a change of customer reads orders by the shared arrangement (customer)
+  a change of orders reads customer by its key (id)
 Result: changing
 
 -- Subqueries.

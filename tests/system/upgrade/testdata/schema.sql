@@ -28,6 +28,8 @@ CREATE MATERIALIZED VIEW semi_join AS SELECT id FROM t WHERE k IN (SELECT k FROM
 CREATE MATERIALIZED VIEW anti_join AS SELECT id FROM t WHERE NOT EXISTS (SELECT FROM u WHERE u.k = t.k);
 CREATE MATERIALIZED VIEW mark_join AS SELECT id, EXISTS (SELECT FROM u WHERE u.v = t.v) AS found FROM t;
 CREATE MATERIALIZED VIEW single_join WITH (on_error = 'skip') AS SELECT id, (SELECT v FROM u WHERE u.k = t.k) AS other FROM t;
+CREATE MATERIALIZED VIEW delta_join AS SELECT t.k, u.k AS referrer FROM u JOIN t ON t.id = u.v;
+CREATE MATERIALIZED VIEW delta_padded AS SELECT u.v, t.k FROM u LEFT JOIN t ON t.id = u.v AND t.v > 2 WHERE u.k = 1;
 CREATE MATERIALIZED VIEW above_average AS SELECT id FROM t WHERE v > (SELECT avg(v) FROM u);
 CREATE MATERIALIZED VIEW one_key AS SELECT count(*) FROM (SELECT 1 AS one, n FROM u, generate_series(1, 60) n) a JOIN t ON t.k = a.one AND t.id < a.n;
 

@@ -1,0 +1,121 @@
+package build
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/planner/plan"
+)
+
+// An arrangement is made when the first view needs it, and goes with the last. It is in the catalog,
+// but belongs to nobody and is in no schema. What a builder knows of arrangements belongs to the loop.
+type arrangements struct {
+	// wanted counts, by name, the jobs that need each. making holds those that one of them is building.
+	wanted map[string]int
+	making map[string]bool
+}
+
+// provide sees that each arrangement which a job's plan reads exists, and lasts as long as the job.
+func (all *arrangements) provide(ctx context.Context, j *Job) error {
+	if j.object.Plan == nil {
+		return nil
+	}
+	p, err := plan.Decode(j.object.Plan)
+	if err != nil {
+		return err
+	}
+	needed := p.Arrangements()
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		mine, err := all.claim(ctx, j, name)
+		if mine {
+			err = all.build(ctx, j, needed[name])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim waits until an arrangement exists, or is the job's to make, and reports the latter.
+func (all *arrangements) claim(ctx context.Context, j *Job, name string) (mine bool, err error) {
+	err = j.loop.Until(ctx, func() (bool, error) {
+		if all.making[name] {
+			return false, nil
+		}
+		all.wanted[name]++
+		mine = j.loop.Machine.Graph.Arrangements[name] == nil
+		if mine {
+			all.making[name] = true
+		}
+		j.cleanups = append(j.cleanups, func() error {
+			all.wanted[name]--
+			if all.wanted[name] == 0 {
+				delete(all.wanted, name)
+			}
+			return nil
+		})
+		return true, nil
+	})
+	return mine, err
+}
+
+// NewArrangement returns the object that keeps an arrangement of a table.
+func NewArrangement(a *plan.Arrangement, table *catalog.Object) (_ *catalog.Object, err error) {
+	obj := &catalog.Object{Kind: catalog.Arrangement, Name: a.Name(), On: table.ID, Unique: true}
+	for i, column := range slices.Concat(a.Columns, table.Key) {
+		obj.Columns, obj.Key = append(obj.Columns, catalog.Column{Type: table.Columns[column].Type}), append(obj.Key, i)
+	}
+	obj.Plan, err = a.Plan(table.Key, table.Types()).Encode()
+	return obj, err
+}
+
+func (all *arrangements) build(ctx context.Context, j *Job, a *plan.Arrangement) error {
+	obj, err := NewArrangement(a, j.spec.Planned.Get(a.Relation))
+	maker := j.NewJob(obj, Spec{Planned: j.spec.Planned})
+	maker.name = j.name
+	maker.cleanups = append(maker.cleanups, func() error {
+		delete(all.making, obj.Name)
+		j.loop.Wake()
+		return nil
+	})
+	defer maker.Close()
+	if err != nil {
+		return err
+	}
+	if err := maker.Fill(ctx); err != nil {
+		return err
+	}
+	return maker.attach(ctx, nil)
+}
+
+// unused lists the arrangements that nothing will read once a catalog is the present one.
+func (b *Builder) unused(next *catalog.Catalog) (ids []catalog.ID) {
+	stays := func(reader *graph.Node) bool { return reader.Build != nil || next.Get(reader.ID()) != nil }
+	for name, n := range b.loop.Machine.Graph.Arrangements {
+		if next.Get(n.Object.On) == nil || b.arrangements.wanted[name] == 0 && !slices.ContainsFunc(n.Readers, stays) {
+			ids = append(ids, n.ID())
+		}
+	}
+	return ids
+}
+
+// PruneArrangements is for the loop. It takes those that nothing will read out of a catalog that is about to be adopted.
+func (b *Builder) PruneArrangements(next *catalog.Catalog) {
+	for _, id := range b.unused(next) {
+		next.Remove(id)
+	}
+}
+
+// DropUnusedArrangements is for the loop. It makes an epoch without those that a job or a crash has left behind, if there are any.
+func (b *Builder) DropUnusedArrangements() error {
+	if b.unused(b.loop.Machine.Catalog()) == nil {
+		return nil
+	}
+	e := b.loop.NewEntry()
+	e.Catalog = b.loop.Machine.NextCatalog()
+	return b.loop.Submit(e)
+}

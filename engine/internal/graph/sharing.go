@@ -1,0 +1,79 @@
+package graph
+
+import (
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/compute"
+	"github.com/weirdb/weir/planner/plan"
+)
+
+// A JoinUse is a delta join in the plan of a node.
+type JoinUse struct {
+	Node *Node
+	ID   plan.NodeID
+}
+
+// A JoinKind is the same for the delta joins that can be computed together.
+type JoinKind struct{ Shape, TimeZone string }
+
+// listArrangements notes which are in the catalog, and so can be read.
+func (g *Graph) listArrangements() {
+	g.Arrangements = map[string]*Node{}
+	for _, n := range g.All {
+		if n.Object.Kind == catalog.Arrangement && n.Build == nil {
+			g.Arrangements[n.Object.Name] = n
+		}
+	}
+}
+
+// placeArrangements adds the arrangements that a node reads to its inputs.
+func (g *Graph) placeArrangements(n *Node) {
+	for name := range n.arranged {
+		input := g.Arrangements[name]
+		g.place(input)
+		if n.Arrangements == nil {
+			n.Arrangements = map[string]catalog.ID{}
+		}
+		n.Arrangements[name] = input.ID()
+		n.Inputs, n.Rank = append(n.Inputs, input), max(n.Rank, input.Rank+1)
+	}
+}
+
+// shareJoins gives the delta joins of each kind one shared join, if there are several.
+func (g *Graph) shareJoins() {
+	g.Joins = map[JoinKind][]JoinUse{}
+	for _, n := range g.All {
+		for id, shape := range n.shapes {
+			kind := JoinKind{shape, n.Object.TimeZone}
+			g.Joins[kind] = append(g.Joins[kind], JoinUse{n, id})
+		}
+	}
+	for _, uses := range g.Joins {
+		if len(uses) > 1 {
+			share(uses)
+		}
+	}
+}
+
+func share(uses []JoinUse) {
+	var joins []*plan.DeltaJoin
+	for _, use := range uses {
+		joins = append(joins, use.Node.Unit.Plan.Nodes[use.ID].Op.(*plan.DeltaJoin))
+	}
+	whole, sharings := plan.Share(joins)
+	shared := &compute.SharedJoin{Plan: whole, Object: uses[0].Node.Object}
+	for i, use := range uses {
+		if use.Node.Shares == nil {
+			use.Node.Shares = map[plan.NodeID]compute.Share{}
+		}
+		use.Node.Shares[use.ID] = compute.Share{Join: shared, Sharing: sharings[i]}
+	}
+}
+
+// shapesOf returns the shape of each of a plan's delta joins.
+func shapesOf(p *plan.Plan) map[plan.NodeID]string {
+	shapes := map[plan.NodeID]string{}
+	for id, op := range p.DeltaJoins() {
+		shapes[id] = op.Shape()
+	}
+	return shapes
+}
