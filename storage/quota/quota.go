@@ -57,10 +57,13 @@ func (c *Claim) take(bytes, divisor int64) bool {
 	return true
 }
 
-// Release gives all of the claim back. It may then grow again.
-func (c *Claim) Release() {
-	if c.held > small && c.Pool != nil {
-		c.Pool.used.Add(small - c.held)
+// Shrink gives some of the claim back.
+func (c *Claim) Shrink(bytes int64) {
+	if shared := max(c.held, small) - max(c.held-bytes, small); shared > 0 && c.Pool != nil {
+		c.Pool.used.Add(-shared)
 	}
-	c.held = 0
+	c.held -= bytes
 }
+
+// Release gives all of the claim back. It may then grow again.
+func (c *Claim) Release() { c.Shrink(c.held) }

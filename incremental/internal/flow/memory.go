@@ -68,6 +68,14 @@ func (in *Instance) Roomy(bytes int) bool {
 	return true
 }
 
+// Vacate says that an operator of an ad-hoc query has let go of all that it has declared.
+func (in *Instance) Vacate() {
+	if in.Claim != nil {
+		in.Claim.Shrink(int64(in.declared))
+	}
+	in.declared = 0
+}
+
 // sealed ends an operator's Seal, and frees the buffers that a large key has grown.
 func (in *Instance) sealed() {
 	if in.sealing = false; in.Claim != nil || in.declared <= in.Share() {

@@ -119,6 +119,7 @@ func (a *adHoc) Seal(out *flow.Output) error {
 		return err
 	}
 	a.pending = newPending(a.spec, a.instance.BatchRows)
+	a.instance.Vacate()
 	return a.buffer.Flush(out)
 }
 

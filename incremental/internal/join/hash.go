@@ -102,6 +102,7 @@ func (j *hashJoin) spill(out *flow.Output) (err error) {
 		}
 	}
 	j.stored = nil
+	defer j.instance.Vacate()
 	return j.release(j.overflow, out)
 }
 
@@ -157,5 +158,7 @@ func (j *hashJoin) Seal(out *flow.Output) error {
 	if j.overflow != nil {
 		return j.overflow.Seal(out)
 	}
+	j.stored, j.prober = nil, nil
+	j.instance.Vacate()
 	return nil
 }
