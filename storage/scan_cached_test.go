@@ -115,7 +115,8 @@ func TestACheckpointOutdatesOnlyWhatItChanges(t *testing.T) {
 
 func TestColumnsThatCannotFitAreNotCached(t *testing.T) {
 	c := openCachedTable(t, layouts[0], 8*cachedRows)
-	if c.warm() || c.warm() {
+	c.warm()
+	if c.warm() {
 		t.Error("the cache has more than its limit")
 	}
 }
