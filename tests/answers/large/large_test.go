@@ -193,7 +193,7 @@ func TestJoinsFollowTheSizesOfTables(t *testing.T) {
 func TestAReplacementKeepsJoinsWhoseInputsHaveChangedInSize(t *testing.T) {
 	t.Parallel()
 	s := start(t, 2)
-	const joins = " FROM fact f JOIN dim d ON d.id = f.dim JOIN kind k ON k.id = d.kind GROUP BY k.name"
+	const joins = " FROM (SELECT DISTINCT dim, note FROM fact) f JOIN dim d ON d.id = f.dim JOIN kind k ON k.id = d.kind GROUP BY k.name"
 	s.Exec("CREATE MATERIALIZED VIEW v AS SELECT k.name, count(*)" + joins)
 	explain := func(statement string) string { return strings.Join(s.Rows("EXPLAIN "+statement), "\n") }
 	const replacement = "CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT k.name, count(*), count(k.name) AS named" + joins
