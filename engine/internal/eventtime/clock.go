@@ -9,6 +9,7 @@
 // Read it in this order:
 //
 //	clock.go  the watermarks of a relation and its partitions
+//	changes.go the part of them that one step has moved
 //	judge.go  how rows move them
 //	object.go what an object's definition says of its time
 //	idle.go   when a silent partition or relation stops holding others back

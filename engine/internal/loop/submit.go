@@ -79,6 +79,7 @@ func (l *Loop) apply(e *machine.Entry, journalled bool) (machine.Effects, error)
 		l.Log.Skip(e.Epoch)
 		l.Log.Want()
 	case journalled:
+		e.Abridge(l.Machine.Graph)
 		l.Log.Append(e)
 	default:
 		l.Log.Skip(e.Epoch)

@@ -71,6 +71,8 @@ type Input struct {
 	Marks []connector.Mark `json:"marks,omitempty"`
 	// Clock, unless nil, is the relation's event time after the step.
 	Clock *eventtime.Clock `json:"clock,omitempty"`
+	// ClockChanges says that Clock has only the partitions that the step changes.
+	ClockChanges bool `json:"clockChanges,omitempty"`
 	// Truncate retracts every row that the relation has before the step.
 	Truncate bool `json:"truncate,omitempty"`
 	// TruncateAfter, unless nil, gives the number of batches that come before each truncation.
@@ -201,6 +203,27 @@ func (e *Entry) Release() {
 			in.Spool.Release()
 		}
 	}
+}
+
+// Abridge leaves out of the entry's clocks the partitions that are the same in a graph, which it is about to be applied to.
+func (e *Entry) Abridge(g *graph.Graph) {
+	for _, in := range e.Inputs {
+		n := g.Node(in.ID)
+		if in.Clock == nil || in.ClockChanges || n == nil || n.Clock == nil || slices.Contains(e.Restarted, in.ID) {
+			continue
+		}
+		if changes, ok := in.Clock.Since(n.Clock); ok {
+			in.Clock, in.ClockChanges = changes, true
+		}
+	}
+}
+
+// clockAfter returns the relation's clock after the step, given that before.
+func (in *Input) clockAfter(before *eventtime.Clock) *eventtime.Clock {
+	if in.ClockChanges {
+		return before.With(in.Clock)
+	}
+	return in.Clock.Clone()
 }
 
 // count returns the number of the input's changes.

@@ -173,7 +173,7 @@ func (m *Machine) takeInput(n *graph.Node, in *Input) {
 	n.Rejects.Late += in.Late
 	frontiers := n.Frontiers
 	if in.Clock != nil {
-		n.Clock, frontiers = in.Clock.Clone(), eventtime.FrontiersAt(n.Object, in.Clock.Watermark)
+		n.Clock, frontiers = in.clockAfter(n.Clock), eventtime.FrontiersAt(n.Object, in.Clock.Watermark)
 		takeLateOfFormat1(n)
 	}
 	n.Taken += in.count()
