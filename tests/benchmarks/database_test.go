@@ -142,11 +142,12 @@ func (d *database) cpu() time.Duration {
 	return usage.CPU
 }
 
-// stateBytes returns the size of the views' state before compression. A view's is absent until the server has counted it.
+// stateBytes returns the size of the views' state before compression, with the files of their arrangements. A view's is absent until the server has counted it.
 func (d *database) stateBytes() int64 {
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		var total, uncounted int64
-		const query = "SELECT coalesce(sum(state_bytes), 0)::bigint, count(*) - count(state_bytes) FROM weir.views"
+		const query = `SELECT (coalesce(sum(state_bytes), 0) + (SELECT coalesce(sum(disk_bytes), 0) FROM weir.arrangements))::bigint,
+			count(*) - count(state_bytes) FROM weir.views`
 		check(d.b, d.conn.QueryRow(d.b.Context(), query).Scan(&total, &uncounted))
 		if uncounted == 0 {
 			return total

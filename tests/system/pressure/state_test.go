@@ -46,14 +46,14 @@ func BenchmarkStateBeyondMemory(b *testing.B) {
 	for i, phase := range []struct {
 		name string
 		keys int
-	}{{"cached", hot}, {"uncached", orders}} {
+	}{{"warm-up", hot}, {"cached", hot}, {"uncached", orders}} {
 		s.rate(phase.name, fmt.Sprintf("payments-%d.jsonl", i), payments, func(dst []byte, _ int) []byte {
 			id, amount := scatter(r.IntN(phase.keys), orders), 1+r.IntN(noteBytes)
 			paid[id], amounts, letters = true, amounts+amount, letters+int(appendNote(nil, id)[amount-1])
 			return fmt.Appendf(dst, `{"id":%d,"amount":%d}`, id, amount)
 		})
 	}
-	s.expect("SELECT * FROM paid, repeated", fmt.Sprintf("%d|%d|%d|%d", 2*payments, amounts, letters, len(paid)))
+	s.expect("SELECT * FROM paid, repeated", fmt.Sprintf("%d|%d|%d|%d", 3*payments, amounts, letters, len(paid)))
 	s.checkPeak()
 }
 
