@@ -15,7 +15,6 @@
 //	run.go       answers into messages, by way of piece.go, unpack.go and record.go
 //	monitor.go   the ends and faults of the partitions
 //	sink.go      a sink's messages, which producer.go writes in transactions
-//	lz4.go       the default compression of those
 package kafka
 
 import (

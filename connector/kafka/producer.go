@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pierrec/lz4/v4"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -32,8 +33,9 @@ const (
 var sinkOptions = slices.Concat(clientOptions, []string{optionProgress, optionCompression, optionMaxMessage, optionTimeout})
 
 var compressions = map[string]kgo.CompressionCodec{
-	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
-	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
+	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(), "zstd": kgo.ZstdCompression(),
+	// This level is the reference implementation's fast one. The library's default searches harder, which costs a sink more.
+	"lz4": kgo.Lz4Compression().WithLevel(int(lz4.CCompatFast)),
 }
 
 const (
@@ -105,12 +107,8 @@ func producerOptions(options option.Set) ([]kgo.Opt, error) {
 	codec, err1 := options.Choice(optionCompression, "lz4", slices.Sorted(maps.Keys(compressions))...)
 	size, err2 := options.Count(optionMaxMessage, 1_000_012)
 	timeout, err3 := transactionTimeout(options)
-	compression := kgo.ProducerBatchCompression(compressions[codec])
-	if codec == "lz4" {
-		compression = kgo.WithCompressor(lz4Compressor{})
-	}
 	return []kgo.Opt{
-		compression, kgo.ProducerBatchMaxBytes(int32(min(size, math.MaxInt32))),
+		kgo.ProducerBatchCompression(compressions[codec]), kgo.ProducerBatchMaxBytes(int32(min(size, math.MaxInt32))),
 		kgo.TransactionTimeout(timeout), kgo.MaxBufferedRecords(math.MaxInt32),
 		kgo.RequestRetries(math.MaxInt32), kgo.RetryTimeout(stallTime), kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(10*time.Millisecond<<min(tries, 6), 500*time.Millisecond) }),
