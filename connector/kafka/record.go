@@ -1,7 +1,7 @@
 package kafka
 
 import (
-	"encoding/binary"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirdb/weir/connector/internal/feed"
 )
@@ -14,26 +14,12 @@ import (
 //	the key and the value, each after its length
 //	the count of headers, and for each its name and its value, each after its length
 
-// noHeaders is the encoding of a record's headers if it has none.
-var noHeaders = []byte{0}
-
-// appendRecord encodes a record, whose headers are encoded already.
-func appendRecord(dst []byte, timeDelta, offsetDelta int64, key, value, headers []byte) []byte {
-	var room [1 + 3*binary.MaxVarintLen64]byte
-	var valueRoom [binary.MaxVarintLen64]byte
-	start := binary.AppendVarint(binary.AppendVarint(room[:1], timeDelta), offsetDelta)
-	start = appendLength(start, key)
-	valueLength := appendLength(valueRoom[:0], value)
-	dst = binary.AppendVarint(dst, int64(len(start)+len(key)+len(valueLength)+len(value)+len(headers)))
-	dst = append(append(dst, start...), key...)
-	return append(append(append(dst, valueLength...), value...), headers...)
-}
-
-func appendLength(dst, field []byte) []byte {
-	if field == nil {
-		return binary.AppendVarint(dst, -1)
-	}
-	return binary.AppendVarint(dst, int64(len(field)))
+// appendRecord encodes a record, and works out its length.
+func appendRecord(dst []byte, r kmsg.Record) []byte {
+	const zeroLengthBytes = 1
+	r.Length = 0
+	r.Length = int32(len(r.AppendTo(dst)) - len(dst) - zeroLengthBytes)
+	return r.AppendTo(dst)
 }
 
 // A section is those records of one batch that are still to be read, encoded.
@@ -94,6 +80,7 @@ func (s *section) read(b *feed.Block, from, until int64, names *headerNames) (of
 const malformed = 1 << 40
 
 // varintAt returns the number at an index, and the index after it.
+// A record has at least six, and binary.Varint makes reading it markedly slower.
 func varintAt(b []byte, at int) (n int64, end int) {
 	var zigzag uint64
 	for shift := uint(0); at < len(b) && shift < 64; shift += 7 {

@@ -151,7 +151,7 @@ func TestCompressedPiecesAreUnpackedAhead(t *testing.T) {
 
 // FuzzRecords puts any bytes in a batch whose checksum is right. If the client reads its one record, a feed must read the same.
 func FuzzRecords(f *testing.F) {
-	whole := appendRecord(nil, -5, 0, nil, []byte("value"), []byte{2, 2, 'h', 1})
+	whole := appendRecord(nil, kmsg.Record{TimestampDelta64: -5, Value: []byte("value"), Headers: []kmsg.Header{{Key: "h"}}})
 	for end := range len(whole) + 1 {
 		f.Add(whole[:end])
 		f.Add(append(binary.AppendVarint(nil, int64(max(end-1, 0))), whole[1:]...))

@@ -29,8 +29,7 @@ func batchOf(first int64, attributes int16, records ...kmsg.Record) []byte {
 	}
 	for i, r := range records {
 		r.OffsetDelta = int32(i)
-		r.Length = int32(len(r.AppendTo(nil)) - 1)
-		b.Records = r.AppendTo(b.Records)
+		b.Records = appendRecord(b.Records, r)
 	}
 	b.Length = int32(len(b.AppendTo(nil)) - 12)
 	b.CRC = int32(crc32.Checksum(b.AppendTo(nil)[21:], crc32.MakeTable(crc32.Castagnoli)))

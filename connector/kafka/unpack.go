@@ -99,7 +99,9 @@ func (u *unpacked) addByClient(b *batch) error {
 	}
 	s := section{count: len(fetched.Records), offset: fetched.Records[0].Offset}
 	for _, r := range fetched.Records {
-		s.records = appendRecord(s.records, r.Timestamp.UnixMilli(), r.Offset-s.offset, r.Key, r.Value, noHeaders)
+		s.records = appendRecord(s.records, kmsg.Record{
+			TimestampDelta64: r.Timestamp.UnixMilli(), OffsetDelta: int32(r.Offset - s.offset), Key: r.Key, Value: r.Value,
+		})
 	}
 	u.sections, u.plainBytes = append(u.sections, s), u.plainBytes+len(s.records)
 	return nil

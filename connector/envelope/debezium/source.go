@@ -115,18 +115,8 @@ func (s source) locate(event *decode.Event, read bool) {
 // lastCommit returns the first element of PostgreSQL's sequence, or zero if that is no number.
 // The sequence is the text of a JSON array: the last commit's lsn or null, and the event's.
 func lastCommit(sequence []byte) uint64 {
-	isPunctuation := func(c byte) bool { return c == '[' || c == '\\' || c == '"' || c == ' ' }
-	start, end := 0, bytes.IndexByte(sequence, ',')
-	if end < 0 {
-		end = len(sequence)
-	}
-	for start < end && isPunctuation(sequence[start]) {
-		start++
-	}
-	for start < end && isPunctuation(sequence[end-1]) {
-		end--
-	}
-	return jsonscan.WholeNumber(sequence[start:end])
+	first, _, _ := bytes.Cut(sequence, []byte(","))
+	return jsonscan.WholeNumber(bytes.Trim(first, `[\" `))
 }
 
 // hexadecimal returns the 128 bits of an LSN such as 00000025:00000d08:0025.
