@@ -65,8 +65,10 @@ func abortsOf(p *kmsg.FetchResponseTopicPartition) aborts {
 	for _, t := range p.AbortedTransactions {
 		a[t.ProducerID] = append(a[t.ProducerID], t.FirstOffset)
 	}
-	for _, firsts := range a {
+	for producer, firsts := range a {
+		// A broker with tiered storage lists a transaction twice if it finds it in both a remote segment and the local copy.
 		slices.Sort(firsts)
+		a[producer] = slices.Compact(firsts)
 	}
 	return a
 }

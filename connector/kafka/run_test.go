@@ -79,6 +79,9 @@ func TestResponsesGiveTheirCommittedRecordsOnce(t *testing.T) {
 			three(0, transactional), three(3, transactional), marker(6, 0), three(7, transactional), three(10, transactional), marker(13, 1),
 			three(14, transactional), marker(17, 0),
 		}, []int64{0, 14}, 0, none, []int64{7, 8, 9, 10, 11, 12}, 18, false},
+		{"an aborted transaction that is listed twice", [][]byte{
+			three(0, transactional), marker(3, 0), three(4, transactional), marker(7, 1), three(8, transactional), marker(11, 0),
+		}, []int64{0, 8, 0, 8}, 0, none, []int64{4, 5, 6}, 12, false},
 		{"a wrong checksum", [][]byte{three(0, 0), with(three(3, 0), 100, 0), three(6, 0)}, nil, 0, none, []int64{0, 1, 2}, 3, true},
 		{"an unknown version", [][]byte{three(0, 0), with(three(3, 0), 16, 9), three(6, 0)}, nil, 0, none, []int64{0, 1, 2}, 3, true},
 		{"a last offset before the first", [][]byte{with(three(3, 0), 23, 0xff)}, nil, 3, none, nil, 3, true},
