@@ -42,9 +42,10 @@ func (s *section) read(b *feed.Block, from, until int64, names *headerNames) (of
 	if len(record) == 0 {
 		return 0, 0, false
 	}
+	buffered := len(b.Buffer)
 	if s.borrowed {
 		b.Buffer = append(b.Buffer, record...)
-		record = b.Buffer[len(b.Buffer)-len(record):]
+		record = b.Buffer[buffered:]
 	}
 	timeDelta, at := varintAt(record, 1)
 	offsetDelta, at := varintAt(record, at)
@@ -64,7 +65,7 @@ func (s *section) read(b *feed.Block, from, until int64, names *headerNames) (of
 	}
 	s.records, s.count, offset = s.records[end:], s.count-1, s.offset+offsetDelta
 	if offset < from || offset >= until {
-		b.Headers = b.Headers[:firstHeader]
+		b.Headers, b.Buffer = b.Headers[:firstHeader], b.Buffer[:buffered]
 		return offset, 0, true
 	}
 	if s.sameTime {

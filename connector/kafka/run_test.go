@@ -165,3 +165,18 @@ func TestCompressedBatchesAreUnpackedABlockAtATime(t *testing.T) {
 		t.Errorf("got %v up to %d, and the error %v", got, r.mark.Offset, err)
 	}
 }
+
+func TestSkippedRecordsTakeNoMemoryInABlock(t *testing.T) {
+	const size = 1000
+	records := slices.Repeat([]kmsg.Record{{Value: make([]byte, size)}}, 100)
+	response := kmsg.NewFetchResponseTopicPartition()
+	response.RecordBatches = compress(t, batchOf(0, 0, records...), "zstd")
+	r, err := new(Feed).accept(&cursor{next: 50, until: 51}, &response)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var b feed.Block
+	if err := r.give(&b, 100); err != nil || len(b.Messages) != 1 || cap(b.Buffer) > 4*size {
+		t.Errorf("%d messages take %d bytes, and the error is %v", len(b.Messages), cap(b.Buffer), err)
+	}
+}
