@@ -19,6 +19,8 @@ type run struct {
 	pieces  []piece
 	// open, unless nil, is the start of the first piece.
 	open *unpacked
+	// small says that what was unpacked last took no more than maxKeptBuffer. It is false until something has been.
+	small bool
 	// lastTime is the timestamp of the last record given, in milliseconds. A message has it in microseconds, which may overflow.
 	lastTime int64
 }
@@ -53,6 +55,7 @@ func (r *run) fill(b *feed.Block, limit int) error {
 	p := &r.pieces[0]
 	if r.open == nil {
 		r.open = p.unpack()
+		r.small = r.open.plainBytes <= maxKeptBuffer
 	}
 	u, size := r.open, 0
 	var names headerNames
@@ -97,7 +100,8 @@ func (p *piece) unpack() *unpacked {
 }
 
 // unpackAhead has other goroutines decompress the pieces that will be given next, if the runs take turns in their order.
-// It keeps one piece begun for each core, so the memory is that many blocks, each with at most one batch more.
+// It keeps up to one piece begun for each core. A batch does not say how large it will be, so a run
+// gets further ahead than its first piece only while its batches have been found to be small.
 func unpackAhead(runs []run) {
 	cores := runtime.GOMAXPROCS(0)
 	room := cores
@@ -110,10 +114,10 @@ func unpackAhead(runs []run) {
 	}
 	for turn := range cores + 1 {
 		for _, r := range runs[:min(len(runs), cores+1)] {
-			if room == 0 {
+			if room <= 0 {
 				return
 			}
-			if turn >= len(r.pieces) || (turn == 0 && r.open != nil) {
+			if turn >= len(r.pieces) || (turn == 0 && r.open != nil) || (turn > 0 && !r.small) {
 				continue
 			}
 			if p := &r.pieces[turn]; p.ahead == nil && p.isCompressed() {

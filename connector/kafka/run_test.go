@@ -2,10 +2,12 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -178,5 +180,25 @@ func TestSkippedRecordsTakeNoMemoryInABlock(t *testing.T) {
 	var b feed.Block
 	if err := r.give(&b, 100); err != nil || len(b.Messages) != 1 || cap(b.Buffer) > 4*size {
 		t.Errorf("%d messages take %d bytes, and the error is %v", len(b.Messages), cap(b.Buffer), err)
+	}
+}
+
+func TestLargeBatchesAreNotUnpackedAheadOnEveryCore(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	for size, want := range map[int]int{1: 4, maxKeptBuffer / pieceOffsets: 0} {
+		records := slices.Repeat([]kmsg.Record{{Value: make([]byte, size)}}, pieceOffsets)
+		response := kmsg.NewFetchResponseTopicPartition()
+		for i := range int64(6) {
+			response.RecordBatches = append(response.RecordBatches, compress(t, batchOf(i*pieceOffsets, 0, records...), "zstd")...)
+		}
+		r, err := new(Feed).accept(&cursor{until: math.MaxInt64}, &response)
+		if err := cmp.Or(err, r.give(new(feed.Block), 1)); err != nil {
+			t.Fatal(err)
+		}
+		unpackAhead([]run{r})
+		begun := slices.DeleteFunc(r.pieces, func(p piece) bool { return p.ahead == nil })
+		if len(begun) != want {
+			t.Errorf("with records of %d bytes, %d pieces are unpacked ahead, want %d", size, len(begun), want)
+		}
 	}
 }
