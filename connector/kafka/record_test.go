@@ -194,3 +194,31 @@ func BenchmarkRecords(b *testing.B) {
 		})
 	}
 }
+
+func TestOldMessagesAreReadAsTheClientReadsThem(t *testing.T) {
+	sealed := func(message []byte) []byte {
+		binary.BigEndian.PutUint32(message[lengthAt:], uint32(len(message)-restAt))
+		binary.BigEndian.PutUint32(message[restAt:], crc32.ChecksumIEEE(message[versionAt:]))
+		return message
+	}
+	// Compaction has left a gap in this set.
+	set := slices.Concat(
+		sealed((&kmsg.MessageV1{Offset: 0, Magic: 1, Timestamp: 1 << 41, Key: []byte{}, Value: make([]byte, 300)}).AppendTo(nil)),
+		sealed((&kmsg.MessageV1{Offset: 2, Magic: 1, Timestamp: -1, Key: []byte("k")}).AppendTo(nil)),
+	)
+	compressor, err := kgo.DefaultCompressor(kgo.GzipCompression())
+	if err != nil {
+		t.Fatal(err)
+	}
+	packed, codec := compressor.Compress(new(bytes.Buffer), set)
+	response := kmsg.NewFetchResponseTopicPartition()
+	response.RecordBatches = slices.Concat(
+		sealed((&kmsg.MessageV0{Offset: 4, Value: []byte("v")}).AppendTo(nil)),
+		sealed((&kmsg.MessageV1{Offset: 7, Magic: 1, Attributes: int8(codec), Value: packed}).AppendTo(nil)),
+	)
+	want, _, err1 := byClient(&response)
+	got, _, err2 := byRun(t, &response, 1)
+	if err := cmp.Or(err1, err2); err != nil || len(want) != 3 || !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v; the error is %v", got, want, err)
+	}
+}
