@@ -17,6 +17,7 @@
 //	threshold.go  the join of a view that compares rows with a changing value
 //	oneshot.go    the join of an ad-hoc query
 //	hash.go       the same in memory; hashtable.go holds its right rows, and probe.go joins the left ones
+//	padder.go     the unmatched rows of both, in their places
 //	lookup.go     the join in processing time
 //	asof.go       the join to the nearest time
 package join

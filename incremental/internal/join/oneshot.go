@@ -10,7 +10,7 @@ import (
 )
 
 // oneShot is the join of an ad-hoc query. It stores the right input, and then
-// streams the left past it, so it never retracts and keeps the left's order of pairs.
+// streams the left past it, so it never retracts and keeps the left's order.
 type oneShot struct {
 	*spec
 	instance *flow.Instance
@@ -40,7 +40,7 @@ const numberBytes = 8
 func (s *spec) openOneShot(in *flow.Instance) (*oneShot, error) {
 	j := &oneShot{spec: s, instance: in, judge: s.newJudge(in)}
 	var err error
-	if j.pairer, err = s.newPairer(in); err != nil {
+	if j.pairer, err = s.newAdHocPairer(in); err != nil {
 		return nil, err
 	}
 	if s.comparesRows() {
@@ -183,6 +183,9 @@ func (j *oneShot) probe(b *changelog.Batch, out *flow.Output) error {
 	}
 	if err := j.pairer.flush(out); err != nil || j.verdicts[left] == noVerdict {
 		return err
+	}
+	if j.pairer.padder != nil {
+		return j.pairer.padder.finish(out)
 	}
 	for row, weight := range b.Weights {
 		if err := j.judge.row(left, b.Columns, row, j.pairer.matches[row], weight, out); err != nil {

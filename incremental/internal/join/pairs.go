@@ -28,6 +28,8 @@ type pairer struct {
 	// testsEarly says to look for that verdict before a chunk is full, and offered counts the row's candidates so far.
 	testsEarly bool
 	offered    uint
+	// padder, if set, emits the unmatched rows among the pairs.
+	padder *padder
 	// joined has the left columns, then the right, but only those that are needed.
 	joined *changelog.Batch
 	halves [2][]*sql.Vector
@@ -145,7 +147,7 @@ func (p *pairer) test(out *flow.Output) error {
 				return err
 			}
 		}
-		return out.Emit(&p.shown)
+		return p.emit(nil, out)
 	}
 	return out.Evaluate(p.condition, p.joined, nil, func(r expr.Result) error { return p.pass(r.Rows, out) })
 }
@@ -165,10 +167,21 @@ func (p *pairer) pass(candidates []int32, out *flow.Output) error {
 			return err
 		}
 	}
-	switch {
-	case !p.emits:
+	if !p.emits || len(candidates) == 0 {
 		return out.Interrupted()
-	case len(candidates) == len(p.rows):
+	}
+	return p.emit(candidates, out)
+}
+
+// emit outputs the candidates that have just matched. Nil stands for all.
+func (p *pairer) emit(candidates []int32, out *flow.Output) error {
+	if p.padder != nil {
+		if p.padder.padded {
+			return p.padder.emit(out)
+		}
+		p.padder.forget()
+	}
+	if candidates == nil || len(candidates) == len(p.rows) {
 		return out.Emit(&p.shown)
 	}
 	p.passed.Reset()
@@ -178,7 +191,11 @@ func (p *pairer) pass(candidates []int32, out *flow.Output) error {
 
 func (p *pairer) match(candidate int, out *flow.Output) error {
 	row, weight := p.rows[candidate], p.storedWeights[candidate]
-	if p.matches[row] += weight; p.onMatch == nil {
+	p.matches[row] += weight
+	if p.padder != nil {
+		p.padder.noteMatch(row, int32(candidate))
+	}
+	if p.onMatch == nil {
 		return nil
 	}
 	start := 0

@@ -22,7 +22,7 @@ type prober struct {
 }
 
 func (s *spec) newProber(in *flow.Instance, table *hashTable) (*prober, error) {
-	pairer, err := s.newPairer(in)
+	pairer, err := s.newAdHocPairer(in)
 	return &prober{spec: s, table: table, pairer: pairer, judge: s.newJudge(in)}, err
 }
 
@@ -36,10 +36,14 @@ func (p *prober) Push(_ int, b *changelog.Batch, out *flow.Output) error {
 	} else if err := p.pair(out); err != nil {
 		return err
 	}
-	if p.verdicts[left] == noVerdict {
+	switch p.verdicts[left] {
+	case noVerdict:
 		return nil
+	case padUnmatched:
+		return p.pairer.padder.finish(out)
+	default:
+		return p.emitVerdicts(b, out)
 	}
-	return p.emitVerdicts(b, out)
 }
 
 // count finds each row's matches, as far as its verdict depends on them.
@@ -111,16 +115,13 @@ func (p *prober) emitVerdicts(b *changelog.Batch, out *flow.Output) error {
 			column.AppendRows(b.Columns[i], p.admitted)
 		}
 	}
+	// Only a mark join has a column besides the left's.
 	for _, column := range p.judge.others[left] {
 		if column == nil {
 			continue
 		}
 		for _, row := range p.admitted {
-			if p.verdicts[left] == markMatched {
-				column.Append(sql.BoolValue(matches[row] != 0))
-			} else {
-				column.AppendNull()
-			}
+			column.Append(sql.BoolValue(matches[row] != 0))
 		}
 	}
 	return buffer.Flush(out)

@@ -79,7 +79,7 @@ func TestQueriesGiveTheRowsOfViews(t *testing.T) {
 		expectRows(t, query, sorted(inOrder), want)
 		got := shared.Rows(query)
 		if strings.Contains(query, "JOIN") || strings.Contains(query, "(SELECT") {
-			// An outer join gives the pairs of each batch first.
+			// The order of a join that has spilled, or that searches, is its own.
 			got, inOrder = sorted(got), want
 		}
 		expectRows(t, "on four workers: "+query, got, inOrder)
