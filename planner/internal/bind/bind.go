@@ -14,6 +14,7 @@
 //	select.go, order.go, output.go   a query, clause by clause; setop.go
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
+//	anyarray.go                      ANY and ALL over an array
 //	literal.go                       literals whose meaning depends on the session
 //	attach.go                        the second step
 //	aggregate.go, groupby.go, group.go, window.go

@@ -34,7 +34,11 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) *from {
 	joined := &from{node: j, items: slices.Concat(left.items, right.items)}
 	merged := b.using(n, j, joined, left, right)
 	if n.Quals != nil {
-		joined.node = b.joinOn(j, b.condition(n.Quals, s.with(joined.items), clause{"JOIN conditions", subqueries}, "JOIN/ON"))
+		on := clause{"JOIN conditions", subqueries}
+		if j.Kind == logical.Full || j.Time != logical.Current {
+			on.allows |= oneSided
+		}
+		joined.node = b.joinOn(j, b.condition(n.Quals, s.with(joined.items), on, "JOIN/ON"))
 	}
 	if n.Jointype == pg.JoinType_JOIN_RIGHT && j.Kind == logical.Left {
 		left, right = right, left // joinOn turned the join round

@@ -16,11 +16,7 @@ func (b *binder) operator(n *pg.A_Expr, s *scope) *expr.Expr {
 	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE, pg.A_Expr_Kind_AEXPR_SIMILAR:
 		return b.applied(op, n, s)
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
-		build, x, array := expr.Any, b.expr(n.Lexpr, s), b.expr(n.Rexpr, s)
-		if n.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL {
-			build = expr.All
-		}
-		return b.built(n.Location, x, array)(build(op, x, array))
+		return b.quantifiedArray(op, n, s)
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		return b.distinctFrom(n, s)
 	case pg.A_Expr_Kind_AEXPR_NULLIF:

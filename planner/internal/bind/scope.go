@@ -134,6 +134,8 @@ const (
 	windows
 	sets
 	subqueries
+	// oneSided marks the condition of a join whose subqueries may read only one of its sides.
+	oneSided
 
 	everything = aggregates | windows | sets | subqueries
 )
