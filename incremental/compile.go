@@ -1,6 +1,8 @@
 package incremental
 
 import (
+	"slices"
+
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/incremental/internal/recursion"
@@ -53,12 +55,19 @@ func (p *program) compile(emit Emitter) error {
 	for id := range taps {
 		readers[id] = nil // a tap reads all of its rows and columns
 	}
+	var read [][]bool
+	if slices.ContainsFunc(nodes, isExpand) {
+		read = columnsRead(nodes, readers)
+	}
 	var site *flow.Site
 	for id := range nodes {
 		if p.stages[id] != nil {
 			continue // it was fused with the filter beneath it
 		}
 		site = p.site(plan.NodeID(id))
+		if isExpand(site.Node) {
+			site.Read = read[id]
+		}
 		p.addGates(site)
 		if err := p.place(site, readers[id]); err != nil {
 			return err
@@ -72,6 +81,11 @@ func (p *program) compile(emit Emitter) error {
 	}
 	output(p.stages[len(nodes)-1], emit)
 	return p.circuit.Err()
+}
+
+func isExpand(n *plan.Node) bool {
+	_, ok := n.Op.(*plan.Expand)
+	return ok
 }
 
 func (p *program) site(id plan.NodeID) *flow.Site {

@@ -10,6 +10,7 @@
 //	dataflow.go    a view's interface
 //	run.go         an ad-hoc query's; query.go runs one again
 //	compile.go     from plan nodes to stages; operators.go says what runs each
+//	readers.go     which columns of a node are read
 //	changes.go     the order of a step's changes, for changes()
 //	joined.go      the rows that a delta join reads in a step
 //	updates.go     leaving out the updates that change nothing which is read

@@ -16,7 +16,7 @@ import (
 // Expand adds a stage that joins each row to what set-returning functions give for it.
 func Expand(site *flow.Site, op *plan.Expand) *flow.Stage {
 	return site.Local(func(in *flow.Instance) (flow.Operator, error) {
-		e := &expander{Expand: op, env: in.Env, buffer: in.NewBuffer(in.Node.Types)}
+		e := &expander{Expand: op, env: in.Env, read: site.Read, buffer: in.NewBuffer(in.Node.Types)}
 		var args []*expr.Expr
 		at := len(in.InputTypes(0))
 		for _, call := range op.Calls {
@@ -50,6 +50,8 @@ type expander struct {
 	args   *expr.Program
 	sets   []set
 	buffer flow.Buffer
+	// read says which output columns are read.
+	read []bool
 }
 
 // A set is one call, with the arguments of the current row.
@@ -151,7 +153,12 @@ func (e *expander) zip(end func() bool) error {
 
 func (e *expander) endRow(b *changelog.Batch, row int, ordinal int64, out *flow.Output) error {
 	for i, column := range b.Columns {
-		e.buffer.Columns[i].AppendFrom(column, row)
+		// To copy an array beside each of its elements would take quadratic time.
+		if e.read[i] || column.IsWord() {
+			e.buffer.Columns[i].AppendFrom(column, row)
+		} else {
+			e.buffer.Columns[i].AppendNull()
+		}
 	}
 	if e.Ordinality {
 		e.buffer.Columns[len(e.buffer.Columns)-1].AppendWord(ordinal)
