@@ -20,7 +20,7 @@ func (b *binder) quantifiedArray(op string, n *pg.A_Expr, s *scope) *expr.Expr {
 	// These are the operands in the types that the operator takes.
 	x, array = e.Args[1], e.Args[2]
 	switch {
-	case s.level.allows(oneSided) || array.Type.Elem().Is(sql.Record) || !b.isUncorrelated(array, s):
+	case s.level.confined || array.Type.Elem().Is(sql.Record) || !b.isUncorrelated(array, s):
 		return e
 	case op == "=" && !isAll:
 		return b.amongElements(x, array, n.Location, s)

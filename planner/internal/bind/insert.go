@@ -130,7 +130,7 @@ func (w *writer) onConflict(n *pg.OnConflictClause) {
 		panic(w.errorAt(n.Location, sql.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			WithHint("For example, ON CONFLICT (column_name)."))
 	}
-	w.existing = w.scan(w.table).Cols
+	w.existing, w.scope.level.confined = w.scan(w.table).Cols, true
 	excluded := &item{name: "excluded", fields: objectFields(w.table, visibleNames(w.table.Columns), fieldsOf(w.after))}
 	s := w.scope.with([]*item{w.item(w.existing), excluded})
 	set := w.assignments(n.TargetList, w.existing, s)

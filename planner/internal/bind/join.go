@@ -34,11 +34,9 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) *from {
 	joined := &from{node: j, items: slices.Concat(left.items, right.items)}
 	merged := b.using(n, j, joined, left, right)
 	if n.Quals != nil {
-		on := clause{"JOIN conditions", subqueries}
-		if j.Kind == logical.Full || j.Time != logical.Current {
-			on.allows |= oneSided
-		}
-		joined.node = b.joinOn(j, b.condition(n.Quals, s.with(joined.items), on, "JOIN/ON"))
+		s.level.confined = j.Kind == logical.Full || j.Time != logical.Current
+		joined.node = b.joinOn(j, b.condition(n.Quals, s.with(joined.items), clause{"JOIN conditions", subqueries}, "JOIN/ON"))
+		s.level.confined = false
 	}
 	if n.Jointype == pg.JoinType_JOIN_RIGHT && j.Kind == logical.Left {
 		left, right = right, left // joinOn turned the join round

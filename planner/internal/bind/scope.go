@@ -97,8 +97,10 @@ func (s *scope) with(items ...[]*item) *scope {
 
 // A level is one SELECT, or the body of a DML statement, while it is bound.
 type level struct {
-	depth  int
-	clause clause
+	// confined says that subqueries may not read all that is in scope: both sides of a FULL JOIN, say.
+	confined bool
+	depth    int
+	clause   clause
 	// items lists every entry of FROM so far, in sight or not, for hints.
 	items      []*item
 	windowDefs []*pg.WindowDef
@@ -134,8 +136,6 @@ const (
 	windows
 	sets
 	subqueries
-	// oneSided marks the condition of a join whose subqueries may read only one of its sides.
-	oneSided
 
 	everything = aggregates | windows | sets | subqueries
 )
