@@ -8,7 +8,7 @@ import (
 	"github.com/weirdb/weir/sql/codec"
 )
 
-// A valueSet holds the items of an IN list.
+// A valueSet holds the items of an IN list, or the elements of an array.
 type valueSet struct {
 	t       sql.Type
 	items   []sql.Value // as given, to notice when a parameter changes them
@@ -25,14 +25,21 @@ const shortList = 8
 
 // inList tests the first argument against items that are the same in every row.
 func inList(c *Call) {
-	s, x := stateOf[valueSet](c), c.Args[0]
+	s := stateOf[valueSet](c)
 	if !c.Repeated || s.items == nil {
 		s.load(c.Types[0], c.Args[1:], c.Rows[0])
 	}
+	s.test(c, c.Args[0], true)
+}
+
+// test outputs whether each row's x is in a set that is not empty, or if in is false, whether it is not.
+func (s *valueSet) test(c *Call, x Arg, in bool) {
 	for _, i := range c.Rows {
 		v := x.At(i)
 		found := !v.Null && s.contains(v)
-		if c.Out.Words[i] = boolWord(found); !found && (v.Null || s.hasNull) {
+		unknown := !found && (v.Null || s.hasNull)
+		c.Out.Words[i] = boolWord(found == in && !unknown)
+		if unknown {
 			c.Out.MarkNull(int(i))
 		}
 	}
@@ -71,13 +78,22 @@ func (s *valueSet) load(t sql.Type, items []Arg, row int32) {
 	}) {
 		return
 	}
-	if *s = (valueSet{t: t}); len(items) > shortList {
+	values := make([]sql.Value, len(items))
+	for i, item := range items {
+		values[i] = item.At(row)
+		values[i].Bytes = slices.Clone(values[i].Bytes)
+	}
+	s.fill(t, values)
+}
+
+// fill makes s the set of some items, which it keeps.
+func (s *valueSet) fill(t sql.Type, items []sql.Value) {
+	*s = valueSet{t: t, items: items}
+	if len(items) > shortList {
 		s.many = map[string]struct{}{}
 	}
-	for _, item := range items {
-		v := item.At(row)
-		v.Bytes = slices.Clone(v.Bytes)
-		switch s.items = append(s.items, v); {
+	for _, v := range items {
+		switch {
 		case v.Null:
 			s.hasNull = true
 		case t.IsWord() && t.Kind != sql.Float4 && t.Kind != sql.Float8:

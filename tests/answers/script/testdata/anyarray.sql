@@ -68,3 +68,28 @@ SELECT id, CASE WHEN id > 9 THEN x = ANY (ARRAY(SELECT s FROM e)::int[]) END FRO
 SELECT id FROM t WHERE x = ANY ((SELECT ARRAY[x] FROM e)::int[])
 ----
 ERROR 21000
+
+-- A long array that is the same for every row is searched as a set.
+SELECT id, x = ANY ('{9,8,7,6,5,4,3,0,1}'), x <> ALL ('{9,8,7,6,5,4,3,NULL,1}'), x <> ANY ('{1,1,1,1,1,1,1,1,1}'),
+  c = ANY ('{"a  ",e,f,g,h,i,j,k,l}'), -n::float8 = ANY ('{0,1,2,3,4,5,6,7,NaN}'), x::numeric = ANY ('{{1.00,3,5,6,7},{8,9,10,11,NULL}}')
+FROM t
+----
+1|t|f|f|t|t|t
+2|f|NULL|t|f|t|NULL
+3|NULL|NULL|NULL|NULL|NULL|NULL
+4|t|f|t|f|t|NULL
+
+SELECT id FROM t WHERE x <> ALL ('{9,8,7,6,5,4,3,0,1}')
+----
+2
+
+INSERT INTO t (id) VALUES (1), (3), (5)
+ON CONFLICT (id) DO UPDATE SET c = (t.x = ANY (ARRAY(SELECT x FROM e)))::int WHERE t.id = ANY (ARRAY(SELECT x FROM e))
+RETURNING id, c, x = ANY (ARRAY(SELECT x FROM e))
+----
+1|1  |t
+5|NULL|NULL
+
+INSERT INTO t (id, x) VALUES (1, 1), (6, 4) ON CONFLICT DO NOTHING RETURNING id, x = ANY (ARRAY(SELECT x FROM e))
+----
+6|t
