@@ -31,6 +31,9 @@ func (u *Unit) openDataflow(obj *catalog.Object, tapped []plan.NodeID) (err erro
 	if err != nil {
 		return err
 	}
+	if obj.Kind == catalog.Arrangement {
+		config.MaxBytes = 0 // It must list every row that its table takes, and computes nothing larger than one.
+	}
 	v := &view{taps: map[plan.NodeID]*change.Collector{}}
 	config.Places, config.Taps = Places(obj, u.Plan, u.env.Store.State), map[plan.NodeID]incremental.Emitter{}
 	for _, id := range tapped {

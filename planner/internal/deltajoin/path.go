@@ -198,7 +198,7 @@ func (r *route) selectiveFilter(table int) *expr.Expr {
 func picksValues(c *expr.Expr) bool {
 	comparison, _ := c.Comparison()
 	switch {
-	case expr.Volatility(c) != function.Immutable || len(expr.Columns(c)) != 1:
+	case expr.Volatility(c) != function.Immutable || len(expr.Columns(c)) != 1 || expr.Contains(c, mayGrow):
 		return false
 	case c.Op == expr.OpColumn:
 		return true
@@ -210,3 +210,7 @@ func picksValues(c *expr.Expr) bool {
 		return comparison == "=" || c.Func == expr.FuncIn || c.Func == expr.FuncIsNull
 	}
 }
+
+// mayGrow reports whether an expression computes a value of any length.
+// That could need more memory than there is, which may stop a view but must not stop an arrangement.
+func mayGrow(e *expr.Expr) bool { return len(e.Args) > 0 && !e.Type.IsWord() }
