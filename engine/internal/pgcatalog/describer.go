@@ -31,7 +31,11 @@ func (d *Describer) model() *model {
 // object returns the relation with an OID, or nil.
 func (d *Describer) object(oid uint32) *catalog.Object {
 	if oid < firstDependentOID {
-		return d.Names.Get(catalog.ID(oid))
+		o := d.Names.Get(catalog.ID(oid))
+		if o != nil && o.Kind == catalog.Arrangement {
+			return nil
+		}
+		return o
 	}
 	if c := d.model().classByOID[catalog.ID(oid)]; c != nil {
 		return c.Object

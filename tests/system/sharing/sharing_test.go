@@ -201,3 +201,10 @@ func TestSharedJoinsFollowTransactionsThatSpill(t *testing.T) {
 	s.current("a", byRegion)
 	s.current("b", byStatus)
 }
+
+func TestAnArrangementIsNoRelationToThoseWhoGuessItsOID(t *testing.T) {
+	s := openShop(t, engine.Tuning{})
+	s.create("v", byRegion)
+	s.want(`SELECT id::oid::regclass FROM generate_series(16384, 16400) id
+		WHERE id::oid::regclass::text <> id::text OR pg_relation_size(id::oid) IS NOT NULL ORDER BY id`, "customers", "orders", "v")
+}
