@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -18,6 +19,8 @@ type SharedJoin struct {
 	Plan *plan.Plan
 	// Object is one of the views. All have its time zone.
 	Object *catalog.Object
+	// Kept is the size of the changes that all of the database's shared joins keep.
+	Kept *atomic.Int64
 
 	mu sync.Mutex
 	// flow is nil until it is needed.
@@ -25,6 +28,8 @@ type SharedJoin struct {
 	// tried says that some view has asked in this step, and whole that batches then has all of the change.
 	tried, whole bool
 	batches      []*changelog.Batch
+	// bytes is the size of the batches. It counts in Kept.
+	bytes int64
 }
 
 // A Share is one view's part in a shared join.
@@ -33,7 +38,7 @@ type Share struct {
 	Sharing *plan.Sharing
 }
 
-// maxSharedBytes bounds the change that is kept, if the server has the memory.
+// maxSharedBytes bounds the change that one join keeps. All together keep no more than half of a step's OutputBytes.
 const maxSharedBytes = 64 << 20
 
 var errTooLargeToShare = errors.New("the change of a shared join is too large")
@@ -47,7 +52,8 @@ func (j *SharedJoin) changes(ctx context.Context, env *Env, step incremental.Ste
 		// Each view will meet any fault again, and is the one to report it.
 		j.whole = j.compute(ctx, env, step) == nil
 		if !j.whole {
-			j.flow, j.batches = nil, nil
+			j.flow = nil
+			j.dropBatches()
 		}
 	}
 	return j.batches, j.whole
@@ -66,13 +72,14 @@ func (j *SharedJoin) compute(ctx context.Context, env *Env, step incremental.Ste
 		}
 	}
 	var mu sync.Mutex
-	room := min(maxSharedBytes, env.OutputBytes/2)
 	_, err := j.flow.Advance(ctx, incremental.Step{Now: step.Now, Inputs: step.Inputs, Arrangements: step.Arrangements}, func(_ int, b *changelog.Batch) error {
 		b = b.Clone()
 		mu.Lock()
 		defer mu.Unlock()
-		j.batches, room = append(j.batches, b), room-b.Size()
-		if room < 0 {
+		size := int64(b.Size())
+		j.batches, j.bytes = append(j.batches, b), j.bytes+size
+		kept := j.Kept.Add(size)
+		if j.bytes > maxSharedBytes || kept > int64(env.OutputBytes/2) {
 			return errTooLargeToShare
 		}
 		return nil
@@ -81,7 +88,15 @@ func (j *SharedJoin) compute(ctx context.Context, env *Env, step incremental.Ste
 }
 
 // EndStep forgets the step's change.
-func (j *SharedJoin) EndStep() { j.tried, j.whole, j.batches = false, false, nil }
+func (j *SharedJoin) EndStep() {
+	j.tried, j.whole = false, false
+	j.dropBatches()
+}
+
+func (j *SharedJoin) dropBatches() {
+	j.Kept.Add(-j.bytes)
+	j.batches, j.bytes = nil, 0
+}
 
 // addJoined gives a dataflow's step the changes of those of its joins that are shared.
 func addJoined(ctx context.Context, u *Unit, s *Step, step *incremental.Step) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/compute"
@@ -22,6 +23,8 @@ type Graph struct {
 	// Arrangements has those that can be read, by name, and Joins has the delta joins of each kind.
 	Arrangements map[string]*Node
 	Joins        map[JoinKind][]JoinUse
+	// sharedBytes is the size of the changes that the shared joins keep during a step.
+	sharedBytes atomic.Int64
 	// Timers holds the nodes that have set a timer and do not lag.
 	Timers Timers
 }

@@ -49,18 +49,18 @@ func (g *Graph) shareJoins() {
 	}
 	for _, uses := range g.Joins {
 		if len(uses) > 1 {
-			share(uses)
+			g.share(uses)
 		}
 	}
 }
 
-func share(uses []JoinUse) {
+func (g *Graph) share(uses []JoinUse) {
 	var joins []*plan.DeltaJoin
 	for _, use := range uses {
 		joins = append(joins, use.Node.Unit.Plan.Nodes[use.ID].Op.(*plan.DeltaJoin))
 	}
 	whole, sharings := plan.Share(joins)
-	shared := &compute.SharedJoin{Plan: whole, Object: uses[0].Node.Object}
+	shared := &compute.SharedJoin{Plan: whole, Object: uses[0].Node.Object, Kept: &g.sharedBytes}
 	for i, use := range uses {
 		if use.Node.Shares == nil {
 			use.Node.Shares = map[plan.NodeID]compute.Share{}
