@@ -140,7 +140,7 @@ func (s *joinStep) finder(relation changelog.RelationID, after bool) (*storage.F
 	rewind := in.Stored.NewRewind()
 	s.rewinds = append(s.rewinds, rewind)
 	add := func(batches []*changelog.Batch) error {
-		return cmp.Or(context.Cause(s.ctx), rewind.Add(OnlyColumns(batches, s.probed[relation])))
+		return rewind.Add(s.ctx, OnlyColumns(batches, s.probed[relation]))
 	}
 	err := add(in.Batches)
 	if err == nil && in.More != nil {

@@ -162,7 +162,7 @@ func (s *relationSubject) rewind(h *harness, after *storage.Finder, changes []*c
 	rewind := after.NewRewind()
 	defer rewind.Close()
 	for _, b := range changes {
-		check(rewind.Add([]*changelog.Batch{b}))
+		check(rewind.Add(h.Context(), []*changelog.Batch{b}))
 	}
 	resume := h.Int64N(2 * s.span)
 	finder, want := after.Before(rewind).Below(idKey(resume)), old.between(0, resume)

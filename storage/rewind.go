@@ -2,6 +2,8 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/weirdb/weir/changelog"
@@ -21,17 +23,18 @@ type Rewind struct {
 
 // NewRewind returns an empty rewind of the finder's relation, for the caller to close.
 func (f *Finder) NewRewind() *Rewind {
-	return &Rewind{changes: f.version.relation.store.NewSpool(f.version.layout)}
+	changes := f.version.relation.store.NewSpool(f.version.layout)
+	changes.fleeting = true
+	return &Rewind{changes: changes}
 }
 
 // Add adds changes, in any order. Their opposites take them out again. It ends the use of each finder that has the rewind.
-func (r *Rewind) Add(batches []*changelog.Batch) error {
+func (r *Rewind) Add(ctx context.Context, batches []*changelog.Batch) error {
 	r.closeView()
 	if err := r.changes.AddAll(batches); err != nil {
 		return err
 	}
-	r.changes.compact()
-	return nil
+	return cmp.Or(context.Cause(ctx), r.changes.compact(ctx))
 }
 
 // Bytes returns about the size of all that has been added, whether or not it has cancelled.

@@ -32,6 +32,8 @@ type Spool struct {
 	// parts are on disk. Each is sorted by itself. An append-only layout has one.
 	parts  []*disk.Spill
 	sealed bool
+	// fleeting says that the spool will never be sealed, so that its parts need no names, and may be merged.
+	fleeting bool
 }
 
 // A SpoolID names a sealed spool, also after a restart.
@@ -150,16 +152,6 @@ var errAppendOnly = errors.New("a row is retracted from an append-only relation"
 // minSpoolBytes is the memory that spools always have.
 const minSpoolBytes = 64 << 10
 
-// compact merges the short runs at the end of the list, for a spool that is read between additions.
-func (s *Spool) compact() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var saved int64
-	s.runs, saved = compactCrowd(s.runs, 0)
-	s.memory -= saved
-	s.store.spools.memory.Add(-saved)
-}
-
 // Flush moves all that has been added to the disk, so that sealing the spool is quick.
 func (s *Spool) Flush() error {
 	s.mu.Lock()
@@ -200,6 +192,9 @@ func spoolPrefix(id SpoolID) []byte {
 var headerKey = []byte{0, 0, 0, 0}
 
 func (s *Spool) part(i int) *disk.Spill {
+	if s.fleeting {
+		return s.store.db.NewSpill()
+	}
 	return s.store.db.SpillAt(slices.Clip(binary.BigEndian.AppendUint32(spoolPrefix(s.id), uint32(i+1))))
 }
 
@@ -265,7 +260,10 @@ func (s *Spool) Release() {
 	}
 	s.store.spools.memory.Add(-s.memory)
 	s.store.spools.unsealed.Add(-s.Bytes)
-	if len(s.parts) > 0 {
+	switch {
+	case s.fleeting:
+		discardAll(s.parts)
+	case len(s.parts) > 0:
 		s.store.db.Discard(disk.PrefixSpan(spoolPrefix(s.id)))
 	}
 }

@@ -13,6 +13,7 @@
 //	finder.go      many lookups at once; mirror.go caches rows for them, and rewind.go takes them back in time
 //	log.go         deltas kept for sinks and subscriptions
 //	spool.go       a change that is too large for memory; spools.go keeps those across a restart
+//	spool_compact.go  merging the parts of one that is searched
 //	log_spools.go  a log's entries for such changes
 //	pinned.go      the memory that old snapshots hold
 //	tempfile.go    batches that a session has no memory for

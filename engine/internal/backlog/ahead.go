@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/weirdb/weir/changelog"
@@ -69,7 +68,7 @@ func (a *Ahead) add(ctx context.Context, s Span, negated bool) error {
 		})
 	}
 	return change.Slices(read)(func(batches []*changelog.Batch) error {
-		return cmp.Or(context.Cause(ctx), a.rewind.Add(incremental.OnlyColumns(batches, s.Columns)))
+		return a.rewind.Add(ctx, incremental.OnlyColumns(batches, s.Columns))
 	})
 }
 
