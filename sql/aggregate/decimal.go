@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math"
 	"math/big"
 
 	"github.com/weirdb/weir/sql"
@@ -75,8 +76,8 @@ func (d *decimalSum) Update(states [][]byte, in Input) {
 
 func (d *decimalSum) postSmall(l ledger, x int64, scale account, weight int64) ledger {
 	l = d.tally(l, scaleRows+scale, weight)
-	if weight == 1 && d.spread == nil {
-		return d.tally(l, scaleSum+scale, x)
+	if (weight == 1 || weight == -1 && x != math.MinInt64) && d.spread == nil {
+		return d.tally(l, scaleSum+scale, x*weight)
 	}
 	l = l.add(scaleSum+scale, d.term.setInt(x).times(weight))
 	if d.spread != nil {
@@ -100,28 +101,35 @@ func (d *decimalSum) Result(out *sql.Vector, state []byte) *sql.Error {
 	l := ledger(state)
 	var rows int64
 	var scale, scales int
+	special := false
 	for e := range l.entries {
 		if a := e.account(); a < scaleSum {
 			rows, scale, scales = rows+e.limb(0), max(scale, int(a)), scales+1
 		} else if a >= classRows {
-			rows += e.limb(0)
+			rows, special = rows+e.limb(0), true
 		}
 	}
 	if rows == 0 || d.spread != nil && d.spread.divisor(rows) == 0 {
 		out.AppendNull()
 		return nil
 	}
+	if special {
+		return endBytes(out, d.appendSpecial(out.Data, l), nil)
+	}
 	data, err := d.appendResult(out.Data, l, rows, scale, scales)
 	return endBytes(out, data, err)
 }
 
+// appendSpecial appends the result over values of which some are not finite.
+func (d *decimalSum) appendSpecial(dst []byte, l ledger) []byte {
+	if d.spread != nil {
+		return numeric.AppendClass(dst, numeric.NaN)
+	}
+	return numeric.AppendClass(dst, sumClass(l))
+}
+
 func (d *decimalSum) appendResult(dst []byte, l ledger, rows int64, scale, scales int) ([]byte, error) {
-	switch class := sumClass(l); {
-	case class != numeric.Finite && d.spread != nil:
-		return numeric.AppendClass(dst, numeric.NaN), nil
-	case class != numeric.Finite:
-		return numeric.AppendClass(dst, class), nil
-	case d.spread != nil:
+	if d.spread != nil {
 		return d.appendSpread(dst, l, rows, scale)
 	}
 	var err error

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"math"
 	"math/big"
 	"math/bits"
 	"slices"
@@ -34,6 +35,15 @@ func (e entry) low() int         { return int(int16(binary.LittleEndian.Uint16(e
 func (e entry) limbs() int       { return int(binary.LittleEndian.Uint16(e[6:])) }
 func (e entry) size() int        { return entryHeader + 8*e.limbs() }
 func (e entry) limb(i int) int64 { return word(e, 1+i) }
+
+// small returns the entry's total if it and its negative fit one word.
+func (e entry) small() (n int64, ok bool) {
+	if e.low() != 0 || e.limbs() != 2 {
+		return 0, false
+	}
+	n = e.limb(0)
+	return n, e.limb(1) == n>>63 && n != math.MinInt64
+}
 
 func (e entry) setRange(low, limbs int) {
 	binary.LittleEndian.PutUint16(e[4:], uint16(low))
@@ -206,8 +216,7 @@ func (l ledger) add(a account, t *term) ledger {
 // for no more, and a total that is not zero. It reports whether this was that case.
 func (l ledger) addWord(a account, n int64) bool {
 	const size = entryHeader + 2*8
-	// This is the header of an entry whose low is zero, and that has two limbs.
-	header := uint64(a) | 2<<48
+	header := wordHeader(a)
 	for len(l) >= size && binary.LittleEndian.Uint64(l) != header {
 		l = l[entry(l).size():]
 	}
@@ -223,6 +232,15 @@ func (l ledger) addWord(a account, n int64) bool {
 	binary.LittleEndian.PutUint64(l[16:], high)
 	return true
 }
+
+// open adds an account that the ledger lacks, with a total of one word.
+func (l ledger) open(a account, n int64) ledger {
+	l = binary.LittleEndian.AppendUint64(l, wordHeader(a))
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(l, uint64(n)), uint64(n>>63))
+}
+
+// wordHeader returns the header of an entry whose low is zero, and that has two limbs.
+func wordHeader(a account) uint64 { return uint64(a) | 2<<48 }
 
 // cover widens the entry at an offset to hold the limbs from low up to high.
 func (l ledger) cover(at, low, high int) ledger {
@@ -254,7 +272,11 @@ func (*bookkeeper) Size() int { return 0 }
 
 func (b *bookkeeper) Merge(dst, src []byte, sign int64) []byte {
 	for e := range ledger(src).entries {
-		dst = ledger(dst).add(e.account(), b.term.setEntry(e).times(sign))
+		if n, small := e.small(); small {
+			dst = b.tally(dst, e.account(), n*sign)
+		} else {
+			dst = ledger(dst).add(e.account(), b.term.setEntry(e).times(sign))
+		}
 	}
 	return dst
 }
@@ -269,8 +291,11 @@ func (*bookkeeper) update(states [][]byte, in Input, post func(l ledger, row int
 }
 
 func (b *bookkeeper) tally(l ledger, a account, weight int64) ledger {
-	if l.addWord(a, weight) {
+	switch {
+	case l.addWord(a, weight):
 		return l
+	case weight != 0 && l.find(a) == len(l):
+		return l.open(a, weight)
 	}
 	return l.add(a, b.term.setInt(weight))
 }

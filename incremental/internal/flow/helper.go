@@ -82,7 +82,7 @@ func (h *helper) addCopy(op Operator, input int) {
 	st := h.circuit.newStage(0, nil, false, 1)
 	st.shards[0].op = op
 	if len(h.copies) > 0 {
-		h.copies[len(h.copies)-1].consumers = []consumer{{st, input}}
+		h.copies[len(h.copies)-1].consumers = []consumer{{stage: st, input: input}}
 	}
 	h.copies = append(h.copies, st)
 }

@@ -53,10 +53,16 @@ func (o *Output) emitWide(b *changelog.Batch, size int) error {
 	return nil
 }
 
-func (o *Output) send(b *changelog.Batch) error {
+func (o *Output) send(b *changelog.Batch) error { return o.Pass(0, b) }
+
+// Pass sends a batch that the operator has been given, as it is, to the edges of one port.
+func (o *Output) Pass(port int, b *changelog.Batch) error {
 	o.emitted += int64(b.Len())
 	result := ErrEnough
 	for _, c := range o.stage.consumers {
+		if c.port != port {
+			continue
+		}
 		switch err := c.stage.take(o.worker, c.input, b); {
 		case err == nil:
 			result = nil

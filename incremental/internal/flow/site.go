@@ -46,6 +46,8 @@ const Own = -1
 type Edge struct {
 	From *Stage
 	Key  []int
+	// Port is zero for what From emits. An edge with another gets only what From passes on through that port.
+	Port int
 }
 
 // A Constructor makes one of a stage's operators. It may be called again between steps, for the same Instance.

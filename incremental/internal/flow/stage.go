@@ -41,8 +41,8 @@ type shard struct {
 }
 
 type consumer struct {
-	stage *Stage
-	input int
+	stage       *Stage
+	input, port int
 }
 
 func (c *Circuit) newStage(site int, edges []Edge, sharded bool, instances int) *Stage {
@@ -52,7 +52,7 @@ func (c *Circuit) newStage(site int, edges []Edge, sharded bool, instances int) 
 	}
 	for input, e := range edges {
 		st.from = append(st.from, e.From)
-		e.From.consumers = append(e.From.consumers, consumer{st, input})
+		e.From.consumers = append(e.From.consumers, consumer{st, input, e.Port})
 	}
 	if sharded && c.Workers > 1 {
 		st.exchanges = make([][]exchange, c.Workers)

@@ -24,8 +24,8 @@ import (
 type final struct {
 	*pending
 	instance *flow.Instance
-	// takesSums says that the input comes from partial, and is not the feeds' own.
-	takesSums bool
+	// sumsInput is the input that comes from partial. Those before it are the feeds' own rows.
+	sumsInput int
 	keyOrders [][]int // by input
 	columns   []int   // the group's, in groups and in a batch of sums
 	ownOrder  []int   // columns in key order
@@ -55,9 +55,9 @@ const (
 // unscheduled is the agenda's time for groups that wait only for Seal.
 const unscheduled = math.MinInt64 + 1
 
-func newFinal(s *spec, in *flow.Instance, takesSums bool) *final {
+func newFinal(s *spec, in *flow.Instance, sumsInput int) *final {
 	f := &final{
-		pending: newPending(s, in.BatchRows), instance: in, takesSums: takesSums, keyOrders: s.keyOrders(),
+		pending: newPending(s, in.BatchRows), instance: in, sumsInput: sumsInput, keyOrders: s.keyOrders(),
 		columns: leading(len(s.groupTypes)), buffer: in.NewBuffer(s.types()),
 	}
 	f.ownOrder = plan.KeyOrder(f.columns, s.TimeKey)
@@ -81,7 +81,7 @@ func (f *final) open() {
 }
 
 func (f *final) Push(input int, b *changelog.Batch, _ *flow.Output) error {
-	if f.takesSums {
+	if input == f.sumsInput {
 		f.addTotals(b, f.columns, f.ownOrder)
 	} else {
 		f.addRows(input, b, f.keyOrders[input])
@@ -115,6 +115,9 @@ func (f *final) Seal(out *flow.Output) error {
 	return f.buffer.Flush(out)
 }
 
+// warmGroups is how many records are brought into the processor's cache at a time.
+const warmGroups = 256
+
 // store adds the pending sums to the records. Given an output, it emits the
 // groups that are ready; any other waits on the agenda.
 func (f *final) store(out *flow.Output) error {
@@ -125,11 +128,14 @@ func (f *final) store(out *flow.Output) error {
 		f.open()
 	}
 	if f.records != nil && f.exact {
-		if err := f.records.Prefetch(f.groups.Len(), f.index.Key); err != nil {
+		if err := f.records.Load(f.groups.Len(), f.index.Key); err != nil {
 			return err
 		}
 	}
 	for group := range f.groups.Len() {
+		if group%warmGroups == 0 && f.records != nil && f.exact {
+			f.records.Warm(min(warmGroups, f.groups.Len()-group), func(i int) []byte { return f.index.Key(group + i) })
+		}
 		if err := f.instance.Poll(); err != nil {
 			return err
 		}

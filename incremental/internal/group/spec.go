@@ -9,7 +9,7 @@
 //
 //	spec.go      what is computed, and by which stages
 //	pending.go   one step's sums per group
-//	partial.go   the stage before the exchange
+//	partial.go   the stage before the exchange; bypass.go skips it where groups are too many
 //	final.go     the stage after it
 //	record.go    a group's stored form
 //	adhoc.go     the one stage of an ad-hoc query; condenser.go is its helpers' share, and partitions.go its overflow
@@ -88,25 +88,34 @@ func (s *spec) build(site *flow.Site) *flow.Stage {
 			if in.AdHoc && !shelved && !s.relay {
 				return newAdHoc(s, in), nil
 			}
-			return newFinal(s, in, false), nil
+			return newFinal(s, in, len(edges)), nil
 		}, edges...)
 	}
-	return s.finish(site, s.sum(site))
+	sums := site.Local(func(in *flow.Instance) (flow.Operator, error) { return &bypass{partial: newPartial(s, in)}, nil }, s.feedStages()...)
+	var unsummed []flow.Edge
+	for i, key := range s.keyOrders() {
+		unsummed = append(unsummed, flow.Edge{From: sums, Key: key, Port: feedPort(i)})
+	}
+	return s.finish(site, sums, unsummed...)
 }
 
-// sum adds the stage that turns rows into sums: a group's columns, then its totals.
-func (s *spec) sum(site *flow.Site) *flow.Stage {
+func (s *spec) feedStages() []*flow.Stage {
 	from := make([]*flow.Stage, len(s.feeds))
 	for i, f := range s.feeds {
 		from[i] = f.from
 	}
-	return site.Local(func(in *flow.Instance) (flow.Operator, error) { return newPartial(s, in), nil }, from...)
+	return from
 }
 
-// finish adds the stage that takes sums.
-func (s *spec) finish(site *flow.Site, sums *flow.Stage) *flow.Stage {
-	edge := flow.Edge{From: sums, Key: plan.KeyOrder(leading(len(s.groupTypes)), s.TimeKey)}
-	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) { return newFinal(s, in, true), nil }, edge)
+// sum adds the stage that turns rows into sums: a group's columns, then its totals.
+func (s *spec) sum(site *flow.Site) *flow.Stage {
+	return site.Local(func(in *flow.Instance) (flow.Operator, error) { return newPartial(s, in), nil }, s.feedStages()...)
+}
+
+// finish adds the stage that takes sums, and perhaps each feed's own rows too.
+func (s *spec) finish(site *flow.Site, sums *flow.Stage, feeds ...flow.Edge) *flow.Stage {
+	edges := append(feeds, flow.Edge{From: sums, Key: plan.KeyOrder(leading(len(s.groupTypes)), s.TimeKey)})
+	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) { return newFinal(s, in, len(feeds)), nil }, edges...)
 }
 
 // leading returns the first n positions.

@@ -11,9 +11,11 @@ const fewMisses = 32
 
 const (
 	// warmSlots is the size of an index from which it and its records outgrow the processor's own cache.
-	warmSlots = 1 << 15
+	warmSlots = 1 << 13
 	// warmKeys is how many keys Warm and indexed take through each of their stages at once.
 	warmKeys = 256
+	// warmBytes is how much of a record Warm reads ahead.
+	warmBytes = 128
 )
 
 // Warm brings into the processor's cache what n keys will need. Lookups in turn
@@ -51,7 +53,12 @@ func (m *Map) warm(from, to int, key func(i int) []byte) (sum byte) {
 		}
 	}
 	for _, s := range found[:hits] {
-		sum += m.slabs[s.slab].data[s.at()+headerBytes-1]
+		sum += m.slabs[s.slab].data[s.at()]
+	}
+	for _, s := range found[:hits] {
+		r := m.record(s)
+		last := min(r.size(), warmBytes) - 1
+		sum += r[last/2] + r[last]
 	}
 	return sum
 }
@@ -83,11 +90,16 @@ func (m *Map) indexed(s *slab) iter.Seq2[*slot, record] {
 	}
 }
 
-// Prefetch loads n keys that are about to be read. It goes to the disk in their
-// order, so that neighbours share the work of finding a file and reading a
-// block. Unless reads have been missing the cache, it only does what Warm does.
+// Prefetch is Warm and Load for a batch of keys that are about to be read.
 func (m *Map) Prefetch(n int, key func(i int) []byte) error {
 	m.Warm(n, key)
+	return m.Load(n, key)
+}
+
+// Load brings into memory n keys that are about to be read. It goes to the disk in their
+// order, so that neighbours share the work of finding a file and reading a
+// block. It does nothing unless reads have been missing the cache.
+func (m *Map) Load(n int, key func(i int) []byte) error {
 	if n < fewMisses {
 		return nil // The count of misses is kept for a call that can use it.
 	}
