@@ -10,7 +10,7 @@ import (
 const longScanShare = 16
 
 // probe takes as candidates the stored rows of a key that may match a row of the batch.
-// If it reads many rows in vain, it has them moved to the index for the next time.
+// If it keeps reading many rows in vain, it has them moved to the index.
 func (p *pairer) probe(row int, key []byte, stored *rowStore, out *flow.Output) error {
 	p.offered = 0
 	scanned, err := p.probeBag(row, key, stored, out)
@@ -22,7 +22,7 @@ func (p *pairer) probe(row int, key []byte, stored *rowStore, out *flow.Output) 
 		err = p.probeIndex(row, key, stored, out)
 	} else if scanned.rows > p.limit/longScanShare {
 		err = p.flush(out)
-		move = 2*p.matches[row] < scanned.weight
+		move = 2*p.matches[row] < scanned.weight && stored.noteVainScan(key)
 	}
 	if err != nil || !move {
 		return err

@@ -11,7 +11,7 @@ import (
 //
 // Rows start in a bag, which is the cheapest way to keep a few. If the join has a
 // search, a key's rows move to an index once the other side has read many of them
-// in vain. The bag then has a marker until the index has no row of
+// in vain, several times. The bag then has a marker until the index has no row of
 // the key. New rows follow the marker to the index. An append-only bag is written
 // without reading, so it takes them itself, and they move when they are next read.
 type rowStore struct {
@@ -28,6 +28,8 @@ type rowStore struct {
 	// movingRows holds the encoded rows of moving, and movingEnds where each one ends.
 	movingRows []byte
 	movingEnds []int
+	// vainScans counts those by the hash of the key. It is nil before the first.
+	vainScans *[1024]uint8
 }
 
 // newRowStore opens a side's rows, in the two tables with the given numbers.
@@ -77,6 +79,20 @@ func (r *rowStore) isIndexed(key []byte) (bool, error) {
 	c := r.bag.Rows(key)
 	indexed := c.Next() && isMarker(c.Row())
 	return indexed, c.Err()
+}
+
+// scansPerMove is about how many scans of a key's rows cost as much as moving them to the index.
+const scansPerMove = 8
+
+// noteVainScan counts a scan of a key's rows in which few matched, and reports whether it is time to move them.
+// A key that is read once, as a window is when it closes, is not worth it. Keys that share a counter only move sooner.
+func (r *rowStore) noteVainScan(key []byte) bool {
+	if r.vainScans == nil {
+		r.vainScans = new([1024]uint8)
+	}
+	count := &r.vainScans[changelog.Hash(key)>>32%uint64(len(r.vainScans))]
+	*count = (*count + 1) % scansPerMove
+	return *count == 0
 }
 
 // moveToIndex moves a key's rows out of the bag. It takes the placer from any batch that it was on.
