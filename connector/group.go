@@ -17,7 +17,7 @@ import (
 const (
 	// maxPending bounds the ENDs that are read ahead.
 	maxPending = upstream.Memory / 8
-	// stepEvents is about how many events one step releases.
+	// stepEvents is about how many events one step releases, unless it asks for more.
 	stepEvents = 32 << 10
 	// stallTime is how long a group may wait before it says why.
 	stallTime = 2 * time.Second
@@ -37,6 +37,8 @@ type group struct {
 	failed  *sql.Error
 	// moved is when the group last released something or had nothing to wait for.
 	moved time.Time
+	// more says that the last advance could have gone on.
+	more bool
 	// advances counts the calls of advance.
 	advances atomic.Int64
 
@@ -47,20 +49,20 @@ type group struct {
 	trimmed bool
 }
 
-// advance takes up to maxBytes from each reader, and releases what it can. It reports whether it took anything.
-func (g *group) advance(maxBytes int) (active bool) {
+// advance takes up to maxBytes from each reader, and releases what it can of about so many events. It reports whether it took anything.
+func (g *group) advance(maxBytes, events int) (active bool) {
 	g.advances.Add(1)
 	if g.changed {
 		g.restart()
 	}
-	more := false
+	g.more = false
 	if g.failed == nil {
 		g.readEnds()
 		for _, m := range g.members {
 			active = m.fill(maxBytes) || active
 		}
-		more = g.settle()
-		if !more || g.order.Transactional {
+		g.more = g.settle(events)
+		if !g.more || g.order.Transactional {
 			g.noteFailures()
 		}
 	}
@@ -68,22 +70,22 @@ func (g *group) advance(maxBytes int) (active bool) {
 		g.moved = time.Now()
 	}
 	g.waiters = slices.DeleteFunc(g.waiters, func(w *waiter) bool {
-		done := g.failed != nil || g.served(w, more)
+		done := g.failed != nil || g.served(w, g.more)
 		if done {
 			close(w.done)
 		}
 		return done
 	})
-	if more {
+	if g.more {
 		g.members[0].reader.announce()
 	}
 	return active
 }
 
 // settle releases what is settled, starts what the rest waits for, and reports whether to go on at once.
-func (g *group) settle() (more bool) {
+func (g *group) settle(events int) (more bool) {
 	before := g.order.Pending()
-	more = g.order.Settle(stepEvents) || (before >= maxPending && g.order.Pending() < maxPending)
+	more = g.order.Settle(events) || (before >= maxPending && g.order.Pending() < maxPending)
 	for _, m := range g.members {
 		released := !g.order.Withholds() && m.release()
 		if released || g.order.Pending() < before {
@@ -162,7 +164,7 @@ func (g *group) restart() {
 	}
 	g.order.Opened = time.Now().UnixMicro()
 	last := g.members[len(g.members)-1]
-	o := ReadOptions{SkipLost: true, Files: last.options.Files, Decoders: 1, QueueBytes: 1 << 20, Wake: last.options.Wake}
+	o := ReadOptions{SkipLost: true, Files: last.options.Files, Decoders: 1, QueueBytes: max(last.options.QueueBytes/8, 1<<20), Wake: last.options.Wake}
 	// A transaction has a BEGIN and an END.
 	if from -= 2 * upstream.Memory; from > 0 {
 		o.From = Position{Offsets: map[int32]int64{0: from}, Log: last.position.Commit.TopicID}

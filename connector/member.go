@@ -261,7 +261,7 @@ func (m *member) take() (chunks []*Chunk) {
 	g.owner.mu.Lock()
 	defer g.owner.mu.Unlock()
 	for active := !g.order.Transactional && len(g.members) > 0; active && len(m.ready) == 0; {
-		active = g.advance(1)
+		active = g.advance(1, stepEvents)
 	}
 	chunks, m.ready = m.ready, nil
 	return chunks

@@ -26,6 +26,8 @@ type chunkQueue struct {
 	chunks []*Chunk
 	// bytes is the size of the ready chunks, and what has been reserved for the others.
 	bytes int
+	// rows counts those of the ready chunks.
+	rows int
 	// end is why no chunk will be added.
 	end error
 	// failure, once taken, voids the rest of the queue.
@@ -69,6 +71,7 @@ func (q *chunkQueue) complete(c *Chunk) {
 	defer q.mu.Unlock()
 	c.ready = true
 	q.bytes += c.size - c.reserved
+	q.rows += c.Rows.Len()
 	if c.reserved > c.size {
 		feed.Signal(q.room)
 	}
@@ -108,11 +111,19 @@ func (q *chunkQueue) take(maxBytes int) []*Chunk {
 	chunks := slices.Clone(q.chunks[:count])
 	for _, c := range chunks {
 		q.taken[c.Partition] = c.Mark.Offset
+		q.rows -= c.Rows.Len()
 	}
 	clear(q.chunks[:count])
 	q.chunks, q.bytes = q.chunks[count:], q.bytes-bytes
 	feed.Signal(q.room)
 	return chunks
+}
+
+// held returns about how much is in the queue.
+func (q *chunkQueue) held() (rows, bytes int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.rows, q.bytes
 }
 
 // outcome reports whether every chunk of a range has been taken, or else the fault after the last that could be.

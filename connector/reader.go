@@ -163,6 +163,9 @@ func (r *Reader) Take(maxBytes int) []*Chunk {
 	return r.queue.take(maxBytes)
 }
 
+// Queued returns about how much has been decoded, and not taken.
+func (r *Reader) Queued() (rows, bytes int) { return r.queue.held() }
+
 // Next waits for one chunk, for one goroutine at a time. After the last before Until it returns io.EOF.
 func (r *Reader) Next(ctx context.Context) (*Chunk, error) {
 	for ctx.Err() == nil {

@@ -28,13 +28,16 @@ type Transactions struct {
 	groups map[string]*group
 }
 
-// Advance releases the transactions that are complete. It never blocks.
-func (t *Transactions) Advance() {
+// Advance releases the transactions that are complete, until each group's have about so many events.
+// It reports whether more could be released at once. It never blocks.
+func (t *Transactions) Advance(events int) (more bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, g := range t.groups {
-		g.advance(math.MaxInt)
+		g.advance(math.MaxInt, max(events, stepEvents))
+		more = more || g.more
 	}
+	return more
 }
 
 // FollowsTransactions reports whether obj's reader takes part in Advance.

@@ -75,7 +75,7 @@ func takeTransactions(b *testing.B, obj *catalog.Object, events int) {
 	defer r.Close()
 	for events > 0 {
 		<-woken
-		transactions.Advance()
+		transactions.Advance(0)
 		for _, c := range r.Take(1) {
 			events -= c.Rows.Len()
 			c.Release()

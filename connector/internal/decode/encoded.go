@@ -141,6 +141,9 @@ func (d *Decoder) debeziumDecimal(v *sql.Vector, text []byte) error {
 var strictBase64 = base64.StdEncoding.Strict()
 
 func (d *Decoder) isBase64(text []byte) bool {
+	if bytes.IndexByte(text, '.') >= 0 {
+		return false // This settles most decimals, and much sooner.
+	}
 	var err error
 	d.octets, err = strictBase64.AppendDecode(d.octets[:0], text)
 	return err == nil

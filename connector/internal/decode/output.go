@@ -68,12 +68,7 @@ func (o *Output) Select(rows []int32) Output {
 			s.Unchanged = append(s.Unchanged, cell)
 		}
 	}
-	for _, row := range rows {
-		place, last := o.WALPlaceOf(int(row)), len(s.WALPlaces)-1
-		if place != nil && (last < 0 || s.WALPlaces[last].Offset != place.Offset) {
-			s.WALPlaces = append(s.WALPlaces, *place)
-		}
-	}
+	s.WALPlaces = placesAt(o.WALPlaces, s.Offsets)
 	for _, link := range o.Links {
 		if row, kept := slices.BinarySearch(rows, link.Row); kept {
 			link.Row = int32(row)

@@ -17,14 +17,23 @@ type WALPlace struct {
 	Origin uint32
 }
 
-// WALPlaceOf returns the place of a row's message, or nil if it has none.
-func (o *Output) WALPlaceOf(row int) *WALPlace {
-	if len(o.WALPlaces) == 0 {
+// placesAt returns those of some places that have one of the given offsets. Both are in order.
+func placesAt(places []WALPlace, offsets []int64) (kept []WALPlace) {
+	if len(places) == 0 || len(offsets) == 0 {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(o.WALPlaces, o.Offsets[row], func(p WALPlace, offset int64) int { return cmp.Compare(p.Offset, offset) })
-	if !found {
-		return nil
+	first, _ := slices.BinarySearchFunc(places, offsets[0], func(p WALPlace, offset int64) int { return cmp.Compare(p.Offset, offset) })
+	kept = make([]WALPlace, 0, min(len(places), len(offsets)))
+	for places = places[first:]; len(places) > 0 && len(offsets) > 0; {
+		switch order := cmp.Compare(places[0].Offset, offsets[0]); {
+		case order > 0:
+			offsets = offsets[1:]
+		case order == 0:
+			kept = append(kept, places[0])
+			fallthrough
+		default:
+			places = places[1:]
+		}
 	}
-	return &o.WALPlaces[i]
+	return kept
 }

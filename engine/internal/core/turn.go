@@ -155,7 +155,10 @@ func (c *Core) cutOffOldSnapshots() {
 // longestSleep returns how long the loop may sleep if nothing arrives. The
 // cap lets it notice a clock that has jumped and partitions that have gone idle.
 func (c *Core) longestSleep() time.Duration {
-	const longest = 250 * time.Millisecond
+	longest := 250 * time.Millisecond
+	if c.Sources.Lingering() {
+		longest = ingest.LingerPause
+	}
 	due := c.loop.Machine.NextDue()
 	if now := c.loop.Options.Now().UnixMicro(); due < now+longest.Microseconds() {
 		return time.Duration(max(due, now)-now) * time.Microsecond

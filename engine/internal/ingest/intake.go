@@ -31,9 +31,13 @@ func Weigh(c *connector.Chunk) int { return machine.Weigh(c.Rows.Len(), c.Size()
 // Take adds to an entry what the sources have decoded. The caller submits that, and then calls End.
 func (s *Sources) Take(e *machine.Entry) (*Intake, error) {
 	t, nodes := &Intake{sources: s, entry: e}, s.loop.Machine.Graph.Sources
+	s.pace.Bound(s.stepBytes())
+	now := time.Now()
+	lingers := s.lingers(now)
+	waits := func(n *graph.Node) bool { return lingers || s.loop.Gate.Closed(n) || s.Of(n).givesWay(now) }
 	// Upstream transactions stay whole only if every table takes its part of them in this step.
-	if !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return s.loop.Gate.Closed(n) && connector.FollowsTransactions(n.Object) }) {
-		s.transactions.Advance()
+	if !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return connector.FollowsTransactions(n.Object) && waits(n) }) {
+		t.full = s.transactions.Advance(s.pace.Rows())
 	}
 	for _, n := range nodes {
 		var err error
@@ -41,6 +45,8 @@ func (s *Sources) Take(e *machine.Entry) (*Intake, error) {
 		case src.reader == nil || src.failed != nil:
 		case s.loop.Gate.Closed(n):
 			src.behind = false
+		case waits(n):
+			src.watch()
 		case n.Object.Job != "":
 			err = t.takeChangelog(src)
 		default:
@@ -52,6 +58,19 @@ func (s *Sources) Take(e *machine.Entry) (*Intake, error) {
 	}
 	return t, t.applyFeeds()
 }
+
+// stepBytes returns the most that the next step takes. It is larger if it has only the backlogs of keyed tables, and no client waits for it.
+func (s *Sources) stepBytes() int {
+	l := s.loop
+	appending := func(n *graph.Node) bool { return s.Of(n).behind && !isKeyed(n) }
+	if l.Calm() && !slices.ContainsFunc(l.Machine.Graph.Sources, appending) {
+		return l.Options.KeyedStepBytes()
+	}
+	return l.Options.StepBytes()
+}
+
+// isKeyed reports whether the messages of a node's connector replace rows by key.
+func isKeyed(n *graph.Node) bool { return n.Rows != nil && !n.Object.AppendOnly }
 
 // Empty reports whether no message has been taken.
 func (t *Intake) Empty() bool { return t == nil || len(t.chunks) == 0 }
@@ -76,7 +95,7 @@ func (t *Intake) End(took time.Duration, overran bool) {
 
 func (t *Intake) takeFrom(src *Source) error {
 	n, rows := src.node, 0
-	keyed := n.Rows != nil && !n.Object.AppendOnly
+	keyed := isKeyed(n)
 	if keyed {
 		t.keyed = append(t.keyed, src)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/loop"
+	"github.com/weirdb/weir/engine/internal/machine"
 )
 
 // slowStep is how long a step of messages should take at most. Commits and DDL wait for it, and at twice as long its views lag.
@@ -16,7 +17,7 @@ const recoverySteps = 64
 type Pace struct {
 	// bytes is how much the next step takes from all sources together, and most is its bound.
 	bytes, most int
-	// ceiling is a lower bound after an overrun, and good counts the full steps since it last moved.
+	// ceiling is another bound, which an overrun lowers, and good counts the full steps since it last moved.
 	ceiling, good int
 	// The last full step.
 	lastBytes int
@@ -25,8 +26,11 @@ type Pace struct {
 
 // NewPace returns a pace that starts with small steps.
 func NewPace(o loop.Options) Pace {
-	return Pace{bytes: loop.MinStepBytes, most: o.StepBytes(), ceiling: o.StepBytes()}
+	return Pace{bytes: loop.MinStepBytes, most: o.StepBytes(), ceiling: o.KeyedStepBytes()}
 }
+
+// Bound sets the most that a step takes from now on.
+func (p *Pace) Bound(most int) { p.most, p.bytes = most, min(p.bytes, most) }
 
 // Note takes the time of a step that took all that it might, and whether some view overran in it.
 func (p *Pace) Note(took time.Duration, overran bool) {
@@ -35,14 +39,14 @@ func (p *Pace) Note(took time.Duration, overran bool) {
 	p.lastBytes, p.lastTook = p.bytes, took
 	p.good++
 	if p.good == recoverySteps {
-		p.ceiling, p.good = min(2*p.ceiling, p.most), 0
+		p.ceiling, p.good = max(p.ceiling, min(2*p.ceiling, p.most)), 0
 	}
 	switch {
 	case overran:
 		p.bytes = (p.bytes + 1) / 2
 		p.ceiling, p.good = p.bytes, 0
 	case took < slowStep/2 || fixedCost:
-		p.bytes = min(2*p.bytes, p.ceiling)
+		p.bytes = min(2*p.bytes, p.ceiling, p.most)
 	case took > slowStep:
 		p.bytes = (p.bytes + 1) / 2
 	}
@@ -50,3 +54,6 @@ func (p *Pace) Note(took time.Duration, overran bool) {
 
 // Share returns the bytes that a step takes from each of n sources.
 func (p *Pace) Share(n int) int { return p.bytes/n + 1 }
+
+// Rows returns about the most rows that a step takes.
+func (p *Pace) Rows() int { return p.bytes / machine.Weigh(1, 0) }

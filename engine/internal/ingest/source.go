@@ -39,6 +39,8 @@ type Source struct {
 	// behind says that the source fell far behind and has not caught up since.
 	behind     bool
 	lastBehind time.Time
+	// gaveWayAt is when it last began to wait for the lanes that it feeds. It is zero if there are none.
+	gaveWayAt time.Time
 	// caughtUp says that the reader has once had no message waiting.
 	caughtUp bool
 	// status is the reader's, as of the last step.
@@ -63,6 +65,9 @@ func (src *Source) start(columns []bool, skipLost bool) {
 	n, s := src.node, src.sources
 	options := s.ReadOptions(columns)
 	options.From, options.SkipLost = n.Position.Clone(), skipLost
+	if isKeyed(n) {
+		options.QueueBytes = s.loop.Options.KeyedStepBytes()
+	}
 	// A step takes only its share from each source, so a queue of twice that keeps the decoders busy.
 	options.QueueBytes = min(options.QueueBytes, max(2*options.QueueBytes/len(s.loop.Machine.Graph.Sources), loop.MinStepBytes))
 	reader, err := connector.Open(n.Object, options)

@@ -3,6 +3,7 @@
 //	sources.go  starting and stopping readers to suit the graph
 //	source.go   one relation's reader
 //	intake.go   taking a step's messages; pace.go says how many
+//	linger.go   waiting for more of a backlog; giveway.go has a backlog wait for a lane
 //	jobview.go  the changelog of a view that Flink computes
 //	clocks.go   the watermarks of sources and tables; clock.go has one of them
 //	raise.go    letting a view go on without an input that is idle
@@ -36,6 +37,7 @@ type Sources struct {
 	// transactions is shared by the readers of tables that follow upstream transactions.
 	transactions connector.Transactions
 	pace         Pace
+	linger       linger
 	// nextExpiry is when rejected messages are next checked for age.
 	nextExpiry int64
 }

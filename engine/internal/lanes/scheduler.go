@@ -96,15 +96,15 @@ func (s *Scheduler) rejoin() error {
 			s.overflow.forget(n)
 		}
 	}
-	switch {
-	case ready == nil:
+	if ready == nil {
 		return nil
-	case seen:
-		s.loop.Options.Logger.Info("nodes have caught up", "first", ready[0].Object.Name, "count", len(ready))
-		return s.loop.Act(&machine.Rejoin{Nodes: ready}, nil)
-	default:
+	}
+	s.loop.Wake() // A source may have been waiting for them.
+	if !seen {
 		return s.loop.ActUnseen(&machine.Rejoin{Nodes: ready})
 	}
+	s.loop.Options.Logger.Info("nodes have caught up", "first", ready[0].Object.Name, "count", len(ready))
+	return s.loop.Act(&machine.Rejoin{Nodes: ready}, nil)
 }
 
 // Start begins a run of each node that can make one. Congestion holds back the nodes that are being filled.

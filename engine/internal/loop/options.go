@@ -54,7 +54,11 @@ const MinStepBytes = 256 << 10
 
 // StepBytes bounds the decoded messages in one step, which sources share equally,
 // and in each source's queue. It follows DirtyBytes so that an ordinary step does not spill.
-func (o Options) StepBytes() int { return int(min(max(o.DirtyBytes/4, MinStepBytes), 16<<20)) }
+func (o Options) StepBytes() int { return min(o.KeyedStepBytes(), 16<<20) }
+
+// KeyedStepBytes takes the place of StepBytes for a backlog of changes to keyed tables. The larger a step of
+// those is, the more of them cancel. Rows that are only added gain less from that than they lose in the processor's cache.
+func (o Options) KeyedStepBytes() int { return int(min(max(o.DirtyBytes/4, MinStepBytes), 64<<20)) }
 
 // Env returns what a connector needs of the server.
 func (o Options) Env() connector.Env { return connector.Env{Files: o.Files} }
