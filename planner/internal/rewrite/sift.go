@@ -106,7 +106,7 @@ func leadingWithin(conds []*expr.Expr, cols logical.Set) []*expr.Expr {
 
 // needsEveryRow reports whether it would show if c were evaluated for fewer rows.
 func needsEveryRow(c *expr.Expr) bool {
-	return scalar.CanFail(c) && expr.CanFail(c) || scalar.IsVolatile(c)
+	return scalar.CanFail(c) || scalar.IsVolatile(c)
 }
 
 // isUnsteady reports whether e is a call whose result may change while its arguments do not.

@@ -23,8 +23,7 @@ func canFail(e *expr.Expr) (fails, varies bool) {
 		f, v := canFail(arg)
 		fails, varies = fails || f, varies || v
 	}
-	s := e.Signature()
-	return fails || varies && s != nil && s.CanFail(), varies
+	return fails || varies && expr.CallCanFail(e), varies
 }
 
 // IsVolatile reports whether two evaluations of e may differ within a statement.
