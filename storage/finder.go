@@ -2,6 +2,8 @@ package storage
 
 import (
 	"bytes"
+	"slices"
+	"sync"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/storage/internal/delta"
@@ -50,7 +52,10 @@ func (f *Finder) Find(n int, key func(i int) []byte, found Found) error {
 	if f.version.layout.Unique {
 		f.version.relation.mirror.open(f.version.generation)
 	}
-	s := search{Finder: f, key: key, found: found, wanted: make([]keysort.Item, 0, n)}
+	room := searchRooms.Get().(*searchRoom)
+	defer searchRooms.Put(room)
+	room.items = slices.Grow(room.items[:0], n)
+	s := search{Finder: f, key: key, found: found, wanted: room.items, room: room}
 	for i := range n {
 		if !f.hides(key(i)) {
 			s.wanted = append(s.wanted, keysort.Item{Ref: uint64(i)})
@@ -70,7 +75,18 @@ type search struct {
 	key    func(i int) []byte
 	found  Found
 	wanted []keysort.Item
+	room   *searchRoom
 }
+
+// A searchRoom is the memory of a search, which another uses again.
+type searchRoom struct {
+	items []keysort.Item
+	// rows has copies of those in the mirror, and places says where.
+	rows   []byte
+	places [mirroredKeys]rowPlace
+}
+
+var searchRooms = sync.Pool{New: func() any { return new(searchRoom) }}
 
 func (s *search) keyOf(item keysort.Item) []byte { return s.key(int(item.Ref)) }
 
@@ -110,21 +126,18 @@ func (s *search) mirrored() error {
 	if !s.version.layout.Unique {
 		return nil
 	}
-	var rows []byte
-	ends, left := make([]int32, min(len(s.wanted), mirroredKeys)), s.wanted[:0]
-	for rest := s.wanted; len(rest) > 0; rest = rest[len(ends):] {
-		ends = ends[:min(len(rest), len(ends))]
+	left, room := s.wanted[:0], s.room
+	for part := range slices.Chunk(s.wanted, mirroredKeys) {
 		var whole bool
-		rows, whole = s.version.relation.mirror.read(s.version, func(i int) []byte { return s.keyOf(rest[i]) }, ends, rows[:0])
-		start := int32(0)
-		for i, end := range ends {
-			if end >= 0 {
-				if err := s.found(int(rest[i].Ref), rows[start:end]); err != nil {
+		places := room.places[:len(part)]
+		room.rows, whole = s.version.relation.mirror.read(s.version, func(i int) []byte { return s.keyOf(part[i]) }, places, room.rows[:0])
+		for i, place := range places {
+			if place != nowhere {
+				if err := s.found(int(part[i].Ref), room.rows[place.start:place.end]); err != nil {
 					return err
 				}
-				start = end
 			} else if !whole {
-				left = append(left, rest[i])
+				left = append(left, part[i])
 			}
 		}
 	}

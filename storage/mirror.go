@@ -113,24 +113,35 @@ func (m *mirror) write(rows []keyedRow) {
 	clear(rows)
 }
 
-// read copies the rows of some keys in a version to the end of data, and sets ends to where each ends there, or to -1
+// A rowPlace says where a row lies in a buffer.
+type rowPlace struct{ start, end int32 }
+
+var nowhere = rowPlace{start: -1}
+
+// read copies the rows of some keys in a version to the end of data, and sets each one's place, which is nowhere
 // if the mirror lacks it. It reports whether the mirror has every row, so that such a key has none.
-func (m *mirror) read(v *version, key func(i int) []byte, ends []int32, data []byte) (_ []byte, whole bool) {
+func (m *mirror) read(v *version, key func(i int) []byte, places []rowPlace, data []byte) (_ []byte, whole bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	usable := m.rows != nil && m.generation == v.generation
-	if usable && len(ends) > 1 {
-		m.rows.Warm(len(ends), key)
+	if usable && len(places) > 1 {
+		m.rows.Warm(len(places), key)
 	}
-	for i := range ends {
-		ends[i] = -1
+	var last []byte
+	for i := range places {
+		places[i] = nowhere
 		if !usable {
 			continue
 		}
-		if row, ok := m.rows.Get(key(i)); ok {
+		// The rows that refer to one key often come together, as do the two halves of an update.
+		next := key(i)
+		if i > 0 && bytes.Equal(next, last) {
+			places[i] = places[i-1]
+		} else if row, ok := m.rows.Get(next); ok {
+			places[i] = rowPlace{int32(len(data)), int32(len(data) + len(row))}
 			data = append(data, row...)
-			ends[i] = int32(len(data))
 		}
+		last = next
 	}
 	return data, usable && int64(m.rows.Len()) == v.rows
 }
