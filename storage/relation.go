@@ -25,6 +25,9 @@ type Layout struct {
 	// AppendOnly promises that no row is retracted. With no Key the rows are then
 	// stored as the batches they came in, which costs a small part of sorting them.
 	AppendOnly bool
+	// KeysAlone stores an empty row under each unique key. The key must have every column, in types that codec.KeyDecodes.
+	// Scans and spools take the columns from the key, and a lookup gives the empty row.
+	KeysAlone bool `json:",omitempty"`
 }
 
 func (l Layout) space() disk.Space {
@@ -40,7 +43,7 @@ func (l Layout) space() disk.Space {
 
 // admits returns an error unless changes that are laid out as other are in the order and form of l.
 func (l Layout) admits(other Layout) error {
-	if (l.space() == disk.Segments) != (other.space() == disk.Segments) || !slices.Equal(l.Key, other.Key) {
+	if (l.space() == disk.Segments) != (other.space() == disk.Segments) || !slices.Equal(l.Key, other.Key) || l.KeysAlone != other.KeysAlone {
 		return fmt.Errorf("changes that are laid out as %+v do not fit %+v", other, l)
 	}
 	return nil
@@ -156,10 +159,10 @@ func piece(b *changelog.Batch, from int) *changelog.Batch {
 
 var builders = sync.Pool{New: func() any { return new(delta.Builder) }}
 
-func buildRun(key []int, batches ...*changelog.Batch) *delta.Run {
+func buildRun(layout *Layout, batches ...*changelog.Batch) *delta.Run {
 	builder := builders.Get().(*delta.Builder)
 	defer builders.Put(builder)
-	return builder.Build(batches, key)
+	return builder.Build(batches, layout.Key, layout.KeysAlone)
 }
 
 func (r *Relation) apply(b *changelog.Batch) error {
@@ -175,7 +178,7 @@ func (r *Relation) apply(b *changelog.Batch) error {
 		r.addSegment(newChunk(b), rows)
 		return r.relieve()
 	}
-	r.addRun(buildRun(layout.Key, b), rows)
+	r.addRun(buildRun(layout, b), rows)
 	return r.relieve()
 }
 

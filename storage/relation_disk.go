@@ -96,8 +96,14 @@ func (r *Relation) freeze(w *disk.Write) {
 	default:
 		changes = delta.WeightedChanges(delta.Sum(sources), nil)
 	}
-	w.Sections = append(w.Sections, disk.Section{Prefix: v.prefix(), Open: func() disk.Stream { return changes }})
+	w.Sections = append(w.Sections, disk.Section{
+		Prefix: v.prefix(), Open: func() disk.Stream { return changes }, Compressed: v.layout.KeysAlone && size >= compressedBytes,
+	})
 }
+
+// compressedBytes is the size from which keys that have no rows are compressed at once. Half of
+// their bytes are what Pebble adds to each key, which is nearly the same for all.
+const compressedBytes = 1 << 20
 
 func (r *Relation) settle() {
 	if !r.pending {

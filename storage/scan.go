@@ -91,7 +91,7 @@ type reading struct {
 }
 
 func (r *reading) wants(column int) bool {
-	return r.Columns == nil || column < len(r.Columns) && r.Columns[column]
+	return r.Columns == nil || r.layout.KeysAlone || column < len(r.Columns) && r.Columns[column]
 }
 
 // startBatch begins a batch. The first is small, since most scans are.
@@ -201,20 +201,31 @@ func (r *reading) addItems(items delta.Source) (resume []byte, err error) {
 		if r.sign == 0 && item.Weight < 0 {
 			return nil, r.neverInserted(item)
 		}
-		row, err := item.Row(&r.row)
-		if err != nil {
-			return nil, err
-		}
-		if r.batch == nil {
-			r.startBatch()
-		}
-		changelog.DecodeRow(r.fields, row)
-		r.batch.Weights = append(r.batch.Weights, item.Weight)
-		r.size += len(row)
-		if err := r.flushIfFull(); err != nil {
+		if err := r.addItem(item); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (r *reading) addItem(item *delta.Item) error {
+	row, err := item.Row(&r.row)
+	if err != nil {
+		return err
+	}
+	if r.batch == nil {
+		r.startBatch()
+	}
+	if r.layout.KeysAlone {
+		row, err = item.Key, changelog.DecodeKey(r.fields, r.layout.Key, item.Key)
+	} else {
+		changelog.DecodeRow(r.fields, row)
+	}
+	if err != nil {
+		return err
+	}
+	r.batch.Weights = append(r.batch.Weights, item.Weight)
+	r.size += len(row)
+	return r.flushIfFull()
 }
 
 func (r *reading) readSegments() (resume []byte, err error) {

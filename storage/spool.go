@@ -109,7 +109,7 @@ func (s *Spool) add(batches ...*changelog.Batch) error {
 	)
 	switch {
 	case s.Layout.space() != disk.Segments:
-		run = buildRun(s.Layout.Key, batches...)
+		run = buildRun(&s.Layout, batches...)
 		size = run.Size()
 	case batches[0].Retracts():
 		return errAppendOnly

@@ -23,6 +23,8 @@ import (
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage"
 )
@@ -112,11 +114,13 @@ func (u *Unit) Redefined(obj *catalog.Object, options Options) (*Unit, error) {
 
 // LayoutOf says how an object's rows are stored.
 func LayoutOf(obj *catalog.Object) storage.Layout {
+	types := obj.Types()
 	return storage.Layout{
-		Types: obj.Types(), Key: obj.Key,
+		Types: types, Key: obj.Key,
 		// A unique index may hold many rows whose keys have a NULL.
 		Unique:     obj.Unique && obj.Kind != catalog.Index,
 		AppendOnly: obj.AppendOnly && len(obj.Key) == 0 && policy.Of(obj).TTL == 0,
+		KeysAlone:  obj.Kind == catalog.Arrangement && !slices.ContainsFunc(types, func(t sql.Type) bool { return !codec.KeyDecodes(t) }),
 	}
 }
 

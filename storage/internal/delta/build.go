@@ -14,8 +14,8 @@ type Builder struct {
 	order    []keysort.Item
 }
 
-// Build returns the batches' rows as one run, keyed by the given columns.
-func (u *Builder) Build(batches []*changelog.Batch, key []int) *Run {
+// Build returns the batches' rows as one run, keyed by the given columns. With keysAlone each row is empty.
+func (u *Builder) Build(batches []*changelog.Batch, key []int, keysAlone bool) *Run {
 	raw := &u.unsorted
 	raw.data, raw.offsets, u.order = raw.data[:0], append(raw.offsets[:0], 0), u.order[:0]
 	for _, b := range batches {
@@ -23,7 +23,9 @@ func (u *Builder) Build(batches []*changelog.Batch, key []int) *Run {
 		for i, weight := range b.Weights {
 			u.order = append(u.order, keysort.Item{Ref: uint64(raw.Len())})
 			raw.begin(weight, u.keys.At(i))
-			raw.data = insertName(changelog.AppendRow(raw.data, b.Columns, i), len(raw.data))
+			if !keysAlone {
+				raw.data = insertName(changelog.AppendRow(raw.data, b.Columns, i), len(raw.data))
+			}
 			raw.end()
 		}
 	}

@@ -30,6 +30,8 @@ type Section struct {
 	// Open returns the changes, without the prefix. It is called once, by
 	// Commit, so that sorting happens in the background.
 	Open func() Stream
+	// Compressed gives the changes compressed files of their own, if they are ingested.
+	Compressed bool
 }
 
 // A Write is a set of changes that is committed atomically.
@@ -68,7 +70,7 @@ func (w *Write) Add(prefix []byte, changes Changes) {
 	for _, c := range changes {
 		w.Bytes += int64(len(c.Key) + len(c.Value))
 	}
-	w.Sections = append(w.Sections, Section{prefix, func() Stream { return &changes }})
+	w.Sections = append(w.Sections, Section{Prefix: prefix, Open: func() Stream { return &changes }})
 }
 
 // Commit applies w atomically and durably.
@@ -103,18 +105,18 @@ func (d *DB) ingest(w *Write, labels *labeller) error {
 	return err
 }
 
-// each calls apply with every change, in order, in its stored form and under its full key.
-func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, startsSection bool) error) error {
+// each calls apply with every change, in order, in its stored form and under its full key. starts is nil unless it is its section's first.
+func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, starts *Section) error) error {
 	var key []byte
-	var first bool
+	var starts *Section
 	give := func(key []byte, c *Change) error {
-		err := apply(key, c, first)
-		first = false
+		err := apply(key, c, starts)
+		starts = nil
 		return err
 	}
 	for _, s := range w.Sections {
 		stream := s.Open()
-		key, first = append(key[:0], s.Prefix...), true
+		key, starts = append(key[:0], s.Prefix...), &s
 		for {
 			c, err := stream.Next()
 			if err != nil {
@@ -145,7 +147,7 @@ func (d *DB) commitBatch(w *Write, labels *labeller) error {
 			return err
 		}
 	}
-	err := w.each(labels, func(key []byte, c *Change, _ bool) error {
+	err := w.each(labels, func(key []byte, c *Change, _ *Section) error {
 		switch c.Op {
 		case Delete:
 			return batch.Delete(key, nil)
@@ -168,14 +170,20 @@ type ingestion struct {
 	paths   []string
 	file    *sstable.Writer
 	bytes   int // of file
+	// compressed is that of the present section.
+	compressed bool
 }
 
-func (in *ingestion) add(key []byte, c *Change, startsSection bool) error {
-	firstWide := len(c.Value) >= wideBytes && in.file != nil && in.bytes < wideBytes
-	if in.bytes >= fileBytes || startsSection && in.bytes >= sharedFileBytes || firstWide {
+func (in *ingestion) add(key []byte, c *Change, starts *Section) error {
+	firstWide := len(c.Value) >= wideBytes && in.bytes < wideBytes
+	parts := starts != nil && (in.bytes >= sharedFileBytes || starts.Compressed != in.compressed)
+	if in.file != nil && (in.bytes >= fileBytes || parts || firstWide) {
 		if err := in.endFile(key); err != nil {
 			return err
 		}
+	}
+	if starts != nil {
+		in.compressed = starts.Compressed
 	}
 	if err := in.needFile(); err != nil {
 		return err
@@ -202,7 +210,11 @@ func (in *ingestion) needFile() error {
 		return err
 	}
 	in.paths = append(in.paths, path)
-	in.file = sstable.NewWriter(objstorageprovider.NewFileWritable(f), in.db.tables)
+	options := in.db.tables
+	if in.compressed {
+		options.Compression = sstable.SnappyCompression
+	}
+	in.file = sstable.NewWriter(objstorageprovider.NewFileWritable(f), options)
 	return nil
 }
 
