@@ -68,12 +68,14 @@ func spillChunks(spill *disk.Spill, chunks []chunk) (freed int64, err error) {
 // addChunks makes w write chunks.
 func addChunks(w *disk.Write, prefix []byte, chunks []chunk) {
 	stream := &chunkStream{chunks: chunks, spilled: map[*disk.Spill]*disk.Cursor{}}
+	var size int64
 	for _, c := range chunks {
+		size += c.size
 		if c.spill != nil && stream.spilled[c.spill] == nil {
 			stream.spilled[c.spill] = w.Spilled(c.spill)
 		}
 	}
-	w.Sections = append(w.Sections, disk.Section{Prefix: prefix, Open: func() disk.Stream { return stream }})
+	w.Sections = append(w.Sections, disk.Section{Prefix: prefix, Open: func() disk.Stream { return stream }, Apart: size >= ownFileBytes})
 }
 
 type chunkStream struct {

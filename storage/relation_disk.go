@@ -97,13 +97,14 @@ func (r *Relation) freeze(w *disk.Write) {
 		changes = delta.WeightedChanges(delta.Sum(sources), nil)
 	}
 	w.Sections = append(w.Sections, disk.Section{
-		Prefix: v.prefix(), Open: func() disk.Stream { return changes }, Compressed: v.layout.KeysAlone && size >= compressedBytes,
+		Prefix: v.prefix(), Open: func() disk.Stream { return changes },
+		// Half of the bytes of a key with no row are what Pebble adds to it, which is nearly the same for all.
+		Compressed: v.layout.KeysAlone && size >= ownFileBytes,
 	})
 }
 
-// compressedBytes is the size from which keys that have no rows are compressed at once. Half of
-// their bytes are what Pebble adds to each key, which is nearly the same for all.
-const compressedBytes = 1 << 20
+// ownFileBytes is the size from which a relation's or log's part of a checkpoint is worth a file of its own.
+const ownFileBytes = 1 << 20
 
 func (r *Relation) settle() {
 	if !r.pending {

@@ -30,7 +30,10 @@ type Section struct {
 	// Open returns the changes, without the prefix. It is called once, by
 	// Commit, so that sorting happens in the background.
 	Open func() Stream
-	// Compressed gives the changes compressed files of their own, if they are ingested.
+	// Apart has the changes begin a file, if they are ingested. With earlier changes or deleted ranges
+	// in it, that file would span the keys between, and a compaction would write all of those again.
+	Apart bool
+	// Compressed gives the changes compressed files of their own.
 	Compressed bool
 }
 
@@ -176,7 +179,12 @@ type ingestion struct {
 
 func (in *ingestion) add(key []byte, c *Change, starts *Section) error {
 	firstWide := len(c.Value) >= wideBytes && in.bytes < wideBytes
-	parts := starts != nil && (in.bytes >= sharedFileBytes || starts.Compressed != in.compressed)
+	parts := starts != nil && (in.bytes >= sharedFileBytes || starts.Apart || starts.Compressed != in.compressed)
+	if parts && len(in.deletes) > 0 && bytes.Compare(in.deletes[0].Lo, key) < 0 {
+		if err := in.needFile(); err != nil {
+			return err
+		}
+	}
 	if in.file != nil && (in.bytes >= fileBytes || parts || firstWide) {
 		if err := in.endFile(key); err != nil {
 			return err
