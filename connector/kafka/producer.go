@@ -39,9 +39,9 @@ var compressions = map[string]kgo.CompressionCodec{
 }
 
 const (
-	// These bound the records that a producer holds.
-	leastFlushBytes = 64 << 10
-	mostFlushBytes  = 8 << 20
+	// These bound the records of one lot. A producer holds two.
+	leastLotBytes = 32 << 10
+	mostLotBytes  = 8 << 20
 	// stallTime is how long a producer waits for a cluster before it gives up, to be opened again.
 	stallTime = 20 * time.Second
 )
@@ -74,21 +74,15 @@ type Producer struct {
 	// began is when the open transaction did, and zero if there is none.
 	began   time.Time
 	headers []kgo.RecordHeader
-	// held counts the bytes since the last flush, and flushBytes those that make the next due.
-	held, flushBytes int
-	records          slabs
-	// produced counts the records that the client has been given.
-	produced int64
+	// filling takes the next records, until it has lotBytes. Meanwhile the client writes the other lot.
+	filling, writing *lot
+	lotBytes         int
 	// stamp is the timestamp of the next stampsLeft records. The clock is too slow to be read for each.
 	stamp      time.Time
 	stampsLeft int
-	// promise is the method acknowledged, bound once.
-	promise func(*kgo.Record, error)
 
 	mu      sync.Mutex
 	failure error
-	// answered counts the calls of acknowledged.
-	answered int64
 	// written holds the offset after each partition's last record in this transaction.
 	written map[int32]int64
 	// recorded is the transaction's record of progress, once it has its offset.
@@ -137,9 +131,9 @@ func openProducer(ctx context.Context, options option.Set, files *os.Root, ident
 	timeout, _ := transactionTimeout(options) // producerOptions has checked it.
 	p := &Producer{
 		Timeout: timeout, topic: t, progress: t.sibling(progressTopic(options)), options: options, files: files,
-		identity: identity, tag: tagOf(identity), flushBytes: leastFlushBytes, written: map[int32]int64{},
+		identity: identity, tag: tagOf(identity), lotBytes: leastLotBytes, written: map[int32]int64{},
 	}
-	p.promise = p.acknowledged
+	p.filling, p.writing = newLot(p.acknowledged), newLot(p.acknowledged)
 	return p, nil
 }
 
@@ -159,25 +153,34 @@ func (p *Producer) Send(ctx context.Context, commit uint64, key, value []byte) e
 	if p.headers == nil {
 		p.headers = p.headersFor(commit)
 	}
-	r := p.records.take()
+	r := p.filling.records.take()
 	r.Topic, r.Key, r.Value, r.Headers, r.Timestamp = p.topic.name, key, value, p.headers, p.timestamp()
 	if err := p.produce(r); err != nil {
 		return err
 	}
 	const recordBytes = 200
-	p.held += recordBytes + len(key) + len(value)
-	if p.held < p.flushBytes {
+	p.filling.bytes += recordBytes + len(key) + len(value)
+	if p.filling.bytes < p.lotBytes {
 		return nil
 	}
+	return p.swapLots(ctx)
+}
+
+// swapLots waits until the lot before the full one has been written, and then fills that.
+func (p *Producer) swapLots(ctx context.Context) error {
 	start := time.Now()
-	err := p.flush(ctx)
-	// What is held must take only a small part of the timeout to write, however slow the cluster is.
-	if time.Since(start) < p.Timeout/16 {
-		p.flushBytes = min(2*p.flushBytes, mostFlushBytes)
-	} else {
-		p.flushBytes = max(p.flushBytes/2, leastFlushBytes)
+	p.filling, p.writing = p.writing, p.filling
+	p.Paused()
+	if err := p.within(ctx, p.filling.await); err != nil {
+		return err
 	}
-	return err
+	// What is held must take only a small part of the timeout to write, however slow the cluster is.
+	if time.Since(start) < p.Timeout/32 {
+		p.lotBytes = min(2*p.lotBytes, mostLotBytes)
+	} else {
+		p.lotBytes = max(p.lotBytes/2, leastLotBytes)
+	}
+	return p.failed()
 }
 
 // timestamp returns that of the next record. A run of records that are sent without a pause shares one.
@@ -200,15 +203,13 @@ func (p *Producer) produce(r *kgo.Record) error {
 		}
 		p.began = time.Now()
 	}
-	p.produced++
-	p.topic.client.Produce(context.Background(), r, p.promise)
+	p.filling.produce(p.topic.client, r)
 	return nil
 }
 
 func (p *Producer) acknowledged(r *kgo.Record, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.answered++
 	switch {
 	case err != nil:
 		p.failure = cmp.Or(p.failure, err)
@@ -223,18 +224,22 @@ func (p *Producer) acknowledged(r *kgo.Record, err error) {
 	}
 }
 
+// flush returns once all records have been written.
 func (p *Producer) flush(ctx context.Context) error {
-	p.held = 0
 	p.Paused()
-	if err := p.within(ctx, p.topic.client.Flush); err != nil {
-		return err
+	// The client's flush ends its wait for a fuller batch. It does not wait for a record that the client refuses at once.
+	for _, wait := range []func(context.Context) error{p.topic.client.Flush, p.writing.await, p.filling.await} {
+		if err := p.within(ctx, wait); err != nil {
+			return err
+		}
 	}
+	return p.failed()
+}
+
+// failed returns the first fault that a record has met.
+func (p *Producer) failed() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// A flush does not wait for a record that the client refuses at once.
-	if p.failure == nil && p.answered == p.produced {
-		p.records.release()
-	}
 	return p.explain(p.failure)
 }
 

@@ -14,7 +14,7 @@ const slabRecords = 128
 
 var spareSlabs = sync.Pool{New: func() any { return new(slab) }}
 
-// slabs hands out the records that a producer sends between two flushes.
+// slabs hands out the records of a lot.
 type slabs struct {
 	inUse []*slab
 	// taken counts the records that have been handed out.
