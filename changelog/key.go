@@ -198,6 +198,9 @@ func (k *Keys) encodeIntegers(b *Batch, columns []int) {
 	}
 }
 
+// Size returns the bytes of all keys.
+func (k *Keys) Size() int { return len(k.data) }
+
 // At returns a row's key, which is valid until the next Encode.
 func (k *Keys) At(row int) []byte {
 	end := k.offsets[row+1]

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
-	"github.com/weirdb/weir/incremental/internal/keyed"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -21,7 +20,7 @@ type scanner struct {
 	env  *function.Env
 	// sought holds the key prefixes that the input has asked for. It is nil if
 	// there is no input, or they have become too many.
-	sought     *keyed.Index
+	sought     *changelog.KeyIndex
 	keyColumns []int
 	keys       changelog.Keys
 	bounds     expr.Evaluator
@@ -33,7 +32,7 @@ const maxSought = 1 << 14
 func newScanner(scan *plan.Scan, read Reader, in *flow.Instance) *scanner {
 	s := &scanner{scan: scan, read: read, env: in.Env}
 	if len(in.Inputs) > 0 {
-		s.sought = new(keyed.Index)
+		s.sought = new(changelog.KeyIndex)
 		for column := range in.InputTypes(0) {
 			s.keyColumns = append(s.keyColumns, column)
 		}

@@ -122,3 +122,25 @@ func TestSumsDoNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestSumsAtTheEdgeOfAWordMergeAndCancel(t *testing.T) {
+	const least, most = "-9223372036854775808", "9223372036854775807"
+	a, typ := &decimalSum{}, sql.Numeric.Type()
+	for _, c := range []struct {
+		changes      []change
+		once, thrice string
+	}{
+		{[]change{{least, 1}}, least, "-27670116110564327424"},
+		{[]change{{most, 1}, {"1", 1}}, "9223372036854775808", "27670116110564327424"},
+		{[]change{{least, 2}, {least, -1}, {"-1", 1}}, "-9223372036854775809", "-27670116110564327427"},
+	} {
+		part := stateOf(a, inputOf(t, typ, c.changes))
+		sum := a.Merge(a.Merge(a.Merge(nil, part, 1), part, 1), part, 1)
+		if got := resultOf(a, typ, sum); got != c.thrice {
+			t.Errorf("%v three times gives %s, want %s", c.changes, got, c.thrice)
+		}
+		if got := resultOf(a, typ, a.Merge(a.Merge(sum, part, -1), part, -1)); got != c.once {
+			t.Errorf("%v once gives %s, want %s", c.changes, got, c.once)
+		}
+	}
+}

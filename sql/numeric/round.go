@@ -87,6 +87,9 @@ func Fit(dst, a []byte, t sql.Type) ([]byte, error) {
 	case class != Finite:
 		return dst, fieldOverflow(precision, scale, "cannot hold an infinite value")
 	}
+	if coef, own, small := Scaled(a); small && own == scale && countDigits(magnitude(coef)) <= precision {
+		return append(dst, a...), nil
+	}
 	out, err := Round(dst, a, scale)
 	if err != nil {
 		return dst, err

@@ -90,6 +90,9 @@ func (c *Collector) Bytes() int { return c.bytes }
 // Spooled reports whether the collector has a spool.
 func (c *Collector) Spooled() bool { return c.spool != nil }
 
+// Unsummed returns the batches that have been taken, or none if the collector has a spool.
+func (c *Collector) Unsummed() []*changelog.Batch { return c.batches }
+
 // Sum returns the sum of what has been taken so far. Its spool, if it has one, is valid until Release.
 func (c *Collector) Sum() Change {
 	if c.spool != nil {

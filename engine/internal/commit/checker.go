@@ -22,7 +22,6 @@ type checker struct {
 	edits map[catalog.ID]*keyed.Edits
 	// undo lists the present commit's changes to those.
 	undo  []formerRow
-	arena keyed.Arena
 	keys  changelog.Keys
 	fault error // of the disk
 }
@@ -121,13 +120,14 @@ func (c *checker) checkKeys(obj *catalog.Object, batches []*changelog.Batch) err
 	}
 	edits := c.load(obj, batches)
 	for _, b := range batches {
+		rows := keyed.EncodeAll(b)
 		for i, weight := range b.Weights {
 			edit := edits[0]
 			edits = edits[1:]
 			if edit == nil {
 				continue
 			}
-			holder, row := edit.After, c.arena.Encode(b, i)
+			holder, row := edit.After, rows[i]
 			switch {
 			case weight < 0 && (weight < -1 || !keyed.SameRow(holder, row)):
 				return ErrConflict
@@ -151,12 +151,12 @@ func (c *checker) load(obj *catalog.Object, batches []*changelog.Batch) []*keyed
 	edits := make([]*keyed.Edit, 0, rows)
 	for _, b := range batches {
 		c.keys.Encode(b, obj.Key)
+		first := len(edits)
+		edits = all.Want(edits, &c.keys, b.Len())
 		for i := range b.Len() {
-			var edit *keyed.Edit
-			if !changelog.HasNull(b, obj.Key, i) {
-				edit = all.Want(c.keys.At(i))
+			if changelog.HasNull(b, obj.Key, i) {
+				edits[first+i] = nil
 			}
-			edits = append(edits, edit)
 		}
 	}
 	c.fault = errors.Join(c.fault, all.Load())

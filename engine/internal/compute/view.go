@@ -118,9 +118,9 @@ type result struct {
 	counts bool
 	// raw says that nobody needs them summed, since none can cancel and nothing reads them.
 	raw bool
-	// kept says that they are stored.
-	kept  bool
-	count atomic.Int64
+	// kept says that they are stored, and onlyKept that no more is done with them.
+	kept, onlyKept bool
+	count          atomic.Int64
 }
 
 func newResult(u *Unit, s *Step, out *Output) *result {
@@ -129,6 +129,7 @@ func newResult(u *Unit, s *Step, out *Output) *result {
 		r.rows.Layout = storage.Layout{Types: u.Layout.Types, AppendOnly: u.Plan.Root().AppendOnly}
 	}
 	r.raw = s.Unread && u.Expiry == nil && u.Plan.Root().AppendOnly
+	r.onlyKept = r.kept && s.Unread && u.Expiry == nil && !s.Building && !marks.Kept(u.Object)
 	if r.raw {
 		r.rows.MemoryBytes = 0 // The workers put their own output in its stored form.
 	}
@@ -149,6 +150,9 @@ func (r *result) sum(ctx context.Context, behind incremental.Behind, out *Output
 	if r.raw {
 		out.Emitted = r.count.Load()
 		return r.rows.Sum().WithBehind(behind), nil
+	}
+	if rows := r.rows.Unsummed(); r.onlyKept && change.CountRows(rows) >= sortedRows {
+		return change.Change{Rows: rows}.WithBehind(behind), nil // Sorting them sums them too.
 	}
 	c, err := r.rows.Seal()
 	if err == nil && r.counts {

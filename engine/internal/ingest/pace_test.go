@@ -29,3 +29,20 @@ func TestPaceFollowsTheCostOfSteps(t *testing.T) {
 		}
 	}
 }
+
+func TestPaceKeepsWithinItsPresentBound(t *testing.T) {
+	options := loop.Options{DirtyBytes: 1 << 30}
+	p := NewPace(options)
+	for _, most := range []int{options.StepBytes(), options.KeyedStepBytes(), options.StepBytes()} {
+		p.Bound(most)
+		for range 2 * recoverySteps {
+			if p.bytes > most {
+				t.Fatalf("a step takes %d bytes of at most %d", p.bytes, most)
+			}
+			p.Note(time.Millisecond, false)
+		}
+		if p.bytes != most {
+			t.Errorf("cheap steps take %d bytes, want %d", p.bytes, most)
+		}
+	}
+}

@@ -24,6 +24,18 @@ func (a *Arena) Copy(data []byte) []byte {
 	return a.block[start:len(a.block):len(a.block)]
 }
 
+// EncodeAll returns the stored form of each row of a batch. None is nil.
+func EncodeAll(b *changelog.Batch) [][]byte {
+	var w changelog.RowWriter
+	rows, data := make([][]byte, b.Len()), make([]byte, 0, w.Use(b))
+	for row := range rows {
+		start := len(data)
+		data = w.Append(data, row)
+		rows[row] = data[start:len(data):len(data)]
+	}
+	return rows
+}
+
 // Encode returns the stored form of one row of a batch, which is never nil.
 func (a *Arena) Encode(b *changelog.Batch, row int) []byte {
 	a.row = changelog.AppendRow(a.row[:0], b.Columns, row)

@@ -10,7 +10,6 @@ package keyed
 
 import (
 	"bytes"
-	"hash/maphash"
 	"slices"
 
 	"github.com/weirdb/weir/changelog"
@@ -19,10 +18,7 @@ import (
 )
 
 // An Edit is a key's encoded row before the step and now. Nil is none.
-type Edit struct {
-	key           []byte
-	Before, After []byte
-}
+type Edit struct{ Before, After []byte }
 
 // SameRow compares two encoded rows, either of which may be none. A row of nothing but NULLs is empty, and is not none.
 func SameRow(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
@@ -32,74 +28,52 @@ type Edits struct {
 	// stored is nil if no row is.
 	stored  *storage.Finder
 	workers int
-	// all lists the edits in the order in which they were met. The first loaded of them have their stored rows.
+	// keys numbers the keys in the order in which they were met, and all has their edits. The first loaded of those have their stored rows.
+	keys   changelog.KeyIndex
 	all    []*Edit
 	loaded int
-	// slots is a hash table with linear probing. A slot has the high half of a key's hash, and one more than its edit's index.
-	slots []uint64
 	// spare holds edits that are not in use yet.
-	spare []Edit
-	keys  Arena
+	spare   []Edit
+	numbers []int32 // scratch
 }
 
 // workerKeys is the least number of keys that are worth another worker.
 const workerKeys = 2 * changelog.BatchRows
-
-// The seed decides only where a key sits in memory, never an order that is seen.
-var seed = maphash.MakeSeed()
 
 // New returns the edits of a relation whose rows a finder has. That is nil if it has none.
 func New(stored *storage.Finder, workers int) *Edits { return &Edits{stored: stored, workers: workers} }
 
 // Reserve makes room for n more keys.
 func (e *Edits) Reserve(n int) {
-	size := max(len(e.slots), 4)
-	for size < 2*(len(e.all)+n) {
-		size *= 2
-	}
-	if size == len(e.slots) {
-		return
-	}
-	old, mask := e.slots, uint64(size-1)
-	e.slots = make([]uint64, size)
-	for _, slot := range old {
-		if slot == 0 {
-			continue
-		}
-		at := slot >> 32 & mask
-		for e.slots[at] != 0 {
-			at = (at + 1) & mask
-		}
-		e.slots[at] = slot
-	}
-	e.all = slices.Grow(e.all, size/2-len(e.all))
+	e.keys.Reserve(n)
+	e.all = slices.Grow(e.all, n)
 }
 
-// Want returns a key's edit, which may be used only after Load.
-func (e *Edits) Want(key []byte) *Edit {
-	if 2*len(e.all) >= len(e.slots) {
-		e.Reserve(1)
+// Want appends to edits that of each of a batch's n keys. They may be used only after Load.
+func (e *Edits) Want(edits []*Edit, keys *changelog.Keys, n int) []*Edit {
+	e.numbers = slices.Grow(e.numbers[:0], n)[:n]
+	e.keys.AddAll(keys, e.numbers)
+	e.addEdits()
+	edits = slices.Grow(edits, n)
+	for _, number := range e.numbers {
+		edits = append(edits, e.all[number])
 	}
-	hash, mask := maphash.Bytes(seed, key)>>32, uint64(len(e.slots)-1)
-	at := hash & mask
-	for ; e.slots[at] != 0; at = (at + 1) & mask {
-		if slot := e.slots[at]; slot>>32 == hash && bytes.Equal(e.all[uint32(slot)-1].key, key) {
-			return e.all[uint32(slot)-1]
+	return edits
+}
+
+// addEdits gives each new key its edit.
+func (e *Edits) addEdits() {
+	for len(e.all) < e.keys.Len() {
+		if len(e.spare) == 0 {
+			e.spare = make([]Edit, min(e.keys.Len(), changelog.BatchRows))
 		}
+		e.all, e.spare = append(e.all, &e.spare[0]), e.spare[1:]
 	}
-	if len(e.spare) == 0 {
-		e.spare = make([]Edit, min(len(e.all)+1, changelog.BatchRows))
-	}
-	edit := &e.spare[0]
-	edit.key, e.spare = e.keys.Copy(key), e.spare[1:]
-	e.all = append(e.all, edit)
-	e.slots[at] = hash<<32 | uint64(len(e.all))
-	return edit
 }
 
 // Load reads the stored rows of all keys that have been wanted.
 func (e *Edits) Load() error {
-	wanted := e.all[e.loaded:]
+	first, wanted := e.loaded, e.all[e.loaded:]
 	e.loaded = len(e.all)
 	if len(wanted) == 0 || e.stored == nil {
 		return nil
@@ -107,7 +81,7 @@ func (e *Edits) Load() error {
 	return spread.Over(len(wanted), workerKeys, e.workers, func(from, to int) error {
 		var rows Arena
 		part := wanted[from:to]
-		return e.stored.Find(len(part), func(i int) []byte { return part[i].key }, func(i int, row []byte) error {
+		return e.stored.Find(len(part), func(i int) []byte { return e.keys.Key(first + from + i) }, func(i int, row []byte) error {
 			part[i].Before = rows.Copy(row)
 			part[i].After = part[i].Before
 			return nil
@@ -117,8 +91,9 @@ func (e *Edits) Load() error {
 
 // Find returns a key's edit, whose After the caller may set.
 func (e *Edits) Find(key []byte) (*Edit, error) {
-	edit := e.Want(key)
-	return edit, e.Load()
+	number, _ := e.keys.Add(key)
+	e.addEdits()
+	return e.all[number], e.Load()
 }
 
 // Truncate forgets the edits and the stored rows.

@@ -15,7 +15,7 @@ type preparedChunk struct {
 	// rows has the columns that no message supplies too.
 	rows *changelog.Batch
 	keys changelog.Keys
-	// encoded has the row of each upsert.
+	// encoded has each row.
 	encoded [][]byte
 	// edits, unless nil, has the edit of each row's key.
 	edits []*keyed.Edit
@@ -32,18 +32,14 @@ func (f *Step) prepareTogether(chunks []*queuedChunk) error {
 	}
 	// Encoding cannot fail.
 	_ = spread.Over(len(all), workerChunks, f.workers, func(from, to int) error {
-		var arena keyed.Arena
 		for _, p := range all[from:to] {
-			p.encode(f.table.Object.Key, &arena)
+			p.encode(f.table.Object.Key)
 		}
 		return nil
 	})
 	f.edits.Reserve(rows)
 	for _, p := range all {
-		p.edits = make([]*keyed.Edit, p.rows.Len())
-		for row := range p.edits {
-			p.edits[row] = f.edits.Want(p.keys.At(row))
-		}
+		p.edits = f.edits.Want(nil, &p.keys, p.rows.Len())
 	}
 	return f.edits.Load()
 }
@@ -51,7 +47,7 @@ func (f *Step) prepareTogether(chunks []*queuedChunk) error {
 // prepareAlone returns a chunk's prepared form. A chunk that has waited gets it only now, since most such wait on.
 func (f *Step) prepareAlone(c *queuedChunk) *preparedChunk {
 	if f.prepared[c] == nil {
-		f.complete(c).encode(f.table.Object.Key, &f.edits.arena)
+		f.complete(c).encode(f.table.Object.Key)
 	}
 	return f.prepared[c]
 }
@@ -65,17 +61,12 @@ func (f *Step) complete(c *queuedChunk) *preparedChunk {
 	return p
 }
 
-func (p *preparedChunk) encode(key []int, arena *keyed.Arena) {
+func (p *preparedChunk) encode(key []int) {
 	if p.rows.Len() == 0 {
 		return
 	}
 	p.keys.Encode(p.rows, key)
-	p.encoded = make([][]byte, p.rows.Len())
-	for row := range p.encoded {
-		if !p.deletes(row) {
-			p.encoded[row] = arena.Encode(p.rows, row)
-		}
-	}
+	p.encoded = keyed.EncodeAll(p.rows)
 }
 
 func (p *preparedChunk) deletes(row int) bool {

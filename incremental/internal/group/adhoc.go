@@ -6,7 +6,6 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
-	"github.com/weirdb/weir/incremental/internal/keyed"
 	"github.com/weirdb/weir/planner/plan"
 )
 
@@ -191,7 +190,7 @@ func (a *adHoc) emitGroup(group int, out *flow.Output) error {
 // mergeSpellings sums the groups whose columns are equal but not identical. As in final,
 // the spelling with the least bytes stands for all. The others are left with no rows.
 func (a *adHoc) mergeSpellings() {
-	var index keyed.Index
+	var index changelog.KeyIndex
 	var chosen []int // by number in index
 	var key, row, rival []byte
 	counts := a.groups.Weights

@@ -27,7 +27,7 @@ type sum struct {
 type pending struct {
 	*spec
 	exact bool
-	index keyed.Index
+	index changelog.KeyIndex
 	// groups holds each group's columns, and as its weight the net number of rows.
 	groups *changelog.Batch
 	sums   []sum
@@ -104,18 +104,27 @@ func (p *pending) assign(b *changelog.Batch, group, keyOrder []int) {
 	p.keys.Encode(b, keyOrder)
 	p.pick(b, group)
 	p.numbers, p.passed = slices.Grow(p.numbers[:0], b.Len())[:b.Len()], p.passed[:0]
-	for row := range p.numbers {
-		key := p.keys.At(row)
-		if !p.exact {
-			p.key = changelog.AppendRow(append(p.key[:0], key...), p.picked, row)
-			key = p.key
-		}
-		number, added := p.index.Add(key)
-		if p.numbers[row] = int32(number); added {
-			p.passed = append(p.passed, int32(row))
+	next := int32(p.index.Len())
+	if p.exact {
+		p.index.AddAll(&p.keys, p.numbers)
+	} else {
+		p.numberSpellings()
+	}
+	for row, number := range p.numbers {
+		if number == next {
+			p.passed, next = append(p.passed, int32(row)), next+1
 		}
 	}
 	p.addGroups()
+}
+
+// numberSpellings sets numbers, where rows with equal keys may still differ.
+func (p *pending) numberSpellings() {
+	for row := range p.numbers {
+		p.key = changelog.AppendRow(append(p.key[:0], p.keys.At(row)...), p.picked, row)
+		number, _ := p.index.Add(p.key)
+		p.numbers[row] = int32(number)
+	}
 }
 
 func (p *pending) pick(b *changelog.Batch, columns []int) {

@@ -27,7 +27,7 @@ type sessionSums struct {
 	reminders *flow.Reminders
 
 	// Each pending group is a burst: rows of one partition that no gap parts.
-	partitions keyed.Index
+	partitions changelog.KeyIndex
 	latest     []int32 // by partition, its last burst
 	bursts     []burst
 

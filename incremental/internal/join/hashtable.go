@@ -16,7 +16,7 @@ type hashTable struct {
 	rowBytes int
 	// One of these numbers the keys: words if the key is one integer, in which NULL matches nothing.
 	words *keyed.Words
-	index keyed.Index
+	index changelog.KeyIndex
 	// The rows of key n are byKey[starts[n]:starts[n+1]], in their order of arrival.
 	starts, byKey []int32
 }

@@ -1,3 +1,4 @@
+// Package keyed has the small parts of operators that work by key: fields of stored values, and numbers for integer keys.
 package keyed
 
 import "encoding/binary"

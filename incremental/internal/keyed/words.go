@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Words is an Index of integers that are all known at once. It is then only read, by any number of goroutines.
+// Words is a changelog.KeyIndex of integers that are all known at once. It is then only read, by any number of goroutines.
 type Words struct {
 	// If the keys lie close together, dense holds at each key's distance from least one more than its number.
 	dense []int32

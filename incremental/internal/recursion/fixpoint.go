@@ -35,7 +35,7 @@ type fixpoint struct {
 	status *storage.Map
 
 	// The rows that this step has touched, and those of them to look at in the next round.
-	index   keyed.Index
+	index   changelog.KeyIndex
 	rows    []derived
 	data    []byte
 	pending []int32
@@ -269,7 +269,7 @@ func (f *fixpoint) store(out *flow.Output) error {
 			return err
 		}
 	}
-	f.index, f.rows, f.data, f.working = keyed.Index{}, nil, nil, f.working[:min(1, len(f.working))]
+	f.index, f.rows, f.data, f.working = changelog.KeyIndex{}, nil, nil, f.working[:min(1, len(f.working))]
 	return f.buffer.Flush(out)
 }
 

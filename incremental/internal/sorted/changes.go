@@ -6,7 +6,6 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/incremental/internal/flow"
-	"github.com/weirdb/weir/incremental/internal/keyed"
 )
 
 // Changes gathers a step's rows by partition, for an operator that revises
@@ -21,7 +20,7 @@ type Changes struct {
 	table    int
 	overflow overflow
 
-	index  keyed.Index
+	index  changelog.KeyIndex
 	newest []int32 // by partition, one more than the position of its last item
 	items  []item
 	data   []byte

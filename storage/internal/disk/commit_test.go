@@ -5,8 +5,10 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -61,6 +63,8 @@ func randomWrite(r *rand.Rand, model map[string]int) *Write {
 			}
 		}
 		w.Add([]byte{byte(section)}, changes)
+		added := &w.Sections[len(w.Sections)-1]
+		added.Apart, added.Compressed = r.IntN(3) == 0, r.IntN(3) == 0
 	}
 	return w
 }
@@ -95,5 +99,23 @@ func TestAWideValueSharesNoFileWithEarlierSections(t *testing.T) {
 	}
 	if files := db.pebble.Metrics().Total().TablesCount; files != 3 {
 		t.Errorf("the three values are in %d files", files)
+	}
+}
+
+func TestASectionThatIsApartSpansNoEarlierKey(t *testing.T) {
+	db, err := Open(Options{FS: vfs.NewMem(), Dir: "db", TempDir: "tmp", MemoryBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	w := &Write{Deletes: []Span{{[]byte("log1"), []byte("log3")}}}
+	w.Add([]byte("log"), Changes{{Key: []byte("9")}})
+	w.Sections[0].Apart = true
+	if err := db.Commit(w); err != nil {
+		t.Fatal(err)
+	}
+	between, err := db.pebble.SSTables(pebble.WithKeyRangeFilter([]byte("log4"), []byte("log8")))
+	if files := len(slices.Concat(between...)); err != nil || files != 0 {
+		t.Errorf("%d files span the keys between the deleted ones and the new (%v)", files, err)
 	}
 }
