@@ -227,8 +227,9 @@ func (p *Producer) acknowledged(r *kgo.Record, err error) {
 // flush returns once all records have been written.
 func (p *Producer) flush(ctx context.Context) error {
 	p.Paused()
-	// The client's flush ends its wait for a fuller batch. It does not wait for a record that the client refuses at once.
-	for _, wait := range []func(context.Context) error{p.topic.client.Flush, p.writing.await, p.filling.await} {
+	// Each lot has its own time. The client's flush ends its wait for a fuller batch,
+	// but does not wait for a record that the client refuses at once.
+	for _, wait := range []func(context.Context) error{p.writing.await, p.topic.client.Flush, p.filling.await} {
 		if err := p.within(ctx, wait); err != nil {
 			return err
 		}

@@ -151,12 +151,12 @@ func (c *checker) load(obj *catalog.Object, batches []*changelog.Batch) []*keyed
 	edits := make([]*keyed.Edit, 0, rows)
 	for _, b := range batches {
 		c.keys.Encode(b, obj.Key)
-		first := len(edits)
-		edits = all.Want(edits, &c.keys, b.Len())
 		for i := range b.Len() {
-			if changelog.HasNull(b, obj.Key, i) {
-				edits[first+i] = nil
+			var edit *keyed.Edit
+			if !changelog.HasNull(b, obj.Key, i) {
+				edit = all.Want(c.keys.At(i))
 			}
+			edits = append(edits, edit)
 		}
 	}
 	c.fault = errors.Join(c.fault, all.Load())

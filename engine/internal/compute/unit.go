@@ -120,9 +120,13 @@ func LayoutOf(obj *catalog.Object) storage.Layout {
 		// A unique index may hold many rows whose keys have a NULL.
 		Unique:     obj.Unique && obj.Kind != catalog.Index,
 		AppendOnly: obj.AppendOnly && len(obj.Key) == 0 && policy.Of(obj).TTL == 0,
-		KeysAlone:  obj.Kind == catalog.Arrangement && !slices.ContainsFunc(types, func(t sql.Type) bool { return !codec.KeyDecodes(t) }),
+		KeysAlone:  obj.Kind == catalog.Arrangement && !slices.ContainsFunc(types, needsRow),
 	}
 }
+
+// needsRow reports whether an arrangement cannot take a value of some type from its key.
+// A numeric would be fitted to the type, which the table may have widened since.
+func needsRow(t sql.Type) bool { return !codec.KeyDecodes(t) || t.Kind == sql.Numeric }
 
 // StateOwners lists the ids under which the unit has state.
 func (u *Unit) StateOwners() (owners []catalog.ID) {

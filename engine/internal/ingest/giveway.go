@@ -15,21 +15,45 @@ const (
 	giveWayPeriod = 10 * giveWayTime
 )
 
-// givesWay reports whether the source is to wait for the lanes that it feeds.
-func (src *Source) givesWay(now time.Time) bool {
-	if !src.behind || !src.feedsBusyLane() {
-		src.gaveWayAt = time.Time{}
-		return false
-	}
-	if now.Sub(src.gaveWayAt) > giveWayPeriod {
-		src.gaveWayAt = now
-	}
-	return now.Sub(src.gaveWayAt) < giveWayTime
+// A courtesy is the time that all sources together have given way for. The zero value has given none.
+type courtesy struct {
+	// given counts from periodBegan.
+	periodBegan time.Time
+	given       time.Duration
+	// givingSince is zero unless the sources gave way in the last turn.
+	givingSince time.Time
 }
 
-func (src *Source) feedsBusyLane() bool {
-	busy := func(n *graph.Node) bool {
-		return n.Lane != nil && !slices.ContainsFunc(graph.Upstream(n), (*graph.Node).Paused)
+// grants reports whether sources that want to may give way from now until the next call.
+func (c *courtesy) grants(now time.Time, wanted bool) bool {
+	if !c.givingSince.IsZero() {
+		c.given, c.givingSince = c.given+now.Sub(c.givingSince), time.Time{}
 	}
-	return len(src.sources.loop.Machine.Graph.Lagging) > 0 && slices.ContainsFunc(graph.Downstream(src.node), busy)
+	if wanted && now.Sub(c.periodBegan) >= giveWayPeriod {
+		c.periodBegan, c.given = now, 0
+	}
+	if !wanted || c.given >= giveWayTime {
+		return false
+	}
+	c.givingSince = now
+	return true
+}
+
+// givingWay lists the sources that wait for their lanes in this turn. None does while clients or fresh messages might wait with it.
+func (s *Sources) givingWay(now time.Time) (waiting []*graph.Node) {
+	if g := s.loop.Machine.Graph; len(g.Lagging) > 0 && s.loop.Calm() {
+		for _, n := range g.Sources {
+			if s.Of(n).behind && slices.ContainsFunc(graph.Downstream(n), isCatchingUp) {
+				waiting = append(waiting, n)
+			}
+		}
+	}
+	if !s.courtesy.grants(now, waiting != nil) {
+		return nil
+	}
+	return waiting
+}
+
+func isCatchingUp(n *graph.Node) bool {
+	return n.Lane != nil && !slices.ContainsFunc(graph.Upstream(n), (*graph.Node).Paused)
 }

@@ -33,8 +33,8 @@ func (s *Sources) Take(e *machine.Entry) (*Intake, error) {
 	t, nodes := &Intake{sources: s, entry: e}, s.loop.Machine.Graph.Sources
 	s.pace.Bound(s.stepBytes())
 	now := time.Now()
-	lingers := s.lingers(now)
-	waits := func(n *graph.Node) bool { return lingers || s.loop.Gate.Closed(n) || s.Of(n).givesWay(now) }
+	lingers, givingWay := s.lingers(now), s.givingWay(now)
+	waits := func(n *graph.Node) bool { return lingers || s.loop.Gate.Closed(n) || slices.Contains(givingWay, n) }
 	// Upstream transactions stay whole only if every table takes its part of them in this step.
 	if !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return connector.FollowsTransactions(n.Object) && waits(n) }) {
 		t.full = s.transactions.Advance(s.pace.Rows())

@@ -39,8 +39,6 @@ type Source struct {
 	// behind says that the source fell far behind and has not caught up since.
 	behind     bool
 	lastBehind time.Time
-	// gaveWayAt is when it last began to wait for the lanes that it feeds. It is zero if there are none.
-	gaveWayAt time.Time
 	// caughtUp says that the reader has once had no message waiting.
 	caughtUp bool
 	// status is the reader's, as of the last step.

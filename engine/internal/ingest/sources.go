@@ -38,6 +38,7 @@ type Sources struct {
 	transactions connector.Transactions
 	pace         Pace
 	linger       linger
+	courtesy     courtesy
 	// nextExpiry is when rejected messages are next checked for age.
 	nextExpiry int64
 }

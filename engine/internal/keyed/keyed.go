@@ -49,8 +49,15 @@ func (e *Edits) Reserve(n int) {
 	e.all = slices.Grow(e.all, n)
 }
 
-// Want appends to edits that of each of a batch's n keys. They may be used only after Load.
-func (e *Edits) Want(edits []*Edit, keys *changelog.Keys, n int) []*Edit {
+// Want returns a key's edit, which may be used only after Load.
+func (e *Edits) Want(key []byte) *Edit {
+	number, _ := e.keys.Add(key)
+	e.addEdits()
+	return e.all[number]
+}
+
+// WantAll is Want for a batch's n keys. It appends their edits to a list.
+func (e *Edits) WantAll(edits []*Edit, keys *changelog.Keys, n int) []*Edit {
 	e.numbers = slices.Grow(e.numbers[:0], n)[:n]
 	e.keys.AddAll(keys, e.numbers)
 	e.addEdits()
@@ -91,9 +98,8 @@ func (e *Edits) Load() error {
 
 // Find returns a key's edit, whose After the caller may set.
 func (e *Edits) Find(key []byte) (*Edit, error) {
-	number, _ := e.keys.Add(key)
-	e.addEdits()
-	return e.all[number], e.Load()
+	edit := e.Want(key)
+	return edit, e.Load()
 }
 
 // Truncate forgets the edits and the stored rows.

@@ -23,40 +23,40 @@ type Output struct {
 }
 
 // Emit sends a batch downstream. Nobody keeps or changes it.
-func (o *Output) Emit(b *changelog.Batch) error {
+func (o *Output) Emit(b *changelog.Batch) error { return o.EmitAt(0, b) }
+
+// EmitAt is Emit to the edges of one port.
+func (o *Output) EmitAt(port int, b *changelog.Batch) error {
 	if err := o.Interrupted(); err != nil || b.Len() == 0 {
 		return err
 	}
 	if size := b.BytesIn(0, b.Len()); size > changelog.BatchBytes {
-		return o.emitWide(b, size)
+		return o.emitWide(port, b, size)
 	}
-	return o.send(b)
+	return o.send(port, b)
 }
 
 // emitWide sends a batch in parts if it is much larger than a full one, since operators copy what they are given.
-func (o *Output) emitWide(b *changelog.Batch, size int) error {
+func (o *Output) emitWide(port int, b *changelog.Batch, size int) error {
 	o.stage.noteWide(o.worker.circuit, size)
 	for _, c := range o.stage.consumers {
 		c.stage.noteWide(o.worker.circuit, size)
 	}
 	if size <= 2*changelog.BatchBytes {
-		return o.send(b)
+		return o.send(port, b)
 	}
 	for part := range b.Parts(b.Len()) {
 		if err := o.Interrupted(); err != nil {
 			return err
 		}
-		if err := o.send(part); err != nil {
+		if err := o.send(port, part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *Output) send(b *changelog.Batch) error { return o.Pass(0, b) }
-
-// Pass sends a batch that the operator has been given, as it is, to the edges of one port.
-func (o *Output) Pass(port int, b *changelog.Batch) error {
+func (o *Output) send(port int, b *changelog.Batch) error {
 	o.emitted += int64(b.Len())
 	result := ErrEnough
 	for _, c := range o.stage.consumers {

@@ -46,7 +46,7 @@ const Own = -1
 type Edge struct {
 	From *Stage
 	Key  []int
-	// Port is zero for what From emits. An edge with another gets only what From passes on through that port.
+	// Port says which of From's outputs the edge takes. Most operators emit only at zero.
 	Port int
 }
 

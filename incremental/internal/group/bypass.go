@@ -28,7 +28,7 @@ func feedPort(feed int) int { return feed + 1 }
 func (p *bypass) Push(input int, b *changelog.Batch, out *flow.Output) error {
 	if p.passing > 0 {
 		p.passing -= b.Len()
-		return out.Pass(feedPort(input), b)
+		return out.EmitAt(feedPort(input), b)
 	}
 	p.summed += b.Len()
 	p.addRows(input, b, p.keyOrders[input])

@@ -181,6 +181,23 @@ func TestSharedJoinsFollowAlteredTables(t *testing.T) {
 	s.current("v", byRegion)
 }
 
+// The arrangement still has the narrow type, and its large change is read back from the disk.
+func TestAnArrangementListsNumericKeysThatHaveBeenWidened(t *testing.T) {
+	s := shop{server.Start(t, engine.Options{Tuning: engine.Tuning{SpillBytes: 64 << 10, DirtyBytes: 256 << 10}}), t}
+	s.Exec(`CREATE TABLE customers (id int PRIMARY KEY, region int);
+		CREATE TABLE orders (id numeric(3,0) PRIMARY KEY, customer int);
+		INSERT INTO customers SELECT n, n % 3 FROM generate_series(0, 9) n`)
+	const query = "SELECT region, count(*) FROM orders JOIN customers ON customers.id = customer GROUP BY region"
+	s.create("v", query)
+	s.Exec("ALTER TABLE orders ALTER id TYPE numeric")
+	s.Exec("ALTER MATERIALIZED VIEW v PAUSE")
+	s.Exec("UPDATE customers SET region = region + 1")
+	s.Exec("CHECKPOINT")
+	s.Exec("INSERT INTO orders SELECT n / 4.0, n % 10 FROM generate_series(1, 40000) n; UPDATE customers SET region = region + 1")
+	s.Exec("ALTER MATERIALIZED VIEW v RESUME")
+	s.current("v", query)
+}
+
 // Such changes are sorted on disk, and make the table, its arrangement and the views lag, each by itself.
 func TestSharedJoinsFollowTransactionsThatSpill(t *testing.T) {
 	s := openShop(t, engine.Tuning{SpillBytes: 64 << 10, DirtyBytes: 256 << 10})
