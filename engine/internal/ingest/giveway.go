@@ -40,7 +40,7 @@ func (c *courtesy) grants(now time.Time, wanted bool) bool {
 }
 
 // givingWay lists the sources that wait for their lanes in this turn. None does while clients or fresh messages might wait with it.
-func (s *Sources) givingWay(now time.Time) (waiting []*graph.Node) {
+func (c *courtesy) givingWay(s *Sources, now time.Time) (waiting []*graph.Node) {
 	if g := s.loop.Machine.Graph; len(g.Lagging) > 0 && s.loop.Calm() {
 		for _, n := range g.Sources {
 			if s.Of(n).behind && slices.ContainsFunc(graph.Downstream(n), isCatchingUp) {
@@ -48,7 +48,7 @@ func (s *Sources) givingWay(now time.Time) (waiting []*graph.Node) {
 			}
 		}
 	}
-	if !s.courtesy.grants(now, waiting != nil) {
+	if !c.grants(now, waiting != nil) {
 		return nil
 	}
 	return waiting

@@ -33,7 +33,7 @@ func (s *Sources) Take(e *machine.Entry) (*Intake, error) {
 	t, nodes := &Intake{sources: s, entry: e}, s.loop.Machine.Graph.Sources
 	s.pace.Bound(s.stepBytes())
 	now := time.Now()
-	lingers, givingWay := s.lingers(now), s.givingWay(now)
+	lingers, givingWay := s.linger.goesOn(s, now), s.courtesy.givingWay(s, now)
 	waits := func(n *graph.Node) bool { return lingers || s.loop.Gate.Closed(n) || slices.Contains(givingWay, n) }
 	// Upstream transactions stay whole only if every table takes its part of them in this step.
 	if !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return connector.FollowsTransactions(n.Object) && waits(n) }) {
@@ -58,6 +58,9 @@ func (s *Sources) Take(e *machine.Entry) (*Intake, error) {
 	}
 	return t, t.applyFeeds()
 }
+
+// Lingering reports whether messages are waiting for more. The loop must then look again within LingerPause.
+func (s *Sources) Lingering() bool { return s.linger.underWay() }
 
 // stepBytes returns the most that the next step takes. It is larger if it has only the backlogs of keyed tables, and no client waits for it.
 func (s *Sources) stepBytes() int {

@@ -22,13 +22,11 @@ type linger struct {
 	queued int
 }
 
-// Lingering reports whether messages are waiting for more. The loop must then look again within LingerPause.
-func (s *Sources) Lingering() bool { return !s.linger.began.IsZero() }
+func (l *linger) underWay() bool { return !l.began.IsZero() }
 
-// lingers reports whether this step is to take no messages.
-func (s *Sources) lingers(now time.Time) bool {
-	l := &s.linger
-	queued, enough := s.queued()
+// goesOn reports whether this step is to take no messages.
+func (l *linger) goesOn(s *Sources, now time.Time) bool {
+	queued, enough := weighQueues(s)
 	if queued > l.queued {
 		l.queued, l.grewAt = queued, now
 	}
@@ -38,11 +36,11 @@ func (s *Sources) lingers(now time.Time) bool {
 	if enough || !s.loop.Calm() || now.Sub(l.grewAt) >= LingerPause || now.Sub(l.began) >= longestLinger {
 		*l = linger{}
 	}
-	return s.Lingering()
+	return l.underWay()
 }
 
-// queued returns the weight of the messages that have been decoded, and whether some source wants a step now.
-func (s *Sources) queued() (total int, enough bool) {
+// weighQueues returns the weight of the messages that have been decoded, and whether some source wants a step now.
+func weighQueues(s *Sources) (total int, enough bool) {
 	if !s.CatchingUp() {
 		return 0, true
 	}
