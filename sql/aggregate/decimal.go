@@ -122,10 +122,15 @@ func (d *decimalSum) Result(out *sql.Vector, state []byte) *sql.Error {
 
 // appendSpecial appends the result over values of which some are not finite.
 func (d *decimalSum) appendSpecial(dst []byte, l ledger) []byte {
-	if d.spread != nil {
+	above, below := l.count(classAccount(numeric.PosInf)) != 0, l.count(classAccount(numeric.NegInf)) != 0
+	switch {
+	case d.spread != nil || above && below || l.count(classAccount(numeric.NaN)) != 0:
 		return numeric.AppendClass(dst, numeric.NaN)
+	case above:
+		return numeric.AppendClass(dst, numeric.PosInf)
+	default:
+		return numeric.AppendClass(dst, numeric.NegInf)
 	}
-	return numeric.AppendClass(dst, sumClass(l))
 }
 
 func (d *decimalSum) appendResult(dst []byte, l ledger, rows int64, scale, scales int) ([]byte, error) {
@@ -143,20 +148,6 @@ func (d *decimalSum) appendResult(dst []byte, l ledger, rows int64, scale, scale
 	}
 	d.n = numeric.AppendInt(d.n[:0], rows)
 	return numeric.Div(dst, d.sum, d.n)
-}
-
-func sumClass(l ledger) numeric.Class {
-	above, below := l.count(classAccount(numeric.PosInf)) != 0, l.count(classAccount(numeric.NegInf)) != 0
-	switch {
-	case above && below || l.count(classAccount(numeric.NaN)) != 0:
-		return numeric.NaN
-	case above:
-		return numeric.PosInf
-	case below:
-		return numeric.NegInf
-	default:
-		return numeric.Finite
-	}
 }
 
 // total adds up one kind of account, whose terms are values to the given

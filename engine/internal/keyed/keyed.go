@@ -56,14 +56,14 @@ func (e *Edits) Want(key []byte) *Edit {
 	return e.all[number]
 }
 
-// WantAll is Want for a batch's n keys. It appends their edits to a list.
-func (e *Edits) WantAll(edits []*Edit, keys *changelog.Keys, n int) []*Edit {
+// WantAll is Want for a batch's n keys.
+func (e *Edits) WantAll(keys *changelog.Keys, n int) []*Edit {
 	e.numbers = slices.Grow(e.numbers[:0], n)[:n]
 	e.keys.AddAll(keys, e.numbers)
 	e.addEdits()
-	edits = slices.Grow(edits, n)
-	for _, number := range e.numbers {
-		edits = append(edits, e.all[number])
+	edits := make([]*Edit, n)
+	for row, number := range e.numbers {
+		edits[row] = e.all[number]
 	}
 	return edits
 }

@@ -57,7 +57,7 @@ const MinStepBytes = 256 << 10
 func (o Options) StepBytes() int { return min(o.KeyedStepBytes(), 16<<20) }
 
 // KeyedStepBytes takes the place of StepBytes for a backlog of changes to keyed tables. The larger a step of
-// those is, the more of them cancel. Rows that are only added gain less from that than they lose in the processor's cache.
+// those is, the more of them cancel.
 func (o Options) KeyedStepBytes() int { return int(min(max(o.DirtyBytes/4, MinStepBytes), 64<<20)) }
 
 // Env returns what a connector needs of the server.

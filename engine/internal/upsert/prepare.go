@@ -39,7 +39,7 @@ func (f *Step) prepareTogether(chunks []*queuedChunk) error {
 	})
 	f.edits.Reserve(rows)
 	for _, p := range all {
-		p.edits = f.edits.WantAll(nil, &p.keys, p.rows.Len())
+		p.edits = f.edits.WantAll(&p.keys, p.rows.Len())
 	}
 	return f.edits.Load()
 }
