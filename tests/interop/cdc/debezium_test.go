@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/weirdb/weir/connector/mysqlschema"
+	"github.com/weirdb/weir/tests/rig/database"
 	"github.com/weirdb/weir/tests/rig/debezium"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/maven"
@@ -158,7 +159,7 @@ INSERT INTO kinds (id, single, double, stamp, zoned, word, ints) VALUES (%[1]d +
 // onPostgres starts a broker and a database.
 func onPostgres(t *testing.T) (p *pipeline, port string) {
 	b := kafka.Real(t)
-	port = debezium.Postgres(t)
+	port = database.StartPostgres(t).Port
 	conn, err := pgx.Connect(t.Context(), "postgres://postgres@127.0.0.1:"+port+"/postgres?sslmode=disable")
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })
@@ -204,7 +205,7 @@ const mysqlRows = `INSERT INTO kinds VALUES (%d, true, 255, -8388608, 4294967295
 	'{"k": [1, "x"]}', x'00ff10', b'1', b'10100101', ST_GeomFromText('POINT(1 2)')); INSERT INTO kinds (id) VALUES (%[1]d + 1);`
 
 func TestDebeziumOnMySQL(t *testing.T) {
-	m := debezium.StartMySQL(t)
+	m := database.StartMySQL(t)
 	b := kafka.Real(t)
 	m.Rows(`CREATE DATABASE bank`)
 	p := &pipeline{t: t, broker: b, upstream: func(script string) []string { return m.Rows("USE bank;" + script) }}

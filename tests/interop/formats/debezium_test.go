@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/tests/rig/database"
 	"github.com/weirdb/weir/tests/rig/debezium"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/server"
@@ -56,7 +57,7 @@ const changeLarge = `UPDATE %[1]s SET price = price + 1 WHERE id < 20; UPDATE %[
 
 func TestRealDebezium(t *testing.T) {
 	b := kafka.Real(t)
-	port := debezium.Postgres(t)
+	port := database.StartPostgres(t).Port
 	conn, err := pgx.Connect(t.Context(), "postgres://postgres@127.0.0.1:"+port+"/postgres?sslmode=disable")
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })

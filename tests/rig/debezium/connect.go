@@ -1,4 +1,4 @@
-// Package debezium runs Debezium under Kafka Connect for tests, and the databases that it reads.
+// Package debezium runs Debezium under Kafka Connect for tests.
 package debezium
 
 import (

@@ -1,0 +1,66 @@
+package database
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// A MySQL is a server with GTIDs and full row metadata in its binary log. Its root has no password.
+type MySQL struct {
+	server
+	bin string
+}
+
+// StartMySQL starts a server from the folder of programs in WEIR_MYSQL, with further flags for mysqld.
+func StartMySQL(t testing.TB, flags ...string) *MySQL {
+	t.Helper()
+	m := &MySQL{bin: os.Getenv("WEIR_MYSQL")}
+	if m.bin == "" {
+		skipUnlessCI(t, "no MySQL: set WEIR_MYSQL to the folder that holds mysqld, mysql and mysqldump")
+	}
+	dir := t.TempDir()
+	m.init(t)
+	mysqld := func(args ...string) *exec.Cmd {
+		common := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data")}
+		if os.Geteuid() == 0 {
+			common = append(common, "--user=root")
+		}
+		return exec.Command(filepath.Join(m.bin, "mysqld"), append(common, args...)...)
+	}
+	defaults := []string{
+		"--bind-address=127.0.0.1", "--port=" + m.Port, "--socket=" + filepath.Join(dir, "socket"), "--mysqlx=OFF",
+		"--default-time-zone=+00:00", "--performance-schema=OFF",
+		"--gtid-mode=ON", "--enforce-gtid-consistency=ON", "--binlog-row-metadata=FULL",
+		// Both logs are written at each commit, and not synced. That outlasts a kill of the process.
+		"--sync-binlog=0", "--innodb-flush-log-at-trx-commit=2",
+	}
+	m.command = func() *exec.Cmd { return mysqld(append(defaults, flags...)...) }
+	m.probe = func() *exec.Cmd { return m.client("mysql", "-e", "SELECT 1") }
+	m.crash = syscall.SIGKILL
+	output(t, mysqld("--initialize-insecure"))
+	m.Start()
+	return m
+}
+
+func (m *MySQL) client(name string, args ...string) *exec.Cmd {
+	common := []string{"--no-defaults", "--host=127.0.0.1", "--port=" + m.Port, "--user=root", "--default-character-set=utf8mb4"}
+	return exec.Command(filepath.Join(m.bin, name), append(common, args...)...)
+}
+
+// Rows runs a script, and returns its rows with "|" between the values.
+func (m *MySQL) Rows(script string) []string {
+	m.t.Helper()
+	cmd := m.client("mysql", "--batch", "--raw", "--skip-column-names")
+	cmd.Stdin = strings.NewReader(script)
+	return strings.FieldsFunc(strings.ReplaceAll(output(m.t, cmd), "\t", "|"), func(r rune) bool { return r == '\n' })
+}
+
+// Dump returns a database's definitions as mysqldump writes them.
+func (m *MySQL) Dump(database string) string {
+	m.t.Helper()
+	return output(m.t, m.client("mysqldump", "--no-data", "--set-gtid-purged=OFF", database))
+}
