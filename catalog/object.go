@@ -67,6 +67,8 @@ type Object struct {
 
 	// Connector feeds a source or table, or carries a sink's output.
 	Connector *Connector `json:"connector,omitempty"`
+	// Upstream is nil unless the object is a table that replicates one of another database.
+	Upstream *Upstream `json:"upstream,omitempty"`
 	// Paused stops the connector until it is resumed.
 	Paused bool `json:"paused,omitempty"`
 	// Restored says that the object came from a backup, and that no RESUME has taken it over
@@ -116,6 +118,8 @@ type Column struct {
 	Fraction Fraction `json:"fraction,omitzero"`
 	// Hidden keeps the column from every query: a row id, or a dropped column.
 	Hidden bool `json:"hidden,omitempty"`
+	// Awaited marks a hidden column of a replicated table that is shown once a snapshot has filled it.
+	Awaited bool `json:"awaited,omitempty"`
 	// RowID marks the bigint that tells apart the rows of a table with no primary key.
 	RowID bool `json:"rowID,omitempty"`
 	// Default fills the column when an INSERT leaves it out.

@@ -27,5 +27,8 @@ func Check(ctx context.Context, obj *catalog.Object, env Env, engineOptions ...s
 	if obj.Kind == catalog.Sink {
 		return checkSink(ctx, obj, env, engineOptions)
 	}
+	if TraitsOf(obj).Replicates {
+		return checkDatabase(ctx, obj, env, engineOptions)
+	}
 	return checkSource(ctx, obj, env, engineOptions)
 }

@@ -34,6 +34,8 @@ type Driver struct {
 	// Source is nil if the driver cannot be read from, and Sink if it cannot be written to.
 	Source *Source
 	Sink   *Sink
+	// Replication takes the place of Source in a driver that reads the tables of a database.
+	Replication *Replication
 }
 
 // Env is what a connector needs of the server.

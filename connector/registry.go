@@ -37,6 +37,12 @@ func (d *Driver) fault() string {
 		}
 		options = s.Options
 	}
+	if r := d.Replication; r != nil {
+		if r.Open == nil || d.Source != nil {
+			return "replicates a database, and so needs Open and can have no Source"
+		}
+		options = r.Options
+	}
 	if s := d.Sink; s != nil {
 		if !s.Discards && (s.Validate == nil || s.Prepare == nil || s.Open == nil) {
 			return "lacks a function that its sink needs"
@@ -75,7 +81,7 @@ func sourceOf(c *catalog.Connector) (*Source, error) {
 	if source := driverOf(c).Source; source != nil {
 		return source, nil
 	}
-	return nil, unknownDriver(c, "source", func(d *Driver) bool { return d.Source != nil })
+	return nil, unknownDriver(c, "source", func(d *Driver) bool { return d.Source != nil || d.Replication != nil })
 }
 
 // sinkOf returns the writing side of a connector's driver.

@@ -21,6 +21,9 @@ type Traits struct {
 	// FeedsTables says that a source has no rows of its own, and delivers to ReadOptions.Tables.
 	FeedsTables bool
 
+	// Replicates says that a source has no rows of its own, and feeds tables from a database. It has no Reader: see OpenDatabase.
+	Replicates bool
+
 	// Discards says that a sink throws its changes away, and so has neither a backlog nor a Writer.
 	Discards bool
 	// InsertsOnly says that a sink's output is a list of rows, in which nothing replaces or deletes one.
@@ -39,6 +42,8 @@ func TraitsOf(obj *catalog.Object) Traits {
 	switch {
 	case obj.Kind == catalog.Sink && d.Sink != nil:
 		return Traits{Discards: d.Sink.Discards, InsertsOnly: d.Sink.insertsOnly(obj.Connector), ChangesOutside: !d.Sink.Discards}
+	case obj.Kind != catalog.Sink && d.Replication != nil:
+		return Traits{Replicates: true, ChangesOutside: d.Replication.ChangesOutside}
 	case obj.Kind != catalog.Sink && d.Source != nil:
 		s := d.Source
 		files := s.Delivers == Files

@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/weirdb/weir/sql"
+)
+
+// An Upstream ties a table to the one in another database that it replicates. It is replaced, never changed.
+type Upstream struct {
+	// Source is the source that reads that database's log.
+	Source ID     `json:"source"`
+	Schema string `json:"schema"`
+	Table  string `json:"table"`
+	// AllColumns says that the table was declared with (*), and so gains the columns that are added upstream.
+	AllColumns bool `json:"allColumns,omitempty"`
+	// Shape is the upstream table as it was last seen.
+	Shape Shape `json:"shape"`
+	// Copy says whether the table waits for a snapshot.
+	Copy CopyNeed `json:"copy,omitempty"`
+	// Requests counts the snapshots that have been asked for. One that began before the last request does not meet it.
+	Requests int `json:"requests,omitempty"`
+	// Fault, unless nil, has stopped the table until it is resynced.
+	Fault *sql.Error `json:"fault,omitempty"`
+}
+
+// A CopyNeed says why a replicated table waits for a snapshot, and so what happens meanwhile. The values are stored.
+type CopyNeed string
+
+// The needs.
+const (
+	// NoCopy is that of a table which follows the log.
+	NoCopy CopyNeed = ""
+	// CopyToRefresh lets the table go on following the log.
+	CopyToRefresh CopyNeed = "refresh"
+	// CopyToCatchUp is for a table whose rows are right as of the source's position, and which cannot follow
+	// the log from there. The source's other tables wait with it, so that all of them go on agreeing.
+	CopyToCatchUp CopyNeed = "catch up"
+	// CopyToFill is for a table that is new, or has missed changes. It cannot be read, and the other tables go on.
+	CopyToFill CopyNeed = "fill"
+)
+
+// A Shape describes a table of another database.
+type Shape struct {
+	// Columns is in that database's order.
+	Columns []ShapeColumn `json:"columns"`
+	// Key names the columns by which the log identifies a row. If it is empty, the log has the whole of each old row.
+	Key []string `json:"key,omitempty"`
+	// State holds whatever else the driver needs to notice a change of the table. Only the driver reads it.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// A ShapeColumn is one column of a Shape.
+type ShapeColumn struct {
+	Name string `json:"name"`
+	// Type is the nearest of Weir's that holds every value, which is text if there is no other.
+	Type sql.Type `json:"type"`
+	// Native is the type as the database spells it.
+	Native string `json:"native"`
+}
+
+// Column returns the column with a name, or nil.
+func (s *Shape) Column(name string) *ShapeColumn {
+	i := slices.IndexFunc(s.Columns, func(c ShapeColumn) bool { return c.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &s.Columns[i]
+}

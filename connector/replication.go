@@ -1,0 +1,48 @@
+package connector
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/upstream"
+	"github.com/weirdb/weir/sql"
+)
+
+// A Replication is the side of a driver that reads the tables of a database, by snapshots and from its log.
+type Replication struct {
+	Options []string
+	// ChangesOutside is as in Traits.
+	ChangesOutside bool
+	// Open checks the options, and makes no connection. The state is what the database's Check or Begin last returned, or nil.
+	Open func(env Env, options option.Set, state json.RawMessage) (upstream.Database, error)
+}
+
+// OpenDatabase returns the database that a source with the trait Replicates reads. It makes no connection.
+func OpenDatabase(c *catalog.Connector, env Env) (upstream.Database, error) {
+	r := driverOf(c).Replication
+	if r == nil {
+		return nil, sql.Errorf(sql.WrongObjectType, "connector %q does not read the tables of a database", c.Name())
+	}
+	return r.Open(env, c.Options, c.StartLog)
+}
+
+func checkDatabase(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) (warnings []*sql.Error, err error) {
+	c := obj.Connector
+	if obj.Kind != catalog.Source || len(obj.Columns) > 0 || c.Format != "" {
+		return nil, sql.Errorf(sql.InvalidObjectDefinition, "connector %q belongs to a source that has no columns and no format", c.Name()).
+			WithHint("Run CREATE SOURCE s WITH (connector = '%s', ...), and then CREATE TABLE t (*) FROM s TABLE 'schema.table'.", c.Name())
+	}
+	if err := CheckOptions(c.Options, slices.Concat(driverOf(c).Replication.Options, engineOptions, []string{OptionDriver})...); err != nil {
+		return nil, err
+	}
+	db, err := OpenDatabase(c, env)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	c.StartLog, warnings, err = db.Check(ctx)
+	return warnings, err
+}
