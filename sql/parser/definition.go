@@ -32,6 +32,8 @@ type CreateTable struct {
 	Includes    []Include
 	Options     []Option
 	Format      Format
+	// From is nil unless the table replicates one of another database.
+	From *FromSource
 }
 
 // CreateTableAs is CREATE TABLE ... AS query.
@@ -266,7 +268,7 @@ type (
 	Pause struct{}
 	// Resume is RESUME [FROM EARLIEST].
 	Resume struct{ FromEarliest bool }
-	// Resync is a sink's RESYNC.
+	// Resync is RESYNC.
 	Resync struct{}
 	// Swap is SWAP WITH.
 	Swap struct{ With Name }

@@ -13,7 +13,7 @@
 //	token.go      the hand parser's cursor
 //	grammar.go    handing a run of tokens to the grammar
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
-//	create.go, table.go, alter.go, command.go  statements parsed by hand
+//	create.go, table.go, alter.go, command.go, upstream.go  statements parsed by hand
 //	convert*.go   the grammar's statements, as plain structs
 package parser
 
@@ -123,6 +123,8 @@ func (p *parser) byHand() Statement {
 		return nil
 	case p.accept("explain"):
 		return p.explain()
+	case p.accept("import"):
+		return p.importSchema()
 	case p.accept("flush"):
 		return &Flush{}
 	case p.accept("backup"):

@@ -40,7 +40,7 @@ func describe(v reflect.Value) any {
 	case reflect.Struct:
 		fields := map[string]any{}
 		for f, value := range v.Fields() {
-			if f.IsExported() && f.Name != "Pos" && f.Name != "Tree" && !value.IsZero() {
+			if f.IsExported() && !strings.HasSuffix(f.Name, "Pos") && f.Name != "Tree" && !value.IsZero() {
 				fields[f.Name] = describe(value)
 			}
 		}
@@ -61,6 +61,19 @@ var statements = []struct{ text, want string }{
 		`{CreateTable:{AppendOnly:true,Columns:[{Ident:watermark,Identity:serial,NotNull:true,Type:int4},{Computed:f(1, 2),Ident:b},` +
 			`{Ident:seen,ProcessingTime:true,Type:timestamptz},{Default:1 + 2,Ident:c,Type:int4}],` +
 			`Constraints:[{Columns:[watermark],Kind:primary key},{Check:c <> 0,Columns:[c],Kind:check},{Columns:[b,c],Kind:unique}],Kind:table,Name:t}}`},
+	{`CREATE TABLE IF NOT EXISTS o (*) WITH (ttl = '1 day') FROM s.shop TABLE 'public.orders'`,
+		`{CreateTable:{From:{AllColumns:true,Source:s.shop,Table:public.orders},IfNotExists:true,Kind:table,Name:o,Options:[ttl=1 day]}}`},
+	{`CREATE TABLE o (id int PRIMARY KEY) FROM shop TABLE 'orders'`,
+		`{CreateTable:{Columns:[{Ident:id,Type:int4}],Constraints:[{Columns:[id],Kind:primary key}],From:{Source:shop,Table:orders},Kind:table,Name:o}}`},
+	{`IMPORT FOREIGN SCHEMA public FROM SERVER s.shop INTO mirror`, `{ImportSchema:{Into:mirror,Remote:public,Source:s.shop}}`},
+	{`IMPORT FOREIGN SCHEMA p LIMIT TO (a, "B") FROM SERVER s INTO m`, `{ImportSchema:{Into:m,Only:[a,B],Remote:p,Source:s}}`},
+	{`IMPORT FOREIGN SCHEMA p EXCEPT (a) FROM SERVER s INTO m`, `{ImportSchema:{Except:[a],Into:m,Remote:p,Source:s}}`},
+	{`CREATE SOURCE shop WITH (connector = 'postgres-cdc', database.name = 'd')`,
+		`{CreateTable:{Kind:source,Name:shop,Options:[connector=postgres-cdc,database.name=d]}}`},
+	{`CREATE SINK s FROM v WITH (user = 'u', table = 't', type = 'upsert', database = 'd')`,
+		`{CreateSink:{Name:s,Options:[user=u,table=t,type=upsert,database=d],Query:SELECT * FROM v}}`},
+	{`ALTER TABLE t RESYNC`, `{Alter:{Changes:[{Resync:{}}],Kind:table,Name:t}}`},
+	{`ALTER SOURCE s RESYNC`, `{Alter:{Changes:[{Resync:{}}],Kind:source,Name:s}}`},
 	{`CREATE TABLE t (a) AS SELECT 1 WITH NO DATA`, `{CreateTableAs:{Columns:[a],Name:t,NoData:true,Query:SELECT 1}}`},
 	{`CREATE OR REPLACE MATERIALIZED VIEW v WITH (on_error = 'skip') AS SELECT 1 EMIT ON WINDOW CLOSE WITH DATA`,
 		`{CreateView:{Materialized:true,Name:v,Options:[on_error=skip],Query:SELECT 1 EMIT ON WINDOW CLOSE,Replace:true}}`},
@@ -141,8 +154,14 @@ func TestErrorPositions(t *testing.T) {
 		"DELETE FROM t ^EMIT ON WINDOW CLOSE":                               sql.SyntaxError,
 		"SELECT * FROM a ASOF JOIN b ON ^ORDER":                             sql.SyntaxError,
 		"SUBSCRIBE v AFTER 1^) FROM (t":                                     sql.SyntaxError,
-		"FLUSH ^now":                                                        sql.SyntaxError,
-		"SELECT 1; ^LISTEN c":                                               sql.FeatureNotSupported,
+		"CREATE TABLE t (*)^":                                               sql.SyntaxError,
+		"CREATE TABLE t ^FROM s TABLE 't'":                                  sql.SyntaxError,
+		"CREATE TABLE t (*) FROM s TABLE ^t":                                sql.SyntaxError,
+		"CREATE SOURCE t (a int) ^FROM s TABLE 't'":                         sql.SyntaxError,
+		"IMPORT FOREIGN SCHEMA p LIMIT TO (^) FROM SERVER s INTO m":         sql.SyntaxError,
+		"IMPORT FOREIGN SCHEMA p FROM SERVER s INTO m ^OPTIONS (a 'b')":     sql.FeatureNotSupported,
+		"FLUSH ^now":          sql.SyntaxError,
+		"SELECT 1; ^LISTEN c": sql.FeatureNotSupported,
 	} {
 		_, err := Parse(strings.Replace(text, "^", "", 1))
 		var failure *sql.Error

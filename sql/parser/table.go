@@ -15,9 +15,13 @@ func (p *parser) createTable(kind Kind) Statement {
 	}
 	p.refuse("a typed table", "of")
 	p.refuse("partitioning", "partition")
-	if p.at("(") {
+	allColumns := kind == Table && p.accept("(", "*", ")")
+	hasColumns := allColumns || p.at("(")
+	switch {
+	case allColumns:
+	case hasColumns:
 		p.list(func(entry *parser) { entry.tableElement(t) })
-	} else if p.done() {
+	case p.done():
 		p.fail()
 	}
 	p.refuse("inheritance", "inherits")
@@ -34,6 +38,14 @@ func (p *parser) createTable(kind Kind) Statement {
 	t.AppendOnly = p.accept("append", "only") || t.AppendOnly
 	p.refuse("ON COMMIT", "on", "commit")
 	p.refuseStorage()
+	switch {
+	case kind == Table && p.at("from") && !hasColumns:
+		panic(p.syntaxError(p.peek(0)).WithHint("List the columns, or write (*) for all of them."))
+	case kind == Table && p.accept("from"):
+		t.From = p.fromSource(allColumns)
+	case allColumns:
+		panic(p.syntaxError(p.peek(0)).WithHint("A table that is declared with (*) needs FROM source TABLE 'name'."))
+	}
 	return t
 }
 
