@@ -35,6 +35,8 @@ type stored struct {
 	Database Access `json:"database"`
 	// Jobs is by name. It is replaced, never changed: see PutJob.
 	Jobs map[string]*Job `json:"jobs,omitempty"`
+	// Leftovers is replaced, never changed in place.
+	Leftovers []*Leftover `json:"leftovers,omitempty"`
 }
 
 type name struct{ schema, object string }

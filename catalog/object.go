@@ -196,6 +196,14 @@ type Connector struct {
 // Name returns the name of the connector's driver.
 func (c *Connector) Name() string { return c.Options["connector"] }
 
+// Detached returns a copy of c that has the same options, and refers to no secret or connection.
+func (c *Connector) Detached() *Connector {
+	detached := *c
+	detached.Options = maps.Clone(c.Options)
+	detached.EncodeOptions = maps.Clone(c.EncodeOptions)
+	return &detached
+}
+
 // Stored reports whether the object keeps rows.
 func (o *Object) Stored() bool {
 	return o.Kind == Table || o.Kind == MaterializedView || o.Kind == Index || o.Kind == Arrangement

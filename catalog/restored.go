@@ -1,8 +1,10 @@
 package catalog
 
 // MarkRestored marks all that would change something outside the data folder: the
-// objects for which changesOutside says so, and Flink jobs.
+// objects for which changesOutside says so, and Flink jobs. It forgets the Leftovers, which
+// are for the server that was backed up to remove.
 func (c *Catalog) MarkRestored(changesOutside func(*Object) bool) {
+	c.Leftovers = nil
 	for _, o := range c.All() {
 		if changesOutside(o) {
 			marked := o.Clone()

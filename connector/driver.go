@@ -27,6 +27,8 @@ type Driver struct {
 	Fixed []string
 	// Secret names the options whose values are never shown.
 	Secret []string
+	// Connection says which of the options can come from a connection. It is zero if none can.
+	Connection Connection
 	// ReadFile, unless nil, reads a file beneath the server's folder for the format of the driver's messages, such as their schema.
 	ReadFile func(files *os.Root, name string) ([]byte, error)
 	// Reads, unless nil, reports whether a source would read what a sink writes, though their Streams differ.
@@ -36,6 +38,16 @@ type Driver struct {
 	Sink   *Sink
 	// Replication takes the place of Source in a driver that reads the tables of a database.
 	Replication *Replication
+}
+
+// A Connection describes the connections that a driver can use.
+type Connection struct {
+	// Family is the connection's option "type", for which the driver's name is accepted too. Several drivers may share a family.
+	Family string
+	// Options names the driver's options that such a connection may hold.
+	Options []string
+	// Synonyms gives the driver's name for each option that another driver of the family calls otherwise, such as "host" for "hostname".
+	Synonyms map[string]string
 }
 
 // Env is what a connector needs of the server.

@@ -49,7 +49,7 @@ func (d *Driver) fault() string {
 		}
 		options = slices.Concat(options, s.Options)
 	}
-	for _, name := range slices.Concat(d.Fixed, d.Secret, []string{d.Stream}) {
+	for _, name := range slices.Concat(d.Fixed, d.Secret, d.Connection.Options, []string{d.Stream}) {
 		if name != "" && !slices.Contains(options, name) {
 			return fmt.Sprintf("has no option %q", name)
 		}
