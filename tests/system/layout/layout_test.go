@@ -32,7 +32,7 @@ var confined = map[string][]string{
 var confinedParts = map[string][]string{
 	"connector/builtin":    {"cmd"},
 	"connector/kafka":      {"connector/builtin", "connector/flink"},
-	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka"},
+	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/postgres/internal/dial"},
 	"connector/blackhole":  {"connector/builtin"},
 	"connector/format":     {"connector"},
 	"connector/envelope":   {"connector"},
