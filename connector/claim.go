@@ -36,7 +36,9 @@ var (
 		"ALTER SINK ... RESUME takes it over from that server.")
 	errNoProgress = stop("its record of progress is missing from the other end, so what has been delivered is not known", resumeHint)
 	errRolledBack = stop("the other end has lost commits that it had acknowledged, by its record of progress", resumeHint)
-	errTruncated  = StopError{
+	errNoTable    = stop("its record of progress is missing from the database, or its table has been dropped or given to another sink",
+		"ALTER SINK ... RESUME makes what is missing, and fills the table again.")
+	errTruncated = StopError{
 		Why: sql.Errorf(sql.ObjectNotInPrerequisiteState, "its topic has lost records that it had acknowledged, or has been made anew").
 			WithHint("ALTER SINK ... RESYNC sends what the topic lacks."),
 		Truncated: true,
@@ -90,6 +92,10 @@ func (w *Writer) claim(ctx context.Context) error {
 		return err
 	}
 	w.record.Session, w.record.Term = w.options.Session, max(w.record.Term, s.Term)+1
+	if w.table != nil && s.Term == 0 && w.table.Overwrites() {
+		// A new sink's backlog starts with all its rows.
+		s.Snapshot = true
+	}
 	if s.Snapshot || s.Truncated {
 		w.record.Unsettled, w.record.Part = true, progress.Part{}
 	}
@@ -100,6 +106,10 @@ func (w *Writer) claim(ctx context.Context) error {
 		s.ResyncAfter = max(w.record.Commit, s.Receipt.Commit)
 	}
 	s.Sessions, s.Takeover = []Session{{Name: w.options.Session}}, false
+	if w.table != nil {
+		// The sessions before are forgotten now, so only the term tells that a record of theirs is from the past.
+		s.Term = w.record.Term
+	}
 	if w.record.Unsettled {
 		return nil
 	}
@@ -139,6 +149,8 @@ func (w *Writer) startWithoutProgress(ctx context.Context) error {
 		s.Format1, s.Receipt = false, progress.Receipt{}
 	case s.Takeover:
 		w.record.Unsettled, w.record.Uncounted = true, true
+	case w.table != nil:
+		return errNoTable
 	default:
 		return errNoProgress
 	}
@@ -161,10 +173,13 @@ func (w *Writer) startFrom(found *progress.Record) error {
 	// A server that runs format 1 does not count what it writes.
 	uncounted := found.Uncounted || found.Session == "" && s.Term > 0
 	behind := s.counted() && !uncounted && found.Commit < s.Receipt.Commit
+	// Whoever took the sink over would have a later term, so an earlier one is from a database that has been put back.
+	putBack := w.table != nil && (own && behind || found.Term < s.Term)
+	mayGoOn := s.Takeover || putBack
 	switch {
-	case !own && !s.Takeover:
+	case !own && !mayGoOn:
 		return errFenced
-	case ownEpochs && behind && !s.Takeover:
+	case ownEpochs && behind && !mayGoOn:
 		return errRolledBack
 	case ownEpochs && !behind:
 		w.record = *found
@@ -207,12 +222,15 @@ func (w *Writer) checkExtent(ctx context.Context, found *progress.Record) error 
 }
 
 // Check fails if the writer is no longer the owner of the other end, or that has lost output. It is for a writer with nothing to commit.
-// An end that cannot be reached is no trouble until there is something to deliver.
+// An end that cannot be reached is no trouble until there is something to deliver, unless it is a table, which may come back without its last commits.
 func (w *Writer) Check(ctx context.Context) error {
 	if w.exact == nil {
 		return nil
 	}
 	found, err := w.exact.Peek(ctx)
+	if w.table != nil && (err != nil || found == nil || found.Commit != w.record.Commit) {
+		return ErrInterrupted
+	}
 	if err != nil {
 		return nil
 	}

@@ -58,3 +58,18 @@ type TimedDestination interface {
 	// Transaction returns how long the open transaction has been, and how long one may be.
 	Transaction() (age, timeout time.Duration)
 }
+
+// A TableDestination is a table of a database. It holds rows and not their history, so ReadBack and Render are
+// asked only of a sink that adds rows. ReadBack may not know the commit of a row, nor tell it from another writer's.
+//
+// A database can come back from a failover or a backup without its last commits. As it loses rows and
+// progress together, the sink sees that, and sets the table right without being asked.
+type TableDestination interface {
+	ExactDestination
+	// LastTransaction returns the Transaction of a receipt for the last commit.
+	LastTransaction() uint64
+	// Overwrites reports whether a new sink's first commit is to replace the rows that the table has.
+	Overwrites() bool
+	// Replace has the next commit of a keyed sink delete every row whose key is not among those added.
+	Replace()
+}

@@ -32,10 +32,12 @@ func (w *Writer) Needs() Need {
 	behind := !w.record.Uncounted && w.record.Commit < s.Receipt.Commit
 	// Nothing in a topic says which of format 1's records came after a receipt.
 	unplaced := w.compacts() && s.Format1 && (!s.counted() || w.record.Uncounted)
+	// A table that has lost its progress may have lost rows from before the receipt too.
+	unknown := w.table != nil && w.record.Uncounted
 	switch {
 	case !w.record.Unsettled:
 		return NeedsNothing
-	case !s.Snapshot && (!w.spec.Plain || behind && s.counted() || unplaced || s.Truncated):
+	case !s.Snapshot && (!w.spec.Plain || behind && s.counted() || unplaced || unknown || s.Truncated):
 		return NeedsSnapshot
 	default:
 		return NeedsReconciling
@@ -65,9 +67,12 @@ func (w *Writer) Reconcile(ctx context.Context, backlog Backlog) (warning *sql.E
 	defer scratch.Close()
 	c := &comparison{Writer: w, Backlog: backlog, found: index{values: scratch.Map(0, 0), keys: scratch.Bag(1, 0, true)}}
 	w.through = backlog.Through
-	if w.spec.Plain {
+	switch {
+	case w.spec.Plain:
 		warning, err = c.reconcileRows(ctx)
-	} else {
+	case w.table != nil:
+		err = c.replaceTable(ctx)
+	default:
 		warning, err = c.reconcileKeys(ctx)
 	}
 	if err == nil {
@@ -108,6 +113,9 @@ func (c *comparison) readBack(ctx context.Context, visit func(commit uint64, r e
 	var from progress.Receipt
 	if !s.Snapshot {
 		from = s.Receipt
+	}
+	if c.table != nil {
+		return c.readTable(ctx, from, visit)
 	}
 	var all, recent int64
 	highest := max(c.record.Commit, s.Receipt.Commit)

@@ -65,7 +65,9 @@ func (c *comparison) reconcileRows(ctx context.Context) (*sql.Error, error) {
 	if err != nil || unmatched == 0 {
 		return nil, err
 	}
-	if !c.state.Resync && unmatched <= maxSurplus {
+	// What a table has beyond a snapshot is the application's, or has expired here, and stands for no row that is yet to come.
+	foreign := c.state.Resync || c.table != nil && c.state.Snapshot
+	if !foreign && unmatched <= maxSurplus {
 		err = c.found.each(func(key, value []byte) error {
 			if left := decodeTally(value).found; left > 0 {
 				c.surplus.copies[fingerprint(key)] = left
@@ -73,7 +75,11 @@ func (c *comparison) reconcileRows(ctx context.Context) (*sql.Error, error) {
 			return c.tick(ctx)
 		})
 	}
-	return sql.Errorf(sql.Warning, "the other end has %d rows that this server has not made, and FORMAT PLAIN cannot take them back", unmatched), err
+	subject := "FORMAT PLAIN"
+	if c.table != nil {
+		subject = "an append-only sink"
+	}
+	return sql.Errorf(sql.Warning, "the other end has %d rows that this server has not made, and %s cannot take them back", unmatched, subject), err
 }
 
 // findRows tallies the rows at the other end that no delivered epoch accounts for, and returns their number.
@@ -115,15 +121,19 @@ func (c *comparison) eachRow(ctx context.Context, match func(*tally) bool, lacks
 // checkRows stops a takeover that might repeat rows, given how many only the other end has, and how many only the backlog has.
 func (c *comparison) checkRows(unmatched, lacking int64) error {
 	s := &c.state
+	// A table is compared with a snapshot unasked, so rows that differ on both sides are left to the user whatever their input.
+	mustAgree := c.Repeatable || c.table != nil && s.Snapshot
 	switch {
 	case s.Resync || s.Inexact:
 		return nil
+	case c.table != nil && !s.Snapshot && !c.intact:
+		return stop("it cannot be taken over exactly: the table has been changed by others, so the rows that were last delivered cannot be told", inexactHint)
 	case !c.intact || s.Snapshot && !c.complete:
 		if lacking == 0 {
 			return nil
 		}
 		return stop(fmt.Sprintf("it cannot be taken over exactly: some of what was delivered can no longer be read back, so %d rows might be repeated", lacking), inexactHint)
-	case unmatched > maxSurplus || c.Repeatable && unmatched > 0 && lacking > 0:
+	case unmatched > maxSurplus || mustAgree && unmatched > 0 && lacking > 0:
 		return stop(fmt.Sprintf("it cannot be taken over exactly: the other end has %d rows that this server has not made, and lacks %d that it has", unmatched, lacking),
 			"If its sources are behind, RESUME it when they have caught up. Rows that hold an epoch or a time of processing differ between servers. "+inexactHint)
 	}

@@ -40,11 +40,12 @@ type Writer struct {
 	options WriteOptions
 	spec    *encode.Spec
 	linger  time.Duration
-	// exact, log and timed are the same as to if that has their methods, and else nil.
+	// exact, log, timed and table are the same as to if that has their methods, and else nil.
 	to    Destination
 	exact ExactDestination
 	log   LogDestination
 	timed TimedDestination
+	table TableDestination
 
 	state SinkState
 	// record is what the other end has, and added counts the records that the next commit adds.
@@ -75,6 +76,7 @@ func OpenWriter(ctx context.Context, obj *catalog.Object, o WriteOptions) (*Writ
 	w.exact, _ = to.(ExactDestination)
 	w.log, _ = to.(LogDestination)
 	w.timed, _ = to.(TimedDestination)
+	w.table, _ = to.(TableDestination)
 	if _, timeout := w.transaction(); timeout > 0 {
 		w.linger = min(w.linger, timeout/4)
 	}
@@ -236,6 +238,9 @@ func (w *Writer) noteDelivered(epoch changelog.Epoch) {
 	w.state.Receipt = progress.Receipt{Commit: w.record.Commit, Records: w.record.Records}
 	if w.log != nil {
 		w.state.Receipt.Offsets = w.log.Offsets()
+	}
+	if w.table != nil {
+		w.state.Receipt.Transaction = w.table.LastTransaction()
 	}
 }
 

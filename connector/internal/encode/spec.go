@@ -68,6 +68,10 @@ type Spec struct {
 func NewSpec(obj *catalog.Object, plain, events bool) (s *Spec, err error) {
 	s = &Spec{Plain: plain, Events: events, Schema: obj.Schema, Name: obj.Name, Zone: time.UTC, Fractions: map[int]catalog.Fraction{}}
 	s.SchemaFile = obj.Connector.SchemaFile
+	if s.Plain && !obj.AppendOnly && obj.Connector.Format == "" {
+		return nil, sql.Errorf(sql.InvalidObjectDefinition, "sink %q only adds rows, and so cannot carry the updates and deletes of its input", obj.Name).
+			WithHint("Use type = 'upsert', EMIT ON WINDOW CLOSE, or select from changes(view).")
+	}
 	if s.Plain && !obj.AppendOnly {
 		return nil, sql.Errorf(sql.InvalidObjectDefinition, "FORMAT PLAIN cannot carry the updates and deletes of sink %q", obj.Name).
 			WithHint("Use FORMAT UPSERT or DEBEZIUM, EMIT ON WINDOW CLOSE, or select from changes(view).")

@@ -76,4 +76,6 @@ type Receipt struct {
 	Records int64  `json:"records,omitempty"`
 	// Offsets holds, for a topic, offsets that all later output is at or after. It is replaced, never changed.
 	Offsets map[int32]int64 `json:"offsets,omitempty"`
+	// Transaction is, for a table, the id of a transaction that all later output comes after.
+	Transaction uint64 `json:"transaction,omitempty"`
 }
