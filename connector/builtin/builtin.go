@@ -6,11 +6,13 @@ import (
 	"github.com/weirdb/weir/connector/blackhole"
 	"github.com/weirdb/weir/connector/file"
 	"github.com/weirdb/weir/connector/kafka"
+	"github.com/weirdb/weir/connector/postgres/pgsink"
 )
 
 func init() {
 	connector.Register(kafka.Driver)
 	connector.Register(file.Driver)
 	connector.Register(file.S3)
+	connector.Register(pgsink.Driver)
 	connector.Register(blackhole.Driver)
 }

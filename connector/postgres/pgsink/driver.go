@@ -1,0 +1,99 @@
+// Package pgsink is the sink that keeps a table of PostgreSQL equal to a view, or adds a stream's rows to one.
+//
+// Each commit is one transaction of PostgreSQL's, which also updates the sink's row in the table weir_progress.
+// An append-only sink copies its rows into the table. An upsert sink copies its changes into a temporary
+// table, and applies them with a few statements, so that no epoch need fit in memory.
+//
+// Read it in this order:
+//
+//	driver.go       the declaration, and what CREATE SINK does
+//	target.go       the options
+//	session.go      the connection, and what its errors mean for the sink
+//	destination.go  the transaction of a commit
+//	progress.go     the record of progress, and the fence
+//	copy.go         rows in COPY's text format
+//	merge.go        the statements that apply an upsert sink's changes
+//	swap.go         what is done instead when rows swap unique values
+//	readback.go     an append-only sink's rows, for a takeover
+//	create.go       making the tables
+//	table.go        reading a table's definition
+//	check.go        whether a table suits the sink
+//	types.go        whether a column's type holds the sink's values
+package pgsink
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/postgres/internal/dial"
+	"github.com/weirdb/weir/sql"
+)
+
+// Driver is connector = 'postgres'.
+var Driver = &connector.Driver{
+	Name:       "postgres",
+	Stream:     optionTable,
+	Fixed:      targetOptions,
+	Secret:     dial.Secret,
+	Connection: connector.Connection{Family: "postgres", Options: dial.Options},
+	Sink: &connector.Sink{
+		Options:     slices.Concat(dial.Options, targetOptions),
+		InsertsOnly: isAppendOnly,
+		Linger:      20 * time.Millisecond,
+		Validate:    validate,
+		Prepare:     prepare,
+		Open:        open,
+	},
+}
+
+// prepareTimeout bounds the wait of a CREATE SINK for a database that does not answer.
+const prepareTimeout = 20 * time.Second
+
+func validate(out connector.Output) error {
+	if _, err := dial.Config(out.Env, out.Options); err != nil {
+		return err
+	}
+	_, err := targetOf(out)
+	return err
+}
+
+// prepare makes the tables that are missing, and checks the others. If it fails, it has made nothing.
+func prepare(ctx context.Context, out connector.Output) ([]*sql.Error, error) {
+	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
+	defer cancel()
+	s, err := connect(ctx, out)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	// A sink has no id until it is created. One that is being altered has its own rows in the table.
+	warnings, err := s.prepare(ctx, out.Object.ID == 0)
+	if err != nil {
+		return nil, dial.Explain(err)
+	}
+	return warnings, nil
+}
+
+func (s *session) prepare(ctx context.Context, isNew bool) ([]*sql.Error, error) {
+	if err := s.run(ctx, begin); err != nil {
+		return nil, err
+	}
+	table, err := s.ensureTables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var warnings []*sql.Error
+	if isNew {
+		if err := s.checkVacant(ctx); err != nil {
+			return nil, err
+		}
+		rivals, err := s.warnOfRivals(ctx)
+		if err != nil {
+			return nil, err
+		}
+		warnings = slices.Concat(s.warnOfRanges(table), rivals)
+	}
+	return warnings, s.run(ctx, "COMMIT")
+}

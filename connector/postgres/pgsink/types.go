@@ -1,0 +1,130 @@
+package pgsink
+
+import (
+	"strings"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/sql"
+)
+
+// storedType returns the type of the column that is made for values of a type.
+func storedType(t sql.Type) sql.Type {
+	switch t.Kind {
+	case sql.RegProc, sql.RegClass, sql.RegType, sql.RegNamespace, sql.RegRole:
+		// These numbers name Weir's objects, and would name others in PostgreSQL.
+		t.Kind = sql.OID
+	case sql.Unknown:
+		t.Kind = sql.Text
+	default:
+	}
+	return t
+}
+
+// typeName spells a type for a statement, in which "character" alone would mean character(1).
+func typeName(t sql.Type) string {
+	if t.Kind == sql.Character && t.Mod == 0 {
+		return strings.Replace(t.String(), "character", "bpchar", 1)
+	}
+	return t.String()
+}
+
+// A fit says what a column does with the values of some type.
+type fit int
+
+const (
+	// keeps means that each value is stored as it is, or refused by a constraint.
+	keeps fit = iota
+	// mayOverflow means that a large number is refused, but none is changed.
+	mayOverflow
+	// alters means that a value may be rounded or cut, or is of another kind.
+	alters
+)
+
+func keepsIf(condition bool) fit {
+	if condition {
+		return keeps
+	}
+	return alters
+}
+
+// integerDigits has the most digits that each kind of integer can have.
+var integerDigits = map[sql.Kind]int{sql.Int2: 5, sql.Int4: 10, sql.Int8: 19}
+
+// fitOf says how a column of the table takes a column of the sink, whose values are sent as text.
+func (t *target) fitOf(c encode.Column, stored *storedColumn) fit {
+	from := storedType(c.Type)
+	if stored.Enum {
+		return keepsIf(isString(from.Kind) && from.Array == stored.Array)
+	}
+	to, known := sql.TypeByOID(stored.BaseOID)
+	if !known {
+		return alters
+	}
+	to = to.WithTypmod(stored.Typmod)
+	switch {
+	case from == to, isString(to.Kind) && !to.Array && to.Mod == 0:
+		return keeps
+	case from.Array != to.Array:
+		return alters
+	default:
+		return scalarFit(from.Elem(), to.Elem(), t.Fractions[c.Index])
+	}
+}
+
+func isString(k sql.Kind) bool { return k == sql.Text || k == sql.Varchar }
+
+func scalarFit(from, to sql.Type, fraction catalog.Fraction) fit {
+	fromDigits, fromInteger := integerDigits[from.Kind]
+	switch to.Kind {
+	case sql.Int2, sql.Int4, sql.Int8:
+		if fromInteger && fromDigits > integerDigits[to.Kind] {
+			return mayOverflow
+		}
+		return keepsIf(fromInteger)
+	case sql.Numeric:
+		return numericFit(from, to, fraction)
+	case sql.Float8:
+		return keepsIf(from.Kind == sql.Float4 || from.Kind == sql.Int2 || from.Kind == sql.Int4)
+	case sql.Text, sql.Varchar, sql.Character:
+		// A string that is too long is refused, unless its excess is spaces, which are dropped.
+		length, limited := from.Length()
+		room, hasLimit := to.Length()
+		alike := from.Kind == to.Kind || isString(from.Kind) && isString(to.Kind)
+		return keepsIf(alike && (!hasLimit || limited && length <= room))
+	case sql.Time, sql.Timestamp, sql.Timestamptz, sql.Interval:
+		digits, _ := from.TimePrecision()
+		room, _ := to.TimePrecision()
+		hasFields := to.Kind != sql.Interval || to.IntervalFields() == sql.AllFields
+		return keepsIf(from.Kind == to.Kind && digits <= room && hasFields)
+	case sql.JSON:
+		return keepsIf(from.Kind == sql.JSONB)
+	default:
+		return alters
+	}
+}
+
+func numericFit(from, to sql.Type, fraction catalog.Fraction) fit {
+	precision, fromInteger := integerDigits[from.Kind]
+	if !fromInteger && from.Kind != sql.Numeric {
+		return alters
+	}
+	toPrecision, toScale, limited := to.PrecisionScale()
+	if !limited {
+		return keeps
+	}
+	scale, declared := 0, true
+	if !fromInteger {
+		precision, scale, declared = from.PrecisionScale()
+	}
+	switch {
+	case !declared && fraction.Bounded && fraction.Scale <= toScale:
+		return mayOverflow
+	case !declared || scale > toScale:
+		return alters
+	case precision-scale > toPrecision-toScale:
+		return mayOverflow
+	default:
+		return keeps
+	}
+}
