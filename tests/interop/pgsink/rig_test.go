@@ -18,7 +18,7 @@ import (
 	"github.com/weirdb/weir/tests/rig/server"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 }
 
 // eventually waits for something that a sink does in the background.
-func eventually(t *testing.T, check func() error) {
+func eventually(t testing.TB, check func() error) {
 	t.Helper()
 	deadline := time.Now().Add(time.Minute)
 	for err := check(); err != nil; err = check() {
@@ -39,14 +39,14 @@ func eventually(t *testing.T, check func() error) {
 
 // An app is a database of an application's.
 type app struct {
-	t    *testing.T
+	t    testing.TB
 	pg   *database.Postgres
 	name string
 	conn *pgx.Conn
 }
 
 // newApp makes a database. It publishes all its tables, as one may that is also read by replication.
-func newApp(t *testing.T, pg *database.Postgres) *app {
+func newApp(t testing.TB, pg *database.Postgres) *app {
 	admin := &app{t: t, conn: pg.Connect(t, "postgres")}
 	name := "app" + admin.rows("SELECT count(*) FROM pg_database")[0]
 	admin.rows("CREATE DATABASE " + name + " STRATEGY file_copy")
