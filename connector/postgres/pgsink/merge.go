@@ -147,11 +147,7 @@ func (m *merge) dropSuperseded() []string {
 
 func (m *merge) deleteRows(shapes []keyShape) (statements []string) {
 	if m.replaces {
-		conditions := []string{"true"}
-		for _, shape := range shapes {
-			conditions = append(conditions, fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", m.changes(shape, false), m.sameKey(shape)))
-		}
-		return []string{fmt.Sprintf("DELETE FROM %s AS t WHERE %s", m.table, strings.Join(conditions, " AND "))}
+		return m.deleteOthers(shapes)
 	}
 	if m.deletes == 0 {
 		return nil
@@ -160,6 +156,20 @@ func (m *merge) deleteRows(shapes []keyShape) (statements []string) {
 		statements = append(statements, fmt.Sprintf("DELETE FROM %s AS t USING %s WHERE %s", m.table, m.changes(shape, true), m.sameKey(shape)))
 	}
 	return statements
+}
+
+// deleteOthers deletes the rows whose keys are not among the changes. The planner takes keys with
+// NULLs for rare, and left to itself would read through all of those for each row of the table.
+func (m *merge) deleteOthers(shapes []keyShape) []string {
+	conditions := []string{"true"}
+	for _, shape := range shapes {
+		conditions = append(conditions, fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", m.changes(shape, false), m.sameKey(shape)))
+	}
+	return []string{
+		"SET LOCAL enable_nestloop = off",
+		fmt.Sprintf("DELETE FROM %s AS t WHERE %s", m.table, strings.Join(conditions, " AND ")),
+		"SET LOCAL enable_nestloop TO DEFAULT",
+	}
 }
 
 func (m *merge) updateRows(shapes []keyShape) (statements []string) {

@@ -12,6 +12,7 @@ func TestRows(t *testing.T) {
 		scenario{"keys", testKeys},
 		scenario{"many epochs in a commit", testManyEpochsInACommit},
 		scenario{"a large epoch", testLargeEpoch},
+		scenario{"subtotals", testSubtotals},
 		scenario{"hostile names", testHostileNames},
 		scenario{"the application's columns", testOtherColumns},
 		scenario{"swaps", testSwaps},
@@ -136,6 +137,15 @@ func testLargeEpoch(_ *testing.T, s *site) {
 	s.weir.Exec("UPDATE t SET k = CASE WHEN k % 2 = 0 THEN -k ELSE k END, v = v + 1")
 	s.wantEqual("out", "t")
 	s.want("SELECT count(DISTINCT xmin::text) FROM out", "1")
+}
+
+func testSubtotals(_ *testing.T, s *site) {
+	s.weir.Exec("INSERT INTO t SELECT n, n FROM generate_series(1, 10000) n")
+	s.weir.Exec("CREATE MATERIALIZED VIEW v AS SELECT k, v, k + v AS w, count(*) FROM t GROUP BY ROLLUP (k, v, k + v)")
+	s.sink("out", "v", "primary_key = 'k, v, w'")
+	s.rows("INSERT INTO out VALUES (NULL, 1, NULL, 0), (0, NULL, NULL, 0); UPDATE out SET count = 0 WHERE k IS NULL")
+	s.weir.Exec("ALTER SINK out RESYNC")
+	s.wantEqual("out", "v")
 }
 
 func testHostileNames(_ *testing.T, s *site) {
