@@ -6,6 +6,7 @@ import (
 	"github.com/weirdb/weir/connector/blackhole"
 	"github.com/weirdb/weir/connector/file"
 	"github.com/weirdb/weir/connector/kafka"
+	"github.com/weirdb/weir/connector/mysqlcdc"
 	"github.com/weirdb/weir/connector/postgres/pgsink"
 )
 
@@ -14,5 +15,6 @@ func init() {
 	connector.Register(file.Driver)
 	connector.Register(file.S3)
 	connector.Register(pgsink.Driver)
+	connector.Register(mysqlcdc.Driver)
 	connector.Register(blackhole.Driver)
 }

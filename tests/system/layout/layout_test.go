@@ -25,6 +25,7 @@ var confined = map[string][]string{
 	"github.com/cockroachdb/pebble":    {"storage"},
 	"github.com/twmb/franz-go":         {"connector/kafka", "connector/internal/registry", "connector/demo"},
 	"github.com/minio/minio-go":        {"connector/file/internal/s3"},
+	"github.com/go-mysql-org/go-mysql": {"connector/mysqlcdc"},
 	"github.com/pganalyze/pg_query_go": {"sql/parser", "planner"},
 }
 
@@ -32,8 +33,9 @@ var confined = map[string][]string{
 var confinedParts = map[string][]string{
 	"connector/builtin":    {"cmd"},
 	"connector/kafka":      {"connector/builtin", "connector/flink"},
-	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/postgres/internal/dial"},
+	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/postgres/internal/dial", "connector/mysqlcdc/internal/session"},
 	"connector/blackhole":  {"connector/builtin"},
+	"connector/mysqlcdc":   {"connector/builtin", "connector/mysqlcdc"},
 	"connector/format":     {"connector"},
 	"connector/envelope":   {"connector"},
 	"connector/drivertest": {"connector/drivertest"},
