@@ -49,6 +49,8 @@ type Object struct {
 	// Columns lays out the rows. Positions never change: a dropped column stays, hidden.
 	// An index has the columns of the relation that it is on.
 	Columns []Column `json:"columns,omitempty"`
+	// Order, unless nil, lists the positions of Columns in the order in which they are shown. It is never changed in place.
+	Order []int `json:"order,omitempty"`
 	// Key lists the columns that stored rows are ordered by. A table without a
 	// primary key has a hidden row id here.
 	Key []int `json:"key,omitempty"`
@@ -240,8 +242,11 @@ func (o *Object) Types() []sql.Type {
 	return types
 }
 
-// Visible returns the positions of the columns that are not hidden.
+// Visible returns the positions of the columns that are not hidden, in the order in which they are shown.
 func (o *Object) Visible() []int {
+	if o.Order != nil {
+		return slices.DeleteFunc(slices.Clone(o.Order), func(i int) bool { return o.Columns[i].Hidden })
+	}
 	visible := make([]int, 0, len(o.Columns))
 	for i, c := range o.Columns {
 		if !c.Hidden {

@@ -19,10 +19,24 @@ type Upstream struct {
 	Shape Shape `json:"shape"`
 	// Copy says whether the table waits for a snapshot.
 	Copy CopyNeed `json:"copy,omitempty"`
-	// Requests counts the snapshots that have been asked for. One that began before the last request does not meet it.
-	Requests int `json:"requests,omitempty"`
 	// Fault, unless nil, has stopped the table until it is resynced.
 	Fault *sql.Error `json:"fault,omitempty"`
+}
+
+// Unreadable returns the error that reads of a replicated table, and of all that is computed from it, must fail with.
+// It is nil if the table agrees with the others of its source, or is not replicated.
+func (o *Object) Unreadable() *sql.Error {
+	switch u := o.Upstream; {
+	case u == nil:
+		return nil
+	case u.Fault != nil:
+		return u.Fault
+	case u.Copy == CopyToFill:
+		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "table %q is still being copied from %s.%s", o.Name, u.Schema, u.Table).
+			WithHint("FLUSH waits until it is complete.")
+	default:
+		return nil
+	}
 }
 
 // A CopyNeed says why a replicated table waits for a snapshot, and so what happens meanwhile. The values are stored.
@@ -54,6 +68,8 @@ type Shape struct {
 // A ShapeColumn is one column of a Shape.
 type ShapeColumn struct {
 	Name string `json:"name"`
+	// Number, unless zero, tells the column from a later one of the same name.
+	Number int `json:"number,omitempty"`
 	// Type is the nearest of Weir's that holds every value, which is text if there is no other.
 	Type sql.Type `json:"type"`
 	// Native is the type as the database spells it.

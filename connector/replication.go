@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/sql"
@@ -27,6 +28,25 @@ func OpenDatabase(c *catalog.Connector, env Env) (upstream.Database, error) {
 		return nil, sql.Errorf(sql.WrongObjectType, "connector %q does not read the tables of a database", c.Name())
 	}
 	return r.Open(env, c.Options, c.StartLog)
+}
+
+// logSplit names the split that holds a position in a database's log.
+const logSplit = "log"
+
+// LogMark returns the mark that moves a source which Replicates to a position. The empty one is that of a source which has yet to begin.
+func LogMark(p upstream.Position) Mark {
+	return Mark{SplitName: logSplit, Split: feed.Split{State: []byte(p)}}
+}
+
+// LogPosition returns what the last LogMark was given.
+func LogPosition(p Position) upstream.Position {
+	split, _ := p.Splits.Get(logSplit)
+	return upstream.Position(split.State)
+}
+
+// SameLog reports whether two connectors that replicate may have been told to keep one log, such as a slot of one name.
+func SameLog(a, b *catalog.Connector) bool {
+	return driverOf(a) == driverOf(b) && streamOf(a) != "" && streamOf(a) == streamOf(b)
 }
 
 func checkDatabase(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) (warnings []*sql.Error, err error) {

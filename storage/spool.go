@@ -17,7 +17,7 @@ import (
 // A Spool sums changes that may be too many for memory, in the form in which a relation stores them.
 // So a relation can adopt it, and a log or the journal can name it, at no cost for each row.
 //
-// It is filled first, by any number of goroutines, and only read afterwards. It is reference-counted.
+// Any number of goroutines may fill it, but none while it is read. It is reference-counted.
 type Spool struct {
 	spoolHeader
 	store *Store

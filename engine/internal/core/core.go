@@ -2,16 +2,17 @@
 //
 // core.go puts the parts together, and turn.go is what the loop does each time round. The parts are packages beside this one:
 //
-//	machine  the state, and Apply; graph, compute, change, backlog, history, marks, rejects and systable serve it
-//	wal      the journal and the policy for checkpoints
-//	publish  snapshots
-//	loop     requests to the one goroutine that changes anything, and the way of an entry through the above
-//	ingest   sources and event time; upsert serves it
-//	commit   the checking of writes
-//	lanes    the running of nodes that lag
-//	build    backfills and replacements
-//	outflow  subscriptions and sinks
-//	status   what is going on
+//	machine    the state, and Apply; graph, compute, change, backlog, history, marks, rejects and systable serve it
+//	wal        the journal and the policy for checkpoints
+//	publish    snapshots
+//	loop       requests to the one goroutine that changes anything, and the way of an entry through the above
+//	ingest     sources and event time; upsert serves it
+//	replicate  the tables that follow another database; reshape serves it
+//	commit     the checking of writes
+//	lanes      the running of nodes that lag
+//	build      backfills and replacements
+//	outflow    subscriptions and sinks
+//	status     what is going on
 package core
 
 import (
@@ -32,6 +33,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/outflow"
 	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/replicate"
 	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
@@ -45,6 +47,7 @@ type Core struct {
 	Commits       *commit.Committer
 	Builds        *build.Builder
 	Sources       *ingest.Sources
+	Replication   *replicate.Sources
 	Sinks         *outflow.Sinks
 	Subscriptions *outflow.Subscriptions
 	Status        *status.Reporter
@@ -64,16 +67,20 @@ func Open(o Options) (*Core, error) {
 		return nil, err
 	}
 	c := &Core{loop: l, lanes: lanes.New(l), Sources: ingest.New(l), stopped: make(chan error, 1)}
+	c.Replication = replicate.New(l)
 	c.Commits = commit.New(l, c.Sources.Clocks)
 	c.Builds = build.New(l, c.Sources, c.lanes)
 	c.Sinks = outflow.NewSinks(l, c.Builds, c.Sources)
 	c.Subscriptions = outflow.NewSubscriptions(l, c.Builds, c.Sinks)
-	c.Status = status.New(l, c.Sources, c.Sinks)
+	c.Status = status.New(l, c.Sources, c.Replication, c.Sinks)
 	l.BeforeCatalog = func(next *catalog.Catalog) {
 		c.Builds.PruneArrangements(next)
 		c.Sinks.StopChanged(next)
 	}
-	l.AfterRelink = func() error { return errors.Join(c.Sources.Tune(), c.Sinks.Tune()) }
+	l.AfterRelink = func() error {
+		c.Replication.Tune()
+		return errors.Join(c.Sources.Tune(), c.Sinks.Tune())
+	}
 	if err := c.start(); err != nil {
 		l.Stop(err)
 		return nil, errors.Join(err, c.shutDown(), l.Store.Close())
@@ -145,6 +152,9 @@ func (c *Core) Finish(ctx context.Context, tables bool) error {
 }
 
 func (c *Core) flush(ctx context.Context, d ingest.Drain) error {
+	if err := c.Replication.Drain(ctx); err != nil {
+		return err
+	}
 	if err := c.Sources.Drain(ctx, d); err != nil {
 		return err
 	}

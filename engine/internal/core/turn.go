@@ -37,6 +37,7 @@ func (c *Core) run() error {
 // shutDown stops all that runs in the background.
 func (c *Core) shutDown() error {
 	c.Sources.Close()
+	c.Replication.Close()
 	c.Sinks.Close()
 	c.lanes.Close()
 	return c.loop.Shut()
@@ -74,7 +75,7 @@ func (c *Core) syncUnderWay() <-chan struct{} {
 func (c *Core) turn() error {
 	l := c.loop
 	l.Gate.DiskFull = l.Store.Room()
-	congested := l.Gate.DiskFull != nil || l.Store.DirtyBytes() > 2*l.Options.DirtyBytes
+	congested := l.Congested()
 	l.Meter.NoteCongestion(congested)
 	if err := c.step(congested); err != nil {
 		return err
@@ -86,6 +87,7 @@ func (c *Core) turn() error {
 	l.RunWaiters()
 	c.Sinks.Trim()
 	c.Sources.Confirm()
+	c.Replication.Confirm()
 	c.cutOffOldSnapshots()
 	l.Store.Latest() // The store evicts when it takes a snapshot.
 	if l.Log.Due(c.Sources.CatchingUp) {

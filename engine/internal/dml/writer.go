@@ -53,6 +53,9 @@ func Writable(scope *query.Scope, o *catalog.Object, action catalog.Privilege) e
 		return sql.Errorf(sql.WrongObjectType, "cannot change %s %q", o.Kind, o.Name)
 	case o.Connector != nil:
 		return sql.Errorf(sql.WrongObjectType, "cannot change table %q, whose rows come from its connector", o.Name)
+	case o.Upstream != nil:
+		return sql.Errorf(sql.WrongObjectType, "cannot change table %q, which replicates %s.%s", o.Name, o.Upstream.Schema, o.Upstream.Table).
+			WithHint("Change the upstream table.")
 	case o.AppendOnly && action != catalog.Insert:
 		return sql.Errorf(sql.WrongObjectType, "cannot %s rows of table %q, which is append-only", action, o.Name)
 	}

@@ -137,10 +137,13 @@ func Flows(obj *catalog.Object) bool {
 // ID returns the id of the node's object.
 func (n *Node) ID() catalog.ID { return n.Object.ID }
 
-// ReadsConnector reports whether the node's rows come from a connector.
+// ReadsConnector reports whether the node's rows come from a connector of its own.
 func (n *Node) ReadsConnector() bool {
-	return n.Object.Connector != nil && n.Object.Kind != catalog.Sink
+	return n.Object.Connector != nil && n.Object.Kind != catalog.Sink && !n.Replicates()
 }
+
+// Replicates reports whether the node is a source that has no rows, and feeds tables from a database.
+func (n *Node) Replicates() bool { return connector.TraitsOf(n.Object).Replicates }
 
 // Delivers reports whether the node is a sink whose changes go somewhere.
 func (n *Node) Delivers() bool {

@@ -12,12 +12,15 @@ import (
 const batchEdits = changelog.BatchRows / 2
 
 // Changes returns the net changes since the step began or, if it has truncated, since then.
-func (e *Edits) Changes(types []sql.Type) []*changelog.Batch {
-	groups := make([][]*changelog.Batch, (len(e.all)+batchEdits-1)/batchEdits)
+func (e *Edits) Changes(types []sql.Type) []*changelog.Batch { return Changes(e.all, types, e.workers) }
+
+// Changes returns the changes that some edits make, in their order.
+func Changes(edits []*Edit, types []sql.Type, workers int) []*changelog.Batch {
+	groups := make([][]*changelog.Batch, (len(edits)+batchEdits-1)/batchEdits)
 	// Decoding cannot fail.
-	_ = spread.Over(len(groups), workerKeys/batchEdits, e.workers, func(from, to int) error {
+	_ = spread.Over(len(groups), workerKeys/batchEdits, workers, func(from, to int) error {
 		for i := from; i < to; i++ {
-			groups[i] = decode(e.all[i*batchEdits:min((i+1)*batchEdits, len(e.all))], types)
+			groups[i] = decode(edits[i*batchEdits:min((i+1)*batchEdits, len(edits))], types)
 		}
 		return nil
 	})

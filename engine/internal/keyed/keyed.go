@@ -10,6 +10,7 @@ package keyed
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"github.com/weirdb/weir/changelog"
@@ -25,8 +26,8 @@ func SameRow(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(
 
 // Edits has an Edit for each key that a step has met.
 type Edits struct {
-	// stored is nil if no row is.
-	stored  *storage.Finder
+	// find is nil if no row is stored.
+	find    Find
 	workers int
 	// keys numbers the keys in the order in which they were met, and all has their edits. The first loaded of those have their stored rows.
 	keys   changelog.KeyIndex
@@ -41,7 +42,18 @@ type Edits struct {
 const workerKeys = 2 * changelog.BatchRows
 
 // New returns the edits of a relation whose rows a finder has. That is nil if it has none.
-func New(stored *storage.Finder, workers int) *Edits { return &Edits{stored: stored, workers: workers} }
+func New(stored *storage.Finder, workers int) *Edits {
+	if stored == nil {
+		return Over(nil, workers)
+	}
+	return Over(stored.Find, workers)
+}
+
+// A Find looks rows up as a storage.Finder does. Several workers may call it at once.
+type Find func(n int, key func(i int) []byte, found storage.Found) error
+
+// Over is New for rows that a function finds.
+func Over(find Find, workers int) *Edits { return &Edits{find: find, workers: workers} }
 
 // Reserve makes room for n more keys.
 func (e *Edits) Reserve(n int) {
@@ -82,13 +94,13 @@ func (e *Edits) addEdits() {
 func (e *Edits) Load() error {
 	first, wanted := e.loaded, e.all[e.loaded:]
 	e.loaded = len(e.all)
-	if len(wanted) == 0 || e.stored == nil {
+	if len(wanted) == 0 || e.find == nil {
 		return nil
 	}
 	return spread.Over(len(wanted), workerKeys, e.workers, func(from, to int) error {
 		var rows Arena
 		part := wanted[from:to]
-		return e.stored.Find(len(part), func(i int) []byte { return e.keys.Key(first + from + i) }, func(i int, row []byte) error {
+		return e.find(len(part), func(i int) []byte { return e.keys.Key(first + from + i) }, func(i int, row []byte) error {
 			part[i].Before = rows.Copy(row)
 			part[i].After = part[i].Before
 			return nil
@@ -100,6 +112,17 @@ func (e *Edits) Load() error {
 func (e *Edits) Find(key []byte) (*Edit, error) {
 	edit := e.Want(key)
 	return edit, e.Load()
+}
+
+// All yields each key that has been wanted, with its edit.
+func (e *Edits) All() iter.Seq2[[]byte, *Edit] {
+	return func(yield func([]byte, *Edit) bool) {
+		for number, edit := range e.all {
+			if !yield(e.keys.Key(number), edit) {
+				return
+			}
+		}
+	}
 }
 
 // Truncate forgets the edits and the stored rows.

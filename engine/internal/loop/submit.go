@@ -120,6 +120,11 @@ func (l *Loop) ReplyWhenPublished(done Outcome, result error) {
 	l.Publisher.Reply(l.Machine.Epoch(), done, result)
 }
 
+// Congested reports whether sources must wait, for room on the disk or for a checkpoint.
+func (l *Loop) Congested() bool {
+	return l.Gate.DiskFull != nil || l.Store.DirtyBytes() > 2*l.Options.DirtyBytes
+}
+
 // NoteUrgent says that the next step has input whose freshness matters.
 func (l *Loop) NoteUrgent() { l.limit.urgentAt = time.Now() }
 

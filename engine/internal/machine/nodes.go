@@ -101,7 +101,8 @@ func (a nodes) redefine(n *graph.Node, obj *catalog.Object) error {
 // reshapeHistory comes before a node's columns change. A subscriber goes on with the columns that it knows, if those are as they were.
 func (a nodes) reshapeHistory(n *graph.Node, next *catalog.Object) {
 	old := n.Object.Columns
-	if len(old) > len(next.Columns) || !graph.SameColumns(old, next.Columns[:len(old)]) {
+	kept := func(was, is catalog.Column) bool { return was.Type == is.Type && (was.Hidden || !is.Hidden) }
+	if len(old) > len(next.Columns) || !slices.EqualFunc(old, next.Columns[:len(old)], kept) {
 		n.History.CutOff(sql.Errorf(sql.ObjectNotInPrerequisiteState, "the columns of %q have changed", next.Name))
 	}
 	n.History.Since = a.m.epoch

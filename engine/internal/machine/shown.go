@@ -17,7 +17,7 @@ type Shown struct {
 	Now     int64
 	Catalog *catalog.Catalog
 	Rows    *storage.Snapshot
-	// Failing has the views with failed rows, and gives the fault of any that is broken.
+	// Failing has the views with failed rows, and gives the fault of any that is broken, and of each table that is unreadable.
 	Failing map[catalog.ID]*sql.Error
 	// Sources describes each source that keeps no rows.
 	Sources map[catalog.ID]SourceProgress
@@ -58,6 +58,9 @@ func (m *Machine) Show() Shown {
 		for _, n := range m.Graph.All {
 			if n.Errors > 0 || n.Broken != nil {
 				c.failing[n.ID()] = n.Broken
+			}
+			if why := n.Object.Unreadable(); why != nil {
+				c.failing[n.ID()] = why
 			}
 		}
 	}

@@ -64,6 +64,8 @@ func (s *Snapshot) ownError(obj *catalog.Object) error {
 	switch {
 	case obj.Job != "":
 		return s.jobError(obj)
+	case broken != nil && obj.Upstream != nil:
+		return broken
 	case broken != nil && obj.Kind == catalog.Table:
 		return broken.WithDetail("The ttl of table %q has stopped. No row is lost.", obj.Name).WithHint("Remove the cause, and restart the server.")
 	case broken != nil:

@@ -69,6 +69,9 @@ func (s survey) objects(all *Status) []Object {
 		if p.Partition >= 0 {
 			o.Lag = max(o.Lag, 0) + p.Lag
 		}
+		if p.Log != nil {
+			o.Lag = p.Log.Lag
+		}
 	}
 	for _, v := range all.Views {
 		at(v.Object).State, at(v.Object).Error = v.State, v.Error
@@ -115,7 +118,7 @@ func (s survey) object(n *graph.Node) Object {
 // inputsOf lists the relations that a node's rows are computed from, in this server or elsewhere.
 func (s survey) inputsOf(n *graph.Node) []catalog.ID {
 	inputs := slices.Collect(maps.Keys(n.Reads))
-	if n.Object.Job != "" {
+	if n.Object.Job != "" || n.Object.Upstream != nil {
 		inputs = slices.Clone(n.Object.Depends)
 	}
 	inputs = slices.DeleteFunc(inputs, func(id catalog.ID) bool { return id < catalog.FirstID })
@@ -151,7 +154,7 @@ func (s survey) longestWait(n *graph.Node, known map[*graph.Node]time.Duration) 
 		return wait
 	}
 	defer func() { known[n] = wait }()
-	if n.Build != nil || n.Broken != nil || n.Object.Job != "" {
+	if n.Build != nil || n.Broken != nil || n.Object.Job != "" || n.Replicates() || n.Object.Upstream != nil {
 		return Unknown
 	}
 	if src := s.sources.Of(n); src != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/outflow"
 	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/replicate"
 	"github.com/weirdb/weir/engine/internal/systable"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
@@ -38,7 +39,7 @@ const (
 	Retrying    State = "retrying"
 	Paused      State = "paused"
 	Failed      State = "failed"
-	Starting    State = "starting" // a view whose job is not known to run yet
+	Starting    State = "starting" // a view whose job is not known to run yet, or a source whose database keeps no log for it yet
 )
 
 // Status describes everything that runs, in order of id.
@@ -86,6 +87,8 @@ type Source struct {
 	LateRows int64
 	State    State
 	Error    string
+	// Log is nil unless the object follows the log of a database. It then has no partition.
+	Log *Log
 }
 
 // A View describes a materialized view, which may still be being built.
@@ -130,16 +133,17 @@ type Job struct {
 
 // A Reporter makes descriptions. Its methods may be called concurrently.
 type Reporter struct {
-	loop    *loop.Loop
-	sources *ingest.Sources
-	sinks   *outflow.Sinks
+	loop        *loop.Loop
+	sources     *ingest.Sources
+	replication *replicate.Sources
+	sinks       *outflow.Sinks
 	// jobs holds what was last heard of each Flink job.
 	jobs atomic.Pointer[map[string]Job]
 }
 
 // New returns the reporter of a loop.
-func New(l *loop.Loop, sources *ingest.Sources, sinks *outflow.Sinks) *Reporter {
-	return &Reporter{loop: l, sources: sources, sinks: sinks}
+func New(l *loop.Loop, sources *ingest.Sources, replication *replicate.Sources, sinks *outflow.Sinks) *Reporter {
+	return &Reporter{loop: l, sources: sources, replication: replication, sinks: sinks}
 }
 
 // ReportJobs replaces what is known of the jobs, by name.
@@ -168,6 +172,8 @@ func (r *Reporter) Status() (*Status, error) {
 			switch {
 			case obj.Job != "":
 				all.Views = append(all.Views, s.jobView(n))
+			case n.Replicates() || obj.Upstream != nil:
+				all.Sources = append(all.Sources, s.replicated(n))
 			case n.ReadsConnector() || n.Clock != nil:
 				all.Sources = append(all.Sources, s.partitions(n)...)
 			case obj.Kind == catalog.MaterializedView && obj.Name != "":

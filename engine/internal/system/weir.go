@@ -21,6 +21,7 @@ func Weir() []Relation {
 			column("name", text), column("partition", sql.Int4), column("position", bigint), column("lag", bigint),
 			column("watermark", sql.Timestamptz), column("status", text), column("error", text), column("schema", text),
 			column("holds_watermark", sql.Bool), column("idle", sql.Bool), column("late_rows", bigint), column("waits_for", text),
+			column("log_position", text), column("retained_bytes", bigint),
 		}, sources},
 		{15001, catalog.WeirSchema, "views", []catalog.Column{
 			column("name", text), column("status", text), column("rows", bigint), column("state_bytes", bigint),
@@ -74,13 +75,17 @@ func sources(ctx context.Context, c *Context, add Add) error {
 		if s.Partition >= 0 {
 			partition, position, lag = sql.WordValue(int64(s.Partition)), sql.WordValue(s.Position), sql.WordValue(s.Lag)
 		}
+		logPosition, retained := sql.Null, sql.Null
+		if s.Log != nil {
+			logPosition, lag, retained = optional(s.Log.Position), known(s.Log.Lag), known(s.Log.RetainedBytes)
+		}
 		if s.Watermark != changelog.NoFrontier.Close {
 			watermark = sql.WordValue(s.Watermark)
 		}
 		if c.sees(s.Object) {
 			add(sql.TextValue(s.Object.Name), partition, position, lag, watermark,
 				sql.TextValue(string(s.State)), optional(s.Error), sql.TextValue(s.Object.Schema),
-				sql.BoolValue(s.Holding), sql.BoolValue(s.Quiet), sql.WordValue(s.LateRows), optional(s.WaitsFor))
+				sql.BoolValue(s.Holding), sql.BoolValue(s.Quiet), sql.WordValue(s.LateRows), optional(s.WaitsFor), logPosition, retained)
 		}
 	}
 	return nil

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/catalog"
@@ -141,6 +143,10 @@ func objectFields(object *catalog.Object, columnNames []string, all []field) []f
 		if name != "" {
 			fields = append(fields, field{name: name, value: all[i].value, origin: origin{object.ID, i}})
 		}
+	}
+	if object.Order != nil {
+		place := func(f field) int { return slices.Index(object.Order, f.origin.position) }
+		slices.SortFunc(fields, func(a, b field) int { return place(a) - place(b) })
 	}
 	return fields
 }
