@@ -19,6 +19,8 @@ type Replication struct {
 	ChangesOutside bool
 	// Open checks the options, and makes no connection. The state is what the database's Check or Begin last returned, or nil.
 	Open func(env Env, options option.Set, state json.RawMessage) (upstream.Database, error)
+	// Log, unless nil, names what the database keeps for a source with a state. Two sources cannot share that.
+	Log func(state json.RawMessage) string
 }
 
 // OpenDatabase returns the database that a source with the trait Replicates reads. It makes no connection.
@@ -44,9 +46,10 @@ func LogPosition(p Position) upstream.Position {
 	return upstream.Position(split.State)
 }
 
-// SameLog reports whether two connectors that replicate may have been told to keep one log, such as a slot of one name.
+// SameLog reports whether two connectors that have been checked would have one database keep the same log, as by a slot of one name.
 func SameLog(a, b *catalog.Connector) bool {
-	return driverOf(a) == driverOf(b) && streamOf(a) != "" && streamOf(a) == streamOf(b)
+	r := driverOf(a).Replication
+	return r != nil && r.Log != nil && driverOf(a) == driverOf(b) && r.Log(a.StartLog) == r.Log(b.StartLog)
 }
 
 func checkDatabase(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) (warnings []*sql.Error, err error) {

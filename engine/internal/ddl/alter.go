@@ -77,17 +77,26 @@ func alter(ctx context.Context, r *Runner, s *parser.Alter) error {
 	return err
 }
 
-// restart runs a view's REBUILD or a sink's RESYNC.
+// restart runs a view's REBUILD, or a RESYNC.
 func restart(ctx context.Context, r *Runner, s *parser.Alter) error {
 	_, rebuild := s.Changes[0].(parser.Rebuild)
 	e := r.editor(r.Snapshot.Catalog)
-	o, err := e.Owned(parser.Kind(either(rebuild, string(parser.MaterializedView), string(parser.Sink))), s.Name, s.IfExists)
+	kind := s.Kind
+	if rebuild {
+		kind = parser.MaterializedView
+	} else if kind == parser.Table {
+		kind = "" // as in PostgreSQL, ALTER TABLE takes any relation
+	}
+	o, err := e.Owned(kind, s.Name, s.IfExists)
 	if o == nil || err != nil {
 		r.tell(e.Notices)
 		return err
 	}
 	if rebuild {
 		return rebuildView(ctx, r, o)
+	}
+	if o.Kind != catalog.Sink {
+		return resyncReplicas(ctx, r, o)
 	}
 	warnings, err := r.Core.Sinks.Resync(ctx, o, r.Snapshot.Catalog)
 	r.warn(warnings)
@@ -168,12 +177,18 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		if c.FromEarliest && a.new.Connector == nil {
 			return sql.Errorf(sql.WrongObjectType, "%s has no connector to resume from the earliest message", edit.Describe(a.new))
 		}
+		if c.FromEarliest && connector.TraitsOf(a.new).Replicates {
+			return sql.Unsupported("RESUME FROM EARLIEST on a source that replicates a database").WithHint("RESYNC copies its tables again.")
+		}
 		return a.pause(false)
 	case parser.Swap:
 		return a.swap(c.With)
 	}
 	if a.new.Kind != catalog.Table && a.new.Kind != catalog.Source {
 		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
+	}
+	if err := checkOwnColumns(a.new); err != nil {
+		return err
 	}
 	return a.applyToTable(change)
 }
@@ -235,6 +250,9 @@ func (a *alteration) move(schema, name string) error {
 
 func (a *alteration) renameColumn(c parser.RenameColumn) error {
 	t := a.new
+	if err := checkOwnColumns(t); err != nil {
+		return err
+	}
 	i, err := findColumn(t, c.Column)
 	switch {
 	case err != nil:

@@ -5,8 +5,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
-	"github.com/weirdb/weir/planner"
-	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -96,32 +95,6 @@ func (a *alteration) addColumn(c parser.AddColumn) error {
 	return nil
 }
 
-// users returns the views and sinks that read a column of the table.
-func (a *alteration) users(column int) (users []*catalog.Object, err error) {
-	for _, o := range a.Catalog.All() {
-		var read map[catalog.ID][]int
-		switch {
-		case o.Job != "" && slices.Contains(o.Depends, a.new.ID):
-			users = append(users, o) // a job's script does not say which columns it reads
-		case o.Plan == nil:
-		case o.Kind == catalog.View:
-			read, err = planner.ViewReads(o)
-		default:
-			var p *plan.Plan
-			if p, err = plan.Decode(o.Plan); err == nil {
-				read = p.Reads()
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(read[a.new.ID], column) {
-			users = append(users, o)
-		}
-	}
-	return users, nil
-}
-
 // checkUntimed refuses to change the column that a watermark or a time to live follows.
 func (a *alteration) checkUntimed(column int) error {
 	t := a.new
@@ -138,7 +111,7 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 	}
 	t := a.new
 	what := "column " + t.Columns[i].Name + " of " + edit.Describe(t)
-	users, err := a.users(i)
+	users, err := reshape.Readers(a.Catalog, t.ID, i)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -12,15 +13,12 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// maxColumns is PostgreSQL's limit. It counts dropped columns.
-const maxColumns = 1600
-
 func appendColumn(t *catalog.Object, c catalog.Column) error {
 	switch {
 	case t.Column(c.Name) >= 0:
 		return sql.Errorf(sql.DuplicateColumn, "column %q specified more than once", c.Name)
-	case len(t.Columns) >= maxColumns:
-		return sql.Errorf(sql.TooManyColumns, "tables can have at most %d columns", maxColumns)
+	case len(t.Columns) >= reshape.MaxColumns:
+		return sql.Errorf(sql.TooManyColumns, "tables can have at most %d columns", reshape.MaxColumns)
 	case c.Type.Kind == sql.Record || c.Type.Kind == sql.Void || c.Type.Kind == sql.Unknown:
 		return sql.Errorf(sql.InvalidTableDefinition, "column %q has pseudo-type %s", c.Name, c.Type)
 	}

@@ -20,6 +20,9 @@
 //	column.go      a tableDefinition's columns
 //	constraint.go  a tableDefinition's constraints
 //	tableas.go     CREATE TABLE AS
+//	replicated.go  CREATE TABLE ... FROM a source, and IMPORT FOREIGN SCHEMA
+//	database.go    what those, and the CREATE and DROP of their source, do in its database
+//	resync.go      their RESYNC
 //	option/        the engine's WITH options
 //	connector.go   making and checking an object's connector
 //	redact.go      hiding the secrets in a statement's text
@@ -84,6 +87,11 @@ func (r *Runner) Run(ctx context.Context, statement parser.Statement) (tag strin
 	if err != nil {
 		return tag, err
 	}
+	if _, drops := statement.(*parser.Drop); drops {
+		if err := leaveDatabases(ctx, r); err != nil {
+			return tag, err
+		}
+	}
 	return cmp.Or(ownTag, tag), guard.settle(ctx)
 }
 
@@ -107,7 +115,12 @@ type action func(context.Context, *Runner) (tag string, err error)
 // route returns the command tag of a statement and the action that runs it.
 func route(statement parser.Statement) (tag string, run action) {
 	switch s := statement.(type) {
+	case *parser.ImportSchema:
+		return "IMPORT FOREIGN SCHEMA", with(importSchema, s)
 	case *parser.CreateTable:
+		if s.From != nil {
+			return "CREATE TABLE", with(createReplicatedTable, s)
+		}
 		return command("CREATE", s.Kind), with(createTable, s)
 	case *parser.CreateView:
 		if s.Materialized {

@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/access"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/replicate"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -81,6 +82,9 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 				dependants = append(dependants, dependant{o, edit.Describe(doomed[i])})
 			}
 		}
+	}
+	for _, o := range doomed {
+		replicate.Abandon(e.Catalog, o)
 	}
 	var losses []loss
 	for _, d := range dependants {

@@ -21,7 +21,7 @@ func createIndex(ctx context.Context, r *Runner, s *parser.CreateIndex) error {
 	case on.Kind != catalog.Table && on.Kind != catalog.MaterializedView:
 		return sql.Errorf(sql.WrongObjectType, "cannot create index on relation %q", on.Name).
 			WithDetail("It is %s; only tables and materialized views keep rows.", edit.WithArticle(string(on.Kind)))
-	case s.Unique && (on.Kind != catalog.Table || on.Connector != nil):
+	case s.Unique && (on.Kind != catalog.Table || on.Connector != nil || on.Upstream != nil):
 		return sql.Unsupported("a unique index on a relation whose changes cannot be refused").WithHint("Leave UNIQUE out.")
 	}
 	key, err := keyColumns(on, s.Columns)

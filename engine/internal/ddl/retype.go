@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -34,7 +35,7 @@ func (a *alteration) setType(i int, name *parser.TypeName) error {
 	if err != nil {
 		return sql.Errorf(sql.DatatypeMismatch, "column %q cannot be cast automatically to type %s", column.Name, to)
 	}
-	if !widens(column.Type, to) {
+	if !reshape.Widens(column.Type, to) {
 		a.relayout, a.validate = "converting the column "+column.Name, true
 		if err := a.ownRows(a.relayout); err != nil {
 			return err
@@ -58,34 +59,12 @@ func (a *alteration) checkRetypable(i int) error {
 		slices.ContainsFunc(t.Columns, func(c catalog.Column) bool { return reads(c.Computed, i) }) {
 		return sql.Errorf(sql.FeatureNotSupported, "cannot alter type of a generated column, or of one that such a column uses")
 	}
-	users, err := a.users(i)
+	users, err := reshape.Readers(a.Catalog, t.ID, i)
 	if len(users) > 0 {
 		return sql.Errorf(sql.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
 			WithDetail("%s depends on column %q", edit.Describe(users[0]), column.Name)
 	}
 	return err
-}
-
-// widens reports whether every stored value of one type is, as it stands, the same value of another.
-func widens(from, to sql.Type) bool {
-	switch {
-	case from.Array || to.Array:
-		return false
-	case greatest[from] != 0:
-		return greatest[to] >= greatest[from]
-	case from.Kind == sql.Float4:
-		return to.Kind == sql.Float8
-	case from.Kind == sql.Varchar && to.Kind == sql.Text, from.Kind == sql.Text && to == sql.Varchar.Type():
-		return true
-	case from.Kind != to.Kind || from.Kind == sql.Character:
-		return false
-	case to.Mod == 0:
-		return true
-	case from.Kind == sql.Numeric:
-		// The scale is in the low half of the modifier, and the precision above it.
-		return from.Mod != 0 && to.Mod >= from.Mod && uint16(to.Mod) == uint16(from.Mod)
-	}
-	return from.Kind != sql.Interval && from.Mod != 0 && to.Mod >= from.Mod
 }
 
 // retypeDefault casts a default to its column's new type, in place of the cast to the old one.

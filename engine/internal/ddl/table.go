@@ -33,13 +33,22 @@ func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
 			return err
 		}
 	}
-	return r.edit(ctx, func(e *edit.Editor) error {
-		t, err := addTable(e, s, discovered)
-		if t != nil {
-			t.Connector = checked.Connector
+	var made *catalog.Object
+	replicates := connector.TraitsOf(checked).Replicates
+	err = r.edit(ctx, func(e *edit.Editor) (err error) {
+		if made, err = addTable(e, s, discovered); made == nil || err != nil {
+			return err
 		}
-		return err
+		made.Connector = checked.Connector
+		if replicates {
+			return claimLog(e, made)
+		}
+		return nil
 	})
+	if made == nil || err != nil || !replicates {
+		return err
+	}
+	return beginLog(ctx, r, made)
 }
 
 // discoverColumns asks a schema registry, or a file, for the columns of a relation that

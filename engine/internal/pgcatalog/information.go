@@ -90,7 +90,9 @@ func (s scan) usableConstraints() []*constraint {
 	return slices.DeleteFunc(slices.Clone(s.constraints), func(c *constraint) bool { return !s.mayUse(c.table.Access) })
 }
 
-func (c *class) isWritable() string { return yesOrNo(c.Kind == catalog.Table && c.Connector == nil) }
+func (c *class) isWritable() string {
+	return yesOrNo(c.Kind == catalog.Table && c.Connector == nil && c.Upstream == nil)
+}
 
 func schemata(s scan) {
 	for _, schema := range s.schemas() {

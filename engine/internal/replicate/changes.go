@@ -106,6 +106,21 @@ func (t *tableChanges) replaceByCopy(ctx context.Context, rows *storage.Snapshot
 	return err
 }
 
+// checkNotNull refuses a NULL in a column that was declared NOT NULL, on the strength of which plans are simplified.
+func checkNotNull(table *catalog.Object, b *changelog.Batch) *sql.Error {
+	for i, column := range b.Columns {
+		if !table.Columns[i].NotNull || !column.HasNulls() {
+			continue
+		}
+		for row := range b.Len() {
+			if column.IsNull(row) {
+				return sql.Errorf(sql.NotNullViolation, "column %q is NULL in an upstream row, and was declared NOT NULL", table.Columns[i].Name)
+			}
+		}
+	}
+	return nil
+}
+
 // heldColumnBytes is about the size of a part's column, without its values.
 const heldColumnBytes = 160
 

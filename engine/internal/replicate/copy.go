@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -166,7 +165,6 @@ func (j *copyJob) run() {
 	defer j.ended.Store(true)
 	var pause backoff
 	for left := j.left(); len(left) > 0; left = j.left() {
-		began := time.Now()
 		err := guard(func() error { return j.attempt(left) })
 		if err == nil || len(j.left()) == 0 {
 			continue
@@ -178,7 +176,7 @@ func (j *copyJob) run() {
 			}
 			j.nudge()
 		}
-		pause.wait(left[len(left)-1].ctx, time.Since(began))
+		pause.wait(left[len(left)-1].ctx)
 	}
 }
 
@@ -222,7 +220,12 @@ func (j *copyJob) copyAll(left []*tableCopy, tables []*catalog.Object) error {
 
 func (j *copyJob) copyTable(c *tableCopy, snapshot upstream.Snapshot, index int) (*storage.Spool, error) {
 	spool := j.loop.Store.NewSpool(compute.LayoutOf(c.table))
-	err := snapshot.Copy(c.ctx, index, func(b *changelog.Batch) error { return spool.Add(b) })
+	err := snapshot.Copy(c.ctx, index, func(b *changelog.Batch) error {
+		if why := checkNotNull(c.table, b); why != nil {
+			return upstream.Refuse(index, why)
+		}
+		return spool.Add(b)
+	})
 	if err == nil {
 		err = spool.Flush()
 	}

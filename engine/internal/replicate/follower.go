@@ -108,23 +108,31 @@ func (f *follower) follow(ctx context.Context) {
 	copies := newCopies(f)
 	defer copies.close()
 	var pause backoff
+	var last upstream.Position
 	for ctx.Err() == nil && f.health.halted() == nil {
-		began := time.Now()
-		err := guard(func() error { return f.attempt(ctx, copies) })
+		tables, from, err := f.state(ctx)
+		if err != nil {
+			return
+		}
+		if from != last {
+			pause, last = backoff{}, from
+		}
+		err = guard(func() error { return f.attempt(ctx, tables, from, copies) })
+		if altered, ok := errors.AsType[*upstream.Altered](err); ok {
+			err = f.revise(ctx, tables, altered)
+		}
 		if errors.Is(err, errRestart) || ctx.Err() != nil {
 			continue
 		}
-		f.health.fail(f.source.ID, err)
-		pause.wait(ctx, time.Since(began))
+		if err != nil {
+			f.health.fail(f.source.ID, err)
+		}
+		pause.wait(ctx)
 	}
 }
 
-// attempt reads the log for the tables as they are defined now. It ends with errRestart when they change.
-func (f *follower) attempt(ctx context.Context, copies *copies) error {
-	tables, from, err := f.state(ctx)
-	if err != nil {
-		return err
-	}
+// attempt reads the log for some tables. It ends with errRestart when they change.
+func (f *follower) attempt(ctx context.Context, tables []*catalog.Object, from upstream.Position, copies *copies) error {
 	if from == "" {
 		return f.begin(ctx, tables)
 	}
@@ -141,11 +149,7 @@ func (f *follower) attempt(ctx context.Context, copies *copies) error {
 	if err := f.awaitBacklogs(ctx, tables); err != nil {
 		return err
 	}
-	err = runSession(ctx, f, tables, from, copies)
-	if altered, ok := errors.AsType[*upstream.Altered](err); ok {
-		return errors.Join(f.revise(ctx, tables, altered), errRestart)
-	}
-	return err
+	return runSession(ctx, f, tables, from, copies)
 }
 
 // state returns the source's tables, and how far they have followed the log.

@@ -25,11 +25,7 @@ const (
 // A backoff spaces out retries. The zero value is ready.
 type backoff struct{ last time.Duration }
 
-// wait comes after an attempt that took so long to fail.
-func (b *backoff) wait(ctx context.Context, took time.Duration) {
-	if took > failureGap {
-		b.last = 0
-	}
+func (b *backoff) wait(ctx context.Context) {
 	b.last = min(max(2*b.last, shortestPause), longestPause)
 	sleep(ctx, b.last)
 }
@@ -138,15 +134,15 @@ func (h *health) hopeless(began time.Time, patience time.Duration, ids ...catalo
 	}
 	for _, id := range ids {
 		s := h.spells[id]
-		if s.last.After(began) && (!mayPass(s.err.Code) || min(s.last.Sub(s.first), s.last.Sub(began)) > patience) {
+		if s.last.After(began) && (!MayPass(s.err.Code) || min(s.last.Sub(s.first), s.last.Sub(began)) > patience) {
 			return s.err
 		}
 	}
 	return nil
 }
 
-// mayPass reports whether a fault is one of a connection, a restart or a conflict.
-func mayPass(code sql.Code) bool {
+// MayPass reports whether a fault is one of a connection, a restart or a conflict.
+func MayPass(code sql.Code) bool {
 	return slices.ContainsFunc([]string{"08", "40", "57", string(sql.ObjectInUse), string(sql.TooManyConnections)}, func(class string) bool {
 		return strings.HasPrefix(string(code), class)
 	})

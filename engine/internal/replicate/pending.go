@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/machine"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -102,6 +103,9 @@ func (p *pending) each(ctx context.Context, do func(*tableChanges, *storage.Snap
 			s.loop.Options.Logger.Warn("a replicated table is being copied again", "name", t.table.Name, "cause", err)
 			revision := upstream.Revision{Table: slices.Index(p.tables, t), Shape: t.table.Upstream.Shape, Doubt: upstream.AllValues}
 			return &upstream.Altered{Revisions: []upstream.Revision{revision}}
+		}
+		if why, ok := errors.AsType[*sql.Error](err); ok && why.Code == sql.NotNullViolation {
+			return upstream.Refuse(slices.Index(p.tables, t), why)
 		}
 		if err != nil {
 			return err

@@ -174,6 +174,11 @@ func (r *resolver) emit() error {
 	} else {
 		r.batches = append(r.batches, r.edits.Changes(r.types)...)
 	}
+	for _, b := range r.batches {
+		if why := checkNotNull(r.table, b); why != nil {
+			return why
+		}
+	}
 	if r.spool == nil {
 		return nil
 	}

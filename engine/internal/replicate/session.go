@@ -2,7 +2,6 @@ package replicate
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -207,7 +206,7 @@ func (s *session) whenOpen(ctx context.Context, do func() error) error {
 		case !l.Congested() && !slices.ContainsFunc(s.pending.touched, closed):
 			return true, do()
 		case time.Since(began) > heldPatience && s.heldBy(s.tables) != nil:
-			return true, errors.Join(s.heldBy(s.tables), errRestart)
+			return true, errRestart
 		default:
 			return false, nil
 		}

@@ -111,6 +111,10 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 		panic(b.unsupported(n.Location, `a materialized view or sink over the system relation "%s"`, object.Name).
 			WithHint("Use a plain view, or copy the rows into a table."))
 	}
+	if object.Kind == catalog.Source && len(object.Columns) == 0 {
+		panic(b.errorAt(n.Location, sql.WrongObjectType, `source "%s" has no rows of its own`, object.Name).
+			WithHint("Replicate one of its tables with CREATE TABLE t (*) FROM %s TABLE 'schema.table'.", object.Name))
+	}
 	switch object.Kind {
 	case catalog.View:
 		r = b.read(b.view(object))
