@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/connector/file"
 	"github.com/weirdb/weir/connector/kafka"
 	"github.com/weirdb/weir/connector/mysqlcdc"
+	"github.com/weirdb/weir/connector/postgres/pgcdc"
 	"github.com/weirdb/weir/connector/postgres/pgsink"
 )
 
@@ -14,6 +15,7 @@ func init() {
 	connector.Register(kafka.Driver)
 	connector.Register(file.Driver)
 	connector.Register(file.S3)
+	connector.Register(pgcdc.Driver)
 	connector.Register(pgsink.Driver)
 	connector.Register(mysqlcdc.Driver)
 	connector.Register(blackhole.Driver)

@@ -29,6 +29,35 @@ func ParseBinary(t sql.Type, data []byte) (v sql.Value, err error) {
 	return Fit(t, v, false)
 }
 
+// ParseBinaryInto is ParseBinary for rows of data: it appends the value to v, or leaves v unchanged on an error.
+// It does not allocate for the usual types.
+func ParseBinaryInto(v *sql.Vector, data []byte) error {
+	switch t := v.Type; {
+	case t.Is(sql.Text), t.Is(sql.Varchar), t.Is(sql.Character), t.Is(sql.JSON):
+		return ParseInto(v, data, nil)
+	case t.Is(sql.JSONB) && len(data) > 0 && data[0] == jsonbVersion:
+		return ParseInto(v, data[1:], nil)
+	case t.Is(sql.Bytea), t.Is(sql.UUID) && len(data) == int(t.Size()):
+		v.AppendBytes(data)
+		return nil
+	case t.Is(sql.Numeric):
+		out, err := numeric.ParseBinary(v.Data, data)
+		if err == nil && t.Mod != 0 {
+			out, err = numeric.Fit(out[:len(v.Data)], out[len(v.Data):], t)
+		}
+		if err == nil {
+			v.Data = out
+			v.EndBytes()
+		}
+		return err
+	}
+	value, err := ParseBinary(v.Type, data)
+	if err == nil {
+		v.Append(value)
+	}
+	return err
+}
+
 func badBinary(t sql.Type) error {
 	return sql.Errorf(sql.InvalidBinaryRepresentation, "incorrect binary data format for type %s", t.Base())
 }

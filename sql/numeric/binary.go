@@ -80,6 +80,13 @@ func ParseBinary(dst, data []byte) ([]byte, error) {
 	case class != Finite:
 		return AppendClass(dst, class), nil
 	}
+	shift := (weight+1-count)*groupDigits + scale
+	if small, ok := smallCoefficient(data[wireHeader:], shift); ok {
+		if word(2) == wireNegative {
+			small = -small
+		}
+		return AppendScaled(dst, small, scale), nil
+	}
 	digits := []byte{'0'}
 	for i := range count {
 		group := word(wireHeader/2 + i)
@@ -89,7 +96,7 @@ func ParseBinary(dst, data []byte) ([]byte, error) {
 		digits = fmt.Appendf(digits, "%04d", group)
 	}
 	coef, _ := new(big.Int).SetString(string(digits), 10)
-	if shift := (weight+1-count)*groupDigits + scale; shift >= 0 {
+	if shift >= 0 {
 		coef.Mul(coef, pow10Big(shift))
 	} else {
 		coef.Quo(coef, pow10Big(-shift))
@@ -98,6 +105,25 @@ func ParseBinary(dst, data []byte) ([]byte, error) {
 		coef.Neg(coef)
 	}
 	return AppendBig(dst, coef, scale)
+}
+
+// smallCoefficient returns the number that some groups of digits spell, times ten to a power. It reports false unless that is easy in a word.
+func smallCoefficient(groups []byte, shift int) (coef int64, ok bool) {
+	const mostGroups = 4
+	if len(groups) > 2*mostGroups || shift < -groupDigits {
+		return 0, false
+	}
+	for ; len(groups) > 0; groups = groups[2:] {
+		group := int64(binary.BigEndian.Uint16(groups))
+		if group > 9999 {
+			return 0, false
+		}
+		coef = coef*10000 + group
+	}
+	for ; shift < 0; shift++ {
+		coef /= 10
+	}
+	return shiftSmall(coef, shift)
 }
 
 func badBinary(part string) error {

@@ -1,0 +1,197 @@
+package pgcdc
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"slices"
+
+	"github.com/jackc/pglogrepl"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/upstream"
+	"github.com/weirdb/weir/sql"
+)
+
+//go:embed inspect.sql
+var inspectQuery string
+
+// A definition is what the catalogs say of a table. It is also the State of the table's shape, and so is stored as JSON.
+type definition struct {
+	name upstream.Name
+	// AsOf is where the log ended when the definition was read.
+	AsOf pglogrepl.LSN `json:"asOf"`
+	OID  uint32        `json:"oid"`
+	// Kind and Identity are pg_class's relkind and relreplident.
+	Kind     string `json:"kind"`
+	Identity string `json:"identity"`
+	// LastNumber is that of the last column that has been added, even if it has been dropped.
+	LastNumber int `json:"lastNumber"`
+	// Guarded says that row-level security applies to the role.
+	Guarded bool `json:"guarded,omitempty"`
+	// Leaves has the table itself, or else the partitions that hold its rows.
+	Leaves  []leaf   `json:"leaves"`
+	Columns []column `json:"columns"`
+	Key     []string `json:"key"`
+	// Publication is nil if that does not exist.
+	Publication *membership `json:"publication"`
+
+	// Added and Dropped name the columns that the log may lack, or still have, up to a position. They come from revisions.
+	Added   map[string]pglogrepl.LSN `json:"added,omitempty"`
+	Dropped map[string]pglogrepl.LSN `json:"dropped,omitempty"`
+}
+
+type leaf struct {
+	OID uint32 `json:"oid"`
+	// File changes when the table is truncated or rewritten.
+	File     uint32 `json:"file"`
+	Logged   bool   `json:"logged"`
+	Identity string `json:"identity"`
+}
+
+type column struct {
+	Name   string `json:"name"`
+	Number int    `json:"number"`
+	// Version changes whenever the column is altered in any way.
+	Version string `json:"version"`
+	Native  string `json:"native"`
+	// Type and Modifier are those of the base type, if the column's is a domain.
+	Type      uint32 `json:"type"`
+	Modifier  int32  `json:"modifier"`
+	Generated bool   `json:"generated,omitempty"`
+	Readable  bool   `json:"readable,omitempty"`
+	// Prefilled says that the rows which are older than the column read its default.
+	Prefilled bool `json:"prefilled,omitempty"`
+	// Labels has those of an enum, by their ids.
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// The replica identities.
+const (
+	identityDefault = "d"
+	identityFull    = "f"
+	identityIndex   = "i"
+)
+
+func (t *definition) isPartitioned() bool { return t.Kind == "p" }
+
+// column returns one that the log carries, or nil.
+func (t *definition) column(name string) *column {
+	i := slices.IndexFunc(t.Columns, func(c column) bool { return c.Name == name && !c.Generated })
+	if i < 0 {
+		return nil
+	}
+	return &t.Columns[i]
+}
+
+// inspect returns the definitions of some tables. That of one which does not exist is nil.
+func (d *database) inspect(ctx context.Context, s *session, names ...upstream.Name) ([]*definition, error) {
+	var schemas, tables []string
+	for _, name := range names {
+		schemas, tables = append(schemas, name.Schema), append(tables, name.Table)
+	}
+	rows, err := s.Query(ctx, inspectQuery, schemas, tables, d.state.Publication)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	found := make([]*definition, len(names))
+	for rows.Next() {
+		var place int
+		t := new(definition)
+		if err := rows.Scan(&place, t); err != nil {
+			return nil, err
+		}
+		t.name, found[place-1] = names[place-1], t
+	}
+	return found, rows.Err()
+}
+
+// inspectFit returns the definition of a table that can be replicated.
+func (d *database) inspectFit(ctx context.Context, s *session, name upstream.Name) (*definition, error) {
+	found, err := d.inspect(ctx, s, name)
+	if err != nil {
+		return nil, err
+	}
+	t, role := found[0], quote(d.config.User)
+	if t == nil {
+		return nil, sql.Errorf(sql.UndefinedTable, "the upstream database has no table %s", quoteTable(name)).
+			WithHint("The name is taken as it is written, with its case.")
+	}
+	if why := t.check(); why != nil {
+		return nil, why
+	}
+	if !slices.ContainsFunc(t.Columns, func(c column) bool { return c.Readable }) {
+		return nil, d.unreadable(name)
+	}
+	if t.Guarded {
+		return nil, sql.Errorf(sql.InsufficientPrivilege, "row-level security would hide rows of %s from role %s", name, role).
+			WithHint("Upstream, run: ALTER ROLE %s BYPASSRLS;", role)
+	}
+	return t, nil
+}
+
+func (d *database) unreadable(name upstream.Name) *sql.Error {
+	role := quote(d.config.User)
+	return sql.Errorf(sql.InsufficientPrivilege, "role %s may not read %s", role, name).
+		WithHint("Upstream, run: GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %[2]s;", quote(name.Schema), role, quoteTable(name))
+}
+
+// check says why the log cannot tell what happens to the table's rows.
+func (t *definition) check() *sql.Error {
+	if t.Kind != "r" && !t.isPartitioned() {
+		return sql.Errorf(sql.WrongObjectType, "%s is not a table, so the log has no changes of it", t.name)
+	}
+	if slices.ContainsFunc(t.Leaves, func(l leaf) bool { return !l.Logged }) {
+		return sql.Errorf(sql.WrongObjectType, "%s, or a partition of it, is unlogged or foreign, so the log has no changes of it", t.name)
+	}
+	identifies := func(identity string) bool {
+		byKey := t.Key != nil && (identity == identityIndex) == (t.Identity == identityIndex)
+		return identity == identityFull || byKey && (identity == identityDefault || identity == identityIndex)
+	}
+	if !identifies(t.Identity) || slices.ContainsFunc(t.Leaves, func(l leaf) bool { return !identifies(l.Identity) }) {
+		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s has no replica identity, so the log would not say which of its rows have changed", t.name).
+			WithHint("Upstream, give it a primary key that is not deferrable, or run for it and each of its partitions: ALTER TABLE %s REPLICA IDENTITY FULL;",
+				quoteTable(t.name))
+	}
+	if slices.ContainsFunc(t.Key, func(name string) bool { return t.column(name) == nil }) {
+		return sql.Unsupported("replicating %s, whose key has a generated column,", t.name)
+	}
+	return nil
+}
+
+func (t *definition) shape() catalog.Shape {
+	shape := catalog.Shape{Key: t.Key}
+	for _, c := range t.Columns {
+		if !c.Generated {
+			mapped, _ := c.mapped()
+			shape.Columns = append(shape.Columns, catalog.ShapeColumn{Name: c.Name, Number: c.Number, Type: mapped, Native: c.Native})
+		}
+	}
+	shape.State, _ = json.Marshal(t) // It has nothing that JSON lacks.
+	return shape
+}
+
+// definitionOf returns the definition that a table's shape was made from.
+func definitionOf(table *upstream.Table) (*definition, error) {
+	t := &definition{name: table.Name}
+	return t, json.Unmarshal(table.Shape.State, t)
+}
+
+func (d *database) Describe(ctx context.Context, name upstream.Name) (_ catalog.Shape, warnings []*sql.Error, _ error) {
+	var t *definition
+	err := d.query(ctx, func(ctx context.Context, s *session) (err error) {
+		t, err = d.inspectFit(ctx, s, name)
+		return err
+	})
+	if err != nil {
+		return catalog.Shape{}, nil, err
+	}
+	for _, c := range t.Columns {
+		if c.Generated {
+			warnings = append(warnings, sql.Errorf(sql.Warning, "column %q of %s is generated, so the log does not carry it and it is left out", c.Name, name).
+				WithHint("Compute it in a view."))
+		}
+	}
+	return t.shape(), warnings, nil
+}

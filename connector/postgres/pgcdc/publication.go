@@ -1,0 +1,130 @@
+package pgcdc
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/weirdb/weir/connector/postgres/internal/dial"
+	"github.com/weirdb/weir/connector/upstream"
+	"github.com/weirdb/weir/sql"
+)
+
+// A membership is how the source's publication stands to one table.
+type membership struct {
+	// Stamp changes whenever the publication, or its entry for the table, does.
+	Stamp string `json:"stamp"`
+	// Complete says that it publishes every kind of change, and ViaRoot that it gives a partition's as those of its topmost published table.
+	Complete bool `json:"complete"`
+	ViaRoot  bool `json:"viaRoot"`
+	// Covered says that it has the table, and AncestorCovered that it has one of which that is a partition.
+	Covered         bool `json:"covered"`
+	AncestorCovered bool `json:"ancestorCovered"`
+	// Filtered says that it leaves out some of the table's rows or columns.
+	Filtered bool `json:"filtered"`
+}
+
+func (m *membership) includes() bool { return m.Covered || m.AncestorCovered }
+
+// checkPublished says why the log does not carry all of a table's changes under its own name.
+func (d *database) checkPublished(t *definition) *sql.Error {
+	m, publication := t.Publication, d.state.Publication
+	unfit := func(format string, args ...any) *sql.Error {
+		return sql.Errorf(sql.ObjectNotInPrerequisiteState, format, args...)
+	}
+	switch {
+	case m == nil:
+		return d.lostPublication()
+	case !m.Complete:
+		return incompletePublication(publication)
+	case m.AncestorCovered && m.ViaRoot:
+		return unfit("%s is a partition of a table that publication %q has, so its changes come as that table's", t.name, publication).
+			WithHint("Replicate that table instead.")
+	case !m.includes():
+		return unfit("publication %q does not have %s", publication, t.name).WithHint("Upstream, run: %s;", d.addTable(t.name))
+	case t.isPartitioned() && !m.ViaRoot:
+		return unfit("%s is partitioned, and publication %q gives its changes as those of its partitions", t.name, publication).
+			WithHint("Upstream, run: ALTER PUBLICATION %s SET (publish_via_partition_root = true);", quote(publication))
+	case m.Filtered:
+		return sql.Unsupported("the row filter or column list that publication %q has for %s", publication, t.name).
+			WithHint("Publish the whole table. List the columns in CREATE TABLE, and filter in a view.")
+	}
+	return nil
+}
+
+func incompletePublication(name string) *sql.Error {
+	return sql.Errorf(sql.ObjectNotInPrerequisiteState, "publication %q leaves out some kinds of change", name).
+		WithHint("Upstream, run: ALTER PUBLICATION %s SET (publish = 'insert, update, delete, truncate');", quote(name))
+}
+
+func (d *database) lostPublication() *sql.Error {
+	return upstream.Lost("publication %q no longer exists", d.state.Publication)
+}
+
+// addTable returns the statement that publishes a table, without those that inherit from it.
+func (d *database) addTable(name upstream.Name) string {
+	return "ALTER PUBLICATION " + quote(d.state.Publication) + " ADD TABLE ONLY " + quoteTable(name)
+}
+
+func (d *database) Publish(ctx context.Context, names []upstream.Name) error {
+	for _, name := range names {
+		if err := d.query(ctx, func(ctx context.Context, s *session) error { return d.publish(ctx, s, name) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *database) publish(ctx context.Context, s *session, name upstream.Name) error {
+	// To publish a table that has no replica identity would make the application's updates of it fail.
+	t, err := d.inspectFit(ctx, s, name)
+	if err != nil {
+		return err
+	}
+	if m := t.Publication; m != nil && !m.includes() && d.state.OwnsPublication {
+		_, err := s.Exec(ctx, d.addTable(name))
+		if hasCode(err, sql.InsufficientPrivilege) {
+			return dial.Explain(err).WithHint("Upstream, as a superuser, run: %s;", d.addTable(name))
+		}
+		if err != nil && !hasCode(err, sql.DuplicateObject) {
+			return err
+		}
+		m.Covered = true
+	}
+	if why := d.checkPublished(t); why != nil {
+		return why
+	}
+	return nil
+}
+
+func (d *database) Withdraw(ctx context.Context, name upstream.Name) error {
+	if !d.state.OwnsPublication {
+		return nil
+	}
+	return d.query(ctx, func(ctx context.Context, s *session) error {
+		_, err := s.Exec(ctx, "ALTER PUBLICATION "+quote(d.state.Publication)+" DROP TABLE ONLY "+quoteTable(name))
+		if hasCode(err, sql.UndefinedObject) || hasCode(err, sql.UndefinedTable) || hasCode(err, sql.InvalidSchemaName) {
+			return nil
+		}
+		return err
+	})
+}
+
+func (d *database) List(ctx context.Context, schema string) (names []upstream.Name, err error) {
+	err = d.query(ctx, func(ctx context.Context, s *session) error {
+		var exists bool
+		if err := s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)`, schema).Scan(&exists); err != nil {
+			return err
+		}
+		if !exists {
+			return sql.Errorf(sql.InvalidSchemaName, "the upstream database has no schema %q", schema)
+		}
+		rows, err := s.Query(ctx, `SELECT nspname::text, relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+			WHERE nspname = $1 AND relkind IN ('r', 'p') AND NOT relispartition ORDER BY relname`, schema)
+		if err == nil {
+			names, err = pgx.CollectRows(rows, pgx.RowToStructByPos[upstream.Name])
+		}
+		return err
+	})
+	return names, err
+}

@@ -1,0 +1,139 @@
+package pgcdc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/weirdb/weir/connector/postgres/internal/dial"
+	"github.com/weirdb/weir/connector/upstream"
+	"github.com/weirdb/weir/sql"
+)
+
+// A slot is in use until its last reader's backend has ended. These say how long that is waited for.
+const (
+	releasePatience = 3 * time.Second
+	releasePause    = 20 * time.Millisecond
+)
+
+func (d *database) Begin(ctx context.Context) (json.RawMessage, upstream.Position, error) {
+	next := d.state
+	// Decoding fails on a change from before the publication was made, so the slot must be the younger.
+	err := d.query(ctx, func(ctx context.Context, s *session) error {
+		absent, err := checkPublication(ctx, s, next.Publication)
+		if err == nil && absent {
+			next.OwnsPublication = true
+			_, err = s.Exec(ctx, "CREATE PUBLICATION "+quote(next.Publication)+" WITH (publish_via_partition_root = true)")
+		}
+		if err != nil {
+			return err
+		}
+		return d.dropSlot(ctx, s)
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	conn, found, err := d.connectForReplication(ctx)
+	if err != nil {
+		return nil, "", explain(err)
+	}
+	defer hangUp(conn)
+	slot, err := createSlot(ctx, conn, next.Slot, pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+	if err != nil {
+		return nil, "", explain(err)
+	}
+	next.Server = found
+	stored, err := json.Marshal(next)
+	return stored, upstream.Position(slot.ConsistentPoint), err
+}
+
+// createSlot waits for the transactions that are writing now to end.
+func createSlot(
+	ctx context.Context, conn *pgconn.PgConn, name string, options pglogrepl.CreateReplicationSlotOptions,
+) (pglogrepl.CreateReplicationSlotResult, error) {
+	options.Mode = pglogrepl.LogicalReplication
+	return pglogrepl.CreateReplicationSlot(ctx, conn, quote(name), "pgoutput", options)
+}
+
+func (d *database) dropSlot(ctx context.Context, s *session) error {
+	for began := time.Now(); ; time.Sleep(releasePause) {
+		_, err := s.Exec(ctx, `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots
+			WHERE slot_name = $1 AND database = current_database()`, d.state.Slot)
+		if !hasCode(err, sql.ObjectInUse) || time.Since(began) > releasePatience {
+			return err
+		}
+	}
+}
+
+func (d *database) Leave(ctx context.Context) error {
+	dropPublication := ""
+	if d.state.OwnsPublication {
+		dropPublication = " DROP PUBLICATION IF EXISTS " + quote(d.state.Publication) + ";"
+	}
+	err := d.query(ctx, func(ctx context.Context, s *session) error {
+		if err := d.dropSlot(ctx, s); err != nil || dropPublication == "" {
+			return err
+		}
+		_, err := s.Exec(ctx, dropPublication)
+		return err
+	})
+	if err != nil {
+		return dial.Explain(err).WithHint("To do it by hand, run upstream: SELECT pg_drop_replication_slot('%s');%s", d.state.Slot, dropPublication)
+	}
+	return nil
+}
+
+// checkLog says that the log is lost unless the slot can give all that follows a position.
+func (d *database) checkLog(ctx context.Context, s *session, from pglogrepl.LSN) error {
+	if err := d.state.Server.check(s.identity); err != nil {
+		return err
+	}
+	var invalid, published bool
+	var confirmed, end pglogrepl.LSN
+	err := s.QueryRow(ctx, `SELECT coalesce(wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, false),
+			EXISTS (SELECT FROM pg_publication WHERE pubname = $2), confirmed_flush_lsn::text, pg_current_wal_flush_lsn()::text
+		FROM pg_replication_slots s WHERE slot_name = $1 AND database = current_database()`,
+		d.state.Slot, d.state.Publication).Scan(&invalid, &published, &confirmed, &end)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return upstream.Lost("replication slot %q no longer exists", d.state.Slot)
+	case err != nil:
+		return err
+	case invalid:
+		return upstream.Lost("the server has invalidated replication slot %q, as it does once that keeps more than max_slot_wal_keep_size", d.state.Slot)
+	case !published:
+		return d.lostPublication()
+	case confirmed > from:
+		return upstream.Lost("replication slot %q has gone on to %s, and the tables are as of %s: another reader has used it, or this folder is a backup",
+			d.state.Slot, confirmed, from)
+	case end < from:
+		return upstream.Lost("the server's log ends at %s, and the tables are as of %s: it has lost commits, or has been restored", end, from)
+	}
+	return nil
+}
+
+func (d *database) End(ctx context.Context) (end upstream.Position, err error) {
+	err = d.query(ctx, func(ctx context.Context, s *session) error {
+		if err := d.state.Server.check(s.identity); err != nil {
+			return err
+		}
+		// Only what has been flushed is decoded, and an asynchronous commit may not have been. A commit of our own flushes all before it.
+		return s.QueryRow(ctx, `SELECT (CASE WHEN flushed = pg_current_wal_insert_lsn() THEN flushed
+			ELSE pg_logical_emit_message(true, 'weir', ''::text) END)::text FROM pg_current_wal_flush_lsn() flushed`).Scan(&end)
+	})
+	return end, err
+}
+
+func (d *database) Backlog(ctx context.Context, applied upstream.Position) (b upstream.Backlog, err error) {
+	err = d.query(ctx, func(ctx context.Context, s *session) error {
+		return s.QueryRow(ctx, `SELECT greatest(pg_current_wal_flush_lsn() - $2::text::pg_lsn, 0)::bigint,
+			coalesce((SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots WHERE slot_name = $1), 0)::bigint`,
+			d.state.Slot, string(applied)).Scan(&b.Lag, &b.RetainedBytes)
+	})
+	return b, err
+}
