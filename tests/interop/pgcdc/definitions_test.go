@@ -1,0 +1,144 @@
+package pgcdc
+
+import (
+	"testing"
+)
+
+const people = `CREATE TYPE mood AS ENUM ('sad', 'ok');
+	CREATE TABLE t (id int PRIMARY KEY, n int, name varchar(5), price numeric(5,1), mood mood, body text);
+	INSERT INTO t SELECT g, g, 'n' || g, g, 'sad', ` + large + ` FROM generate_series(1, 5) g;
+	CREATE TABLE other (id int PRIMARY KEY, n int); INSERT INTO other VALUES (1, 0);`
+
+// typesOfT lists the columns of t with the types that both sides have.
+const typesOfT = `SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
+	WHERE attrelid = 't'::regclass AND attnum > 0 AND NOT attisdropped AND attname <> 'mood' ORDER BY attname::text`
+
+func TestDefinitionsThatAreFollowed(t *testing.T) {
+	postgres := startPostgres(t, "shared_preload_libraries=pg_stat_statements")
+	for name, c := range map[string]struct {
+		steps []string
+		// free says that the table is not copied again.
+		free bool
+	}{
+		"an added column":         {[]string{`ALTER TABLE t ADD extra text`, `UPDATE t SET extra = 'x' WHERE id = 1`}, true},
+		"one added between rows":  {[]string{`UPDATE t SET n = 0; ALTER TABLE t ADD extra int; UPDATE t SET extra = id WHERE id > 3`}, true},
+		"a default for new rows":  {[]string{`ALTER TABLE t ADD extra int; ALTER TABLE t ALTER extra SET DEFAULT 4; INSERT INTO t (id) VALUES (9)`}, true},
+		"a dropped column":        {[]string{`UPDATE t SET n = 0; ALTER TABLE t DROP price; UPDATE t SET n = 1 WHERE id = 1`}, true},
+		"a longer string":         {[]string{`ALTER TABLE t ALTER name TYPE varchar(9); UPDATE t SET name = 'ninechars'`, `ALTER TABLE t ALTER name TYPE text`}, true},
+		"more digits":             {[]string{`ALTER TABLE t ALTER price TYPE numeric(9,1); UPDATE t SET price = 12345678.9`}, true},
+		"what changes no value":   {[]string{`CREATE INDEX ON t (n); ALTER TABLE t ADD CHECK (n >= 0); ANALYZE t`, `VACUUM FULL t`, `UPDATE t SET n = 0`}, true},
+		"a new label":             {[]string{`ALTER TYPE mood ADD VALUE 'glad'`, `UPDATE t SET mood = 'glad' WHERE id = 1`}, true},
+		"a constant default":      {[]string{`ALTER TABLE t ADD extra int NOT NULL DEFAULT 7; UPDATE t SET extra = 8 WHERE id = 1`, `UPDATE t SET n = 0`}, false},
+		"a default that is gone":  {[]string{`ALTER TABLE t ADD extra int DEFAULT 7; ALTER TABLE t ALTER extra DROP DEFAULT`, `VACUUM FULL t`}, false},
+		"a volatile default":      {[]string{`ALTER TABLE t ADD extra uuid DEFAULT gen_random_uuid(), ADD number serial`}, false},
+		"a wider integer":         {[]string{`ALTER TABLE t ALTER n TYPE bigint`, `UPDATE t SET n = 5000000000 WHERE id = 1`}, false},
+		"a wider key":             {[]string{`ALTER TABLE t ALTER id TYPE bigint; UPDATE t SET id = 5000000000 WHERE id = 1`}, false},
+		"an integer as a numeric": {[]string{`ALTER TABLE t ALTER n TYPE numeric; UPDATE t SET n = 1.5 WHERE id = 1`}, false},
+		"a finer scale":           {[]string{`ALTER TABLE t ALTER price TYPE numeric(9,3)`, `UPDATE t SET price = 1.234 WHERE id = 1`}, false},
+		"rewritten values":        {[]string{`ALTER TABLE t ALTER n TYPE int USING n * 100`}, false},
+		"a renamed label":         {[]string{`ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'`}, false},
+		"a name that comes back":  {[]string{`UPDATE t SET n = 0; ALTER TABLE t DROP body; ALTER TABLE t ADD body text; UPDATE t SET n = 1 WHERE id = 1`}, false},
+		"and with another type":   {[]string{`ALTER TABLE t DROP n; ALTER TABLE t ADD n date DEFAULT '2020-01-01'`}, false},
+		"a column that came and went": {[]string{
+			`ALTER TABLE t ADD extra int; UPDATE t SET extra = 1; ALTER TABLE t DROP extra; ALTER TABLE t ADD extra int`,
+			`ALTER TABLE t ADD brief int; UPDATE t SET brief = 1, n = 2; ALTER TABLE t DROP brief`,
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := replicating(t, postgres, people, "t")
+			p.weir.Exec(`CREATE MATERIALIZED VIEW rows AS SELECT count(*) FROM t; CREATE INDEX ON t (name)`)
+			before := p.copies()
+			for _, step := range c.steps {
+				p.up(step)
+				p.agree(`SELECT * FROM t ORDER BY id`, typesOfT)
+			}
+			if after := p.copies(); (after == before) != c.free {
+				t.Errorf("the copies have gone from %s to %s", before, after)
+			}
+			p.weir.Restart()
+			p.up(`UPDATE t SET name = 'z'`)
+			p.agree(`SELECT * FROM t ORDER BY id`, `SELECT id FROM t WHERE name = 'z' ORDER BY id`)
+			sameRows(t, "rows", p.weir.Rows(`TABLE rows`), p.up(`SELECT count(*) FROM t`))
+		})
+	}
+}
+
+func TestDefinitionsThatStopATable(t *testing.T) {
+	postgres := startPostgres(t)
+	for name, c := range map[string]struct{ change, code, cause string }{
+		"another type":     {`ALTER TABLE t ALTER n TYPE text`, "42804", `column "n" has changed from integer to text`},
+		"a narrower type":  {`ALTER TABLE t ALTER n TYPE smallint`, "42804", "from integer to smallint"},
+		"a renamed column": {`ALTER TABLE t RENAME name TO title`, "55000", `"name" has been renamed to "title"`},
+		"another key":      {`ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (n, id)`, "0A000", "keyed by (n, id)"},
+		"another key type": {`ALTER TABLE t ALTER id TYPE text`, "42804", `column "id"`},
+		"another table":    {`DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, z text); INSERT INTO t VALUES (1, 'z')`, "55000", "has taken its name"},
+		"not published": {`DO $$ BEGIN EXECUTE format('ALTER PUBLICATION %I DROP TABLE t', (SELECT pubname FROM pg_publication)); END $$; DELETE FROM t WHERE id = 2`,
+			"55000", "does not have public.t"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := replicating(t, postgres, people, "t", "other")
+			p.up(c.change + `; UPDATE other SET n = 1`)
+			p.refused(`FLUSH`, c.code, `table "t" has stopped`, c.cause, "ALTER TABLE t RESYNC")
+			p.refused(`TABLE t`, c.code, c.cause)
+			p.want(`TABLE other`, "1|1")
+			p.weir.Restart()
+			p.want(`SELECT name FROM weir.sources WHERE status = 'failed'`, "t")
+			p.weir.Exec(`ALTER TABLE t RESYNC`)
+			p.up(`DELETE FROM t WHERE id::text = '3'`)
+			p.agree(`SELECT * FROM t ORDER BY id`, typesOfT)
+		})
+	}
+}
+
+func TestDefinitionsUnderViews(t *testing.T) {
+	postgres := startPostgres(t)
+	const view = `SELECT sum(t.n) AS total, max(other.n) AS other FROM t, other`
+	start := func(t *testing.T) *pair {
+		p := replicating(t, postgres, people, "t", "other")
+		p.weir.Exec(`CREATE MATERIALIZED VIEW v AS ` + view + `; CREATE VIEW plain AS SELECT id, name FROM t`)
+		return p
+	}
+	right := func(p *pair) {
+		p.t.Helper()
+		p.agree(`SELECT * FROM t ORDER BY id`)
+		sameRows(p.t, "v", p.weir.Rows(`TABLE v`), p.up(view))
+	}
+	t.Run("a view of a stopped table cannot be read, and RESYNC heals it", func(t *testing.T) {
+		p := start(t)
+		p.up(`ALTER TABLE t RENAME price TO cost; UPDATE t SET n = 0; UPDATE other SET n = 9`)
+		p.refused(`FLUSH`, "55000", "renamed")
+		p.refused(`TABLE v`, "55000", `table "t" has stopped`)
+		p.weir.Exec(`ALTER TABLE t RESYNC`)
+		right(p)
+	})
+	t.Run("a column that a view reads is dropped", func(t *testing.T) {
+		p := start(t)
+		p.up(`ALTER TABLE t DROP name`)
+		p.refused(`FLUSH`, "2BP01", `column "name" was dropped upstream, and view "plain" reads it`)
+		p.refused(`ALTER TABLE t RESYNC`, "2BP01", `Drop "plain"`)
+		p.weir.Exec(`DROP VIEW plain`)
+		p.weir.Exec(`ALTER TABLE t RESYNC`)
+		right(p)
+	})
+	t.Run("a column that a view reads is widened", func(t *testing.T) {
+		p := start(t)
+		p.up(`ALTER TABLE t ALTER n TYPE bigint; UPDATE t SET n = 2000000000`)
+		right(p)
+		p.up(`UPDATE t SET n = 5000000000 WHERE id = 1`)
+		p.refused(`FLUSH`, "22000", `column "n"`, "once no view reads it")
+		p.weir.Exec(`DROP MATERIALIZED VIEW v`)
+		p.weir.Exec(`ALTER TABLE t RESYNC`)
+		p.weir.Exec(`CREATE MATERIALIZED VIEW v AS ` + view)
+		right(p)
+	})
+	t.Run("a list of columns", func(t *testing.T) {
+		p := replicating(t, postgres, people)
+		p.weir.Exec(`CREATE TABLE t (price text, id bigint PRIMARY KEY, n int NOT NULL) FROM shop TABLE 't'`)
+		const listed = `SELECT price, id, n FROM t ORDER BY id`
+		p.up(`ALTER TABLE t ADD extra int DEFAULT 1, DROP body; ALTER TABLE t RENAME name TO title; UPDATE t SET n = n + 1`)
+		p.agree(listed)
+		sameRows(t, "*", p.weir.Rows(`SELECT * FROM t ORDER BY id`), p.up(listed))
+		p.up(`UPDATE t SET n = NULL WHERE id = 1`)
+		p.refused(`FLUSH`, "23502", `column "n" is NULL`)
+	})
+}
