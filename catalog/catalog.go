@@ -39,7 +39,18 @@ type stored struct {
 	Leftovers []*Leftover `json:"leftovers,omitempty"`
 }
 
-type name struct{ schema, object string }
+// A name is unique among relations, whose space is empty, or among the objects of a kind that HasOwnNames.
+type name struct {
+	space          Kind
+	schema, object string
+}
+
+func nameOf(o *Object) name {
+	if o.Kind.HasOwnNames() {
+		return name{o.Kind, o.Schema, o.Name}
+	}
+	return name{"", o.Schema, o.Name}
+}
 
 // New returns the catalog of an empty database.
 func New() *Catalog {
@@ -48,12 +59,13 @@ func New() *Catalog {
 	return c
 }
 
-// Decode returns the catalog that Encode wrote.
-func Decode(data []byte) (*Catalog, error) {
+// Decode returns the catalog that Encode wrote. The secrets that the keyring cannot open are left locked.
+func Decode(data []byte, keys *Keyring) (*Catalog, error) {
 	c := &Catalog{names: map[name]*Object{}, indexes: map[ID][]*Object{}}
 	if err := json.Unmarshal(data, &c.stored); err != nil {
 		return nil, fmt.Errorf("decode catalog: %w", err)
 	}
+	c.stored = keys.opening().catalog(c.stored)
 	for _, o := range c.Objects {
 		if o.Connector != nil && o.Connector.Options != nil {
 			// Format 1 stored the name as it was written.
@@ -64,8 +76,10 @@ func Decode(data []byte) (*Catalog, error) {
 	return c, nil
 }
 
-// Encode returns the catalog's stored form.
-func (c *Catalog) Encode() ([]byte, error) { return json.Marshal(c.stored) }
+// Encode returns the catalog's stored form, in which every secret is encrypted.
+func (c *Catalog) Encode(keys *Keyring) ([]byte, error) {
+	return json.Marshal(keys.sealing().catalog(c.stored))
+}
 
 // Clone returns the next version of c, to be changed. It shares c's objects.
 func (c *Catalog) Clone() *Catalog {
@@ -78,15 +92,15 @@ func (c *Catalog) Clone() *Catalog {
 // Get returns the object with the given id, or nil.
 func (c *Catalog) Get(id ID) *Object { return c.Objects[id] }
 
-// Find returns the object with the given name, or nil.
-func (c *Catalog) Find(schema, object string) *Object { return c.names[name{schema, object}] }
+// Find returns the relation with the given name, or nil.
+func (c *Catalog) Find(schema, object string) *Object { return c.names[name{"", schema, object}] }
 
-// All returns the objects that users have made, in order of id.
+// All returns the relations that users have made, in order of id.
 func (c *Catalog) All() []*Object {
-	return c.where(func(o *Object) bool { return o.Kind != Arrangement })
+	return c.where(func(o *Object) bool { return o.Kind != Arrangement && !o.Kind.HasOwnNames() })
 }
 
-// Arrangements returns the others.
+// Arrangements returns those, in order of id.
 func (c *Catalog) Arrangements() []*Object {
 	return c.where(func(o *Object) bool { return o.Kind == Arrangement })
 }
@@ -138,7 +152,7 @@ func (c *Catalog) Put(o *Object) {
 
 // list makes an object found by its name, and an index by its relation.
 func (c *Catalog) list(o *Object) {
-	if c.names[name{o.Schema, o.Name}] = o; o.Kind == Index {
+	if c.names[nameOf(o)] = o; o.Kind == Index {
 		c.indexes[o.On] = append(c.Indexes(o.On), o)
 		slices.SortFunc(c.indexes[o.On], byID)
 	}
@@ -151,7 +165,7 @@ func (c *Catalog) Remove(id ID) {
 		return
 	}
 	delete(c.Objects, id)
-	if n := (name{o.Schema, o.Name}); c.names[n] == o {
+	if n := nameOf(o); c.names[n] == o {
 		delete(c.names, n)
 	}
 	if o.Kind == Index {

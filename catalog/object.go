@@ -25,6 +25,8 @@ const (
 	Sink             Kind = "sink"
 	Index            Kind = "index"
 	Sequence         Kind = "sequence"
+	Secret           Kind = "secret"
+	Connection       Kind = "connection"
 	System           Kind = "system relation"
 	// An Arrangement lists a table's keys in another order, for the joins of views. No user can name one.
 	Arrangement Kind = "arrangement"
@@ -71,6 +73,9 @@ type Object struct {
 	Connector *Connector `json:"connector,omitempty"`
 	// Upstream is nil unless the object is a table that replicates one of another database.
 	Upstream *Upstream `json:"upstream,omitempty"`
+	// Secret is a secret's value, and Connection holds a connection's options.
+	Secret     string             `json:"secret,omitempty"`
+	Connection *ConnectionOptions `json:"connection,omitempty"`
 	// Paused stops the connector until it is resumed.
 	Paused bool `json:"paused,omitempty"`
 	// Restored says that the object came from a backup, and that no RESUME has taken it over
@@ -97,7 +102,7 @@ type Object struct {
 	On ID `json:"on,omitempty"`
 	// Counter holds a sequence's parameters.
 	Counter *Counter `json:"counter,omitempty"`
-	// Depends lists the objects that the definition names.
+	// Depends lists the relations that the definition names.
 	Depends []ID `json:"depends,omitempty"`
 }
 
@@ -183,6 +188,9 @@ type Connector struct {
 	Format        string            `json:"format,omitempty"`
 	Encode        string            `json:"encode,omitempty"`
 	EncodeOptions map[string]string `json:"encodeOptions,omitempty"`
+	// References says which of Options come from secrets and a connection, and EncodeReferences which of EncodeOptions.
+	References       References `json:"references,omitzero"`
+	EncodeReferences References `json:"encodeReferences,omitzero"`
 	// SchemaFile holds the schema that the option schema.location named when it was last set. Only the format reads it.
 	SchemaFile []byte `json:"schemaFile,omitempty"`
 	// Start holds the offset at which each partition begins, as resolved at CREATE.
@@ -203,6 +211,7 @@ func (c *Connector) Detached() *Connector {
 	detached := *c
 	detached.Options = maps.Clone(c.Options)
 	detached.EncodeOptions = maps.Clone(c.EncodeOptions)
+	detached.References, detached.EncodeReferences = References{}, References{}
 	return &detached
 }
 

@@ -6,6 +6,7 @@
 // Read it in this order:
 //
 //	driver.go        what a driver declares; registry.go keeps the drivers, and traits.go is what the engine asks of them
+//	secret.go        which options are secrets; connection.go says which can come from a connection
 //	check.go         what CREATE verifies, by source.go and sink.go
 //	internal/feed    what a driver delivers: blocks of messages or rows, and positions
 //	chunk.go         what a source yields

@@ -25,7 +25,7 @@ type Driver struct {
 	Stream string
 	// Fixed names the options that cannot be altered, because they say what a position is a position in.
 	Fixed []string
-	// Secret names the options whose values are never shown.
+	// Secret names the options that are stored encrypted, and may be given as SECRET name. No error may repeat their values.
 	Secret []string
 	// Connection says which of the options can come from a connection. It is zero if none can.
 	Connection Connection
@@ -38,16 +38,6 @@ type Driver struct {
 	Sink   *Sink
 	// Replication takes the place of Source in a driver that reads the tables of a database.
 	Replication *Replication
-}
-
-// A Connection describes the connections that a driver can use.
-type Connection struct {
-	// Family is the connection's option "type", for which the driver's name is accepted too. Several drivers may share a family.
-	Family string
-	// Options names the driver's options that such a connection may hold.
-	Options []string
-	// Synonyms gives the driver's name for each option that another driver of the family calls otherwise, such as "host" for "hostname".
-	Synonyms map[string]string
 }
 
 // Env is what a connector needs of the server.

@@ -29,6 +29,9 @@ func OpenDatabase(c *catalog.Connector, env Env) (upstream.Database, error) {
 	if r == nil {
 		return nil, sql.Errorf(sql.WrongObjectType, "connector %q does not read the tables of a database", c.Name())
 	}
+	if err := CheckUnlocked(c); err != nil {
+		return nil, err
+	}
 	return r.Open(env, c.Options, c.StartLog)
 }
 

@@ -30,6 +30,9 @@ func newOutput(obj *catalog.Object, env Env) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckUnlocked(c); err != nil {
+		return nil, err
+	}
 	if sink.Discards {
 		return nil, sql.Errorf(sql.InternalError, "a %s sink has no output", c.Name())
 	}

@@ -27,6 +27,9 @@ type input struct {
 
 // newInput resolves a relation's driver and format. Of its columns, used are wanted; nil means all.
 func newInput(obj *catalog.Object, env Env, used []bool) (*input, error) {
+	if err := CheckUnlocked(obj.Connector); err != nil {
+		return nil, err
+	}
 	obj = asChangelog(obj)
 	source, err := sourceOf(obj.Connector)
 	if err != nil {
@@ -212,6 +215,9 @@ func Columns(ctx context.Context, c *catalog.Connector, env Env) (columns []cata
 	}
 	source, err := sourceOf(c)
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := CheckUnlocked(c); err != nil {
 		return nil, nil, err
 	}
 	f := formats.Format(c)

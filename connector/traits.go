@@ -72,11 +72,6 @@ func IsFixed(obj *catalog.Object, option string) bool {
 	return c != nil && slices.Contains(slices.Concat(alwaysFixed, driverOf(c).Fixed, formats.Format(c).Fixed), option)
 }
 
-// IsSecret reports whether any driver or format keeps a secret in an option of this name.
-func IsSecret(option string) bool {
-	return formats.IsSecret(option) || slices.ContainsFunc(drivers, func(d *Driver) bool { return slices.Contains(d.Secret, option) })
-}
-
 // SameDestination reports whether two sinks may be writing to one place, in which their output is mixed.
 func SameDestination(a, b *catalog.Object) bool {
 	d := driverOf(a.Connector)

@@ -92,6 +92,8 @@ type Options struct {
 	Files string
 	// Password, unless empty, is the superuser's, in place of any that is stored.
 	Password string
+	// SecretKey, unless empty, encrypts the stored secrets in place of the data folder's own key.
+	SecretKey string
 	// Memory is what the process may use, in bytes; by default, 1 GiB. Caches and limits are sized from it.
 	Memory int64
 	// MaxSessions bounds the sessions that are open at once; by default, DefaultMaxSessions.
@@ -196,6 +198,7 @@ func (o Options) core(files *os.Root) core.Options {
 			CacheBytes: max(0, cmp.Or(o.CacheBytes, share.cache)), BlockCacheBytes: share.blocks, ColumnBytes: share.columns,
 			SpillBytes: cmp.Or(o.SpillBytes, share.spill), ScratchBytes: cmp.Or(o.SpillBytes, share.scratch),
 		},
+		SecretKey:          o.SecretKey,
 		Files:              files,
 		Batch:              o.Batch,
 		Now:                o.Now,

@@ -98,7 +98,7 @@ func showObjects(r names.Resolver, show *parser.ShowObjects) (*listing, error) {
 		schemas = []string{show.Schema}
 	}
 	var found []string
-	for _, o := range r.Catalog.All() {
+	for _, o := range r.Catalog.Everything() {
 		if slices.Contains(schemas, o.Schema) && ddl.CheckKind(o, show.Kind) == nil && mayRead(r, o) == nil {
 			found = append(found, o.Name)
 		}
@@ -116,7 +116,13 @@ func mayRead(r names.Resolver, o *catalog.Object) error {
 }
 
 func showCreate(r names.Resolver, show *parser.ShowCreate) (*listing, error) {
-	o, err := r.Existing(show.Name)
+	var o *catalog.Object
+	var err error
+	if kind := catalog.Kind(show.Kind); kind.HasOwnNames() {
+		o, err = r.ExistingOfKind(kind, show.Name)
+	} else {
+		o, err = r.Existing(show.Name)
+	}
 	if err == nil {
 		err = ddl.CheckKind(o, show.Kind)
 	}

@@ -82,17 +82,31 @@ func writeFormat(fsys FS, dir string) error {
 	return writeAtomically(fsys, dir, formatFile, fmt.Sprintf("%s%d\n", formatLabel, FormatVersion))
 }
 
+// unfinished ends the name of a file that is being written.
+const unfinished = ".new"
+
 func writeAtomically(fsys FS, dir, name, text string) error {
-	path := fsys.PathJoin(dir, name)
-	f, err := fsys.Create(path+".new", vfs.WriteCategoryUnspecified)
+	f, err := fsys.Create(fsys.PathJoin(dir, name)+unfinished, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(f, text)
+	return finishFile(fsys, dir, name, f, text)
+}
+
+// A newFile is one that is open for writing.
+type newFile interface {
+	io.WriteCloser
+	Sync() error
+}
+
+// finishFile fills and closes an unfinished file, and gives it its name durably.
+func finishFile(fsys FS, dir, name string, f newFile, text string) error {
+	_, err := io.WriteString(f, text)
 	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := fsys.Rename(path+".new", path); err != nil {
+	path := fsys.PathJoin(dir, name)
+	if err := fsys.Rename(path+unfinished, path); err != nil {
 		return err
 	}
 	return disk.SyncFolder(fsys, dir)

@@ -6,6 +6,7 @@
 //	store.go       opening, meta blobs, dropping an owner
 //	folder.go      the locked, versioned data folder
 //	upgrade.go     bringing the data of an older format up to date
+//	prepare.go     what the engine may rewrite before the store opens; keyfile.go has the key to its secrets
 //	state.go       operators' tables (see internal/state)
 //	relation.go    the rows of tables, views and indexes (see internal/delta)
 //	relation_disk.go  their way to a spill and a checkpoint
@@ -84,6 +85,8 @@ type Options struct {
 	// Fatal is called on a fault after which nothing more may be written, such
 	// as a failed sync. It must not return. The default ends the process.
 	Fatal func(error)
+	// Prepare, unless nil, is called by Open before anything else reads the folder.
+	Prepare func(*Folder) error
 }
 
 func (o Options) withDefaults() Options {
@@ -159,6 +162,9 @@ func Open(options Options) (*Store, error) {
 	}
 	if err := upgrade(db); err != nil {
 		return nil, fmt.Errorf("upgrade data folder %s: %w", o.Dir, errors.Join(err, db.Close(), lock.Close()))
+	}
+	if db, err = prepare(o, db); err != nil {
+		return nil, fmt.Errorf("open data folder %s: %w", o.Dir, errors.Join(err, lock.Close()))
 	}
 	view := db.View()
 	s := &Store{

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -18,6 +19,9 @@ import (
 
 // minMemory is the least --memory in which the server can work.
 const minMemory = 64 << 20
+
+// secretKeyVariable holds the key to the stored secrets. It has no flag, which other users of the machine could read.
+const secretKeyVariable = "WEIR_SECRET_KEY"
 
 // engineFlags holds the flags of every command that opens a database.
 type engineFlags struct {
@@ -56,7 +60,7 @@ func (f *engineFlags) open(password string, logger *slog.Logger) (*engine.Engine
 	debug.SetMemoryLimit(engine.HeapLimit(memory))
 	ballast = make([]byte, min(memory/128, 32<<20))
 	return engine.Open(engine.Options{
-		Dir: f.data, Files: f.files, Password: password, Memory: memory, Logger: logger,
+		Dir: f.data, Files: f.files, Password: password, SecretKey: os.Getenv(secretKeyVariable), Memory: memory, Logger: logger,
 		MaxSessions: descriptors.sessions, MaxOpenFiles: descriptors.store,
 		FlinkGateway: f.flink, Batch: f.batch, Tuning: engine.Tuning{Workers: f.workers},
 	})

@@ -20,6 +20,8 @@ var S3 = &connector.Driver{
 	Reads:  readsS3,
 	Source: s3Source.declare(slices.Concat(s3.Options, s3store.Options)...),
 	Sink:   s3Sink,
+
+	Connection: connector.Connection{Family: "s3", Options: s3.Options},
 }
 
 var s3Source = sourceOver{

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/format/avro"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/formats"
@@ -19,6 +20,9 @@ import (
 
 // avroFields matches a relation's columns to the fields of its topic's newest schema. keyIsRecord is as checkAvroKey says, for a Debezium table.
 func avroFields(obj *catalog.Object) (fields map[string]planner.FlinkField, keyIsRecord bool, err error) {
+	if err := connector.CheckUnlocked(obj.Connector); err != nil {
+		return nil, false, err
+	}
 	registry, err := avro.NewRegistry(formats.Options(obj.Connector))
 	if err != nil {
 		return nil, false, err

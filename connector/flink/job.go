@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 )
@@ -64,6 +65,9 @@ func Script(job *catalog.Job) (lines []string) {
 
 // Submit starts a job's present run.
 func (g *Gateway) Submit(ctx context.Context, job *catalog.Job) error {
+	if isLocked(job) {
+		return connector.Locked("the job's script").WithHint("Start the server with that key in WEIR_SECRET_KEY, or create the view anew.")
+	}
 	properties := settings(job)
 	properties["$internal.pipeline.job-id"] = ID(job)
 	if job.Run.Savepoint != "" {
@@ -76,11 +80,17 @@ func (g *Gateway) Submit(ctx context.Context, job *catalog.Job) error {
 	return err
 }
 
+// isLocked reports whether the server has no key for a job's secrets.
+func isLocked(job *catalog.Job) bool { return slices.ContainsFunc(job.Secrets, catalog.IsLocked) }
+
 // maxCause bounds the bytes of an error that are passed on.
 const maxCause = 1000
 
 // redact shortens what Flink says of a job, and hides the job's secrets in it.
 func redact(job *catalog.Job, text string) string {
+	if isLocked(job) && text != "" {
+		return "see Flink's log, since the job's secrets cannot be hidden without their key"
+	}
 	longestFirst := slices.SortedFunc(slices.Values(job.Secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range longestFirst {
 		text = strings.NewReplacer(strings.ReplaceAll(secret, "'", "''"), hidden, secret, hidden).Replace(text)

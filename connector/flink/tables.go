@@ -70,6 +70,9 @@ func (t *Tables) Input(obj *catalog.Object) (in planner.FlinkInput, err error) {
 	case c.Format != "plain" && c.Format != "debezium" || c.Encode != "json" && c.Encode != "avro":
 		return in, sql.Unsupported("FORMAT %s ENCODE %s with engine = 'flink'", strings.ToUpper(c.Format), strings.ToUpper(c.Encode))
 	}
+	if err := connector.CheckUnlocked(c); err != nil {
+		return in, err
+	}
 	in.Decoding, t.Inputs = formats.Options(c), append(t.Inputs, obj)
 	in.PlaceholderSpellings, in.PlaceholderNumbers = decode.PlaceholderForms(in.Decoding)
 	in.ClockSlack = feed.ClockSlack

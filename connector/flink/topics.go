@@ -7,10 +7,14 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/kafka"
 )
 
 func onTopic(options map[string]string, f func(*kafka.Topic) error) error {
+	if err := connector.CheckOptionsUnlocked(options); err != nil {
+		return err
+	}
 	topic, err := kafka.Dial(options, nil)
 	if err != nil {
 		return err

@@ -38,7 +38,11 @@ const (
 	optionClientID = "properties.client.id"
 )
 
-var clientOptions = slices.Concat([]string{optionTopic, optionBrokers, optionBrokersS, optionClientID, optionProtocol}, saslOptions, tlsOptions)
+var (
+	// clusterOptions say how to reach a cluster, and clientOptions how to reach a topic.
+	clusterOptions = slices.Concat([]string{optionBrokers, optionBrokersS, optionClientID, optionProtocol}, saslOptions, tlsOptions)
+	clientOptions  = slices.Concat([]string{optionTopic}, clusterOptions)
+)
 
 // patience is how long a statement waits for a cluster to answer.
 const patience = 5 * time.Second

@@ -20,6 +20,11 @@ var Driver = &connector.Driver{
 	Fixed:    []string{optionTopic, optionStartMode},
 	Secret:   []string{optionPassword, pemKey + ".pem"},
 	ReadFile: file.ReadFile,
+	Connection: connector.Connection{
+		Family:   "kafka",
+		Options:  clusterOptions,
+		Synonyms: map[string]string{optionBrokersS: optionBrokers},
+	},
 	Source: &connector.Source{
 		Options:        sourceOptions,
 		Delivers:       connector.Messages,

@@ -4,12 +4,12 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
-// relationKind takes the words that name a kind of relation, if they come next.
-func (p *parser) relationKind() (Kind, bool) {
+// objectKind takes the words that name a kind of object in a schema, if they come next.
+func (p *parser) objectKind() (Kind, bool) {
 	if p.accept("materialized", "view") {
 		return MaterializedView, true
 	}
-	for _, kind := range []Kind{Table, Source, Sink, View, Index} {
+	for _, kind := range []Kind{Table, Source, Sink, View, Index, Secret, Connection} {
 		if p.accept(string(kind)) {
 			return kind, true
 		}
@@ -17,7 +17,10 @@ func (p *parser) relationKind() (Kind, bool) {
 	return "", false
 }
 
-// asView parses the rest of a statement about a source or sink as if it were
+// inGrammar reports whether PostgreSQL's grammar has the kind.
+func (k Kind) inGrammar() bool { return k != Source && k != Sink && k != Secret && k != Connection }
+
+// asView parses the rest of a statement about a kind that the grammar lacks as if it were
 // about a view, which the grammar knows.
 func (p *parser) asView(verb string) Statement {
 	return converter{p.grammar(verb+" VIEW ", "")}.statement()
@@ -28,18 +31,22 @@ func (p *parser) alter() Statement {
 	if p.accept("system", "resume") {
 		return &ResumeSystem{}
 	}
-	kind, ok := p.relationKind()
+	kind, ok := p.objectKind()
 	if !ok || p.at("only") || p.at("if", "exists", "only") || p.at("all", "in") {
 		return nil
 	}
 	rest := *p
 	a := &Alter{Kind: kind, IfExists: p.accept("if", "exists")}
 	a.Name = p.name()
-	if change := p.streamingChange(); change != nil {
+	change := p.secretOrConnectionChange(kind)
+	if change == nil {
+		change = p.streamingChange()
+	}
+	if change != nil {
 		a.Changes = []Change{change}
 		return a
 	}
-	if kind != Source && kind != Sink {
+	if kind.inGrammar() {
 		return nil
 	}
 	*p = rest
@@ -74,8 +81,8 @@ func (p *parser) streamingChange() Change {
 
 // drop parses what follows DROP, or returns nil to leave it to the grammar.
 func (p *parser) drop() Statement {
-	kind, _ := p.relationKind()
-	if kind != Source && kind != Sink {
+	kind, _ := p.objectKind()
+	if kind.inGrammar() {
 		return nil
 	}
 	d := p.asView("DROP").(*Drop)
@@ -85,8 +92,8 @@ func (p *parser) drop() Statement {
 
 // comment parses what follows COMMENT ON, or returns nil to leave it to the grammar.
 func (p *parser) comment() Statement {
-	kind, _ := p.relationKind()
-	if kind != Source && kind != Sink {
+	kind, _ := p.objectKind()
+	if kind.inGrammar() {
 		return nil
 	}
 	c := p.asView("COMMENT ON").(*Comment)
@@ -98,6 +105,9 @@ func (p *parser) comment() Statement {
 // the grammar every relation is a table, and that word is optional.
 func (p *parser) blankGrantedKind() {
 	i := p.find("on") + 1
+	if (p.atIndex(i, "secret") || p.atIndex(i, "connection")) && p.peek(i+1).isName() {
+		panic(sql.Unsupported("a privilege on a secret or connection").At(p.peek(i).start).WithHint("Only a superuser can use one."))
+	}
 	for _, words := range [][]string{{"source"}, {"sink"}, {"view"}, {"materialized", "view"}} {
 		if end := i + len(words); p.atIndex(i, words...) && end < len(p.tokens) && p.tokens[end].isName() {
 			p.overwrite(p.tokens[i:end], "")

@@ -19,7 +19,7 @@ func (p *parser) explain() Statement {
 	case p.at("explain"):
 		p.fail()
 	case p.at("materialized", "view"), p.at("sink"):
-		kind, _ := p.relationKind()
+		kind, _ := p.objectKind()
 		e.Statement = &Running{Kind: kind, Name: p.name()}
 		return e
 	}
@@ -118,7 +118,7 @@ func (p *parser) fetch() Statement {
 // show parses what follows SHOW, or returns nil for a setting.
 func (p *parser) show() Statement {
 	if p.accept("create") {
-		kind, ok := p.relationKind()
+		kind, ok := p.objectKind()
 		if !ok {
 			p.fail()
 		}
@@ -131,7 +131,7 @@ func (p *parser) show() Statement {
 	case p.accept("indexes"):
 		s.Kind = Index
 	}
-	for _, kind := range []Kind{Table, Source, Sink, View, Schema} {
+	for _, kind := range []Kind{Table, Source, Sink, View, Schema, Secret, Connection} {
 		if s.Kind == "" && p.accept(string(kind)+"s") {
 			s.Kind = kind
 		}

@@ -29,6 +29,10 @@ func (p *parser) create() Statement {
 		return p.createTable(Source)
 	case p.accept("sink"):
 		return p.createSink()
+	case p.accept("secret"):
+		return p.createSecret()
+	case p.accept("connection"):
+		return p.createConnection()
 	}
 	return nil
 }
@@ -132,10 +136,16 @@ func (p *parser) option() Option {
 	if p.done() {
 		p.fail()
 	}
-	o.ValueText = p.remainingText()
 	switch t := p.peek(0); {
 	case t.isString():
 		o.Value = p.stringConstant()
+	case p.atSecretReference():
+		o.Value = p.remainingText()
+		p.next()
+		o.Secret = new(p.name())
+	case o.Name == OptionConnection:
+		o.Value = p.remainingText()
+		o.Connection = new(p.name())
 	case t.isWord():
 		o.Value = p.label().Name
 	default:

@@ -13,6 +13,8 @@ const (
 	Sink             Kind = "sink"
 	Index            Kind = "index"
 	Sequence         Kind = "sequence"
+	Secret           Kind = "secret"
+	Connection       Kind = "connection"
 	Schema           Kind = "schema"
 	Database         Kind = "database"
 	Role             Kind = "role"

@@ -13,7 +13,8 @@
 //	token.go      the hand parser's cursor
 //	grammar.go    handing a run of tokens to the grammar
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
-//	create.go, table.go, alter.go, command.go, upstream.go  statements parsed by hand
+//	create.go, table.go, alter.go, command.go, upstream.go, secret.go  statements parsed by hand
+//	hide.go       keeping secrets out of a statement's text and its errors
 //	convert*.go   the grammar's statements, as plain structs
 package parser
 
@@ -30,9 +31,13 @@ import (
 // Parse returns the statements of text, leaving out empty ones. Its errors are
 // *sql.Error. Every position is a byte offset in text.
 func Parse(text string) (statements []Statement, err error) {
+	// current is the part of the text that an error would be about.
+	current := text
+	defer func() { err = withoutExcerpt(err, current) }()
 	defer sql.Catch(&err)
 	src := &source{text: text, edited: []byte(text)}
 	for _, tokens := range split(scan(text)) {
+		current = text[tokens[0].start:max(tokens[0].start, tokens[len(tokens)-1].end)]
 		checkDepth(tokens)
 		checkInLists(tokens)
 		p := &parser{source: src, tokens: tokens, stop: token{start: len(text)}}

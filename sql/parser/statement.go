@@ -46,8 +46,8 @@ func (n Name) String() string {
 type Option struct {
 	Name, Value string
 	Pos         int
-	// ValueText is the value as written, to find a secret in a statement's text.
-	ValueText string
+	// Secret is set for SECRET name, and Connection for the option "connection" unless its value is a string. Value is then as written.
+	Secret, Connection *Name
 }
 
 // A Tree is a part of a statement as PostgreSQL's grammar gave it. It is for the binder alone.

@@ -209,7 +209,7 @@ func (j *Journal) startSegment() error {
 	return syncDir(j.fs, j.dir)
 }
 
-func (j *Journal) path() string { return j.fs.PathJoin(j.dir, fmt.Sprintf(segmentName, j.number)) }
+func (j *Journal) path() string { return segmentPath(j.fs, j.dir, j.number) }
 
 func syncDir(fs vfs.FS, path string) error {
 	dir, err := fs.OpenDir(path)

@@ -17,18 +17,13 @@ type Replayer func(epoch changelog.Epoch, payload []byte) error
 
 // replay passes on every record after the given epoch, and notes the segments.
 func (j *Journal) replay(after changelog.Epoch, apply Replayer) error {
-	names, err := j.fs.List(j.dir)
+	numbers, err := listSegments(j.fs, j.dir)
 	if err != nil {
 		return err
 	}
-	slices.Sort(names)
 	j.appended = after
-	for _, name := range names {
-		var number uint64
-		if _, err := fmt.Sscanf(name, segmentName, &number); err != nil || name != fmt.Sprintf(segmentName, number) {
-			continue
-		}
-		path := j.fs.PathJoin(j.dir, name)
+	for _, number := range numbers {
+		path := segmentPath(j.fs, j.dir, number)
 		if err := j.replaySegment(path, after, apply); err != nil {
 			return err
 		}
@@ -38,7 +33,42 @@ func (j *Journal) replay(after changelog.Epoch, apply Replayer) error {
 }
 
 func (j *Journal) replaySegment(path string, after changelog.Epoch, apply Replayer) error {
-	data, err := readSynced(j.fs, path)
+	return eachRecord(j.fs, path, func(epoch changelog.Epoch, payload []byte) error {
+		if epoch <= after {
+			return nil
+		}
+		if epoch != j.appended+1 {
+			return sql.Errorf(sql.DataCorrupted,
+				"journal file %s goes on at epoch %d, but epoch %d is missing before it", path, epoch, j.appended+1)
+		}
+		if err := apply(epoch, payload); err != nil {
+			return fmt.Errorf("replay epoch %d from %s: %w", epoch, path, err)
+		}
+		j.appended = epoch
+		return nil
+	})
+}
+
+// listSegments returns the numbers of the segments in dir, in order.
+func listSegments(fs vfs.FS, dir string) (numbers []uint64, _ error) {
+	names, err := fs.List(dir)
+	for _, name := range names {
+		var number uint64
+		if _, err := fmt.Sscanf(name, segmentName, &number); err == nil && name == fmt.Sprintf(segmentName, number) {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+func segmentPath(fs vfs.FS, dir string, number uint64) string {
+	return fs.PathJoin(dir, fmt.Sprintf(segmentName, number))
+}
+
+// eachRecord visits the records of a segment, up to a last frame that is torn.
+func eachRecord(fs vfs.FS, path string, visit Replayer) error {
+	data, err := readSynced(fs, path)
 	if err != nil {
 		return err
 	}
@@ -53,17 +83,10 @@ func (j *Journal) replaySegment(path string, after changelog.Epoch, apply Replay
 		offset += frameHeaderSize + len(records)
 		for len(records) > 0 {
 			epoch, payload, rest := nextRecord(records)
-			if records = rest; epoch <= after {
-				continue
+			if err := visit(epoch, payload); err != nil {
+				return err
 			}
-			if epoch != j.appended+1 {
-				return sql.Errorf(sql.DataCorrupted,
-					"journal file %s goes on at epoch %d, but epoch %d is missing before it", path, epoch, j.appended+1)
-			}
-			if err := apply(epoch, payload); err != nil {
-				return fmt.Errorf("replay epoch %d from %s: %w", epoch, path, err)
-			}
-			j.appended = epoch
+			records = rest
 		}
 	}
 	return nil

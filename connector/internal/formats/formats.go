@@ -66,6 +66,14 @@ func IsSecret(option string) bool {
 	return slices.ContainsFunc(formats, func(f *format.Format) bool { return slices.Contains(f.Secret, option) })
 }
 
+// SecretOptions lists the options of which IsSecret holds, some of them more than once.
+func SecretOptions() (names []string) {
+	for _, f := range formats {
+		names = append(names, f.Secret...)
+	}
+	return names
+}
+
 // Options returns a connector's options together with those after ENCODE, which ALTER can override.
 func Options(c *catalog.Connector) option.Set {
 	options := option.Set{}

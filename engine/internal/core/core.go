@@ -4,6 +4,7 @@
 //
 //	machine    the state, and Apply; graph, compute, change, backlog, history, marks, rejects and systable serve it
 //	wal        the journal and the policy for checkpoints
+//	secrets    the key under which checkpoints and the journal hold secrets
 //	publish    snapshots
 //	loop       requests to the one goroutine that changes anything, and the way of an entry through the above
 //	ingest     sources and event time; upsert serves it

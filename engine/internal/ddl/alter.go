@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/ddl/reference"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -54,6 +55,9 @@ func alter(ctx context.Context, r *Runner, s *parser.Alter) error {
 		a.new.Connector.SchemaFile = nil // The check of the connector loads it again.
 	}
 	if a.touchesRows() {
+		if a.new.Connector != nil && !maps.Equal(a.new.Connector.Options, a.old.Connector.Options) {
+			return sql.Unsupported("changing a connector's options together with a table's rows")
+		}
 		return alterRows(ctx, r, s, a.old.ID)
 	}
 	if a.new.Connector != nil && (a.new.Connector != a.old.Connector || len(a.new.Columns) != len(a.old.Columns)) {
@@ -128,6 +132,9 @@ func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 			return nil, err
 		}
 	}
+	if err := reference.CheckFixed(a.old, a.new); err != nil {
+		return nil, err
+	}
 	if a.new.Definition != "" && !slices.ContainsFunc(s.Changes, operational) {
 		a.new.Definition += ";\n" + Redact(s)
 	}
@@ -166,6 +173,9 @@ func (a *alteration) apply(change parser.Change) (err error) {
 			return err
 		}
 		if err := option.Set(a.new, c.Options); err != nil {
+			return err
+		}
+		if err := reference.Bind(a.Editor, a.new, c.Options, nil); err != nil {
 			return err
 		}
 		return option.CheckWatermark(a.new)
@@ -230,8 +240,8 @@ func (a *alteration) move(schema, name string) error {
 	if _, err := a.Home(parser.Name{Schema: schema, Name: name}); err != nil {
 		return err
 	}
-	if err := a.CheckNameFree(schema, name); err != nil {
-		return err
+	if taken := a.NameTaken(a.new.Kind, schema, name); taken != nil {
+		return taken
 	}
 	for _, part := range a.Parts(a.new.ID) {
 		if schema != a.new.Schema {
@@ -308,6 +318,15 @@ func (a *alteration) resetOptions(list []parser.Option) error {
 		known = slices.AppendSeq(known, maps.Keys(a.new.Connector.Options))
 	}
 	for _, o := range list {
+		if a.new.Connector != nil {
+			done, err := reference.Reset(a.new.Connector, o)
+			if err != nil {
+				return err
+			}
+			if done {
+				continue
+			}
+		}
 		if err := connector.CheckOptions(map[string]string{o.Name: ""}, known...); err != nil {
 			return err
 		}

@@ -29,14 +29,19 @@ func checkConnector(ctx context.Context, r *Runner, o *catalog.Object) error {
 
 // namesSchemaFile reports whether a change sets or resets the option that names a connector's schema file.
 func namesSchemaFile(change parser.Change) bool {
-	var options []parser.Option
+	return slices.ContainsFunc(optionsIn(change), func(o parser.Option) bool { return o.Name == connector.OptionSchemaLocation })
+}
+
+// optionsIn returns the options that a change sets or resets.
+func optionsIn(change parser.Change) []parser.Option {
 	switch c := change.(type) {
 	case parser.SetOptions:
-		options = c.Options
+		return c.Options
 	case parser.ResetOptions:
-		options = c.Options
+		return c.Options
+	default:
+		return nil
 	}
-	return slices.ContainsFunc(options, func(o parser.Option) bool { return o.Name == connector.OptionSchemaLocation })
 }
 
 // checkNotOwnInput refuses a sink whose files one of its own inputs would read. Its rows would go round for ever, or it would overwrite that input.

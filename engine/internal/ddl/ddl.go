@@ -25,6 +25,9 @@
 //	resync.go      their RESYNC
 //	option/        the engine's WITH options
 //	connector.go   making and checking an object's connector
+//	secret.go      CREATE and ALTER SECRET
+//	connection.go  CREATE and ALTER CONNECTION
+//	reference/     the options that name a secret or a connection
 //	redact.go      hiding the secrets in a statement's text
 //	drop.go        DROP, and what CASCADE takes with it
 //	plainview.go   CREATE VIEW
@@ -102,7 +105,11 @@ func (r *Runner) AlreadyRun(statement parser.Statement) bool {
 	}
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") + ";" }
 	text, schemas := words(Redact(statement)), r.Names.Schemas()
-	return slices.ContainsFunc(r.Snapshot.Catalog.All(), func(o *catalog.Object) bool {
+	return slices.ContainsFunc(r.Snapshot.Catalog.Everything(), func(o *catalog.Object) bool {
+		// A definition does not show a secret's value.
+		if s, ok := statement.(*parser.CreateSecret); ok && s.Value != o.Secret {
+			return false
+		}
 		// The same words make another object when another schema comes first in the search path.
 		meant := len(schemas) > 0 && o.Schema == schemas[0] || strings.Contains(text, o.Schema+".")
 		return meant && strings.HasPrefix(words(o.Definition), text)
@@ -148,16 +155,30 @@ func route(statement parser.Statement) (tag string, run action) {
 	case *parser.Drop:
 		return command("DROP", s.Kind), edits(drop, s)
 	case *parser.Alter:
-		if s.Kind == parser.Schema {
-			return "ALTER SCHEMA", edits(alterSchema, s)
-		}
-		return command("ALTER", s.Kind), with(alter, s)
+		return command("ALTER", s.Kind), routeAlter(s)
+	case *parser.CreateSecret:
+		return "CREATE SECRET", edits(createSecret, s)
+	case *parser.CreateConnection:
+		return "CREATE CONNECTION", edits(createConnection, s)
 	case *parser.ResumeSystem:
 		return "ALTER SYSTEM", with(resumeSystem, s)
 	case *parser.Refresh:
 		return "REFRESH MATERIALIZED VIEW", with(refresh, s)
 	}
 	return "", nil
+}
+
+func routeAlter(s *parser.Alter) action {
+	switch s.Kind {
+	case parser.Schema:
+		return edits(alterSchema, s)
+	case parser.Secret:
+		return edits(alterSecret, s)
+	case parser.Connection:
+		return with(alterConnection, s)
+	default:
+		return with(alter, s)
+	}
 }
 
 func command(verb string, kind parser.Kind) string { return verb + " " + strings.ToUpper(string(kind)) }

@@ -59,9 +59,9 @@ type dependant struct {
 // cause in messages.
 func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants []dependant, cascade bool) error {
 	owned, users := map[catalog.ID][]*catalog.Object{}, map[catalog.ID][]*catalog.Object{}
-	for _, o := range e.Catalog.All() {
+	for _, o := range e.Catalog.Everything() {
 		owned[o.On] = append(owned[o.On], o)
-		for _, id := range o.Depends {
+		for _, id := range slices.Concat(o.Depends, o.Uses()) {
 			users[id] = append(users[id], o)
 		}
 	}

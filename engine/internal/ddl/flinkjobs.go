@@ -3,6 +3,7 @@ package ddl
 import (
 	"context"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/policy"
@@ -26,7 +27,7 @@ func (g jobGuard) check(ctx context.Context, statement parser.Statement) error {
 		return checkNotReplaced(g.scope, s)
 	case *parser.Alter:
 		view, _ := g.scope.Names.Relation(s.Name)
-		if view == nil || view.Job == "" || g.scope.Names.CheckOwner(view) != nil {
+		if view == nil || view.Job == "" || catalog.Kind(s.Kind).HasOwnNames() || g.scope.Names.CheckOwner(view) != nil {
 			return nil
 		}
 		for _, change := range s.Changes {

@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/ddl/reference"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -36,6 +37,9 @@ func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
 	var made *catalog.Object
 	replicates := connector.TraitsOf(checked).Replicates
 	err = r.edit(ctx, func(e *edit.Editor) (err error) {
+		if err := reference.CheckCurrent(checked, r.Snapshot.Catalog, e.Catalog); err != nil {
+			return err
+		}
 		if made, err = addTable(e, s, discovered); made == nil || err != nil {
 			return err
 		}
@@ -119,7 +123,10 @@ func (d tableDefinition) connect(s *parser.CreateTable) (err error) {
 	} else if len(s.Includes) > 0 {
 		return sql.Errorf(sql.InvalidTableDefinition, "INCLUDE needs a connector").At(s.Includes[0].Pos)
 	}
-	return option.Set(d.table, s.Options)
+	if err := option.Set(d.table, s.Options); err != nil {
+		return err
+	}
+	return reference.Bind(d.editor, d.table, s.Options, s.Format.Options)
 }
 
 func (d tableDefinition) columns(s *parser.CreateTable) error {

@@ -5,8 +5,10 @@ import (
 	"maps"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/fraction"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/ddl/reference"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -45,6 +47,9 @@ func createSink(ctx context.Context, r *Runner, s *parser.CreateSink) error {
 	if err := option.Set(sink, s.Options); err != nil {
 		return err
 	}
+	if err := reference.Bind(r.editor(r.Snapshot.Catalog), sink, s.Options, s.Format.Options); err != nil {
+		return err
+	}
 	if err := planFlowWithNotices(r, sink, s.Query, nil); err != nil {
 		return err
 	}
@@ -54,7 +59,7 @@ func createSink(ctx context.Context, r *Runner, s *parser.CreateSink) error {
 	if err := checkConnector(ctx, r, sink); err != nil {
 		return err
 	}
-	return r.build(ctx, sink, nil)
+	return r.build(ctx, sink, func(e *edit.Editor) error { return reference.CheckCurrent(sink, r.Snapshot.Catalog, e.Catalog) })
 }
 
 // newFlow is NewObject for an object that will be built.

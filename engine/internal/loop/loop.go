@@ -19,6 +19,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/secrets"
 	"github.com/weirdb/weir/engine/internal/wal"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
@@ -66,6 +67,11 @@ var processStart = time.Now()
 func Open(options Options) (*Loop, error) {
 	o := options.withDefaults()
 	o.Logger.Info("opening the data folder", "folder", o.Storage.Dir)
+	var keys *catalog.Keyring
+	o.Storage.Prepare = func(f *storage.Folder) (err error) {
+		keys, err = secrets.Prepare(f, o.SecretKey, o.Logger)
+		return err
+	}
 	store, err := storage.Open(o.Storage)
 	if err != nil {
 		return nil, err
@@ -77,21 +83,22 @@ func Open(options Options) (*Loop, error) {
 	l.stopping, l.stop = context.WithCancelCause(context.Background())
 	l.limit = limit{stopping: l.stopping, stepTime: o.StepTime, overranAt: map[catalog.ID]time.Time{}}
 	l.mu.Lock()
-	if err := l.recover(); err != nil {
+	if err := l.recover(keys); err != nil {
 		l.stop(err)
 		return nil, errors.Join(err, store.Close())
 	}
+	secrets.WarnOfLocked(l.Machine.Catalog(), o.Logger)
 	return l, nil
 }
 
-func (l *Loop) recover() (err error) {
+func (l *Loop) recover(keys *catalog.Keyring) (err error) {
 	o := l.Options
 	l.Machine, err = machine.Load(machine.Options{
 		Env: compute.Env{
 			Store: l.Store, Workers: o.Workers, BatchRows: o.BatchRows, KeyBytes: o.KeyBytes, OutputBytes: int(o.DirtyBytes/2) + 1,
 			Nanos: func() int64 { return int64(time.Since(processStart)) },
 		},
-		Logger: o.Logger, StepBytes: o.StepBytes(), BufferBytes: 2 * o.DirtyBytes, Computing: l.Waiting,
+		Keys: keys, Logger: o.Logger, StepBytes: o.StepBytes(), BufferBytes: 2 * o.DirtyBytes, Computing: l.Waiting,
 	})
 	if err != nil {
 		return err

@@ -15,6 +15,8 @@ import (
 // Options configures the database. Only Storage.Dir is required, and no other but Batch changes an answer.
 type Options struct {
 	Storage storage.Options
+	// SecretKey, unless empty, encrypts the stored secrets in place of the data folder's own key.
+	SecretKey string
 	// Files is the folder that file connectors stay beneath.
 	Files     *os.Root
 	Now       func() time.Time

@@ -20,7 +20,7 @@ import (
 
 // The names of a checkpoint's blobs.
 const (
-	catalogBlob  = "catalog"
+	CatalogBlob  = "catalog"
 	progressBlob = "progress"
 )
 
@@ -72,10 +72,10 @@ func (m *Machine) loadBlobs() (saved savedProgress, err error) {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return saved, err
 	}
-	if data, err = m.Store.Meta(catalogBlob); err != nil {
+	if data, err = m.Store.Meta(CatalogBlob); err != nil {
 		return saved, err
 	}
-	if m.catalog, err = catalog.Decode(data); err != nil {
+	if m.catalog, err = catalog.Decode(data, m.Keys()); err != nil {
 		return saved, err
 	}
 	// The checkpoint that stores the marks of a restored folder also deletes the blob that asks for them.
@@ -140,7 +140,7 @@ func (m *Machine) Cut() (*storage.Checkpoint, error) {
 	var err error
 	blobs[progressBlob], err = json.Marshal(saved)
 	if err == nil && m.catalog != m.savedCatalog {
-		blobs[catalogBlob], err = m.catalog.Encode()
+		blobs[CatalogBlob], err = m.catalog.Encode(m.Keys())
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -147,11 +148,11 @@ type storedHeader struct {
 }
 
 // AppendTo appends the stored form: the length of a JSON header, the header, the catalog and the batches.
-func (e *Entry) AppendTo(dst []byte) []byte {
+func (e *Entry) AppendTo(dst []byte, keys *catalog.Keyring) []byte {
 	var definitions []byte
 	var err error
 	if e.Catalog != nil {
-		definitions, err = e.Catalog.Encode()
+		definitions, err = e.Catalog.Encode(keys)
 	}
 	for _, in := range e.Inputs {
 		in.Batches = len(in.Rows)
@@ -173,14 +174,13 @@ func (e *Entry) AppendTo(dst []byte) []byte {
 }
 
 // DecodeEntry reads what AppendTo wrote, whose bytes the journal has verified. The caller releases the entry.
-func DecodeEntry(store *storage.Store, epoch changelog.Epoch, data []byte) (*Entry, error) {
-	length, skip := binary.Uvarint(data)
-	text, data := data[skip:skip+int(length)], data[skip+int(length):]
+func DecodeEntry(store *storage.Store, keys *catalog.Keyring, epoch changelog.Epoch, data []byte) (*Entry, error) {
+	text, data := cutHeader(data)
 	header := storedHeader{Entry: &Entry{Epoch: epoch}}
 	err := json.Unmarshal(text, &header)
 	e := header.Entry
 	if err == nil && header.CatalogBytes > 0 {
-		e.Catalog, err = catalog.Decode(data[:header.CatalogBytes])
+		e.Catalog, err = catalog.Decode(data[:header.CatalogBytes], keys)
 		data = data[header.CatalogBytes:]
 	}
 	for _, in := range e.Inputs {
@@ -194,6 +194,33 @@ func DecodeEntry(store *storage.Store, epoch changelog.Epoch, data []byte) (*Ent
 		}
 	}
 	return e, err
+}
+
+// cutHeader divides an entry's stored form into its JSON header and the rest.
+func cutHeader(data []byte) (header, rest []byte) {
+	length, skip := binary.Uvarint(data)
+	return data[skip : skip+int(length)], data[skip+int(length):]
+}
+
+// ConvertCatalog returns an entry's stored form with what convert makes of its catalog, if it has one. All else stays as it was written.
+func ConvertCatalog(data []byte, convert func([]byte) ([]byte, error)) ([]byte, error) {
+	const sizeField = "catalogBytes"
+	text, rest := cutHeader(data)
+	var header map[string]json.RawMessage
+	if err := json.Unmarshal(text, &header); err != nil || header[sizeField] == nil {
+		return data, err
+	}
+	size, err := strconv.Atoi(string(header[sizeField]))
+	if err != nil {
+		return nil, err
+	}
+	definitions, err := convert(rest[:size])
+	if err != nil {
+		return nil, err
+	}
+	header[sizeField] = json.RawMessage(strconv.Itoa(len(definitions)))
+	text, err = json.Marshal(header)
+	return slices.Concat(binary.AppendUvarint(nil, uint64(len(text))), text, definitions, rest[size:]), err
 }
 
 // Release lets go of the spools of an entry that has been decoded.

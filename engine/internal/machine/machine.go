@@ -39,6 +39,8 @@ import (
 type Options struct {
 	compute.Env
 	Logger *slog.Logger
+	// Keys encrypts the catalog's secrets in checkpoints and entries.
+	Keys *catalog.Keyring
 	// StepBytes is about the most input that a lane takes in one step.
 	StepBytes int
 	// BufferBytes is how much all dataflows together may keep of their buffers.
@@ -207,6 +209,9 @@ func (m *Machine) NextCatalog() *catalog.Catalog {
 	next.NextID = m.nextID
 	return next
 }
+
+// Keys returns what encrypts the catalog's secrets. Any goroutine may call it.
+func (m *Machine) Keys() *catalog.Keyring { return m.options.Keys }
 
 // Env returns what the nodes' units share.
 func (m *Machine) Env() *compute.Env { return &m.options.Env }

@@ -64,7 +64,8 @@ func (r *rig) open() {
 	quiet := slog.New(slog.DiscardHandler)
 	store := must(storage.Open(storage.Options{Dir: "/data", FS: r.disk, CacheBytes: 4 << 10, Logger: quiet}))
 	env := compute.Env{Store: store, Workers: 2, BatchRows: 4, OutputBytes: 1 << 20}
-	r.Machine = must(machine.Load(machine.Options{Env: env, Logger: quiet, StepBytes: 1 << 20}))
+	keys := must(catalog.NewKeyring(func(_, _ string) bool { return false }, "key"))
+	r.Machine = must(machine.Load(machine.Options{Env: env, Keys: keys, Logger: quiet, StepBytes: 1 << 20}))
 	r.durable, r.held = make(chan changelog.Epoch, 1<<12), nil
 	log, effects, err := wal.Open(r.Machine, wal.Options{
 		LastEntry: r.lastEntry, Logger: quiet, Durable: func(e changelog.Epoch) { r.durable <- e }, Failed: func(err error) { r.t.Error(err) },

@@ -18,8 +18,10 @@ import (
 	"github.com/weirdb/weir/storage/journal"
 )
 
+// JournalDir is the entry of the data folder that holds the journal.
+const JournalDir = "journal"
+
 const (
-	journalDir = "journal"
 	// maxJournalBytes is how much journal starts a checkpoint. A catalog takes longer to replay than rows, and counts for more.
 	maxJournalBytes = 256 << 20
 	catalogWeight   = 16
@@ -84,10 +86,10 @@ func (l *Log) Append(e *machine.Entry) {
 		l.wanted = true
 		l.Skip(e.Epoch)
 	case l.skipped > l.checkpointed:
-		l.held = append(l.held, heldEntry{e.Epoch, e.AppendTo(nil)})
+		l.held = append(l.held, heldEntry{e.Epoch, e.AppendTo(nil, l.machine.Keys())})
 	default:
 		l.journal.Append(e.Epoch, func(dst []byte) []byte {
-			frame := e.AppendTo(dst)
+			frame := e.AppendTo(dst, l.machine.Keys())
 			size := len(frame) - len(dst)
 			if e.Catalog != nil {
 				size *= catalogWeight

@@ -27,7 +27,7 @@ func Open(m *machine.Machine, options Options) (*Log, machine.Effects, error) {
 	r := replay{machine: m, logger: options.Logger, loggedAt: time.Now()}
 	fs := m.Store.FS()
 	var err error
-	l.journal, err = journal.Open(fs, fs.PathJoin(m.Store.Dir(), journalDir), m.Epoch(), r.read, l.synced)
+	l.journal, err = journal.Open(fs, fs.PathJoin(m.Store.Dir(), JournalDir), m.Epoch(), r.read, l.synced)
 	if err != nil {
 		return nil, machine.Effects{}, err
 	}
@@ -63,7 +63,7 @@ func (r *replay) read(epoch changelog.Epoch, payload []byte) error {
 		r.logger.Info("replaying the journal", "from", epoch)
 	}
 	// The journal may use the payload's memory again.
-	next, err := machine.DecodeEntry(r.machine.Store, epoch, bytes.Clone(payload))
+	next, err := machine.DecodeEntry(r.machine.Store, r.machine.Keys(), epoch, bytes.Clone(payload))
 	if err != nil {
 		return err
 	}

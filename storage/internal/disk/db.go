@@ -13,6 +13,7 @@
 //	rewrite.go changes that are too many for one commit
 //	spill.go   changes that wait on disk for a checkpoint
 //	janitor.go giving back the space of deleted ranges
+//	erase.go   removing the earlier values of a key from every file
 //	archive.go the whole database as one file
 //	upgrade.go the long keys of format 1
 package disk

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
@@ -127,6 +128,18 @@ func TestSecretsReachOnlyFlink(t *testing.T) {
 	if script := b.flink.jobs[0].script; strings.Count(script, `username="ada" password="s3\"cr''et";`) != 2 {
 		t.Errorf("submitted:\n%s", script)
 	}
+
+	// The view stops for as long as the key is wrong.
+	b.flink.with(func() { b.flink.jobs[0].fault = "" })
+	b.Options.SecretKey = "the first key that is given"
+	b.Restart()
+	b.Options.SecretKey = "another key, which is wrong"
+	b.Restart()
+	b.reports("failed", "cannot be decrypted")
+	b.Options.SecretKey = "the first key that is given"
+	b.Restart()
+	eventually(t, 10*time.Second, "the status", func() []string { return b.Rows("SELECT status FROM weir.views") }, "running")
+	b.Exec("TABLE v")
 }
 
 func TestWhatFlinkWouldAnswerOtherwiseIsRefused(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -222,7 +223,9 @@ func storedCatalog(t *testing.T, fixture string) *catalog.Catalog {
 	check(t, err)
 	data, err := store.Meta("catalog")
 	check(t, errors.Join(err, store.Close()))
-	c, err := catalog.Decode(data)
+	keys, err := catalog.NewKeyring(connector.HoldsSecret, "any key")
+	check(t, err)
+	c, err := catalog.Decode(data, keys)
 	check(t, err)
 	return c
 }

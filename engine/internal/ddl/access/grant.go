@@ -79,7 +79,7 @@ func (c privilegeChange) onAllInSchema(schema string) error {
 		return err
 	}
 	for _, o := range c.editor.InSchema(schema) {
-		if o.Kind != catalog.Index && (o.Kind == catalog.Sequence) == (c.statement.Kind == parser.Sequence) {
+		if o.Kind != catalog.Index && !o.Kind.HasOwnNames() && (o.Kind == catalog.Sequence) == (c.statement.Kind == parser.Sequence) {
 			if err := c.onObject(o); err != nil {
 				return err
 			}

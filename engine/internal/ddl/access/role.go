@@ -119,7 +119,7 @@ func usesOf(e *edit.Editor, role string) (uses []string) {
 	for _, name := range slices.Sorted(maps.Keys(e.Catalog.Schemas)) {
 		note("schema "+name, e.Catalog.Schemas[name].Access)
 	}
-	for _, o := range e.Catalog.All() {
+	for _, o := range e.Catalog.Everything() {
 		note(edit.Describe(o), o.Access)
 	}
 	return uses

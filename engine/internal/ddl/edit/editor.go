@@ -40,11 +40,11 @@ func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool
 	if err != nil {
 		return nil, err
 	}
-	if err := e.CheckNameFree(schema, name.Name); err != nil {
+	if taken := e.NameTaken(kind, schema, name.Name); taken != nil {
 		if !ifNotExists {
-			return nil, err
+			return nil, taken
 		}
-		e.Notice(sql.DuplicateTable, "relation %q already exists, skipping", name.Name)
+		e.Notice(taken.Code, "%s, skipping", taken.Message)
 		return nil, nil
 	}
 	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: catalog.Access{Owner: e.Role}}, nil
@@ -52,10 +52,22 @@ func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool
 
 // CheckNameFree refuses a name that a relation in the schema already has.
 func (e *Editor) CheckNameFree(schema, name string) error {
-	if e.Catalog.Find(schema, name) != nil {
-		return sql.Errorf(sql.DuplicateTable, "relation %q already exists", name)
+	if taken := e.NameTaken(catalog.Table, schema, name); taken != nil {
+		return taken
 	}
 	return nil
+}
+
+// NameTaken says why an object of a kind cannot have a name in a schema. It is nil if it can.
+func (e *Editor) NameTaken(kind catalog.Kind, schema, name string) *sql.Error {
+	switch {
+	case kind.HasOwnNames() && e.Catalog.FindOfKind(kind, schema, name) != nil:
+		return sql.Errorf(sql.DuplicateObject, "%s %q already exists", kind, name)
+	case !kind.HasOwnNames() && e.Catalog.Find(schema, name) != nil:
+		return sql.Errorf(sql.DuplicateTable, "relation %q already exists", name)
+	default:
+		return nil
+	}
 }
 
 // Put replaces an object, and brings its indexes and sequences into line with it.

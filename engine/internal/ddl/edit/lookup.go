@@ -11,7 +11,7 @@ import (
 
 // Owned finds an object of the given kind that the role may change. It returns nil if there is none and that is allowed.
 func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*catalog.Object, error) {
-	o, err := e.Relation(name)
+	o, err := e.find(catalog.Kind(kind), name)
 	noun := cmp.Or(kind, "relation")
 	switch {
 	case err != nil:
@@ -22,8 +22,8 @@ func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*cata
 	case o == nil && name.Schema != "" && e.Catalog.Schemas[name.Schema] == nil:
 		_, err = e.Schema(name.Schema)
 		return nil, err
-	case o == nil && kind == parser.Index:
-		return nil, sql.Errorf(sql.UndefinedObject, "index %q does not exist", name.Name)
+	case o == nil && (kind == parser.Index || catalog.Kind(kind).HasOwnNames()):
+		return nil, sql.Errorf(sql.UndefinedObject, "%s %q does not exist", kind, name.Name)
 	case o == nil:
 		return nil, sql.Errorf(sql.UndefinedTable, "%s %q does not exist", noun, name.Name)
 	}
@@ -31,6 +31,14 @@ func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*cata
 		return nil, err
 	}
 	return o, CheckKind(o, kind)
+}
+
+// find looks a name up among the secrets, the connections or the relations, as kind says.
+func (e *Editor) find(kind catalog.Kind, name parser.Name) (*catalog.Object, error) {
+	if kind.HasOwnNames() {
+		return e.OfKind(kind, name)
+	}
+	return e.Relation(name)
 }
 
 // CheckKind refuses an object of another kind than a statement says, if it says one.
@@ -62,7 +70,7 @@ func (e *Editor) OwnedSchema(name string, ifExists bool) (*catalog.Schema, error
 
 // InSchema returns the objects of a schema.
 func (e *Editor) InSchema(name string) []*catalog.Object {
-	return slices.DeleteFunc(e.Catalog.All(), func(o *catalog.Object) bool { return o.Schema != name })
+	return slices.DeleteFunc(e.Catalog.Everything(), func(o *catalog.Object) bool { return o.Schema != name })
 }
 
 // ExistingRole finds a role that must be there.

@@ -83,12 +83,16 @@ func Names(kind catalog.Kind) []string {
 // Alterable reports whether ALTER may change one of the engine's options.
 func Alterable(name string) bool { return rules[name].alterable }
 
-// Map returns the values of a list of options by name. It refuses a name that is given twice.
+// Map returns the values of a list of options by name. It refuses a name that is given twice, and SECRET in an option whose value may be shown.
 func Map(list []parser.Option) (map[string]string, error) {
 	m := map[string]string{}
 	for _, o := range list {
 		if _, again := m[o.Name]; again {
 			return nil, sql.Errorf(sql.InvalidParameterValue, "option %q is given more than once", o.Name).At(o.Pos)
+		}
+		if o.Secret != nil && !connector.IsSecret(o.Name) {
+			return nil, sql.Errorf(sql.InvalidParameterValue, "option %q cannot come from a secret, since its value may be shown", o.Name).At(o.Pos).
+				WithHint("The options that can are: %s.", strings.Join(connector.SecretOptions(), ", "))
 		}
 		m[o.Name] = o.Value
 	}
