@@ -15,14 +15,18 @@ import (
 type decoder struct {
 	*upstream.Builder
 	database *database
+	tables   []upstream.Table
 	// relations has the tables by their upstream ids.
 	relations map[uint32][]*relation
 
 	// position is after the last transaction that has been decoded, or that had nothing to send.
 	position      pglogrepl.LSN
 	inTransaction bool
-	// commit is where the present transaction's commit begins.
+	// commit is where the present transaction's commit begins, and id is the transaction's.
 	commit pglogrepl.LSN
+	id     uint32
+	// suspects has the ids of the transactions that may have run DDL, and have not been checked.
+	suspects []uint32
 	// old and new are the tuples of the present change.
 	old, new tuple
 }
@@ -37,7 +41,7 @@ type field struct {
 }
 
 func newDecoder(db *database, tables []upstream.Table, from pglogrepl.LSN) (*decoder, error) {
-	d := &decoder{Builder: upstream.NewBuilder(tables), database: db, relations: map[uint32][]*relation{}, position: from}
+	d := &decoder{Builder: upstream.NewBuilder(tables), database: db, tables: tables, relations: map[uint32][]*relation{}, position: from}
 	for i := range tables {
 		t, err := definitionOf(&tables[i])
 		if err != nil {
@@ -71,10 +75,16 @@ func (d *decoder) takeMessage(ctx context.Context, r *reader) error {
 	switch kind := pglogrepl.MessageType(r.byte()); kind {
 	case pglogrepl.MessageTypeBegin:
 		d.inTransaction, d.commit = true, pglogrepl.LSN(r.uint64())
+		r.bytes(8) // The time of the commit.
+		d.id = r.uint32()
 		d.Begin(func() upstream.Position { return positionOf(d.commit) })
 	case pglogrepl.MessageTypeCommit:
 		r.bytes(1 + 8) // The flags, and where the commit begins.
-		d.inTransaction, d.position = false, max(d.position, pglogrepl.LSN(r.uint64()))
+		end := pglogrepl.LSN(r.uint64())
+		d.inTransaction, d.position = false, max(d.position, end)
+		if mayHaveAltered(d.commit, end) {
+			d.suspects = append(d.suspects, d.id)
+		}
 	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete:
 		return d.takeChange(ctx, kind, r, len(whole))
 	case pglogrepl.MessageTypeRelation, pglogrepl.MessageTypeTruncate:

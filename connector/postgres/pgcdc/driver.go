@@ -10,6 +10,7 @@
 //	snapshot.go     copying tables as of a position
 //	stream.go       the replication connection; wire.go frames its messages
 //	decode.go       pgoutput's messages; relation.go matches their columns with a table's
+//	suspect.go      noticing a transaction that has run DDL
 package pgcdc
 
 import (

@@ -138,6 +138,9 @@ func (s *stream) Next(ctx context.Context) (*upstream.Chunk, error) {
 		case d.inTransaction && d.Overfull():
 			return d.Take(""), nil
 		case !d.inTransaction && d.position > s.given && (d.Full() || !s.inbox.ready() || time.Since(began) > gatherTime):
+			if err := d.checkSuspects(ctx); err != nil {
+				return nil, err
+			}
 			s.given = d.position
 			return d.Take(positionOf(d.position)), nil
 		}

@@ -19,6 +19,9 @@ const (
 	mostPieceRows   = 4 * changelog.BatchRows
 )
 
+// editBytes is about what an edit takes beside its rows: its key, and its place in the index of those.
+const editBytes = 96
+
 // A resolver applies parts to the rows that a table has after the changes which were resolved before.
 type resolver struct {
 	*tableChanges
@@ -81,7 +84,7 @@ func (r *resolver) resolvePart(ctx context.Context, part *upstream.Part, limit i
 		to = min(from+r.pieceRows, part.Rows.Len())
 		piece := slice(part.Rows, from, to)
 		before := r.size()
-		r.given += piece.Size()
+		r.given += 2*piece.Size() + editBytes*piece.Len()
 		var err error
 		if r.table.Unique {
 			cells, err = r.applyPiece(piece, from, cells)

@@ -69,6 +69,19 @@ var sections = []section{
 	{"CDC", "Debezium's events into a keyed table and an aggregate, in events a second", "Input", []column{
 		eventsRead, rate("Weir", Weir), busyCores, rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
 	}, []target{atLeast("The CDC load, against Flink", 5, 3, overWeir)}},
+	{"Snapshot", "A PostgreSQL table copied into Weir, and by COPY into a file, in seconds", "Table", []column{
+		{title: "Rows", figure: median(Events)}, {title: "Weir", decimals: 2, figure: median(Weir)}, {title: "COPY", decimals: 2, figure: median(Peer)},
+		{title: "Weir's time ÷ COPY's", decimals: 2, figure: ratio(Weir, Peer)},
+	}, []target{atMost("A snapshot's time, against COPY to a file", 1.5, "times", ratio(Weir, Peer))}},
+	{"Replication", "A backlog of PostgreSQL's log, in changes a second", "Transactions", []column{
+		{title: "Changes", figure: median(Events)}, rate("Weir", Weir), rate("pg_recvlogical", Peer),
+		{title: "Weir ÷ pg_recvlogical", decimals: 2, figure: overWeir},
+	}, []target{atLeast("Replication, against pg_recvlogical", 0.9, 3, overWeir)}},
+	{"Delay", "From a commit in PostgreSQL to a subscriber's row", "Engine", []column{
+		{title: "Transactions a second", figure: median(Events)},
+		{title: "p50, ms", decimals: 1, figure: median(P50)}, {title: "p99, ms", decimals: 1, figure: median(P99)},
+		{title: "Worst run's p99, ms", decimals: 1, figure: worst(P99)}, {title: "Longest, ms", figure: worst(Longest)},
+	}, []target{fresh("From a commit in PostgreSQL, through a join and an aggregate", "Weir")}},
 	{"DBSP", "Beside circuits of the dbsp crate, in events a second", "Circuit", []column{
 		eventsRead, rate("Weir", Weir), rate("Weir, stored view", View), rate("dbsp", Peer),
 		{title: "Its last checkpoint, s", decimals: 2, figure: median(PeerCheckpoint)}, times("Weir ÷ dbsp", overWeir),

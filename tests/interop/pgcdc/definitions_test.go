@@ -1,6 +1,7 @@
 package pgcdc
 
 import (
+	"strconv"
 	"testing"
 )
 
@@ -59,6 +60,29 @@ func TestDefinitionsThatAreFollowed(t *testing.T) {
 			p.up(`UPDATE t SET name = 'z'`)
 			p.agree(`SELECT * FROM t ORDER BY id`, `SELECT id FROM t WHERE name = 'z' ORDER BY id`)
 			sameRows(t, "rows", p.weir.Rows(`TABLE rows`), p.up(`SELECT count(*) FROM t`))
+		})
+	}
+}
+
+// Each transaction changes the rows of t without logging that, and notes it in the other table.
+func TestUnloggedChangesLandWithTheirTransaction(t *testing.T) {
+	p := replicating(t, startPostgres(t), `CREATE TYPE mood AS ENUM ('a');
+		CREATE TABLE t (id int PRIMARY KEY, n int, mood mood) PARTITION BY LIST (id);
+		CREATE TABLE one PARTITION OF t FOR VALUES IN (1); CREATE TABLE two PARTITION OF t FOR VALUES IN (2);
+		INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'a');
+		CREATE TABLE other (id int PRIMARY KEY, n int); INSERT INTO other VALUES (0, 5)`, "t", "other")
+	const total = `(SELECT sum(n + length(mood::text)) FROM t)`
+	for i, change := range []string{
+		`ALTER TABLE t ALTER n TYPE int USING n * 2`,
+		`ALTER TYPE mood RENAME VALUE 'a' TO 'abc'`,
+		`ALTER TABLE t DETACH PARTITION two`,
+		`ALTER TABLE t ATTACH PARTITION two FOR VALUES IN (2)`,
+		`TRUNCATE one`,
+	} {
+		p.up(change + `; UPDATE other SET id = id + 1, n = ` + total)
+		eventually(t, "the transaction has landed", func() bool {
+			p.want(`SELECT n = `+total+` FROM other`, "t")
+			return p.weir.Rows(`SELECT id FROM other`)[0] == strconv.Itoa(i+1)
 		})
 	}
 }
