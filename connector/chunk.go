@@ -3,7 +3,6 @@ package connector
 import (
 	"sync"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/sql"
@@ -44,9 +43,6 @@ const (
 // partition come in order. One with no rows only moves the position; a reader
 // begins each partition with such a chunk.
 type Chunk struct {
-	// Table is the one of ReadOptions.Tables that the rows are for, or zero for the reader's
-	// own relation. Mark moves the position of the reader's own relation in either case.
-	Table     catalog.ID
 	Partition int32
 	// Output has the fields Rows, Offsets, Timestamps, Commands, Unchanged and DeadLetters.
 	decode.Output
@@ -54,16 +50,11 @@ type Chunk struct {
 	Mark Mark
 	// Files is nil unless the source reads files.
 	Files *FileNews
-	// Continues says that the chunk's upstream transaction goes on in the next chunk. Take stops at such a
-	// chunk only if the transaction is larger than the queue. No step may end with one.
-	Continues bool
 
 	size int
 	// ready says that the chunk has been decoded. Until then its queue counts reserved bytes for it.
 	ready    bool
 	reserved int
-	// atomic says that the chunk is part of an upstream transaction, none of which is taken if the chunk has a failure.
-	atomic bool
 	// failure is what stopped the source right after the chunk.
 	failure *sql.Error
 	// again, unless nil, can decode the chunk's messages with every column, from

@@ -3,9 +3,7 @@ package connector
 import (
 	"context"
 	"runtime/debug"
-	"sync"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
@@ -14,35 +12,6 @@ import (
 
 // largeBytes is the size above which the memory of a block or a chunk is not kept for reuse.
 const largeBytes = 4 * feed.BlockBytes
-
-// A target is a relation that a reader's rows are for.
-type target struct {
-	specs *specs
-	// spare holds released chunks, whose vectors fit only this relation.
-	spare sync.Pool
-}
-
-// newTargets returns the relation of an input under the id zero, and each of its Tables under its own.
-func newTargets(in *input) (map[catalog.ID]*target, error) {
-	targets := map[catalog.ID]*target{0: {specs: in.specs}}
-	c := in.Object.Connector
-	for _, table := range in.Tables {
-		if err := checkIncludes(table, in.source, c.Name()); err != nil {
-			return nil, err
-		}
-		spec, err := decode.NewSpec(table, nil, typedLayout(table, c))
-		if err != nil {
-			return nil, err
-		}
-		targets[table.ID] = &target{specs: &specs{plain: spec}}
-	}
-	for _, t := range targets {
-		if _, err := t.specs.plain.NewDecoder(); err != nil {
-			return nil, err
-		}
-	}
-	return targets, nil
-}
 
 // A worker is one of the goroutines that turn a reader's blocks into chunks.
 //
@@ -91,21 +60,15 @@ func (w *worker) fetch(ctx context.Context) (_ *Chunk, blockBytes int) {
 		// The feed runs the format's code too, to frame a file.
 		err = guard(func() error { return w.feed.Next(ctx, &w.block) })
 	}
-	t := w.targets[w.block.Table]
-	if err == nil && t == nil {
-		err = sql.Errorf(sql.InternalError, "the driver has delivered rows for the table with id %d, which it was not given", w.block.Table)
-	}
 	if err != nil {
 		w.queue.close(err)
 		return nil, 0
 	}
-	c, ok := t.spare.Get().(*Chunk)
+	c, ok := w.spare.Get().(*Chunk)
 	if !ok {
 		c = &Chunk{}
 	}
-	c.pool, c.Table, c.Continues = &t.spare, w.block.Table, w.block.Continues
-	c.atomic = c.Continues || w.inTransaction || t.specs.plain.Format == nil
-	w.inTransaction = c.Continues
+	c.pool = &w.spare
 	// Every worker may have a block of the usual size in hand. Only what is beyond that uses up the queue.
 	blockBytes = w.block.Size()
 	w.queue.add(c, max(0, blockBytes-feed.BlockBytes))
@@ -114,15 +77,14 @@ func (w *worker) fetch(ctx context.Context) (_ *Chunk, blockBytes int) {
 
 // decode fills a chunk from the worker's block.
 func (w *worker) decode(ctx context.Context, c *Chunk, blockBytes int) error {
-	t := w.targets[c.Table]
-	decoder, err := w.decoders.of(t.specs, &w.block)
+	decoder, err := w.decoders.of(w.specs, &w.block)
 	if err != nil {
 		return err
 	}
 	decoder.Decode(ctx, &w.block, &c.Output)
 	c.Partition, c.Mark, c.again, c.failure = w.block.Mark.Partition, w.block.Mark, w.again, nil
 	c.Files = w.block.Files
-	if t.specs.plain.Strict && len(c.DeadLetters) > 0 {
+	if w.spec.Strict && len(c.DeadLetters) > 0 {
 		first := c.DeadLetters[0]
 		c.Output, c.Mark = c.Before(first), c.Mark.Before(first.Offset)
 		c.failure = stoppedAt(c.Partition, first.Offset, "decoded", first.Error)

@@ -66,7 +66,7 @@ type Source struct {
 	Options  []string
 	Delivers Delivery
 	// These are as in Traits.
-	Replayable, FeedsTables, ChangesOutside bool
+	Replayable, ChangesOutside bool
 
 	// Check verifies the options and that the other end is there, within seconds. It may record
 	// where a new source starts, in the Start and StartLog of the object's connector.
@@ -95,8 +95,6 @@ type Input struct {
 	Options option.Set
 	// Framing says how the relation's format divides the files beneath some partition folders into messages, if the source delivers Files.
 	Framing func([]feed.Folder) (feed.Framing, error)
-	// Tables lists the tables that a source which FeedsTables is opened for.
-	Tables []*catalog.Object
 }
 
 // Topics is what following Debezium's events and transactions needs of a driver.

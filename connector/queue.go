@@ -84,26 +84,15 @@ func (q *chunkQueue) close(end error) {
 	q.end = cmp.Or(q.end, end)
 }
 
-// take removes and returns the ready chunks, until their sizes reach maxBytes. It stops only
-// at the end of an upstream transaction, unless one transaction fills the whole queue.
+// take removes and returns the ready chunks, until their sizes reach maxBytes.
 func (q *chunkQueue) take(maxBytes int) []*Chunk {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	// The first count chunks are whole transactions. The ones from there up to seen are the start of another.
-	var count, bytes, seen, seenBytes int
-	for seen < len(q.chunks) && q.chunks[seen].ready && bytes < maxBytes && q.failure == nil {
-		c := q.chunks[seen]
-		q.failure = c.failure
-		if c.failure != nil && c.atomic {
-			break
-		}
-		seen, seenBytes = seen+1, seenBytes+c.size
-		if !c.Continues {
-			count, bytes = seen, seenBytes
-		}
-	}
-	if count == 0 && seen == len(q.chunks) && seenBytes >= q.limit {
-		count, bytes = seen, seenBytes
+	var count, bytes int
+	for count < len(q.chunks) && q.chunks[count].ready && bytes < maxBytes && q.failure == nil {
+		q.failure = q.chunks[count].failure
+		bytes += q.chunks[count].size
+		count++
 	}
 	if count == 0 {
 		return nil
@@ -133,18 +122,13 @@ func (q *chunkQueue) outcome() (done bool, failed *sql.Error) {
 	switch {
 	case q.failure != nil:
 		return false, q.failure
-	case q.end == nil || !q.holdsOnlyUnfinished():
+	case q.end == nil || len(q.chunks) > 0:
 		return false, nil
 	case errors.Is(q.end, io.EOF):
 		return true, nil
 	default:
 		return false, feed.AsSQL(q.end, sql.IOError)
 	}
-}
-
-// holdsOnlyUnfinished reports whether the queue is empty but for the start of a transaction. The caller holds q.mu.
-func (q *chunkQueue) holdsOnlyUnfinished() bool {
-	return !slices.ContainsFunc(q.chunks, func(c *Chunk) bool { return !c.ready || !c.Continues || c.failure != nil })
 }
 
 // offsets returns how far each partition has been taken.

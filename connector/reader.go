@@ -29,8 +29,6 @@ type ReadOptions struct {
 	SkipLost bool
 	// Columns says which columns are in use; nil means all. The others are checked but not kept.
 	Columns []bool
-	// Tables lists the tables that a source with the trait FeedsTables delivers to.
-	Tables []*catalog.Object
 	// Files is the folder that a file source stays beneath.
 	Files *os.Root
 	// Decoders is the number of goroutines that decode; by default, one per core.
@@ -78,11 +76,13 @@ type PartitionStatus struct {
 // A Reader reads and decodes a source in the background. Its methods may be called concurrently.
 type Reader struct {
 	feed feed.Feed
-	// spec is that of the reader's own relation.
-	spec    *decode.Spec
-	targets map[catalog.ID]*target
-	again   *rereader
-	queue   *chunkQueue
+	// spec is the plain one of specs.
+	spec  *decode.Spec
+	specs *specs
+	// spare holds released chunks.
+	spare sync.Pool
+	again *rereader
+	queue *chunkQueue
 	// from holds the offsets at which the reader was opened.
 	from map[int32]int64
 	// member is nil unless the relation's events are put in order.
@@ -95,9 +95,8 @@ type Reader struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	closing sync.Once
-	// turn is held while a block is taken from the feed. It guards inTransaction, which says that the last block Continues.
-	turn          sync.Mutex
-	inTransaction bool
+	// turn is held while a block is taken from the feed.
+	turn sync.Mutex
 
 	// committed belongs to the caller of TakeCommitted.
 	committed Committed
@@ -112,7 +111,6 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.Tables = o.Tables
 	if FollowsTransactions(obj) && (o.Transactions == nil || o.Until != nil) {
 		return nil, sql.Unsupported("reading a part of %s %q, which follows upstream transactions,", obj.Kind, obj.Name)
 	}
@@ -124,10 +122,10 @@ func Open(obj *catalog.Object, o ReadOptions) (*Reader, error) {
 		want.Until = new(o.Until.Clone())
 	}
 	r := &Reader{
-		spec: in.spec, queue: newChunkQueue(cmp.Or(o.QueueBytes, 16<<20)), from: maps.Clone(o.From.Offsets),
+		spec: in.spec, specs: in.specs, queue: newChunkQueue(cmp.Or(o.QueueBytes, 16<<20)), from: maps.Clone(o.From.Offsets),
 		wake: o.Wake, arrival: make(chan struct{}, 1),
 	}
-	if r.targets, err = newTargets(in); err != nil {
+	if _, err := in.spec.NewDecoder(); err != nil {
 		return nil, err
 	}
 	if r.again, err = newRereader(in, o); err != nil {
@@ -153,9 +151,8 @@ func (r *Reader) announce() {
 	}
 }
 
-// Take returns the chunks that are ready, until their sizes reach maxBytes or, beyond that, to the end
-// of an upstream transaction. It never blocks. If the reader fails within a transaction, the
-// chunks of it that have been taken are to be dropped.
+// Take returns the chunks that are ready, until their sizes reach maxBytes. It never blocks.
+// Where Debezium's events are put in order, it returns those that are due, whatever their size.
 func (r *Reader) Take(maxBytes int) []*Chunk {
 	if r.member != nil {
 		return r.member.take()

@@ -32,9 +32,6 @@ func (d *Driver) fault() string {
 		if s.Check == nil || s.Open == nil || s.End == nil || s.Replayable && s.Lost == nil {
 			return "lacks a function that its source needs"
 		}
-		if s.FeedsTables && s.Delivers != Rows {
-			return "feeds several tables, and so must deliver rows"
-		}
 		options = s.Options
 	}
 	if r := d.Replication; r != nil {

@@ -64,12 +64,7 @@ func layoutOf(obj *catalog.Object, source *Source) (decode.Layout, error) {
 	if c.Format != "" {
 		return decode.Layout{}, sql.Errorf(sql.InvalidObjectDefinition, "a %s source has no format", c.Name())
 	}
-	return typedLayout(obj, c), nil
-}
-
-// typedLayout returns the layout of a relation that a connector delivers typed rows to.
-func typedLayout(obj *catalog.Object, c *catalog.Connector) decode.Layout {
-	return decode.Layout{Envelope: decode.TypedEnvelope(obj), Options: option.Set(c.Options), Stream: streamOf(c)}
+	return decode.Layout{Envelope: decode.TypedEnvelope(obj), Options: option.Set(c.Options), Stream: streamOf(c)}, nil
 }
 
 func checkSource(ctx context.Context, obj *catalog.Object, env Env, engineOptions []string) ([]*sql.Error, error) {
@@ -125,13 +120,11 @@ func (in *input) checkRelation() error {
 	obj, source := in.Object, in.source
 	name := obj.Connector.Name()
 	switch {
-	case len(obj.Visible()) == 0 && !source.FeedsTables:
+	case len(obj.Visible()) == 0:
 		return sql.Errorf(sql.InvalidObjectDefinition, "columns must be declared with ENCODE %s", strings.ToUpper(obj.Connector.Encode))
 	case len(obj.Checks) > 0:
 		return sql.Unsupported("a CHECK constraint on a relation with a connector")
-	case source.FeedsTables && obj.Kind != catalog.Source:
-		return sql.Errorf(sql.InvalidObjectDefinition, "connector %q feeds several tables, and so belongs to a source", name)
-	case !source.Replayable && !source.FeedsTables && obj.Kind == catalog.Source:
+	case !source.Replayable && obj.Kind == catalog.Source:
 		return sql.Errorf(sql.InvalidObjectDefinition, "connector %q cannot be read again, and so feeds only tables", name).
 			WithHint("Use CREATE TABLE, which keeps the rows.")
 	case source.Topics == nil && FollowsTransactions(obj):

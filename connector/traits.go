@@ -18,8 +18,6 @@ type Traits struct {
 	CountsBytes bool
 	// WarnsOfUnread says that each warning of a source tells of input that it could not read.
 	WarnsOfUnread bool
-	// FeedsTables says that a source has no rows of its own, and delivers to ReadOptions.Tables.
-	FeedsTables bool
 
 	// Replicates says that a source has no rows of its own, and feeds tables from a database. It has no Reader: see OpenDatabase.
 	Replicates bool
@@ -47,7 +45,7 @@ func TraitsOf(obj *catalog.Object) Traits {
 	case obj.Kind != catalog.Sink && d.Source != nil:
 		s := d.Source
 		files := s.Delivers == Files
-		return Traits{Replayable: s.Replayable, CountsBytes: files, WarnsOfUnread: files, FeedsTables: s.FeedsTables, ChangesOutside: s.ChangesOutside}
+		return Traits{Replayable: s.Replayable, CountsBytes: files, WarnsOfUnread: files, ChangesOutside: s.ChangesOutside}
 	default:
 		return Traits{}
 	}

@@ -25,8 +25,6 @@ var seed = flag.Uint64("driver-seed", 1, "the seed of the crashes in the suite o
 type Row struct {
 	ID   int64  `json:"id"`
 	Text string `json:"text"`
-	// Table is an index into an Upstream's Tables, if it has any.
-	Table int `json:"-"`
 }
 
 // JSON returns the row as an object.

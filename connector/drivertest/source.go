@@ -18,11 +18,10 @@ import (
 
 // An Upstream is the other end of a source. It starts empty.
 type Upstream struct {
-	// Object reads the other end. Tables lists the tables that it feeds, if it feeds several.
+	// Object reads the other end.
 	Object *catalog.Object
-	Tables []*catalog.Object
 	Env    connector.Env
-	// Write adds rows, as one transaction if the other end has such a thing. It returns once they can be read.
+	// Write adds rows. It returns once they can be read.
 	Write func(rows ...Row)
 	// Acknowledged returns how many rows the other end has been told are safe. It is nil if the driver never tells.
 	Acknowledged func() int64
@@ -44,13 +43,12 @@ func Source(t *testing.T, start func(*testing.T) Upstream) {
 	run("crash", testSourceCrash)
 	run("read again", testReadAgain)
 	run("acknowledge", testAcknowledge)
-	run("transactions", testTransactions)
 	for _, size := range largeRows {
 		run(fmt.Sprintf("rows of %d bytes", size), func(t *testing.T, u *upstream) { testLargeMessages(t, u, size) })
 	}
 }
 
-// An upstream numbers the rows that are written to it, and deals them out to its tables.
+// An upstream numbers the rows that are written to it.
 type upstream struct {
 	Upstream
 	written int64
@@ -59,7 +57,7 @@ type upstream struct {
 func (u *upstream) write(count int, text string) {
 	rows := make([]Row, count)
 	for i := range rows {
-		rows[i] = Row{ID: u.written, Text: text, Table: u.tableOf(u.written)}
+		rows[i] = Row{ID: u.written, Text: text}
 		u.written++
 	}
 	if count > 0 {
@@ -67,24 +65,21 @@ func (u *upstream) write(count int, text string) {
 	}
 }
 
-func (u *upstream) tableOf(id int64) int { return int(id/2) % max(1, len(u.Tables)) }
-
 // A follower takes a reader's chunks as the engine does.
 type follower struct {
 	*connector.Reader
 	t        *testing.T
-	upstream *upstream
 	position connector.Position
 	ids      []int64
 }
 
 func (u *upstream) follow(t *testing.T, o connector.ReadOptions) *follower {
 	t.Helper()
-	o.Files, o.Tables = u.Env.Files, u.Tables
+	o.Files = u.Env.Files
 	r, err := connector.Open(u.Object, o)
 	must(t, err)
 	t.Cleanup(r.Close)
-	return &follower{Reader: r, t: t, upstream: u, position: o.From.Clone()}
+	return &follower{Reader: r, t: t, position: o.From.Clone()}
 }
 
 // next waits for a chunk. It returns nil at the end of a range.
@@ -108,9 +103,6 @@ func (f *follower) apply(c *connector.Chunk, rows int) connector.Mark {
 	}
 	for row := range rows {
 		id := c.Rows.Columns[0].Words[row]
-		if tables := f.upstream.Tables; len(tables) > 0 && c.Table != tables[f.upstream.tableOf(id)].ID {
-			f.t.Fatalf("row %d has come for the wrong table, %d", id, c.Table)
-		}
 		if c.Offsets[row] < f.position.Offset(c.Partition) || c.Offsets[row] >= c.Mark.Offset {
 			f.t.Fatalf("offset %d is in the chunk from %d to %d", c.Offsets[row], f.position.Offset(c.Partition), c.Mark.Offset)
 		}
@@ -221,14 +213,14 @@ func (f *follower) runUntilCrash(r *rand.Rand) (journal []connector.Mark, rows i
 	var marks []connector.Mark
 	for end := f.end(); !f.position.Reached(end) && r.IntN(20) > 0; {
 		c := f.next()
-		count, continues := c.Rows.Len(), c.Continues
-		// A table may stop at any message of a chunk. A transaction across tables is never cut.
-		cut := count > 1 && len(f.upstream.Tables) == 0 && r.IntN(6) == 0
+		count := c.Rows.Len()
+		// A table may stop at any message of a chunk.
+		cut := count > 1 && r.IntN(6) == 0
 		if cut {
 			count = r.IntN(count)
 		}
 		marks = connector.AppendMark(marks, f.apply(c, count))
-		if cut || !continues && r.IntN(2) == 0 {
+		if cut || r.IntN(2) == 0 {
 			journal, rows = slices.Clone(marks), len(f.ids)
 			// The crash may also come between the sync and the word of it.
 			if r.IntN(4) > 0 {
@@ -250,14 +242,14 @@ func testReadAgain(t *testing.T, u *upstream) {
 	f.Durable(f.position)
 	u.write(5, "")
 	until := stored(t, f.position)
-	if traits := connector.TraitsOf(u.Object); !traits.Replayable {
+	if !connector.TraitsOf(u.Object).Replayable {
 		if _, err := connector.Open(u.Object, connector.ReadOptions{Until: &until, Files: u.Env.Files}); err == nil {
 			t.Error("a source that cannot be read again was opened for that")
 		}
 		source := u.Object.Clone()
 		source.Kind = catalog.Source
-		if _, err := connector.Check(t.Context(), source, u.Env); (err == nil) != traits.FeedsTables {
-			t.Errorf("CREATE SOURCE gave %v", err)
+		if _, err := connector.Check(t.Context(), source, u.Env); err == nil {
+			t.Error("CREATE SOURCE accepted a connector that cannot be read again")
 		}
 		return
 	}
@@ -299,37 +291,6 @@ func testAcknowledge(t *testing.T, u *upstream) {
 	if got := u.Acknowledged(); got != 3 {
 		t.Errorf("%d rows are acknowledged, of which 3 are durable", got)
 	}
-}
-
-// Take gives whole transactions, however little it is asked for, and the parts of one that is larger than the queue.
-func testTransactions(t *testing.T, u *upstream) {
-	if len(u.Tables) == 0 {
-		t.Skip("the driver feeds one relation")
-	}
-	const rows = 7
-	for range 20 {
-		u.write(rows, "")
-	}
-	f := u.follow(t, connector.ReadOptions{BatchRows: 1, Decoders: 3, QueueBytes: 8 << 10})
-	await(t, "the small transactions", func() bool {
-		for _, c := range f.Take(1) {
-			f.apply(c, c.Rows.Len())
-		}
-		if len(f.ids)%rows != 0 {
-			t.Fatalf("Take has stopped after %d rows, within a transaction", len(f.ids))
-		}
-		return int64(len(f.ids)) == u.written
-	})
-	u.write(100, strings.Repeat("x", 1000))
-	for int64(len(f.ids)) < u.written {
-		c := f.next()
-		continues := c.Continues
-		f.apply(c, c.Rows.Len())
-		if continues != (int64(len(f.ids)) < u.written) {
-			t.Fatalf("after %d rows of %d, Continues is %v", len(f.ids), u.written, continues)
-		}
-	}
-	wantEachOnce(t, f.ids, u.written)
 }
 
 // Chunks, and all that a reader holds, are bounded in bytes.

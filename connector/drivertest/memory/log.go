@@ -13,19 +13,14 @@ import (
 
 // An Entry is one change of a row.
 type Entry struct {
-	// Table names the entry's table, for the driver Database.
-	Table   string
 	Command connector.Command
 	// Values has a value for each of the table's first columns. The others are NULL.
 	Values []sql.Value
 	// Unchanged lists the columns that keep their stored values.
 	Unchanged []int
-
-	// last says that the entry ends its transaction.
-	last bool
 }
 
-// A Log is a list of transactions. Its methods may be called concurrently.
+// A Log is a list of entries. Its methods may be called concurrently.
 type Log struct {
 	Name string
 
@@ -62,14 +57,11 @@ func findLog(options option.Set) (*Log, error) {
 	return l.(*Log), nil
 }
 
-// Commit appends a transaction.
-func (l *Log) Commit(entries ...Entry) {
+// Append adds entries to the end.
+func (l *Log) Append(entries ...Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i, e := range entries {
-		e.last = i == len(entries)-1
-		l.entries = append(l.entries, e)
-	}
+	l.entries = append(l.entries, entries...)
 	l.announce()
 }
 

@@ -1,7 +1,6 @@
-// Package memory has two small drivers whose other end is a Log in the same process. They are for tests, and an example to copy.
+// Package memory has a small driver whose other end is a Log in the same process. It is for tests, and an example to copy.
 //
-// Queue behaves as a message queue does, and Database as a replication slot does. Both deliver
-// typed rows and forget what they are told is durable, so neither can be read again.
+// It behaves as a message queue does. It delivers typed rows and forgets what it is told is durable, so it cannot be read again.
 package memory
 
 import "github.com/weirdb/weir/connector"
@@ -30,23 +29,4 @@ var Queue = &connector.Driver{
 	},
 }
 
-// Database feeds several tables, in whole transactions. An entry is for the table that has its name.
-var Database = &connector.Driver{
-	Name:   "memory-database",
-	Stream: OptionLog,
-	Fixed:  []string{OptionLog},
-	Source: &connector.Source{
-		Options:        []string{OptionLog},
-		Delivers:       connector.Rows,
-		FeedsTables:    true,
-		ChangesOutside: true,
-		Check:          checkSource,
-		Open:           openSource,
-		End:            sourceEnd,
-	},
-}
-
-func init() {
-	connector.Register(Queue)
-	connector.Register(Database)
-}
+func init() { connector.Register(Queue) }

@@ -22,50 +22,28 @@ func newLog(t *testing.T) *memory.Log {
 	return l
 }
 
-func relation(kind catalog.Kind, driver *connector.Driver, l *memory.Log) *catalog.Object {
-	return drivertest.Relation(kind, "", map[string]string{"connector": driver.Name, memory.OptionLog: l.Name})
+func relation(kind catalog.Kind, l *memory.Log) *catalog.Object {
+	return drivertest.Relation(kind, "", map[string]string{"connector": memory.Queue.Name, memory.OptionLog: l.Name})
 }
 
-// database returns a source that has no columns, and two keyed tables, a and b, that it feeds.
-func database(l *memory.Log) (source *catalog.Object, tables []*catalog.Object) {
-	source = relation(catalog.Source, memory.Database, l)
-	source.Columns, source.Key = nil, nil
-	for i, name := range []string{"a", "b"} {
-		table := drivertest.Relation(catalog.Table, "", nil)
-		table.ID, table.Name, table.Connector, table.AppendOnly = catalog.ID(100+i), name, nil, false
-		tables = append(tables, table)
-	}
-	return source, tables
-}
-
-func upstream(l *memory.Log, obj *catalog.Object, tables []*catalog.Object) drivertest.Upstream {
-	write := func(rows ...drivertest.Row) {
-		text := sql.TextValue(rows[0].Text) // The rows of one call share their text.
-		var entries []memory.Entry
-		for _, row := range rows {
-			e := memory.Entry{Values: []sql.Value{sql.WordValue(row.ID), text}}
-			if tables != nil {
-				e.Table = tables[row.Table].Name
-			}
-			entries = append(entries, e)
-		}
-		l.Commit(entries...)
-	}
-	return drivertest.Upstream{Object: obj, Tables: tables, Write: write, Acknowledged: l.Acknowledged}
+func keyedTable(l *memory.Log) *catalog.Object {
+	table := relation(catalog.Table, l)
+	table.AppendOnly = false
+	return table
 }
 
 func TestQueueSourceConforms(t *testing.T) {
 	drivertest.Source(t, func(t *testing.T) drivertest.Upstream {
 		l := newLog(t)
-		return upstream(l, relation(catalog.Table, memory.Queue, l), nil)
-	})
-}
-
-func TestDatabaseSourceConforms(t *testing.T) {
-	drivertest.Source(t, func(t *testing.T) drivertest.Upstream {
-		l := newLog(t)
-		source, tables := database(l)
-		return upstream(l, source, tables)
+		write := func(rows ...drivertest.Row) {
+			text := sql.TextValue(rows[0].Text) // The rows of one call share their text.
+			var entries []memory.Entry
+			for _, row := range rows {
+				entries = append(entries, entry(connector.Upsert, sql.WordValue(row.ID), text))
+			}
+			l.Append(entries...)
+		}
+		return drivertest.Upstream{Object: relation(catalog.Table, l), Write: write, Acknowledged: l.Acknowledged}
 	})
 }
 
@@ -78,18 +56,18 @@ func TestQueueSinkConforms(t *testing.T) {
 			}
 			return ids
 		}
-		return drivertest.Downstream{Object: relation(catalog.Sink, memory.Queue, l), IDs: ids, KeepsRowsInMemory: true}
+		return drivertest.Downstream{Object: relation(catalog.Sink, l), IDs: ids, KeepsRowsInMemory: true}
 	})
 }
 
-func entry(table string, command connector.Command, id sql.Value, text ...sql.Value) memory.Entry {
-	return memory.Entry{Table: table, Command: command, Values: append([]sql.Value{id}, text...)}
+func entry(command connector.Command, id sql.Value, text ...sql.Value) memory.Entry {
+	return memory.Entry{Command: command, Values: append([]sql.Value{id}, text...)}
 }
 
 // read describes each row and dead letter of a log, up to its end or the reader's failure.
-func read(t *testing.T, source *catalog.Object, tables []*catalog.Object) (lines []string, at connector.Position, err error) {
+func read(t *testing.T, table *catalog.Object) (lines []string, at connector.Position, err error) {
 	t.Helper()
-	r, err := connector.Open(source, connector.ReadOptions{Tables: tables})
+	r, err := connector.Open(table, connector.ReadOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +86,7 @@ func read(t *testing.T, source *catalog.Object, tables []*catalog.Object) (lines
 
 func describe(c *connector.Chunk) (lines []string) {
 	for row := range c.Rows.Len() {
-		words := []string{fmt.Sprint(c.Table), []string{"upsert", "delete", "truncate"}[c.Commands[row]]}
+		words := []string{[]string{"upsert", "delete", "truncate"}[c.Commands[row]]}
 		for column, v := range c.Rows.Columns {
 			switch {
 			case slices.Contains(c.Unchanged, connector.Cell{Row: int32(row), Column: int32(column)}):
@@ -136,46 +114,44 @@ func wantLines(t *testing.T, got []string, want ...string) {
 
 func TestTypedRowsGetTheirComputedColumns(t *testing.T) {
 	l := newLog(t)
-	source, tables := database(l)
+	table := keyedTable(l)
 	upper, err := expr.Call("upper", expr.Column(1, sql.Text.Type()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	tables[0].Columns[1].NotNull = true
-	tables[0].Columns = append(tables[0].Columns, catalog.Column{Name: "loud", Type: sql.Text.Type(), Computed: upper})
+	table.Columns[1].NotNull = true
+	table.Columns = append(table.Columns, catalog.Column{Name: "loud", Type: sql.Text.Type(), Computed: upper})
 	one := sql.WordValue(1)
-	partial := entry("a", connector.Upsert, one)
+	partial := entry(connector.Upsert, one)
 	partial.Unchanged = []int{1}
-	l.Commit(entry("a", connector.Upsert, one, sql.TextValue("x")), entry("b", connector.Upsert, one, sql.TextValue("y")), partial)
-	l.Commit(entry("not followed", connector.Upsert, one), entry("a", connector.Delete, one), entry("b", connector.Truncate, sql.Null))
-	lines, _, err := read(t, source, tables)
+	l.Append(entry(connector.Upsert, one, sql.TextValue("x")), partial, entry(connector.Delete, one), entry(connector.Truncate, sql.Null))
+	lines, _, err := read(t, table)
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantLines(t, lines, "100 upsert 1 x X", "101 upsert 1 y", "100 upsert 1 unchanged unchanged", "100 delete 1 NULL NULL", "101 truncate NULL NULL")
+	wantLines(t, lines, "upsert 1 x X", "upsert 1 unchanged unchanged", "delete 1 NULL NULL", "truncate NULL NULL NULL")
 }
 
-func TestRowThatCannotBeStoredStopsItsWholeTransaction(t *testing.T) {
+func TestSourceStopsJustBeforeARowThatCannotBeStored(t *testing.T) {
 	l := newLog(t)
-	source, tables := database(l)
-	l.Commit(entry("a", connector.Upsert, sql.WordValue(1)))
-	l.Commit(entry("a", connector.Upsert, sql.WordValue(2)), entry("b", connector.Upsert, sql.WordValue(3)), entry("b", connector.Upsert, sql.Null))
-	lines, at, err := read(t, source, tables)
-	wantLines(t, lines, "100 upsert 1 NULL")
-	if err == nil || !strings.Contains(err.Error(), "offset 3") || !strings.Contains(err.Error(), "NOT NULL") || at.Offset(0) != 1 {
+	table := keyedTable(l)
+	l.Append(entry(connector.Upsert, sql.WordValue(1)), entry(connector.Upsert, sql.Null), entry(connector.Upsert, sql.WordValue(2)))
+	lines, at, err := read(t, table)
+	wantLines(t, lines, "upsert 1 NULL")
+	if err == nil || !strings.Contains(err.Error(), "offset 1") || !strings.Contains(err.Error(), "NOT NULL") || at.Offset(0) != 1 {
 		t.Fatalf("stopped at %+v with %v", at, err)
 	}
 
-	source.Connector.Options["on_error"] = "skip"
-	lines, _, err = read(t, source, tables)
+	table.Connector.Options["on_error"] = "skip"
+	lines, _, err = read(t, table)
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantLines(t, lines, "100 upsert 1 NULL", "100 upsert 2 NULL", "101 upsert 3 NULL", "dead letter at 3")
+	wantLines(t, lines, "upsert 1 NULL", "upsert 2 NULL", "dead letter at 1")
 }
 
 func TestTypedSourceRefusesAFormat(t *testing.T) {
-	table := relation(catalog.Table, memory.Queue, newLog(t))
+	table := relation(catalog.Table, newLog(t))
 	table.Connector.Format, table.Connector.Encode = "plain", "json"
 	_, err := connector.Check(t.Context(), table, connector.Env{})
 	if err == nil || !strings.Contains(err.Error(), "has no format") {

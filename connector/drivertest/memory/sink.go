@@ -42,7 +42,7 @@ func (s logSink) Add(_ context.Context, _ uint64, c encode.Change) (int64, error
 		v.Bytes = bytes.Clone(v.Bytes)
 		e.Values = append(e.Values, v)
 	}
-	s.log.Commit(e)
+	s.log.Append(e)
 	return 1, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/internal/feed"
@@ -71,42 +70,16 @@ func (f *logFeed) Next(ctx context.Context, b *feed.Block) error {
 	return nil
 }
 
-// fill gives a block the first entries, as far as they are of one table and one transaction.
+// fill gives a block as many of the first entries as it has room for.
 func (f *logFeed) fill(b *feed.Block, entries []Entry) {
-	table := f.tableOf(entries[0])
-	if table != nil {
-		b.Rows.Batch = changelog.NewBatch(table.Types(), 0)
-		if table != f.Object {
-			b.Table = table.ID
-		}
-	}
+	b.Rows.Batch = changelog.NewBatch(f.Object.Types(), 0)
 	for _, e := range entries {
-		if f.tableOf(e) != table {
-			return
-		}
-		// An entry of a table that nobody follows only moves the position.
-		if table != nil {
-			addEntry(b, e, f.next)
-		}
+		addEntry(b, e, f.next)
 		f.next++
-		b.Continues = !e.last
-		if e.last || len(b.Messages) == f.maxMessages || table != nil && b.Rows.Batch.Size() >= feed.BlockBytes {
+		if len(b.Messages) == f.maxMessages || b.Rows.Batch.Size() >= feed.BlockBytes {
 			return
 		}
 	}
-}
-
-// tableOf returns the relation that an entry is for, or nil.
-func (f *logFeed) tableOf(e Entry) *catalog.Object {
-	if e.Table == "" {
-		return f.Object
-	}
-	for _, table := range f.Tables {
-		if table.Name == e.Table {
-			return table
-		}
-	}
-	return nil
 }
 
 func addEntry(b *feed.Block, e Entry, offset int64) {
@@ -131,7 +104,7 @@ func (f *logFeed) Durable(p feed.Position) { f.log.acknowledge(p.Offset(0)) }
 // Hold implements feed.Feed.
 func (f *logFeed) Hold(partitions []int32) {
 	f.held.Store(len(partitions) > 0)
-	f.log.Commit() // An empty transaction wakes Next.
+	f.log.Append() // This wakes Next.
 }
 
 // State implements feed.Feed.

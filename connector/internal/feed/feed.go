@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -104,10 +103,6 @@ type Block struct {
 	Part any
 	// Mark is the position after the block.
 	Mark Mark
-	// Table is the table that the messages are for, if the source feeds several.
-	Table catalog.ID
-	// Continues says that the upstream transaction goes on in the next block. Its blocks are applied together.
-	Continues bool
 	// Files is nil unless the source reads files.
 	Files *FileNews
 	// Folders has the partition folders above the messages' file.
