@@ -60,3 +60,10 @@ func TestLockedSecretsAreStoredAgainAsTheyWere(t *testing.T) {
 		t.Errorf("the right key then gave %+v", read)
 	}
 }
+
+// Data folders and backups hold values in this form, so it must open for ever.
+func TestAStoredValueStillOpens(t *testing.T) {
+	if got := keyring(t, "key").open("\x00sealed:81C2+pYSECKR3E23gyDvFwaeCEffN1Kfy5vRVin62h8="); got != "hush" {
+		t.Errorf("got %q", got)
+	}
+}
