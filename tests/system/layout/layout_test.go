@@ -34,6 +34,8 @@ var confinedParts = map[string][]string{
 	"connector/builtin":    {"cmd"},
 	"connector/kafka":      {"connector/builtin", "connector/flink"},
 	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/postgres/internal/dial", "connector/mysqlcdc/internal/session"},
+	"connector/postgres":   {"connector/builtin", "connector/postgres"},
+	"connector/mysqlcdc":   {"connector/builtin", "connector/mysqlcdc"},
 	"connector/blackhole":  {"connector/builtin"},
 	"connector/mysqlcdc":   {"connector/builtin", "connector/mysqlcdc"},
 	"connector/format":     {"connector"},
