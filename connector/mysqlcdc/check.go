@@ -148,18 +148,29 @@ func (db *database) Check(ctx context.Context) (_ json.RawMessage, warnings []*s
 	return db.state.encode(), warnings, nil
 }
 
-// requireLog returns the error Lost unless a server has some transactions, and its log has all others. It also returns those that the log lacks.
-func requireLog(ctx context.Context, conn *session.Conn, read gtid.Set) (purged gtid.Set, _ error) {
+// requireHistory returns the transactions that a server has executed, or the error Lost if it lacks some that have been read.
+func requireHistory(ctx context.Context, conn *session.Conn, read gtid.Set) (executed gtid.Set, _ error) {
 	// In this order, a transaction that is being committed is in one of the two sets.
 	owned, ownedErr := conn.Owned(ctx)
 	executed, executedErr := conn.Executed(ctx)
-	purged, purgedErr := conn.Purged(ctx)
-	if err := cmp.Or(ownedErr, executedErr, purgedErr); err != nil {
-		return purged, err
+	if err := cmp.Or(ownedErr, executedErr); err != nil {
+		return executed, err
 	}
 	if unknown := read.Without(executed).Without(owned); !unknown.IsEmpty() {
-		return purged, upstream.Lost("MySQL lacks transactions that the source has read: it is another server, or has been reset or restored").
+		return executed, upstream.Lost("MySQL lacks transactions that the source has read: it is another server, or has been reset or restored").
 			WithDetail("They are %s.", unknown)
+	}
+	return executed, nil
+}
+
+// requireLog returns the error Lost unless a server has some transactions, and its log has all others. It also returns those that the log lacks.
+func requireLog(ctx context.Context, conn *session.Conn, read gtid.Set) (purged gtid.Set, err error) {
+	if _, err := requireHistory(ctx, conn, read); err != nil {
+		return purged, err
+	}
+	purged, err = conn.Purged(ctx)
+	if err != nil {
+		return purged, err
 	}
 	if missed := purged.Without(read); !missed.IsEmpty() {
 		return purged, upstream.Lost("MySQL's binary log no longer has transactions that the source has yet to read").

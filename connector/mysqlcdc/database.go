@@ -113,8 +113,14 @@ func cascadeWarning(name upstream.Name, cascade schema.Cascade) *sql.Error {
 		WithDetail("MySQL does not log what a foreign key's CASCADE or SET NULL does.")
 }
 
+// End fails on a server that has been reset. Its end would be covered already, before the stream had noticed anything.
 func (db *database) End(ctx context.Context) (upstream.Position, error) {
-	executed, err := db.executed(ctx)
+	var executed gtid.Set
+	read := db.progress.Load().read()
+	err := db.pool.With(ctx, func(conn *session.Conn) (err error) {
+		executed, err = requireHistory(ctx, conn, read)
+		return err
+	})
 	if err != nil {
 		return "", err
 	}
@@ -127,20 +133,14 @@ func (db *database) Backlog(ctx context.Context, applied upstream.Position) (ups
 	if err != nil {
 		return backlog, err
 	}
-	executed, err := db.executed(ctx)
-	if err != nil {
-		return backlog, err
-	}
-	backlog.Lag = executed.Without(before).Count()
-	return backlog, nil
-}
-
-func (db *database) executed(ctx context.Context) (executed gtid.Set, _ error) {
-	err := db.pool.With(ctx, func(conn *session.Conn) (err error) {
-		executed, err = conn.Executed(ctx)
+	err = db.pool.With(ctx, func(conn *session.Conn) error {
+		executed, err := conn.Executed(ctx)
+		if err == nil {
+			backlog.Lag = executed.Without(before).Count()
+		}
 		return err
 	})
-	return executed, err
+	return backlog, err
 }
 
 func (db *database) Covers(a, b upstream.Position) bool {

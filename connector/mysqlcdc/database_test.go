@@ -281,6 +281,7 @@ func testLost(t *testing.T, server *rig.MySQL) {
 				t.Fatalf("an open stream goes on to %s", chunk.Position)
 			}
 		}
+		f.must(f.ctx.Err())
 	})
 	t.Run("another server", func(t *testing.T) {
 		f := newFixture(t, server)

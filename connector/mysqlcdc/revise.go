@@ -136,6 +136,16 @@ type progress struct {
 	noticed atomic.Pointer[gtid.Set]
 }
 
+// read returns the transactions that the stream has given, which are none if there has been no stream.
+func (p *progress) read() gtid.Set {
+	if p == nil {
+		return gtid.Set{}
+	}
+	// The stream has written the position, or has been opened at it.
+	read, _ := gtid.Before(*p.reached.Load())
+	return read
+}
+
 // follows reports whether the stream has a table, in the same shape.
 func (p *progress) follows(table replica) bool {
 	return p != nil && slices.ContainsFunc(p.tables, func(t upstream.Table) bool {
@@ -163,7 +173,7 @@ func (db *database) Revise(ctx context.Context, tables []upstream.Table) error {
 		return nil
 	}
 	p.noticed.CompareAndSwap(nil, &at)
-	if noticed := p.noticed.Load(); noticed == nil || !db.Covers(*p.reached.Load(), noticed.Position()) {
+	if noticed := p.noticed.Load(); noticed == nil || !p.read().Covers(*noticed) {
 		return nil
 	}
 	return db.reviseChanged(ctx, changed, p.folding)
@@ -194,11 +204,7 @@ func (db *database) reviseChanged(ctx context.Context, tables []replica, folding
 	for i, table := range tables {
 		accounted := table.Revised
 		if p.follows(table) {
-			reached, err := gtid.Before(*p.reached.Load())
-			if err != nil {
-				return err
-			}
-			accounted = accounted.Union(reached)
+			accounted = accounted.Union(p.read())
 		}
 		if i == 0 {
 			r.read = accounted

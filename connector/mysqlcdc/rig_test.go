@@ -245,7 +245,9 @@ func (f *fixture) running() (mirrors []*mirror, tables []upstream.Table) {
 func (f *fixture) read() error {
 	f.Helper()
 	end, err := f.db.End(f.ctx)
-	f.must(err)
+	if err != nil {
+		return err
+	}
 	mirrors, tables := f.running()
 	stream, err := f.db.Stream(f.ctx, f.position, tables)
 	if err != nil {

@@ -56,6 +56,7 @@ func (s *snapshot) open(ctx context.Context, db *database, tables []upstream.Tab
 	if code := session.Code(err); err != nil && code != sql.UndefinedTable && code != sql.InsufficientPrivilege {
 		return err
 	}
+	// A table that could not be opened is among the changed, and is refused by name.
 	changed, _, glanceErr := db.changed(ctx, s.tables)
 	if glanceErr != nil {
 		return glanceErr

@@ -64,6 +64,7 @@ func testChanges(t *testing.T, server *rig.MySQL) {
 			"SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET j = json_set(j, '$.a', 2)", "copy"},
 
 		{"delete cascades", family("ON DELETE CASCADE", ""), "DELETE FROM p WHERE id = 1; " + touch + "; DELETE FROM p WHERE id = 3", "copy"},
+		{"REPLACE cascades", family("ON DELETE CASCADE", ""), "REPLACE INTO p VALUES (1, 1, 5)", "copy"},
 		{"delete sets NULL", family("ON DELETE SET NULL", ""), "DELETE FROM p WHERE id = 1", "copy"},
 		{"update cascades", family("ON UPDATE CASCADE", ""), "UPDATE p SET id = 9 WHERE id = 1", "copy"},
 		{"grandparent cascades", family("ON DELETE CASCADE", "ON DELETE CASCADE"), "DELETE FROM g WHERE id = 1", "copy"},
