@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,9 +51,14 @@ func StartMySQL(t testing.TB, flags ...string) *MySQL {
 	m.command = func() *exec.Cmd { return mysqld(append(defaults, m.Flags...)...) }
 	m.probe = func() *exec.Cmd { return m.client("mysql", "-e", "SELECT 1") }
 	m.crash = syscall.SIGKILL
-	output(t, mysqld("--initialize-insecure"))
+	output(t, mysqld(append([]string{"--initialize-insecure"}, fixedAtBirth(flags)...)...))
 	m.Start()
 	return m
+}
+
+// fixedAtBirth returns those of some flags that must be the same as when the server's folder was made.
+func fixedAtBirth(flags []string) []string {
+	return slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return !strings.HasPrefix(flag, "--lower-case-table-names") })
 }
 
 func (m *MySQL) client(name string, args ...string) *exec.Cmd {
@@ -105,6 +111,15 @@ func (s *MySQLSession) Exec(statements ...string) error {
 		}
 	}
 	return nil
+}
+
+// Finds reports whether a query gives any row.
+func (s *MySQLSession) Finds(query string) (bool, error) {
+	result, err := s.conn.Execute(query)
+	if err != nil {
+		return false, err
+	}
+	return result.RowNumber() > 0, nil
 }
 
 // Close ends the connection.
