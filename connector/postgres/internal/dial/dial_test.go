@@ -146,4 +146,11 @@ func TestModesOfTLS(t *testing.T) {
 	want(refused, option.Set{"ssl.mode": "verify-full"})
 	want(refused, option.Set{"ssl.mode": "verify-ca", "ssl.ca.pem": misnamed})
 	want(refused, option.Set{"ssl.mode": "require", "ssl.ca.pem": misnamed})
+
+	// Where only TLS is let in, the error is that of the attempt which got further.
+	must(t, pg.Command("sh", "-c", "echo 'hostssl all all 127.0.0.1/32 trust' > data/pg_hba.conf").Run())
+	pg.Stop()
+	pg.Start()
+	want("true", option.Set{"ssl.mode": "allow"})
+	want("3D000", option.Set{"ssl.mode": "allow", "database": "absent"})
 }

@@ -27,7 +27,8 @@ const (
 // modeSynonyms maps RisingWave's names of the modes to libpq's.
 var modeSynonyms = map[string]string{"disabled": "disable", "preferred": "prefer", "required": "require"}
 
-// secure sets how a connection is encrypted, and what is tried if that is refused. The modes mean what they do in libpq.
+// secure sets how a connection is encrypted, and what is tried if that is refused. The modes mean what they do in libpq,
+// except that verify-full looks for the host only among a certificate's alternative names, and never in its common name.
 func secure(config *pgx.ConnConfig, env connector.Env, options option.Set) error {
 	mode, err := modeOf(options)
 	if err != nil {
