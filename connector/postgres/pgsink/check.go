@@ -50,7 +50,16 @@ func (s *session) checkSchema(ctx context.Context) error {
 
 // check fails unless the sink can keep a table exact.
 func (s *session) check(ctx context.Context, table *definition) error {
-	if err := s.require(ctx, s.storageRequirements()...); err != nil {
+	// Rows and progress must be committed, and survive a crash, together.
+	for _, name := range []string{s.table, s.progressTable} {
+		if err := s.checkStorage(ctx, name); err != nil {
+			return err
+		}
+	}
+	if err := s.checkRules(ctx); err != nil {
+		return err
+	}
+	if err := s.checkActions(ctx, table); err != nil {
 		return err
 	}
 	for _, c := range s.Columns {
@@ -68,23 +77,26 @@ func (s *session) check(ctx context.Context, table *definition) error {
 	return s.require(ctx, slices.Concat(s.keyRequirements(), s.rightsRequirements())...)
 }
 
-// storageRequirements ask that rows and progress be committed, and survive a crash, together.
-func (s *session) storageRequirements() []requirement {
-	const noPart = `
-		SELECT NOT EXISTS (
-			SELECT FROM pg_catalog.pg_class
-			WHERE (oid = $1::regclass OR oid IN (SELECT relid FROM pg_partition_tree($1::regclass))) AND `
-	return []requirement{{
-		query: noPart + "relkind NOT IN ('r', 'p'))",
-		args:  []any{s.table},
-		unmet: sql.Errorf(sql.WrongObjectType, "%s is not a table that the database stores itself", s.table).
-			WithHint("A sink cannot write to a view, a foreign table, or a table with a foreign partition."),
-	}, {
-		query: noPart + "relpersistence <> 'p')",
-		args:  []any{s.table},
-		unmet: runInPostgres(sql.Errorf(sql.ObjectNotInPrerequisiteState, "table %s or a partition of it is unlogged, so a crash would empty it", s.table),
-			"ALTER TABLE %s SET LOGGED", s.table),
-	}}
+// checkStorage refuses a table unless the database stores and logs all its rows.
+func (s *session) checkStorage(ctx context.Context, table string) error {
+	firstPart := fmt.Sprintf(`
+		SELECT min(oid::regclass::text) FROM pg_catalog.pg_class
+		WHERE (oid = %[1]s::regclass OR oid IN (SELECT relid FROM pg_partition_tree(%[1]s::regclass))) AND `, literal(table))
+	foreign, err := s.value(ctx, firstPart+"relkind NOT IN ('r', 'p')")
+	if err != nil {
+		return err
+	}
+	if foreign != nil {
+		return sql.Errorf(sql.WrongObjectType, "%s is not a table that the database stores itself", table).
+			WithHint("A sink cannot write to a view, a foreign table, or a table with a foreign partition.")
+	}
+	// A partitioned table stores nothing, and SET LOGGED on it does not reach its partitions.
+	unlogged, err := s.value(ctx, firstPart+"relkind = 'r' AND relpersistence <> 'p'")
+	if unlogged == nil {
+		return err
+	}
+	return runInPostgres(sql.Errorf(sql.ObjectNotInPrerequisiteState, "table %s or a partition of it is unlogged, so a crash would empty it", table),
+		"ALTER TABLE %s SET LOGGED", unlogged)
 }
 
 func (t *target) checkColumn(c encode.Column, stored *storedColumn) error {
@@ -167,7 +179,7 @@ func (s *session) rightsOn(table string, rights []string) requirement {
 }
 
 // checkVacant refuses a table that has rows, unless the sink's mode says what to do about them.
-func (s *session) checkVacant(ctx context.Context) error {
+func (s *session) checkVacant(ctx context.Context, table *definition) error {
 	if s.mode != modeError {
 		return nil
 	}
@@ -176,9 +188,9 @@ func (s *session) checkVacant(ctx context.Context) error {
 		otherwise = "Use mode = 'append' to add to them"
 	}
 	return s.require(ctx, requirement{
-		query: "SELECT NOT EXISTS (SELECT FROM " + s.table + ")",
+		query: "SELECT NOT EXISTS (SELECT FROM " + table.ownRows + ")",
 		unmet: sql.Errorf(sql.ObjectNotInPrerequisiteState, "table %s has rows already", s.table).
-			WithHint("%s, or in PostgreSQL run TRUNCATE %s.", otherwise, s.table),
+			WithHint("%s, or in PostgreSQL run TRUNCATE %s.", otherwise, table.ownRows),
 	})
 }
 

@@ -22,6 +22,8 @@ var escapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
 type copyBuffer struct {
 	// data has a tab after each field of the row that is being added.
 	data []byte
+	// count is the number of whole rows in data.
+	count int64
 	// text is the memory in which a value is spelled before it is escaped.
 	text []byte
 }
@@ -56,22 +58,28 @@ func (b *copyBuffer) addNumber(n int64) { b.data = append(strconv.AppendInt(b.da
 func (b *copyBuffer) addBool(truth bool) { b.data = append(strconv.AppendBool(b.data, truth), '\t') }
 
 // endRow follows a row's fields, of which there must be at least one.
-func (b *copyBuffer) endRow() { b.data[len(b.data)-1] = '\n' }
+func (b *copyBuffer) endRow() {
+	b.data[len(b.data)-1] = '\n'
+	b.count++
+}
 
 func (b *copyBuffer) full() bool { return len(b.data) >= copyBytes }
 
 // send copies the rows into a table, whose name may be followed by its columns, and forgets them.
-func (b *copyBuffer) send(ctx context.Context, conn *pgx.Conn, table string) error {
+// It returns how many of them the table's triggers dropped.
+func (b *copyBuffer) send(ctx context.Context, conn *pgx.Conn, table string) (dropped int64, err error) {
 	if len(b.data) == 0 {
-		return nil
+		return 0, nil
 	}
-	if _, err := conn.PgConn().CopyFrom(ctx, bytes.NewReader(b.data), "COPY "+table+" FROM STDIN"); err != nil {
-		return err
+	tag, err := conn.PgConn().CopyFrom(ctx, bytes.NewReader(b.data), "COPY "+table+" FROM STDIN")
+	if err != nil {
+		return 0, err
 	}
-	b.data = b.data[:0]
+	dropped = b.count - tag.RowsAffected()
+	b.data, b.count = b.data[:0], 0
 	if cap(b.data) > 2*copyBytes {
 		// The memory of one large row is not kept for ever.
 		*b = copyBuffer{}
 	}
-	return nil
+	return dropped, nil
 }

@@ -24,6 +24,8 @@ type destination struct {
 	// inTransaction says that the next commit has been begun.
 	inTransaction   bool
 	lastTransaction uint64
+	// vacuumedAt is the id of a transaction from about when the staging table was made or last vacuumed.
+	vacuumedAt uint64
 	// rendered is the memory of Render's result.
 	rendered []byte
 }
@@ -39,6 +41,9 @@ func open(ctx context.Context, out connector.Output, identity string) (connector
 }
 
 func (d *destination) Peek(ctx context.Context) (*progress.Record, error) {
+	if err := d.vacuumWhileIdle(ctx); err != nil {
+		return nil, d.endOn(err)
+	}
 	text, err := d.fence.peek(ctx)
 	return progress.Parse(text), d.endOn(err)
 }
@@ -68,14 +73,22 @@ func (d *destination) flush(ctx context.Context) error {
 			return err
 		}
 	}
+	into := staging
 	if d.Plain {
-		return d.rows.send(ctx, d.conn, d.table+" ("+list(d.Columns, quotedName)+")")
+		into = d.table + " (" + list(d.Columns, quotedName) + ")"
 	}
-	return d.rows.send(ctx, d.conn, staging)
+	dropped, err := d.rows.send(ctx, d.conn, into)
+	if dropped > 0 {
+		return d.stopForTrigger()
+	}
+	return err
 }
 
 // beginCommit locks the table against changes of its definition. If there has been one, the next connection checks the table again.
 func (d *destination) beginCommit(ctx context.Context) error {
+	if err := d.vacuumIfOld(ctx, d.lastTransaction); err != nil {
+		return err
+	}
 	version, err := d.value(ctx, begin, d.fence.lock(), "LOCK TABLE ONLY "+d.table+" IN ROW EXCLUSIVE MODE", d.selectVersion())
 	if codeOf(err) == sql.UndefinedTable || err == nil && !bytes.Equal(version, d.stored.version) {
 		return connector.ErrInterrupted
@@ -84,6 +97,10 @@ func (d *destination) beginCommit(ctx context.Context) error {
 		return err
 	}
 	d.inTransaction = true
+	// A foreign key between two other tables can close a circle, and the version does not show that.
+	if err := d.checkActions(ctx, d.stored); err != nil {
+		return err
+	}
 	return d.fence.pass(ctx)
 }
 
@@ -107,6 +124,9 @@ func (d *destination) commit(ctx context.Context, record progress.Record) error 
 	}
 	if d.lastTransaction, err = strconv.ParseUint(string(id), 10, 64); err != nil {
 		return err
+	}
+	if d.vacuumedAt == 0 {
+		d.vacuumedAt = d.lastTransaction
 	}
 	if d.Plain {
 		err = d.run(ctx, "COMMIT")
@@ -134,7 +154,7 @@ func (d *destination) attach(ctx context.Context, claim progress.Record) error {
 		return err
 	}
 	if d.fence.expected == nil {
-		if err := d.moveIn(ctx, claim); err != nil {
+		if err := d.moveIn(ctx, table, claim); err != nil {
 			return err
 		}
 	}
@@ -148,7 +168,7 @@ func (d *destination) attach(ctx context.Context, claim progress.Record) error {
 }
 
 // moveIn takes a table that the sink has no progress in. Another sink may have written to it since CREATE SINK looked.
-func (d *destination) moveIn(ctx context.Context, claim progress.Record) error {
+func (d *destination) moveIn(ctx context.Context, table *definition, claim progress.Record) error {
 	if d.mode == modeAppend {
 		return nil
 	}
@@ -158,7 +178,7 @@ func (d *destination) moveIn(ctx context.Context, claim progress.Record) error {
 	if claim.Unsettled {
 		return nil // The rows that are there will be compared with the sink's.
 	}
-	return d.checkVacant(ctx)
+	return d.checkVacant(ctx, table)
 }
 
 func (d *destination) LastTransaction() uint64 { return d.lastTransaction }

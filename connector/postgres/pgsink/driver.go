@@ -14,10 +14,12 @@
 //	copy.go         rows in COPY's text format
 //	merge.go        the statements that apply an upsert sink's changes
 //	swap.go         what is done instead when rows swap unique values
+//	vacuum.go       keeping the temporary table from growing old
 //	readback.go     an append-only sink's rows, for a takeover
 //	create.go       making the tables
 //	table.go        reading a table's definition
 //	check.go        whether a table suits the sink
+//	reactions.go    foreign keys, rules and triggers that would change the sink's rows
 //	types.go        whether a column's type holds the sink's values
 package pgsink
 
@@ -86,14 +88,14 @@ func (s *session) prepare(ctx context.Context, isNew bool) ([]*sql.Error, error)
 	}
 	var warnings []*sql.Error
 	if isNew {
-		if err := s.checkVacant(ctx); err != nil {
+		if err := s.checkVacant(ctx, table); err != nil {
 			return nil, err
 		}
 		rivals, err := s.warnOfRivals(ctx)
 		if err != nil {
 			return nil, err
 		}
-		warnings = slices.Concat(s.warnOfRanges(table), rivals)
+		warnings = slices.Concat(s.warnOfRanges(table), s.warnOfReactions(table), rivals)
 	}
 	return warnings, s.run(ctx, "COMMIT")
 }

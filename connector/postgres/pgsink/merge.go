@@ -22,9 +22,10 @@ import (
 const staging = "pg_temp.weir_changes"
 
 // A merge applies the changes of an upsert sink's commit to its table: first the deletes, then the updates, then the inserts.
-// In that order a unique value is free before a new row takes it. The statements call the table t, and the changes s.
+// In that order a unique value is free before a new row takes it. They are the steps of one statement, at whose end
+// PostgreSQL checks foreign keys, so rows that refer to each other may change in any way. The steps call the table t, and the changes s.
 //
-// INSERT ... ON CONFLICT would be one statement, but it draws from the sequences of the table's other
+// INSERT ... ON CONFLICT would be shorter, but it draws from the sequences of the table's other
 // columns for each update, fires insert triggers for them, and never finds a key that has a NULL.
 type merge struct {
 	*session
@@ -114,18 +115,52 @@ func (m *merge) applyAndCommit(ctx context.Context) error {
 		return m.run(ctx, "COMMIT")
 	}
 	shapes := slices.Sorted(maps.Keys(m.shapes))
-	deletes, inserts := m.deleteRows(shapes), m.insertRows(shapes)
-	err := m.run(ctx, slices.Concat(m.dropSuperseded(), []string{"SAVEPOINT changes"}, deletes, m.updateRows(shapes), inserts, []string{"COMMIT"})...)
+	// Without triggers there is nothing to verify, and the commit needs no round trip of its own.
+	commit := []string{"COMMIT"}
+	if m.stored.hasTriggers {
+		commit = nil
+	}
+	err := m.run(ctx, slices.Concat(m.dropSuperseded(), []string{"SAVEPOINT changes"}, m.apply(shapes, m.updateRows(shapes)), commit)...)
 	collided := codeOf(err) == sql.UniqueViolation || codeOf(err) == exclusionViolation
 	// A constraint that fails in the COMMIT was deferred, and has ended the transaction.
 	if collided && m.conn.PgConn().TxStatus() == 'E' {
-		var swap string
-		if swap, err = m.rollBackForSwap(ctx, shapes, err); err == nil {
-			err = m.run(ctx, slices.Concat(deletes, []string{swap}, inserts, []string{"COMMIT"})...)
+		if err = m.rollBackForSwap(ctx, shapes, err); err == nil {
+			err = m.run(ctx, slices.Concat(m.apply(shapes, m.reinsertRows(shapes)), commit)...)
 		}
+	}
+	if err == nil && m.stored.hasTriggers {
+		err = m.verifyAndCommit(ctx, shapes)
 	}
 	m.staged = staged{shapes: map[keyShape]bool{}}
 	return err
+}
+
+// A step is a DELETE, an UPDATE or an INSERT in the WITH clause of a merge's statement.
+type step struct {
+	// name is set if a later step reads this one's rows. The statement then has a RETURNING clause of its own.
+	name      string
+	statement string
+}
+
+// apply returns the statements that make the changes, given the steps for the rows that are updated.
+//
+// PostgreSQL runs a step when its rows are first read, so the query reads them in order. No step sees
+// what another has done, which does no harm, since each key has one change.
+func (m *merge) apply(shapes []keyShape, updates []step) []string {
+	var clauses, reads []string
+	for i, s := range slices.Concat(m.deleteRows(shapes), updates, m.insertRows(shapes)) {
+		if s.name == "" {
+			s = step{name: fmt.Sprint("step", i), statement: s.statement + " RETURNING 1"}
+		}
+		clauses = append(clauses, fmt.Sprintf("%s AS (%s)", s.name, s.statement))
+		reads = append(reads, "SELECT count(*) FROM "+s.name)
+	}
+	statement := "WITH " + strings.Join(clauses, ", ") + " " + strings.Join(reads, " UNION ALL ")
+	if !m.replaces {
+		return []string{statement}
+	}
+	// The planner takes keys with NULLs for rare, and left to itself would read through all of those for each row of the table.
+	return []string{"SET LOCAL enable_nestloop = off", statement, "SET LOCAL enable_nestloop TO DEFAULT"}
 }
 
 // dropSuperseded leaves each key's last change. Within an epoch a row beats a delete,
@@ -145,58 +180,56 @@ func (m *merge) dropSuperseded() []string {
 			WHERE age > 1)`, staging, partition)}
 }
 
-func (m *merge) deleteRows(shapes []keyShape) (statements []string) {
+func (m *merge) deleteRows(shapes []keyShape) (steps []step) {
 	if m.replaces {
-		return m.deleteOthers(shapes)
+		return []step{m.deleteOthers(shapes)}
 	}
 	if m.deletes == 0 {
 		return nil
 	}
 	for _, shape := range shapes {
-		statements = append(statements, fmt.Sprintf("DELETE FROM %s AS t USING %s WHERE %s", m.table, m.changes(shape, true), m.sameKey(shape)))
+		remove := fmt.Sprintf("DELETE FROM %s AS t USING %s WHERE %s", m.stored.ownRows, m.changes(shape, true), m.sameKey(shape))
+		steps = append(steps, step{statement: remove})
 	}
-	return statements
+	return steps
 }
 
-// deleteOthers deletes the rows whose keys are not among the changes. The planner takes keys with
-// NULLs for rare, and left to itself would read through all of those for each row of the table.
-func (m *merge) deleteOthers(shapes []keyShape) []string {
+// deleteOthers deletes the rows whose keys are not among the changes.
+func (m *merge) deleteOthers(shapes []keyShape) step {
 	conditions := []string{"true"}
 	for _, shape := range shapes {
 		conditions = append(conditions, fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", m.changes(shape, false), m.sameKey(shape)))
 	}
-	return []string{
-		"SET LOCAL enable_nestloop = off",
-		fmt.Sprintf("DELETE FROM %s AS t WHERE %s", m.table, strings.Join(conditions, " AND ")),
-		"SET LOCAL enable_nestloop TO DEFAULT",
-	}
+	return step{statement: fmt.Sprintf("DELETE FROM %s AS t WHERE %s", m.stored.ownRows, strings.Join(conditions, " AND "))}
 }
 
-func (m *merge) updateRows(shapes []keyShape) (statements []string) {
+func (m *merge) updateRows(shapes []keyShape) (steps []step) {
 	if m.upserts == 0 {
 		return nil
 	}
 	assignments := list(m.Columns, func(c encode.Column) string { return quotedName(c) + " = " + stagedValue(c) })
 	for _, shape := range shapes {
-		statements = append(statements,
-			fmt.Sprintf("UPDATE %s AS t SET %s FROM %s WHERE %s AND %s", m.table, assignments, m.changes(shape, false), m.sameKey(shape), m.differs()))
+		update := fmt.Sprintf("UPDATE %s AS t SET %s FROM %s WHERE %s AND %s",
+			m.stored.ownRows, assignments, m.changes(shape, false), m.sameKey(shape), m.differs())
+		steps = append(steps, step{statement: update})
 	}
-	return statements
+	return steps
 }
 
 // insertRows sorts the new rows, so that all are found before the first is inserted. A plan
 // that was made for an empty table would else read the growing table once for each row.
-func (m *merge) insertRows(shapes []keyShape) (statements []string) {
+func (m *merge) insertRows(shapes []keyShape) (steps []step) {
 	if m.upserts == 0 {
 		return nil
 	}
 	for _, shape := range shapes {
-		statements = append(statements, fmt.Sprintf(`
+		insert := fmt.Sprintf(`
 			INSERT INTO %[1]s (%[2]s)
-			SELECT %[3]s FROM (SELECT * FROM %[4]s WHERE NOT EXISTS (SELECT FROM %[1]s AS t WHERE %[5]s) OFFSET 0) AS s ORDER BY place`,
-			m.table, list(m.Columns, quotedName), list(m.Columns, stagedValue), m.changes(shape, false), m.sameKey(shape)))
+			SELECT %[3]s FROM (SELECT * FROM %[4]s WHERE NOT EXISTS (SELECT FROM %[6]s AS t WHERE %[5]s) OFFSET 0) AS s ORDER BY place`,
+			m.table, list(m.Columns, quotedName), list(m.Columns, stagedValue), m.changes(shape, false), m.sameKey(shape), m.stored.ownRows)
+		steps = append(steps, step{statement: insert})
 	}
-	return statements
+	return steps
 }
 
 // changes returns, as s, the deletes or the upserts whose keys have a shape. The limit cuts
