@@ -159,6 +159,34 @@ func (s *Spool) Flush() error {
 	return s.flush()
 }
 
+// FlushAside is Flush on a goroutine of its own, beside which more may be added. Nothing else
+// may be done with the spool until the function that it returns has been called, which waits for the result.
+func (s *Spool) FlushAside() (wait func() error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	result := make(chan error, 1)
+	wait = func() error { return <-result }
+	if s.runs == nil || s.store.fits(s.Bytes) != nil {
+		result <- s.flush()
+		return wait
+	}
+	part, runs, memory := s.part(len(s.parts)), s.runs, s.memory
+	s.parts, s.runs, s.memory = append(s.parts, part), nil, 0
+	go func() {
+		err := writeRuns(part, runs, memory)
+		s.store.spools.memory.Add(-memory)
+		if err != nil {
+			err = fmt.Errorf("spool rows: %w", err)
+		}
+		result <- err
+	}()
+	return wait
+}
+
+func writeRuns(part *disk.Spill, runs []*delta.Run, bytes int64) error {
+	return part.Add(delta.WeightedChanges(delta.Sum(delta.Ranges(runs, nil, nil)), nil), bytes)
+}
+
 // flush moves all that is in memory to the disk. Those who add wait meanwhile, or they would fill the memory that it frees.
 func (s *Spool) flush() error {
 	if s.memory == 0 {
@@ -172,7 +200,7 @@ func (s *Spool) flush() error {
 	}
 	var err error
 	if part := s.parts[len(s.parts)-1]; s.runs != nil {
-		err = part.Add(delta.WeightedChanges(delta.Sum(delta.Ranges(s.runs, nil, nil)), nil), s.memory)
+		err = writeRuns(part, s.runs, s.memory)
 	} else {
 		_, err = spillChunks(part, s.chunks)
 	}

@@ -33,6 +33,12 @@ func ParseBinary(t sql.Type, data []byte) (v sql.Value, err error) {
 // It does not allocate for the usual types.
 func ParseBinaryInto(v *sql.Vector, data []byte) error {
 	switch t := v.Type; {
+	case v.IsWord() && t.Mod == 0 && len(data) == wordBytes(t.Kind):
+		w, err := parseBinaryWord(t.Kind, data)
+		if err == nil {
+			v.AppendWord(w)
+		}
+		return err
 	case t.Is(sql.Text), t.Is(sql.Varchar), t.Is(sql.Character), t.Is(sql.JSON):
 		return ParseInto(v, data, nil)
 	case t.Is(sql.JSONB) && len(data) > 0 && data[0] == jsonbVersion:
@@ -56,6 +62,18 @@ func ParseBinaryInto(v *sql.Vector, data []byte) error {
 		v.Append(value)
 	}
 	return err
+}
+
+// wordBytes returns the size of the commonest words, sooner than Type.Size does. It is -1 for the others.
+func wordBytes(k sql.Kind) int {
+	switch k {
+	case sql.Int8, sql.Float8, sql.Timestamp, sql.Timestamptz:
+		return 8
+	case sql.Int4, sql.Date:
+		return 4
+	default:
+		return -1
+	}
 }
 
 func badBinary(t sql.Type) error {

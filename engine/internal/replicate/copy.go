@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -218,15 +219,25 @@ func (j *copyJob) copyAll(left []*tableCopy, tables []*catalog.Object) error {
 	return nil
 }
 
+// copyTable writes the rows to the disk a part at a time, while it goes on reading, so that the database never waits.
 func (j *copyJob) copyTable(c *tableCopy, snapshot upstream.Snapshot, index int) (*storage.Spool, error) {
 	spool := j.loop.Store.NewSpool(compute.LayoutOf(c.table))
+	flushed, wait := int64(0), func() error { return nil }
 	err := snapshot.Copy(c.ctx, index, func(b *changelog.Batch) error {
 		if why := checkNotNull(c.table, b); why != nil {
 			return upstream.Refuse(index, why)
 		}
+		// The parts grow with the table, since reads must merge them until a checkpoint has.
+		if spool.Bytes-flushed > max(int64(j.loop.Options.KeyedStepBytes()), flushed/partGrowth) {
+			err := wait()
+			flushed, wait = spool.Bytes, spool.FlushAside()
+			if err != nil {
+				return err
+			}
+		}
 		return spool.Add(b)
 	})
-	if err == nil {
+	if err = cmp.Or(err, wait()); err == nil {
 		err = spool.Flush()
 	}
 	if err != nil {
@@ -235,3 +246,6 @@ func (j *copyJob) copyTable(c *tableCopy, snapshot upstream.Snapshot, index int)
 	}
 	return spool, nil
 }
+
+// partGrowth is the size of all earlier parts over that of the next.
+const partGrowth = 8
