@@ -76,6 +76,8 @@ type Object struct {
 	// Secret is a secret's value, and Connection holds a connection's options.
 	Secret     string             `json:"secret,omitempty"`
 	Connection *ConnectionOptions `json:"connection,omitempty"`
+	// Lost, unless nil, says why a source that replicates a database cannot go on from its position. Only RESYNC clears it.
+	Lost *sql.Error `json:"lost,omitempty"`
 	// Paused stops the connector until it is resumed.
 	Paused bool `json:"paused,omitempty"`
 	// Restored says that the object came from a backup, and that no RESUME has taken it over

@@ -16,11 +16,17 @@ func TestSpoolGivesNetChangesRetractionsFirst(t *testing.T) {
 	store := must(storage.Open(storage.Options{Dir: "data", FS: simdisk.New(0), SpillBytes: 8 << 10, Logger: quiet()}))
 	defer store.Close()
 	r, spool, want := rand.New(rand.NewPCG(1, 1)), store.NewSpool(storage.Layout{Types: rowTypes}), multiset{}
-	for range 2000 {
+	wait := spool.FlushAside()
+	for i := range 2000 {
 		b := batchOf(row{id: r.Int64N(500)}, pick[int64](r, -1, 1))
 		check(want.addBatch(b))
 		check(spool.Add(b))
+		if i%700 == 20 {
+			check(wait())
+			wait = spool.FlushAside()
+		}
 	}
+	check(wait())
 	for range 2 {
 		got := multiset{}
 		var weights []int64

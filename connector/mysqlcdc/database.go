@@ -35,9 +35,9 @@ func (db *database) Close() { db.pool.Close() }
 
 // MySQL logs every table, and keeps its log for a set time whoever reads it. So these three have nothing to make or remove.
 
-func (db *database) Publish(context.Context, []upstream.Name) error { return nil }
-func (db *database) Withdraw(context.Context, upstream.Name) error  { return nil }
-func (db *database) Leave(context.Context) error                    { return nil }
+func (db *database) Publish(context.Context, []upstream.Name) error         { return nil }
+func (db *database) Withdraw(_ context.Context, _, _ []catalog.Shape) error { return nil }
+func (db *database) Leave(context.Context) error                            { return nil }
 
 func (db *database) Begin(ctx context.Context) (json.RawMessage, upstream.Position, error) {
 	state := db.state

@@ -12,6 +12,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -19,7 +20,14 @@ import (
 )
 
 // A Position is a place between two transactions of a log, as the database's own tools write it. It is stored.
+// After a space it may have whatever else the driver needs.
 type Position string
+
+// Shown returns the part that users are shown.
+func (p Position) Shown() string {
+	shown, _, _ := strings.Cut(string(p), " ")
+	return shown
+}
 
 // A Database is the other end of one source. Its methods may be called concurrently, and connect as they need to.
 //
@@ -42,8 +50,8 @@ type Database interface {
 	Describe(context.Context, Name) (_ catalog.Shape, warnings []*sql.Error, _ error)
 	// Publish has the log carry some tables' changes from now on. It comes before Describe, and may be repeated.
 	Publish(context.Context, []Name) error
-	// Withdraw undoes Publish for a table that is no longer replicated.
-	Withdraw(context.Context, Name) error
+	// Withdraw undoes Publish for some tables, whatever their names are by now, but not for those that are also among the kept.
+	Withdraw(ctx context.Context, gone, kept []catalog.Shape) error
 	// Revise returns an *Altered if some tables have changed in a way that the log may not tell of.
 	Revise(context.Context, []Table) error
 

@@ -185,6 +185,11 @@ func (o oracle) checkBinaryAndOrder() {
 		if got := o.answer(codec.ParseBinary(o.typ, want)); got != text {
 			o.t.Errorf("%s from binary %s: got %s, want %s", o.typ, hex.EncodeToString(want), got, text)
 		}
+		column := sql.NewVector(o.typ, 1)
+		whole, _ := codec.ParseBinary(o.typ, want)
+		if err := codec.ParseBinaryInto(column, want); err != nil || column.Value(0).Word != whole.Word || !bytes.Equal(column.Value(0).Bytes, whole.Bytes) {
+			o.t.Errorf("%s from binary %s into a column differs, or fails: %v", o.typ, hex.EncodeToString(want), err)
+		}
 	}
 	if o.typ.Kind == sql.JSON || len(values) == 0 {
 		return

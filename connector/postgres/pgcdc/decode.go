@@ -1,10 +1,7 @@
 package pgcdc
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/jackc/pglogrepl"
 
@@ -20,7 +17,12 @@ type decoder struct {
 	relations map[uint32][]*relation
 
 	// position is after the last transaction that has been decoded, or that had nothing to send.
-	position      pglogrepl.LSN
+	position pglogrepl.LSN
+	witness  witness
+	// replay is nil once the log has reached the position that the stream was opened at. Until then its changes are passed over.
+	replay *replay
+	// partitioned, unless nil, has the relations of a partitioned table that has just been announced. The partition that has changed comes next.
+	partitioned   []*relation
 	inTransaction bool
 	// commit is where the present transaction's commit begins, and id is the transaction's.
 	commit pglogrepl.LSN
@@ -31,17 +33,11 @@ type decoder struct {
 	old, new tuple
 }
 
-// A tuple has the fields of a row, which are valid until the next message.
-type tuple []field
-
-type field struct {
-	// kind is 'n' for NULL, 't' for text, and 'u' for a large value that has not changed.
-	kind byte
-	text []byte
-}
-
-func newDecoder(db *database, tables []upstream.Table, from pglogrepl.LSN) (*decoder, error) {
-	d := &decoder{Builder: upstream.NewBuilder(tables), database: db, tables: tables, relations: map[uint32][]*relation{}, position: from}
+func newDecoder(db *database, tables []upstream.Table, from upstream.Position, replay *replay) (*decoder, error) {
+	d := &decoder{
+		Builder: upstream.NewBuilder(tables), database: db, tables: tables, relations: map[uint32][]*relation{},
+		position: lsnOf(from), witness: witnessOf(from), replay: replay,
+	}
 	for i := range tables {
 		t, err := definitionOf(&tables[i])
 		if err != nil {
@@ -59,6 +55,7 @@ func (d *decoder) take(ctx context.Context, data []byte) (err error) {
 	case pglogrepl.PrimaryKeepaliveMessageByteID:
 		if decoded := pglogrepl.LSN(r.uint64()); !d.inTransaction {
 			d.position = max(d.position, decoded)
+			err = d.reach(decoded)
 		}
 	case pglogrepl.XLogDataByteID:
 		r.bytes(3 * 8) // Two positions and a time.
@@ -70,21 +67,23 @@ func (d *decoder) take(ctx context.Context, data []byte) (err error) {
 	return err
 }
 
+// reach follows a message which shows that all transactions before an LSN have been sent.
+func (d *decoder) reach(lsn pglogrepl.LSN) error {
+	replay := d.replay
+	if replay == nil || lsn < replay.until {
+		return nil
+	}
+	d.replay = nil
+	return replay.verdict()
+}
+
 func (d *decoder) takeMessage(ctx context.Context, r *reader) error {
 	whole := r.rest
 	switch kind := pglogrepl.MessageType(r.byte()); kind {
 	case pglogrepl.MessageTypeBegin:
-		d.inTransaction, d.commit = true, pglogrepl.LSN(r.uint64())
-		r.bytes(8) // The time of the commit.
-		d.id = r.uint32()
-		d.Begin(func() upstream.Position { return positionOf(d.commit) })
+		return d.takeBegin(r)
 	case pglogrepl.MessageTypeCommit:
-		r.bytes(1 + 8) // The flags, and where the commit begins.
-		end := pglogrepl.LSN(r.uint64())
-		d.inTransaction, d.position = false, max(d.position, end)
-		if mayHaveAltered(d.commit, end) {
-			d.suspects = append(d.suspects, d.id)
-		}
+		return d.takeCommit(r)
 	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete:
 		return d.takeChange(ctx, kind, r, len(whole))
 	case pglogrepl.MessageTypeRelation, pglogrepl.MessageTypeTruncate:
@@ -92,130 +91,61 @@ func (d *decoder) takeMessage(ctx context.Context, r *reader) error {
 		if err != nil {
 			return errMalformed
 		}
-		d.takeRare(message)
-	}
-	return nil
-}
-
-func (d *decoder) takeRare(message pglogrepl.Message) {
-	switch m := message.(type) {
-	case *pglogrepl.RelationMessage:
-		for _, rel := range d.relations[m.RelationID] {
-			rel.announced, rel.fields = m, nil
-		}
-	case *pglogrepl.TruncateMessage:
-		for _, id := range m.RelationIDs {
-			for _, rel := range d.relations[id] {
-				if !rel.skips(d.commit) {
-					d.Truncate(rel.index)
-				}
-			}
-		}
-	}
-}
-
-func (d *decoder) takeChange(ctx context.Context, kind pglogrepl.MessageType, r *reader, size int) error {
-	relations := d.relations[r.uint32()]
-	if relations == nil {
-		return nil
-	}
-	d.old, d.new = d.old[:0], d.new[:0]
-	if r.byte() == 'N' {
-		d.new = d.new.read(r)
-	} else {
-		d.old = d.old.read(r)
-		if kind == pglogrepl.MessageTypeUpdate {
-			r.byte()
-			d.new = d.new.read(r)
-		}
-	}
-	for _, rel := range relations {
-		if r.short || rel.skips(d.commit) {
-			continue
-		}
-		if rel.fields == nil {
-			if err := d.match(ctx, rel); err != nil {
-				return err
-			}
-		}
-		if err := d.addChange(rel, kind, size); err != nil {
-			return err
+		if announced, ok := message.(*pglogrepl.RelationMessage); ok {
+			d.takeRelation(announced)
+		} else {
+			d.takeTruncate(message.(*pglogrepl.TruncateMessage))
 		}
 	}
 	return nil
 }
 
-func (t tuple) read(r *reader) tuple {
-	for range r.uint16() {
-		f := field{kind: r.byte()}
-		if f.kind == 't' {
-			f.text = r.bytes(int(r.uint32()))
-		}
-		t = append(t, f)
-	}
-	return t
-}
-
-// match comes before a table's first change, and the first after anything that may have altered it.
-func (d *decoder) match(ctx context.Context, rel *relation) error {
-	present, err := d.database.revise(ctx, []upstream.Table{*rel.table})
-	if altered, ok := errors.AsType[*upstream.Altered](err); ok {
-		altered.Revisions[0].Table = rel.index
-	}
-	if err != nil || rel.match(d.commit) {
+func (d *decoder) takeBegin(r *reader) error {
+	begun := witness{commit: pglogrepl.LSN(r.uint64()), time: r.uint64()}
+	d.inTransaction, d.commit, d.id = true, begun.commit, r.uint32()
+	if err := d.reach(d.commit); err != nil {
 		return err
 	}
-	// The table has been through a shape that the catalogs no longer show.
-	present[0].Added, present[0].Dropped = nil, nil
-	return &upstream.Altered{Revisions: []upstream.Revision{{Table: rel.index, Shape: present[0].shape(), Doubt: upstream.AllValues}}}
-}
-
-// addChange adds the present change to one table.
-func (d *decoder) addChange(rel *relation, kind pglogrepl.MessageType, size int) error {
-	width, keyless := len(rel.announced.Columns), rel.keyFields == nil
-	needsOld := kind == pglogrepl.MessageTypeDelete || kind == pglogrepl.MessageTypeUpdate && keyless
-	if (needsOld || len(d.old) > 0) && len(d.old) != width || kind != pglogrepl.MessageTypeDelete && len(d.new) != width {
-		return errMalformed
-	}
-	// An update has the old key if that has changed or is large, and the whole old row under REPLICA IDENTITY FULL.
-	moved := func(f int) bool { return d.new[f].kind != 'u' && !bytes.Equal(d.old[f].text, d.new[f].text) }
-	if needsOld || len(d.old) > 0 && slices.ContainsFunc(rel.keyFields, moved) {
-		if err := d.addRow(rel, -1, size); err != nil {
-			return err
-		}
-	}
-	if kind == pglogrepl.MessageTypeDelete {
+	if d.replay != nil {
+		d.replay.found = begun
 		return nil
 	}
-	return d.addRow(rel, +1, size)
+	d.witness = begun
+	d.Begin(func() upstream.Position { return positionOf(d.commit) })
+	return nil
 }
 
-// addRow adds the removal of the old row, or the writing of the new one.
-func (d *decoder) addRow(rel *relation, weight int64, size int) error {
-	part := d.Row(rel.index, weight, size)
-	for i, v := range part.Rows.Columns {
-		at := rel.fields[i]
-		f := field{kind: 'n'}
-		switch {
-		case at < 0, weight < 0 && !rel.identifies[i]:
-		case weight < 0, d.new[at].kind == 'u' && rel.identifies[i] && len(d.old) > 0:
-			f = d.old[at]
-		default:
-			f = d.new[at]
-		}
-		switch {
-		case f.kind == 't':
-			if err := upstream.AppendText(v, f.text); err != nil {
-				return upstream.RefuseValue(rel.index, rel.table.Columns[i], err)
-			}
-		case f.kind == 'n':
-			v.AppendNull()
-		case f.kind == 'u' && !rel.identifies[i]:
-			v.AppendNull()
-			part.Unchanged = append(part.Unchanged, upstream.Cell{Row: int32(part.Rows.Len() - 1), Column: int32(i)})
-		default:
-			return errMalformed
+func (d *decoder) takeCommit(r *reader) error {
+	r.bytes(1 + 8) // The flags, and where the commit begins.
+	end := pglogrepl.LSN(r.uint64())
+	d.inTransaction, d.position = false, max(d.position, end)
+	if d.replay == nil && mayHaveAltered(d.commit, end) {
+		d.suspects = append(d.suspects, d.id)
+	}
+	return d.reach(end)
+}
+
+func (d *decoder) takeRelation(m *pglogrepl.RelationMessage) {
+	for _, root := range d.partitioned {
+		root.partition = m.RelationID
+	}
+	d.partitioned = nil
+	for _, rel := range d.relations[m.RelationID] {
+		rel.announced, rel.partition, rel.fields = m, 0, nil
+		if rel.definition.isPartitioned() {
+			d.partitioned = append(d.partitioned, rel)
 		}
 	}
-	return nil
+}
+
+func (d *decoder) takeTruncate(m *pglogrepl.TruncateMessage) {
+	d.partitioned = nil
+	for _, id := range m.RelationIDs {
+		for _, rel := range d.relations[id] {
+			rel.partition = 0 // What was announced after it is another of the tables.
+			if d.replay == nil && !rel.skips(d.commit) {
+				d.Truncate(rel.index)
+			}
+		}
+	}
 }

@@ -4,12 +4,13 @@
 //	server.go       connections, and telling the server from any other
 //	check.go        what CREATE SOURCE verifies
 //	slot.go         making, measuring and dropping the slot
+//	position.go     places in the log, and the proof that the log before one is still the same
 //	publication.go  which tables the log carries
 //	inspect.go      reading a table's definition from the catalogs; types.go maps its types
 //	revise.go       what a change of that definition means for its rows
 //	snapshot.go     copying tables as of a position
 //	stream.go       the replication connection; wire.go frames its messages
-//	decode.go       pgoutput's messages; relation.go matches their columns with a table's
+//	decode.go       pgoutput's messages; change.go has those of rows, and relation.go matches their columns with a table's
 //	suspect.go      noticing a transaction that has run DDL
 package pgcdc
 
@@ -19,7 +20,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/weirdb/weir/connector"
@@ -120,13 +120,3 @@ func unquote(part string) string {
 func quote(parts ...string) string { return pgx.Identifier(parts).Sanitize() }
 
 func quoteTable(name upstream.Name) string { return quote(name.Schema, name.Table) }
-
-func (d *database) Covers(a, b upstream.Position) bool { return lsnOf(a) >= lsnOf(b) }
-
-func positionOf(lsn pglogrepl.LSN) upstream.Position { return upstream.Position(lsn.String()) }
-
-// lsnOf reads what positionOf wrote. The empty position is before all others.
-func lsnOf(p upstream.Position) pglogrepl.LSN {
-	lsn, _ := pglogrepl.ParseLSN(string(p))
-	return lsn
-}

@@ -33,6 +33,8 @@ type definition struct {
 	Leaves  []leaf   `json:"leaves"`
 	Columns []column `json:"columns"`
 	Key     []string `json:"key"`
+	// KeyOID is that of the key's constraint, or else of its index.
+	KeyOID uint32 `json:"keyOID,omitempty"`
 	// Publication is nil if that does not exist.
 	Publication *membership `json:"publication"`
 
@@ -44,9 +46,13 @@ type definition struct {
 type leaf struct {
 	OID uint32 `json:"oid"`
 	// File changes when the table is truncated or rewritten.
-	File     uint32 `json:"file"`
-	Logged   bool   `json:"logged"`
-	Identity string `json:"identity"`
+	File   uint32 `json:"file"`
+	Logged bool   `json:"logged"`
+	// Links changes when a partition, or one above it, is attached anew.
+	Links string `json:"links,omitempty"`
+	// Indexed names the columns of the index that is the Identity, if one is.
+	Identity string   `json:"identity"`
+	Indexed  []string `json:"indexed,omitempty"`
 }
 
 type column struct {
@@ -58,6 +64,7 @@ type column struct {
 	// Type and Modifier are those of the base type, if the column's is a domain.
 	Type      uint32 `json:"type"`
 	Modifier  int32  `json:"modifier"`
+	Array     bool   `json:"array,omitempty"`
 	Generated bool   `json:"generated,omitempty"`
 	Readable  bool   `json:"readable,omitempty"`
 	// Prefilled says that the rows which are older than the column read its default.
@@ -145,11 +152,7 @@ func (t *definition) check() *sql.Error {
 	if slices.ContainsFunc(t.Leaves, func(l leaf) bool { return !l.Logged }) {
 		return sql.Errorf(sql.WrongObjectType, "%s, or a partition of it, is unlogged or foreign, so the log has no changes of it", t.name)
 	}
-	identifies := func(identity string) bool {
-		byKey := t.Key != nil && (identity == identityIndex) == (t.Identity == identityIndex)
-		return identity == identityFull || byKey && (identity == identityDefault || identity == identityIndex)
-	}
-	if !identifies(t.Identity) || slices.ContainsFunc(t.Leaves, func(l leaf) bool { return !identifies(l.Identity) }) {
+	if !t.identifies(leaf{Identity: t.Identity, Indexed: t.Key}) || slices.ContainsFunc(t.Leaves, func(l leaf) bool { return !t.identifies(l) }) {
 		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s has no replica identity, so the log would not say which of its rows have changed", t.name).
 			WithHint("Upstream, give it a primary key that is not deferrable, or run for it and each of its partitions: ALTER TABLE %s REPLICA IDENTITY FULL;",
 				quoteTable(t.name))
@@ -158,6 +161,18 @@ func (t *definition) check() *sql.Error {
 		return sql.Unsupported("replicating %s, whose key has a generated column,", t.name)
 	}
 	return nil
+}
+
+// identifies reports whether the changes of a leaf come with the table's key, or with whole rows.
+func (t *definition) identifies(l leaf) bool {
+	switch l.Identity {
+	case identityDefault:
+		return t.Key != nil && t.Identity != identityIndex
+	case identityIndex:
+		return t.Key != nil && slices.Equal(slices.Sorted(slices.Values(l.Indexed)), slices.Sorted(slices.Values(t.Key)))
+	default:
+		return l.Identity == identityFull
+	}
 }
 
 func (t *definition) shape() catalog.Shape {

@@ -10,24 +10,30 @@ SELECT wanted.place::int, jsonb_build_object(
     'leaves', leaves.list,
     'columns', columns.list,
     'key', key.list,
+    'keyOID', key.oid::bigint,
     'publication', publication.membership
 )
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY wanted (schema, name, place)
 JOIN pg_namespace n ON n.nspname = wanted.schema
 JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name
 CROSS JOIN LATERAL (
-    WITH RECURSIVE tree (oid, kind) AS (
-        SELECT c.oid, c.relkind
+    WITH RECURSIVE tree (oid, kind, links) AS (
+        SELECT c.oid, c.relkind, ''
         UNION ALL
-        SELECT child.oid, child.relkind
+        SELECT child.oid, child.relkind, tree.links || '/' || pg_inherits.xmin::text
         FROM tree JOIN pg_inherits ON inhparent = tree.oid AND NOT inhdetachpending JOIN pg_class child ON child.oid = inhrelid
         WHERE tree.kind = 'p'
     )
-    SELECT array_agg(oid) AS oids, jsonb_agg(jsonb_build_object(
+    SELECT ARRAY(SELECT DISTINCT attname FROM tree JOIN pg_attribute ON attrelid = tree.oid WHERE atthasmissing) AS prefilled, jsonb_agg(jsonb_build_object(
         'oid', oid::bigint,
         'file', relfilenode::bigint,
         'logged', relkind = 'r' AND relpersistence = 'p',
-        'identity', relreplident
+        'links', links,
+        'identity', relreplident,
+        'indexed', CASE WHEN relreplident = 'i' THEN (
+            SELECT jsonb_agg(attname) FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey[0 : indnkeyatts - 1])
+            WHERE indrelid = pg_class.oid AND indisreplident
+        ) END
     ) ORDER BY oid) AS list
     FROM tree JOIN pg_class USING (oid)
     WHERE relkind <> 'p'
@@ -40,9 +46,10 @@ CROSS JOIN LATERAL (
         'native', format_type(a.atttypid, a.atttypmod),
         'type', base.oid::bigint,
         'modifier', base.modifier,
+        'array', base.element <> 0,
         'generated', a.attgenerated <> '',
         'readable', has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT'),
-        'prefilled', EXISTS (SELECT FROM pg_attribute WHERE attrelid = ANY (leaves.oids) AND attname = a.attname AND atthasmissing),
+        'prefilled', a.attname = ANY (leaves.prefilled),
         'labels', (SELECT jsonb_object_agg(oid, enumlabel) FROM pg_enum WHERE enumtypid IN (base.oid, base.element))
     ) ORDER BY a.attnum) AS list
     FROM pg_attribute a
@@ -57,8 +64,9 @@ CROSS JOIN LATERAL (
     WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 ) columns
 CROSS JOIN LATERAL (
-    SELECT jsonb_agg(attname ORDER BY part.place) AS list
+    SELECT jsonb_agg(attname ORDER BY part.place) AS list, max(coalesce(k.oid, indexrelid)) AS oid
     FROM pg_index
+    LEFT JOIN pg_constraint k ON conrelid = c.oid AND conindid = indexrelid AND contype IN ('p', 'u')
     CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY part (number, place)
     JOIN pg_attribute ON attrelid = c.oid AND attnum = part.number
     WHERE indrelid = c.oid AND indisvalid AND indimmediate AND part.place <= indnkeyatts
@@ -78,6 +86,7 @@ LEFT JOIN LATERAL (
         'viaRoot', p.pubviaroot,
         'covered', bool_or(line.oid = c.oid AND (p.puballtables OR r.oid IS NOT NULL OR s.oid IS NOT NULL)),
         'ancestorCovered', bool_or(line.oid <> c.oid AND (p.puballtables OR r.oid IS NOT NULL OR s.oid IS NOT NULL)),
+        'listed', bool_or(r.oid IS NOT NULL),
         'filtered', bool_or(r.prqual IS NOT NULL OR r.prattrs IS NOT NULL)
     ) AS membership
     FROM pg_publication p

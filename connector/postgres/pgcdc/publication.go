@@ -2,9 +2,11 @@ package pgcdc
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/postgres/internal/dial"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/sql"
@@ -20,6 +22,8 @@ type membership struct {
 	// Covered says that it has the table, and AncestorCovered that it has one of which that is a partition.
 	Covered         bool `json:"covered"`
 	AncestorCovered bool `json:"ancestorCovered"`
+	// Listed says that it names the table or such an ancestor, and not just all those of a schema or the database.
+	Listed bool `json:"listed"`
 	// Filtered says that it leaves out some of the table's rows or columns.
 	Filtered bool `json:"filtered"`
 }
@@ -97,17 +101,31 @@ func (d *database) publish(ctx context.Context, s *session, name upstream.Name) 
 	return nil
 }
 
-func (d *database) Withdraw(ctx context.Context, name upstream.Name) error {
+func (d *database) Withdraw(ctx context.Context, gone, kept []catalog.Shape) error {
 	if !d.state.OwnsPublication {
 		return nil
 	}
 	return d.query(ctx, func(ctx context.Context, s *session) error {
-		_, err := s.Exec(ctx, "ALTER PUBLICATION "+quote(d.state.Publication)+" DROP TABLE ONLY "+quoteTable(name))
-		if hasCode(err, sql.UndefinedObject) || hasCode(err, sql.UndefinedTable) || hasCode(err, sql.InvalidSchemaName) {
-			return nil
+		// Only pg_catalog is in the search path, so each name comes with its schema.
+		var tables *string
+		err := s.QueryRow(ctx, `SELECT string_agg('ONLY ' || prrelid::regclass::text, ', ') FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+			WHERE pubname = $1 AND prrelid = ANY ($2) AND prrelid <> ALL ($3)`, d.state.Publication, oidsOf(gone), oidsOf(kept)).Scan(&tables)
+		if err != nil || tables == nil {
+			return err
 		}
+		_, err = s.Exec(ctx, "ALTER PUBLICATION "+quote(d.state.Publication)+" DROP TABLE "+*tables)
 		return err
 	})
+}
+
+func oidsOf(shapes []catalog.Shape) []uint32 {
+	oids := make([]uint32, len(shapes))
+	for i, shape := range shapes {
+		var t definition
+		_ = json.Unmarshal(shape.State, &t) // This package has written it.
+		oids[i] = t.OID
+	}
+	return oids
 }
 
 func (d *database) List(ctx context.Context, schema string) (names []upstream.Name, err error) {

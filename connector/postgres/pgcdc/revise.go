@@ -78,11 +78,9 @@ func (d *database) revisionOf(ctx context.Context, s *session, table *upstream.T
 		return nil, err
 	}
 	c.compareColumns()
-	if now.Publication.Stamp != was.stamp() {
+	// For a while the table may not have been published, or its key not have been unique.
+	if now.Publication.Stamp != was.stamp() || now.KeyOID != was.KeyOID {
 		c.note(upstream.AllValues)
-	}
-	if !slices.Equal(was.Key, now.Key) {
-		c.note(upstream.NoValues)
 	}
 	if !c.differs {
 		return nil, nil
@@ -136,21 +134,27 @@ func (c *comparison) refusal() *sql.Error {
 }
 
 func (c *comparison) compareLeaves(ctx context.Context, s *session) error {
-	files := map[uint32]uint32{}
+	former := map[uint32]leaf{}
 	for _, l := range c.was.Leaves {
-		files[l.OID] = l.File
+		former[l.OID] = l
 	}
 	var attached []uint32
 	for _, l := range c.now.Leaves {
-		file, known := files[l.OID]
-		delete(files, l.OID)
-		if !known {
+		was, known := former[l.OID]
+		delete(former, l.OID)
+		switch {
+		case !known:
 			attached = append(attached, l.OID)
+			// A table's first file has its own number.
+			c.rewritten = c.rewritten || l.File != l.OID
+		case was.Links != l.Links:
+			c.note(upstream.AllValues)
+		case was.File != l.File:
+			c.rewritten = true
 		}
-		c.rewritten = c.rewritten || known && file != l.File
 	}
-	// A publication by the root leaves out the TRUNCATE of a partition.
-	if len(files) > 0 || c.rewritten && c.now.isPartitioned() {
+	// A publication by the root leaves out the TRUNCATE of a partition. One that does not list a table lets it be unlogged for a while.
+	if len(former) > 0 || c.rewritten && (c.now.isPartitioned() || !c.now.Publication.Listed) {
 		c.note(upstream.AllValues)
 	}
 	if attached == nil {
@@ -232,6 +236,10 @@ func (c *comparison) compareKept(was, now *column) {
 		if now.Labels[id] != label {
 			c.note(upstream.AllValues)
 		}
+	}
+	// A new label may have been renamed since the log spelled it, and the labels within an array are not checked.
+	if now.Array && len(now.Labels) != len(was.Labels) {
+		c.note(upstream.AllValues)
 	}
 	// Two types that both arrive as text may spell one stored value differently.
 	if _, same := now.mapped(); !same && was.Type != now.Type {

@@ -25,9 +25,13 @@ const (
 	closeTimeout = time.Second
 	// readBytes is the size of a connection's buffer.
 	readBytes = 256 << 10
-	// oldestVersion is the first that has publications of schemas, row filters and column lists, which the queries look for.
-	oldestVersion = 150000
 )
+
+// oldestMajor is the first version that has publications of schemas, row filters and column lists, which the queries look for.
+const oldestMajor = 15
+
+// oldestMinors has the first releases whose decoding does not lose the changes of a table that was published while it was being written.
+var oldestMinors = map[int]int{15: 13, 16: 9, 17: 5}
 
 // sessionSettings keep a role's own settings from changing what is read.
 var sessionSettings = map[string]string{
@@ -144,8 +148,9 @@ func (s *session) identify(ctx context.Context) error {
 	if err := s.QueryRow(ctx, `SELECT current_setting('server_version_num')::int, pg_is_in_recovery()`).Scan(&version, &standby); err != nil {
 		return err
 	}
-	if version < oldestVersion {
-		return sql.Unsupported("replicating PostgreSQL %d", version/10000).WithHint("Version %d or later is needed.", oldestVersion/10000)
+	if major, minor := version/10000, version%10000; major < oldestMajor || minor < oldestMinors[major] {
+		return sql.Unsupported("replicating PostgreSQL %d.%d", major, minor).
+			WithHint("Update it to 15.13, 16.9, 17.5 or later. Earlier releases can leave changes out of the log.")
 	}
 	if standby {
 		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "the server is a standby").WithHint("Connect to the primary.")

@@ -88,17 +88,22 @@ func (d *database) Leave(ctx context.Context) error {
 	return nil
 }
 
-// checkLog says that the log is lost unless the slot can give all that follows a position.
-func (d *database) checkLog(ctx context.Context, s *session, from pglogrepl.LSN) error {
+// checkLog says that the log is lost unless the slot can give all that follows a position. It returns how far the slot has been confirmed.
+func (d *database) checkLog(ctx context.Context, from pglogrepl.LSN) (confirmed pglogrepl.LSN, err error) {
+	err = d.query(ctx, func(ctx context.Context, s *session) error { return d.checkSlotAt(ctx, s, from, &confirmed) })
+	return confirmed, err
+}
+
+func (d *database) checkSlotAt(ctx context.Context, s *session, from pglogrepl.LSN, confirmed *pglogrepl.LSN) error {
 	if err := d.state.Server.check(s.identity); err != nil {
 		return err
 	}
 	var invalid, published bool
-	var confirmed, end pglogrepl.LSN
+	var end pglogrepl.LSN
 	err := s.QueryRow(ctx, `SELECT coalesce(wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, false),
 			EXISTS (SELECT FROM pg_publication WHERE pubname = $2), confirmed_flush_lsn::text, pg_current_wal_flush_lsn()::text
 		FROM pg_replication_slots s WHERE slot_name = $1 AND database = current_database()`,
-		d.state.Slot, d.state.Publication).Scan(&invalid, &published, &confirmed, &end)
+		d.state.Slot, d.state.Publication).Scan(&invalid, &published, confirmed, &end)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return upstream.Lost("replication slot %q no longer exists", d.state.Slot)
@@ -108,9 +113,9 @@ func (d *database) checkLog(ctx context.Context, s *session, from pglogrepl.LSN)
 		return upstream.Lost("the server has invalidated replication slot %q, as it does once that keeps more than max_slot_wal_keep_size", d.state.Slot)
 	case !published:
 		return d.lostPublication()
-	case confirmed > from:
+	case *confirmed > from:
 		return upstream.Lost("replication slot %q has gone on to %s, and the tables are as of %s: another reader has used it, or this folder is a backup",
-			d.state.Slot, confirmed, from)
+			d.state.Slot, *confirmed, from)
 	case end < from:
 		return upstream.Lost("the server's log ends at %s, and the tables are as of %s: it has lost commits, or has been restored", end, from)
 	}
@@ -129,11 +134,19 @@ func (d *database) End(ctx context.Context) (end upstream.Position, err error) {
 	return end, err
 }
 
+// flushed returns where the log ends on the disk.
+func (d *database) flushed(ctx context.Context) (lsn pglogrepl.LSN, err error) {
+	err = d.query(ctx, func(ctx context.Context, s *session) error {
+		return s.QueryRow(ctx, `SELECT pg_current_wal_flush_lsn()::text`).Scan(&lsn)
+	})
+	return lsn, err
+}
+
 func (d *database) Backlog(ctx context.Context, applied upstream.Position) (b upstream.Backlog, err error) {
 	err = d.query(ctx, func(ctx context.Context, s *session) error {
 		return s.QueryRow(ctx, `SELECT greatest(pg_current_wal_flush_lsn() - $2::text::pg_lsn, 0)::bigint,
 			coalesce((SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots WHERE slot_name = $1), 0)::bigint`,
-			d.state.Slot, string(applied)).Scan(&b.Lag, &b.RetainedBytes)
+			d.state.Slot, applied.Shown()).Scan(&b.Lag, &b.RetainedBytes)
 	})
 	return b, err
 }

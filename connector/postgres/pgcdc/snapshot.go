@@ -92,7 +92,7 @@ func (s *snapshot) lock(ctx context.Context) error {
 		return err
 	}
 	for i, now := range s.definitions {
-		if !slices.Equal(now.Leaves, then[i].Leaves) {
+		if !slices.EqualFunc(now.Leaves, then[i].Leaves, func(a, b leaf) bool { return a.File == b.File && a.Links == b.Links }) {
 			return changed
 		}
 	}

@@ -39,19 +39,15 @@ type stream struct {
 
 func (d *database) Stream(ctx context.Context, position upstream.Position, tables []upstream.Table) (upstream.Stream, error) {
 	from := lsnOf(position)
-	if err := d.query(ctx, func(ctx context.Context, s *session) error { return d.checkLog(ctx, s, from) }); err != nil {
-		return nil, err
-	}
-	decoder, err := newDecoder(d, tables, from)
-	if err != nil {
+	if _, err := d.checkLog(ctx, from); err != nil {
 		return nil, err
 	}
 	conn, err := d.takeConnection(ctx)
 	if err != nil {
 		return nil, explain(err)
 	}
-	s := &stream{conn: conn, inbox: newInbox(conn), decoder: decoder, given: from, closing: make(chan struct{})}
-	if err := s.start(ctx, d.state, from); err != nil {
+	s := &stream{conn: conn, inbox: newInbox(conn), given: from, closing: make(chan struct{})}
+	if err := s.start(ctx, d, position, tables); err != nil {
 		_ = conn.Close()
 		return nil, explain(err)
 	}
@@ -79,20 +75,27 @@ func (d *database) takeConnection(ctx context.Context) (net.Conn, error) {
 	return taken.Conn, nil
 }
 
-func (s *stream) start(ctx context.Context, source state, from pglogrepl.LSN) error {
+// start has the server send its log from where the slot has been confirmed, which may be before the position.
+func (s *stream) start(ctx context.Context, d *database, from upstream.Position, tables []upstream.Table) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	defer s.interruptBy(ctx)()
-	command := fmt.Sprintf("START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', publication_names %s)",
-		quote(source.Slot), from, literal(quote(source.Publication)))
-	if err := s.send(&pgproto3.Query{String: command}); err != nil {
+	command := fmt.Sprintf("START_REPLICATION SLOT %s LOGICAL 0/0 (proto_version '1', publication_names %s)",
+		quote(d.state.Slot), literal(quote(d.state.Publication)))
+	err := s.send(&pgproto3.Query{String: command})
+	for kind := byte(0); err == nil && kind != 'W'; {
+		kind, _, err = s.receive()
+	}
+	if err != nil {
 		return err
 	}
-	for {
-		if kind, _, err := s.receive(); err != nil || kind == 'W' {
-			return err
-		}
+	// Only now can no other reader move the slot.
+	confirmed, err := d.checkLog(ctx, lsnOf(from))
+	if err != nil {
+		return err
 	}
+	s.decoder, err = newDecoder(d, tables, from, newReplay(confirmed, from))
+	return err
 }
 
 // interruptBy has reads fail once a context ends, until the function that it returns is called.
@@ -133,6 +136,9 @@ func (s *stream) Next(ctx context.Context) (*upstream.Chunk, error) {
 			err = d.take(ctx, body)
 		}
 		switch {
+		case kind == 0 && hasCode(err, sql.UndefinedObject):
+			// Decoding sees the catalogs as they were, and so never gets past a time at which there was no publication.
+			return nil, upstream.Lost("the log cannot be decoded any further: %v", explain(err))
 		case err != nil:
 			return nil, explain(err)
 		case d.inTransaction && d.Overfull():
@@ -142,7 +148,7 @@ func (s *stream) Next(ctx context.Context) (*upstream.Chunk, error) {
 				return nil, err
 			}
 			s.given = d.position
-			return d.Take(positionOf(d.position)), nil
+			return d.Take(d.witness.positionAt(d.position)), nil
 		}
 	}
 }

@@ -2,14 +2,12 @@ package ddl
 
 import (
 	"context"
-	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/replicate"
-	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -51,22 +49,19 @@ func (d *database) describe(ctx context.Context, r *Runner, name upstream.Name) 
 	return shape, err
 }
 
-// withdraw takes some tables out of the log, unless they are still replicated. A failure only costs the upstream some work, and so is a warning.
-func (d *database) withdraw(ctx context.Context, r *Runner, names []upstream.Name) {
+// withdraw takes some tables out of the log, unless they are still replicated. The statement has had its effect by then, so a failure is a warning.
+func (d *database) withdraw(ctx context.Context, r *Runner, gone []catalog.Shape) {
 	snapshot, err := r.Core.Snapshot()
 	if err != nil {
 		return
 	}
-	replicas := snapshot.Catalog.Dependants(d.source.ID)
+	var kept []catalog.Shape
+	for _, t := range snapshot.Catalog.Dependants(d.source.ID) {
+		kept = append(kept, t.Upstream.Shape)
+	}
 	snapshot.Release()
-	for _, name := range names {
-		if slices.ContainsFunc(replicas, func(t *catalog.Object) bool { return reshape.NameOf(t) == name }) {
-			continue
-		}
-		if err := d.Withdraw(ctx, name); err != nil {
-			r.Host.Warn(sql.Errorf(sql.Warning, "the log of %s still carries the changes of %s: %v", edit.Describe(d.source), name, err))
-			return
-		}
+	if err := d.Withdraw(ctx, gone, kept); err != nil {
+		r.Host.Warn(sql.Errorf(sql.Warning, "the log of %s still carries the changes of a table that is no longer replicated: %v", edit.Describe(d.source), err))
 	}
 }
 
@@ -127,10 +122,10 @@ func leaveDatabases(ctx context.Context, r *Runner) error {
 			r.warn(warnings)
 			continue
 		}
-		var gone []upstream.Name
+		var gone []catalog.Shape
 		for _, t := range before.Dependants(source.ID) {
 			if after.Get(t.ID) == nil {
-				gone = append(gone, reshape.NameOf(t))
+				gone = append(gone, t.Upstream.Shape)
 			}
 		}
 		if len(gone) == 0 {

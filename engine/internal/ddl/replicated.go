@@ -121,6 +121,7 @@ func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*rep
 	// Nothing is changed upstream until it is known that all the tables can be made.
 	draft := r.draft()
 	var names []upstream.Name
+	var shapes []catalog.Shape
 	for _, rep := range replicas {
 		if rep.shape, _, err = d.Describe(ctx, rep.upstream); err != nil {
 			return err
@@ -128,13 +129,13 @@ func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*rep
 		if _, err := addReplica(draft, d.source, rep); err != nil {
 			return err
 		}
-		names = append(names, rep.upstream)
+		names, shapes = append(names, rep.upstream), append(shapes, rep.shape)
 	}
 	var ids []catalog.ID
 	defer func() {
 		if err != nil {
 			undo(ctx, r, ids)
-			d.withdraw(context.WithoutCancel(ctx), r, names)
+			d.withdraw(context.WithoutCancel(ctx), r, shapes)
 		}
 	}()
 	if err := d.Publish(ctx, names); err != nil {

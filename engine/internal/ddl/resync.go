@@ -68,6 +68,12 @@ func (x *resync) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Another upstream table may have taken the name of one that is still published.
+	var former []catalog.Shape
+	for _, t := range x.tables(x.runner.Snapshot.Catalog) {
+		former = append(former, t.Upstream.Shape)
+	}
+	x.withdraw(ctx, x.runner, former)
 	if err := replication.AwaitCopies(ctx, x.source.ID, copying); err != nil {
 		return err
 	}

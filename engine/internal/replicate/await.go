@@ -99,7 +99,8 @@ func (s *Sources) drain(ctx context.Context, f *follower) error {
 	f.nudge()
 	return s.await(ctx, f, flushPatience, nil, func() (bool, error) {
 		tables := *f.tables.Load()
-		if slices.ContainsFunc(tables, func(t *catalog.Object) bool { return t.Upstream.Copy != catalog.NoCopy }) || !f.db.Covers(f.position(), end) {
+		copying := slices.ContainsFunc(tables, func(t *catalog.Object) bool { return t.Upstream.Copy != catalog.NoCopy })
+		if copying || !f.streaming.Load() || !f.db.Covers(f.position(), end) {
 			return false, f.heldBy(tables)
 		}
 		for _, n := range s.loop.Machine.Graph.All {
@@ -109,19 +110,6 @@ func (s *Sources) drain(ctx context.Context, f *follower) error {
 		}
 		return true, nil
 	})
-}
-
-// checkAll stores all that has happened to the definitions of the source's tables before the call.
-func (f *follower) checkAll(ctx context.Context) error {
-	for {
-		same, err := f.check(ctx, *f.tables.Load())
-		if err != nil {
-			return f.refusal(err)
-		}
-		if same {
-			return nil
-		}
-	}
 }
 
 // refusal returns what a statement is told of a driver's error. A log that is lost stops the source, whoever finds that out.

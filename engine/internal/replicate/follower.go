@@ -18,9 +18,6 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
-// pollInterval is how often a database is asked for the changes that its log does not tell of, and for the size of that log.
-const pollInterval = 2 * time.Second
-
 // errRestart says that the catalog has changed what a stream should read.
 var errRestart = errors.New("the tables of the source have changed")
 
@@ -40,10 +37,14 @@ type follower struct {
 	nudges chan struct{}
 	// waiting counts the statements that wait for the position to move.
 	waiting atomic.Int32
+	// streaming says that a stream is open, and so that the database has been found to have the position.
+	streaming atomic.Bool
 
 	// These belong to the loop. unconfirmed lists, in order, the positions that the stream has not been told are durable.
 	stream      upstream.Stream
 	unconfirmed []positionAt
+	// holdingSince gives, for a table that holds the source up, the time at which it began to.
+	holdingSince map[catalog.ID]time.Time
 }
 
 type positionAt struct {
@@ -54,13 +55,19 @@ type positionAt struct {
 // startFollower starts a source, once the follower that it had before, if any, has ended.
 func startFollower(l *loop.Loop, source *catalog.Object, tables []*catalog.Object, former *follower) *follower {
 	ctx, stop := context.WithCancel(l.Stopping())
-	f := &follower{loop: l, source: source, health: newHealth(l, source), stop: stop, done: make(chan struct{}), nudges: make(chan struct{}, 1)}
+	f := &follower{
+		loop: l, source: source, health: newHealth(l, source), stop: stop,
+		done: make(chan struct{}), nudges: make(chan struct{}, 1), holdingSince: map[catalog.ID]time.Time{},
+	}
 	f.tables.Store(&tables)
 	db, err := connector.OpenDatabase(source.Connector, l.Options.Env())
 	if err != nil {
 		f.health.halt(err)
 	} else {
 		f.db = db
+	}
+	if source.Lost != nil {
+		f.health.halt(source.Lost)
 	}
 	if former != nil {
 		former.stop()
@@ -129,6 +136,23 @@ func (f *follower) follow(ctx context.Context) {
 		}
 		pause.wait(ctx)
 	}
+	f.storeLoss(ctx)
+}
+
+// storeLoss notes in the catalog that the log is lost. What has shown that may pass, as when a restored server's log has grown again.
+func (f *follower) storeLoss(ctx context.Context) {
+	// It fails only if the follower has been stopped.
+	_ = f.onLoop(ctx, func() (bool, error) {
+		if f.loop.Machine.Catalog().Get(f.source.ID).Lost != nil {
+			return true, nil
+		}
+		e := f.loop.NewEntry()
+		e.Catalog = f.loop.Machine.NextCatalog()
+		source := e.Catalog.Get(f.source.ID).Clone()
+		source.Lost = f.health.cause()
+		e.Catalog.Put(source)
+		return true, f.loop.Submit(e)
+	})
 }
 
 // attempt reads the log for some tables. It ends with errRestart when they change.
@@ -225,72 +249,9 @@ func (f *follower) begin(ctx context.Context, tables []*catalog.Object) error {
 // renew gives a source a copy of its connector, which it returns, and so another follower.
 func renew(c *catalog.Catalog, id catalog.ID) *catalog.Connector {
 	source := c.Get(id).Clone()
-	source.Connector = new(*source.Connector)
+	source.Connector, source.Lost = new(*source.Connector), nil
 	c.Put(source)
 	return source.Connector
-}
-
-// revise stores the changes that a driver has found in some tables. It passes over a table that has been changed since the driver was given it.
-func (f *follower) revise(ctx context.Context, tables []*catalog.Object, altered *upstream.Altered) error {
-	l := f.loop
-	return f.onLoop(ctx, func() (bool, error) {
-		revisions := slices.DeleteFunc(slices.Clone(altered.Revisions), func(r upstream.Revision) bool {
-			return !sameTable(tables[r.Table], l.Machine.Catalog().Get(tables[r.Table].ID))
-		})
-		if len(revisions) == 0 {
-			return true, nil
-		}
-		// A table that lags has yet to store changes with its present columns.
-		if slices.ContainsFunc(revisions, func(r upstream.Revision) bool { return l.Gate.Busy(l.Machine.Graph.Node(tables[r.Table].ID)) }) {
-			return false, nil
-		}
-		e := l.NewEntry()
-		e.Catalog = l.Machine.NextCatalog()
-		for _, r := range revisions {
-			table := e.Catalog.Get(tables[r.Table].ID)
-			if fault := reshape.Follow(e.Catalog, table, r); fault != nil {
-				l.Options.Logger.Error("a replicated table has stopped", "name", table.Name, "cause", fault)
-			} else {
-				l.Options.Logger.Info("an upstream table has changed", "name", table.Name, "copy", e.Catalog.Get(table.ID).Upstream.Copy)
-			}
-		}
-		return true, l.Submit(e)
-	})
-}
-
-// poll looks at the database now and then. A failure is left to the stream to report.
-func (f *follower) poll(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, pollInterval) {
-		tables, position, err := f.state(ctx)
-		if err != nil || position == "" {
-			continue
-		}
-		_ = guard(func() error {
-			f.measure(ctx, position)
-			if isPaused(f.source) || f.health.halted() != nil {
-				return nil
-			}
-			_, err := f.check(ctx, tables)
-			return err
-		})
-	}
-}
-
-func (f *follower) measure(ctx context.Context, position upstream.Position) {
-	backlog, err := f.db.Backlog(ctx, position)
-	if err != nil {
-		backlog = unknownBacklog
-	}
-	f.health.setBacklog(backlog)
-}
-
-// check has the driver compare some tables with their shapes, and stores what it finds. It reports whether they were all the same.
-func (f *follower) check(ctx context.Context, tables []*catalog.Object) (same bool, err error) {
-	err = f.db.Revise(ctx, requests(tables))
-	if altered, ok := errors.AsType[*upstream.Altered](err); ok {
-		return false, f.revise(ctx, tables, altered)
-	}
-	return err == nil, err
 }
 
 func requests(tables []*catalog.Object) []upstream.Table {

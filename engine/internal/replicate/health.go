@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -66,7 +67,8 @@ func newHealth(l *loop.Loop, source *catalog.Object) *health {
 
 // halt stops the source.
 func (h *health) halt(err error) {
-	fault := nameFault(h.source, err)
+	fault := sql.Errorf(sql.InternalError, "%v", err)
+	errors.As(err, &fault)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.fault == nil {
@@ -76,7 +78,16 @@ func (h *health) halt(err error) {
 	h.loop.Wake()
 }
 
+// halted returns what has stopped the source, with the source's name, or nil.
 func (h *health) halted() *sql.Error {
+	if cause := h.cause(); cause != nil {
+		return nameFault(h.source, cause)
+	}
+	return nil
+}
+
+// cause is halted without the name.
+func (h *health) cause() *sql.Error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.fault
@@ -127,7 +138,7 @@ func (h *health) hopeless(began time.Time, patience time.Duration, ids ...catalo
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.fault != nil {
-		return h.fault
+		return nameFault(h.source, h.fault)
 	}
 	if ids == nil {
 		ids = slices.Sorted(maps.Keys(h.spells))

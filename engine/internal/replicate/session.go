@@ -45,6 +45,8 @@ func runSession(ctx context.Context, f *follower, tables []*catalog.Object, from
 	}
 	defer stream.Close()
 	f.health.recover(f.source.ID)
+	f.streaming.Store(true)
+	defer f.streaming.Store(false)
 	err = f.onLoop(ctx, func() (bool, error) {
 		f.stream = stream
 		f.notePosition()

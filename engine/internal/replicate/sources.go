@@ -5,7 +5,8 @@
 // lands in an epoch whose position is past its own. So every epoch shows the tables as the database once had them.
 //
 //	sources.go    starting and stopping followers to suit the catalog
-//	follower.go   one source: its start, its retries, and the changes of its tables' definitions
+//	follower.go   one source: its start, and its retries
+//	revise.go     the changes of its tables' definitions
 //	session.go    one stream of the log, and the landing of its transactions
 //	pending.go    the changes that have been read and not landed; changes.go has those of one table
 //	resolver.go   turning upserts and deletes into retractions and insertions

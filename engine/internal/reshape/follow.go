@@ -84,6 +84,13 @@ func remake(c *catalog.Catalog, table *catalog.Object, shape catalog.Shape) (*ca
 	return t, nil
 }
 
+// LeaveBehind lets a source go on without a table that waits for a snapshot. The table cannot be read until it has that.
+func LeaveBehind(c *catalog.Catalog, table *catalog.Object) {
+	t := copyOf(table)
+	t.Upstream.Copy = catalog.CopyToFill
+	c.Put(t)
+}
+
 // Copied ends a table's wait for a snapshot, and shows the columns that have waited with it.
 func Copied(c *catalog.Catalog, table *catalog.Object) {
 	t := copyOf(table)

@@ -23,7 +23,7 @@ func (s survey) replicated(n *graph.Node) Source {
 	report := s.replication.Report(n.Object)
 	row := Source{Object: n.Object, Partition: -1, State: Running}
 	row.Watermark = changelog.NoFrontier.Close
-	row.Log = &Log{Position: string(report.Position), Lag: max(report.Lag, Unknown), RetainedBytes: max(report.RetainedBytes, Unknown)}
+	row.Log = &Log{Position: report.Position.Shown(), Lag: max(report.Lag, Unknown), RetainedBytes: max(report.RetainedBytes, Unknown)}
 	source, table := n.Object, n.Object.Upstream
 	if table != nil {
 		source, row.Log.RetainedBytes = s.loop.Machine.Catalog().Get(table.Source), Unknown

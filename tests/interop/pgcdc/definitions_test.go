@@ -2,7 +2,9 @@ package pgcdc
 
 import (
 	"strconv"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 const people = `CREATE TYPE mood AS ENUM ('sad', 'ok');
@@ -85,6 +87,68 @@ func TestUnloggedChangesLandWithTheirTransaction(t *testing.T) {
 			return p.weir.Rows(`SELECT id FROM other`)[0] == strconv.Itoa(i+1)
 		})
 	}
+}
+
+// The steps come while the source is paused, so that it finds the catalogs much as it left them.
+func TestWhatHasComeAndGoneUnseen(t *testing.T) {
+	postgres := startPostgres(t)
+	const plain = `CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (id int PRIMARY KEY, n int, mood mood); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3);`
+	const partitioned = `CREATE TABLE t (id int PRIMARY KEY, n int) PARTITION BY LIST (id);
+		CREATE TABLE one PARTITION OF t FOR VALUES IN (1); INSERT INTO t VALUES (1, 1);`
+	const two = `CREATE TABLE two PARTITION OF t FOR VALUES IN (2); INSERT INTO t VALUES (2, 2)`
+	for name, steps := range map[string][]string{
+		"a partition is detached":  {partitioned, `ALTER TABLE t DETACH PARTITION one; UPDATE one SET n = 2; ALTER TABLE t ATTACH PARTITION one FOR VALUES IN (1)`},
+		"a partition is dropped":   {partitioned, two, `DROP TABLE two`},
+		"a partition is truncated": {partitioned, two, `TRUNCATE two`},
+		"a label is renamed":       {plain, `ALTER TYPE mood ADD VALUE 'hapy'`, `UPDATE t SET mood = 'hapy'`, `ALTER TYPE mood RENAME VALUE 'hapy' TO 'happy'`},
+		"and one in an array": {plain + `ALTER TABLE t ADD moods mood[]`,
+			`ALTER TYPE mood ADD VALUE 'hapy'`, `UPDATE t SET moods = '{hapy}'`, `ALTER TYPE mood RENAME VALUE 'hapy' TO 'happy'`},
+		"the table is unlogged": {plain + `CREATE PUBLICATION p FOR ALL TABLES`, `ALTER TABLE t SET UNLOGGED`, `INSERT INTO t VALUES (4)`, `ALTER TABLE t SET LOGGED`},
+		"the key is dropped": {plain + `ALTER TABLE t REPLICA IDENTITY FULL`,
+			`ALTER TABLE t DROP CONSTRAINT t_pkey; UPDATE t SET id = id + 1; ALTER TABLE t ADD PRIMARY KEY (id)`},
+		"names are swapped": {plain, `ALTER TABLE t ADD a int, ADD b int; UPDATE t SET a = 1, b = 2`,
+			`ALTER TABLE t RENAME a TO c; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME c TO b`},
+		"a name is passed on": {plain, `ALTER TABLE t ADD a int; UPDATE t SET a = 1`, `ALTER TABLE t RENAME a TO b; ALTER TABLE t ADD a int`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPair(t, postgres, steps[0])
+			p.weir.Exec(p.source("shop", "postgres", ", publication.name = 'p'"))
+			p.weir.Exec(`CREATE TABLE t (*) FROM shop TABLE 't'`)
+			p.weir.Exec(`ALTER SOURCE shop PAUSE`)
+			for _, step := range steps[1:] {
+				p.up(step)
+			}
+			p.weir.Exec(`ALTER SOURCE shop RESUME`)
+			p.agree(allOfT)
+		})
+	}
+}
+
+func TestATableThatIsAlteredWithoutEndIsLeftBehind(t *testing.T) {
+	p := newPair(t, startPostgres(t), `CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1); CREATE TABLE other (n int PRIMARY KEY)`)
+	var ahead atomic.Int64
+	p.weir.Options.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+	p.weir.Restart()
+	p.weir.Exec(p.source("shop", "postgres", ""))
+	p.weir.Exec(`IMPORT FOREIGN SCHEMA public FROM SERVER shop INTO public`)
+	// No copy can begin while this transaction is open.
+	writer := p.postgres.Connect(t, p.database)
+	_, err := writer.Exec(t.Context(), `BEGIN; INSERT INTO other VALUES (0)`)
+	must(t, err)
+
+	const rewrite = `ALTER TABLE t ALTER n TYPE int USING n + 1`
+	p.up(rewrite + `; INSERT INTO other VALUES (1)`)
+	eventually(t, "t is being copied", func() bool {
+		return len(p.weir.Rows(`SELECT name FROM weir.sources WHERE status = 'backfilling'`)) == 1
+	})
+	p.want(`SELECT n, (SELECT count(*) FROM other) FROM t`, "1|0")
+	ahead.Store(int64(time.Minute))
+	p.up(rewrite)
+	eventually(t, "the other table goes on", func() bool { return len(p.weir.Rows(`TABLE other`)) == 1 })
+	p.refused(`TABLE t`, "55000", "being copied")
+	_, err = writer.Exec(t.Context(), `COMMIT`)
+	must(t, err)
+	p.agree(allOfT, `SELECT * FROM other ORDER BY n`)
 }
 
 func TestDefinitionsThatStopATable(t *testing.T) {

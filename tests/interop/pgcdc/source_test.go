@@ -53,6 +53,9 @@ func TestCreateSaysWhatToRun(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	p := replicating(t, startPostgres(t), twoTables+`CREATE TABLE heap (n int); CREATE VIEW v AS TABLE t; CREATE UNLOGGED TABLE brief (id int PRIMARY KEY);
+		CREATE TABLE mixed (a int NOT NULL, b int NOT NULL) PARTITION BY LIST (a); CREATE TABLE mixed1 PARTITION OF mixed DEFAULT;
+		CREATE UNIQUE INDEX by_a ON mixed (a); CREATE UNIQUE INDEX by_b ON mixed1 (b);
+		ALTER TABLE mixed REPLICA IDENTITY USING INDEX by_a; ALTER TABLE mixed1 REPLICA IDENTITY USING INDEX by_b;
 		CREATE TABLE priced (id int PRIMARY KEY, price numeric, twice numeric GENERATED ALWAYS AS (price * 2) STORED);
 		CREATE TABLE "Odd.""name" ("a b" int PRIMARY KEY, "'); --" text); INSERT INTO "Odd.""name" VALUES (1, 'x')`, "t")
 	from := func(columns, table string) string {
@@ -62,6 +65,7 @@ func TestRefusals(t *testing.T) {
 		{from("(*)", "public.absent"), "42P01", `no table "public"."absent"`},
 		{from("(*)", "a.b.c"), "42602", "not the name of a table"},
 		{from("(*)", "heap"), "55000", "REPLICA IDENTITY FULL"},
+		{from("(*)", "mixed"), "55000", "replica identity"},
 		{from("(*)", "v"), "42809", "not a table"},
 		{from("(*)", "brief"), "42809", "unlogged"},
 		{from("(id int, m int)", "other"), "42703", "Its columns are id, n"},
@@ -99,7 +103,7 @@ func TestRefusals(t *testing.T) {
 	sameRows(t, "published", p.up(`UPDATE heap SET n = 1; SELECT tablename FROM pg_publication_tables`), []string{"t"})
 
 	p.weir.Exec(`CREATE SCHEMA mirror`)
-	p.weir.Exec(`IMPORT FOREIGN SCHEMA public EXCEPT (heap, brief) FROM SERVER shop INTO mirror`)
+	p.weir.Exec(`IMPORT FOREIGN SCHEMA public EXCEPT (heap, brief, mixed) FROM SERVER shop INTO mirror`)
 	p.noticed(`column "twice" of public.priced is generated`)
 	p.weir.Exec(from("(*)", `public."Odd.""name"`))
 	p.up(`UPDATE "Odd.""name" SET "a b" = 2; UPDATE t SET n = 0`)
@@ -167,6 +171,7 @@ func TestTheLogDoesNotPileUp(t *testing.T) {
 	p.up(`UPDATE t SET n = 1 WHERE id = 1`)
 	p.agree(allOfT)
 
+	p.up(`ALTER TABLE other RENAME TO renamed`)
 	p.weir.Exec(`DROP TABLE other`)
 	sameRows(t, "published", p.up(`SELECT tablename FROM pg_publication_tables`), []string{"t"})
 	p.weir.Exec(`DROP SOURCE shop CASCADE`)
@@ -229,6 +234,12 @@ func TestALostLogStopsTheSourceUntilResync(t *testing.T) {
 		{"dropped", "no longer exists", whilePaused(func(p *pair) { p.up(`SELECT pg_drop_replication_slot(slot_name)` + ownSlot) })},
 		{"advanced", "has gone on to", whilePaused(func(p *pair) { p.up(`SELECT pg_replication_slot_advance(slot_name, pg_current_wal_lsn())` + ownSlot) })},
 		{"with no publication", "publication", whilePaused(func(p *pair) { p.up(`DROP PUBLICATION ` + p.up(`SELECT pubname FROM pg_publication`)[0]) })},
+		{"with a publication made anew", "publication", whilePaused(func(p *pair) {
+			name := p.up(`SELECT pubname FROM pg_publication`)[0]
+			for _, step := range []string{`DROP PUBLICATION ` + name, `UPDATE t SET n = -1 WHERE id = 1`, `CREATE PUBLICATION ` + name + ` FOR TABLE t, other`} {
+				p.up(step)
+			}
+		})},
 		{"invalidated", "max_slot_wal_keep_size", whilePaused(func(p *pair) {
 			for _, step := range []string{`ALTER SYSTEM SET max_slot_wal_keep_size = 0`, `SELECT pg_reload_conf()`} {
 				p.up(step)
@@ -267,6 +278,39 @@ func TestALostLogStopsTheSourceUntilResync(t *testing.T) {
 			p.weir.Exec(`DROP SOURCE shop CASCADE`)
 			sameRows(t, "what is left", p.up(madeUpstream), nil)
 		})
+	}
+}
+
+// A copy of the server's disk has its identity, its timeline and its slot.
+func TestAServerThatIsPutBackIsNoticed(t *testing.T) {
+	postgres := startPostgres(t)
+	p := replicating(t, postgres, twoTables, "t")
+	offline := func(command ...string) {
+		postgres.Stop()
+		must(t, postgres.Command(command[0], command[1:]...).Run())
+		postgres.Start()
+		p.reconnect()
+	}
+	for _, c := range []struct{ lost, since, cause string }{
+		{`UPDATE t SET n = n + 1`, `SELECT`, "log ends at"},
+		{`UPDATE t SET n = n + 1`, `SELECT pg_switch_wal()`, "not the one that was applied"},
+		{`SELECT`, `DELETE FROM t WHERE id = 1; SELECT pg_switch_wal()`, "not the one that was applied"},
+	} {
+		offline("cp", "-a", "data", "disk")
+		p.up(`SELECT pg_logical_emit_message(false, 'filler', repeat('x', 1000000))`)
+		p.up(c.lost)
+		p.agree(allOfT)
+		must(t, p.weir.Stop())
+		offline("sh", "-c", "rm -r data && mv disk data")
+		p.up(c.since)
+		p.weir.Restart()
+		p.refused(`FLUSH`, "72000", c.cause)
+
+		p.up(`SELECT pg_switch_wal()`)
+		p.weir.Restart()
+		p.refused(`FLUSH`, "72000", c.cause)
+		p.weir.Exec(`ALTER SOURCE shop RESYNC`)
+		p.agree(allOfT)
 	}
 }
 
