@@ -33,7 +33,7 @@ const maxQueryBytes = 4 << 30
 const smallMemory = 256 << 20
 
 // codeBytes allows for the program itself and its threads, which Go's limit does not count.
-const codeBytes = 64 << 20
+const codeBytes = 80 << 20
 
 func newBudget(memory int64) budget {
 	columns := max(0, memory-smallMemory) / 16
@@ -52,5 +52,5 @@ func newBudget(memory int64) budget {
 // HeapLimit returns the limit for Go's runtime under which a process that runs
 // an engine with the given Memory stays within it.
 func HeapLimit(memory int64) int64 {
-	return memory - newBudget(memory).blocks - min(codeBytes, memory/8)
+	return memory - newBudget(memory).blocks - min(codeBytes, memory/5)
 }

@@ -20,12 +20,12 @@ import (
 )
 
 // A Position is a place between two transactions of a log, as the database's own tools write it. It is stored.
-// After a space it may have whatever else the driver needs.
+// After a semicolon it may have whatever else the driver needs.
 type Position string
 
 // Shown returns the part that users are shown.
 func (p Position) Shown() string {
-	shown, _, _ := strings.Cut(string(p), " ")
+	shown, _, _ := strings.Cut(string(p), ";")
 	return shown
 }
 

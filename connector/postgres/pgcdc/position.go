@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/connector/upstream"
 )
 
-// A position is an LSN. That of a stream goes on with its witness, after a space.
+// A position is an LSN. That of a stream goes on with its witness, after a semicolon.
 
 // A witness is the last transaction that the server has sent before a position. The zero value is none.
 //
@@ -24,7 +24,7 @@ type witness struct {
 func positionOf(lsn pglogrepl.LSN) upstream.Position { return upstream.Position(lsn.String()) }
 
 func (w witness) positionAt(lsn pglogrepl.LSN) upstream.Position {
-	return upstream.Position(fmt.Sprintf("%s %d %d", lsn, uint64(w.commit), w.time))
+	return upstream.Position(fmt.Sprintf("%s; %d %d", lsn, uint64(w.commit), w.time))
 }
 
 // lsnOf returns zero for the empty position.
@@ -34,7 +34,7 @@ func lsnOf(p upstream.Position) pglogrepl.LSN {
 }
 
 func witnessOf(p upstream.Position) (w witness) {
-	_, text, _ := strings.Cut(string(p), " ")
+	_, text, _ := strings.Cut(string(p), ";")
 	_, _ = fmt.Sscan(text, (*uint64)(&w.commit), &w.time) // It is absent until there has been a stream.
 	return w
 }

@@ -33,8 +33,10 @@ type stream struct {
 	given pglogrepl.LSN
 
 	confirmed atomic.Uint64
-	closing   chan struct{}
-	reporter  sync.WaitGroup
+	// replayed says that the log before the stream's position has been checked. To confirm it sooner would hide it from the next check.
+	replayed atomic.Bool
+	closing  chan struct{}
+	reporter sync.WaitGroup
 }
 
 func (d *database) Stream(ctx context.Context, position upstream.Position, tables []upstream.Table) (upstream.Stream, error) {
@@ -135,6 +137,9 @@ func (s *stream) Next(ctx context.Context) (*upstream.Chunk, error) {
 		if err == nil && kind == 'd' {
 			err = d.take(ctx, body)
 		}
+		if err == nil && d.replay == nil && !s.replayed.Load() {
+			s.replayed.Store(true)
+		}
 		switch {
 		case kind == 0 && hasCode(err, sql.UndefinedObject):
 			// Decoding sees the catalogs as they were, and so never gets past a time at which there was no publication.
@@ -178,6 +183,9 @@ var postgresEpoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // reply, which says how far the server has decoded while it finds nothing to send.
 func (s *stream) sendStatus() error {
 	status, confirmed := []byte{pglogrepl.StandbyStatusUpdateByteID}, s.confirmed.Load()
+	if !s.replayed.Load() {
+		confirmed = 0
+	}
 	for _, field := range []uint64{confirmed, confirmed, confirmed, uint64(time.Since(postgresEpoch).Microseconds())} {
 		status = binary.BigEndian.AppendUint64(status, field)
 	}

@@ -134,7 +134,9 @@ func (f *follower) follow(ctx context.Context) {
 		if err != nil {
 			f.health.fail(f.source.ID, err)
 		}
-		pause.wait(ctx)
+		if !upstream.IsLost(err) {
+			pause.wait(ctx)
+		}
 	}
 	f.storeLoss(ctx)
 }

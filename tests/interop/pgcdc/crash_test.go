@@ -33,7 +33,7 @@ const (
 	// balanced follows a change of the ledger.
 	balanced = `; UPDATE checking SET balance = -(SELECT coalesce(sum(amount), 0) FROM ledger) WHERE id = 0`
 
-	memoryMiB = 384
+	memoryMiB = 512
 )
 
 // A storm is a Weir and a PostgreSQL that are killed while they are written and read.
