@@ -23,6 +23,7 @@ const (
 		CASE WHEN connector IS NOT NULL THEN dead_letters END AS undecoded
 		FROM weir.pipeline ORDER BY schema, name, id`
 	partitionQuery = `SELECT schema, name, partition, position, lag FROM weir.sources WHERE partition IS NOT NULL`
+	logQuery       = `SELECT schema, name, lag, retained_bytes FROM weir.sources WHERE log_position IS NOT NULL`
 )
 
 var (
@@ -64,6 +65,10 @@ var (
 		{"position", "position", "The partition's next offset, or for files the bytes read."},
 		{"lag", "lag", "Offsets, or bytes of files, known beyond the position."},
 	}
+	logMetrics = []metric{
+		{"log_lag", "lag", "The distance to the end of a database's log: bytes for PostgreSQL, transactions for MySQL."},
+		{"retained_bytes", "retained_bytes", "How much of its log a database keeps for the source."},
+	}
 
 	// subjects gives, for each kind of object, the word in its metrics' names and labels.
 	// A table is a source of changes whether a connector or clients write it.
@@ -97,6 +102,9 @@ func (s *Server) scrape(r request) (found samples, err error) {
 	for query, add := range map[string]func(record){
 		serverQuery:   func(row record) { found.add("weir_", serverMetrics, row, nil) },
 		pipelineQuery: found.addObject,
+		logQuery: func(row record) {
+			found.add("weir_source_", logMetrics, row, prometheus.Labels{"schema": row["schema"], "source": row["name"]})
+		},
 		partitionQuery: func(row record) {
 			found.add("weir_source_", partitionMetrics, row, prometheus.Labels{"schema": row["schema"], "source": row["name"], "partition": row["partition"]})
 		},

@@ -36,7 +36,7 @@ func (d *definer) run(ctx context.Context, c call) (tag string, err error) {
 	defer scope.Release()
 	runner := ddl.Runner{
 		Scope: scope, Locks: &d.engine.locks, Jobs: d.engine.jobs, Files: d.engine.files,
-		Notice: d.notices.notice, ParamTypes: c.statement.Params,
+		Notice: d.notices.notice, ParamTypes: c.statement.Params, Rerun: d.rerun,
 	}
 	if d.rerun && runner.AlreadyRun(c.statement.syntax) {
 		return tag, nil

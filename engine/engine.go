@@ -104,6 +104,8 @@ type Options struct {
 	FlinkGateway string
 	// Batch, in a new folder, keeps every window open until Finish, so that no row is late.
 	Batch bool
+	// Temporary says that the folder is deleted after Close, which therefore removes what its sources have made in other databases.
+	Temporary bool
 	// Now is the clock; by default, time.Now.
 	Now func() time.Time
 	// Logger is silent by default.
@@ -230,7 +232,11 @@ func (e *Engine) Close() error {
 	if err == nil {
 		err = e.sequences.Close(c)
 	}
-	return errors.Join(e.core.Close(), e.files.Close(), err)
+	err = errors.Join(e.core.Close(), err)
+	if e.options.Temporary && c != nil {
+		err = errors.Join(err, e.core.Replication.LeaveAll(c))
+	}
+	return errors.Join(err, e.files.Close())
 }
 
 // Finish is FLUSH that also declares the sources complete, and if asked the tables

@@ -44,6 +44,7 @@ func (f *demoFlags) demo(cmd *cobra.Command) (err error) {
 	if f.data, err = os.MkdirTemp("", "weir-demo-"); err != nil {
 		return err
 	}
+	f.temporary = true
 	defer func() { err = errors.Join(err, os.RemoveAll(f.data)) }()
 	shop, err := demo.Start(ctx, int(f.brokerPort))
 	if errors.Is(err, syscall.EADDRINUSE) && !cmd.Flags().Changed("broker-port") {

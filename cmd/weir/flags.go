@@ -25,8 +25,8 @@ const secretKeyVariable = "WEIR_SECRET_KEY"
 
 // engineFlags holds the flags of every command that opens a database.
 type engineFlags struct {
-	// batch is engine.Options.Batch.
-	batch bool
+	// These are engine.Options.Batch and Temporary.
+	batch, temporary bool
 
 	data, files, flink      string
 	workers, maxConnections int
@@ -62,7 +62,7 @@ func (f *engineFlags) open(password string, logger *slog.Logger) (*engine.Engine
 	return engine.Open(engine.Options{
 		Dir: f.data, Files: f.files, Password: password, SecretKey: os.Getenv(secretKeyVariable), Memory: memory, Logger: logger,
 		MaxSessions: descriptors.sessions, MaxOpenFiles: descriptors.store,
-		FlinkGateway: f.flink, Batch: f.batch, Tuning: engine.Tuning{Workers: f.workers},
+		FlinkGateway: f.flink, Batch: f.batch, Temporary: f.temporary, Tuning: engine.Tuning{Workers: f.workers},
 	})
 }
 

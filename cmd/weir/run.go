@@ -70,6 +70,7 @@ func (f *runFlags) runScript(cmd *cobra.Command, path string) (leftOut bool, err
 		if f.data, err = os.MkdirTemp("", "weir-run-"); err != nil {
 			return false, err
 		}
+		f.temporary = true
 		defer func() { err = errors.Join(err, os.RemoveAll(f.data)) }()
 	}
 	f.batch = f.final
@@ -138,7 +139,7 @@ func (b *batch) execute(ctx context.Context, statement parser.Statement, written
 		if !b.caughtUp {
 			err = b.catchUp(ctx, false)
 		}
-	case *parser.CreateTable, *parser.CreateView, *parser.CreateSink, *parser.Flush:
+	case *parser.CreateTable, *parser.CreateView, *parser.CreateSink, *parser.ImportSchema, *parser.Flush:
 		b.caughtUp = false
 		defer b.progress.show(ctx)()
 	}

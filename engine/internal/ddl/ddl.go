@@ -71,6 +71,8 @@ type Runner struct {
 	Notice func(*sql.Error)
 	// ParamTypes holds the types of the statement's parameters.
 	ParamTypes []sql.Type
+	// Rerun says that the statement is from a script which may have been run before.
+	Rerun bool
 }
 
 // Tag returns a statement's command tag, or the empty string if it is not one for this package.

@@ -86,12 +86,21 @@ func importSchema(ctx context.Context, r *Runner, s *parser.ImportSchema) error 
 		}
 	}
 	var replicas []*replica
+	var imported bool // An earlier run has made some of the tables.
 	for _, name := range names {
 		named := func(listed parser.Ident) bool { return listed.Name == name.Table }
 		if slices.ContainsFunc(s.Except, named) || s.Only != nil && !slices.ContainsFunc(s.Only, named) {
 			continue
 		}
-		replicas = append(replicas, importedTable(s.Into.Name, d.source, name))
+		rep := importedTable(s.Into.Name, d.source, name)
+		if t := r.Snapshot.Catalog.Find(s.Into.Name, name.Table); r.Rerun && t != nil && strings.HasPrefix(t.Definition, rep.definition) {
+			imported = true
+			continue
+		}
+		replicas = append(replicas, rep)
+	}
+	if len(replicas) == 0 && imported {
+		return nil
 	}
 	if len(replicas) == 0 {
 		r.Notice(sql.Errorf(sql.SuccessfulCompletion, "the upstream schema %q has no table to import", s.Remote.Name))

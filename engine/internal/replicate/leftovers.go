@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -93,7 +94,25 @@ func (s *Sources) leave(ctx context.Context, leftover *catalog.Leftover) error {
 	if err := s.loop.Change(ctx, func() (bool, error) { return true, nil }); err != nil {
 		return err
 	}
-	db, err := connector.OpenDatabase(leftover.Connector, s.loop.Options.Env())
+	return s.leaveNow(ctx, leftover.Connector)
+}
+
+// LeaveAll removes what any source of a catalog has made in its database. It is for a folder that has been closed, and will be deleted.
+func (s *Sources) LeaveAll(c *catalog.Catalog) (err error) {
+	c = c.Clone()
+	for _, o := range c.All() {
+		Abandon(c, o)
+	}
+	for _, leftover := range c.Leftovers {
+		if failure := s.leaveNow(context.Background(), leftover.Connector); failure != nil {
+			err = errors.Join(err, ingest.NameFault(&catalog.Object{Kind: catalog.Source, Name: leftover.Name}, failure))
+		}
+	}
+	return err
+}
+
+func (s *Sources) leaveNow(ctx context.Context, c *catalog.Connector) error {
+	db, err := connector.OpenDatabase(c, s.loop.Options.Env())
 	if err != nil {
 		return err
 	}

@@ -69,9 +69,6 @@ func (s survey) objects(all *Status) []Object {
 		if p.Partition >= 0 {
 			o.Lag = max(o.Lag, 0) + p.Lag
 		}
-		if p.Log != nil {
-			o.Lag = p.Log.Lag
-		}
 	}
 	for _, v := range all.Views {
 		at(v.Object).State, at(v.Object).Error = v.State, v.Error

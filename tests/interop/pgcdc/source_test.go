@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/tests/rig/process"
 	"github.com/weirdb/weir/tests/rig/server"
 )
 
@@ -190,6 +192,32 @@ func TestASlotIsDroppedOnceItsServerIsBack(t *testing.T) {
 	sameRows(t, "what is left", p.up(madeUpstream), []string{"slot", "publication"})
 	p.weir.Restart()
 	eventually(t, "the slot is dropped", func() bool { return len(p.up(madeUpstream)) == 0 })
+}
+
+func TestABatch(t *testing.T) {
+	p := newPair(t, startPostgres(t), twoTables)
+	binary, err := process.Build(t.Context(), t.TempDir())
+	must(t, err)
+	run := func(more string, flags ...string) (string, error) {
+		cmd := exec.CommandContext(t.Context(), binary, append([]string{"run", "--format", "csv", "-"}, flags...)...)
+		cmd.Stdin = strings.NewReader(p.source("shop", "postgres", "") + `; IMPORT FOREIGN SCHEMA public FROM SERVER shop INTO public; SELECT sum(n) FROM t` + more)
+		out, err := cmd.Output()
+		return string(out), err
+	}
+	// A temporary folder takes its slot with it, also when the script fails.
+	for _, more := range []string{``, `; TABLE absent`} {
+		if out, err := run(more); out != "sum\n5050\n" || (err != nil) != (more != "") {
+			t.Fatalf("%q, %v", out, err)
+		}
+		sameRows(t, "what is left", p.up(madeUpstream), nil)
+	}
+	data := t.TempDir()
+	for _, want := range []string{"sum\n5050\n", "sum\n5150\n"} {
+		if out, err := run(``, "--data", data); out != want || err != nil {
+			t.Fatalf("%q, %v", out, err)
+		}
+		p.up(`UPDATE t SET n = n + 1`)
+	}
 }
 
 func TestACancelledCreateLeavesNothing(t *testing.T) {

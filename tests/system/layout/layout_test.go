@@ -35,7 +35,6 @@ var confinedParts = map[string][]string{
 	"connector/kafka":      {"connector/builtin", "connector/flink"},
 	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/postgres/internal/dial", "connector/mysqlcdc/internal/session"},
 	"connector/postgres":   {"connector/builtin", "connector/postgres"},
-	"connector/mysqlcdc":   {"connector/builtin", "connector/mysqlcdc"},
 	"connector/blackhole":  {"connector/builtin"},
 	"connector/mysqlcdc":   {"connector/builtin", "connector/mysqlcdc"},
 	"connector/format":     {"connector"},
