@@ -39,6 +39,25 @@ func (o *Object) Unreadable() *sql.Error {
 	}
 }
 
+// roomyPrecision is the most that other systems take of a decimal.
+const roomyPrecision = 38
+
+// MaintainedType returns the type that the plan of a view or sink reads a column as. A replicated table's strings
+// and numerics are read with room to spare, so that the upstream can lengthen them while those plans run.
+func (o *Object) MaintainedType(column int) sql.Type {
+	t := o.Columns[column].Type
+	switch {
+	case o.Upstream == nil:
+	case t.Is(sql.Varchar):
+		return t.Base()
+	case t.Is(sql.Numeric):
+		if precision, scale, limited := t.PrecisionScale(); limited && precision < roomyPrecision {
+			t, _ = t.Base().WithModifiers(roomyPrecision, int32(scale)) // Any scale goes with any precision.
+		}
+	}
+	return t
+}
+
 // A CopyNeed says why a replicated table waits for a snapshot, and so what happens meanwhile. The values are stored.
 type CopyNeed string
 

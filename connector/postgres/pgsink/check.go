@@ -206,7 +206,7 @@ func (s *session) warnOfRivals(ctx context.Context) ([]*sql.Error, error) {
 	return []*sql.Error{sql.Errorf(sql.Warning, "table %s has been written by an earlier sink %q, which will stop if it still runs", s.table, rival)}, nil
 }
 
-// warnOfRanges tells of the columns that may refuse a number.
+// warnOfRanges tells of the columns that may refuse a value.
 func (t *target) warnOfRanges(table *definition) (warnings []*sql.Error) {
 	for _, c := range t.Columns {
 		if stored := table.column(c.Name); t.fitOf(c, stored) == mayOverflow {

@@ -19,8 +19,9 @@ type destination struct {
 	// stored is nil until the first commit, which checks the table.
 	stored *definition
 	// merge is nil until then too, and always in an append-only sink.
-	merge *merge
-	rows  copyBuffer
+	merge  *merge
+	limits []lengthLimit
+	rows   copyBuffer
 	// inTransaction says that the next commit has been begun.
 	inTransaction   bool
 	lastTransaction uint64
@@ -54,6 +55,11 @@ func (d *destination) Fence(ctx context.Context) (*progress.Record, error) {
 }
 
 func (d *destination) Add(ctx context.Context, _ uint64, c encode.Change) (int64, error) {
+	if c.After.Exists() {
+		if err := d.checkLengths(c.After); err != nil {
+			return 0, d.endOn(err)
+		}
+	}
 	if d.Plain {
 		d.rows.addValues(d.Columns, c.After)
 	} else {
@@ -158,7 +164,7 @@ func (d *destination) attach(ctx context.Context, claim progress.Record) error {
 			return err
 		}
 	}
-	d.stored = table
+	d.stored, d.limits = table, d.lengthLimits(table)
 	d.inTransaction = true
 	if d.Plain {
 		return nil

@@ -12,6 +12,7 @@
 //	destination.go  the transaction of a commit
 //	progress.go     the record of progress, and the fence
 //	copy.go         rows in COPY's text format
+//	length.go       strings that are too long for their columns
 //	merge.go        the statements that apply an upsert sink's changes
 //	swap.go         what is done instead when rows swap unique values
 //	vacuum.go       keeping the temporary table from growing old

@@ -152,13 +152,15 @@ func (s *session) endOn(err error) error {
 	case s.conn.IsClosed():
 		return lostConnection{dial.Explain(err)}
 	case refusesRow(codeOf(err)):
-		return s.refusal(err, "Change the table and run ALTER SINK ... RESUME, or change the rows and run ALTER SINK ... RESYNC.")
+		return s.refusal(err, changeAndResume)
 	default:
 		return dial.Explain(err)
 	}
 }
 
-// refusal stops the sink for an error of PostgreSQL's. Its backlog stays.
+const changeAndResume = "Change the table and run ALTER SINK ... RESUME, or change the rows and run ALTER SINK ... RESYNC."
+
+// refusal stops the sink for a row that its table does not take. Its backlog stays.
 func (s *session) refusal(err error, hint string) error {
 	why := dial.Explain(err).WithHint("%s", hint)
 	why.Message = "table " + s.table + " refuses a row: " + why.Message

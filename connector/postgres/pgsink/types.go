@@ -35,7 +35,7 @@ type fit int
 const (
 	// keeps means that each value is stored as it is, or refused by a constraint.
 	keeps fit = iota
-	// mayOverflow means that a large number is refused, but none is changed.
+	// mayOverflow means that a large number or a long string is refused, but none is changed.
 	mayOverflow
 	// alters means that a value may be rounded or cut, or is of another kind.
 	alters
@@ -67,9 +67,13 @@ func (t *target) fitOf(c encode.Column, stored *storedColumn) fit {
 		return keeps
 	case from.Array != to.Array:
 		return alters
-	default:
-		return scalarFit(from.Elem(), to.Elem(), t.Fractions[c.Index])
 	}
+	found := scalarFit(from.Elem(), to.Elem(), t.Fractions[c.Index])
+	// The lengths of an array's elements are not checked.
+	if found == mayOverflow && to.Array && to.Kind == sql.Varchar {
+		return alters
+	}
+	return found
 }
 
 func isString(k sql.Kind) bool { return k == sql.Text || k == sql.Varchar }
@@ -87,11 +91,14 @@ func scalarFit(from, to sql.Type, fraction catalog.Fraction) fit {
 	case sql.Float8:
 		return keepsIf(from.Kind == sql.Float4 || from.Kind == sql.Int2 || from.Kind == sql.Int4)
 	case sql.Text, sql.Varchar, sql.Character:
-		// A string that is too long is refused, unless its excess is spaces, which are dropped.
 		length, limited := from.Length()
 		room, hasLimit := to.Length()
 		alike := from.Kind == to.Kind || isString(from.Kind) && isString(to.Kind)
-		return keepsIf(alike && (!hasLimit || limited && length <= room))
+		fits := !hasLimit || limited && length <= room
+		if alike && !fits && to.Kind == sql.Varchar {
+			return mayOverflow
+		}
+		return keepsIf(alike && fits)
 	case sql.Time, sql.Timestamp, sql.Timestamptz, sql.Interval:
 		digits, _ := from.TimePrecision()
 		room, _ := to.TimePrecision()

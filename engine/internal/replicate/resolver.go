@@ -80,9 +80,8 @@ func (r *resolver) resolvePart(ctx context.Context, part *upstream.Part, limit i
 		}
 	}
 	cells := part.Unchanged
-	for from, to := 0, 0; from < part.Rows.Len(); from = to {
-		to = min(from+r.pieceRows, part.Rows.Len())
-		piece := slice(part.Rows, from, to)
+	for from := 0; from < part.Rows.Len(); {
+		piece := slice(part.Rows, from, min(from+r.pieceRows, part.Rows.Len()))
 		before := r.size()
 		r.given += 2*piece.Size() + editBytes*piece.Len()
 		var err error
@@ -99,6 +98,7 @@ func (r *resolver) resolvePart(ctx context.Context, part *upstream.Part, limit i
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
+		from += piece.Len()
 	}
 	return nil
 }

@@ -112,7 +112,7 @@ func (f *fitting) retype(i int, now *catalog.ShapeColumn) error {
 	switch {
 	case err != nil:
 		return err
-	case reader == nil && Widens(column.Type, now.Type):
+	case Widens(column.Type, now.Type) && (reader == nil || Widens(now.Type, f.table.MaintainedType(i))):
 		column.Type = now.Type
 	case reader == nil && !f.isKey(i):
 		f.hide(i)

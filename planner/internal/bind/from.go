@@ -135,6 +135,9 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 func (b *binder) scan(object *catalog.Object) *logical.Scan {
 	scan := &logical.Scan{Object: object, Cols: make([]logical.Column, len(object.Columns))}
 	for i, c := range object.Columns {
+		if b.Use == Maintained {
+			c.Type = object.MaintainedType(i)
+		}
 		scan.Cols[i] = b.columns.New(c.Name, c.Type)
 	}
 	return scan

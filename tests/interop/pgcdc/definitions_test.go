@@ -1,6 +1,7 @@
 package pgcdc
 
 import (
+	"fmt"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -208,7 +209,31 @@ func TestDefinitionsUnderViews(t *testing.T) {
 		p.weir.Exec(`ALTER TABLE t RESYNC`)
 		right(p)
 	})
-	t.Run("a column that a view reads is widened", func(t *testing.T) {
+	t.Run("strings and numerics grow under views", func(t *testing.T) {
+		p := start(t)
+		p.up(`CREATE TABLE names (name varchar(5) PRIMARY KEY, price numeric(5,1)); INSERT INTO names SELECT name, price FROM t`)
+		p.weir.Exec(`CREATE TABLE names (*) FROM shop TABLE 'names'`)
+		views := []string{
+			`SELECT name, name::varchar(5) AS cut, sum(price) AS total, max(price) AS most FROM t GROUP BY name`,
+			`SELECT id, names.name, price FROM t JOIN names USING (price)`,
+			`SELECT DISTINCT price, name FROM plain JOIN names USING (name)`,
+		}
+		for i, view := range views {
+			p.weir.Exec(fmt.Sprintf(`CREATE MATERIALIZED VIEW v%d AS %s; CREATE INDEX ON v%[1]d (name)`, i, view))
+		}
+		for _, table := range []string{"t", "names"} {
+			p.up(`ALTER TABLE ` + table + ` ALTER name TYPE varchar(20), ALTER price TYPE numeric(30,1);
+				UPDATE ` + table + ` SET name = name || ' is longer  ', price = price + 1e25 WHERE price < 3`)
+		}
+		p.up(`ALTER TABLE t ALTER name TYPE text; UPDATE t SET name = repeat('x', 30) WHERE id = 5`)
+		p.up(`CREATE VIEW plain AS SELECT id, name FROM t`)
+		p.agree(typesOfT, `SELECT name FROM plain ORDER BY id`)
+		p.weir.Restart()
+		for i, view := range views {
+			sameRows(t, view, p.weir.Rows(fmt.Sprintf(`SELECT * FROM v%d ORDER BY 1`, i)), p.up(view+` ORDER BY 1`))
+		}
+	})
+	t.Run("an integer that a view reads is widened", func(t *testing.T) {
 		p := start(t)
 		p.up(`ALTER TABLE t ALTER n TYPE bigint; UPDATE t SET n = 2000000000`)
 		right(p)

@@ -97,7 +97,7 @@ func (p *pair) want(query string, rows ...string) {
 }
 
 // refused checks that a statement fails in Weir with a code, and with some words in its message, detail or hint.
-func (p *pair) refused(statement, code string, words ...string) *pgconn.PgError {
+func (p *pair) refused(statement, code string, words ...string) (hint string) {
 	p.t.Helper()
 	_, err := server.Query(p.t.Context(), p.weir.Conn, statement)
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
@@ -110,7 +110,7 @@ func (p *pair) refused(statement, code string, words ...string) *pgconn.PgError 
 			p.t.Fatalf("%s: %q lacks %q", statement, text, word)
 		}
 	}
-	return refusal
+	return refusal.Hint
 }
 
 func (p *pair) noticed(words string) {

@@ -28,7 +28,7 @@ const (
 // obey runs upstream what the hint of a refusal says to run there.
 func (p *pair) obey(statement, code string) {
 	p.t.Helper()
-	_, command, _ := strings.Cut(p.refused(statement, code, "run: ").Hint, "run: ")
+	_, command, _ := strings.Cut(p.refused(statement, code, "run: "), "run: ")
 	command, _, _ = strings.Cut(command, " or else")
 	p.up(command)
 }

@@ -133,14 +133,14 @@ func (s *site) wantEqual(table, relation string) {
 }
 
 // refuses fails unless a statement gives an error with a code, and some words in its message or its hint. It returns the error.
-func (s *site) refuses(statement, code, words string) *pgconn.PgError {
+func (s *site) refuses(statement, code, words string) pgconn.PgError {
 	s.t.Helper()
 	_, err := server.Query(s.t.Context(), s.weir.Conn, statement)
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || refusal.Code != code || !strings.Contains(refusal.Message+refusal.Hint, words) {
 		s.t.Fatalf("%s\ngave %#v, want %s with %q", statement, err, code, words)
 	}
-	return refusal
+	return *refusal
 }
 
 // notices runs statements in Weir, and returns what it had to say of them.

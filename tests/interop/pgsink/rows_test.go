@@ -18,6 +18,7 @@ func TestRows(t *testing.T) {
 		scenario{"swaps", testSwaps},
 		scenario{"swaps under a cascade", testSwapsUnderCascade},
 		scenario{"a refused row", testRefusedRow},
+		scenario{"a string that is too long by its spaces", testLongString},
 		scenario{"a column that is altered", testAlteredColumn},
 		scenario{"an idle sink", testIdleSink},
 	)
@@ -233,6 +234,18 @@ func testRefusedRow(_ *testing.T, s *site) {
 	s.rows("ALTER TABLE log DROP CONSTRAINT small")
 	s.weir.Exec("ALTER SINK log RESUME")
 	s.wantEqual("log", "events")
+}
+
+func testLongString(_ *testing.T, s *site) {
+	s.rows("CREATE TABLE out (k int PRIMARY KEY, v varchar(3))")
+	s.weir.Exec("CREATE VIEW v AS SELECT k, 'éé' || repeat(' ', v) AS v FROM t; INSERT INTO t VALUES (1, 1)")
+	s.sink("out", "v")
+	s.wantEqual("out", "v")
+	s.weir.Exec("INSERT INTO t VALUES (2, 2)")
+	s.awaitStatus("out", "failed", "too long")
+	s.rows("ALTER TABLE out ALTER v TYPE varchar(4)")
+	s.weir.Exec("ALTER SINK out RESUME")
+	s.wantEqual("out", "v")
 }
 
 func testAlteredColumn(_ *testing.T, s *site) {
