@@ -33,7 +33,7 @@ var confined = map[string][]string{
 var confinedParts = map[string][]string{
 	"connector/builtin":    {"cmd"},
 	"connector/kafka":      {"connector/builtin", "connector/flink"},
-	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/postgres/internal/dial", "connector/mysqlcdc/internal/session"},
+	"connector/file":       {"connector/builtin", "connector/file", "connector/kafka", "connector/internal/trust"},
 	"connector/postgres":   {"connector/builtin", "connector/postgres"},
 	"connector/blackhole":  {"connector/builtin"},
 	"connector/mysqlcdc":   {"connector/builtin", "connector/mysqlcdc"},

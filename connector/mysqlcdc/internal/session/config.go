@@ -1,7 +1,7 @@
 // Package session connects to MySQL, and runs statements there.
 //
 //	config.go   the options that say how to reach a server
-//	tls.go      ssl.mode and the root certificates
+//	tls.go      the values of ssl.mode
 //	conn.go     a connection, which a context can interrupt
 //	pool.go     the connection that is kept between short calls
 //	gtids.go    which transactions the server has
@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/internal/trust"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -30,7 +31,7 @@ const (
 )
 
 // Options lists the options that say how to reach a server.
-var Options = []string{optionHost, optionPort, optionUser, OptionPassword, optionMode, optionRootsText, optionRootsFile}
+var Options = []string{optionHost, optionPort, optionUser, OptionPassword, trust.OptionMode, trust.OptionRootsText, trust.OptionRootsFile}
 
 // A Config says how to reach a server.
 type Config struct {

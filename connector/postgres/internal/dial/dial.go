@@ -3,7 +3,7 @@
 // Read it in this order:
 //
 //	dial.go     the options, and the settings of the session
-//	tls.go      ssl.mode and the root certificates
+//	tls.go      the values of ssl.mode
 //	explain.go  what a user is told of a failure
 package dial
 
@@ -21,6 +21,7 @@ import (
 
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/internal/trust"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -36,7 +37,7 @@ var Options = []string{
 	"user", "username",
 	optionPassword,
 	"database", "database.name",
-	optionMode, optionRootsText, optionRootsFile,
+	trust.OptionMode, trust.OptionRootsText, trust.OptionRootsFile,
 }
 
 // Secret lists the Options whose values are never shown.
