@@ -69,6 +69,10 @@ var valueCases = []struct{ definition, value, typ, text string }{
 	{"json", "json_array(1.50, date '2020-01-02', time '-1:02:03', time '0:0:0', timestamp '2020-01-02 03:04:05', x'01')", "jsonb",
 		`[1.50, "2020-01-02", "-01:02:03.000000", "00:00:00.000000", "2020-01-02 03:04:05.000000", "base64:type15:AQ=="]`},
 	{"json", "json_array(cast(repeat('a', 60) AS binary))", "jsonb", `["base64:type15:` + strings.Repeat("YWFh", 20) + `"]`},
+	{"json", "json_array(1e15, 1e14, 1e-7, 123456789012345678e0, -0e0, -0.05, 10.0)", "jsonb", `[1000000000000000, 100000000000000.0, 0.0000001, 123456789012345680, 0.0, -0.05, 10.0]`},
+	{"text charset gb18030", "_gb18030 x'aaa1a8bc8135f437a3a0a6d98431a437'", "text", "\ue000\u1e3f\ue7c7\ue5e5\ue78d\ufffd"},
+	{"float", "-0e0", "real", "-0"},
+	{"decimal(9,0)", "-5", "numeric(9,0)", "-5"},
 	{"json", "'null'", "jsonb", "null"},
 	{"point srid 4326", "st_srid(point(1, 2), 4326)", "jsonb", `{"wkb": "AQEAAAAAAAAAAADwPwAAAAAAAABA", "srid": 4326}`},
 	{"geometrycollection", "geometrycollection()", "jsonb", `{"wkb": "AQcAAAAAAAAA", "srid": 0}`},
@@ -126,6 +130,7 @@ func testRefusedValues(t *testing.T, server *rig.MySQL) {
 		{"bigint", "5000000000", sql.Int4, "out of range", "5000000000"},
 		{"text", `'a\0b'`, sql.Text, "0x00", ""},
 		{"json", `'"\\u0000"'`, sql.JSONB, "Unicode escape", ""},
+		{"text charset ucs2", "_ucs2 x'd800'", sql.Text, "no character", ""},
 		{"text charset cp1250", "_cp1250 x'81'", sql.Text, "0x81", ""},
 	} {
 		t.Run(c.definition, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strconv"
@@ -19,7 +20,8 @@ import (
 // A Charset converts text to UTF-8. The nil Charset is UTF-8 itself.
 type Charset struct {
 	name string
-	// Either the encoding is a standard one, or characters has the UTF-8 of each character's bytes.
+	// characters has the UTF-8 of each character's bytes. If it is nil, the encoding converts all text.
+	// Otherwise an encoding is for the characters of four bytes.
 	encoding   encoding.Encoding
 	characters map[string]string
 }
@@ -33,16 +35,16 @@ var standardEncodings = map[string]encoding.Encoding{
 	"gb18030": simplifiedchinese.GB18030,
 }
 
-// longestCharacter is the most bytes that one takes in the other character sets.
-const longestCharacter = 3
+// longestCharacter is the most bytes that one takes in any character set.
+const longestCharacter = 4
 
 // AppendUTF8 converts text. If it has bytes that are no character, it gives U+FFFD for them and also an error.
 func (c *Charset) AppendUTF8(dst, text []byte) (_ []byte, err error) {
 	if c == nil {
 		return append(dst, text...), nil
 	}
-	if c.encoding != nil {
-		converted, err := c.encoding.NewDecoder().Bytes(text)
+	if c.characters == nil {
+		converted, err := c.decode(text)
 		return append(dst, converted...), err
 	}
 	for len(text) > 0 {
@@ -63,7 +65,25 @@ func (c *Charset) first(text []byte) (string, int) {
 			return character, length
 		}
 	}
+	if c.encoding != nil && len(text) >= longestCharacter {
+		converted, err := c.decode(text[:longestCharacter])
+		if err == nil && utf8.RuneCount(converted) == 1 {
+			return string(converted), longestCharacter
+		}
+	}
 	return "", 0
+}
+
+// decode converts text by the standard encoding, whose decoder gives U+FFFD and no error for what is no character.
+func (c *Charset) decode(text []byte) ([]byte, error) {
+	converted, err := c.encoding.NewDecoder().Bytes(text)
+	if err != nil || !bytes.Contains(converted, []byte(string(utf8.RuneError))) {
+		return converted, err
+	}
+	if back, err := c.encoding.NewEncoder().Bytes(converted); err != nil || !bytes.Equal(back, text) {
+		return converted, sql.Errorf(sql.UntranslatableCharacter, "some bytes are no character of %s that Unicode has", c.name)
+	}
+	return converted, nil
 }
 
 // Charsets has a server's character sets. It may be used concurrently.
@@ -106,7 +126,8 @@ func (cs *Charsets) Named(ctx context.Context, name string) (*Charset, error) {
 		return c.(*Charset), nil
 	}
 	c := &Charset{name: name, encoding: standardEncodings[name]}
-	if c.encoding == nil {
+	// The standard decoder lacks the characters for private use that gb18030 has in two bytes.
+	if c.encoding == nil || name == "gb18030" {
 		err := cs.Pool.With(ctx, func(conn *session.Conn) (err error) {
 			c.characters, err = readCharacters(ctx, conn, name)
 			return err
@@ -126,7 +147,7 @@ const charactersQuery = `
 	run (bytes) AS (
 		SELECT CHAR(n) FROM byte
 		UNION ALL SELECT CHAR(a.n, b.n) FROM byte a, byte b WHERE %[2]d > 1 AND a.n > 127
-		UNION ALL SELECT CHAR(143, a.n, b.n) FROM byte a, byte b WHERE %[2]d > 2 AND a.n > 127 AND b.n > 127)
+		UNION ALL SELECT CHAR(143, a.n, b.n) FROM byte a, byte b WHERE %[2]d = 3 AND a.n > 127 AND b.n > 127)
 	SELECT /*+ SET_VAR(cte_max_recursion_depth = 1000) */ bytes, CONVERT(CONVERT(bytes USING %[1]s) USING utf8mb4) FROM run`
 
 func readCharacters(ctx context.Context, conn *session.Conn, charset string) (map[string]string, error) {
@@ -141,10 +162,14 @@ func readCharacters(ctx context.Context, conn *session.Conn, charset string) (ma
 	}
 	characters := map[string]string{}
 	for _, row := range rows {
-		bytes, converted := row[0], row[1]
-		if utf8.RuneCountInString(converted) == 1 && (converted != "?" || bytes == "?") {
-			characters[bytes] = converted
+		run, converted := row[0], row[1]
+		if utf8.RuneCountInString(converted) == 1 && (converted != "?" || run == "?") {
+			characters[run] = converted
 		}
+	}
+	if charset == "gb18030" {
+		// The edition of 2005, which MySQL has, moved this character. The standard decoder has it where it was in 2000.
+		characters["\x81\x35\xf4\x37"] = "\ue7c7"
 	}
 	return characters, nil
 }
