@@ -41,6 +41,12 @@ type server struct {
 	retention time.Duration
 }
 
+// An incompleteLog is the fault of a setting under which MySQL makes changes that leave no trace in its log.
+type incompleteLog struct{ fault *sql.Error }
+
+func (e incompleteLog) Error() string { return e.fault.Error() }
+func (e incompleteLog) Unwrap() error { return e.fault }
+
 // inspect says what is wrong with a server's settings, if anything is.
 func inspect(ctx context.Context, conn *session.Conn) (s server, _ error) {
 	query := "SELECT @@server_uuid, @@binlog_expire_logs_seconds, @@log_replica_updates"
@@ -52,9 +58,15 @@ func inspect(ctx context.Context, conn *session.Conn) (s server, _ error) {
 		return s, err
 	}
 	for i, value := range row[len(row)-len(requirements):] {
-		if r := requirements[i]; value != r.value {
-			return s, unfit("MySQL has %s = '%s', and replication needs '%s'", r.variable, value, r.value).WithHint("%s", r.remedy)
+		r := requirements[i]
+		if value == r.value {
+			continue
 		}
+		fault := unfit("MySQL has %s = '%s', and replication needs '%s'", r.variable, value, r.value).WithHint("%s", r.remedy)
+		if r.variable == "log_bin" {
+			return s, incompleteLog{fault}
+		}
+		return s, fault
 	}
 	if err := refuseFilters(ctx, conn); err != nil {
 		return s, err
@@ -87,8 +99,8 @@ func refuseFilters(ctx context.Context, conn *session.Conn) error {
 		return withGrant(err)
 	}
 	if only, ignored := row[2], row[3]; only != "" || ignored != "" {
-		return unfit("MySQL filters its binary log by database, which can leave out changes of any table").
-			WithHint("Remove binlog-do-db and binlog-ignore-db from MySQL's configuration, and restart it.")
+		return incompleteLog{unfit("MySQL filters its binary log by database, which can leave out changes of any table").
+			WithHint("Remove binlog-do-db and binlog-ignore-db from MySQL's configuration, and restart it.")}
 	}
 	return nil
 }
@@ -173,10 +185,13 @@ func requireLog(ctx context.Context, conn *session.Conn, read gtid.Set) (purged 
 		return purged, err
 	}
 	if missed := purged.Without(read); !missed.IsEmpty() {
-		return purged, upstream.Lost("MySQL's binary log no longer has transactions that the source has yet to read").
-			WithDetail("They are %s.", missed)
+		return purged, lostFromLog(missed)
 	}
 	return purged, nil
+}
+
+func lostFromLog(missed gtid.Set) error {
+	return upstream.Lost("MySQL's binary log no longer has transactions that the source has yet to read").WithDetail("They are %s.", missed)
 }
 
 // resumable returns the position to read a server's log from, in place of one that was stored, or the error Lost.

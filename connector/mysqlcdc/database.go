@@ -143,11 +143,7 @@ func (db *database) Backlog(ctx context.Context, applied upstream.Position) (ups
 	return backlog, err
 }
 
-func (db *database) Covers(a, b upstream.Position) bool {
-	beforeA, errA := gtid.Before(a)
-	beforeB, errB := gtid.Before(b)
-	return errA == nil && errB == nil && beforeA.Covers(beforeB)
-}
+func (db *database) Covers(a, b upstream.Position) bool { return gtid.Covers(a, b) }
 
 // replicasOf reads the stored states of some tables.
 func replicasOf(tables []upstream.Table, folding schema.Folding) ([]replica, error) {

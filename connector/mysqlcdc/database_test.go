@@ -262,6 +262,26 @@ func testLost(t *testing.T, server *rig.MySQL) {
 		f.exec("SET GLOBAL gtid_purged = '+bbbbbbbb-0000-0000-0000-000000000000:1-5'")
 		f.refused(failureOf(f.ctx, stream), sql.SnapshotTooOld, "no longer has")
 	})
+	t.Run("transactions that are not logged, on a busy server", func(t *testing.T) {
+		f := newFixture(t, server)
+		f.exec(plain)
+		stream, err := f.db.Stream(f.ctx, f.position, nil)
+		f.must(err)
+		defer stream.Close()
+		f.exec("SET GLOBAL gtid_purged = '+bbbbbbbb-0000-0000-0000-000000000000:6'")
+		for began := time.Now(); err == nil && time.Since(began) < 3*logCheckInterval; {
+			f.exec("UPDATE t SET n = id + rand() * 1e9")
+			_, err = stream.Next(f.ctx)
+		}
+		f.refused(err, sql.SnapshotTooOld, "no longer has")
+	})
+	t.Run("a transaction with no GTID", func(t *testing.T) {
+		f := newFixture(t, server)
+		f.exec(plain)
+		f.flush()
+		f.exec("SET GLOBAL gtid_mode = ON_PERMISSIVE; SET gtid_next = ANONYMOUS; " + touch + "; SET gtid_next = AUTOMATIC; SET GLOBAL gtid_mode = ON; DELETE FROM t")
+		f.refused(f.read(), sql.SnapshotTooOld, "gtid_mode")
+	})
 	t.Run("reset", func(t *testing.T) {
 		f := newFixture(t, server)
 		f.exec("RESET BINARY LOGS AND GTIDS")
@@ -312,6 +332,51 @@ func testRestarts(t *testing.T, server *rig.MySQL) {
 	f.judged(m, "")
 	_, err := f.open(option.Set{"ssl.mode": "required"}).End(f.ctx)
 	f.refused(err, sql.ConnectionFailure, "TLS")
-	restart("--binlog-do-db=shop")
-	f.refused(f.read(), sql.ObjectNotInPrerequisiteState, "binlog-do-db")
+	// What is changed meanwhile will not be in the log once the setting has been put right.
+	for _, flag := range []string{"binlog-do-db=shop", "skip-log-bin"} {
+		restart("--" + flag)
+		name, _, _ := strings.Cut(flag, "=")
+		f.refused(f.read(), sql.SnapshotTooOld, name)
+		_, _, err = f.db.Begin(f.ctx)
+		f.refused(err, sql.ObjectNotInPrerequisiteState, name)
+	}
+}
+
+// testFailover moves a source to a replica, which then becomes the primary. It needs the whole of the first server's log.
+func testFailover(t *testing.T, primary *rig.MySQL) {
+	f := newFixture(t, primary)
+	replica := rig.StartMySQL(t, "--server-id=2")
+	catchUp := func() {
+		executed := primary.Rows("SELECT @@gtid_executed")[0]
+		replica.Rows("START REPLICA; DO WAIT_FOR_EXECUTED_GTID_SET('" + executed + "', 60); STOP REPLICA")
+	}
+	replica.Rows("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = " + primary.Port + ", SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1")
+	f.exec(plain)
+	m := f.mirror("t", nil)
+	catchUp()
+	f.exec("XA START 'a'; DELETE FROM t WHERE id = 1; XA END 'a'; XA PREPARE 'a'; " + touch)
+	f.flush()
+
+	// The stream has passed changes that a snapshot of the replica would lack.
+	moved := f.open(option.Set{"port": replica.Port})
+	moved.(*database).progress.Store(f.db.(*database).progress.Load())
+	_, err := moved.Snapshot(f.ctx, []upstream.Table{m.Table})
+	f.refused(err, sql.ObjectNotInPrerequisiteState, "is behind")
+
+	// The replica's log has its own row before a transaction that the primary's snapshot has.
+	late := f.describe("t", nil)
+	replica.Rows("INSERT INTO shop.t VALUES (8, 8, 'own')")
+	f.exec("INSERT INTO t VALUES (4, 4, 'four'); XA COMMIT 'a'")
+	f.copy(late)
+	f.mirrors = append(f.mirrors, late)
+	catchUp()
+	f.db = moved
+	f.flush()
+
+	f.exec("ALTER TABLE t ADD x int; UPDATE t SET x = id")
+	catchUp()
+	replica.Rows("RESET REPLICA ALL; DELETE FROM shop.t WHERE id = 2")
+	f.flush()
+	f.judged(m, "follow")
+	f.judged(late, "follow")
 }

@@ -8,6 +8,7 @@
 //	snapshot.go  the rows of tables
 //	readview.go  a transaction that sees an exact set of GTIDs
 //	stream.go    the log's transactions, as chunks
+//	watch.go     the gaps in the log that a server does not tell of
 //	follower.go  one table's rows in the log
 //	parent.go    the changes that foreign keys pass on
 //	revise.go    what is done about DDL, and about changes that the log does not show

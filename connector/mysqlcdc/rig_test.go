@@ -30,6 +30,7 @@ func TestWithMySQL(t *testing.T) {
 		name string
 		run  func(*testing.T, *rig.MySQL)
 	}{
+		{"Failover", testFailover},
 		{"Values", testValues},
 		{"RefusedValues", testRefusedValues},
 		{"Changes", testChanges},

@@ -52,6 +52,9 @@ func (s *snapshot) open(ctx context.Context, db *database, tables []upstream.Tab
 	if err != nil {
 		return err
 	}
+	if err := s.requireCurrent(ctx, db.progress.Load().read()); err != nil {
+		return err
+	}
 	s.at, err = newReadView(db.pool.Config, s.conn, namesOf(s.tables)).fix(ctx)
 	if code := session.Code(err); err != nil && code != sql.UndefinedTable && code != sql.InsufficientPrivilege {
 		return err
@@ -74,6 +77,23 @@ func (s *snapshot) open(ctx context.Context, db *database, tables []upstream.Tab
 	}
 	// Text is left in each column's character set, as it is in the log.
 	return s.conn.Exec(ctx, "SET character_set_results = NULL")
+}
+
+// requireCurrent refuses a server that lacks transactions which the stream has passed, or which it will skip for the tables.
+// A host's name may lead to another server than the one that the stream is connected to.
+func (s *snapshot) requireCurrent(ctx context.Context, read gtid.Set) error {
+	for _, table := range s.tables {
+		read = read.Union(table.Revised)
+	}
+	_, err := requireHistory(ctx, s.conn, read)
+	if upstream.IsLost(err) {
+		return unfit("the MySQL server that was reached for a snapshot is behind the one whose log is read").
+			WithHint("The source's hostname must lead to one server at a time. If the server has lost transactions, RESYNC the table.")
+	}
+	if err != nil {
+		return err
+	}
+	return s.conn.AwaitExecuted(ctx, read)
 }
 
 func (s *snapshot) Position() upstream.Position { return s.at.Position() }

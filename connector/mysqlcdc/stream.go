@@ -2,6 +2,7 @@ package mysqlcdc
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -17,8 +18,6 @@ import (
 const (
 	// stretchBytes is how much of the log is read before the position is given, if little of it is wanted.
 	stretchBytes = 4 << 20
-	// idleCheckInterval is how often an idle stream asks whether the server's history is still the one that it has read.
-	idleCheckInterval = 2 * time.Second
 	// landingPatience is how long a stream leaves the engine to land a snapshot that has just ended.
 	landingPatience = 10 * time.Second
 )
@@ -44,9 +43,7 @@ type stream struct {
 	bytesRead int
 	// deferred is the DDL that comes after the last chunk.
 	deferred *binlog.Statement
-	// checkedAt is the time of the last check while idle, and suspect says that it failed.
-	checkedAt time.Time
-	suspect   bool
+	watch    logWatch
 }
 
 func (db *database) Stream(ctx context.Context, from upstream.Position, tables []upstream.Table) (upstream.Stream, error) {
@@ -54,6 +51,8 @@ func (db *database) Stream(ctx context.Context, from upstream.Position, tables [
 	if err != nil {
 		return nil, err
 	}
+	// After a failover, the connection that is kept may be to the former server, whose log has another end.
+	db.pool.CloseIdle()
 	conn, err := db.pool.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -70,6 +69,10 @@ func (db *database) Stream(ctx context.Context, from upstream.Position, tables [
 
 func openStream(ctx context.Context, db *database, conn *session.Conn, from gtid.Position, tables []upstream.Table) (*stream, error) {
 	server, err := inspect(ctx, conn)
+	if gap, ok := errors.AsType[incompleteLog](err); ok {
+		// Whatever is changed meanwhile will not be in the log when the setting has been put right.
+		return nil, upstream.Lost("%s. %s", gap.fault.Message, gap.fault.Hint)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +86,7 @@ func openStream(ctx context.Context, db *database, conn *session.Conn, from gtid
 	}
 	s := &stream{
 		db:        db,
+		watch:     logWatch{pool: db.pool, checkedAt: time.Now()},
 		builder:   upstream.NewBuilder(tables),
 		progress:  &progress{tables: tables, folding: server.folding},
 		followers: map[upstream.Name][]*follower{},
@@ -157,9 +161,9 @@ func (s *stream) handle(ctx context.Context, event binlog.Event) error {
 	s.bytesRead += event.Size
 	switch event.Kind {
 	case binlog.Heartbeat:
-		return s.checkIdle(ctx)
+		return s.watch.whileIdle(ctx, s.log.Position().Executed)
 	case binlog.Begin:
-		s.builder.Begin(s.log.Position().Executed.Position)
+		s.builder.Begin(s.log.Transaction().Marker)
 	case binlog.Changes:
 		return s.change(ctx, event)
 	case binlog.Definition:
@@ -174,7 +178,8 @@ func (s *stream) handle(ctx context.Context, event binlog.Event) error {
 	case binlog.Undo:
 		return s.distrust(ctx, s.those(func(f *follower) bool { return f.touched == s.log.Transaction() }))
 	case binlog.Commit:
-		s.moved, s.suspect = true, false
+		s.moved = true
+		return s.watch.afterCommit(ctx, s.log.Position())
 	}
 	return nil
 }
@@ -292,23 +297,4 @@ func (s *stream) snapshotHas(ctx context.Context, f *follower) bool {
 		sleep(ctx, landingPatience)
 	}
 	return at.Has(id)
-}
-
-// checkIdle notices what a server does not tell a reader of: a reset, or transactions that it has without having logged them.
-// A heartbeat may be older than the check, so only the second failure with no transaction in between counts.
-func (s *stream) checkIdle(ctx context.Context) error {
-	if time.Since(s.checkedAt) < idleCheckInterval {
-		return nil
-	}
-	s.checkedAt = time.Now()
-	err := s.db.pool.With(ctx, func(conn *session.Conn) error {
-		_, err := requireLog(ctx, conn, s.log.Position().Executed)
-		return err
-	})
-	lost := upstream.IsLost(err)
-	if lost && s.suspect {
-		return err
-	}
-	s.suspect = lost
-	return nil
 }

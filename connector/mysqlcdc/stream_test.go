@@ -51,12 +51,26 @@ func testChanges(t *testing.T, server *rig.MySQL) {
 		{"savepoint", plain, "BEGIN; " + touch + "; SAVEPOINT a; DELETE FROM t; ROLLBACK TO a; COMMIT", ""},
 		{"savepoint and a temporary table", plain,
 			"BEGIN; " + touch + "; SAVEPOINT a; CREATE TEMPORARY TABLE m (n int); DELETE FROM t; ROLLBACK TO a; COMMIT", ""},
+		{"a savepoint and a trigger that cannot be undone", plain + "; CREATE TEMPORARY TABLE m (n int) ENGINE MyISAM",
+			"CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW INSERT INTO m VALUES (1); BEGIN; " + touch + "; SAVEPOINT a; DELETE FROM t; ROLLBACK TO a; COMMIT", ""},
+		{"a savepoint after MyISAM", plain + "; CREATE TABLE m (n int) ENGINE MyISAM",
+			"BEGIN; INSERT INTO m VALUES (1); " + touch + "; SAVEPOINT a; DELETE FROM t; ROLLBACK TO a; COMMIT", ""},
+		{"a multi-valued index", "CREATE TABLE t (j json, s varchar(9), KEY ((cast(j->'$.a' AS char(9) ARRAY))), KEY ((cast(j->'$.b' AS unsigned ARRAY))))",
+			`INSERT INTO t VALUES ('{"a": ["x"], "b": [1, 2]}', 'é'), (NULL, NULL); UPDATE t SET s = 'y'; DELETE FROM t LIMIT 1`, ""},
+		{"virtual columns and no key", "CREATE TABLE t (n int, b text AS (repeat('x', n)), j json AS (json_array(n))); INSERT INTO t (n) VALUES (1), (2), (3)",
+			"UPDATE t SET n = n + 10; UPDATE t, (SELECT 11 AS m) o SET n = 5 WHERE n = m; DELETE t FROM t, (SELECT 12 AS m) o WHERE n = m", ""},
+		{"upkeep", plain, "FLUSH PRIVILEGES; FLUSH TABLES; ANALYZE TABLE t UPDATE HISTOGRAM ON n; CREATE ROLE r; GRANT r TO weir; DROP ROLE r; " +
+			"CREATE EVENT e ON SCHEDULE EVERY 1 DAY DISABLE DO DO 1; DROP EVENT e; CREATE PROCEDURE p() TRUNCATE t; CALL p; DROP PROCEDURE p", ""},
+		{"a long tag and a high number", plain, "SET gtid_next = 'aaaaaaaa-ffff-0000-80ff-000000000000:abcdefghijklmnopqrstuvwxyz_12345:5000000000000'; " +
+			touch + "; SET gtid_next = AUTOMATIC", ""},
 		{"compressed", plain, "SET binlog_transaction_compression = 1; INSERT INTO t SELECT id + 10, n, repeat('x', 10) FROM t; " +
 			"XA START 'c'; DELETE FROM t WHERE id < 3; XA END 'c'; XA PREPARE 'c'; XA COMMIT 'c'; UPDATE t SET n = 5", ""},
 		{"no checksums", plain, "SET GLOBAL binlog_checksum = NONE; " + touch + "; SET GLOBAL binlog_checksum = CRC32; DELETE FROM t WHERE id = 1", ""},
 		{"tags and other servers", plain, "SET gtid_next = 'AUTOMATIC:night'; " + touch + "; SET gtid_next = 'aaaaaaaa-0000-0000-0000-000000000000:7'; " +
 			"DELETE FROM t WHERE id = 1; SET gtid_next = 'aaaaaaaa-0000-0000-0000-000000000000:day:3'; BEGIN; COMMIT; SET gtid_next = AUTOMATIC", ""},
 		{"statements", plain, "SET binlog_format = STATEMENT; " + touch, "copy"},
+		{"the heartbeat of Amazon RDS", plain + "; CREATE TABLE IF NOT EXISTS mysql.rds_heartbeat2 (id int PRIMARY KEY, value bigint)",
+			"SET binlog_format = STATEMENT; INSERT INTO mysql.rds_heartbeat2(id, value) values (1,2) ON DUPLICATE KEY UPDATE value = 2", ""},
 		{"a temporary namesake", plain, "SET binlog_format = STATEMENT; CREATE TEMPORARY TABLE t (n int); TRUNCATE t; DROP TEMPORARY TABLE t", "copy"},
 		{"minimal images", plain, "SET binlog_row_image = MINIMAL; " + touch, "copy"},
 		{"minimal metadata", plain, "SET GLOBAL binlog_row_metadata = MINIMAL; " + touch + "; SET GLOBAL binlog_row_metadata = FULL", "copy"},

@@ -9,6 +9,7 @@ package binlog
 import (
 	"context"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -259,11 +260,15 @@ func (r *Reader) query(header *replication.EventHeader, e *replication.QueryEven
 		return Event{Kind: Definition, Statement: newStatement(header, e)}, nil
 	case strings.HasPrefix(text, "CREATE TABLE "), strings.HasPrefix(text, "DROP TEMPORARY TABLE "):
 		// The first comes before the rows of a CREATE TABLE … SELECT. Neither changes a table that was there.
+	case housekeeping.MatchString(text):
 	default:
 		return Event{Kind: Opaque}, nil
 	}
 	return Event{}, nil
 }
+
+// housekeeping matches the statements that Amazon RDS logs every few minutes for its own tables, whatever the binlog_format.
+var housekeeping = regexp.MustCompile(`^(?i:INSERT INTO|DELETE FROM) mysql\.rds_\w+[ (]`)
 
 // endPrepare ends the events of an XA transaction. The first byte of its last one says whether it commits in one phase.
 func (r *Reader) endPrepare(raw []byte) (Event, error) {

@@ -48,6 +48,27 @@ func (p Position) Text() upstream.Position {
 // Position returns the text of the place after the set's transactions.
 func (s Set) Position() upstream.Position { return Position{Executed: s}.Text() }
 
+// markerPrefix begins the text of a Marker.
+const markerPrefix = "at "
+
+// Marker returns the text that stands for one transaction, wherever that is in a log. It is never stored as a source's position.
+// The set of those before it would not do, since two servers may have logged the same transactions in different orders.
+func (id ID) Marker() upstream.Position { return upstream.Position(markerPrefix + id.String()) }
+
+// Covers reports whether every transaction before b is also before a. A Marker covers the positions that lack its transaction.
+func Covers(a, b upstream.Position) bool {
+	beforeB, err := Before(b)
+	if err != nil {
+		return false
+	}
+	if marked, isMarker := strings.CutPrefix(string(a), markerPrefix); isMarker {
+		transaction, err := Parse(marked)
+		return err == nil && !beforeB.Covers(transaction)
+	}
+	beforeA, err := Before(a)
+	return err == nil && beforeA.Covers(beforeB)
+}
+
 // Before returns the transactions before a stored position.
 func Before(position upstream.Position) (Set, error) {
 	executed, _, _ := strings.Cut(string(position), ";")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -38,6 +39,10 @@ func (c *Config) explain(ctx context.Context, err error) *sql.Error {
 	answer, answered := errors.AsType[*mysql.MyError](err)
 	if !answered {
 		return sql.Errorf(sql.ConnectionFailure, "the connection to MySQL at %s has failed: %v", c.address, err)
+	}
+	if answer.Code == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG && strings.Contains(answer.Message, "anonymous transaction") {
+		// The server will never send this transaction, nor any that follows it.
+		return upstream.Lost("MySQL has logged a transaction while gtid_mode was not ON").WithDetail("It says: %s", answer.Message)
 	}
 	code, known := codes[answer.Code]
 	if !known {

@@ -57,8 +57,15 @@ func (p *Pool) keep(conn *Conn) {
 // Close ends the connection that is kept, and keeps no other.
 func (p *Pool) Close() {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.closed = true
+	p.mu.Unlock()
+	p.CloseIdle()
+}
+
+// CloseIdle ends the connection that is kept.
+func (p *Pool) CloseIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.idle != nil {
 		p.idle.Close()
 		p.idle = nil
