@@ -98,6 +98,12 @@ func (db *database) Describe(ctx context.Context, name upstream.Name) (_ catalog
 	for _, cascade := range table.Cascades {
 		warnings = append(warnings, cascadeWarning(name, cascade))
 	}
+	for _, c := range table.Columns {
+		if table.DependsOnZone(&c) {
+			warnings = append(warnings, sql.Errorf(sql.Warning, "column %q of table %s is left out, since its value may depend on each session's time zone", c.Name, name).
+				WithHint("Compute it in a view, or make it STORED in MySQL."))
+		}
+	}
 	return schema.NewState(table.Definition, at).Shape(), warnings, nil
 }
 

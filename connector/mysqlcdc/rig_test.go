@@ -36,6 +36,7 @@ func TestWithMySQL(t *testing.T) {
 		{"Changes", testChanges},
 		{"Revisions", testRevisions},
 		{"Prepared", testPrepared},
+		{"ExactSnapshots", testExactSnapshots},
 		{"Snapshots", testSnapshots},
 		{"Tables", testTables},
 		{"Connections", testConnections},
@@ -293,9 +294,10 @@ func (f *fixture) flush() {
 				continue
 			}
 			m.reshape(r.Shape)
-			if r.Doubt == upstream.AllValues {
+			switch r.Doubt {
+			case upstream.AllValues:
 				f.copy(m)
-			} else if r.Doubt == upstream.AddedValues {
+			case upstream.AddedValues:
 				refreshed = append(refreshed, m)
 			}
 		}

@@ -15,15 +15,16 @@ import (
 	rig "github.com/weirdb/weir/tests/rig/database"
 )
 
-func testSnapshots(t *testing.T, server *rig.MySQL) {
-	newView := func(f *fixture) *readView {
-		config := f.db.(*database).pool.Config
-		conn, err := config.Connect(f.ctx)
-		f.must(err)
-		f.Cleanup(conn.Close)
-		f.must(conn.Exec(f.ctx, "SET transaction_isolation = 'REPEATABLE-READ'"))
-		return newReadView(config, conn, []upstream.Name{{Schema: "shop", Table: "t"}})
-	}
+func newView(f *fixture) *readView {
+	config := f.db.(*database).pool.Config
+	conn, err := config.Connect(f.ctx)
+	f.must(err)
+	f.Cleanup(conn.Close)
+	f.must(conn.Exec(f.ctx, "SET transaction_isolation = 'REPEATABLE-READ'"))
+	return newReadView(config, conn, []upstream.Name{{Schema: "shop", Table: "t"}})
+}
+
+func testExactSnapshots(t *testing.T, server *rig.MySQL) {
 	for name, fix := range map[string]func(*readView, context.Context) (gtid.Set, bool, error){
 		"between commits": (*readView).betweenCommits,
 		"under a lock":    (*readView).underLock,
@@ -66,7 +67,9 @@ func testSnapshots(t *testing.T, server *rig.MySQL) {
 			}
 		})
 	}
+}
 
+func testSnapshots(t *testing.T, server *rig.MySQL) {
 	t.Run("a long writer neither stops it nor holds others up", func(t *testing.T) {
 		f := newFixture(t, server)
 		f.exec(plain + "; BEGIN; DELETE FROM t WHERE id = 1")

@@ -115,6 +115,22 @@ func testChanges(t *testing.T, server *rig.MySQL) {
 		}
 	})
 
+	t.Run("virtual columns that depend on the time zone are left out", func(t *testing.T) {
+		f := newFixture(t, server)
+		f.exec("CREATE TABLE t (día timestamp, d date AS (date(día)), y int AS (year(d)), live bool AS (día IS NULL), kept date AS (date(día)) STORED); " +
+			"INSERT INTO t (día) VALUES ('2020-12-31 23:00:00'), ('2020-12-31 23:00:00')")
+		m := f.mirror("t", nil)
+		f.flush()
+		f.exec("SET time_zone = '+05:00'; DELETE FROM t LIMIT 1; ALTER TABLE t ADD h int AS (hour(día))")
+		f.flush()
+		if got, want := lines(m.rows)[0], "map[día:2020-12-31 23:00:00+00 kept:2020-12-31 live:0]"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		f.exec("ALTER TABLE t MODIFY h int AS (1)")
+		f.flush()
+		f.judged(m, "follow,copy")
+	})
+
 	t.Run("a cascade that the snapshot has calls for no other", func(t *testing.T) {
 		f := newFixture(t, server)
 		f.exec(family("ON DELETE CASCADE", ""))

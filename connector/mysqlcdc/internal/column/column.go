@@ -32,6 +32,8 @@ type Column struct {
 	AutoIncrement bool   `json:"autoIncrement,omitempty"`
 	// Expression is that of a generated column.
 	Expression string `json:"expression,omitempty"`
+	// Virtual says that a generated column is computed whenever it is read.
+	Virtual bool `json:"virtual,omitempty"`
 }
 
 var (

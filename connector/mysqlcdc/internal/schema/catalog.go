@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/column"
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/gtid"
@@ -167,11 +171,33 @@ func columnOf(row []string) column.Column {
 		Charset:       row[3],
 		Nullable:      row[4] == "YES",
 		AutoIncrement: strings.Contains(row[5], "auto_increment"),
-		Expression:    strings.ToValidUTF8(row[6], "?"),
+		Expression:    expressionOf(row[6]),
+		Virtual:       strings.Contains(row[5], "VIRTUAL GENERATED"),
 		Length:        number(row[7]),
 		Scale:         number(row[8]),
 		Bytes:         number(row[9]),
 	}
+}
+
+// expressionOf returns the expression of a generated column. information_schema reads its UTF-8 as latin1, which garbles the names in it.
+func expressionOf(shown string) string {
+	shown = strings.ToValidUTF8(shown, "?")
+	var original []byte
+	for _, r := range shown {
+		b, ok := charmap.Windows1252.EncodeRune(r)
+		if !ok && r > unicode.MaxLatin1 {
+			return shown
+		}
+		if !ok {
+			// MySQL's latin1 gives the five bytes that Windows-1252 lacks their own numbers.
+			b = byte(r)
+		}
+		original = append(original, b)
+	}
+	if !utf8.Valid(original) {
+		return shown
+	}
+	return string(original)
 }
 
 // A dictionary reads information_schema.

@@ -10,10 +10,12 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/column"
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/gtid"
+	"github.com/weirdb/weir/connector/mysqlcdc/internal/session"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -27,11 +29,42 @@ type Definition struct {
 
 // Column returns the column with a name, or nil.
 func (d *Definition) Column(name string) *column.Column {
-	i := slices.IndexFunc(d.Columns, func(c column.Column) bool { return c.Name == name })
+	i := d.indexOf(name)
 	if i < 0 {
 		return nil
 	}
 	return &d.Columns[i]
+}
+
+func (d *Definition) indexOf(name string) int {
+	return slices.IndexFunc(d.Columns, func(c column.Column) bool { return c.Name == name })
+}
+
+// DependsOnZone reports whether a column is virtual, and may have another value in each session's time zone.
+// The log has the writer's value, so a snapshot would not agree with it. Such a column is left out of the Shape.
+func (d *Definition) DependsOnZone(c *column.Column) bool {
+	if !c.Virtual {
+		return false
+	}
+	if c.Kind == "timestamp" {
+		return true
+	}
+	expression := strings.ToLower(c.Expression)
+	for i := range d.Columns {
+		input := &d.Columns[i]
+		name := session.Quote(strings.ToLower(input.Name))
+		uses := strings.Count(expression, name)
+		// Whether a time is NULL is the same in every zone.
+		nullTests := strings.Count(expression, name+" is null") + strings.Count(expression, name+" is not null")
+		if input.Kind == "timestamp" && uses > nullTests {
+			return true
+		}
+		// An expression can only use the generated columns that come before its own.
+		if uses > 0 && i < d.indexOf(c.Name) && d.DependsOnZone(input) {
+			return true
+		}
+	}
+	return false
 }
 
 // Equal reports whether two definitions are the same.
@@ -73,6 +106,9 @@ func (s *State) Shape() catalog.Shape {
 	encoded, _ := json.Marshal(s)
 	shape := catalog.Shape{Key: s.Key, State: encoded}
 	for _, c := range s.Columns {
+		if s.DependsOnZone(&c) {
+			continue
+		}
 		shape.Columns = append(shape.Columns, catalog.ShapeColumn{Name: c.Name, Type: c.Type(), Native: c.Native})
 	}
 	return shape

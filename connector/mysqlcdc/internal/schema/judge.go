@@ -182,7 +182,7 @@ func (j *judgement) doubtOfKept(old, now *column.Column) upstream.Doubt {
 		j.added[now.Name] = by
 	}
 	changes := j.changesOf(now.Name)
-	if len(changes) == 0 && *old != *now {
+	if (len(changes) == 0 && *old != *now) || j.DependsOnZone(old) != j.now.DependsOnZone(now) {
 		return upstream.AllValues
 	}
 	held, isHeld := j.held(now.Name)
@@ -220,7 +220,7 @@ func (j *judgement) doubtOfAdded(c *column.Column) upstream.Doubt {
 		return upstream.AllValues
 	}
 	j.added[c.Name] = change.Transaction
-	if change.Action == ddl.AddEmptyColumn && c.Nullable {
+	if (change.Action == ddl.AddEmptyColumn && c.Nullable) || j.now.DependsOnZone(c) {
 		return upstream.NoValues
 	}
 	return upstream.AddedValues
