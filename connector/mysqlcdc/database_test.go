@@ -363,8 +363,12 @@ func testFailover(t *testing.T, primary *rig.MySQL) {
 	_, err := moved.Snapshot(f.ctx, []upstream.Table{m.Table})
 	f.refused(err, sql.ObjectNotInPrerequisiteState, "is behind")
 
-	// The replica's log has its own row before a transaction that the primary's snapshot has.
 	late := f.describe("t", nil)
+	if _, err := f.open(option.Set{"port": replica.Port}).Snapshot(f.ctx, []upstream.Table{late.Table}); verdictOf(err) != "copy" {
+		t.Errorf("a table that was described ahead of the replica gives %s", verdictOf(err))
+	}
+
+	// The replica's log has its own row before a transaction that the primary's snapshot has.
 	replica.Rows("INSERT INTO shop.t VALUES (8, 8, 'own')")
 	f.exec("INSERT INTO t VALUES (4, 4, 'four'); XA COMMIT 'a'")
 	f.copy(late)

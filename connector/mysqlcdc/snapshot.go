@@ -52,7 +52,7 @@ func (s *snapshot) open(ctx context.Context, db *database, tables []upstream.Tab
 	if err != nil {
 		return err
 	}
-	if err := s.requireCurrent(ctx, db.progress.Load().read()); err != nil {
+	if err := s.requireCurrent(ctx, db, folding); err != nil {
 		return err
 	}
 	s.at, err = newReadView(db.pool.Config, s.conn, namesOf(s.tables)).fix(ctx)
@@ -80,17 +80,22 @@ func (s *snapshot) open(ctx context.Context, db *database, tables []upstream.Tab
 }
 
 // requireCurrent refuses a server that lacks transactions which the stream has passed, or which it will skip for the tables.
-// A host's name may lead to another server than the one that the stream is connected to.
-func (s *snapshot) requireCurrent(ctx context.Context, read gtid.Set) error {
-	for _, table := range s.tables {
-		read = read.Union(table.Revised)
-	}
-	_, err := requireHistory(ctx, s.conn, read)
+// A host's name may lead to another server than the one that the stream is connected to, or that described the tables.
+func (s *snapshot) requireCurrent(ctx context.Context, db *database, folding schema.Folding) error {
+	read := db.progress.Load().read()
+	executed, err := requireHistory(ctx, s.conn, read)
 	if upstream.IsLost(err) {
 		return unfit("the MySQL server that was reached for a snapshot is behind the one whose log is read").
-			WithHint("The source's hostname must lead to one server at a time. If the server has lost transactions, RESYNC the table.")
+			WithHint("The source's hostname must lead to one server at a time.")
 	}
 	if err != nil {
+		return err
+	}
+	// The transactions that the server lacks may have been lost in a failover, so they are not waited for.
+	ahead := slices.DeleteFunc(slices.Clone(s.tables), func(table replica) bool { return executed.Covers(table.Revised) })
+	if len(ahead) > 0 {
+		db.pool.CloseIdle()
+		_, err := db.revise(ctx, review{tables: ahead, folding: folding, read: executed, doubt: upstream.AllValues})
 		return err
 	}
 	return s.conn.AwaitExecuted(ctx, read)
