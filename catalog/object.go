@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // An ID names an object for life. Clients see it as the object's OID.
@@ -215,6 +216,14 @@ func (c *Connector) Detached() *Connector {
 	detached.EncodeOptions = maps.Clone(c.EncodeOptions)
 	detached.References, detached.EncodeReferences = References{}, References{}
 	return &detached
+}
+
+// SQLName returns the object's name as a statement would have it, with its schema unless that is public.
+func (o *Object) SQLName() string {
+	if o.Schema == "public" {
+		return function.QuoteIdentifier(o.Name)
+	}
+	return function.QuoteIdentifier(o.Schema) + "." + function.QuoteIdentifier(o.Name)
 }
 
 // Stored reports whether the object keeps rows.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/sql"
 )
@@ -30,7 +31,7 @@ func (o *Object) Unreadable() *sql.Error {
 	case u == nil:
 		return nil
 	case u.Fault != nil:
-		return u.Fault
+		return u.Fault.WithHint("%s", strings.TrimSpace(u.Fault.Hint+" ALTER TABLE "+o.SQLName()+" RESYNC copies it again."))
 	case u.Copy == CopyToFill:
 		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "table %q is still being copied from %s.%s", o.Name, u.Schema, u.Table).
 			WithHint("FLUSH waits until it is complete.")

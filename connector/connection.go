@@ -19,6 +19,8 @@ type Connection struct {
 	Options []string
 	// Synonyms gives the driver's name for each option that another driver of the family calls otherwise, such as "host" for "hostname".
 	Synonyms map[string]string
+	// Check, unless nil, refuses values that a connection must not hold. Any option may be absent.
+	Check func(options map[string]string) error
 }
 
 // RegistryConnection describes the connections that the options after ENCODE can name.
@@ -79,6 +81,11 @@ func CheckConnection(family string, options map[string]string) error {
 			continue
 		}
 		known = slices.AppendSeq(append(known, c.Options...), maps.Keys(c.Synonyms))
+		if c.Check != nil {
+			if err := c.Check(options); err != nil {
+				return err
+			}
+		}
 		givenAs := map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(options)) {
 			if other, again := givenAs[c.NameOf(name)]; again {

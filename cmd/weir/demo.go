@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,9 @@ func newDemo() *cobra.Command {
 }
 
 func (f *demoFlags) demo(cmd *cobra.Command) (err error) {
-	ctx := cmd.Context()
+	// A closed terminal must end the demo in good order, since its user's sources may have slots to drop.
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+	defer stop()
 	if f.data, err = os.MkdirTemp("", "weir-demo-"); err != nil {
 		return err
 	}

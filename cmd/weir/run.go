@@ -8,6 +8,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +73,11 @@ func (f *runFlags) runScript(cmd *cobra.Command, path string) (leftOut bool, err
 			return false, err
 		}
 		f.temporary = true
+		// A closed terminal or pipe must end the run in good order, since its sources may have slots to drop.
+		signal.Ignore(syscall.SIGPIPE)
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		defer stop()
+		cmd.SetContext(ctx)
 		defer func() { err = errors.Join(err, os.RemoveAll(f.data)) }()
 	}
 	f.batch = f.final

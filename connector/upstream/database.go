@@ -40,6 +40,7 @@ type Database interface {
 	// It returns the state to open the database with from now on, and a position that every later snapshot covers.
 	Begin(context.Context) (state json.RawMessage, start Position, err error)
 	// Leave removes all that Begin and Publish have made. It may be repeated. Its error has a hint that says how to do that by hand.
+	// It says Lost if those things now serve another reader, and is then not called again.
 	Leave(context.Context) error
 
 	// Resolve reads the name of a table as a user wrote it.
@@ -62,7 +63,7 @@ type Database interface {
 	Stream(ctx context.Context, from Position, tables []Table) (Stream, error)
 	// End returns a position that covers all that has been committed, and that a stream reaches with no further commit.
 	End(context.Context) (Position, error)
-	// Backlog measures the log, for a source that has applied it up to a position.
+	// Backlog measures the log, for a source that has applied it up to a position. That is empty while Begin is at work.
 	Backlog(ctx context.Context, applied Position) (Backlog, error)
 	// Covers reports whether every transaction before b is also before a. It makes no connection.
 	Covers(a, b Position) bool
@@ -76,6 +77,8 @@ type Backlog struct {
 	Lag int64
 	// RetainedBytes is how much of the log the server keeps for the source's sake.
 	RetainedBytes int64
+	// Obstacle, unless empty, says what Begin or Snapshot is waiting for.
+	Obstacle string
 }
 
 // A Snapshot is some tables as of one position. It is for one goroutine.

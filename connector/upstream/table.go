@@ -96,5 +96,6 @@ func Refuse(table int, why *sql.Error) *Altered {
 
 // RefuseValue is Refuse for a value that a column cannot hold.
 func RefuseValue(table int, column Column, cause error) *Altered {
-	return Refuse(table, sql.Errorf(sql.DataException, "column %q, of type %s, cannot hold a value that it has upstream: %v", column.Name, column.Type, cause))
+	why := sql.Errorf(sql.DataException, "column %q, of type %s, cannot hold a value that it has upstream: %v", column.Name, column.Type, cause)
+	return Refuse(table, why.WithHint("Change the value upstream, or list the table's columns and give this one a type that holds it."))
 }

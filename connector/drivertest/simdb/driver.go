@@ -94,6 +94,10 @@ func (c client) Snapshot(_ context.Context, tables []upstream.Table) (upstream.S
 	dawdle()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// A server that is behind gives a snapshot that must not be used.
+	if c.confirmed > 0 && mishap(10) != nil {
+		return &snapshot{position: positionOf(0), tables: make([]*changelog.Batch, len(tables))}, nil
+	}
 	s := &snapshot{position: positionOf(len(c.log))}
 	for _, t := range tables {
 		rows := changelog.NewBatch(t.Types(), 0)

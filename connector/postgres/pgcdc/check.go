@@ -27,7 +27,7 @@ func (d *database) Check(ctx context.Context) (_ json.RawMessage, warnings []*sq
 		}
 		name := freshName("weir_")
 		chosen = state{Slot: cmp.Or(d.options[optionSlot], name), Publication: cmp.Or(d.options[optionPublication], name), Server: s.identity}
-		if chosen.OwnsPublication, err = checkPublication(ctx, s, chosen.Publication); err != nil {
+		if _, err := checkPublication(ctx, s, chosen); err != nil {
 			return err
 		}
 		taken, err := checkSlot(ctx, s, chosen.Slot)
@@ -70,13 +70,18 @@ func checkSettings(ctx context.Context, s *session) (warnings []*sql.Error, _ er
 }
 
 // checkPublication verifies a publication, or that it can be made. It reports whether it has to be.
-func checkPublication(ctx context.Context, s *session, name string) (absent bool, _ error) {
+func checkPublication(ctx context.Context, s *session, source state) (absent bool, _ error) {
 	var complete bool
-	err := s.QueryRow(ctx, `SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate FROM pg_publication WHERE pubname = $1`, name).Scan(&complete)
-	if err == nil && !complete {
-		return false, incompletePublication(name)
-	}
-	if !errors.Is(err, pgx.ErrNoRows) {
+	var comment string
+	err := s.QueryRow(ctx, `SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate, coalesce(obj_description(oid, 'pg_publication'), '')
+		FROM pg_publication WHERE pubname = $1`, source.Publication).Scan(&complete, &comment)
+	switch {
+	case err == nil && strings.HasPrefix(comment, markPrefix) && comment != source.mark():
+		return false, sql.Errorf(sql.DuplicateObject, "publication %q belongs to another source, which alters it and will drop it", source.Publication).
+			WithHint("Leave %s out, and the source gets a publication of its own.", optionPublication)
+	case err == nil && !complete:
+		return false, incompletePublication(source.Publication)
+	case !errors.Is(err, pgx.ErrNoRows):
 		return false, err
 	}
 	var allowed bool

@@ -39,7 +39,7 @@ var Driver = &connector.Driver{
 	Name:       "postgres-cdc",
 	Fixed:      []string{optionSlot, optionPublication, "database", "database.name"},
 	Secret:     dial.Secret,
-	Connection: connector.Connection{Family: "postgres", Options: dial.Options},
+	Connection: connector.Connection{Family: "postgres", Options: dial.Options, Check: dial.CheckHost},
 	Replication: &connector.Replication{
 		Options:        slices.Concat(dial.Options, []string{optionSlot, optionPublication}),
 		ChangesOutside: true,
@@ -52,11 +52,14 @@ var Driver = &connector.Driver{
 type state struct {
 	Slot        string `json:"slot"`
 	Publication string `json:"publication"`
-	// OwnsPublication says that Weir makes the publication, adds tables to it and drops it.
-	OwnsPublication bool `json:"ownsPublication,omitempty"`
 	// Server is the one whose log the source's position is in.
 	Server identity `json:"server"`
 }
+
+// A publication that Weir has made has a comment that names its source's slot. Only that source adds tables to it, and drops it.
+const markPrefix = "Made by Weir for the replication slot "
+
+func (s state) mark() string { return markPrefix + s.Slot }
 
 // A database is the other end of one source.
 type database struct {

@@ -97,7 +97,7 @@ func (d *database) inspect(ctx context.Context, s *session, names ...upstream.Na
 	for _, name := range names {
 		schemas, tables = append(schemas, name.Schema), append(tables, name.Table)
 	}
-	rows, err := s.Query(ctx, inspectQuery, schemas, tables, d.state.Publication)
+	rows, err := s.Query(ctx, inspectQuery, schemas, tables, d.state.Publication, d.state.mark())
 	if err != nil {
 		return nil, err
 	}
@@ -114,34 +114,40 @@ func (d *database) inspect(ctx context.Context, s *session, names ...upstream.Na
 	return found, rows.Err()
 }
 
-// inspectFit returns the definition of a table that can be replicated.
-func (d *database) inspectFit(ctx context.Context, s *session, name upstream.Name) (*definition, error) {
-	found, err := d.inspect(ctx, s, name)
+// inspectFit returns the definitions of some tables, if they can all be replicated.
+func (d *database) inspectFit(ctx context.Context, s *session, names ...upstream.Name) ([]*definition, error) {
+	found, err := d.inspect(ctx, s, names...)
 	if err != nil {
 		return nil, err
 	}
-	t, role := found[0], quote(d.config.User)
-	if t == nil {
-		return nil, sql.Errorf(sql.UndefinedTable, "the upstream database has no table %s", quoteTable(name)).
-			WithHint("The name is taken as it is written, with its case.")
+	for i, t := range found {
+		if t == nil {
+			return nil, sql.Errorf(sql.UndefinedTable, "the upstream database has no table %s", quoteTable(names[i])).
+				WithHint("The name is taken as it is written, with its case.")
+		}
+		if why := t.check(); why != nil {
+			return nil, why
+		}
+		if !t.isReadable() || t.Guarded {
+			return nil, d.unreadable(t)
+		}
 	}
-	if why := t.check(); why != nil {
-		return nil, why
-	}
-	if !slices.ContainsFunc(t.Columns, func(c column) bool { return c.Readable }) {
-		return nil, d.unreadable(name)
-	}
-	if t.Guarded {
-		return nil, sql.Errorf(sql.InsufficientPrivilege, "row-level security would hide rows of %s from role %s", name, role).
-			WithHint("Upstream, run: ALTER ROLE %s BYPASSRLS;", role)
-	}
-	return t, nil
+	return found, nil
 }
 
-func (d *database) unreadable(name upstream.Name) *sql.Error {
+func (t *definition) isReadable() bool {
+	return slices.ContainsFunc(t.Columns, func(c column) bool { return c.Readable })
+}
+
+// unreadable says why the role may not read all of a table.
+func (d *database) unreadable(t *definition) *sql.Error {
 	role := quote(d.config.User)
-	return sql.Errorf(sql.InsufficientPrivilege, "role %s may not read %s", role, name).
-		WithHint("Upstream, run: GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %[2]s;", quote(name.Schema), role, quoteTable(name))
+	if t.isReadable() && t.Guarded {
+		return sql.Errorf(sql.InsufficientPrivilege, "row-level security would hide rows of %s from role %s", t.name, role).
+			WithHint("Upstream, run: ALTER ROLE %s BYPASSRLS;", role)
+	}
+	return sql.Errorf(sql.InsufficientPrivilege, "role %s may not read %s", role, t.name).
+		WithHint("Upstream, run: GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %[2]s;", quote(t.name.Schema), role, quoteTable(t.name))
 }
 
 // check says why the log cannot tell what happens to the table's rows.
@@ -194,14 +200,15 @@ func definitionOf(table *upstream.Table) (*definition, error) {
 }
 
 func (d *database) Describe(ctx context.Context, name upstream.Name) (_ catalog.Shape, warnings []*sql.Error, _ error) {
-	var t *definition
+	var found []*definition
 	err := d.query(ctx, func(ctx context.Context, s *session) (err error) {
-		t, err = d.inspectFit(ctx, s, name)
+		found, err = d.inspectFit(ctx, s, name)
 		return err
 	})
 	if err != nil {
 		return catalog.Shape{}, nil, err
 	}
+	t := found[0]
 	for _, c := range t.Columns {
 		if c.Generated {
 			warnings = append(warnings, sql.Errorf(sql.Warning, "column %q of %s is generated, so the log does not carry it and it is left out", c.Name, name).

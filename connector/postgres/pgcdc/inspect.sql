@@ -1,4 +1,5 @@
 -- One row for each of the tables with the schemas $1 and the names $2 that exists, with how the publication $3 stands to it.
+-- $4 is the comment that the publication has if the source has made it.
 -- It reads only the catalogs. The functions that would be shorter lock the tables, and so would wait behind an ALTER TABLE.
 SELECT wanted.place::int, jsonb_build_object(
     'asOf', (pg_current_wal_flush_lsn() - '0/0')::bigint,
@@ -82,6 +83,7 @@ LEFT JOIN LATERAL (
     )
     SELECT jsonb_build_object(
         'stamp', concat_ws(' ', p.xmin::text, max(r.oid), max(s.oid)),
+        'owned', obj_description(p.oid, 'pg_publication') IS NOT DISTINCT FROM $4::text,
         'complete', p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate,
         'viaRoot', p.pubviaroot,
         'covered', bool_or(line.oid = c.oid AND (p.puballtables OR r.oid IS NOT NULL OR s.oid IS NOT NULL)),

@@ -3,6 +3,8 @@ package pgcdc
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,6 +18,8 @@ import (
 type membership struct {
 	// Stamp changes whenever the publication, or its entry for the table, does.
 	Stamp string `json:"stamp"`
+	// Owned says that the source has made it.
+	Owned bool `json:"owned"`
 	// Complete says that it publishes every kind of change, and ViaRoot that it gives a partition's as those of its topmost published table.
 	Complete bool `json:"complete"`
 	ViaRoot  bool `json:"viaRoot"`
@@ -45,7 +49,7 @@ func (d *database) checkPublished(t *definition) *sql.Error {
 		return unfit("%s is a partition of a table that publication %q has, so its changes come as that table's", t.name, publication).
 			WithHint("Replicate that table instead.")
 	case !m.includes():
-		return unfit("publication %q does not have %s", publication, t.name).WithHint("Upstream, run: %s;", d.addTable(t.name))
+		return d.unpublished(t.name)
 	case t.isPartitioned() && !m.ViaRoot:
 		return unfit("%s is partitioned, and publication %q gives its changes as those of its partitions", t.name, publication).
 			WithHint("Upstream, run: ALTER PUBLICATION %s SET (publish_via_partition_root = true);", quote(publication))
@@ -65,51 +69,68 @@ func (d *database) lostPublication() *sql.Error {
 	return upstream.Lost("publication %q no longer exists", d.state.Publication)
 }
 
-// addTable returns the statement that publishes a table, without those that inherit from it.
-func (d *database) addTable(name upstream.Name) string {
-	return "ALTER PUBLICATION " + quote(d.state.Publication) + " ADD TABLE ONLY " + quoteTable(name)
+// addTables returns the statement that publishes some tables, without those that inherit from them.
+func (d *database) addTables(names ...upstream.Name) string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		list[i] = "ONLY " + quoteTable(name)
+	}
+	return "ALTER PUBLICATION " + quote(d.state.Publication) + " ADD TABLE " + strings.Join(list, ", ")
 }
 
 func (d *database) Publish(ctx context.Context, names []upstream.Name) error {
-	for _, name := range names {
-		if err := d.query(ctx, func(ctx context.Context, s *session) error { return d.publish(ctx, s, name) }); err != nil {
-			return err
+	return d.query(ctx, func(ctx context.Context, s *session) error {
+		err := d.publish(ctx, s, names)
+		if hasCode(err, sql.DuplicateObject) { // Another statement has just added one of the tables.
+			err = d.publish(ctx, s, names)
 		}
-	}
-	return nil
+		return err
+	})
 }
 
-func (d *database) publish(ctx context.Context, s *session, name upstream.Name) error {
+func (d *database) publish(ctx context.Context, s *session, names []upstream.Name) error {
 	// To publish a table that has no replica identity would make the application's updates of it fail.
-	t, err := d.inspectFit(ctx, s, name)
+	tables, err := d.inspectFit(ctx, s, names...)
 	if err != nil {
 		return err
 	}
-	if m := t.Publication; m != nil && !m.includes() && d.state.OwnsPublication {
-		_, err := s.Exec(ctx, d.addTable(name))
-		if hasCode(err, sql.InsufficientPrivilege) {
-			return dial.Explain(err).WithHint("Upstream, as a superuser, run: %s;", d.addTable(name))
+	var missing []upstream.Name
+	for _, t := range tables {
+		if m := t.Publication; m != nil && !m.includes() {
+			m.Covered = true
+			if !slices.Contains(missing, t.name) {
+				missing = append(missing, t.name)
+			}
 		}
-		if err != nil && !hasCode(err, sql.DuplicateObject) {
-			return err
+		if why := d.checkPublished(t); why != nil {
+			return why
 		}
-		m.Covered = true
 	}
-	if why := d.checkPublished(t); why != nil {
-		return why
+	if missing == nil {
+		return nil
 	}
-	return nil
+	if !tables[0].Publication.Owned {
+		return d.unpublished(missing...)
+	}
+	_, err = s.Exec(ctx, d.addTables(missing...))
+	if hasCode(err, sql.InsufficientPrivilege) {
+		return dial.Explain(err).WithHint("Upstream, as a superuser, run: %s;", d.addTables(missing...))
+	}
+	return err
+}
+
+func (d *database) unpublished(names ...upstream.Name) *sql.Error {
+	return sql.Errorf(sql.ObjectNotInPrerequisiteState, "publication %q does not have %s", d.state.Publication, names[0]).
+		WithHint("Upstream, run: %s;", d.addTables(names...))
 }
 
 func (d *database) Withdraw(ctx context.Context, gone, kept []catalog.Shape) error {
-	if !d.state.OwnsPublication {
-		return nil
-	}
 	return d.query(ctx, func(ctx context.Context, s *session) error {
 		// Only pg_catalog is in the search path, so each name comes with its schema.
 		var tables *string
 		err := s.QueryRow(ctx, `SELECT string_agg('ONLY ' || prrelid::regclass::text, ', ') FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
-			WHERE pubname = $1 AND prrelid = ANY ($2) AND prrelid <> ALL ($3)`, d.state.Publication, oidsOf(gone), oidsOf(kept)).Scan(&tables)
+			WHERE pubname = $1 AND obj_description(p.oid, 'pg_publication') = $2 AND prrelid = ANY ($3) AND prrelid <> ALL ($4)`,
+			d.state.Publication, d.state.mark(), oidsOf(gone), oidsOf(kept)).Scan(&tables)
 		if err != nil || tables == nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -25,15 +27,15 @@ func (d *database) Begin(ctx context.Context) (json.RawMessage, upstream.Positio
 	next := d.state
 	// Decoding fails on a change from before the publication was made, so the slot must be the younger.
 	err := d.query(ctx, func(ctx context.Context, s *session) error {
-		absent, err := checkPublication(ctx, s, next.Publication)
-		if err == nil && absent {
-			next.OwnsPublication = true
-			_, err = s.Exec(ctx, "CREATE PUBLICATION "+quote(next.Publication)+" WITH (publish_via_partition_root = true)")
-		}
-		if err != nil {
+		if err := d.dropSlot(ctx, s); err != nil {
 			return err
 		}
-		return d.dropSlot(ctx, s)
+		absent, err := checkPublication(ctx, s, next)
+		if err == nil && absent {
+			_, err = s.Exec(ctx, fmt.Sprintf("CREATE PUBLICATION %s WITH (publish_via_partition_root = true); COMMENT ON PUBLICATION %[1]s IS %s",
+				quote(next.Publication), literal(next.mark())))
+		}
+		return err
 	})
 	if err != nil {
 		return nil, "", err
@@ -60,32 +62,48 @@ func createSlot(
 	return pglogrepl.CreateReplicationSlot(ctx, conn, quote(name), "pgoutput", options)
 }
 
+// dropSlot drops the slot, unless another server is reading it. That is how the original of a restored folder is told from a reader that has died.
 func (d *database) dropSlot(ctx context.Context, s *session) error {
+	heard := map[time.Time]bool{}
 	for began := time.Now(); ; time.Sleep(releasePause) {
-		_, err := s.Exec(ctx, `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots
+		_, inUse := s.Exec(ctx, `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots
 			WHERE slot_name = $1 AND database = current_database()`, d.state.Slot)
-		if !hasCode(err, sql.ObjectInUse) || time.Since(began) > releasePatience {
+		if !hasCode(inUse, sql.ObjectInUse) || time.Since(began) > releasePatience {
+			return inUse
+		}
+		var reply time.Time
+		err := s.QueryRow(ctx, `SELECT coalesce(max(reply_time), 'epoch') FROM pg_stat_replication JOIN pg_replication_slots ON active_pid = pid
+			WHERE slot_name = $1`, d.state.Slot).Scan(&reply)
+		if err != nil {
 			return err
+		}
+		heard[reply] = true
+		// The last words of our own reader may account for two of these, and its going for a third.
+		if len(heard) > 3 {
+			return upstream.Lost("another server is reading replication slot %q, which is left to it: stop that server first, or create a source of your own", d.state.Slot)
 		}
 	}
 }
 
 func (d *database) Leave(ctx context.Context) error {
-	dropPublication := ""
-	if d.state.OwnsPublication {
-		dropPublication = " DROP PUBLICATION IF EXISTS " + quote(d.state.Publication) + ";"
-	}
+	dropPublication := "DROP PUBLICATION " + quote(d.state.Publication)
 	err := d.query(ctx, func(ctx context.Context, s *session) error {
-		if err := d.dropSlot(ctx, s); err != nil || dropPublication == "" {
+		if err := d.dropSlot(ctx, s); err != nil {
 			return err
 		}
-		_, err := s.Exec(ctx, dropPublication)
+		var owned bool
+		err := s.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_publication WHERE pubname = $1 AND obj_description(oid, 'pg_publication') = $2)`,
+			d.state.Publication, d.state.mark()).Scan(&owned)
+		if err == nil && owned {
+			_, err = s.Exec(ctx, dropPublication)
+		}
 		return err
 	})
-	if err != nil {
-		return dial.Explain(err).WithHint("To do it by hand, run upstream: SELECT pg_drop_replication_slot('%s');%s", d.state.Slot, dropPublication)
+	if err == nil || upstream.IsLost(err) {
+		return err
 	}
-	return nil
+	return dial.Explain(err).WithHint("To do it by hand, run upstream: SELECT pg_drop_replication_slot('%s'); and, unless the publication is your own, %s;",
+		d.state.Slot, dropPublication)
 }
 
 // checkLog says that the log is lost unless the slot can give all that follows a position. It returns how far the slot has been confirmed.
@@ -143,10 +161,21 @@ func (d *database) flushed(ctx context.Context) (lsn pglogrepl.LSN, err error) {
 }
 
 func (d *database) Backlog(ctx context.Context, applied upstream.Position) (b upstream.Backlog, err error) {
+	var blocker *int
 	err = d.query(ctx, func(ctx context.Context, s *session) error {
-		return s.QueryRow(ctx, `SELECT greatest(pg_current_wal_flush_lsn() - $2::text::pg_lsn, 0)::bigint,
-			coalesce((SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots WHERE slot_name = $1), 0)::bigint`,
-			d.state.Slot, applied.Shown()).Scan(&b.Lag, &b.RetainedBytes)
+		return s.QueryRow(ctx, `SELECT coalesce(pg_current_wal_flush_lsn() - nullif($2::text, '')::pg_lsn, -1)::bigint,
+				coalesce((SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots WHERE slot_name = $1), 0)::bigint,
+				(SELECT min((pg_blocking_pids(active_pid))[1]) FROM pg_replication_slots
+					WHERE confirmed_flush_lsn IS NULL AND (slot_name = $1 OR starts_with(slot_name, $3)))`,
+			d.state.Slot, applied.Shown(), d.copySlotPrefix()).Scan(&b.Lag, &b.RetainedBytes, &blocker)
 	})
+	if blocker != nil {
+		b.Obstacle = fmt.Sprintf("PostgreSQL makes a slot only once the open transaction of its process %d has ended", *blocker)
+	}
 	return b, err
+}
+
+// copySlotPrefix begins the names of the source's temporary slots.
+func (d *database) copySlotPrefix() string {
+	return fmt.Sprintf("weir_copy_%08x_", crc32.ChecksumIEEE([]byte(d.state.Slot)))
 }

@@ -54,7 +54,7 @@ func (s *snapshot) begin(ctx context.Context) error {
 	if err := s.state.Server.check(found); err != nil {
 		return err
 	}
-	slot, err := createSlot(ctx, conn, freshName("weir_copy_"), pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "EXPORT_SNAPSHOT"})
+	slot, err := createSlot(ctx, conn, freshName(s.copySlotPrefix()), pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "EXPORT_SNAPSHOT"})
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *snapshot) lock(ctx context.Context) error {
 		_, err := s.session.Exec(ctx, selectFrom(&s.tables[i], t)+" LIMIT 0")
 		switch {
 		case hasCode(err, sql.InsufficientPrivilege):
-			return s.unreadable(t.name)
+			return s.unreadable(t)
 		case hasCode(err, sql.UndefinedTable) || hasCode(err, sql.UndefinedColumn):
 			return changed
 		case err != nil:

@@ -8,12 +8,12 @@ import (
 // The texts are as format 2 stores them. A field that lost its name would be dropped by the round trip.
 func TestWhatIsStoredStillReads(t *testing.T) {
 	for stored, into := range map[string]any{
-		`{"slot":"s","publication":"p","ownsPublication":true,"server":{"system":"7","timeline":2}}`: new(state),
+		`{"slot":"s","publication":"p","server":{"system":"7","timeline":2}}`: new(state),
 		`{"asOf":9,"oid":7,"kind":"p","identity":"i","lastNumber":3,"guarded":true,` +
 			`"leaves":[{"oid":8,"file":10,"logged":true,"links":"/5","identity":"i","indexed":["id"]}],` +
 			`"columns":[{"name":"id","number":1,"version":"5","native":"mood[]","type":11,"modifier":-1,` +
 			`"array":true,"generated":true,"readable":true,"prefilled":true,"labels":{"12":"a"}}],"key":["id"],"keyOID":13,` +
-			`"publication":{"stamp":"5 14","complete":true,"viaRoot":true,"covered":true,"ancestorCovered":true,"listed":true,"filtered":true},` +
+			`"publication":{"stamp":"5 14","owned":true,"complete":true,"viaRoot":true,"covered":true,"ancestorCovered":true,"listed":true,"filtered":true},` +
 			`"added":{"a":8},"dropped":{"b":8}}`: new(definition),
 	} {
 		if err := json.Unmarshal([]byte(stored), into); err != nil {

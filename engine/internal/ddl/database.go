@@ -33,7 +33,7 @@ func openDatabase(r *Runner, name parser.Name) (*database, error) {
 func databaseOf(r *Runner, source *catalog.Object) (*database, error) {
 	if source.Paused || source.Restored {
 		return nil, sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s is paused", edit.Describe(source)).
-			WithHint("Run ALTER SOURCE %s RESUME first.", source.Name)
+			WithHint("Run ALTER SOURCE %s RESUME first.", source.SQLName())
 	}
 	db, err := connector.OpenDatabase(source.Connector, connector.Env{Files: r.Files})
 	if err != nil {
@@ -78,7 +78,7 @@ func claimLog(e *edit.Editor, source *catalog.Object) error {
 
 // beginLog waits until a new source's database keeps its log, and drops the source if it does not.
 func beginLog(ctx context.Context, r *Runner, source *catalog.Object) error {
-	err := r.Core.Replication.AwaitBegun(ctx, source.ID)
+	err := r.Core.Replication.AwaitBegun(ctx, source.ID, r.Notice)
 	if err != nil {
 		undo(ctx, r, []catalog.ID{source.ID})
 	}

@@ -124,7 +124,7 @@ func importedTable(schema string, source *catalog.Object, name upstream.Name) *r
 
 // createReplicas creates some tables, all or none, and returns once they have been copied.
 func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*replica) (err error) {
-	if err := r.Core.Replication.AwaitBegun(ctx, d.source.ID); err != nil {
+	if err := r.Core.Replication.AwaitBegun(ctx, d.source.ID, r.Notice); err != nil {
 		return err
 	}
 	// Nothing is changed upstream until it is known that all the tables can be made.
@@ -140,6 +140,9 @@ func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*rep
 		}
 		names, shapes = append(names, rep.upstream), append(shapes, rep.shape)
 	}
+	if err := d.Publish(ctx, names); err != nil {
+		return err
+	}
 	var ids []catalog.ID
 	defer func() {
 		if err != nil {
@@ -147,9 +150,6 @@ func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*rep
 			d.withdraw(context.WithoutCancel(ctx), r, shapes)
 		}
 	}()
-	if err := d.Publish(ctx, names); err != nil {
-		return err
-	}
 	for _, rep := range replicas {
 		if rep.shape, err = d.describe(ctx, r, rep.upstream); err != nil {
 			return err
@@ -171,7 +171,7 @@ func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*rep
 		return err
 	}
 	ids = added
-	return r.Core.Replication.AwaitCopies(ctx, d.source.ID, ids)
+	return r.Core.Replication.AwaitCopies(ctx, d.source.ID, ids, r.Notice)
 }
 
 // addReplica adds a replicated table that waits for its snapshot. It returns nil if there is nothing to do.

@@ -71,10 +71,14 @@ func (x *resync) run(ctx context.Context) error {
 	// Another upstream table may have taken the name of one that is still published.
 	var former []catalog.Shape
 	for _, t := range x.tables(x.runner.Snapshot.Catalog) {
-		former = append(former, t.Upstream.Shape)
+		if _, described := x.shapes[t.ID]; described && !x.anew {
+			former = append(former, t.Upstream.Shape)
+		}
 	}
-	x.withdraw(ctx, x.runner, former)
-	if err := replication.AwaitCopies(ctx, x.source.ID, copying); err != nil {
+	if former != nil {
+		x.withdraw(ctx, x.runner, former)
+	}
+	if err := replication.AwaitCopies(ctx, x.source.ID, copying, x.runner.Notice); err != nil {
 		return err
 	}
 	return x.report()

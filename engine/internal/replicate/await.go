@@ -15,7 +15,6 @@ import (
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/function"
 )
 
 // These say how long a statement waits for a database that keeps failing.
@@ -31,7 +30,7 @@ var errReplaced = errors.New("the source has been altered or dropped")
 func nameFault(source *catalog.Object, err error) *sql.Error {
 	fault := ingest.NameFault(source, err)
 	if upstream.IsLost(fault) {
-		return fault.WithHint("ALTER SOURCE %s RESYNC copies its tables again, and their views get only the difference.", function.QuoteIdentifier(source.Name))
+		return fault.WithHint("ALTER SOURCE %s RESYNC copies its tables again, and their views get only the difference.", source.SQLName())
 	}
 	return fault
 }
@@ -105,7 +104,7 @@ func (s *Sources) drain(ctx context.Context, f *follower) error {
 		}
 		for _, n := range s.loop.Machine.Graph.All {
 			if u := n.Object.Upstream; u != nil && u.Source == f.source.ID && u.Fault != nil {
-				return true, u.Fault
+				return true, n.Object.Unreadable()
 			}
 		}
 		return true, nil
@@ -139,17 +138,39 @@ func (s *Sources) await(ctx context.Context, f *follower, patience time.Duration
 	})
 }
 
+// awaitAloud is await that also gives a notice of each obstacle in the database.
+func (s *Sources) awaitAloud(
+	ctx context.Context, f *follower, patience time.Duration, ids []catalog.ID, notice func(*sql.Error), holds func() (bool, error),
+) error {
+	var told string
+	for {
+		var obstacle string
+		err := s.await(ctx, f, patience, ids, func() (bool, error) {
+			done, err := holds()
+			if now := f.health.lastBacklog().Obstacle; !done && err == nil && now != "" && now != told {
+				obstacle = now
+			}
+			return done || obstacle != "", err
+		})
+		if err != nil || obstacle == "" {
+			return err
+		}
+		notice(sql.Errorf(sql.SuccessfulCompletion, "waiting: %s", obstacle))
+		told = obstacle
+	}
+}
+
 // AwaitBegun returns once a source's database keeps its log.
-func (s *Sources) AwaitBegun(ctx context.Context, source catalog.ID) error {
+func (s *Sources) AwaitBegun(ctx context.Context, source catalog.ID, notice func(*sql.Error)) error {
 	return s.withFollower(ctx, source, func(f *follower) error {
-		return s.await(ctx, f, flushPatience, nil, func() (bool, error) { return f.position() != "", nil })
+		return s.awaitAloud(ctx, f, flushPatience, nil, notice, func() (bool, error) { return f.position() != "", nil })
 	})
 }
 
 // AwaitCopies returns once none of some tables of a source waits for a snapshot. It fails if one has stopped.
-func (s *Sources) AwaitCopies(ctx context.Context, source catalog.ID, tables []catalog.ID) error {
+func (s *Sources) AwaitCopies(ctx context.Context, source catalog.ID, tables []catalog.ID, notice func(*sql.Error)) error {
 	return s.withFollower(ctx, source, func(f *follower) error {
-		return s.await(ctx, f, copyPatience, append(slices.Clip(tables), source), func() (bool, error) {
+		return s.awaitAloud(ctx, f, copyPatience, append(slices.Clip(tables), source), notice, func() (bool, error) {
 			done := f.position() != ""
 			for _, id := range tables {
 				switch t := s.loop.Machine.Catalog().Get(id); {

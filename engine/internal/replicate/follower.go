@@ -163,7 +163,7 @@ func (f *follower) attempt(ctx context.Context, tables []*catalog.Object, from u
 		return f.begin(ctx, tables)
 	}
 	// Nothing lands between here and the stream's start, so each copy is given every change that its snapshot lacks.
-	copies.tune(ctx, tables)
+	copies.tune(ctx, tables, from)
 	// A stream that is not read would keep its database from shutting down.
 	if !copies.caughtUp(tables) {
 		select {

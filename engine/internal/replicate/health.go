@@ -163,6 +163,9 @@ func (h *health) setBacklog(b upstream.Backlog) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.backlog = b
+	if b.Obstacle != "" {
+		h.loop.Wake()
+	}
 }
 
 func (h *health) lastBacklog() upstream.Backlog {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/sql"
 )
@@ -76,7 +77,7 @@ func (s *Sources) remove(ctx context.Context, r *removal) {
 	if err != nil && ctx.Err() == nil {
 		l.Options.Logger.Warn("a dropped source has yet to be removed from its database", "name", r.leftover.Name, "cause", err)
 	}
-	for err != nil && ctx.Err() == nil && time.Since(time.UnixMicro(r.leftover.Since)) < removalPatience {
+	for err != nil && !upstream.IsLost(err) && ctx.Err() == nil && time.Since(time.UnixMicro(r.leftover.Since)) < removalPatience {
 		sleep(ctx, removalInterval)
 		err = s.leave(ctx, r.leftover)
 	}
@@ -135,10 +136,11 @@ func (s *Sources) AwaitRemovals(ctx context.Context, source *catalog.Object) (wa
 		}
 		if r.err != nil {
 			cause := ingest.NameFault(source, r.err)
-			warnings = append(warnings, &sql.Error{
-				Code: sql.Warning, Message: cause.Message, Hint: cause.Hint,
-				Detail: "The source is dropped, but its database still keeps the log for it. The server goes on trying to end that.",
-			})
+			warning := &sql.Error{Code: sql.Warning, Message: cause.Message, Hint: cause.Hint}
+			if !upstream.IsLost(cause) {
+				warning.Detail = "The source is dropped, but its database still keeps the log for it. The server goes on trying to end that."
+			}
+			warnings = append(warnings, warning)
 		}
 	}
 	return warnings, err

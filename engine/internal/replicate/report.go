@@ -13,6 +13,8 @@ type Report struct {
 	upstream.Backlog
 	// Fault, unless nil, has stopped the source. Trouble, unless nil, is being retried.
 	Fault, Trouble *sql.Error
+	// HeldBy, unless nil, is a table whose snapshot the whole source waits for.
+	HeldBy *catalog.Object
 }
 
 // Report describes a source that replicates, or a replicated table.
@@ -28,6 +30,9 @@ func (s *Sources) Report(o *catalog.Object) Report {
 	}
 	r := Report{Position: f.position(), Backlog: f.health.lastBacklog(), Fault: f.health.halted(), Trouble: f.health.trouble(source)}
 	for _, t := range *f.tables.Load() {
+		if holdsSource(t) {
+			r.HeldBy = t
+		}
 		if r.Trouble == nil && (t.ID == o.ID || holdsSource(t)) {
 			r.Trouble = f.health.trouble(t.ID)
 		}

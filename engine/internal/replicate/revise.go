@@ -67,12 +67,12 @@ func (f *follower) reviseTable(next *catalog.Catalog, table *catalog.Object, r u
 func (f *follower) poll(ctx context.Context) {
 	for ; ctx.Err() == nil; sleep(ctx, pollInterval) {
 		tables, position, err := f.state(ctx)
-		if err != nil || position == "" {
-			continue
+		if err != nil {
+			return
 		}
 		_ = guard(func() error {
 			f.measure(ctx, position)
-			if isPaused(f.source) || f.health.halted() != nil {
+			if position == "" || isPaused(f.source) || f.health.halted() != nil {
 				return nil
 			}
 			return f.check(ctx, tables)

@@ -12,7 +12,7 @@
 //	resolver.go   turning upserts and deletes into retractions and insertions
 //	written.go    the rows of a transaction that is too large for memory
 //	multiset.go   the check of a table that has no key
-//	copy.go       snapshots; held.go keeps the changes that come meanwhile
+//	copy.go       snapshots; copyjob.go takes them, and held.go keeps the changes that come meanwhile
 //	health.go     what has been failing, and for how long
 //	await.go      what statements ask for and wait on: FLUSH, CREATE and RESYNC
 //	leftovers.go  the removal of what a dropped source has made upstream

@@ -84,7 +84,7 @@ func (f *fitting) drop(i int) error {
 		return err
 	}
 	if reader != nil || f.isKey(i) {
-		return f.refuse(i, reader, "was dropped upstream")
+		return f.refuse(i, reader, "is gone upstream")
 	}
 	f.hide(i)
 	return nil

@@ -8,7 +8,6 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/function"
 )
 
 // Follow applies a change of an upstream table to its replica, or else stops that. It returns the fault, if there is one.
@@ -29,12 +28,9 @@ func Stop(c *catalog.Catalog, table *catalog.Object, cause error) *sql.Error {
 	why := sql.Errorf(sql.InternalError, "%v", cause)
 	errors.As(cause, &why)
 	fault := sql.Errorf(why.Code, "table %q has stopped following %s: %s", table.Name, NameOf(table), why.Message)
-	fault.Detail, fault.Hint = why.Detail, fmt.Sprintf("ALTER TABLE %s RESYNC copies it again.", function.QuoteIdentifier(table.Name))
+	fault.Detail, fault.Hint = why.Detail, why.Hint
 	if why.Code == sql.DataException && Advice(table) != "" {
-		fault.Detail = "The " + Advice(table) + "."
-	}
-	if why.Hint != "" {
-		fault.Hint = why.Hint + " " + fault.Hint
+		fault.Hint = "The " + Advice(table) + "."
 	}
 	t := copyOf(table)
 	t.Upstream.Fault = fault

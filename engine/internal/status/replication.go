@@ -1,6 +1,8 @@
 package status
 
 import (
+	"fmt"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/graph"
@@ -30,7 +32,7 @@ func (s survey) replicated(n *graph.Node) Source {
 	}
 	switch gate := s.loop.Gate; {
 	case table != nil && table.Fault != nil:
-		row.State, row.Error, row.Log = Failed, withHint(table.Fault), nil
+		row.State, row.Error, row.Log = Failed, withHint(n.Object.Unreadable()), nil
 	case source.Restored:
 		row.State, row.Error = Paused, "it was restored from a backup, and leaves its database alone until RESUME takes it over"
 	case source.Paused:
@@ -44,9 +46,11 @@ func (s survey) replicated(n *graph.Node) Source {
 	case report.Trouble != nil:
 		row.State, row.Error = Retrying, report.Trouble.Message
 	case report.Position == "":
-		row.State = Starting
+		row.State, row.Error = Starting, report.Obstacle
 	case table != nil && table.Copy != catalog.NoCopy:
-		row.State = Backfilling
+		row.State, row.Error = Backfilling, report.Obstacle
+	case report.HeldBy != nil:
+		row.State, row.Error = Lagging, fmt.Sprintf("it waits while table %q is copied again", report.HeldBy.Name)
 	case table != nil:
 		row.Error = reshape.Advice(n.Object)
 	}

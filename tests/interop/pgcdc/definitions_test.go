@@ -143,6 +143,7 @@ func TestATableThatIsAlteredWithoutEndIsLeftBehind(t *testing.T) {
 		return len(p.weir.Rows(`SELECT name FROM weir.sources WHERE status = 'backfilling'`)) == 1
 	})
 	p.want(`SELECT n, (SELECT count(*) FROM other) FROM t`, "1|0")
+	p.want(`SELECT status, error FROM weir.sources WHERE name = 'other'`, `lagging|it waits while table "t" is copied again`)
 	ahead.Store(int64(time.Minute))
 	p.up(rewrite)
 	eventually(t, "the other table goes on", func() bool { return len(p.weir.Rows(`TABLE other`)) == 1 })
@@ -203,7 +204,7 @@ func TestDefinitionsUnderViews(t *testing.T) {
 	t.Run("a column that a view reads is dropped", func(t *testing.T) {
 		p := start(t)
 		p.up(`ALTER TABLE t DROP name`)
-		p.refused(`FLUSH`, "2BP01", `column "name" was dropped upstream, and view "plain" reads it`)
+		p.refused(`FLUSH`, "2BP01", `column "name" is gone upstream, and view "plain" reads it`)
 		p.refused(`ALTER TABLE t RESYNC`, "2BP01", `Drop "plain"`)
 		p.weir.Exec(`DROP VIEW plain`)
 		p.weir.Exec(`ALTER TABLE t RESYNC`)

@@ -39,13 +39,13 @@ func TestCreateSaysWhatToRun(t *testing.T) {
 	p.refused(p.source("shop", "reader", ""), "55000", "wal_level", "ALTER SYSTEM SET wal_level = logical")
 
 	p = newPair(t, startPostgres(t), twoTables+`CREATE ROLE reader LOGIN; ALTER TABLE t ENABLE ROW LEVEL SECURITY`)
-	source, table := p.source("shop", "reader", ""), `CREATE TABLE t (*) FROM shop TABLE 'public.t'`
+	source, table := p.source("shop", "reader", ""), `IMPORT FOREIGN SCHEMA public FROM SERVER shop INTO public`
 	for range 2 { // CREATE on the database, and REPLICATION.
 		p.obey(source, "42501")
 		sameRows(t, "what a refusal has left", p.up(madeUpstream), nil)
 	}
 	p.weir.Exec(source)
-	for range 3 { // SELECT, BYPASSRLS, and the publication.
+	for range 4 { // SELECT on each table, BYPASSRLS, and the publication of both.
 		p.obey(table, "42501")
 	}
 	p.weir.Exec(table)
@@ -96,6 +96,8 @@ func TestRefusals(t *testing.T) {
 		{p.source("second", "postgres", ", slot.name = 'No'"), "22023", "slot.name"},
 		{p.source("second", "postgres", ", topic = 'x'"), "22023", "topic"},
 		{p.source("second", "postgres", ", slot.name = '"+p.up(`SELECT slot_name` + ownSlot)[0]+"'"), "55006", "slot"},
+		{p.source("second", "postgres", ", publication.name = '"+p.up(`SELECT pubname FROM pg_publication`)[0]+"'"), "42710", "belongs to another source"},
+		{`CREATE CONNECTION c WITH (type = 'postgres', hostname = 'host=db password=hidden')`, "22023", "one name"},
 		{strings.Replace(p.source("second", "postgres", ""), "WITH", "(id int) WITH", 1), "42P17", "no columns"},
 	} {
 		p.refused(c.statement, c.code, c.words)
@@ -267,6 +269,8 @@ func TestALostLogStopsTheSourceUntilResync(t *testing.T) {
 			for _, step := range []string{`DROP PUBLICATION ` + name, `UPDATE t SET n = -1 WHERE id = 1`, `CREATE PUBLICATION ` + name + ` FOR TABLE t, other`} {
 				p.up(step)
 			}
+			// Weir's mark goes back on it, as it would in a dump.
+			p.up(`COMMENT ON PUBLICATION ` + name + ` IS 'Made by Weir for the replication slot ` + name + `'`)
 		})},
 		{"invalidated", "max_slot_wal_keep_size", whilePaused(func(p *pair) {
 			for _, step := range []string{`ALTER SYSTEM SET max_slot_wal_keep_size = 0`, `SELECT pg_reload_conf()`} {
@@ -361,6 +365,14 @@ func TestARestoredFolderLeavesTheSlotAlone(t *testing.T) {
 	p.up(`UPDATE t SET n = 1`)
 	p.agree(allOfT)
 
+	// Even a copy that has been told to take over does not take the slot from a server that is reading it.
+	restored = restore()
+	restored.weir.Exec(`ALTER SOURCE shop RESUME`)
+	restored.refused(`ALTER SOURCE shop RESYNC`, "72000", "another server is reading")
+	restored.weir.Exec(`DROP SOURCE shop CASCADE`)
+	p.up(`UPDATE t SET n = 2`)
+	p.agree(allOfT)
+
 	// The original has confirmed more than the backup holds.
 	must(t, p.weir.Stop())
 	restored = restore()
@@ -382,6 +394,10 @@ func TestOtherTablesGoOnWhileOneIsCopied(t *testing.T) {
 		return len(p.weir.Rows(`SELECT name FROM weir.sources WHERE status = 'backfilling'`)) == 1
 	})
 	p.refused(`TABLE slow`, "55000", "still being copied")
+	blocker := fmt.Sprint("process ", writer.PgConn().PID())
+	eventually(t, "the open transaction is named", func() bool {
+		return strings.Contains(p.weir.Rows(`SELECT error FROM weir.sources WHERE name = 'slow'`)[0], blocker)
+	})
 
 	// These changes come before the snapshot, beside it and after it.
 	ctx, stop := context.WithCancel(t.Context())
@@ -399,6 +415,7 @@ func TestOtherTablesGoOnWhileOneIsCopied(t *testing.T) {
 	_, err = writer.Exec(t.Context(), `COMMIT`)
 	must(t, err)
 	must(t, created())
+	p.noticed(blocker)
 	for range 5 {
 		p.want(`SELECT t.n = slow.n, length(body) FROM t, slow WHERE t.id = 1 AND abs(slow.id) = 1`, "t|12800")
 		p.weir.Exec(`ALTER TABLE slow RESYNC`)

@@ -138,6 +138,15 @@ func hostOf(options option.Set) (string, error) {
 	return host, nil
 }
 
+// CheckHost refuses a host that Config would, if there is one. It may be a whole connection string, with a password that is not to be stored as a host.
+func CheckHost(options map[string]string) error {
+	if options["host"] == "" && options["hostname"] == "" {
+		return nil
+	}
+	_, err := hostOf(options)
+	return err
+}
+
 func portOf(options option.Set) (uint16, error) {
 	text, given := options[optionPort]
 	if !given {
