@@ -33,6 +33,8 @@ func TestManual(t *testing.T) {
 			compared := 0
 			for _, block := range fencedBlock.FindAllStringSubmatch(strings.ReplaceAll(string(text), "127.0.0.1:4568", broker), -1) {
 				switch language, code := block[1], block[2]; {
+				case strings.Contains(code, "postgres-cdc"):
+					// The tests in tests/interop/pgcdc run that block, on a PostgreSQL of their own.
 				case language == "sql":
 					printed = runSQL(t, conn, code)
 				case language == "sh" && strings.Contains(code, "kcat"):

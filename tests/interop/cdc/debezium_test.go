@@ -207,7 +207,7 @@ const mysqlRows = `INSERT INTO kinds VALUES (%d, true, 255, -8388608, 4294967295
 func TestDebeziumOnMySQL(t *testing.T) {
 	m := database.StartMySQL(t)
 	b := kafka.Real(t)
-	m.Rows(`CREATE DATABASE bank`)
+	m.Rows(`CREATE DATABASE bank CHARACTER SET utf8mb4`)
 	p := &pipeline{t: t, broker: b, upstream: func(script string) []string { return m.Rows("USE bank;" + script) }}
 	p.upstream(openAccounts() + mysqlTypes + fmt.Sprintf(mysqlRows, 10))
 	b.CreateTopic(t, "shop.transaction", 1)
