@@ -390,9 +390,8 @@ func TestOtherTablesGoOnWhileOneIsCopied(t *testing.T) {
 	_, err := writer.Exec(t.Context(), `BEGIN; UPDATE other SET n = 1`)
 	must(t, err)
 	created := p.background(`CREATE TABLE slow (*) FROM shop TABLE 'slow'`)
-	eventually(t, "the table is being copied", func() bool {
-		return len(p.weir.Rows(`SELECT name FROM weir.sources WHERE status = 'backfilling'`)) == 1
-	})
+	eventually(t, "the table exists", func() bool { return len(p.weir.Rows(`SELECT relname FROM pg_class WHERE relname = 'slow'`)) == 1 })
+	p.want(`SELECT name FROM weir.sources WHERE status = 'backfilling'`, "slow")
 	p.refused(`TABLE slow`, "55000", "still being copied")
 	blocker := fmt.Sprint("process ", writer.PgConn().PID())
 	eventually(t, "the open transaction is named", func() bool {
