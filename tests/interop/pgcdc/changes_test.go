@@ -1,6 +1,7 @@
 package pgcdc
 
 import (
+	"fmt"
 	"testing"
 )
 
@@ -106,4 +107,37 @@ func TestChangesHasEachChangeAndOnlyTheDifferenceOfAResync(t *testing.T) {
 	p.weir.Exec(`ALTER TABLE t RESYNC`)
 	p.agree(allOfT)
 	p.want(`TABLE history`, "10")
+}
+
+func TestAViewThatLagsCatchesUpThroughAlterationsAndCopies(t *testing.T) {
+	p := replicating(t, startPostgres(t), people, "t", "other")
+	const view = `SELECT t.name, sum(t.n + other.n) AS total FROM t JOIN other USING (id) GROUP BY t.name`
+	p.weir.Exec(`CREATE MATERIALIZED VIEW v AS ` + view + `; ALTER MATERIALIZED VIEW v PAUSE`)
+	for _, step := range []string{
+		`INSERT INTO other SELECT g, g FROM generate_series(2, 5) g; UPDATE t SET n = n + 1`,
+		`ALTER TABLE t ADD extra int DEFAULT 1, DROP body; UPDATE t SET n = n + 1`,
+		`ALTER TABLE t ALTER name TYPE varchar(20), ALTER price TYPE numeric(9,3); UPDATE t SET name = 'a longer name' WHERE id < 3`,
+		`ALTER TABLE t ALTER n TYPE int USING n * 10; DELETE FROM other WHERE id = 4`,
+	} {
+		p.up(step)
+		p.agree(`SELECT * FROM t ORDER BY id`)
+	}
+	p.weir.Restart()
+	p.weir.Exec(`ALTER MATERIALIZED VIEW v RESUME`)
+	sameRows(t, "v", p.weir.Rows(`SELECT * FROM v ORDER BY name`), p.up(view+` ORDER BY name`))
+}
+
+// The log has only the keys of these changes, and so does not show how much memory they take.
+func TestSmallChangesOfWideRowsStayWithinMemory(t *testing.T) {
+	s := newStorm(t)
+	s.up(`CREATE TABLE t (id int PRIMARY KEY, n int, body text); INSERT INTO t SELECT g, 0, repeat(md5(g::text), 4000) FROM generate_series(1, 3000) g`)
+	s.query(fmt.Sprintf(`CREATE SOURCE db WITH (connector = 'postgres-cdc', hostname = '127.0.0.1', port = '%s', username = 'postgres', database.name = 'postgres')`,
+		s.postgres.Port))
+	s.query(`CREATE TABLE t (*) FROM db TABLE 't'`)
+	s.up(`UPDATE t SET n = 1, id = -id; DELETE FROM t WHERE id % 3 = 0`)
+	const digest = `SELECT count(*), sum(id + n), sum(length(body)), max(md5(body)) FROM t`
+	s.query(`FLUSH`)
+	sameRows(t, digest, s.query(digest), s.up(digest))
+	s.killWeir()
+	s.checkMemory()
 }

@@ -257,9 +257,18 @@ func (s *storm) compare() {
 		sameRows(s.t, query, s.query(query), s.up(query))
 	}
 	s.killWeir()
-	s.t.Logf("%d transfers, %d reads, a peak of %d MiB", s.transfers.Load(), s.reads.Load(), s.peak>>20)
+	s.checkMemory()
+	s.t.Logf("%d transfers, %d reads", s.transfers.Load(), s.reads.Load())
+	if s.transfers.Load() < 100 || s.reads.Load() < 100 {
+		s.t.Error("there was too little work")
+	}
+}
+
+// checkMemory judges the servers that have been killed.
+func (s *storm) checkMemory() {
+	s.t.Logf("memory peaked at %d MiB", s.peak>>20)
 	// Go's collector, which keeps the limit, can fall a little behind on a busy machine.
-	if s.transfers.Load() < 100 || s.reads.Load() < 100 || s.peak > memoryMiB<<20*11/10 {
-		s.t.Error("there was too little work, or too much memory")
+	if s.peak > memoryMiB<<20*11/10 {
+		s.t.Errorf("the limit is %d MiB", memoryMiB)
 	}
 }

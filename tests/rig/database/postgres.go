@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"regexp"
 	"syscall"
 	"testing"
 
@@ -12,6 +13,8 @@ import (
 
 // nobody is the user that PostgreSQL runs as when the tests run as root.
 const nobody = 65534
+
+var recentEnough = regexp.MustCompile(`\(PostgreSQL\) (17\.([5-9]|\d\d)|1[89]|[2-9]\d)`)
 
 // A Postgres is a server with logical decoding. Its superuser is postgres, with no password.
 type Postgres struct {
@@ -23,8 +26,8 @@ type Postgres struct {
 // StartPostgres starts a server from the programs on the PATH. Each setting is NAME=VALUE.
 func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	t.Helper()
-	if _, err := exec.LookPath("initdb"); err != nil {
-		skipUnlessCI(t, "PostgreSQL's initdb is not on the PATH")
+	if version, err := exec.CommandContext(t.Context(), "initdb", "--version").Output(); err != nil || !recentEnough.Match(version) {
+		skipUnlessCI(t, "the initdb of PostgreSQL 17.5 or later is not on the PATH")
 	}
 	// A test's own temporary folder is closed to other users.
 	dir, err := os.MkdirTemp("", "weir-postgres")
