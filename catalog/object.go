@@ -90,6 +90,8 @@ type Object struct {
 	// Plan is a materialized view's or sink's physical plan. State is laid out
 	// for it, so it is never planned again.
 	Plan []byte `json:"plan,omitempty"`
+	// Binding fixes what the names in a materialized view's or sink's Query meant. Only the planner reads it. Format 1 stored none.
+	Binding []byte `json:"binding,omitempty"`
 	// Home, unless zero, is the id under which a view that has been replaced stores its rows and state.
 	Home ID `json:"home,omitempty"`
 	// Places, if the view has kept operators of one that it replaced, says where each node of Plan has its state.

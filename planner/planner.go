@@ -39,6 +39,8 @@ type Planner struct {
 	// Params holds the types that the client declared for parameters. Those that
 	// are zero, unknown or missing are inferred.
 	Params []sql.Type
+	// Earlier, unless nil, says what the names in a view's query mean, in place of the names of the day.
+	Earlier *Binding
 	// Remarks, unless nil, returns a line for each node of a view's plan, which EXPLAIN puts under it. A line may be empty.
 	Remarks func(*plan.Plan) ([]string, error)
 }
@@ -105,6 +107,7 @@ type View struct {
 	AppendOnly bool
 	Watermark  *catalog.Watermark
 	Depends    []catalog.ID
+	Binding    []byte
 	// Notices are for the client that creates the view.
 	Notices []*sql.Error
 

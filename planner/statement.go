@@ -18,7 +18,7 @@ import (
 )
 
 func (p Planner) context(use bind.Use) bind.Context {
-	return bind.Context{Catalog: p.Catalog, Env: p.Env, Params: p.Params, Use: use}
+	return bind.Context{Catalog: p.Catalog, Env: p.Env, Params: p.Params, Use: use, Earlier: p.Earlier}
 }
 
 // Query plans an ad-hoc query.
@@ -81,9 +81,13 @@ func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]
 	if err != nil {
 		return nil, err
 	}
+	binding, err := json.Marshal(bound.Binding)
+	if err != nil {
+		return nil, fmt.Errorf("encode a view's binding: %w", err)
+	}
 	return &View{
 		Plan: r.Plan, Columns: columns, Key: r.Key, Unique: r.Unique, AppendOnly: r.AppendOnly, Watermark: r.Watermark,
-		Depends: bound.Depends, Notices: r.Notices, explain: r.ExplainWith,
+		Depends: bound.Depends, Binding: binding, Notices: r.Notices, explain: r.ExplainWith,
 	}, nil
 }
 

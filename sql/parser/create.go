@@ -74,8 +74,14 @@ func (p *parser) createSink() Statement {
 			name.fail()
 		}
 		text := name.remainingText()
-		s.Query = selectAll(name.name(), nil)
-		s.Query.setText("SELECT * FROM " + text)
+		// Its locations are those of its text, as if that had been parsed.
+		const prefix = "SELECT * FROM "
+		relation := name.name()
+		offset := relation.Pos - len(prefix)
+		relation.Pos = len(prefix)
+		s.Query = selectAll(relation, nil)
+		s.Query.Offset = offset
+		s.Query.setText(prefix + text)
 		name.expectEnd()
 	} else {
 		p.expect("as")

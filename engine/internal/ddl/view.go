@@ -94,7 +94,7 @@ func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query, columns []
 	if o.Plan, err = planned.Plan.Encode(); err != nil {
 		return nil, err
 	}
-	o.Query, o.TimeZone, o.Depends = q.Text(), scope.Env.Zone.String(), planned.Depends
+	o.Query, o.Binding, o.TimeZone, o.Depends = q.Text(), planned.Binding, scope.Env.Zone.String(), planned.Depends
 	for id := range planned.Plan.Reads() {
 		if scope.Names.Get(id).Kind == catalog.Index {
 			o.Depends = append(o.Depends, id)

@@ -66,6 +66,8 @@ type Context struct {
 	Params []sql.Type
 	// Use says what the query is for.
 	Use Use
+	// Earlier, unless nil, says what the names in the statement's own text mean, in place of the names of the day.
+	Earlier *Binding
 }
 
 // A Use is what a query is for.

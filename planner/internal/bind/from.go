@@ -101,9 +101,11 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 		return b.derived(b.readCTE(c, n.Location), n.Relname, n.Alias, s)
 	}
 	object, columnNames := b.object(n)
-	it := &item{name: n.Relname, schema: object.Schema}
+	it := &item{name: n.Relname}
 	if b.frozen != nil {
 		it.schema = b.frozen.Relations[n.Location].Schema
+	} else {
+		it.schema = b.binding.Relations[n.Location].Schema
 	}
 	var r *relation
 	// The logs among the system relations are append-only, and only they tell of their changes.
@@ -163,22 +165,33 @@ func (b *binder) object(n *pg.RangeVar) (*catalog.Object, []string) {
 	name := parser.Name{Database: n.Catalogname, Schema: n.Schemaname, Name: n.Relname, Pos: b.position(n.Location)}
 	if b.frozen != nil {
 		frozen := b.frozen.Relations[n.Location]
-		if object := b.Catalog.Get(frozen.ID); object != nil && len(object.Columns) >= len(frozen.Columns) {
-			return object, frozen.Columns
+		return b.thaw(frozen, name), frozen.Columns
+	}
+	var frozen frozenRelation
+	if b.Earlier != nil {
+		frozen = b.Earlier.Relations[n.Location]
+	} else {
+		object, err := b.Catalog.Relation(name)
+		b.check(err, n.Location)
+		if object == nil {
+			panic(b.errorAt(n.Location, sql.UndefinedTable, `relation "%s" does not exist`, name))
 		}
+		frozen = frozenRelation{ID: object.ID, Schema: object.Schema, Columns: visibleNames(object.Columns)}
+	}
+	b.binding.Relations[n.Location] = frozen
+	if _, ok := b.binding.Reads[frozen.ID]; !ok {
+		b.binding.Reads[frozen.ID] = nil
+	}
+	return b.thaw(frozen, name), frozen.Columns
+}
+
+// thaw returns the relation that a name has been bound to.
+func (b *binder) thaw(frozen frozenRelation, name parser.Name) *catalog.Object {
+	object := b.Catalog.Get(frozen.ID)
+	if object == nil || len(object.Columns) < len(frozen.Columns) {
 		panic(sql.Errorf(sql.UndefinedTable, `relation "%s", which a view reads, no longer exists`, name))
 	}
-	object, err := b.Catalog.Relation(name)
-	b.check(err, n.Location)
-	if object == nil {
-		panic(b.errorAt(n.Location, sql.UndefinedTable, `relation "%s" does not exist`, name))
-	}
-	columnNames := visibleNames(object.Columns)
-	b.binding.Relations[n.Location] = frozenRelation{ID: object.ID, Schema: object.Schema, Columns: columnNames}
-	if _, ok := b.binding.Reads[object.ID]; !ok {
-		b.binding.Reads[object.ID] = nil
-	}
-	return object, columnNames
+	return object
 }
 
 func visibleNames(columns []catalog.Column) []string {

@@ -41,6 +41,10 @@ func rewriteExprs(root *logical.Node, f func(*expr.Expr) *expr.Expr) {
 
 // recordNames notes in the binding which relation each regclass literal of a plain view stands for.
 func (b *binder) recordNames(root *logical.Node) {
+	if b.Earlier != nil {
+		b.binding.Names = b.Earlier.Names
+		return
+	}
 	b.binding.Names = map[string]catalog.ID{}
 	rewriteExprs(root, func(whole *expr.Expr) *expr.Expr {
 		expr.Walk(whole, func(e *expr.Expr) bool {

@@ -27,10 +27,30 @@ type frozenRelation struct {
 	Columns []string `json:"columns"`
 }
 
-// ViewBinding returns the Binding that a plain view stores.
+// Follow makes the names that meant one relation mean another. Columns are matched by their present names.
+func (b *Binding) Follow(from, to *catalog.Object) {
+	for location, frozen := range b.Relations {
+		if frozen.ID != from.ID {
+			continue
+		}
+		columns := make([]string, len(to.Columns))
+		for i, name := range frozen.Columns {
+			if now := to.Column(from.Columns[i].Name); now >= 0 && !from.Columns[i].Hidden {
+				columns[now] = name
+			}
+		}
+		b.Relations[location] = frozenRelation{ID: to.ID, Schema: frozen.Schema, Columns: columns}
+	}
+}
+
+// ViewBinding returns the Binding that a view or sink stores.
 func ViewBinding(view *catalog.Object) (*Binding, error) {
+	stored := view.Binding
+	if view.Kind == catalog.View {
+		stored = view.Plan
+	}
 	var binding Binding
-	if err := json.Unmarshal(view.Plan, &binding); err != nil {
+	if err := json.Unmarshal(stored, &binding); err != nil {
 		return nil, sql.Errorf(sql.DataCorrupted, `cannot read the definition of view "%s": %v`, view.Name, err)
 	}
 	return &binding, nil
