@@ -17,6 +17,8 @@ const FirstID ID = 16384
 // is never changed: a change is made to a Clone.
 type Catalog struct {
 	stored
+	// ids, unless nil, gives new objects their ids.
+	ids   *IDs
 	names map[name]*Object
 	// indexes lists those on each relation, in order of id. Clones share the lists.
 	indexes map[ID][]*Object
@@ -136,12 +138,6 @@ func (c *Catalog) where(keep func(*Object) bool) []*Object {
 }
 
 func byID(a, b *Object) int { return cmp.Compare(a.ID, b.ID) }
-
-// NewID takes an id for a new object.
-func (c *Catalog) NewID() ID {
-	c.NextID++
-	return c.NextID - 1
-}
 
 // Put adds o, or replaces the object with its id. The caller has checked that the name is free.
 func (c *Catalog) Put(o *Object) {

@@ -29,13 +29,14 @@ func (c *Committer) Define(ctx context.Context, edit Edit) error {
 	err := c.loop.Change(ctx, func() (bool, error) {
 		e := c.loop.NewEntry()
 		e.Catalog = c.loop.Machine.NextCatalog()
+		firstNew := e.Catalog.NextID
 		writes, err := edit(e.Catalog)
 		switch {
 		case err != nil:
 			return true, err
 		case isLarge(writes):
 			t, definitions = &large{Committer: c, writes: writes}, e.Catalog
-			t.newFrom = c.loop.Machine.NextCatalog().NextID
+			t.newFrom = firstNew
 			return true, nil
 		case c.anyBusy(writes) || c.reshapesLagging(e.Catalog):
 			return false, nil

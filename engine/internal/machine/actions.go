@@ -25,7 +25,7 @@ func (silent) emit(*Machine) error { return nil }
 // StartBuild adds a node that is in no catalog. It lags until its feed has filled it. It needs no epoch of its own.
 type StartBuild struct {
 	silent
-	// Object is given its id.
+	// Object is given an id, if it has none.
 	Object *catalog.Object
 	Build  *graph.Build
 	// Node is set by Apply.
@@ -33,8 +33,9 @@ type StartBuild struct {
 }
 
 func (a *StartBuild) prepare(m *Machine) (err error) {
-	a.Object.ID = m.nextID
-	m.nextID++
+	if a.Object.ID == 0 {
+		a.Object.ID = m.IDs.Take()
+	}
 	if a.Node, err = m.nodes.add(a.Object, savedNode{Progress: graph.StartingProgress()}); err != nil {
 		return err
 	}

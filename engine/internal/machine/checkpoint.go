@@ -58,7 +58,8 @@ func Load(options Options) (*Machine, error) {
 	if m.system, err = systable.OpenWriter(m.Store); err != nil {
 		return nil, err
 	}
-	m.epoch, m.now, m.nextID, m.lanes.stops = saved.Epoch, saved.Now, max(saved.NextID, m.catalog.NextID), saved.Stops
+	m.epoch, m.now, m.lanes.stops = saved.Epoch, saved.Now, saved.Stops
+	m.IDs.SkipTo(max(saved.NextID, m.catalog.NextID))
 	m.lastRowID.Store(saved.LastRowID)
 	return m, m.loadNodes(saved.Nodes)
 }
@@ -126,7 +127,7 @@ func (m *Machine) Replay(e *Entry) (Effects, error) {
 // Cut sets aside the state after the last entry, for the caller to commit. It then calls Checkpointed.
 // A lane that is in a run is as it was before the run.
 func (m *Machine) Cut() (*storage.Checkpoint, error) {
-	saved := savedProgress{Epoch: m.epoch, Now: m.now, LastRowID: m.LastRowID(), NextID: m.nextID, Stops: m.lanes.stops}
+	saved := savedProgress{Epoch: m.epoch, Now: m.now, LastRowID: m.LastRowID(), NextID: m.IDs.Next(), Stops: m.lanes.stops}
 	saved.Nodes = make(map[catalog.ID]*savedNode, len(m.Graph.All))
 	for _, n := range m.Graph.All {
 		if n.Build == nil {

@@ -56,14 +56,14 @@ type Machine struct {
 	Store *storage.Store
 	// Omissions counts the input that has been left out. Any goroutine may use it.
 	Omissions rejects.Omissions
+	// IDs also counts those of uncommitted definitions and of nodes that are being built. Any goroutine may use it.
+	IDs catalog.IDs
 
 	options Options
 	system  *systable.Writer
 	catalog *catalog.Catalog
 	epoch   changelog.Epoch
 	now     int64 // in microseconds; never decreases
-	// nextID is above the ids of the nodes that are being built, which no catalog knows.
-	nextID catalog.ID
 	// lastRowID is the last row id handed out. Each entry records it.
 	lastRowID atomic.Int64
 
@@ -204,11 +204,7 @@ func (m *Machine) NextDue() int64 {
 func (m *Machine) Catalog() *catalog.Catalog { return m.catalog }
 
 // NextCatalog returns a copy of the catalog, to be edited and put in an entry.
-func (m *Machine) NextCatalog() *catalog.Catalog {
-	next := m.catalog.Clone()
-	next.NextID = m.nextID
-	return next
-}
+func (m *Machine) NextCatalog() *catalog.Catalog { return m.catalog.CloneWith(&m.IDs) }
 
 // Keys returns what encrypts the catalog's secrets. Any goroutine may call it.
 func (m *Machine) Keys() *catalog.Keyring { return m.options.Keys }

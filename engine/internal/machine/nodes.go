@@ -128,7 +128,8 @@ func (a nodes) adopt(next *catalog.Catalog) error {
 			return err
 		}
 	}
-	m.catalog, m.nextID, m.shown = next, max(m.nextID, next.NextID), shownCache{}
+	m.catalog, m.shown = next, shownCache{}
+	m.IDs.SkipTo(next.NextID)
 	a.link()
 	for _, n := range m.Graph.All {
 		if n.Lane == nil && (n.Paused() || slices.ContainsFunc(n.Inputs, func(input *graph.Node) bool { return input.Lane != nil })) {
