@@ -15,7 +15,7 @@ func CheckOptions(options map[string]string, known ...string) error {
 
 // Check verifies, within seconds, the connector of a source, table or sink
 // that is about to be created or altered: its options, its format against the
-// columns, and that the other end is there. The names in engineOptions, which
+// columns, and that the other end is there. It changes nothing there: Provision does. The names in engineOptions, which
 // the caller has taken out of the connector's, are offered for a misspelt one.
 //
 // The first Check of a source records where it starts in obj.Connector.Start,

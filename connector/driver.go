@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/formats"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -68,8 +69,8 @@ type Source struct {
 	// These are as in Traits.
 	Replayable, ChangesOutside bool
 
-	// Check verifies the options and that the other end is there, within seconds. It may record
-	// where a new source starts, in the Start and StartLog of the object's connector.
+	// Check verifies the options and that the other end is there, within seconds, and changes nothing there.
+	// It may record where a new source starts, in the Start and StartLog of the object's connector.
 	Check func(context.Context, Input) (warnings []*sql.Error, err error)
 	// Open starts a feed. It does not wait for the other end.
 	Open func(Input, feed.Range) (feed.Feed, error)
@@ -107,7 +108,7 @@ type Topics interface {
 	StartsAtEarliest(options option.Set) bool
 }
 
-// A Sink is the writing side of a driver. Validate, Prepare and Open are required, unless it Discards.
+// A Sink is the writing side of a driver. Validate, Check and Open are required, unless it Discards.
 type Sink struct {
 	Options []string
 	// Formats lists what may follow FORMAT, such as "PLAIN ENCODE JSON". If it is empty, the sink has no format, and takes typed rows.
@@ -123,8 +124,11 @@ type Sink struct {
 
 	// Validate checks the options, and makes no connection.
 	Validate func(Output) error
-	// Prepare checks the other end within seconds, and makes what the sink needs there.
-	Prepare func(context.Context, Output) (warnings []*sql.Error, err error)
+	// Check verifies, within seconds, that the sink could write to the other end. It changes nothing there.
+	Check func(context.Context, Output) (warnings []*sql.Error, err error)
+	// Provision, unless nil, makes what the sink lacks at the other end. It adds to the log how to
+	// remove each thing that it has made, also if it then fails. What has come into use must be spared.
+	Provision func(ctx context.Context, out Output, made *undo.Log) error
 	// Open connects to the other end. The identity is the sink's own for life, and names its record of progress.
 	Open func(ctx context.Context, out Output, identity string) (Destination, error)
 }

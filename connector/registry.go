@@ -41,7 +41,7 @@ func (d *Driver) fault() string {
 		options = r.Options
 	}
 	if s := d.Sink; s != nil {
-		if !s.Discards && (s.Validate == nil || s.Prepare == nil || s.Open == nil) {
+		if !s.Discards && (s.Validate == nil || s.Check == nil || s.Open == nil) {
 			return "lacks a function that its sink needs"
 		}
 		options = slices.Concat(options, s.Options)

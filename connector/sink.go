@@ -62,10 +62,10 @@ func checkSink(ctx context.Context, obj *catalog.Object, env Env, engineOptions 
 	}
 	warnings := out.Spec.Warnings(obj)
 	if obj.Restored {
-		// Preparing makes topics, schemas and folders, which a restored sink may not until it is resumed.
+		// Its other end may be out of reach of a copy of the server, until the sink is resumed.
 		return warnings, nil
 	}
-	more, err := out.sink.Prepare(ctx, out.Output)
+	more, err := out.sink.Check(ctx, out.Output)
 	return append(warnings, more...), err
 }
 

@@ -81,6 +81,8 @@ func openFrom(t *testing.T, obj *catalog.Object, env connector.Env, state connec
 	t.Helper()
 	_, err := connector.Check(t.Context(), obj, env)
 	must(t, err)
+	_, err = connector.Provision(t.Context(), obj, env)
+	must(t, err)
 	w, err := connector.OpenWriter(t.Context(), obj, connector.WriteOptions{
 		Files: env.Files, State: state, Session: state.Sessions[len(state.Sessions)-1].Name, Scratch: storage.Scratch, MaxBytes: 1 << 20,
 	})

@@ -28,6 +28,8 @@ type Downstream struct {
 	KeepsRowsInMemory bool
 	// IDs returns the id of each row that a consumer sees now.
 	IDs func() []int64
+	// Objects names all that the other end holds, such as its topics, folders or tables. It is nil if the driver makes nothing there.
+	Objects func() []string
 }
 
 // Sink tests the writing side of a driver. It calls start for each test.
@@ -36,6 +38,7 @@ func Sink(t *testing.T, start func(*testing.T) Downstream) {
 		d := start(t)
 		checkOptions(t, d.Object, d.Env)
 	})
+	t.Run("provision", func(t *testing.T) { testProvision(t, start(t)) })
 	run := func(name string, test func(*testing.T, Downstream)) {
 		t.Run(name, func(t *testing.T) {
 			d := start(t)
@@ -43,6 +46,8 @@ func Sink(t *testing.T, start func(*testing.T) Downstream) {
 				t.Skip("the driver writes nothing")
 			}
 			_, err := connector.Check(t.Context(), d.Object, d.Env)
+			must(t, err)
+			_, err = connector.Provision(t.Context(), d.Object, d.Env)
 			must(t, err)
 			test(t, d)
 		})
@@ -52,6 +57,46 @@ func Sink(t *testing.T, start func(*testing.T) Downstream) {
 	for _, size := range largeRows {
 		run(fmt.Sprintf("rows of %d bytes", size), func(t *testing.T, d Downstream) { testLargeRows(t, d, size) })
 	}
+}
+
+// Check makes nothing. What Provision makes, its own undoing removes and no other does, unless the sink has written there.
+func testProvision(t *testing.T, d Downstream) {
+	if d.Objects == nil {
+		t.Skip("the driver makes nothing")
+	}
+	objects := func() []string { return slices.Sorted(slices.Values(d.Objects())) }
+	wantObjects := func(after string, want []string) {
+		t.Helper()
+		if got := objects(); !slices.Equal(got, want) {
+			t.Fatalf("after %s the other end has %q, want %q", after, got, want)
+		}
+	}
+	provision := func() (undo func(context.Context) error) {
+		undo, err := connector.Provision(t.Context(), d.Object, d.Env)
+		must(t, err)
+		return undo
+	}
+	atFirst := objects()
+	_, err := connector.Check(t.Context(), d.Object, d.Env)
+	must(t, err)
+	wantObjects("Check", atFirst)
+
+	undo := provision()
+	provisioned := objects()
+	must(t, provision()(t.Context()))
+	wantObjects("undoing a second Provision", provisioned)
+	must(t, undo(t.Context()))
+	wantObjects("undoing Provision", atFirst)
+
+	undo = provision()
+	w, err := d.open(t, newSink, "only", 0)
+	must(t, err)
+	must(t, d.write(t, w, 1))
+	must(t, w.Commit(t.Context(), 1))
+	written := objects()
+	must(t, undo(t.Context()))
+	wantObjects("undoing Provision under a sink that has written", written)
+	wantEachOnce(t, d.IDs(), rowsPerEpoch)
 }
 
 // rowsPerEpoch is how many rows each epoch adds. Epoch 1 has the ids from zero.

@@ -2,6 +2,7 @@ package file_test
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -53,8 +54,17 @@ func TestSourceConforms(t *testing.T) {
 func TestSinkConforms(t *testing.T) {
 	drivertest.Sink(t, func(t *testing.T) drivertest.Downstream {
 		env := newEnv(t)
-		ids := func() []int64 { return drivertest.ReadIDs(t, relation(catalog.Table, "json"), env) }
-		return drivertest.Downstream{Object: relation(catalog.Sink, "json"), Env: env, Exact: true, IDs: ids}
+		sink, source := relation(catalog.Sink, "json"), relation(catalog.Table, "json")
+		sink.Connector.Options["path"], source.Connector.Options["path"] = "out/deep", "out/deep"
+		ids := func() []int64 { return drivertest.ReadIDs(t, source, env) }
+		objects := func() (names []string) {
+			must(t, fs.WalkDir(env.Files.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+				names = append(names, name)
+				return err
+			}))
+			return names
+		}
+		return drivertest.Downstream{Object: sink, Env: env, Exact: true, IDs: ids, Objects: objects}
 	})
 }
 

@@ -17,11 +17,12 @@ var (
 // newSink declares the sink of a store, given the options that name a folder in it.
 func newSink(store sink.Store, options []string) *connector.Sink {
 	return &connector.Sink{
-		Options:  append(options, sink.OptionPartitionBy, sink.OptionMode),
-		Formats:  []string{"PLAIN ENCODE JSON", "PLAIN ENCODE CSV", "PLAIN ENCODE PARQUET", "DEBEZIUM ENCODE JSON"},
-		Linger:   10 * time.Second,
-		Validate: store.Validate,
-		Prepare:  store.Prepare,
-		Open:     store.Open,
+		Options:   append(options, sink.OptionPartitionBy, sink.OptionMode),
+		Formats:   []string{"PLAIN ENCODE JSON", "PLAIN ENCODE CSV", "PLAIN ENCODE PARQUET", "DEBEZIUM ENCODE JSON"},
+		Linger:    10 * time.Second,
+		Validate:  store.Validate,
+		Check:     store.Check,
+		Provision: store.Provision,
+		Open:      store.Open,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
@@ -34,7 +35,7 @@ func newTopic(t *testing.T, partitions int32) *topic { return newTopicOn(t, 2, p
 
 // newTopicOn returns a topic whose partitions are dealt out to the brokers in turn.
 func newTopicOn(t *testing.T, brokers, partitions int32) *topic {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(int(brokers)), kfake.SeedTopics(partitions, "t"))
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(int(brokers)), kfake.SeedTopics(partitions, "t"), kfake.AllowAutoTopicCreation())
 	must(t, err)
 	t.Cleanup(cluster.Close)
 	for partition := range partitions {
@@ -70,6 +71,18 @@ func (p *topic) committed() (sum int64) {
 	return sum
 }
 
+// topics lists the cluster's topics.
+func (p *topic) topics() []string {
+	request := kmsg.NewPtrMetadataRequest() // The admin client would answer from a cache.
+	response, err := request.RequestWith(p.t.Context(), p.client.SeedBrokers()[0])
+	must(p.t, err)
+	var names []string
+	for _, topic := range response.Topics {
+		names = append(names, *topic.Topic)
+	}
+	return slices.Sorted(slices.Values(names))
+}
+
 func TestSourceConforms(t *testing.T) {
 	drivertest.Source(t, func(t *testing.T) drivertest.Upstream {
 		p := newTopic(t, 2)
@@ -95,6 +108,6 @@ func TestSinkConforms(t *testing.T) {
 		sink := p.relation(catalog.Sink)
 		sink.Connector.Options["properties.message.max.bytes"] = "11000000"
 		ids := func() []int64 { return drivertest.ReadIDs(t, p.relation(catalog.Table), connector.Env{}) }
-		return drivertest.Downstream{Object: sink, Exact: true, IDs: ids}
+		return drivertest.Downstream{Object: sink, Exact: true, IDs: ids, Objects: p.topics}
 	})
 }

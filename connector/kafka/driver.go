@@ -42,11 +42,12 @@ var Driver = &connector.Driver{
 			"PLAIN ENCODE JSON", "PLAIN ENCODE AVRO", "UPSERT ENCODE JSON", "UPSERT ENCODE AVRO", "DEBEZIUM ENCODE JSON", "DEBEZIUM ENCODE AVRO",
 			"PLAIN ENCODE PROTOBUF", "UPSERT ENCODE PROTOBUF",
 		},
-		Linger:   20 * time.Millisecond,
-		Shared:   true,
-		Validate: func(out connector.Output) error { return checkSink(out.Options) },
-		Prepare:  prepareOutput,
-		Open:     openSink,
+		Linger:    20 * time.Millisecond,
+		Shared:    true,
+		Validate:  func(out connector.Output) error { return validateSink(out.Options) },
+		Check:     checkSink,
+		Provision: provisionSink,
+		Open:      openSink,
 	},
 }
 

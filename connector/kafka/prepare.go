@@ -9,13 +9,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 )
 
-// checkSink checks a sink's options, and makes no connection.
-func checkSink(options option.Set) error {
+// validateSink checks a sink's options, and makes no connection.
+func validateSink(options option.Set) error {
 	if name := options[optionProgress]; name != "" && name == options[optionTopic] {
 		return options.Invalid(optionProgress, "another topic than the sink's own")
 	}
@@ -23,58 +25,132 @@ func checkSink(options option.Set) error {
 	return err
 }
 
-// prepareSink checks that the topic can be reached, and makes or checks the topic of progress.
-// The topic itself is made only by a cluster that makes topics when they are first used.
-func prepareSink(statement context.Context, options option.Set, files *os.Root) (warnings []*sql.Error, err error) {
-	t, err := Dial(options, files)
+// checkSink checks that the sink's topics and schemas are there or can be made, and makes none.
+func checkSink(statement context.Context, out connector.Output) ([]*sql.Error, error) {
+	t, err := Dial(out.Options, out.Files)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
 	ctx, cancel := context.WithTimeout(statement, 2*patience)
 	defer cancel()
-	if _, err = t.End(ctx); feed.Missing(err) && t.autoCreate(ctx) {
-		warnings, err = append(warnings, sql.Errorf(sql.Warning, "topic %q did not exist, and Kafka has made it with its defaults", t.name)), t.await(ctx)
-	}
-	if err == nil {
-		err = t.checkTimeout(ctx, options)
-	}
+	warnings, err := t.checkForOutput(ctx, out.Options)
 	if err != nil {
 		return nil, err
 	}
-	forProgress := t.sibling(progressTopic(options))
-	_, err = forProgress.End(ctx)
-	if feed.Missing(err) {
-		return warnings, forProgress.makeForProgress(ctx)
-	}
+	more, err := t.sibling(progressTopic(out.Options)).checkForProgress(ctx)
 	if err != nil {
 		return nil, err
 	}
-	more, err := forProgress.checkForProgress(ctx)
+	out.Spec.Registration.DryRun = true
+	_, err = out.Messages(statement)
 	return append(warnings, more...), err
 }
 
-// checkTimeout refuses a transaction timeout that is known to be above the cluster's limit.
-func (t *Topic) checkTimeout(ctx context.Context, options option.Set) error {
+// checkForOutput refuses a topic, or a transaction timeout, that the cluster is known not to take.
+func (t *Topic) checkForOutput(ctx context.Context, options option.Set) (warnings []*sql.Error, err error) {
+	_, unreadable := t.End(ctx)
+	if unreadable != nil && !feed.Missing(unreadable) {
+		return nil, unreadable
+	}
+	settings, err := t.brokerSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	timeout, _ := transactionTimeout(options) // validateSink has checked it.
+	limit, err := strconv.ParseInt(settings["transaction.max.timeout.ms"], 10, 64)
+	if err == nil && limit < timeout.Milliseconds() {
+		return nil, errTimeoutTooLong(timeout)
+	}
+	if unreadable == nil {
+		return nil, nil
+	}
+	if settings["auto.create.topics.enable"] == "false" {
+		return nil, unreadable
+	}
+	return []*sql.Error{sql.Errorf(sql.Warning, "topic %q does not exist, so Kafka is asked to make it with its defaults", t.name)}, nil
+}
+
+// brokerSettings returns the settings of one broker. It returns none to a user who may not see them.
+func (t *Topic) brokerSettings(ctx context.Context) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience/2)
 	defer cancel()
 	admin := kadm.NewClient(t.client)
 	cluster, err := admin.BrokerMetadata(ctx)
 	if err != nil {
-		return t.unreachable(err)
+		return nil, t.unreachable(err)
 	}
-	timeout, _ := transactionTimeout(options) // checkSink has checked it.
-	// A user may not be allowed to see a broker's settings. The sink then hears of the limit when it connects.
-	brokers, _ := admin.DescribeBrokerConfigs(ctx, cluster.Controller)
+	brokers, _ := admin.DescribeBrokerConfigs(ctx, cluster.Controller) // The sink hears of a limit when it connects.
+	settings := map[string]string{}
 	for _, broker := range brokers {
 		for _, c := range broker.Configs {
-			limit, err := strconv.ParseInt(c.MaybeValue(), 10, 64)
-			if c.Key == "transaction.max.timeout.ms" && err == nil && limit < timeout.Milliseconds() {
-				return errTimeoutTooLong(timeout)
-			}
+			settings[c.Key] = c.MaybeValue()
 		}
 	}
-	return nil
+	return settings, nil
+}
+
+// provisionSink makes the topic of progress, and registers the schemas if the format has any.
+// The topic itself is made only by a cluster that makes topics when they are first used.
+func provisionSink(statement context.Context, out connector.Output, made *undo.Log) error {
+	t, err := Dial(out.Options, out.Files)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	ctx, cancel := context.WithTimeout(statement, 2*patience)
+	defer cancel()
+	noteMade := func(topic string) {
+		made.Add(func(ctx context.Context) error { return deleteUnused(ctx, Connection(out.Options, topic), out.Files) })
+	}
+	_, err = t.End(ctx)
+	if feed.Missing(err) {
+		// The cluster may make it even if the wait for it fails.
+		noteMade(t.name)
+		if t.autoCreate(ctx) {
+			err = nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	forProgress := t.sibling(progressTopic(out.Options))
+	_, err = forProgress.End(ctx)
+	if feed.Missing(err) {
+		var created bool
+		created, err = forProgress.makeForProgress(ctx)
+		if created {
+			noteMade(forProgress.name)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	out.Spec.Registration.Made = made
+	_, err = out.Messages(statement)
+	return err
+}
+
+// deleteUnused deletes a topic, unless a record has been written to it.
+func deleteUnused(ctx context.Context, options option.Set, files *os.Root) error {
+	t, err := Dial(options, files)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	written, err := t.positionAt(ctx, lastWritten)
+	if feed.Missing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, end := range written.Offsets {
+		if end > 0 {
+			return nil
+		}
+	}
+	return t.Delete(ctx)
 }
 
 func errTimeoutTooLong(timeout time.Duration) error {

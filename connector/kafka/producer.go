@@ -247,7 +247,7 @@ func (p *Producer) failed() error {
 // Commit makes the records sent visible, together with the sink's progress.
 func (p *Producer) Commit(ctx context.Context, r progress.Record) error {
 	if p.progressGone {
-		if err := p.within(ctx, p.progress.makeForProgress); err != nil {
+		if err := p.within(ctx, p.remakeProgressTopic); err != nil {
 			return err
 		}
 		p.progressGone = false

@@ -26,24 +26,47 @@ func progressTopic(options option.Set) string {
 	return cmp.Or(options[optionProgress], options[optionTopic]+".weir-progress")
 }
 
-// makeForProgress makes the topic, to hold the progress of sinks.
-func (t *Topic) makeForProgress(ctx context.Context) error {
-	admin := kadm.NewClient(t.client)
+// makeForProgress makes the topic, to hold the progress of sinks. It reports false if another has just made it.
+func (t *Topic) makeForProgress(ctx context.Context) (created bool, err error) {
+	created, err = t.createForProgress(ctx, kadm.NewClient(t.client).CreateTopics)
+	if err != nil {
+		return false, err
+	}
+	return created, t.await(ctx)
+}
+
+// A topicCreator makes topics, or only asks whether they could be made.
+type topicCreator func(ctx context.Context, partitions int32, replicas int16, settings map[string]*string, topics ...string) (kadm.CreateTopicResponses, error)
+
+// createForProgress reports false if the topic exists already.
+func (t *Topic) createForProgress(ctx context.Context, create topicCreator) (created bool, err error) {
 	settings := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new(progressSegmentBytes)}
-	_, err := admin.CreateTopic(ctx, 1, -1, settings, t.name)
+	try := func() error {
+		responses, err := create(ctx, 1, -1, settings, t.name)
+		return cmp.Or(err, responses.Error())
+	}
+	err = try()
 	if errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) {
 		// A hosted cluster may have other limits on the size of segments, or not let it be set.
 		delete(settings, "segment.bytes")
-		_, err = admin.CreateTopic(ctx, 1, -1, settings, t.name)
+		err = try()
 	}
 	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-		return sql.Errorf(sql.ConnectionFailure, "cannot make the topic %q, which records the sink's progress: %v", t.name, err).WithHint(progressHint)
+		return false, sql.Errorf(sql.ConnectionFailure, "cannot make the topic %q, which records the sink's progress: %v", t.name, err).WithHint(progressHint)
 	}
-	return t.await(ctx)
+	return err == nil, nil
 }
 
-// checkForProgress refuses a topic from which Kafka would delete a sink's last record.
+// checkForProgress refuses a topic that is missing and cannot be made, or from which Kafka would delete a sink's last record.
 func (t *Topic) checkForProgress(ctx context.Context) (warnings []*sql.Error, err error) {
+	_, err = t.End(ctx)
+	if feed.Missing(err) {
+		_, err = t.createForProgress(ctx, kadm.NewClient(t.client).ValidateCreateTopics)
+		return nil, err
+	}
+	if err != nil {
+		return nil, err
+	}
 	settings, err := t.settings(ctx)
 	if err != nil {
 		warning := sql.Errorf(sql.Warning, "cannot tell whether topic %q is compacted: %v", t.name, err)
@@ -128,4 +151,9 @@ func (p *Producer) awaitProgressTopic(ctx context.Context, until int64) (Positio
 	defer cancel()
 	_ = p.progress.await(bounded) // The next call tells how it ended.
 	return p.progress.positionAt(ctx, until)
+}
+
+func (p *Producer) remakeProgressTopic(ctx context.Context) error {
+	_, err := p.progress.makeForProgress(ctx)
+	return err
 }

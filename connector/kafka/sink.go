@@ -8,17 +8,7 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/connector/internal/progress"
-	"github.com/weirdb/weir/sql"
 )
-
-func prepareOutput(ctx context.Context, out connector.Output) ([]*sql.Error, error) {
-	warnings, err := prepareSink(ctx, out.Options, out.Files)
-	if err != nil {
-		return nil, err
-	}
-	_, err = out.Messages(ctx) // This registers the schemas, if the format has any.
-	return warnings, err
-}
 
 func openSink(ctx context.Context, out connector.Output, identity string) (connector.Destination, error) {
 	messages, err := out.Messages(ctx)

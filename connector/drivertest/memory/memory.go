@@ -24,7 +24,7 @@ var Queue = &connector.Driver{
 	Sink: &connector.Sink{
 		Options:  []string{OptionLog},
 		Validate: validateSink,
-		Prepare:  prepareSink,
+		Check:    checkSink,
 		Open:     openSink,
 	},
 }

@@ -15,7 +15,7 @@ func validateSink(out connector.Output) error {
 	return err
 }
 
-func prepareSink(_ context.Context, out connector.Output) ([]*sql.Error, error) {
+func checkSink(_ context.Context, out connector.Output) ([]*sql.Error, error) {
 	_, err := findLog(out.Options)
 	return nil, err
 }

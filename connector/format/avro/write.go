@@ -79,7 +79,7 @@ func newEncoding(ctx context.Context, s *encode.Spec, options option.Set, topic 
 	}
 	register := func(subject string, schema object) ([]byte, error) {
 		text, _ := json.Marshal(schema) // Maps of strings and numbers cannot fail.
-		id, err := client.Register(ctx, subject, string(text))
+		id, err := client.Register(ctx, subject, string(text), s.Registration)
 		return registry.AppendFrame(nil, id), err
 	}
 	e := &encoding{Spec: s}

@@ -45,7 +45,7 @@ var fieldTypes = map[sql.Kind]fieldType{
 }
 
 // register makes a schema for columns, and adds it to a part's subject, whose newest schema begins with the earlier message, if any.
-func (o *origin) register(ctx context.Context, p part, name string, columns []encode.Column, earlier *message) (m *message, id int, err error) {
+func (o *origin) register(ctx context.Context, p part, name string, columns []encode.Column, earlier *message, how registry.Registration) (m *message, id int, err error) {
 	for _, c := range columns {
 		if !protoreflect.Name(c.Name).IsValid() {
 			return nil, 0, sql.Errorf(sql.InvalidName, "%q cannot be the name of a Protobuf field", c.Name).WithHint("Rename the column with AS.")
@@ -60,7 +60,7 @@ func (o *origin) register(ctx context.Context, p part, name string, columns []en
 	if err != nil {
 		return nil, 0, sql.Errorf(sql.InvalidName, "the columns make no schema: %v", err).WithHint("Rename them with AS.")
 	}
-	id, err = o.registry.Register(ctx, o.topic+p.suffix, text)
+	id, err = o.registry.Register(ctx, o.topic+p.suffix, text, how)
 	return s.messages[protoreflect.FullName(ownPackage+"."+name)], id, err
 }
 

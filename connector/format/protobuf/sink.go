@@ -49,7 +49,7 @@ func (o *origin) rowWriter(ctx context.Context, p part, ownName string, columns 
 	m, id, err := o.newest(ctx, p)
 	switch {
 	case p.message == "" && err == nil:
-		m, id, err = o.register(ctx, p, ownName, columns, m)
+		m, id, err = o.register(ctx, p, ownName, columns, m, s.Registration)
 	case err != nil:
 	case m == nil:
 		err = sql.Errorf(sql.UndefinedObject, "the schema registry has no subject %q", o.topic+p.suffix).

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/internal/registry"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/datetime"
 )
@@ -62,6 +63,8 @@ type Spec struct {
 	Fractions map[int]catalog.Fraction
 	// SchemaFile is the connector's.
 	SchemaFile []byte
+	// Registration says how a format with a registry adds its schemas there.
+	Registration registry.Registration
 }
 
 // NewSpec checks a sink's rows against what its output can carry, which is as the Spec's Plain and Events say.

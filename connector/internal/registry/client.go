@@ -183,12 +183,6 @@ func (c *Client[T]) Versions(ctx context.Context, subject string) ([]sr.SubjectS
 	return versions, c.explain(err)
 }
 
-// Register adds a schema to a subject, unless it is there, and returns its id.
-func (c *Client[T]) Register(ctx context.Context, subject, schema string) (int, error) {
-	id, err := c.client.RegisterSchema(ctx, subject, sr.Schema{Schema: schema, Type: c.kind.Language}, -1, -1)
-	return id, c.explain(err)
-}
-
 // absent reports whether the registry itself, and not a proxy before it, said that it has no such thing.
 func absent(err error) bool {
 	e, ok := errors.AsType[*sr.ResponseError](err)

@@ -6,7 +6,8 @@
 //
 //	registry.go    kinds of schema, and the options that name a registry
 //	frame.go       the five bytes with which a message names its schema
-//	client.go      finding and registering schemas, and waiting out an outage
+//	client.go      finding schemas, and waiting out an outage
+//	register.go    adding a schema, or asking whether it could be added
 //	keys.go        whether a key is a frame or a Java long
 //	references.go  a schema with those that it refers to
 package registry

@@ -56,10 +56,13 @@ func (s *session) ensureTable(ctx context.Context, name, create string) error {
 	if err != nil || there {
 		return err
 	}
-	err = s.run(ctx, create)
+	oid, err := s.value(ctx, create, fmt.Sprintf("SELECT %s::regclass::oid", literal(name)))
 	if codeOf(err) == sql.InsufficientPrivilege {
 		return sql.Errorf(sql.InsufficientPrivilege, "table %s does not exist, and cannot be made: %s", name, dial.Explain(err).Message).
 			WithHint("In PostgreSQL, run GRANT CREATE ON SCHEMA %s TO %s, or make it: %s.", s.schema, s.role(), create)
+	}
+	if err == nil {
+		s.created = append(s.created, createdTable{name: name, oid: string(oid)})
 	}
 	return err
 }

@@ -6,7 +6,8 @@
 //
 // Read it in this order:
 //
-//	driver.go       the declaration, and what CREATE SINK does
+//	driver.go       the declaration, and what CREATE SINK checks
+//	provision.go    what it makes, and how that is undone
 //	target.go       the options
 //	session.go      the connection, and what its errors mean for the sink
 //	destination.go  the transaction of a commit
@@ -46,13 +47,14 @@ var Driver = &connector.Driver{
 		InsertsOnly: isAppendOnly,
 		Linger:      20 * time.Millisecond,
 		Validate:    validate,
-		Prepare:     prepare,
+		Check:       check,
+		Provision:   provision,
 		Open:        open,
 	},
 }
 
-// prepareTimeout bounds the wait of a CREATE SINK for a database that does not answer.
-const prepareTimeout = 20 * time.Second
+// statementTimeout bounds the wait of a CREATE SINK for a database that does not answer.
+const statementTimeout = 20 * time.Second
 
 func validate(out connector.Output) error {
 	if _, err := dial.Config(out.Env, out.Options); err != nil {
@@ -62,41 +64,27 @@ func validate(out connector.Output) error {
 	return err
 }
 
-// prepare makes the tables that are missing, and checks the others. If it fails, it has made nothing.
-func prepare(ctx context.Context, out connector.Output) ([]*sql.Error, error) {
-	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
-	defer cancel()
-	s, err := connect(ctx, out)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	// A sink has no id until it is created. One that is being altered has its own rows in the table.
-	warnings, err := s.prepare(ctx, out.Object.ID == 0)
-	if err != nil {
-		return nil, dial.Explain(err)
-	}
-	return warnings, nil
+// check tries to make the tables that are missing, checks the others, and rolls back.
+func check(ctx context.Context, out connector.Output) (warnings []*sql.Error, err error) {
+	err = inTransaction(ctx, out, func(ctx context.Context, s *session) error {
+		table, err := s.ensureTables(ctx)
+		// A sink has no id until it is created. One that is being altered has its own rows in the table.
+		if err == nil && out.Object.ID == 0 {
+			warnings, err = s.checkNew(ctx, table)
+		}
+		if err != nil {
+			return err
+		}
+		return s.run(ctx, "ROLLBACK")
+	})
+	return warnings, err
 }
 
-func (s *session) prepare(ctx context.Context, isNew bool) ([]*sql.Error, error) {
-	if err := s.run(ctx, begin); err != nil {
+// checkNew checks the table of a sink that has never written to it.
+func (s *session) checkNew(ctx context.Context, table *definition) ([]*sql.Error, error) {
+	if err := s.checkVacant(ctx, table); err != nil {
 		return nil, err
 	}
-	table, err := s.ensureTables(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var warnings []*sql.Error
-	if isNew {
-		if err := s.checkVacant(ctx, table); err != nil {
-			return nil, err
-		}
-		rivals, err := s.warnOfRivals(ctx)
-		if err != nil {
-			return nil, err
-		}
-		warnings = slices.Concat(s.warnOfRanges(table), s.warnOfReactions(table), rivals)
-	}
-	return warnings, s.run(ctx, "COMMIT")
+	rivals, err := s.warnOfRivals(ctx)
+	return slices.Concat(s.warnOfRanges(table), s.warnOfReactions(table), rivals), err
 }

@@ -40,6 +40,8 @@ const closeTimeout = time.Second
 type session struct {
 	*target
 	conn *pgx.Conn
+	// created lists the tables that the session has made, whether or not it has committed since.
+	created []createdTable
 }
 
 func connect(ctx context.Context, out connector.Output) (*session, error) {

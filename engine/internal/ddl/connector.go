@@ -24,6 +24,10 @@ func checkConnector(ctx context.Context, r *Runner, o *catalog.Object) error {
 	}
 	warnings, err := connector.Check(ctx, o, connector.Env{Files: r.Files}, option.Names(o.Kind)...)
 	r.warn(warnings)
+	if err != nil {
+		return err
+	}
+	_, err = connector.Provision(ctx, o, connector.Env{Files: r.Files})
 	return err
 }
 

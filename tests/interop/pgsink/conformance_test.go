@@ -36,7 +36,8 @@ func TestSinkConforms(t *testing.T) {
 			must(t, err)
 			return ids
 		}
-		return drivertest.Downstream{Object: a.object("append-only"), Exact: true, IDs: ids}
+		tables := func() []string { return a.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") }
+		return drivertest.Downstream{Object: a.object("append-only"), Exact: true, IDs: ids, Objects: tables}
 	})
 }
 

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"github.com/weirdb/weir/connector/file/internal/s3"
 	"github.com/weirdb/weir/connector/file/internal/store"
 	"github.com/weirdb/weir/connector/internal/progress"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -26,9 +28,11 @@ const (
 	partBytes = 8 << 20
 	// uploadLife is how long an unfinished upload is taken to be safe. A bucket's lifecycle rule can abort one after a day.
 	uploadLife = 23 * time.Hour
-	// abandonTime bounds the cleaning up of a writer that is closed, and prepareTime the checks of CREATE.
+	// abandonTime bounds the cleaning up of a writer that is closed.
 	abandonTime = 2 * time.Second
-	prepareTime = 30 * time.Second
+	// probeTime bounds the writing of CREATE's probe, and probeCleanupTime its deletion.
+	probeTime        = 30 * time.Second
+	probeCleanupTime = 10 * time.Second
 )
 
 // A bucketFolder stages a file as a multipart upload to its final key, and publishes it by completing the upload.
@@ -66,17 +70,17 @@ func openBucket(out connector.Output, n names) (folder, error) {
 
 func (f *bucketFolder) String() string { return "s3://" + f.bucket.Name() + "/" + f.prefix }
 
-func (f *bucketFolder) prepare(ctx context.Context) error {
-	if err := f.bucket.Check(ctx, f.prefix); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, prepareTime)
+func (f *bucketFolder) check(ctx context.Context) error { return f.bucket.Check(ctx, f.prefix) }
+
+// provision has no folder to make. It writes a probe, and deletes it even if the statement is cancelled.
+func (f *bucketFolder) provision(statement context.Context, _ *undo.Log) error {
+	ctx, cancel := context.WithTimeout(statement, probeTime)
 	defer cancel()
 	key := f.prefix + ".weir-probe-" + rand.Text()
 	err := f.checkConditions(ctx, key)
-	if deleteErr := f.bucket.Delete(ctx, key); err == nil {
-		err = deleteErr
-	}
+	cleanup, cancelCleanup := context.WithTimeout(context.WithoutCancel(statement), probeCleanupTime)
+	defer cancelCleanup()
+	err = cmp.Or(err, f.bucket.Delete(cleanup, key))
 	if _, refused := errors.AsType[*sql.Error](err); err == nil || refused {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/connector/internal/progress"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 	rig "github.com/weirdb/weir/tests/rig/s3"
 )
@@ -74,7 +75,7 @@ func TestServerThatIgnoresAConditionIsRefused(t *testing.T) {
 func TestKeysThatCannotWriteAreRefused(t *testing.T) {
 	out := bucketPlace(t).output()
 	out.Options["s3.credentials.access"], out.Options["s3.credentials.secret"] = rig.ReaderAccessKey, rig.ReaderSecretKey
-	_, err := S3.Prepare(t.Context(), out)
+	err := S3.Provision(t.Context(), out, new(undo.Log))
 	wantCode(t, err, sql.InsufficientPrivilege)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/connector/file/internal/store"
+	"github.com/weirdb/weir/connector/internal/undo"
 )
 
 // parallelism is how many files are flushed, published or discarded at once.
@@ -16,8 +17,10 @@ const parallelism = 8
 type folder interface {
 	// String returns the folder's name for messages.
 	String() string
-	// prepare makes the folder if need be, and fails with a *sql.Error if the sink could not be exact in it.
-	prepare(ctx context.Context) error
+	// check fails with a *sql.Error if the folder is out of reach or could not be made. It writes nothing.
+	check(ctx context.Context) error
+	// provision makes the folder if need be, and fails with a *sql.Error if the sink could not be exact in it.
+	provision(ctx context.Context, made *undo.Log) error
 
 	// readProgress returns the text of the progress file and its version, which is empty if there is no file.
 	readProgress(ctx context.Context) (text []byte, version string, err error)

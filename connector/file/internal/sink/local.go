@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,6 +19,7 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/file/internal/store"
 	"github.com/weirdb/weir/connector/internal/progress"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -59,11 +61,53 @@ func (f *localFolder) String() string { return f.dir }
 // path returns a name in the sink's folder as one beneath the folder for files.
 func (f *localFolder) path(name string) string { return path.Join(f.dir, name) }
 
-func (f *localFolder) prepare(context.Context) error {
-	if err := makeFolders(f.files, f.dir); err != nil {
-		return sql.Errorf(sql.IOError, "cannot use %q as a folder: %v", f.dir, err)
+func (f *localFolder) check(context.Context) error {
+	_, err := f.missingFolders()
+	return err
+}
+
+// missingFolders lists those of the sink's folder and the folders above it that do not exist, outermost first.
+func (f *localFolder) missingFolders() (missing []string, err error) {
+	for dir := f.dir; ; dir = path.Dir(dir) {
+		info, err := f.files.Stat(dir)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && dir != ".":
+			missing = slices.Insert(missing, 0, dir)
+		case err != nil:
+			return nil, f.unusable(err)
+		case !info.IsDir():
+			return nil, f.unusable(syscall.ENOTDIR)
+		default:
+			return missing, nil
+		}
+	}
+}
+
+func (f *localFolder) unusable(cause error) error {
+	return sql.Errorf(sql.IOError, "cannot use %q as a folder: %v", f.dir, cause)
+}
+
+func (f *localFolder) provision(_ context.Context, made *undo.Log) error {
+	missing, err := f.missingFolders()
+	if err != nil {
+		return err
+	}
+	for _, dir := range missing {
+		if err := makeFolders(f.files, dir); err != nil {
+			return f.unusable(err)
+		}
+		made.Add(func(context.Context) error { return removeEmptyFolder(f.files, dir) })
 	}
 	return nil
+}
+
+// removeEmptyFolder leaves a folder that something has been put in.
+func removeEmptyFolder(files *os.Root, dir string) error {
+	err := files.Remove(dir)
+	if errors.Is(err, syscall.ENOTEMPTY) {
+		return nil
+	}
+	return ignoreMissing(err)
 }
 
 // readProgress gives the text as the version too.
@@ -74,8 +118,8 @@ func (f *localFolder) readProgress(context.Context) ([]byte, string, error) {
 
 func (f *localFolder) swapProgress(ctx context.Context, version string, text []byte) (string, error) {
 	if version == "" {
-		if err := f.prepare(ctx); err != nil {
-			return "", err
+		if err := makeFolders(f.files, f.dir); err != nil {
+			return "", f.unusable(err)
 		}
 	}
 	if f.unsynced {

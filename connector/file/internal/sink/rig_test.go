@@ -21,6 +21,7 @@ import (
 	"github.com/weirdb/weir/connector/file/internal/hive"
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/connector/internal/progress"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 	rig "github.com/weirdb/weir/tests/rig/s3"
 )
@@ -173,8 +174,11 @@ func outputOf(t testing.TB, obj *catalog.Object, files *os.Root) connector.Outpu
 }
 
 func (p *place) create(pairs ...string) error {
-	_, err := p.store.Prepare(p.t.Context(), p.output(pairs...))
-	return err
+	out := p.output(pairs...)
+	if _, err := p.store.Check(p.t.Context(), out); err != nil {
+		return err
+	}
+	return p.store.Provision(p.t.Context(), out, new(undo.Log))
 }
 
 // A writer drives a destination as package connector does.

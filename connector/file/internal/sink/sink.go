@@ -21,6 +21,7 @@ import (
 
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/connector/internal/encode"
+	"github.com/weirdb/weir/connector/internal/undo"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -85,13 +86,13 @@ func (s Store) Validate(out connector.Output) error {
 	return err
 }
 
-// Prepare checks that a sink can write to its folder, and that a new sink may.
-func (s Store) Prepare(ctx context.Context, out connector.Output) ([]*sql.Error, error) {
+// Check checks that a sink can reach its folder, and that a new sink may write there.
+func (s Store) Check(ctx context.Context, out connector.Output) ([]*sql.Error, error) {
 	p, f, err := s.resolve(out, "")
 	if err != nil {
 		return nil, err
 	}
-	if err := f.prepare(ctx); err != nil {
+	if err := f.check(ctx); err != nil {
 		return nil, err
 	}
 	// A sink that has an id is being altered, and the output in its folder is its own.
@@ -99,6 +100,15 @@ func (s Store) Prepare(ctx context.Context, out connector.Output) ([]*sql.Error,
 		return nil, nil
 	}
 	return nil, checkOtherOutput(ctx, f, p)
+}
+
+// Provision makes a sink's folder if need be, and checks what only writing to it can show.
+func (s Store) Provision(ctx context.Context, out connector.Output, made *undo.Log) error {
+	_, f, err := s.resolve(out, "")
+	if err != nil {
+		return err
+	}
+	return f.provision(ctx, made)
 }
 
 // Open returns a sink's destination.
