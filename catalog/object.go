@@ -149,6 +149,8 @@ type Column struct {
 	// Include names the part of a message that fills the column in place of a
 	// field: partition, offset, key, timestamp, header, payload or file.
 	Include string `json:"include,omitempty"`
+	// Field is the name by which a connector's messages know the column, if that is not Name.
+	Field   string `json:"field,omitempty"`
 	Comment string `json:"comment,omitempty"`
 }
 

@@ -51,7 +51,7 @@ func avroFields(obj *catalog.Object) (fields map[string]planner.FlinkField, keyI
 func matchFields(obj *catalog.Object, record *avro.Type) map[string]planner.FlinkField {
 	fields := map[string]planner.FlinkField{}
 	for _, c := range obj.Columns {
-		if f, found := fieldFor(obj, c.Name, record); found {
+		if f, found := fieldFor(obj, c.Name, record); found && c.IsField() {
 			fields[c.Name] = planner.FlinkField{Name: f.Name, Type: flinkType(c, f.Type.Required()), Unit: f.Type.TimeUnit(), Renamed: len(f.Aliases) > 0}
 		}
 	}
@@ -139,7 +139,7 @@ func noteFields(job *catalog.Job, obj *catalog.Object, fields map[string]planner
 // ChangedField describes a column of an input that the newest Avro schema fills otherwise than the job
 // does, which would read NULL or a wrong value for it. It returns the empty string if there is none.
 func ChangedField(job *catalog.Job, input *catalog.Object) (string, error) {
-	fields, _, err := avroFields(input)
+	fields, _, err := avroFields(input.ByFields())
 	for _, column := range slices.Sorted(maps.Keys(fields)) {
 		was, now := job.Fields[input.ID][column], fieldReading(column, fields[column])
 		if was != "" && was != now {
@@ -154,7 +154,9 @@ func fieldFor(obj *catalog.Object, column string, record *avro.Type) (field avro
 	best := 0
 	for _, f := range record.Required().Fields {
 		closeness := decode.Closeness(column, f.Name)
-		taken := slices.ContainsFunc(obj.Columns, func(other catalog.Column) bool { return decode.Closeness(other.Name, f.Name) > closeness })
+		taken := slices.ContainsFunc(obj.Columns, func(other catalog.Column) bool {
+			return other.IsField() && decode.Closeness(other.Name, f.Name) > closeness
+		})
 		aliased := slices.ContainsFunc(f.Aliases, func(alias string) bool { return decode.Closeness(column, alias) > 0 })
 		if !taken && (closeness > best || aliased && !found) {
 			field, found, best = f, true, closeness

@@ -70,6 +70,8 @@ type Column struct {
 	// Null says that the column was declared NULL in so many words.
 	Null    bool
 	Default *Expr
+	// Field is the name in FIELD 'name', or empty.
+	Field string
 	// Computed is the expression of AS or GENERATED ALWAYS AS.
 	Computed *Expr
 	// ProcessingTime is set, and Computed is not, for AS proctime().

@@ -100,13 +100,16 @@ func (p *parser) statement() Statement {
 	if p.done() {
 		p.fail()
 	}
-	text, whole := p.remainingText(), *p
+	text := p.remainingText()
+	fields := p.liftAddedFields()
+	whole := *p
 	s := p.byHand()
 	if s == nil {
 		*p = whole
 		s = p.byGrammar()
 	}
 	p.expectEnd()
+	applyAddedFields(s, fields)
 	s.setText(text)
 	return s
 }

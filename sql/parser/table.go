@@ -20,7 +20,7 @@ func (p *parser) createTable(kind Kind) Statement {
 	switch {
 	case allColumns:
 	case hasColumns:
-		p.list(func(entry *parser) { entry.tableElement(t) })
+		p.list(func(entry *parser) { entry.elementWithField(t) })
 	case p.done():
 		p.fail()
 	}

@@ -88,14 +88,14 @@ func newTable(columns []decode.FieldColumn, file *physical.File) (feed.Table, er
 func match(columns []decode.FieldColumn, nodes []*physical.Node) []*physical.Node {
 	alike := map[string][]int{}
 	for i, c := range columns {
-		loose := decode.LooseName(c.Name)
+		loose := decode.LooseName(c.FieldName())
 		alike[loose] = append(alike[loose], i)
 	}
 	matched, closeness := make([]*physical.Node, len(columns)), make([]int, len(columns))
 	for _, node := range nodes {
 		best, bestFit := 0, 0
 		for _, i := range alike[decode.LooseName(node.Name)] {
-			if fit := decode.Closeness(columns[i].Name, node.Name); fit > bestFit {
+			if fit := decode.Closeness(columns[i].FieldName(), node.Name); fit > bestFit {
 				best, bestFit = i, fit
 			}
 		}

@@ -46,7 +46,7 @@ func (d *Decoder) advise(about setting, f *Field, format string) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.texts = append(a.texts, fmt.Sprintf(format, f.name))
+	a.texts = append(a.texts, fmt.Sprintf(format, f.columnName))
 }
 
 // noteAbsent notes whether the row that was just read from an event of a relational database, which has all upstream columns, lacks one.
@@ -54,7 +54,7 @@ func (d *Decoder) noteAbsent() {
 	var name *string
 	for _, f := range d.fields {
 		if f.filled != d.serial && !f.key && f.missing.Null {
-			name = &f.name
+			name = &f.columnName
 			break
 		}
 	}

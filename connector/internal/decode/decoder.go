@@ -74,7 +74,7 @@ func (s *Spec) NewDecoder() (*Decoder, error) {
 	}
 	d.record, d.keyRecord = d.NewRecord(), d.NewRecord()
 	for i, c := range s.columns {
-		if !isField(c) {
+		if !c.IsField() {
 			continue
 		}
 		f, err := s.newField(i)

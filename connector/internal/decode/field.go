@@ -52,6 +52,8 @@ type Field struct {
 	// meaning is that of the message being read, and declared that of a message with no schema.
 	meaning, declared Meaning
 	name              string
+	// columnName is for errors. Messages know the field by its name.
+	columnName string
 	// column is the field's place in the relation, and index that among the fields.
 	column, index int
 	notNull, key  bool
@@ -65,12 +67,12 @@ type Field struct {
 func (s *Spec) newField(column int) (*Field, error) {
 	c := s.columns[column]
 	f := &Field{
-		out: sql.NewVector(c.Type, 1), kept: s.kept[column], name: c.Name, column: column, notNull: c.NotNull, missing: sql.Null,
+		out: sql.NewVector(c.Type, 1), kept: s.kept[column], name: c.FieldName(), columnName: c.Name, column: column, notNull: c.NotNull, missing: sql.Null,
 		anyText: c.Type == sql.Text.Type() || c.Type == sql.Varchar.Type(), key: s.keyed[column],
 		isInstant: isInstant(c.Type),
 	}
 	f.timestampZone = s.zoneOf(c.Type)
-	f.namedAsWrapper = Closeness(c.Name, "schema") > 0 || Closeness(c.Name, "payload") > 0
+	f.namedAsWrapper = Closeness(f.name, "schema") > 0 || Closeness(f.name, "payload") > 0
 	f.mayBeZeroDate = s.binlog && f.isInstant
 	f.declared.nanoseconds = c.Nanoseconds
 	f.setMeaning(f.declared)
@@ -120,8 +122,8 @@ func (f *Field) put(v sql.Value) error {
 // IsKey reports whether the field is part of the key of a changing format, or an input of one.
 func (f *Field) IsKey() bool { return f.key }
 
-// Blame puts the field's name into an error.
-func (f *Field) Blame(err error) error { return fmt.Errorf("column %q: %w", f.name, err) }
+// Blame puts the name of the field's column into an error.
+func (f *Field) Blame(err error) error { return fmt.Errorf("column %q: %w", f.columnName, err) }
 
 // Fields returns the fields, in the order of their columns.
 func (d *Decoder) Fields() []*Field { return d.fields }

@@ -19,11 +19,13 @@ func UnderFolders(obj *catalog.Object, folders []feed.Folder) *catalog.Object {
 	filled := false
 	// Of two folders with one name, the inner one counts.
 	for _, folder := range slices.Backward(folders) {
-		i := slices.IndexFunc(obj.Columns, func(c catalog.Column) bool { return c.Name == folder.Column })
+		i := slices.IndexFunc(obj.Columns, func(c catalog.Column) bool { return c.IsField() && c.FieldName() == folder.Column })
 		if i < 0 {
-			i = slices.IndexFunc(obj.Columns, func(c catalog.Column) bool { return looseMember(c.Name) == looseMember(folder.Column) })
+			i = slices.IndexFunc(obj.Columns, func(c catalog.Column) bool {
+				return c.IsField() && looseMember(c.FieldName()) == looseMember(folder.Column)
+			})
 		}
-		if i >= 0 && isField(columns[i]) {
+		if i >= 0 && columns[i].IsField() {
 			columns[i].Include, filled = includeFolder+folder.Column, true
 		}
 	}

@@ -49,7 +49,7 @@ func checkInclude(c catalog.Column) error {
 func (d *Decoder) fillIncluded() {
 	for i, c := range d.spec.columns {
 		v := d.Out.Rows.Columns[i]
-		if v == nil || isField(c) || c.Computed != nil {
+		if v == nil || c.IsField() || c.Computed != nil {
 			continue
 		}
 		if isOfFile(c) {

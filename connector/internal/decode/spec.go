@@ -143,11 +143,11 @@ func replacesRows(obj *catalog.Object) bool {
 	return obj.Kind == catalog.Table && len(obj.Key) > 0 && !obj.Columns[obj.Key[0]].RowID && !obj.AppendOnly
 }
 
-// FieldNames returns the names of a decoder's Fields.
+// FieldNames returns the names by which messages know a decoder's Fields.
 func (s *Spec) FieldNames() (names []string) {
 	for _, c := range s.columns {
-		if isField(c) {
-			names = append(names, c.Name)
+		if c.IsField() {
+			names = append(names, c.FieldName())
 		}
 	}
 	return names
@@ -156,7 +156,7 @@ func (s *Spec) FieldNames() (names []string) {
 // FieldTypes returns the types of a decoder's Fields.
 func (s *Spec) FieldTypes() (types []sql.Type) {
 	for _, c := range s.columns {
-		if isField(c) {
+		if c.IsField() {
 			types = append(types, c.Type)
 		}
 	}
@@ -207,11 +207,6 @@ func (s *Spec) chooseColumns(obj *catalog.Object, used []bool) (err error) {
 		}
 	}
 	return nil
-}
-
-// isField reports whether a column is filled from a message's value.
-func isField(c catalog.Column) bool {
-	return c.Computed == nil && c.Include == "" && !c.ProcessingTime && !c.RowID && !c.Hidden
 }
 
 // Whole returns s with every column in use.

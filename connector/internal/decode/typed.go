@@ -44,7 +44,7 @@ func (d *Decoder) takeTyped() {
 	for _, f := range d.fields {
 		v := rows.Batch.Columns[f.column]
 		if v.Type != f.out.Type || v.Len() != n {
-			panic(fmt.Sprintf("column %q takes %d values of type %s, and was given %d of type %s", f.name, n, f.out.Type, v.Len(), v.Type))
+			panic(fmt.Sprintf("column %q takes %d values of type %s, and was given %d of type %s", f.columnName, n, f.out.Type, v.Len(), v.Type))
 		}
 		if f.kept {
 			f.out.AppendRange(v, 0, n)

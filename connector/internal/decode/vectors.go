@@ -20,7 +20,7 @@ type FieldColumn struct {
 // FieldColumns returns the columns of a decoder's Fields.
 func (s *Spec) FieldColumns() (columns []FieldColumn) {
 	for i, c := range s.columns {
-		if isField(c) {
+		if c.IsField() {
 			columns = append(columns, FieldColumn{c, s.kept[i]})
 		}
 	}

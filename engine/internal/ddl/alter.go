@@ -271,10 +271,10 @@ func (a *alteration) renameColumn(c parser.RenameColumn) error {
 		return duplicateColumn(t, c.To)
 	case t.Kind == catalog.Index:
 		return sql.Errorf(sql.WrongObjectType, "cannot rename a column of %s", edit.Describe(t))
-	case t.Connector != nil:
-		return sql.Unsupported("renaming a column of a relation with a connector, whose messages name their fields,")
 	}
-	t.Columns[i].Name = c.To
+	if err := renameKeepingField(t, i, c.To); err != nil {
+		return err
+	}
 	name := func(column int) string { return function.QuoteIdentifier(t.Columns[column].Name) }
 	for j, check := range t.Checks {
 		if reads(check.Condition, i) {

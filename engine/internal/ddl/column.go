@@ -44,6 +44,9 @@ func (d tableDefinition) declareColumn(c parser.Column) (err error) {
 		// The text marks the column as computed until its expression is bound.
 		column.DefaultText = c.Computed.Text
 	}
+	if err := declareField(d.table, &column, c); err != nil {
+		return err
+	}
 	return appendColumn(d.table, column)
 }
 

@@ -62,7 +62,7 @@ func (r *reading) openJSONEvent() *event {
 func (r *reading) checkAnyMember(row object) {
 	var names []string
 	for _, c := range r.Columns {
-		if isField(c) {
+		if c.IsField() {
 			names = append(names, loosePattern(c.Name))
 		}
 	}

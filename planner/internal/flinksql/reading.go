@@ -116,7 +116,7 @@ func (r *reading) openRow() {
 	var names []string
 	defaults := false
 	for _, c := range r.Columns {
-		if isField(c) {
+		if c.IsField() {
 			names, defaults = append(names, looseName(c.Name)), defaults || c.Default != nil
 		}
 	}
@@ -133,7 +133,7 @@ func (r *reading) openRow() {
 // rivals lists the fields whose names differ from a column's only in their case or in how their words are joined, with its own.
 func (r *reading) rivals(column string) (names []string) {
 	for _, c := range r.Columns {
-		if isField(c) && looseName(c.Name) == looseName(column) {
+		if c.IsField() && looseName(c.Name) == looseName(column) {
 			names = append(names, c.Name)
 		}
 	}
@@ -254,7 +254,7 @@ func (r *reading) checkUnread() (computed []value) {
 		case read || c.Hidden:
 		case c.Computed != nil && (c.NotNull || expr.CanFail(c.Computed)):
 			computed = append(computed, r.column(i))
-		case !isField(c), !r.isJSON() && (!inSchema || f.Type == "" || f.Renamed || !isHeld(c.Type)):
+		case !c.IsField(), !r.isJSON() && (!inSchema || f.Type == "" || f.Renamed || !isHeld(c.Type)):
 			// An Avro schema vouches for the fields that Flink cannot read.
 		default:
 			r.checkField(i)

@@ -19,7 +19,7 @@ func (t *translator) scan(n *logical.Scan) *relation {
 	for i, c := range n.Cols {
 		isKey := !s.AppendOnly && slices.Contains(s.Key, i)
 		if isKey {
-			if s.debezium && !isField(s.Columns[i]) {
+			if s.debezium && !s.Columns[i].IsField() {
 				panic(refusal("a primary key that is not among the fields of %q", s.Name))
 			}
 			keys = append(keys, asKey(value{columnName(c.ID), typeOf(c.Type)}).sql)

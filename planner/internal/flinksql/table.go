@@ -37,6 +37,7 @@ func (t *translator) table(obj *catalog.Object) *table {
 	if i := slices.IndexFunc(t.tables, func(s *table) bool { return s.ID == obj.ID }); i >= 0 {
 		return t.tables[i]
 	}
+	obj = obj.ByFields() // The script knows columns as the messages do.
 	input, err := t.Input(obj)
 	if err != nil {
 		panic(failure(err))
@@ -68,11 +69,6 @@ func (s *table) isJSON() bool { return s.Connector.Encode == "json" }
 func (s *table) option(name string) string { return strings.ToLower(s.input.Decoding[name]) }
 
 func (s *table) zone() string { return cmp.Or(s.TimeZone, "UTC") }
-
-// isField reports whether a column is filled from a message.
-func isField(c catalog.Column) bool {
-	return c.Computed == nil && c.Include == "" && !c.ProcessingTime && !c.RowID && !c.Hidden
-}
 
 // declare adds a column of the script's own, and returns its name.
 func (s *table) declare(name, definition string) string {
