@@ -20,8 +20,9 @@ import (
 
 type runFlags struct {
 	engineFlags
-	format string
-	final  bool
+	variables variableFlags
+	format    string
+	final     bool
 	// allowRejects lets a run that has left input out succeed.
 	allowRejects bool
 }
@@ -37,12 +38,14 @@ func newRun() *cobra.Command {
 		Example: `  weir run report.sql --format csv              # reads everything, once
   weir run report.sql --data state              # each run reads only what is new
   weir run report.sql --data state --final      # closes the windows that are still open
+  weir run report.sql -v day=2026-09-30         # for :'day' in the script
   echo 'SELECT now()' | weir run -`,
 		Args:              oneArgument,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"sql"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	f.register(cmd.Flags())
+	f.variables.register(cmd.Flags())
 	cmd.Flags().StringVar(&f.data, "data", "", "data folder that keeps state between runs (default a temporary one)")
 	cmd.Flags().StringVar(&f.format, "format", "table", "form of the results: table, csv or json (one object a line)")
 	cmd.Flags().BoolVar(&f.final, "final", false, "declare the input complete, which closes every window")
@@ -64,8 +67,15 @@ func (f *runFlags) runScript(cmd *cobra.Command, path string) (leftOut bool, err
 	if !ok {
 		return false, fmt.Errorf("--format must be table, csv or json, not %q", f.format)
 	}
-	script, err := readScript(path, cmd.InOrStdin())
+	values, err := f.variables.values()
 	if err != nil {
+		return false, err
+	}
+	script, err := readScript(path, cmd.InOrStdin(), values)
+	if err != nil {
+		return false, err
+	}
+	if err := script.parse(); err != nil {
 		return false, err
 	}
 	if f.data == "" {

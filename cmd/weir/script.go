@@ -18,12 +18,7 @@ import (
 // A script is a file of statements.
 type script struct {
 	name, text string
-	statements []statement
-}
-
-type statement struct {
-	parser.Statement
-	offset int
+	statements []parser.Placed
 }
 
 // readInput reads a file, or standard input for "-", in the encoding that its byte-order mark names if it has one.
@@ -39,8 +34,8 @@ func readInput(path string, stdin io.Reader) (data []byte, err error) {
 	return data, err
 }
 
-// readScript reads and parses a whole script, so that none of it runs if some is not SQL.
-func readScript(path string, stdin io.Reader) (*script, error) {
+// readScript reads a script, and puts the values of variables into it.
+func readScript(path string, stdin io.Reader, values variables) (*script, error) {
 	s := &script{name: path}
 	if path == "-" {
 		s.name = "standard input"
@@ -53,24 +48,33 @@ func readScript(path string, stdin io.Reader) (*script, error) {
 	if !utf8.ValidString(s.text) || strings.ContainsRune(s.text, 0) {
 		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", s.name)
 	}
-	parsed, err := parser.Parse(s.text)
-	if e, ok := errors.AsType[*sql.Error](err); ok && e.Position > 0 {
-		return nil, s.at(e.Position-1, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.name, err)
+	substituted, err := parser.Substitute(s.text, values)
+	if err != nil {
+		return nil, s.locateInText(err)
 	}
-	offset := 0
-	for _, p := range parsed {
-		offset += max(0, strings.Index(s.text[offset:], p.Text()))
-		s.statements = append(s.statements, statement{p, offset})
-		offset += len(p.Text())
-	}
+	s.text = substituted
 	return s, nil
 }
 
+// parse parses the whole script, so that none of it runs if some is not SQL.
+func (s *script) parse() (err error) {
+	if s.statements, err = parser.ParseScript(s.text); err != nil {
+		return s.locateInText(parser.BlameVariable(err, s.text))
+	}
+	return nil
+}
+
+// locateInText names the line of an error whose position counts the script's bytes.
+func (s *script) locateInText(err error) error {
+	if e, ok := errors.AsType[*sql.Error](err); ok && e.Position > 0 {
+		return s.at(e.Position-1, err)
+	}
+	return fmt.Errorf("%s: %w", s.name, err)
+}
+
 // locate names the line of a statement's error, whose position counts the statement's characters.
-func (s *script) locate(err error, st statement) error {
-	offset := st.offset
+func (s *script) locate(err error, st parser.Placed) error {
+	offset := st.Offset
 	if e, ok := errors.AsType[*sql.Error](err); ok && e.Position > 0 {
 		characters := []rune(st.Text())
 		offset += len(string(characters[:min(e.Position-1, len(characters))]))
@@ -79,5 +83,5 @@ func (s *script) locate(err error, st statement) error {
 }
 
 func (s *script) at(offset int, err error) error {
-	return fmt.Errorf("%s:%d: %w", s.name, 1+strings.Count(s.text[:min(offset, len(s.text))], "\n"), err)
+	return fmt.Errorf("%s:%d: %w", s.name, parser.Line(s.text, offset), err)
 }

@@ -78,7 +78,7 @@ func (p *parser) secretOptionValues(isSecret func(option, value string) bool) (v
 }
 
 // mayHoldSecret matches a definition that seems to have a secret in it. It is for text that cannot be parsed.
-var mayHoldSecret = regexp.MustCompile(`(?is)\b(create|alter)\b.*(secret|passw|token|key\.pem|://\S*@)`)
+var mayHoldSecret = regexp.MustCompile(`(?is)\b(create|alter)\b.*(secret|passw|token|key\.pem|://\S*@)|\bapply\s+(with|file)\b`)
 
 // withoutExcerpt takes out of an error the piece of text that it quotes, if the text may hold a secret. The position stays.
 func withoutExcerpt(err error, text string) error {

@@ -13,7 +13,8 @@
 //	token.go      the hand parser's cursor
 //	grammar.go    handing a run of tokens to the grammar
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
-//	create.go, table.go, alter.go, command.go, upstream.go, secret.go  statements parsed by hand
+//	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
+//	script.go     psql's variables, and the lines and words of a script
 //	hide.go       keeping secrets out of a statement's text and its errors
 //	convert*.go   the grammar's statements, as plain structs
 package parser
@@ -30,7 +31,17 @@ import (
 
 // Parse returns the statements of text, leaving out empty ones. Its errors are
 // *sql.Error. Every position is a byte offset in text.
-func Parse(text string) (statements []Statement, err error) {
+func Parse(text string) ([]Statement, error) {
+	placed, err := ParseScript(text)
+	var statements []Statement
+	for _, p := range placed {
+		statements = append(statements, p.Statement)
+	}
+	return statements, err
+}
+
+// ParseScript is Parse that also says where each statement starts.
+func ParseScript(text string) (statements []Placed, err error) {
 	// current is the part of the text that an error would be about.
 	current := text
 	defer func() { err = withoutExcerpt(err, current) }()
@@ -41,7 +52,7 @@ func Parse(text string) (statements []Statement, err error) {
 		checkDepth(tokens)
 		checkInLists(tokens)
 		p := &parser{source: src, tokens: tokens, stop: token{start: len(text)}}
-		statements = append(statements, p.statement())
+		statements = append(statements, Placed{p.statement(), tokens[0].start})
 	}
 	return statements, nil
 }
@@ -129,6 +140,10 @@ func (p *parser) byHand() Statement {
 	case p.at("grant"), p.at("revoke"):
 		p.blankGrantedKind()
 		return nil
+	case p.accept("apply"):
+		return p.apply(false)
+	case p.accept("explain", "apply"):
+		return p.apply(true)
 	case p.accept("explain"):
 		return p.explain()
 	case p.accept("import"):
