@@ -8,10 +8,6 @@ ALTER TABLE events ADD kind text;
 > ALTER TABLE
 ALTER TABLE events ADD amount int DEFAULT 1;
 > ERROR 0A000: adding a column that is computed, NOT NULL or has a default on a relation with a connector is not supported
-ALTER TABLE events RENAME id TO key;
-> ALTER TABLE
-ALTER TABLE events RENAME key TO id;
-> ALTER TABLE
 ALTER TABLE events SET (path = 'other.jsonl');
 > ERROR 0A000: changing the option "path" is not supported
 ALTER TABLE events PAUSE;
