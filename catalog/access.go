@@ -24,6 +24,8 @@ type Schema struct {
 	Name string `json:"name"`
 	Access
 	Comment string `json:"comment,omitempty"`
+	// Defaults holds the default privileges that apply in this schema alone. It is never changed in place.
+	Defaults []DefaultGrant `json:"defaults,omitempty"`
 }
 
 // IsSystemSchema reports whether a schema holds the system's relations, and so takes no others.
@@ -41,6 +43,8 @@ type Role struct {
 	Password *Verifier `json:"password,omitempty"`
 	// MemberOf lists the roles whose privileges this one has too.
 	MemberOf []string `json:"memberOf,omitempty"`
+	// Defaults holds the default privileges on what the role makes in any schema. It is never changed in place.
+	Defaults []DefaultGrant `json:"defaults,omitempty"`
 }
 
 // A Privilege is a right to use an object, by its name in GRANT.

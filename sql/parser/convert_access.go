@@ -24,6 +24,8 @@ func (c converter) accessStatement() Statement {
 		return s
 	case *pg.Node_GrantStmt:
 		return c.grant(n.GrantStmt)
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return c.defaultPrivileges(n.AlterDefaultPrivilegesStmt)
 	case *pg.Node_GrantRoleStmt:
 		g := n.GrantRoleStmt
 		refuseIf(len(g.Opt) > 0, "an option on a role's membership")
@@ -54,7 +56,24 @@ func (c converter) roleOptions(s *DefineRole, nodes []*pg.Node) Statement {
 	return s
 }
 
-func (c converter) grant(n *pg.GrantStmt) Statement {
+func (c converter) defaultPrivileges(n *pg.AlterDefaultPrivilegesStmt) Statement {
+	s := &AlterDefaultPrivileges{Action: c.grant(n.Action)}
+	for _, node := range n.Options {
+		option := node.GetDefElem()
+		items := option.Arg.GetList().GetItems()
+		switch {
+		case option.Defname == "roles" && s.Creators == nil:
+			s.Creators = roleNames(items)
+		case option.Defname == "schemas" && s.Schemas == nil:
+			s.Schemas = optionValues(items)
+		default:
+			panic(sql.Errorf(sql.SyntaxError, "conflicting or redundant options").At(c.pos(option.Location)))
+		}
+	}
+	return s
+}
+
+func (c converter) grant(n *pg.GrantStmt) *Grant {
 	refuseIf(n.Grantor != nil, "GRANTED BY")
 	return &Grant{
 		Revoke:      !n.IsGrant,

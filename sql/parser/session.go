@@ -122,6 +122,15 @@ type Maintenance struct {
 	Relations []Name
 }
 
+// Lock is LOCK TABLE in ACCESS SHARE mode.
+type Lock struct {
+	written
+	Relations []Name
+}
+
+// SetConstraints is SET CONSTRAINTS ALL. No constraint is deferrable, so it finds nothing to do.
+type SetConstraints struct{ written }
+
 // Checkpoint is CHECKPOINT.
 type Checkpoint struct{ written }
 
@@ -158,6 +167,15 @@ type Grant struct {
 	AllInSchema bool
 	Roles       []string
 	GrantOption bool
+}
+
+// AlterDefaultPrivileges is ALTER DEFAULT PRIVILEGES.
+type AlterDefaultPrivileges struct {
+	written
+	// Creators lists the roles of FOR ROLE, and Schemas those of IN SCHEMA. Either may be empty.
+	Creators, Schemas []string
+	// Action names no objects. Its Kind is Table, Sequence or Schema.
+	Action *Grant
 }
 
 // GrantRole is GRANT or REVOKE of membership.

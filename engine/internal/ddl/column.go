@@ -123,7 +123,7 @@ func (d tableDefinition) number(i int, c parser.Column) error {
 	}
 	column := &t.Columns[i]
 	o := &catalog.Object{Kind: catalog.Sequence, Schema: t.Schema, Name: makeName(d.editor, t, []int{i}, "seq"), On: t.ID}
-	o.Owner = t.Owner
+	o.Access = d.editor.Catalog.NewAccess(t.Owner, t.Schema, catalog.OnSequences)
 	if err := addSequence(d.editor, o, column.Type, c.Sequence); err != nil {
 		return err
 	}

@@ -150,6 +150,8 @@ func route(statement parser.Statement) (tag string, run action) {
 		return either(s.Alter, "ALTER ROLE", "CREATE ROLE"), edits(access.DefineRole, s)
 	case *parser.Grant:
 		return either(s.Revoke, "REVOKE", "GRANT"), edits(access.Grant, s)
+	case *parser.AlterDefaultPrivileges:
+		return "ALTER DEFAULT PRIVILEGES", edits(access.AlterDefaultPrivileges, s)
 	case *parser.GrantRole:
 		return either(s.Revoke, "REVOKE ROLE", "GRANT ROLE"), edits(access.GrantRoles, s)
 	case *parser.CreateSink:

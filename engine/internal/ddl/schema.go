@@ -23,7 +23,7 @@ func createSchema(e *edit.Editor, s *parser.CreateSchema) error {
 	if err := mayAddSchema(e, name); err != nil {
 		return err
 	}
-	e.Catalog.Schemas[name] = &catalog.Schema{ID: e.Catalog.NewID(), Name: name, Access: catalog.Access{Owner: owner}}
+	e.Catalog.Schemas[name] = &catalog.Schema{ID: e.Catalog.NewID(), Name: name, Access: e.Catalog.NewAccess(owner, "", catalog.OnSchemas)}
 	return nil
 }
 

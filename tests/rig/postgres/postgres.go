@@ -1,5 +1,5 @@
 // Package postgres gives tests a database in a real PostgreSQL, the oracle for
-// Weir's answers. WEIR_POSTGRES holds the URL of a role that may create databases.
+// Weir's answers. WEIR_POSTGRES holds the URL of a superuser.
 package postgres
 
 import (
@@ -24,13 +24,7 @@ func Wanted() bool { return os.Getenv(variable) != "" || os.Getenv("CI") == "tru
 // skipped, or fails if CI is true.
 func Database(t testing.TB) string {
 	t.Helper()
-	if !Wanted() {
-		t.Skipf("no PostgreSQL to compare with: set %s to the URL of one", variable)
-	}
-	address, err := url.Parse(os.Getenv(variable))
-	if err != nil || address.Scheme == "" {
-		t.Fatalf("%s must hold the URL of a PostgreSQL", variable)
-	}
+	address := serverURL(t)
 	admin := connect(t, address.String())
 	name := "weir_test_" + strings.ToLower(rand.Text())
 	exec(t, admin, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
@@ -64,4 +58,28 @@ func exec(t testing.TB, conn *pgx.Conn, statement string) {
 	if _, err := conn.Exec(context.Background(), statement); err != nil {
 		t.Fatalf("PostgreSQL: %s: %v", statement, err)
 	}
+}
+
+// Role creates a role and returns its name. Roles belong to the whole server, so the name is a new one.
+// It is dropped when the test ends: call Role before making the databases that use it.
+func Role(t testing.TB) string {
+	t.Helper()
+	admin := connect(t, serverURL(t).String())
+	name := "weir_test_" + strings.ToLower(rand.Text())
+	exec(t, admin, "CREATE ROLE "+name)
+	t.Cleanup(func() { exec(t, admin, "DROP ROLE "+name) })
+	return name
+}
+
+// serverURL returns that of the PostgreSQL, or skips the test.
+func serverURL(t testing.TB) *url.URL {
+	t.Helper()
+	if !Wanted() {
+		t.Skipf("no PostgreSQL to compare with: set %s to the URL of one", variable)
+	}
+	address, err := url.Parse(os.Getenv(variable))
+	if err != nil || address.Scheme == "" {
+		t.Fatalf("%s must hold the URL of a PostgreSQL", variable)
+	}
+	return address
 }

@@ -106,24 +106,33 @@ func (c privilegeChange) onObject(o *catalog.Object) error {
 
 // apply adds the privileges to the grants of one object, or takes them away.
 func (c privilegeChange) apply(a *catalog.Access, kind parser.Kind) error {
+	grants, err := c.grants(kind)
+	for _, g := range grants {
+		a.Grants = setMember(a.Grants, g, !c.statement.Revoke)
+	}
+	return err
+}
+
+// grants pairs each of the statement's roles with each of its privileges on a kind of object.
+func (c privilegeChange) grants(kind parser.Kind) (grants []catalog.Grant, _ error) {
 	for _, name := range c.statement.Privileges {
 		if !slices.Contains(privileges[kind], catalog.Privilege(name)) && !slices.Contains(moot[kind], name) {
-			return sql.Errorf(sql.InvalidGrantOperation, "invalid privilege type %s for %s", strings.ToUpper(name), kind)
+			return nil, sql.Errorf(sql.InvalidGrantOperation, "invalid privilege type %s for %s", strings.ToUpper(name), kind)
 		}
 	}
 	for _, grantee := range c.statement.Roles {
 		if grantee != catalog.Everyone {
 			role, err := c.editor.ExistingRole(grantee)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			grantee = role.Name
 		}
 		for _, p := range privileges[kind] {
 			if len(c.statement.Privileges) == 0 || slices.Contains(c.statement.Privileges, string(p)) {
-				a.Grants = setMember(a.Grants, catalog.Grant{Role: grantee, Privilege: p}, !c.statement.Revoke)
+				grants = append(grants, catalog.Grant{Role: grantee, Privilege: p})
 			}
 		}
 	}
-	return nil
+	return grants, nil
 }

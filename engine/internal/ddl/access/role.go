@@ -2,8 +2,9 @@
 //
 // Read it in this order:
 //
-//	role.go   CREATE, ALTER and DROP ROLE, and membership of roles
-//	grant.go  GRANT and REVOKE of privileges
+//	role.go      CREATE, ALTER and DROP ROLE, and membership of roles
+//	grant.go     GRANT and REVOKE of privileges
+//	defaults.go  ALTER DEFAULT PRIVILEGES
 package access
 
 import (
@@ -122,7 +123,7 @@ func usesOf(e *edit.Editor, role string) (uses []string) {
 	for _, o := range e.Catalog.Everything() {
 		note(edit.Describe(o), o.Access)
 	}
-	return uses
+	return append(uses, defaultsNaming(e.Catalog, role)...)
 }
 
 // GrantRoles runs GRANT and REVOKE of membership in roles.

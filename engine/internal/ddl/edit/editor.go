@@ -34,7 +34,7 @@ func (e *Editor) Notice(code sql.Code, format string, args ...any) {
 	e.Notices = append(e.Notices, sql.Errorf(code, format, args...))
 }
 
-// NewObject returns an object with its name and owner but no id. It returns nil if the name is taken and that is allowed.
+// NewObject returns an object with its name, owner and default privileges but no id. It returns nil if the name is taken and that is allowed.
 func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool) (*catalog.Object, error) {
 	schema, err := e.Home(name)
 	if err != nil {
@@ -47,7 +47,7 @@ func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool
 		e.Notice(taken.Code, "%s, skipping", taken.Message)
 		return nil, nil
 	}
-	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: catalog.Access{Owner: e.Role}}, nil
+	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: e.Catalog.NewAccess(e.Role, schema, kind.GrantTarget())}, nil
 }
 
 // CheckNameFree refuses a name that a relation in the schema already has.
