@@ -110,6 +110,11 @@ func (x *executor) administer(ctx context.Context, c call) (tag string, err erro
 		return x.discarder.run(syntax.Target)
 	case *parser.Maintenance:
 		return syntax.Tag, x.scopes.inspect(func(r names.Resolver) error { return r.CheckExist(syntax.Relations) })
+	case *parser.Lock:
+		return "LOCK TABLE", lockTables(x.tx, x.scopes, syntax.Relations)
+	case *parser.SetConstraints:
+		x.tx.warnOutsideBlock("SET CONSTRAINTS")
+		return "SET CONSTRAINTS", nil
 	case *parser.Checkpoint:
 		return "CHECKPOINT", x.maintainer.checkpoint(ctx)
 	case *parser.Flush:

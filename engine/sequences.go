@@ -77,6 +77,11 @@ func (q *sequences) Last() (int64, error) {
 	return q.Current(uint32(id))
 }
 
+func (q *sequences) Position(oid uint32) (value int64, called bool, err error) {
+	at, err := q.session.engine.sequences.Position(q.scope.Names.Get(catalog.ID(oid)))
+	return at.Value, at.Called, err
+}
+
 func (q *sequences) Set(oid uint32, value int64, called bool) error {
 	o, err := q.find(oid, catalog.Update)
 	if err != nil {

@@ -16,6 +16,7 @@ const (
 	funcRow       = "row of(any...)"
 	funcField     = "field of(record,int4)"
 	funcSubscript = "element of(anyarray,int4...)"
+	funcByte      = "byte of(name,int4)"
 	funcSlice     = "slice of(anyarray,int4...)"
 )
 
@@ -58,8 +59,15 @@ func Row(names []string, fields ...*Expr) (*Expr, error) {
 // Field returns a record's field, counted from zero, whose type is t.
 func Field(record *Expr, index int, t sql.Type) *Expr { return call(funcField, t, record, int4(index)) }
 
-// Subscript returns x[i][j]..., for an array or jsonb.
+// Subscript returns x[i][j]..., for an array, a name or jsonb.
 func Subscript(x *Expr, indexes ...*Expr) (_ *Expr, err error) {
+	if x.Type.Is(sql.Name) && len(indexes) == 1 {
+		index, err := Cast(indexes[0], sql.Int4.Type(), function.Assignment)
+		if err != nil {
+			return nil, err
+		}
+		return call(funcByte, sql.CharByte.Type(), x, index), nil
+	}
 	if !x.Type.Is(sql.JSONB) {
 		return subscripted(funcSubscript, x.Type.AsArray().Elem(), x, len(indexes), indexes)
 	}

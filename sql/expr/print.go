@@ -129,7 +129,7 @@ func (p *printer) call(e *Expr) {
 	}
 }
 
-var containerForms = map[string]bool{funcArray: true, funcStack: true, funcRow: true, funcField: true, funcSubscript: true, funcSlice: true}
+var containerForms = map[string]bool{funcArray: true, funcStack: true, funcRow: true, funcField: true, funcSubscript: true, funcByte: true, funcSlice: true}
 
 func (p *printer) container(e *Expr) {
 	switch args := e.Args; e.Func {
@@ -141,7 +141,7 @@ func (p *printer) container(e *Expr) {
 		p.print("ROW(", fields, ")")
 	case funcField:
 		p.print("(", args[:1], ").f", strconv.FormatInt(args[1].Value.Word+1, 10))
-	case funcSubscript:
+	case funcSubscript, funcByte:
 		p.print(args[0])
 		for i := 1; i < len(args); i++ {
 			p.print("[", args[i:i+1], "]")

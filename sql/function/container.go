@@ -14,6 +14,7 @@ func init() {
 		def("row of(variadic any) record", values(rowOf)).lax().safe(),
 		def("field of(record, int4) any", call2(fieldOf)),
 		def("element of(anyarray, variadic int4) any", values(elementOf)).safe(),
+		def("byte of(name, int4) char", call2(byteOf)).safe(),
 		def("slice of(anyarray, variadic int4) any", values(sliceOf)).safe(),
 		def("any element(text, any, any) bool", quantify(1)).lax(),
 		def("all elements(text, any, any) bool", quantify(0)).lax(),
@@ -56,6 +57,19 @@ func rowOf(c *Call, args []sql.Value) ([]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+// byteOf subscripts a name, which is a fixed number of bytes that are counted from zero.
+func byteOf(_ *Call, name []byte, index int64) (sql.Value, error) {
+	const nameBytes = 64
+	switch {
+	case index < 0 || index >= nameBytes:
+		return sql.Null, nil
+	case index >= int64(len(name)):
+		return sql.Value{}, nil
+	default:
+		return sql.Value{Bytes: name[index : index+1]}, nil
+	}
 }
 
 func fieldOf(c *Call, data []byte, index int64) (sql.Value, error) {

@@ -62,4 +62,6 @@ type Sequences interface {
 	// Last is Current of the sequence that the session last called Next on.
 	Last() (int64, error)
 	Set(sequence uint32, value int64, called bool) error
+	// Position returns what Set would take to put a sequence where it stands. It checks no privilege.
+	Position(sequence uint32) (value int64, called bool, err error)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
+	"github.com/weirdb/weir/sql/record"
 )
 
 func init() {
@@ -33,6 +34,7 @@ func init() {
 		def("setval(regclass, int8) int8", fromSequences(setValue)).volatile(),
 		def("setval(regclass, int8, bool) int8", fromSequences(setValue)).volatile(),
 	)
+	register("", def(SequencePosition+"(regclass) record", values(sequencePosition)).volatile())
 	register("Random values",
 		def("random() float8", call0(func(*Call) (float64, error) { return mathrand.Float64(), nil })).volatile().safe(),
 		def("random(int4, int4) int4", try2(randomBetween)).volatile(),
@@ -118,6 +120,18 @@ func version(s Session, _ []sql.Value) ([]byte, error) {
 
 func setValue(s Sequences, args []sql.Value) (int64, error) {
 	return args[1].Word, s.Set(uint32(args[0].Word), args[1].Word, len(args) < 3 || args[2].Word != 0)
+}
+
+// SequencePosition names the entry that stands for a sequence in FROM. Its record has the fields last_value and is_called.
+const SequencePosition = "position of"
+
+func sequencePosition(c *Call, args []sql.Value) ([]byte, error) {
+	if c.Env.Sequences == nil {
+		return nil, errNoSession
+	}
+	value, called, err := c.Env.Sequences.Position(uint32(args[0].Word))
+	fields := record.AppendField(c.Buffer(), []byte("last_value"), sql.Int8.Type(), sql.WordValue(value))
+	return record.AppendField(fields, []byte("is_called"), sql.Bool.Type(), sql.BoolValue(called)), err
 }
 
 func randomBetween(low, high int64) (int64, error) {

@@ -82,6 +82,12 @@ func (c converter) sequenceOptions(nodes []*pg.Node) []Option {
 	return options
 }
 
+// bytewiseClasses holds the operator classes that sort text by its bytes, as every index does.
+var bytewiseClasses = map[string]bool{
+	"text_ops": true, "varchar_ops": true, "bpchar_ops": true,
+	"text_pattern_ops": true, "varchar_pattern_ops": true, "bpchar_pattern_ops": true,
+}
+
 func (c converter) index(n *pg.IndexStmt) Statement {
 	refuseIf(n.AccessMethod != "btree" && n.AccessMethod != "hash", "an index of type "+n.AccessMethod)
 	refuseIf(n.TableSpace != "", "TABLESPACE")
@@ -94,7 +100,11 @@ func (c converter) index(n *pg.IndexStmt) Statement {
 	for _, param := range n.IndexParams {
 		key := param.GetIndexElem()
 		refuseIf(key.Expr != nil, "an index on an expression")
-		refuseIf(len(key.Opclass)+len(key.Collation) > 0, "an operator class or collation in an index")
+		refuseIf(len(key.Collation) > 0, "a collation in an index")
+		if len(key.Opclass) > 0 {
+			class := optionValue(key.Opclass[len(key.Opclass)-1])
+			refuseIf(!bytewiseClasses[class] || len(key.Opclassopts) > 0, "the operator class "+class)
+		}
 		s.Columns = append(s.Columns, Ident{Name: key.Name, Pos: -1})
 	}
 	return s

@@ -44,8 +44,24 @@ func (c converter) sessionStatement() Statement {
 		return s
 	case *pg.Node_CheckPointStmt:
 		return &Checkpoint{}
+	case *pg.Node_LockStmt:
+		return c.lock(n.LockStmt)
+	case *pg.Node_ConstraintsSetStmt:
+		refuseIf(len(n.ConstraintsSetStmt.Constraints) > 0, "a deferrable constraint")
+		return &SetConstraints{}
 	}
 	return nil
+}
+
+// accessShare is the grammar's number for the weakest mode of LOCK TABLE.
+const accessShare = 1
+
+func (c converter) lock(n *pg.LockStmt) Statement {
+	if n.Mode != accessShare {
+		panic(sql.Unsupported("LOCK TABLE in a mode other than ACCESS SHARE").
+			WithHint("Transactions take no locks. One that conflicts with another fails with 40001, and can be retried."))
+	}
+	return &Lock{Relations: c.relations(n.Relations)}
 }
 
 func (c converter) vacuum(n *pg.VacuumStmt) Statement {

@@ -3,7 +3,6 @@ package pgcatalog
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/system"
@@ -16,15 +15,22 @@ func accessRelations() []system.Relation {
 	return []system.Relation{
 		declare(namespaceOID, "pg_namespace", "oid oid; nspname name; nspowner oid; nspacl _text", func(s scan) {
 			for _, schema := range s.schemas() {
-				s.add(row{"oid": schema.ID, "nspname": schema.Name, "nspowner": s.roleOID(schema.Owner), "nspacl": accessList(schema.Access, "UC")})
+				s.add(row{"oid": schema.ID, "nspname": schema.Name, "nspowner": s.roleOID(schema.Owner), "nspacl": schemaAccessList(schema)})
 			}
 		}),
 		// daticulocale is the name that clients of version 15 know datlocale by.
 		declare(1262, "pg_database", `oid oid; datname name; datdba oid=10; encoding int4; datlocprovider char=c; datistemplate bool;
-			datallowconn bool=t; dathasloginevt bool; datconnlimit int4=-1; dattablespace oid; datcollate, datctype text=C;
+			datallowconn bool=t; dathasloginevt bool; datconnlimit int4=-1; datfrozenxid, datminmxid, dattablespace oid;
+		 datcollate, datctype text=C;
 			datlocale, daticulocale, daticurules, datcollversion text; datacl _text`, func(s scan) {
-			s.add(row{"oid": catalog.DatabaseID, "datname": s.database(), "encoding": function.Encoding, "dattablespace": tablespaceOID})
+			access := catalog.Access{Owner: catalog.Superuser, Grants: s.Catalog.Database.Grants}
+			s.add(row{
+				"oid": catalog.DatabaseID, "datname": s.database(), "encoding": function.Encoding, "dattablespace": tablespaceOID,
+				"datacl": accessList(access, 'd'),
+			})
 		}),
+		declare(826, "pg_default_acl", "oid, defaclrole, defaclnamespace oid; defaclobjtype char; defaclacl _text", defaultPrivileges),
+		declare(3394, "pg_init_privs", "objoid, classoid oid; objsubid int4; privtype char=i; initprivs _text", initialPrivileges),
 		declare(1213, "pg_tablespace", "oid oid; spcname name=pg_default; spcowner oid=10; spcacl, spcoptions _text", func(s scan) {
 			s.add(row{"oid": tablespaceOID})
 		}),
@@ -71,29 +77,4 @@ func (s scan) roleOID(name string) catalog.ID {
 		return r.ID
 	}
 	return s.Catalog.Roles[catalog.Superuser].ID
-}
-
-var privilegeLetters = map[catalog.Privilege]rune{
-	catalog.Insert: 'a', catalog.Select: 'r', catalog.Update: 'w', catalog.Delete: 'd', catalog.Truncate: 'D', catalog.Usage: 'U', catalog.Create: 'C',
-}
-
-// accessList returns the items of an ACL, given the letters that an owner has.
-// Without grants there are none, which stands for the default.
-func accessList(a catalog.Access, all string) []string {
-	if len(a.Grants) == 0 {
-		return nil
-	}
-	granted := map[string]string{}
-	for _, g := range a.Grants {
-		granted[g.Role] += string(privilegeLetters[g.Privilege])
-	}
-	list := []string{a.Owner + "=" + all + "/" + a.Owner}
-	for _, role := range slices.Sorted(maps.Keys(granted)) {
-		letters := slices.DeleteFunc([]rune("arwdDUC"), func(letter rune) bool { return !strings.ContainsRune(granted[role], letter) })
-		if role == catalog.Everyone {
-			role = ""
-		}
-		list = append(list, role+"="+string(letters)+"/"+a.Owner)
-	}
-	return list
 }

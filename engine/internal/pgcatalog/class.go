@@ -7,16 +7,20 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/system"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // The OIDs that rows refer to.
 const (
-	classOID     = 1259
-	namespaceOID = 2615
-	rewriteOID   = 2618
-	heapOID      = 2
-	btreeOID     = 403
+	classOID      = 1259
+	namespaceOID  = 2615
+	rewriteOID    = 2618
+	defaultOID    = 2604
+	constraintOID = 2606
+	heapOID       = 2
+	btreeOID      = 403
 )
 
 func classRelations() []system.Relation {
@@ -24,38 +28,29 @@ func classRelations() []system.Relation {
 		declare(classOID, "pg_class", `oid oid; relname name; relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace oid;
 			relpages int4; reltuples float4=-1; relallvisible int4; reltoastrelid oid; relhasindex, relisshared bool; relpersistence char=p;
 			relkind char; relnatts, relchecks int2; relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity bool;
-			relispopulated bool=t; relreplident char=d; relispartition bool; relrewrite oid; relacl, reloptions _text; relpartbound text`, classes),
+			relispopulated bool=t; relreplident char=d; relispartition bool; relrewrite, relfrozenxid, relminmxid oid;
+			relacl, reloptions _text; relpartbound text`, classes),
 		declare(1249, "pg_attribute", `attrelid oid; attname name; atttypid oid; attlen, attnum int2; attcacheoff, atttypmod int4=-1; attndims int2;
 			attbyval bool; attalign char=i; attstorage char=p; attcompression char=; attnotnull, atthasdef, atthasmissing bool;
 			attidentity, attgenerated char=; attisdropped bool; attislocal bool=t; attinhcount int2; attcollation oid; attstattarget int2=null;
-			attacl, attoptions, attfdwoptions _text`, attributes),
-		declare(2604, "pg_attrdef", "oid, adrelid oid; adnum int2; adbin text", defaults),
+			attacl, attoptions, attfdwoptions, attmissingval _text`, attributes),
+		declare(defaultOID, "pg_attrdef", "oid, adrelid oid; adnum int2; adbin text", defaults),
 		declare(2610, "pg_index", `indexrelid, indrelid oid; indnatts, indnkeyatts int2; indisunique, indnullsnotdistinct, indisprimary, indisexclusion bool;
 			indimmediate bool=t; indisclustered bool; indisvalid bool=t; indcheckxmin bool; indisready, indislive bool=t; indisreplident bool;
 			indkey int2vector; indcollation, indclass oidvector; indoption int2vector; indexprs, indpred text`, indexes),
-		declare(2606, "pg_constraint", `oid oid; conname name; connamespace oid; contype char; condeferrable, condeferred bool; convalidated bool=t;
+		declare(constraintOID, "pg_constraint", `oid oid; conname name; connamespace oid; contype char; condeferrable, condeferred bool; convalidated bool=t;
 			conrelid, contypid, conindid, conparentid, confrelid oid; confupdtype, confdeltype, confmatchtype char=\040; conislocal bool=t;
 			coninhcount int2; connoinherit bool; conkey, confkey _int2; conpfeqop, conppeqop, conffeqop _oid; confdelsetcols _int2;
 			conexclop _oid; conbin text`, constraints),
-		declare(2224, "pg_sequence", "seqrelid, seqtypid oid; seqstart, seqincrement, seqmax, seqmin int8; seqcache int8=1; seqcycle bool", sequences),
+		declareOver(storedModel, 2224, "pg_sequence", "seqrelid, seqtypid oid; seqstart, seqincrement, seqmax, seqmin int8; seqcache int8=1; seqcycle bool", sequences),
 		declare(2609, "pg_description", "objoid, classoid oid; objsubid int4; description text", descriptions),
 		declare(rewriteOID, "pg_rewrite", `oid oid; rulename name=_RETURN; ev_class oid; ev_type char=1; ev_enabled char=O; is_instead bool=t;
 			ev_qual, ev_action text`, rules),
-		declare(2608, "pg_depend", "classid, objid oid; objsubid int4; refclassid oid=1259; refobjid oid; refobjsubid int4; deptype char", dependencies),
 		declare(2601, "pg_am", "oid oid; amname name; amhandler regproc; amtype char", func(s scan) {
 			s.add(row{"oid": heapOID, "amname": "heap", "amtype": "t"})
 			s.add(row{"oid": btreeOID, "amname": "btree", "amtype": "i"})
 		}),
-		declare(3118, "pg_foreign_table", "ftrelid, ftserver oid; ftoptions _text", func(s scan) {
-			for c := range s.each(catalog.Source) {
-				s.add(row{"ftrelid": c.ID, "ftserver": c.ID})
-			}
-		}),
-		declare(1417, "pg_foreign_server", "oid oid; srvname name; srvowner, srvfdw oid; srvtype, srvversion text; srvacl, srvoptions _text", func(s scan) {
-			for c := range s.each(catalog.Source) {
-				s.add(row{"oid": c.ID, "srvname": c.Connector.Name(), "srvowner": s.roleOID(c.Owner)})
-			}
-		}),
+		declare(2616, "pg_opclass", operatorClassColumns, operatorClasses),
 	}
 }
 
@@ -70,7 +65,7 @@ func classes(s scan) {
 		r := row{
 			"oid": c.ID, "relname": c.Name, "relnamespace": s.schemaOID(c.Schema), "relowner": s.roleOID(c.Owner), "relam": methods[c.Kind],
 			"relhasindex": len(c.indexes) > 0, "relkind": relationKinds[c.Kind], "relnatts": len(c.attributes()), "relchecks": len(c.Checks),
-			"relhasrules": c.Query != "", "relacl": accessList(c.Access, "arwdD"), "reloptions": options(c.Options),
+			"relhasrules": c.Query != "", "relacl": c.accessList(), "reloptions": options(c.Options),
 		}
 		if c.Stored() && c.Kind != catalog.Index && s.sees(c.Object) {
 			r["reltuples"] = float64(float32(s.Snapshot.Count(c.Object)))
@@ -103,10 +98,12 @@ func (c *class) attributes() []attribute {
 		}
 		return list
 	}
-	for i, column := range c.Columns {
-		if column.Hidden && (column.RowID || c.Kind != catalog.Table) {
-			continue
-		}
+	// Numbers have no gaps, so one of the engine's own columns counts as dropped if others follow it.
+	columns := c.Columns
+	for len(columns) > 0 && c.isInternal(columns[len(columns)-1]) {
+		columns = columns[:len(columns)-1]
+	}
+	for i, column := range columns {
 		if column.Hidden {
 			column = catalog.Column{Name: fmt.Sprintf("........pg.dropped.%d........", i+1), Type: column.Type, Hidden: true}
 		}
@@ -115,13 +112,13 @@ func (c *class) attributes() []attribute {
 	return list
 }
 
-// expression returns the default or computed expression. An identity column shows none.
-func (a attribute) expression() string {
-	if a.Identity != "" {
-		return ""
-	}
-	return a.DefaultText
+// isInternal reports whether a column is hidden without having been dropped from a table.
+func (c *class) isInternal(column catalog.Column) bool {
+	return column.Hidden && (column.RowID || c.Kind != catalog.Table)
 }
+
+// hasExpression reports whether a column has a default or is computed. An identity column shows neither.
+func (a attribute) hasExpression() bool { return a.DefaultText != "" && a.Identity == "" }
 
 func (a attribute) isGenerated() bool { return a.Computed != nil || a.ProcessingTime }
 
@@ -132,7 +129,7 @@ func attributes(s scan) {
 			r := row{
 				"attrelid": c.ID, "attname": a.Name, "atttypid": a.Type.OID(), "attlen": int(a.Type.Size()), "attnum": a.number,
 				"atttypmod": int(a.Type.Typmod()), "attbyval": a.Type.IsWord(), "attstorage": storageOf(a.Type), "attnotnull": a.NotNull,
-				"atthasdef": a.expression() != "", "attidentity": identities[a.Identity], "attisdropped": a.Hidden, "attcollation": collationOf(a.Type),
+				"atthasdef": a.hasExpression(), "attidentity": identities[a.Identity], "attisdropped": a.Hidden, "attcollation": collationOf(a.Type),
 			}
 			if a.Type.Array {
 				r["attndims"] = 1
@@ -148,26 +145,57 @@ func attributes(s scan) {
 	}
 }
 
-func defaults(s scan) {
+// eachDefault calls f for each row of pg_attrdef.
+func (s scan) eachDefault(f func(oid catalog.ID, c *class, a attribute)) {
 	for _, c := range s.classes {
 		for _, a := range c.attributes() {
-			if text := a.expression(); text != "" {
-				s.add(row{"oid": s.oids.oid("default", c.ID, a.number), "adrelid": c.ID, "adnum": a.number, "adbin": text})
+			if a.hasExpression() {
+				f(s.oids.oid("default", c.ID, a.number), c, a)
 			}
 		}
 	}
 }
 
+func defaults(s scan) {
+	s.eachDefault(func(oid catalog.ID, c *class, a attribute) {
+		s.add(row{"oid": oid, "adrelid": c.ID, "adnum": a.number, "adbin": s.expression(a)})
+	})
+}
+
+// expression returns the text of a column's default or computed value. Relations in it have their present
+// names, with their schemas if the search path needs those.
+func (s scan) expression(a attribute) string {
+	relations := namedRelations(a.Default)
+	if len(relations) == 0 {
+		return a.DefaultText
+	}
+	value := a.Default
+	for value.Signature() != nil && value.Signature().IsCast() && value.Args[0].Type.Is(sql.Int8) {
+		value = value.Args[0] // the cast of nextval to the column's type goes without saying
+	}
+	// A default reads no column, so columns can stand in for the names.
+	value = expr.Rewrite(value, func(x *expr.Expr) *expr.Expr {
+		if namesRelation(x) {
+			return expr.Column(slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
+		}
+		return x
+	})
+	return expr.Format(value, func(i int) string {
+		return function.QuoteLiteral(s.Env.Catalog.Name(sql.RegClass, uint32(relations[i]))) + "::regclass"
+	})
+}
+
 func indexes(s scan) {
 	for c := range s.each(catalog.Index) {
-		var collations []int
+		var collations, classes []int
 		for _, a := range c.attributes() {
 			collations = append(collations, collationOf(a.Type))
+			classes = append(classes, operatorClassOf(a.Type))
 		}
 		zeros := make([]int, len(c.Key))
 		s.add(row{
 			"indexrelid": c.ID, "indrelid": c.On, "indnatts": len(c.Key), "indnkeyatts": len(c.Key), "indisunique": c.Unique,
-			"indisprimary": c.PrimaryKey != "", "indkey": attributeNumbers(c.Key), "indcollation": collations, "indclass": zeros, "indoption": zeros,
+			"indisprimary": c.PrimaryKey != "", "indkey": attributeNumbers(c.Key), "indcollation": collations, "indclass": classes, "indoption": zeros,
 		})
 	}
 }
@@ -222,23 +250,5 @@ func descriptions(s scan) {
 func rules(s scan) {
 	for c := range s.each(catalog.View, catalog.MaterializedView) {
 		s.add(row{"oid": c.ID, "ev_class": c.ID})
-	}
-}
-
-func dependencies(s scan) {
-	for c := range s.each(catalog.View, catalog.MaterializedView) {
-		s.add(row{"classid": rewriteOID, "objid": c.ID, "refobjid": c.ID, "deptype": "i"})
-		for _, id := range c.Depends {
-			s.add(row{"classid": rewriteOID, "objid": c.ID, "refobjid": id, "deptype": "n"})
-		}
-	}
-	for c := range s.each(catalog.Index, catalog.Sequence) {
-		r := row{"classid": classOID, "objid": c.ID, "refobjid": c.On, "deptype": "a"}
-		if c.Counter != nil {
-			r["refobjsubid"] = c.Counter.Column + 1
-		}
-		if c.On != 0 {
-			s.add(r)
-		}
 	}
 }

@@ -24,7 +24,7 @@ type Describer struct {
 }
 
 func (d *Describer) model() *model {
-	d.once.Do(func() { d.built = newModel(d.Names.Catalog, d.Names.System) })
+	d.once.Do(func() { d.built = newModel(d.Names.Catalog.All(), d.Names.System) })
 	return d.built
 }
 

@@ -15,6 +15,8 @@ type class struct {
 	// table is what an index is on.
 	table   *catalog.Object
 	indexes []*class
+	// primaryKey is nil unless the relation has one.
+	primaryKey *constraint
 }
 
 // A constraint is a row of pg_constraint.
@@ -31,6 +33,8 @@ type constraint struct {
 type model struct {
 	classes     []*class
 	constraints []*constraint
+	// portable says that the objects have been translated for PostgreSQL.
+	portable bool
 
 	classByOID      map[catalog.ID]*class
 	constraintByOID map[catalog.ID]*constraint
@@ -64,10 +68,23 @@ func (s oidSource) oid(identity ...any) catalog.ID {
 	}
 }
 
-func newModel(c *catalog.Catalog, registry *system.Registry) *model {
+// sessionModel returns the model that a session has asked for.
+func sessionModel(c *system.Context) *model {
+	if !isPortable(c.Env.Session) {
+		return storedModel(c)
+	}
+	m := newModel(portableObjects(c.Catalog, c.Registry), c.Registry)
+	m.portable = true
+	return m
+}
+
+// storedModel saves the cost of a translation, for a relation that it would not change.
+func storedModel(c *system.Context) *model { return newModel(c.Catalog.All(), c.Registry) }
+
+func newModel(objects []*catalog.Object, registry *system.Registry) *model {
 	m := &model{classByOID: map[catalog.ID]*class{}, constraintByOID: map[catalog.ID]*constraint{}, oids: newOIDSource(firstDependentOID)}
 	var indexes []*catalog.Object
-	for _, o := range slices.Concat(registry.All(), c.All()) {
+	for _, o := range slices.Concat(registry.All(), objects) {
 		switch {
 		case o.Kind == catalog.Index:
 			indexes = append(indexes, o)
@@ -85,7 +102,11 @@ func newModel(c *catalog.Catalog, registry *system.Registry) *model {
 		index, on := m.addClass(o), m.classByOID[o.On]
 		index.table, on.indexes = on.Object, append(on.indexes, index)
 		if o.Constraint {
-			m.addConstraint(&constraint{name: o.Name, table: on.Object, index: index})
+			key := &constraint{name: o.Name, table: on.Object, index: index}
+			m.addConstraint(key)
+			if o.PrimaryKey != "" {
+				on.primaryKey = key
+			}
 		}
 	}
 	return m

@@ -20,3 +20,21 @@ func operators(s scan) {
 		s.add(r)
 	}
 }
+
+var castContexts = map[function.Context]string{function.Implicit: "i", function.Assignment: "a", function.Explicit: "e"}
+
+// casts numbers its rows from one, since a low OID is what marks a cast as built in.
+func casts(s scan) {
+	oid := 0
+	for _, c := range function.All() {
+		if c.CastContext() == 0 {
+			continue
+		}
+		oid++
+		r := row{"oid": oid, "castsource": c.Params[0].Type.OID(), "casttarget": c.Result.OID(), "castcontext": castContexts[c.CastContext()]}
+		if c.IsRelabel() {
+			r["castmethod"] = "b"
+		}
+		s.add(r)
+	}
+}

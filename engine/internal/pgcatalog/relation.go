@@ -6,6 +6,7 @@
 //
 //	relation.go   how a relation is declared
 //	model.go      the objects as PostgreSQL would list them, with their OIDs
+//	portable.go   the objects as PostgreSQL could make them, which pg_dump is shown
 //	describer.go  what the functions ask
 //
 // The other files each declare some relations.
@@ -28,7 +29,8 @@ import (
 // that have a fixed OID in PostgreSQL have it here; the others' ids are from
 // 12100 and from 13100.
 func Relations() []system.Relation {
-	return slices.Concat(classRelations(), typeRelations(), accessRelations(), summaryRelations(), absentRelations(), informationRelations())
+	return slices.Concat(classRelations(), dependencyRelations(), foreignRelations(), typeRelations(), accessRelations(), summaryRelations(),
+		absentRelations(), informationRelations())
 }
 
 // A row holds values by column, as Go's own types. It leaves out the columns
@@ -46,6 +48,11 @@ type scan struct {
 // then perhaps "=default". Without one it is false, zero, or else NULL; the
 // default "null" is NULL too. Names with commas between them share the rest.
 func declare(id catalog.ID, name, columns string, rows func(s scan)) system.Relation {
+	return declareOver(sessionModel, id, name, columns, rows)
+}
+
+// declareOver is declare with a choice of model.
+func declareOver(modelOf func(*system.Context) *model, id catalog.ID, name, columns string, rows func(s scan)) system.Relation {
 	r := system.Relation{ID: id, Schema: catalog.PostgresSchema, Name: name}
 	var defaults []sql.Value
 	for group := range strings.SplitSeq(columns, ";") {
@@ -60,7 +67,7 @@ func declare(id catalog.ID, name, columns string, rows func(s scan)) system.Rela
 	}
 	r.Rows = func(_ context.Context, c *system.Context, add system.Add) error {
 		values := make([]sql.Value, len(defaults))
-		rows(scan{c, newModel(c.Catalog, c.Registry), func(given row) {
+		rows(scan{c, modelOf(c), func(given row) {
 			copy(values, defaults)
 			for column, x := range given {
 				i, ok := positions[column]

@@ -23,6 +23,7 @@ func typeRelations() []system.Relation {
 			proparallel char=s; pronargs, pronargdefaults int2; prorettype oid; proargtypes oidvector; proallargtypes _oid; proargmodes _char;
 			proargnames _text; proargdefaults text; protrftypes _oid; prosrc, probin, prosqlbody text; proconfig, proacl _text`, functions),
 		declare(2617, "pg_operator", operatorColumns, operators),
+		declare(2605, "pg_cast", "oid, castsource, casttarget, castfunc oid; castcontext char; castmethod char=f", casts),
 		declare(2612, "pg_language", `oid oid=12; lanname name=internal; lanowner oid=10; lanispl, lanpltrusted bool;
 			lanplcallfoid, laninline, lanvalidator oid; lanacl _text`, func(s scan) { s.add(nil) }),
 		declare(3456, "pg_collation", `oid oid; collname name; collnamespace oid=11; collowner oid=10; collprovider char; collisdeterministic bool=t;

@@ -110,6 +110,15 @@ func (s *Store) reserve(o *catalog.Object, st *state) error {
 	return nil
 }
 
+// Position returns where a sequence stands now.
+func (s *Store) Position(o *catalog.Object) (at Position, err error) {
+	err = s.with(o, func(st *state) error {
+		at = st.at
+		return nil
+	})
+	return at, err
+}
+
 // Set moves a sequence.
 func (s *Store) Set(o *catalog.Object, to Position) error {
 	if c := o.Counter; to.Value < c.Min || to.Value > c.Max {

@@ -54,6 +54,10 @@ var table = []*setting{
 	{"max_identifier_length", "63", nil, false, "The most bytes in a name."},
 	{"max_index_keys", "32", nil, false, "The most columns in an index."},
 	{"password_encryption", "scram-sha-256", only("scram-sha-256"), false, "How passwords are stored."},
+	{
+		"portable_catalog", "auto", choice("auto", "on", "off"), false,
+		"Whether the catalogs show objects as PostgreSQL could make them. With auto they do so to pg_dump.",
+	},
 	{"query_memory", "1GB", queryMemory, false, "The most memory that one statement may hold. A transaction's writes spill to disk before they reach it."},
 	{"role", "none", anyText, false, "The role that SET ROLE chose."},
 	{"row_security", "on", boolean, false, "Has no effect: there are no row security policies."},
@@ -67,6 +71,7 @@ var table = []*setting{
 		"statement_timeout", "0", duration(func(v *Values) *time.Duration { return &v.StatementTimeout }), false,
 		"How long a statement may run; 0 for ever.",
 	},
+	{"synchronize_seqscans", "off", boolean, false, "Has no effect: every scan starts at the first row."},
 	{"synchronous_commit", "on", choice("on", "off", "local"), false, "Has no effect: every commit is durable when acknowledged."},
 	{"TimeZone", "UTC", timeZone, true, "The zone in which times are read and shown."},
 	{"transaction_isolation", ReadCommitted, isolation, false, "The isolation level of this transaction."},

@@ -123,8 +123,9 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 	case catalog.Table, catalog.Source, catalog.MaterializedView, catalog.System:
 		it.scan = b.scan(object)
 		r = &relation{node: it.scan, fields: fieldsOf(it.scan.Cols)}
+		b.addTableOID(object, r, it)
 	case catalog.Sequence:
-		panic(b.unsupported(n.Location, "reading a sequence as a relation").WithHint("Use currval()."))
+		return b.sequenceRow(object, it, n, s)
 	default:
 		panic(b.errorAt(n.Location, sql.WrongObjectType, `cannot read %s "%s"`, object.Kind, n.Relname))
 	}

@@ -65,6 +65,12 @@ var queries = []string{
 	`SELECT constraint_name, constraint_type, column_name, ordinal_position FROM information_schema.table_constraints
 		JOIN information_schema.key_column_usage USING (constraint_schema, constraint_name) WHERE constraint_schema = 'public'`,
 	"SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), prokind FROM pg_proc WHERE proname IN ('split_part', 'ntile', 'bool_or')",
+	`SELECT c.tableoid::regclass, relname[0], relname[40] = '', relname[64], i.tableoid FROM pg_class c LEFT JOIN pg_index i ON indexrelid = c.oid WHERE c.oid` + ours,
+	"SELECT indexrelid::regclass, opcname FROM pg_index, unnest(indclass) class JOIN pg_opclass o ON o.oid = class WHERE indrelid" + ours,
+	"SELECT objid::regclass, refobjid::regclass, refobjsubid, deptype FROM pg_depend JOIN pg_sequence ON seqrelid = objid WHERE refclassid = 'pg_class'::regclass",
+	"SELECT castcontext FROM pg_cast WHERE (castsource, casttarget) IN ((23, 20), (20, 23), (23, 16))",
+	"SET search_path = ''; SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef", "RESET search_path",
+	"CREATE INDEX by_prefix ON log (line text_pattern_ops)",
 	"SELECT word, catcode, catdesc FROM pg_get_keywords()",
 }
 

@@ -102,3 +102,20 @@ DROP TABLE t;
 > DROP TABLE
 SELECT nextval('t_id_seq');
 > ERROR 42P01
+CREATE SEQUENCE watched START 5;
+> CREATE SEQUENCE
+SELECT last_value, is_called FROM watched;
+> 5|f
+> SELECT 1
+SELECT nextval('watched'), nextval('watched');
+> 5|6
+> SELECT 1
+SELECT w.last_value, is_called FROM watched w;
+> 6|t
+> SELECT 1
+SELECT setval('watched', 20, false);
+> 20
+> SELECT 1
+SELECT last_value, is_called FROM watched;
+> 20|f
+> SELECT 1

@@ -1,0 +1,41 @@
+package pgcatalog
+
+import (
+	"slices"
+
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/function"
+)
+
+const operatorClassColumns = `oid oid; opcmethod oid=403; opcname name; opcnamespace oid=11; opcowner oid=10; opcfamily, opcintype oid;
+	opcdefault bool=t; opckeytype oid`
+
+// orderedKinds lists the types that have an operator class. One has the OID of its type.
+var orderedKinds = []sql.Kind{
+	function.AnyArray, sql.Bool, sql.Bytea, sql.CharByte, sql.Character, sql.Date, sql.Float4, sql.Float8, sql.Int2, sql.Int4, sql.Int8,
+	sql.Interval, sql.JSONB, sql.Name, sql.Numeric, sql.OID, sql.Text, sql.Time, sql.Timestamp, sql.Timestamptz, sql.UUID,
+}
+
+func operatorClasses(s scan) {
+	for _, kind := range orderedKinds {
+		name := "array"
+		if kind != function.AnyArray {
+			name = kind.Type().Name()
+		}
+		s.add(row{"oid": int(kind), "opcname": name + "_ops", "opcintype": int(kind)})
+	}
+}
+
+// operatorClassOf returns the class by which an index orders a type.
+func operatorClassOf(t sql.Type) int {
+	switch {
+	case t.AsArray().Array:
+		return int(function.AnyArray)
+	case slices.Contains(orderedKinds, t.Kind):
+		return int(t.Kind)
+	case t.Kind == sql.Varchar:
+		return int(sql.Text)
+	default:
+		return int(sql.OID) // regclass and its kin
+	}
+}
