@@ -91,6 +91,23 @@ func (c *Catalog) Clone() *Catalog {
 	return next
 }
 
+// Changed returns the ids of the objects that c and since do not share, in order: those added, replaced or removed.
+func (c *Catalog) Changed(since *Catalog) []ID {
+	var changed []ID
+	for id, o := range c.Objects {
+		if since.Objects[id] != o {
+			changed = append(changed, id)
+		}
+	}
+	for id := range since.Objects {
+		if c.Objects[id] == nil {
+			changed = append(changed, id)
+		}
+	}
+	slices.Sort(changed)
+	return changed
+}
+
 // Get returns the object with the given id, or nil.
 func (c *Catalog) Get(id ID) *Object { return c.Objects[id] }
 
