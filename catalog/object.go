@@ -44,7 +44,8 @@ type Object struct {
 	Name   string `json:"name"`
 	Access
 	Comment string `json:"comment,omitempty"`
-	// Definition is the statement that made the object, without secrets.
+	// Definition is the statement that made the object, without secrets. It tells a script that is run again what it has
+	// done, and is not kept current. In an object of format 1, the ALTERs that were run under that format follow it.
 	Definition string `json:"definition,omitempty"`
 	// Query is the text of a view's or sink's query.
 	Query string `json:"query,omitempty"`

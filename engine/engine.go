@@ -65,6 +65,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/pgcatalog"
 	"github.com/weirdb/weir/engine/internal/sequence"
@@ -186,6 +187,10 @@ func Open(o Options) (*Engine, error) {
 	}
 	if e.core, err = core.Open(o.core(e.files)); err != nil {
 		return nil, errors.Join(err, e.files.Close())
+	}
+	definition.RegisterSystem(e.system.Catalog())
+	if err := e.storeBindings(); err != nil {
+		return nil, errors.Join(err, e.core.Close(), e.files.Close())
 	}
 	e.sequences = sequence.NewStore(e.core)
 	e.jobs.Start(e.core)

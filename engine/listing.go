@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/ddl"
+	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
 	physical "github.com/weirdb/weir/planner/plan"
@@ -116,6 +117,9 @@ func mayRead(r names.Resolver, o *catalog.Object) error {
 }
 
 func showCreate(r names.Resolver, show *parser.ShowCreate) (*listing, error) {
+	if show.All {
+		return showCreateAll(r)
+	}
 	var o *catalog.Object
 	var err error
 	if kind := catalog.Kind(show.Kind); kind.HasOwnNames() {
@@ -132,11 +136,28 @@ func showCreate(r names.Resolver, show *parser.ShowCreate) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	definition := o.Definition
-	if definition == "" && o.On != 0 {
-		definition = r.Get(o.On).Definition
+	// Such an object is shown by its table's statement.
+	if definition.IsPart(r.Catalog, o) {
+		if err := mayRead(r, r.Get(o.On)); err != nil {
+			return nil, err
+		}
 	}
-	return &listing{[]string{"name", "create_sql"}, [][]string{{o.Schema + "." + o.Name, definition}}}, nil
+	text, err := definition.Create(r.Catalog, o)
+	return &listing{createColumns, [][]string{{o.Schema + "." + o.Name, text}}}, err
+}
+
+var createColumns = []string{"name", "create_sql"}
+
+// showCreateAll lists the statements that make all that the role may read.
+func showCreateAll(r names.Resolver) (*listing, error) {
+	statements, err := definition.Dump(r.Catalog, func(o *catalog.Object) bool {
+		return r.CheckSchema(r.Catalog.Schemas[o.Schema], catalog.Usage) == nil && mayRead(r, o) == nil
+	})
+	l := &listing{columns: createColumns}
+	for _, s := range statements {
+		l.rows = append(l.rows, []string{s.Name, s.SQL})
+	}
+	return l, err
 }
 
 func (ls *lister) explain(scope *query.Scope, st *Statement) (*listing, error) {

@@ -42,6 +42,7 @@ type FlinkView struct {
 	Key        []int
 	AppendOnly bool
 	Depends    []catalog.ID
+	Binding    []byte
 }
 
 // FlinkView translates the query of a materialized view, and refuses what Flink
@@ -70,7 +71,11 @@ func (p Planner) FlinkView(q *parser.Query, names []parser.Ident, options map[st
 	if err != nil {
 		return nil, err
 	}
-	v := &FlinkView{script.Statements, script.Changelog, columns, local.Key, script.AppendOnly, bound.Depends}
+	binding, err := encodeBinding(bound)
+	if err != nil {
+		return nil, err
+	}
+	v := &FlinkView{script.Statements, script.Changelog, columns, local.Key, script.AppendOnly, bound.Depends, binding}
 	if len(v.Key) == 0 && !v.AppendOnly {
 		// A retraction looks its row up.
 		for i := range columns {

@@ -44,7 +44,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(newServe(), newImportMySQL(), newDemo(), newRun(), newRestore(), newVersion())
+	root.AddCommand(newServe(), newImportMySQL(), newDemo(), newRun(), newDump(), newRestore(), newVersion())
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

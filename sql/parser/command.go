@@ -117,6 +117,9 @@ func (p *parser) fetch() Statement {
 
 // show parses what follows SHOW, or returns nil for a setting.
 func (p *parser) show() Statement {
+	if p.accept("create", "all") {
+		return &ShowCreate{All: true}
+	}
 	if p.accept("create") {
 		kind, ok := p.objectKind()
 		if !ok {

@@ -27,11 +27,12 @@ type ShowObjects struct {
 	Schema string
 }
 
-// ShowCreate is SHOW CREATE.
+// ShowCreate is SHOW CREATE. All says that ALL stands in place of a kind and a name.
 type ShowCreate struct {
 	written
 	Kind Kind
 	Name Name
+	All  bool
 }
 
 // A Verb is what a Transaction statement does. The values are the command tags,

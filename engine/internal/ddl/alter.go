@@ -12,7 +12,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl/reference"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -135,20 +134,8 @@ func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 	if err := reference.CheckFixed(a.old, a.new); err != nil {
 		return nil, err
 	}
-	if a.new.Definition != "" && !slices.ContainsFunc(s.Changes, operational) {
-		a.new.Definition += ";\n" + Redact(s)
-	}
 	e.Put(a.new)
 	return a, nil
-}
-
-// operational reports whether a change is to what an object is doing, and so no part of its definition.
-func operational(change parser.Change) bool {
-	switch change.(type) {
-	case parser.Pause, parser.Resume:
-		return true
-	}
-	return false
 }
 
 func (a *alteration) apply(change parser.Change) (err error) {
@@ -275,15 +262,16 @@ func (a *alteration) renameColumn(c parser.RenameColumn) error {
 	if err := renameKeepingField(t, i, c.To); err != nil {
 		return err
 	}
-	name := func(column int) string { return function.QuoteIdentifier(t.Columns[column].Name) }
 	for j, check := range t.Checks {
-		if reads(check.Condition, i) {
-			t.Checks[j].Text = expr.Format(check.Condition, name)
+		if t.Checks[j].Text, err = parser.RenameInExpr(check.Text, c.Column, c.To); err != nil {
+			return err
 		}
 	}
 	for j, column := range t.Columns {
-		if reads(column.Computed, i) {
-			t.Columns[j].DefaultText = expr.Format(column.Computed, name)
+		if column.Computed != nil {
+			if t.Columns[j].DefaultText, err = parser.RenameInExpr(column.DefaultText, c.Column, c.To); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

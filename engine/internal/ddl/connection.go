@@ -118,7 +118,6 @@ func changeConnection(e *edit.Editor, s *parser.Alter) ([]*catalog.Object, error
 			return nil, err
 		}
 	}
-	o.Definition += ";\n" + Redact(s)
 	e.Catalog.Put(o)
 	return reference.Follow(e, o.ID)
 }

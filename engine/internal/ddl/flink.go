@@ -32,7 +32,7 @@ func planJob(scope *query.Scope, v *catalog.Object, q *parser.Query, columns []p
 	job := tables.Job
 	job.Statements, job.Interval, job.Run.Parallelism = planned.Statements, interval/1000, jobs.Parallelism(v)
 	v.Job, v.Connector = job.Name, flink.Changelog(job, planned.Changelog)
-	v.Query, v.TimeZone, v.Depends = q.Text(), scope.Env.Zone.String(), planned.Depends
+	v.Query, v.Binding, v.TimeZone, v.Depends = q.Text(), planned.Binding, scope.Env.Zone.String(), planned.Depends
 	v.Columns, v.Key, v.AppendOnly = planned.Columns, planned.Key, planned.AppendOnly
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
@@ -196,12 +197,23 @@ func (d *Describer) ConstraintDefinition(oid uint32, pretty bool) string {
 
 var constraintTypes = map[string]string{"p": "PRIMARY KEY", "u": "UNIQUE", "c": "CHECK"}
 
-func viewDefinition(o *catalog.Object) string { return " " + o.Query + ";" }
+// viewDefinition returns a view's query for a session whose search path has the given schemas.
+func viewDefinition(c *catalog.Catalog, o *catalog.Object, path []string) string {
+	query, err := definition.QueryIn(c, o, path)
+	if err != nil {
+		query = definition.AsFirstWritten(o.Query, err)
+	}
+	return " " + query + ";"
+}
+
+func (s scan) viewDefinition(o *catalog.Object) string {
+	return viewDefinition(s.Context.Catalog, o, s.Env.Session.SearchPath())
+}
 
 // ViewDefinition implements function.Catalog.
 func (d *Describer) ViewDefinition(view uint32) string {
 	if o := d.object(view); o != nil && o.Query != "" {
-		return viewDefinition(o)
+		return viewDefinition(d.Names.Catalog, o, d.Names.Schemas())
 	}
 	return ""
 }

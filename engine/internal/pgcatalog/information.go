@@ -111,7 +111,7 @@ func tables(s scan) {
 func views(s scan) {
 	for _, c := range s.usableTables() {
 		if c.Kind == catalog.View {
-			s.add(merged(s.table(c.Object), row{"view_definition": viewDefinition(c.Object)}))
+			s.add(merged(s.table(c.Object), row{"view_definition": s.viewDefinition(c.Object)}))
 		}
 	}
 }

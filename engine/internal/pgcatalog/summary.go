@@ -15,12 +15,12 @@ func summaryRelations() []system.Relation {
 		}),
 		declare(12111, "pg_views", "schemaname, viewname, viewowner name; definition text", func(s scan) {
 			for c := range s.each(catalog.View) {
-				s.add(row{"schemaname": c.Schema, "viewname": c.Name, "viewowner": c.Owner, "definition": viewDefinition(c.Object)})
+				s.add(row{"schemaname": c.Schema, "viewname": c.Name, "viewowner": c.Owner, "definition": s.viewDefinition(c.Object)})
 			}
 		}),
 		declare(12112, "pg_matviews", "schemaname, matviewname, matviewowner, tablespace name; hasindexes bool; ispopulated bool=t; definition text", func(s scan) {
 			for c := range s.each(catalog.MaterializedView) {
-				s.add(row{"schemaname": c.Schema, "matviewname": c.Name, "matviewowner": c.Owner, "hasindexes": len(c.indexes) > 0, "definition": viewDefinition(c.Object)})
+				s.add(row{"schemaname": c.Schema, "matviewname": c.Name, "matviewowner": c.Owner, "hasindexes": len(c.indexes) > 0, "definition": s.viewDefinition(c.Object)})
 			}
 		}),
 		declare(12113, "pg_indexes", "schemaname, tablename, indexname, tablespace name; indexdef text", func(s scan) {

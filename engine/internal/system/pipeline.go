@@ -50,7 +50,7 @@ func pipeline(ctx context.Context, c *Context, add Add) error {
 			known(o.Rows), known(o.RowsIn), known(o.RowsOut), known(o.Lag), watermark, seconds(o.Freshness),
 			known(work.stateBytes), seconds(work.busy), known(work.hits), known(work.misses),
 			known(o.DeadLetters), known(o.LateRows), known(o.FailingRows),
-			known(o.Backfilled), known(o.BackfillTotal), known(o.Backlog), optional(o.Object.Definition))
+			known(o.Backfilled), known(o.BackfillTotal), known(o.Backlog), optional(c.Registry.definitions.Create(c.Catalog, o.Object)))
 	}
 	return nil
 }

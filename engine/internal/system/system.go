@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/systable"
@@ -47,12 +48,14 @@ type Context struct {
 	Cursors  func() []Cursor
 }
 
-// A Registry holds the system relations. It is immutable.
+// A Registry holds the system relations. They never change.
 type Registry struct {
 	objects []*catalog.Object
 	// names holds the same objects, to find them by name and id.
 	names     *catalog.Catalog
 	relations map[catalog.ID]Relation
+	// definitions keeps the users' definitions that the relations have shown.
+	definitions definition.Cache
 }
 
 // NewRegistry returns a registry of the given relations.
@@ -80,6 +83,9 @@ func (r *Registry) Find(schema, name string) *catalog.Object { return r.names.Fi
 
 // Get returns the relation with the given id, or nil.
 func (r *Registry) Get(id catalog.ID) *catalog.Object { return r.names.Get(id) }
+
+// Catalog returns the relations as a catalog of their own.
+func (r *Registry) Catalog() *catalog.Catalog { return r.names }
 
 // All returns the relations in order of id.
 func (r *Registry) All() []*catalog.Object { return r.objects }

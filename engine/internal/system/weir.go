@@ -101,7 +101,7 @@ func views(ctx context.Context, c *Context, add Add) error {
 			continue
 		}
 		add(sql.TextValue(v.Object.Name), sql.TextValue(string(v.State)), sql.WordValue(v.Rows), known(v.StateBytes(ctx)),
-			sql.TextValue(v.Object.Definition), optional(v.Error), sql.WordValue(v.Backfilled), sql.TextValue(v.Object.Schema),
+			sql.TextValue(c.Registry.definitions.Create(c.Catalog, v.Object)), optional(v.Error), sql.WordValue(v.Backfilled), sql.TextValue(v.Object.Schema),
 			sql.TextValue(v.Engine()), optional(v.JobID))
 	}
 	return nil

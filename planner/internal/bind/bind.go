@@ -20,6 +20,7 @@
 //	aggregate.go, groupby.go, group.go, window.go
 //	write.go, insert.go              DML
 //	scalar.go                        what DDL needs
+//	trace.go                         where each name is written, for those who write the query again
 //
 // Inside the package an error is a panic with an *sql.Error, which the entry
 // points recover.
@@ -127,6 +128,8 @@ type source struct {
 	marks  parser.Marks
 	// frozen is nil but in a view, whose positions mean nothing to the client.
 	frozen *Binding
+	// trace is nil unless the text is traced.
+	trace *Trace
 }
 
 func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {

@@ -24,12 +24,14 @@ func (b *binder) column(n *pg.ColumnRef, s *scope) field {
 			return b.wholeRow(it, n.Location)
 		}
 		if f, ok := b.lookup([]*item{it}, name, true, n.Location); ok {
+			b.trace.column(n.Location, it, f)
 			return b.use(f, n.Location)
 		}
 		panic(missingColumn(b.errorAt(n.Location, sql.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, s))
 	}
 	for in := s; in != nil; in = in.parent {
 		if f, ok := b.lookup(in.items, name, false, n.Location); ok {
+			b.trace.column(n.Location, nil, f)
 			return b.use(f, n.Location)
 		}
 	}
@@ -75,6 +77,7 @@ func (b *binder) use(f field, at int32) field {
 			b.binding.Reads[f.origin.table] = append(reads, f.origin.position)
 		}
 	}
+	b.trace.use(f)
 	value := *f.value
 	f.value = &value
 	b.locations[f.value] = at
@@ -175,6 +178,7 @@ func (b *binder) expand(n *pg.Node, s *scope) ([]field, bool) {
 	}
 	if len(ref.Fields) > 1 {
 		it := b.qualifiedItem(names(ref.Fields[:len(ref.Fields)-1]), s, ref.Location)
+		b.trace.star(ref.Location, it, []*item{it}, it.fields)
 		return b.useAll(it, ref.Location), true
 	}
 	if len(s.items) == 0 {
@@ -186,6 +190,7 @@ func (b *binder) expand(n *pg.Node, s *scope) ([]field, bool) {
 			fields = append(fields, b.useAll(it, ref.Location)...)
 		}
 	}
+	b.trace.star(ref.Location, nil, s.items, fields)
 	return fields, true
 }
 
@@ -199,6 +204,7 @@ func (b *binder) useAll(it *item, at int32) []field {
 
 // wholeRow returns an item's row as one value, which is NULL where an outer join padded it.
 func (b *binder) wholeRow(it *item, at int32) field {
+	b.trace.wholeRow(at, it)
 	fields := b.useAll(it, at)
 	if it.scalar {
 		return fields[0]

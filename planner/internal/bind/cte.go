@@ -79,6 +79,7 @@ func (b *binder) with(n *pg.WithClause, outer *scope) *scope {
 			panic(b.errorAt(c.Location, sql.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename))
 		}
 		b.countRelation()
+		b.trace.cte(c.Ctename)
 		if !n.Recursive {
 			b.bindCTE(c)
 		}

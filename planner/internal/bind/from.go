@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/catalog"
@@ -23,6 +21,7 @@ type from struct {
 // single returns the from that has one item, under its alias.
 func (b *binder) single(node logical.Node, it *item, alias *pg.Alias, s *scope) *from {
 	applyAlias(it, alias)
+	b.trace.enter(it, alias)
 	b.addItem(it, s.level)
 	return &from{node: node, items: []*item{it}, fields: it.fields}
 }
@@ -87,8 +86,9 @@ func (b *binder) fromItem(node *pg.Node, s *scope) *from {
 // derived makes an item of a query's result.
 func (b *binder) derived(r *relation, name string, alias *pg.Alias, s *scope) *from {
 	b.materialize(r)
-	for _, f := range r.fields {
+	for i, f := range r.fields {
 		delete(b.deferred, f.value.Index) // from here on it is a column like any other
+		r.fields[i].provenance = provenance{}
 	}
 	f := b.single(r.node, &item{name: name, fields: r.fields}, alias, s)
 	f.order = r.order
@@ -100,13 +100,8 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 	if c := findCTE(n, s); c != nil {
 		return b.derived(b.readCTE(c, n.Location), n.Relname, n.Alias, s)
 	}
-	object, columnNames := b.object(n)
-	it := &item{name: n.Relname}
-	if b.frozen != nil {
-		it.schema = b.frozen.Relations[n.Location].Schema
-	} else {
-		it.schema = b.binding.Relations[n.Location].Schema
-	}
+	object, frozen := b.object(n)
+	it := &item{name: n.Relname, schema: frozen.Schema}
 	var r *relation
 	// The logs among the system relations are append-only, and only they tell of their changes.
 	if object.Kind == catalog.System && b.Use == Maintained && !object.AppendOnly {
@@ -129,7 +124,8 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 	default:
 		panic(b.errorAt(n.Location, sql.WrongObjectType, `cannot read %s "%s"`, object.Kind, n.Relname))
 	}
-	it.fields = objectFields(object, columnNames, r.fields)
+	it.fields = frozen.fields(r.fields)
+	b.trace.relation(it, n.Location)
 	f := b.single(r.node, it, n.Alias, s)
 	f.order = r.order
 	return f
@@ -146,27 +142,17 @@ func (b *binder) scan(object *catalog.Object) *logical.Scan {
 	return scan
 }
 
-// objectFields returns those of an object's columns that have a name in columnNames.
-func objectFields(object *catalog.Object, columnNames []string, all []field) []field {
-	fields := make([]field, 0, len(columnNames))
-	for i, name := range columnNames {
-		if name != "" {
-			fields = append(fields, field{name: name, value: all[i].value, origin: origin{object.ID, i}})
-		}
-	}
-	if object.Order != nil {
-		place := func(f field) int { return slices.Index(object.Order, f.origin.position) }
-		slices.SortFunc(fields, func(a, b field) int { return place(a) - place(b) })
-	}
-	return fields
+// objectFields returns those of the fields for all of an object's columns that are visible.
+func objectFields(object *catalog.Object, all []field) []field {
+	return freeze(object).fields(all)
 }
 
-// object resolves a relation's name, and returns the names of its columns, empty for hidden ones.
-func (b *binder) object(n *pg.RangeVar) (*catalog.Object, []string) {
+// object resolves a relation's name, and also returns the columns that the query sees of it.
+func (b *binder) object(n *pg.RangeVar) (*catalog.Object, frozenRelation) {
 	name := parser.Name{Database: n.Catalogname, Schema: n.Schemaname, Name: n.Relname, Pos: b.position(n.Location)}
 	if b.frozen != nil {
 		frozen := b.frozen.Relations[n.Location]
-		return b.thaw(frozen, name), frozen.Columns
+		return b.thaw(frozen, name), frozen
 	}
 	var frozen frozenRelation
 	if b.Earlier != nil {
@@ -177,13 +163,14 @@ func (b *binder) object(n *pg.RangeVar) (*catalog.Object, []string) {
 		if object == nil {
 			panic(b.errorAt(n.Location, sql.UndefinedTable, `relation "%s" does not exist`, name))
 		}
-		frozen = frozenRelation{ID: object.ID, Schema: object.Schema, Columns: visibleNames(object.Columns)}
+		frozen = freeze(object)
 	}
 	b.binding.Relations[n.Location] = frozen
 	if _, ok := b.binding.Reads[frozen.ID]; !ok {
 		b.binding.Reads[frozen.ID] = nil
 	}
-	return b.thaw(frozen, name), frozen.Columns
+	object := b.thaw(frozen, name)
+	return object, b.trace.mention(n, object, frozen)
 }
 
 // thaw returns the relation that a name has been bound to.
@@ -193,14 +180,4 @@ func (b *binder) thaw(frozen frozenRelation, name parser.Name) *catalog.Object {
 		panic(sql.Errorf(sql.UndefinedTable, `relation "%s", which a view reads, no longer exists`, name))
 	}
 	return object
-}
-
-func visibleNames(columns []catalog.Column) []string {
-	list := make([]string, len(columns))
-	for i, c := range columns {
-		if !c.Hidden {
-			list[i] = c.Name
-		}
-	}
-	return list
 }

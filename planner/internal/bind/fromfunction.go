@@ -146,16 +146,18 @@ func (b *binder) changes(call *pg.FuncCall, alias *pg.Alias, s *scope) *from {
 		panic(b.unsupported(call.Location, "changes() outside a materialized view or sink").WithHint("Use SUBSCRIBE to follow a relation's changes."))
 	}
 	name := relationArgument(call.Args[0])
-	object, columnNames := b.object(name)
+	object, frozen := b.object(name)
 	if object.Kind != catalog.Table && object.Kind != catalog.MaterializedView || findCTE(name, s) != nil {
 		panic(b.errorAt(name.Location, sql.WrongObjectType, `"%s" is not a table or materialized view`, name.Relname).
 			WithHint("Only a relation that keeps its rows has changes. Make a materialized view of it."))
 	}
 	scan := b.scan(object)
 	marks := []logical.Column{b.columns.New("weir_epoch", sql.Int8.Type()), b.columns.New("weir_diff", sql.Int8.Type())}
-	it := &item{name: name.Relname, fields: append(fieldsOf(marks), objectFields(object, columnNames, fieldsOf(scan.Cols))...)}
+	it := &item{name: name.Relname, fields: append(fieldsOf(marks), frozen.fields(fieldsOf(scan.Cols))...)}
 	system := []logical.Column{b.columns.New("weir_ordinal", sql.Int8.Type())}
 	it.system = fieldsOf(system)
 	scan.Changes, scan.Cols = true, slices.Concat(system, marks, scan.Cols)
+	b.trace.relation(it, name.Location)
+	b.trace.call(Changes, call, alias, it, it)
 	return b.single(scan, it, alias, s)
 }

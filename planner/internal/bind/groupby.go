@@ -134,6 +134,7 @@ func (b *binder) groupKeys(n *pg.Node, g *groups, q *selection) []int {
 func (b *binder) groupKey(n *pg.Node, q *selection) (*expr.Expr, int) {
 	if name := bareName(n); name != "" {
 		if f, ok := b.lookup(q.items, name, false, location(n)); ok {
+			b.trace.column(location(n), nil, f)
 			return b.use(f, location(n)).value, -1
 		}
 	}

@@ -131,7 +131,7 @@ func (w *writer) onConflict(n *pg.OnConflictClause) {
 			WithHint("For example, ON CONFLICT (column_name)."))
 	}
 	w.existing, w.scope.level.confined = w.scan(w.table).Cols, true
-	excluded := &item{name: "excluded", fields: objectFields(w.table, visibleNames(w.table.Columns), fieldsOf(w.after))}
+	excluded := &item{name: "excluded", fields: objectFields(w.table, fieldsOf(w.after))}
 	s := w.scope.with([]*item{w.item(w.existing), excluded})
 	set := w.assignments(n.TargetList, w.existing, s)
 	w.conflict.Where = w.condition(n.WhereClause, s, clause{"WHERE", subqueries}, "WHERE")

@@ -24,6 +24,7 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) *from {
 	var right *from
 	if j.Time == logical.Lookup {
 		right = b.named(n.Rarg.GetRangeVar(), s)
+		b.trace.lookup(n.Rarg.GetRangeVar())
 	} else {
 		right = b.fromItem(n.Rarg, s.with(s.items, left.items))
 	}
@@ -140,7 +141,10 @@ func (b *binder) usingField(side *from, name, which string) field {
 	if slices.ContainsFunc(side.fields[i+1:], named) {
 		panic(sql.Errorf(sql.AmbiguousColumn, `common column name "%s" appears more than once in %s table`, name, which))
 	}
-	return b.use(side.fields[i], -1)
+	b.trace.compared(side.fields[i])
+	f := b.use(side.fields[i], -1)
+	f.provenance = provenance{}
+	return f
 }
 
 // merge returns the one field that USING makes of two.
@@ -173,7 +177,10 @@ func (b *binder) nameJoin(n *pg.JoinExpr, joined *from, merged int, s *scope) {
 		joined.items = append(joined.items, alias...)
 	}
 	whole := &item{fields: joined.fields}
-	if applyAlias(whole, n.Alias); n.Alias != nil {
+	b.trace.joined(whole, joined.items)
+	if n.Alias != nil {
+		applyAlias(whole, n.Alias)
+		b.trace.enter(whole, n.Alias)
 		joined.items = nil
 	}
 	b.addItem(whole, s.level)

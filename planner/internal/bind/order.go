@@ -108,6 +108,9 @@ func (b *binder) namedTarget(n *pg.Node, q *selection, construct string) (int, b
 			panic(b.errorAt(location(n), sql.AmbiguousColumn, `%s "%s" is ambiguous`, construct, name))
 		}
 	}
+	if found >= 0 {
+		b.trace.key(location(n), q.level, found)
+	}
 	return found, found >= 0
 }
 
@@ -194,6 +197,7 @@ func (b *binder) sortResult(r *relation, n *pg.SelectStmt, outer *scope, name st
 		return r
 	}
 	s := newScope(outer)
+	b.trace.level(n, s.level)
 	s.items = []*item{{name: name, fields: r.fields}}
 	b.addItem(s.items[0], s.level)
 	q := &selection{scope: s, node: r.node, targets: slices.Clone(r.fields), visible: len(r.fields), taken: logical.Set{}}

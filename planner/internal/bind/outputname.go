@@ -18,6 +18,7 @@ func (b *binder) outputName(n *pg.Node) string {
 func (b *binder) suggestName(node *pg.Node) (name string, firm bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
+		b.trace.namedBy(n.ColumnRef.Location)
 		return lastName(n.ColumnRef.Fields), true
 	case *pg.Node_AIndirection:
 		if name := lastName(n.AIndirection.Indirection); name != "" {

@@ -36,7 +36,7 @@ func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {
 	var cols []logical.Column
 	if len(place.Columns) > 0 {
 		cols = b.scan(table).Cols
-		s.items = []*item{{name: place.Table, fields: objectFields(table, visibleNames(place.Columns), fieldsOf(cols))}}
+		s.items = []*item{{name: place.Table, fields: objectFields(table, fieldsOf(cols))}}
 		b.addItem(s.items[0], s.level)
 	}
 	e := b.expr(n, s)

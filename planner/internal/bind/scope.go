@@ -18,6 +18,7 @@ type field struct {
 	origin origin
 	// written is the entry of a select list that gave the field, if one did.
 	written *pg.ResTarget
+	provenance
 }
 
 // location returns where a field of a select list was written, or -1.
@@ -80,6 +81,8 @@ type item struct {
 	padded *logical.Node
 	// present is true where the row is not padding. It is made on demand.
 	present *expr.Expr
+	// entry is nil unless the query is traced.
+	entry *Entry
 }
 
 // A scope holds the names that one part of a query brings in.

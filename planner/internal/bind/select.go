@@ -48,6 +48,7 @@ type selection struct {
 
 func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
 	s := newScope(outer)
+	b.trace.level(n, s.level)
 	from := b.fromList(n.FromClause, s)
 	s.items = from.items
 	b.declareWindows(n.WindowClause, s.level)
@@ -82,11 +83,13 @@ func (b *binder) targetList(nodes []*pg.Node, s *scope, c clause) []field {
 	var fields []field
 	for _, n := range nodes {
 		target := n.GetResTarget()
+		first := len(fields)
 		if expanded, ok := b.expand(target.Val, s); ok {
 			fields = append(fields, expanded...)
 		} else {
 			fields = append(fields, b.target(target, s))
 		}
+		b.trace.selected(target, s, first, fields[first:])
 		if len(fields) > maxOutputs {
 			panic(sql.Errorf(sql.TooManyColumns, "target lists can have at most %d entries", maxOutputs))
 		}
@@ -101,6 +104,7 @@ func (b *binder) target(n *pg.ResTarget, s *scope) field {
 	} else {
 		f.value = b.expr(n.Val, s)
 	}
+	b.trace.namedBy(-1)
 	if f.name, f.written = n.Name, n; f.name == "" {
 		f.name = b.outputName(n.Val)
 	}

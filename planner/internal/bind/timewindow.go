@@ -62,6 +62,7 @@ func (b *binder) timeWindow(form windowForm, call *pg.FuncCall, alias *pg.Alias,
 	// A window on windows replaces the bounds that its input has.
 	fields := slices.DeleteFunc(slices.Clone(input.fields), func(f field) bool { return f.name == w.Start.Name || f.name == w.End.Name })
 	it := &item{name: input.items[0].name, fields: append(fields, fieldsOf([]logical.Column{w.Start, w.End})...)}
+	b.trace.call(Windowed, call, alias, it, input.items[0])
 	return b.single(w, it, alias, s)
 }
 

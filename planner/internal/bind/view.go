@@ -2,6 +2,7 @@ package bind
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
@@ -18,6 +19,8 @@ type Binding struct {
 	Reads map[catalog.ID][]int `json:"reads"`
 	// Names is keyed by the text of each regclass literal.
 	Names map[string]catalog.ID `json:"names,omitempty"`
+	// Lost, unless nil, says why it is not known what the names meant. The rest is then empty.
+	Lost *sql.Error `json:"lost,omitempty"`
 }
 
 type frozenRelation struct {
@@ -25,6 +28,41 @@ type frozenRelation struct {
 	Schema string     `json:"schema"`
 	// Columns holds the columns' names, empty for hidden ones.
 	Columns []string `json:"columns"`
+	// Order is as in catalog.Object.
+	Order []int `json:"order,omitempty"`
+}
+
+func freeze(object *catalog.Object) frozenRelation {
+	frozen := frozenRelation{ID: object.ID, Schema: object.Schema, Columns: make([]string, len(object.Columns)), Order: object.Order}
+	for i, c := range object.Columns {
+		if !c.Hidden {
+			frozen.Columns[i] = c.Name
+		}
+	}
+	return frozen
+}
+
+// shown returns the positions of the columns that have names, in the order in which * gives them.
+func (r frozenRelation) shown() []int {
+	positions := make([]int, 0, len(r.Columns))
+	for i, name := range r.Columns {
+		if name != "" {
+			positions = append(positions, i)
+		}
+	}
+	if r.Order != nil {
+		slices.SortFunc(positions, func(a, b int) int { return slices.Index(r.Order, a) - slices.Index(r.Order, b) })
+	}
+	return positions
+}
+
+// fields picks the shown columns from the fields for all of the relation's.
+func (r frozenRelation) fields(all []field) []field {
+	fields := make([]field, 0, len(r.Columns))
+	for _, i := range r.shown() {
+		fields = append(fields, field{name: r.Columns[i], value: all[i].value, origin: origin{r.ID, i}})
+	}
+	return fields
 }
 
 // Follow makes the names that meant one relation mean another. Columns are matched by their present names.
@@ -33,13 +71,13 @@ func (b *Binding) Follow(from, to *catalog.Object) {
 		if frozen.ID != from.ID {
 			continue
 		}
-		columns := make([]string, len(to.Columns))
-		for i, name := range frozen.Columns {
+		followed := frozenRelation{ID: to.ID, Schema: frozen.Schema, Columns: make([]string, len(to.Columns))}
+		for _, i := range frozen.shown() {
 			if now := to.Column(from.Columns[i].Name); now >= 0 && !from.Columns[i].Hidden {
-				columns[now] = name
+				followed.Columns[now], followed.Order = frozen.Columns[i], append(followed.Order, now)
 			}
 		}
-		b.Relations[location] = frozenRelation{ID: to.ID, Schema: frozen.Schema, Columns: columns}
+		b.Relations[location] = followed
 	}
 }
 
@@ -52,6 +90,9 @@ func ViewBinding(view *catalog.Object) (*Binding, error) {
 	var binding Binding
 	if err := json.Unmarshal(stored, &binding); err != nil {
 		return nil, sql.Errorf(sql.DataCorrupted, `cannot read the definition of view "%s": %v`, view.Name, err)
+	}
+	if binding.Lost != nil {
+		return nil, binding.Lost
 	}
 	return &binding, nil
 }

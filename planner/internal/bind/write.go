@@ -88,7 +88,7 @@ func (b *binder) newWriter(name *pg.RangeVar, with *pg.WithClause, verb string) 
 
 // item returns a row of the table under the name that the statement gives it.
 func (w *writer) item(row []logical.Column) *item {
-	it := &item{name: w.name.Relname, schema: w.table.Schema, fields: objectFields(w.table, visibleNames(w.table.Columns), fieldsOf(row))}
+	it := &item{name: w.name.Relname, schema: w.table.Schema, fields: objectFields(w.table, fieldsOf(row))}
 	applyAlias(it, w.name.Alias)
 	w.addItem(it, w.scope.level)
 	return it

@@ -1,0 +1,99 @@
+package definition
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirdb/weir/catalog"
+)
+
+// initial is what an empty server has.
+var initial = catalog.New()
+
+// roles makes the roles, without their passwords, and then their memberships.
+func (d *dump) roles() {
+	names := slices.Sorted(maps.Keys(d.catalog.Roles))
+	for _, name := range names {
+		if initial.Roles[name] != nil {
+			continue
+		}
+		text := "CREATE ROLE " + identifier(name)
+		if d.catalog.Roles[name].Login {
+			text += " LOGIN"
+		}
+		if d.catalog.Roles[name].Superuser {
+			text += " SUPERUSER"
+		}
+		d.add(name, text)
+	}
+	for _, name := range names {
+		for _, group := range slices.Sorted(slices.Values(d.catalog.Roles[name].MemberOf)) {
+			d.add(name, "GRANT "+identifier(group)+" TO "+identifier(name))
+		}
+	}
+}
+
+// access gives the database, the schemas and the objects their owners and grants.
+func (d *dump) access() {
+	d.grants(catalog.Database, "DATABASE "+catalog.Database, initial.Database.Grants, d.catalog.Database.Grants)
+	for _, name := range slices.Sorted(maps.Keys(d.catalog.Schemas)) {
+		schema, target := d.catalog.Schemas[name], "SCHEMA "+identifier(name)
+		var before []catalog.Grant
+		if first := initial.Schemas[name]; first != nil {
+			before = first.Grants
+		}
+		d.owner(name, target, schema.Owner)
+		d.grants(name, target, before, schema.Grants)
+	}
+	for _, o := range d.made {
+		if o.On == 0 || o.Kind == catalog.Sequence && !IsPart(d.catalog, o) {
+			d.owner(fullName(o), keyword(o)+" "+o.SQLName(), o.Owner)
+		}
+		target := o.SQLName()
+		if o.Kind == catalog.Sequence {
+			target = "SEQUENCE " + target
+		} else {
+			target = "TABLE " + target
+		}
+		d.grants(fullName(o), target, nil, o.Grants)
+	}
+}
+
+func (d *dump) owner(name, target, owner string) {
+	if owner != catalog.Superuser {
+		d.add(name, "ALTER "+target+" OWNER TO "+identifier(owner))
+	}
+}
+
+// grants takes a target from one set of grants to another.
+func (d *dump) grants(name, target string, before, after []catalog.Grant) {
+	for role, privileges := range byRole(before, after) {
+		d.add(name, "REVOKE "+privileges+" ON "+target+" FROM "+role)
+	}
+	for role, privileges := range byRole(after, before) {
+		d.add(name, "GRANT "+privileges+" ON "+target+" TO "+role)
+	}
+}
+
+// byRole yields, as SQL and in order, each role and its privileges among those grants that are not excepted.
+func byRole(grants, except []catalog.Grant) func(yield func(role, privileges string) bool) {
+	held := map[string][]string{}
+	for _, g := range grants {
+		if !slices.Contains(except, g) {
+			held[g.Role] = append(held[g.Role], strings.ToUpper(string(g.Privilege)))
+		}
+	}
+	return func(yield func(role, privileges string) bool) {
+		for _, role := range slices.Sorted(maps.Keys(held)) {
+			grantee := identifier(role)
+			if role == catalog.Everyone {
+				grantee = "PUBLIC"
+			}
+			slices.Sort(held[role])
+			if !yield(grantee, strings.Join(held[role], ", ")) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package parser
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/weirdb/weir/sql"
+)
+
+// ParseExpr parses one expression.
+func ParseExpr(text string) (e *Expr, err error) {
+	defer sql.Catch(&err)
+	tokens := scan(text)
+	checkDepth(tokens)
+	p := &parser{source: &source{text: text, edited: []byte(text)}, tokens: tokens, stop: token{start: len(text)}}
+	return p.expr(), nil
+}
+
+// NormalExpr returns an expression over the columns of one table in a standard wording, which
+// has no table's name before a column's. The strings that literals lists are replaced by its values.
+func NormalExpr(text string, literals map[string]string) (string, error) {
+	return editExpr(text, func(node any) {
+		switch n := node.(type) {
+		case *pg.ColumnRef:
+			if last := n.Fields[len(n.Fields)-1]; last.GetString_() != nil {
+				n.Fields = []*pg.Node{last}
+			}
+		case *pg.A_Const:
+			if other, listed := literals[n.GetSval().GetSval()]; listed && n.GetSval() != nil {
+				n.GetSval().Sval = other
+			}
+		}
+	})
+}
+
+// RenameInExpr returns an expression over the columns of one table, with another name for one of them.
+func RenameInExpr(text, from, to string) (string, error) {
+	return editExpr(text, func(node any) {
+		if ref, ok := node.(*pg.ColumnRef); ok && ref.Fields[len(ref.Fields)-1].GetString_().GetSval() == from {
+			ref.Fields = []*pg.Node{pg.MakeStrNode(to)}
+		}
+	})
+}
+
+// editExpr shows each node of an expression to edit, which may change it, and returns the text of the result.
+func editExpr(text string, edit func(node any)) (edited string, err error) {
+	e, err := ParseExpr(text)
+	if err != nil {
+		return "", err
+	}
+	defer sql.Catch(&err)
+	eachMessage(e.Node.ProtoReflect(), edit)
+	return deparse(e.Node), nil
+}
+
+func eachMessage(m protoreflect.Message, visit func(node any)) {
+	visit(m.Interface())
+	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		switch {
+		case field.Message() == nil:
+		case field.IsList():
+			for i := range v.List().Len() {
+				eachMessage(v.List().Get(i).Message(), visit)
+			}
+		default:
+			eachMessage(v.Message(), visit)
+		}
+		return true
+	})
+}
