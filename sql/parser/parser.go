@@ -15,7 +15,6 @@
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
 //	script.go     psql's variables, and the lines and words of a script
-//	create.go, table.go, alter.go, command.go, upstream.go, secret.go  statements parsed by hand
 //	expression.go  parsing and rewording a stored expression
 //	hide.go       keeping secrets out of a statement's text and its errors
 //	convert*.go   the grammar's statements, as plain structs

@@ -52,7 +52,8 @@ func Dump(c *catalog.Catalog, mayRead func(*catalog.Object) bool) ([]Statement, 
 	}
 	d.roles()
 	d.schemas()
-	objects := sortedByName(c.Everything())
+	// The server keeps the positions of sequences in a table of its own.
+	objects := sortedByName(slices.DeleteFunc(c.Everything(), func(o *catalog.Object) bool { return catalog.IsSystemSchema(o.Schema) }))
 	for _, o := range objects {
 		needed, err := d.dependencies(o)
 		if err != nil {

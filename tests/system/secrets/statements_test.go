@@ -60,7 +60,7 @@ func TestDependenciesAndNames(t *testing.T) {
 	s.want("SHOW SECRETS", "prod")
 	s.want("SHOW SECRETS FROM vault", "pw")
 	s.want("SHOW CONNECTIONS", "prod")
-	s.want("SHOW CREATE SECRET prod", "public.prod|CREATE SECRET prod AS '********'")
+	s.want("SHOW CREATE SECRET prod", "public.prod|CREATE SECRET prod AS :'prod_value'")
 	s.want("SELECT count(*) FROM pg_class WHERE relname IN ('prod', 'pw')", "1")
 	s.fails("CREATE SECRET prod AS 'hush-z'", "42710", "already exists")
 	s.fails("TABLE prod", "42P01", "")

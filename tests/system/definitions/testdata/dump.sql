@@ -1,0 +1,158 @@
+CREATE ROLE "Read Only";
+CREATE ROLE ann LOGIN;
+GRANT "Read Only" TO ann;
+CREATE SCHEMA shop;
+COMMENT ON SCHEMA shop IS 'it''s ours';
+CREATE SECRET "The Password" AS :'the_password_b216661c_value';
+CREATE CONNECTION inline WITH (
+    type = 'kafka',
+    properties.bootstrap.server = '127.0.0.1:1',
+    properties.client.id = 'x',
+    properties.sasl.password = :'inline_properties_sasl_password'
+);
+CREATE CONNECTION shop.broker WITH (
+    type = 'kafka',
+    properties.bootstrap.server = '127.0.0.1:1',
+    properties.sasl.mechanism = 'PLAIN',
+    properties.sasl.password = SECRET "The Password",
+    properties.sasl.username = 'ann',
+    properties.security.protocol = 'SASL_PLAINTEXT'
+);
+CREATE SEQUENCE "Tickets" AS integer INCREMENT BY -2 MINVALUE -100 START WITH -3 CYCLE;
+CREATE SEQUENCE borrowed_m_seq AS integer;
+CREATE TABLE shop.customers (
+    id serial,
+    full_name character varying(20) NOT NULL,
+    ticket integer DEFAULT nextval('"Tickets"'),
+    born date DEFAULT '2000-01-01',
+    adult boolean DEFAULT (1 < 2 AND true),
+    gone integer,
+    shout text GENERATED ALWAYS AS (upper(full_name) || '!') STORED,
+    amount integer,
+    CONSTRAINT people_pkey PRIMARY KEY (id),
+    CONSTRAINT people_name_key UNIQUE (full_name),
+    CONSTRAINT people_name_check CHECK (full_name <> ''),
+    CONSTRAINT sane CHECK (ticket < id AND extract ('year' FROM born) BETWEEN 1900 AND 2100)
+);
+ALTER SEQUENCE shop.customers_id_seq RENAME TO people_id_seq;
+CREATE UNIQUE INDEX "people_ticket_Born On_idx" ON shop.customers (ticket, born);
+CREATE TABLE borrowed (
+    n bigint DEFAULT nextval('shop.people_id_seq'),
+    m integer NOT NULL,
+    since timestamp with time zone DEFAULT '2023-12-31 23:00:00+00'::timestamp with time zone
+);
+CREATE TABLE clicks (
+    person integer,
+    happened timestamp with time zone,
+    seen timestamp with time zone AS proctime(),
+    WATERMARK FOR happened AS happened - INTERVAL '90 seconds' ALLOWED LATENESS INTERVAL '1 hour'
+) APPEND ONLY WITH (
+    ttl = '36500 days',
+    ttl_column = 'happened'
+);
+CREATE TABLE copied (
+    one integer,
+    "select" character(3)
+);
+CREATE TABLE nothing ();
+CREATE TABLE sheet (
+    a integer,
+    b text
+) WITH (
+    connector = 'file',
+    path = '*.csv'
+) FORMAT PLAIN ENCODE CSV (
+    delimiter = ';'
+);
+CREATE TABLE states (
+    k integer,
+    v text,
+    PRIMARY KEY (k)
+) WITH (
+    connector = 'file',
+    path = '*.changes'
+) FORMAT DEBEZIUM ENCODE JSON;
+CREATE TABLE shop.orders (
+    id bigint GENERATED ALWAYS AS IDENTITY (INCREMENT BY 5 START WITH 100),
+    person integer,
+    amount numeric(10,2) DEFAULT 1.5,
+    fine timestamp(9) without time zone,
+    PRIMARY KEY (id)
+) WITH (
+    retain_history = '2 hours'
+);
+CREATE INDEX by_person ON shop.orders (person) WITH (fillfactor = '70');
+CREATE TABLE weir.sequence_positions (
+    sequence bigint,
+    value bigint,
+    called boolean,
+    PRIMARY KEY (sequence)
+);
+CREATE SOURCE events (
+    kind integer FIELD 'k',
+    ms bigint,
+    at timestamp with time zone AS to_timestamp(ms / 1000.0),
+    extra text,
+    WATERMARK FOR at AS at
+)
+INCLUDE file text AS file
+INCLUDE offset bigint AS line
+WITH (
+    connector = 'file',
+    path = '*.jsonl'
+) FORMAT PLAIN ENCODE JSON;
+CREATE VIEW all_events AS
+SELECT kind, ms, at, file, line, extra FROM events;
+CREATE VIEW counter AS
+SELECT '"Tickets"'::regclass::text AS name;
+CREATE VIEW described AS
+SELECT count(*) > 0 AS any_class FROM pg_class, weir.views v WHERE false;
+CREATE VIEW everyone AS
+SELECT id, full_name AS name, ticket, born AS "Born On", adult, gone, shout FROM shop.customers;
+CREATE VIEW late AS
+SELECT count(*)::int AS n FROM everyone;
+CREATE VIEW early AS
+TABLE late;
+CREATE VIEW pairs AS
+SELECT * FROM (VALUES (1, 2), (3, 4) ORDER BY column2 DESC) AS q (x, y);
+SET TIME ZONE 'Europe/Berlin';
+CREATE MATERIALIZED VIEW daily AS
+SELECT window_start, count(*) FROM tumble(clicks, happened, INTERVAL '1 day') GROUP BY 1;
+SET TIME ZONE 'UTC';
+CREATE MATERIALIZED VIEW shop.spent WITH (
+    on_error = 'skip'
+) AS
+SELECT customers.full_name AS name, sum(orders.amount) AS "Total"   -- for each person
+    FROM shop.orders JOIN shop.customers ON customers.id = person
+    GROUP BY customers.full_name;
+CREATE INDEX spent_total_idx ON shop.spent ("Total");
+CREATE SINK "out" AS
+SELECT name, "Total" AS total FROM shop.spent
+WITH (
+    connector = 'file',
+    path = 'out'
+) FORMAT DEBEZIUM ENCODE JSON;
+CREATE SINK void AS
+SELECT person, happened AS at FROM clicks
+WITH (
+    connector = 'blackhole'
+);
+COMMENT ON SECRET "The Password" IS 'rotated';
+COMMENT ON TABLE shop.customers IS E'two
+lines \\ here';
+COMMENT ON COLUMN shop.customers.born IS 'when';
+COMMENT ON INDEX shop.people_name_key IS 'no twins';
+COMMENT ON SOURCE events IS 'raw';
+COMMENT ON SINK "out" IS 'files';
+GRANT CREATE ON DATABASE dev TO ann;
+GRANT CREATE ON SCHEMA public TO ann;
+ALTER SCHEMA shop OWNER TO ann;
+GRANT USAGE ON SCHEMA shop TO "Read Only";
+GRANT INSERT, SELECT ON TABLE shop.customers TO "Read Only";
+GRANT INSERT, SELECT ON TABLE shop.customers TO PUBLIC;
+GRANT USAGE ON SEQUENCE shop.people_id_seq TO ann;
+GRANT SELECT ON TABLE clicks TO ann;
+ALTER TABLE shop.orders OWNER TO ann;
+GRANT SELECT ON TABLE events TO "Read Only";
+ALTER MATERIALIZED VIEW daily OWNER TO ann;
+GRANT SELECT ON TABLE shop.spent TO "Read Only";
