@@ -24,6 +24,8 @@ type (
 	Command = feed.Command
 	// A Cell names one value of a batch by Row and Column.
 	Cell = feed.Cell
+	// A Place is where one of Debezium's events lies in the log of its database.
+	Place = feed.Place
 )
 
 // AppendMark adds m to the marks of a step, and drops those that it makes needless.

@@ -22,9 +22,10 @@ type (
 
 // The values of a Link's Naming and Half, and of a Cell's Kind.
 const (
-	ByValue   = decode.ByValue
-	ByBareKey = decode.ByBareKey
-	Unnamed   = decode.Unnamed
+	ByValue      = decode.ByValue
+	ByKeyMembers = decode.ByKeyMembers
+	ByBareKey    = decode.ByBareKey
+	Unnamed      = decode.Unnamed
 
 	OldKey       = decode.OldKey
 	NewKey       = decode.NewKey

@@ -70,7 +70,7 @@ func (m *member) readSurvivors(request *upstream.Reread, topicID string) (surviv
 
 // readRange decodes what a partition still has between two offsets.
 func (m *member) readRange(topicID string, partition int32, from, until int64) (chunks []*Chunk, err error) {
-	r, err := Open(withoutTransactions(m.obj), ReadOptions{
+	r, err := Open(WithoutTransactions(m.obj), ReadOptions{
 		From:     Position{Offsets: map[int32]int64{partition: min(from, until)}, Log: topicID},
 		Until:    &Position{Offsets: map[int32]int64{partition: until}, Log: topicID},
 		SkipLost: true, Files: m.options.Files, Decoders: 1,
@@ -92,8 +92,8 @@ func (m *member) readRange(topicID string, partition int32, from, until int64) (
 	return nil, m.tooLarge("what has overtaken a truncate")
 }
 
-// withoutTransactions returns a copy of a relation whose messages are read as they are.
-func withoutTransactions(obj *catalog.Object) *catalog.Object {
+// WithoutTransactions returns a copy of a relation whose messages are read as they are.
+func WithoutTransactions(obj *catalog.Object) *catalog.Object {
 	plain, c := *obj, *obj.Connector
 	c.Options, c.EncodeOptions = formats.Options(&c), nil
 	delete(c.Options, debezium.OptionTransactions)

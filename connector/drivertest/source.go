@@ -263,6 +263,10 @@ func testReadAgain(t *testing.T, u *upstream) {
 	if err != nil || len(lost) > 0 {
 		t.Errorf("nothing has been lost, but Lost gave %v, %v", lost, err)
 	}
+	f.flush()
+	rest := u.follow(t, connector.ReadOptions{From: until, Until: new(stored(t, f.position))})
+	rest.finish()
+	wantEachOnce(t, append(again.ids, rest.ids...), 35)
 	// A query stops at the zero position if the source's views have had nothing yet.
 	nothing := u.follow(t, connector.ReadOptions{Until: new(connector.Position)})
 	nothing.finish()

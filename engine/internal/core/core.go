@@ -34,6 +34,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/outflow"
 	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/refill"
 	"github.com/weirdb/weir/engine/internal/replicate"
 	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
@@ -49,6 +50,7 @@ type Core struct {
 	Builds        *build.Builder
 	Sources       *ingest.Sources
 	Replication   *replicate.Sources
+	Refills       *refill.Refiller
 	Sinks         *outflow.Sinks
 	Subscriptions *outflow.Subscriptions
 	Status        *status.Reporter
@@ -69,6 +71,7 @@ func Open(o Options) (*Core, error) {
 	}
 	c := &Core{loop: l, lanes: lanes.New(l), Sources: ingest.New(l), stopped: make(chan error, 1)}
 	c.Replication = replicate.New(l)
+	c.Refills = refill.New(l, c.Sources)
 	c.Commits = commit.New(l, c.Sources.Clocks)
 	c.Builds = build.New(l, c.Sources, c.lanes)
 	c.Sinks = outflow.NewSinks(l, c.Builds, c.Sources)

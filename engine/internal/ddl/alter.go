@@ -98,6 +98,9 @@ func restart(ctx context.Context, r *Runner, s *parser.Alter) error {
 	if rebuild {
 		return rebuildView(ctx, r, o)
 	}
+	if o.Kind == catalog.Table && o.Connector != nil {
+		return refillTable(ctx, r, o)
+	}
 	if o.Kind != catalog.Sink {
 		return resyncReplicas(ctx, r, o)
 	}

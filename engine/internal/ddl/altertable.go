@@ -74,6 +74,7 @@ func (a *alteration) addColumn(c parser.AddColumn) error {
 	if err := a.definition().defineColumn(i, c.Column); err != nil {
 		return err
 	}
+	adviseRefill(a.Editor, t, i)
 	switch column := t.Columns[i]; {
 	case c.Column.Identity != "":
 		a.fills = append(a.fills, fill{column: i, counter: sequenceOf(a.Editor, t, i).Counter})

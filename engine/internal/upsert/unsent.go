@@ -17,8 +17,8 @@ const (
 	toastedMessageBytes = 1536
 )
 
-// mayBeToasted reports whether a cell's value in the old row is large enough for an update to leave it out.
-func mayBeToasted(value sql.Value, old []byte, cell connector.Cell) bool {
+// MayBeToasted reports whether a cell's value in the old row is large enough for an update to leave it out.
+func MayBeToasted(value sql.Value, old []byte, cell connector.Cell) bool {
 	size := len(value.Bytes)
 	return size >= toastedValueBytes && (len(old) >= toastedRowBytes || size+int(cell.MessageBytes) >= toastedMessageBytes)
 }
@@ -47,7 +47,7 @@ func (u *upserter) merge(c *command, current []byte) ([]byte, error) {
 				values = rows.Row(row)
 			}
 			values[cell.Column] = value
-		} else if mayBeToasted(value, old, cell) {
+		} else if MayBeToasted(value, old, cell) {
 			return nil, &refusal{cause: fmt.Sprintf("column %q is null, which Debezium also sends for a large value of its type that has not changed: give the upstream table REPLICA IDENTITY FULL",
 				column.Name)}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/weirdb/weir/connector/file/internal/store"
@@ -14,13 +15,15 @@ import (
 // replayPatience is how long a replay tries again after a fault that may pass.
 const replayPatience = 30 * time.Second
 
-// A replay reads the files of a position, each in one piece, in the order in which they were begun.
+// A replay reads the files of a position, each in one piece from where an earlier position has it, in the order in which they were begun.
 type replay struct {
 	status
 	config Config
 	limit  int
 	until  feed.Position
 	finder finder
+	// from has the progress of the files that had been begun where the replay starts.
+	from map[int32]progress
 
 	// files has those that are left. The first is open, unless open is nil, and has been read up to at.
 	files []storedFile
@@ -37,14 +40,28 @@ func newReplay(c Config, want feed.Range) *replay {
 	r.finder.config = &r.config
 	var s summary
 	s, r.files = unpackPosition(r.until)
+	r.skipTo(want.From)
 	for _, f := range r.files {
 		r.owed += max(1, f.split.Offset)
 	}
 	if s.forgotten > 0 {
 		r.warn("%s, so the rows are left out", s.describeForgotten())
 	}
-	r.setEnd(r.owed)
+	r.setEnd(r.offset + r.owed)
 	return r
+}
+
+// skipTo leaves out what had been read at a position.
+func (r *replay) skipTo(from feed.Position) {
+	r.offset, r.from = from.Offset(0), map[int32]progress{}
+	_, begun := unpackPosition(from)
+	for _, f := range begun {
+		r.from[f.number] = unpackProgress(f.split)
+	}
+	r.files = slices.DeleteFunc(r.files, func(f storedFile) bool {
+		p, known := r.from[f.number]
+		return known && p.offset == f.split.Offset
+	})
 }
 
 // Next implements feed.Feed.
@@ -52,7 +69,7 @@ func (r *replay) Next(ctx context.Context, b *feed.Block) error {
 	switch {
 	case !r.started:
 		r.started = true
-		b.Files = &feed.FileNews{}
+		b.Files, b.Mark.Offset = &feed.FileNews{}, r.offset
 	case len(r.files) > 0:
 		if err := r.readPatiently(ctx, b); err != nil {
 			return err
@@ -103,6 +120,9 @@ func (r *replay) readPatiently(ctx context.Context, b *feed.Block) error {
 func (r *replay) read(ctx context.Context, b *feed.Block) (filled bool, err error) {
 	f := r.files[0]
 	want := unpackProgress(f.split)
+	if r.at.offset == 0 {
+		r.at = r.from[f.number]
+	}
 	if r.open == nil && want.offset > 0 {
 		if r.open, err = r.openAt(ctx, want); err != nil {
 			return false, err
