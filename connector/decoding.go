@@ -2,11 +2,11 @@ package connector
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -32,7 +32,7 @@ func (w *worker) run(ctx context.Context) {
 		if c == nil {
 			return
 		}
-		fault := guard(func() error { return w.decode(ctx, c, blockBytes) })
+		fault := routine.Guard(func() error { return w.decode(ctx, c, blockBytes) })
 		if ctx.Err() != nil {
 			return
 		}
@@ -58,7 +58,7 @@ func (w *worker) fetch(ctx context.Context) (_ *Chunk, blockBytes int) {
 	err := w.queue.awaitRoom(ctx)
 	if err == nil {
 		// The feed runs the format's code too, to frame a file.
-		err = guard(func() error { return w.feed.Next(ctx, &w.block) })
+		err = routine.Guard(func() error { return w.feed.Next(ctx, &w.block) })
 	}
 	if err != nil {
 		w.queue.close(err)
@@ -101,16 +101,6 @@ func (w *worker) decode(ctx context.Context, c *Chunk, blockBytes int) error {
 		c.pool = nil
 	}
 	return nil
-}
-
-// guard runs f, and returns a panic in it as an internal error. A bug that one message sets off must stop its source and not the server.
-func guard(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = sql.Errorf(sql.InternalError, "internal error: %v", p).WithDetail("%s", debug.Stack())
-		}
-	}()
-	return f()
 }
 
 // abandon makes c a chunk that stops the source just before a block whose decoding panicked.

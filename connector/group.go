@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/upstream"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -105,7 +106,7 @@ func (g *group) settle(events int) (more bool) {
 // fetchBarrier asks the brokers for the end of every partition, until they answer or a reader is closed.
 func (g *group) fetchBarrier(b *upstream.Barrier, members []*member, ends *Reader) {
 	ctx := members[0].ctx
-	for delay := b.Delay; pause(ctx, delay); delay = retryTime {
+	for delay := b.Delay; routine.Sleep(ctx, delay); delay = retryTime {
 		err := fillBarrier(ctx, b, members, ends)
 		g.owner.mu.Lock()
 		wanted := g.order.Awaits(b)
@@ -136,16 +137,6 @@ func fillBarrier(ctx context.Context, b *upstream.Barrier, members []*member, en
 		b.Tables[m.table] = end.Offsets
 	}
 	return nil
-}
-
-// pause waits for a time, and reports whether ctx has outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // restart reads the topic of transactions again, from well before the table that is furthest behind.

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/routine"
 )
 
 // wholeTime bounds the wait for a schema registry or a store, during which no step is made.
@@ -22,7 +23,7 @@ func (c *Chunk) Whole() *changelog.Batch {
 		return c.Rows
 	}
 	var rows *changelog.Batch
-	_ = guard(func() error { // Without the other columns, the record is still of use.
+	_ = routine.Guard(func() error { // Without the other columns, the record is still of use.
 		rows = c.again.whole(c)
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -91,7 +92,7 @@ func (f *Feed) persist(ctx context.Context) error {
 	l, err := f.topic.describe(ctx)
 	for wait := backoff(0); err != nil; l, err = f.topic.describe(ctx) {
 		f.monitor.setTrouble(err)
-		if !sleep(ctx, wait.next()) {
+		if !routine.Sleep(ctx, wait.next()) {
 			return ctx.Err()
 		}
 	}
@@ -158,7 +159,7 @@ func (f *Feed) End(ctx context.Context) (feed.Position, error) {
 				return end.asEnd(), nil
 			}
 			f.lookAgain()
-			if !sleep(ctx, time.Millisecond) {
+			if !routine.Sleep(ctx, time.Millisecond) {
 				return feed.Position{}, context.Cause(ctx)
 			}
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirdb/weir/connector/routine"
 )
 
 // Bounds on one fetch. A feed holds at most one per broker, one that waits, and the one that is being decoded.
@@ -83,7 +85,7 @@ func (f *Feed) fetchFrom(ctx context.Context, l layout, cursors []*cursor) error
 		cursors = slices.DeleteFunc(cursors, (*cursor).done)
 		asked, wait := f.monitor.fetchable(cursors)
 		if len(asked) == 0 {
-			if len(cursors) > 0 && !sleep(ctx, shortWait) {
+			if len(cursors) > 0 && !routine.Sleep(ctx, shortWait) {
 				return ctx.Err()
 			}
 			continue

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -79,7 +80,7 @@ func (t *Topic) CommitStart(ctx context.Context, group string, start map[int32]i
 		if err == nil {
 			return nil
 		}
-		if !kerr.IsRetriable(err) || !sleep(ctx, 200*time.Millisecond) {
+		if !kerr.IsRetriable(err) || !routine.Sleep(ctx, 200*time.Millisecond) {
 			return sql.Errorf(sql.ConnectionFailure, "cannot commit offsets to the consumer group %q at %s: %v", group, t.brokers, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -50,7 +51,7 @@ func (f *Feed) reportTo(group string) {
 
 func (f *Feed) report(ctx context.Context, group string) {
 	var reported map[int32]int64
-	for warned := false; sleep(ctx, reportEvery); {
+	for warned := false; routine.Sleep(ctx, reportEvery); {
 		now := f.group.get()
 		if maps.Equal(now, reported) {
 			continue

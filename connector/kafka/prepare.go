@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/connector/internal/undo"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -180,7 +181,7 @@ func (t *Topic) autoCreate(ctx context.Context) bool {
 // await waits for a topic that is being made.
 func (t *Topic) await(ctx context.Context) error {
 	for {
-		if _, err := t.End(ctx); !feed.Missing(err) || !sleep(ctx, 50*time.Millisecond) {
+		if _, err := t.End(ctx); !feed.Missing(err) || !routine.Sleep(ctx, 50*time.Millisecond) {
 			return err
 		}
 	}

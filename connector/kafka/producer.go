@@ -19,6 +19,7 @@ import (
 
 	"github.com/weirdb/weir/connector/internal/option"
 	"github.com/weirdb/weir/connector/internal/progress"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -312,7 +313,7 @@ func (p *Producer) awaitMarkers(ctx context.Context) error {
 		ends := p.topic.offsets(bounded, l, lastWritten)
 		cancel()
 		maps.DeleteFunc(p.written, func(partition int32, offset int64) bool { return ends.offsets[partition] > offset })
-		if ends.err() != nil || len(p.written) == 0 || time.Now().After(deadline) || !sleep(ctx, 2*time.Millisecond) {
+		if ends.err() != nil || len(p.written) == 0 || time.Now().After(deadline) || !routine.Sleep(ctx, 2*time.Millisecond) {
 			return ends.err()
 		}
 	}

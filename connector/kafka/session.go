@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/connector/internal/feed"
+	"github.com/weirdb/weir/connector/routine"
 )
 
 const (
@@ -56,7 +57,7 @@ func (f *Feed) session(ctx context.Context, l layout) (next layout, err error) {
 
 // awaitChange returns the first layout that is not l, or l when ctx ends.
 func (f *Feed) awaitChange(ctx context.Context, l layout) layout {
-	for sleep(ctx, watchAtMost) {
+	for routine.Sleep(ctx, watchAtMost) {
 		select {
 		case <-time.After(watchEvery):
 		case <-f.poke:
@@ -79,7 +80,7 @@ func (f *Feed) lookAgain() { feed.Signal(f.poke) }
 
 // watchEnds keeps the ends of one broker's partitions current, also while they are not being fetched.
 func (f *Feed) watchEnds(ctx context.Context, l layout, partitions []int32) {
-	for sleep(ctx, watchEvery) {
+	for routine.Sleep(ctx, watchEvery) {
 		ends := f.topic.offsetsOf(ctx, l, partitions, latest)
 		if ctx.Err() != nil {
 			return

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirdb/weir/connector/internal/feed"
 	"github.com/weirdb/weir/connector/internal/option"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -178,7 +179,7 @@ func (t *Topic) list(statement context.Context, at int64) (l layout, found listi
 			return l, found, nil
 		}
 		e, ok := errors.AsType[*kerr.Error](fault)
-		if ok && e.Retriable && time.Now().Before(deadline) && sleep(statement, 100*time.Millisecond) {
+		if ok && e.Retriable && time.Now().Before(deadline) && routine.Sleep(statement, 100*time.Millisecond) {
 			continue
 		}
 		if statement.Err() != nil {
@@ -194,14 +195,4 @@ func (t *Topic) list(statement context.Context, at int64) (l layout, found listi
 func (t *Topic) trimmed(partition int32, first int64) *sql.Error {
 	return sql.Errorf(sql.Warning, "the start of partition %d of topic %q has been deleted; the first offset available is %d",
 		partition, t.name, first)
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

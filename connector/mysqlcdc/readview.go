@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/gtid"
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/session"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/sql"
 )
@@ -62,7 +63,7 @@ func (v *readView) fix(ctx context.Context) (gtid.Set, error) {
 			return at, err
 		}
 		// The next call fails if the context has ended.
-		sleep(ctx, roundPause)
+		routine.Sleep(ctx, roundPause)
 	}
 	return gtid.Set{}, busy
 }
@@ -136,12 +137,4 @@ func (v *readView) begin(ctx context.Context) error {
 		return nil
 	}
 	return v.conn.Exec(ctx, "(SELECT 1 FROM "+strings.Join(v.tables, " LIMIT 0) UNION ALL (SELECT 1 FROM ")+" LIMIT 0)")
-}
-
-// sleep waits for some time, or until the context ends.
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

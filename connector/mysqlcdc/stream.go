@@ -12,6 +12,7 @@ import (
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/gtid"
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/schema"
 	"github.com/weirdb/weir/connector/mysqlcdc/internal/session"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 )
 
@@ -294,7 +295,7 @@ func (s *stream) snapshotHas(ctx context.Context, f *follower) bool {
 	}
 	if !at.Has(id) && !wasComplete {
 		// The snapshot is right as of the last chunk. The engine ends this stream when it has landed there.
-		sleep(ctx, landingPatience)
+		routine.Sleep(ctx, landingPatience)
 	}
 	return at.Has(id)
 }

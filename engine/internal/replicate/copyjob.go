@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/sql"
@@ -43,7 +44,7 @@ func (j *copyJob) run() {
 	defer j.ended.Store(true)
 	var pause backoff
 	for left := j.left(); len(left) > 0; left = j.left() {
-		err := guard(func() error { return j.attempt(left) })
+		err := routine.Guard(func() error { return j.attempt(left) })
 		if err == nil || len(j.left()) == 0 {
 			continue
 		}

@@ -3,7 +3,6 @@ package replicate
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,10 +11,10 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/reshape"
-	"github.com/weirdb/weir/sql"
 )
 
 // errRestart says that the catalog has changed what a stream should read.
@@ -124,7 +123,7 @@ func (f *follower) follow(ctx context.Context) {
 		if from != last {
 			pause, last = backoff{}, from
 		}
-		err = guard(func() error { return f.attempt(ctx, tables, from, copies) })
+		err = routine.Guard(func() error { return f.attempt(ctx, tables, from, copies) })
 		if altered, ok := errors.AsType[*upstream.Altered](err); ok {
 			err = f.revise(ctx, tables, altered)
 		}
@@ -275,14 +274,4 @@ func (f *follower) confirm(durable changelog.Epoch) {
 		f.stream.Confirm(f.unconfirmed[0].position)
 		f.unconfirmed = slices.Delete(f.unconfirmed, 0, 1)
 	}
-}
-
-// guard runs f, and returns a panic in it as an internal error. A bug that one message sets off must stop its source and not the server.
-func guard(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = sql.Errorf(sql.InternalError, "internal error: %v", p).WithDetail("%s", debug.Stack())
-		}
-	}()
-	return f()
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/sql"
@@ -28,14 +29,7 @@ type backoff struct{ last time.Duration }
 
 func (b *backoff) wait(ctx context.Context) {
 	b.last = min(max(2*b.last, shortestPause), longestPause)
-	sleep(ctx, b.last)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
+	routine.Sleep(ctx, b.last)
 }
 
 // health is what is known of a source's faults and backlog. Its methods may be called concurrently.

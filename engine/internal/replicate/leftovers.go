@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/sql"
@@ -78,7 +79,7 @@ func (s *Sources) remove(ctx context.Context, r *removal) {
 		l.Options.Logger.Warn("a dropped source has yet to be removed from its database", "name", r.leftover.Name, "cause", err)
 	}
 	for err != nil && !upstream.IsLost(err) && ctx.Err() == nil && time.Since(time.UnixMicro(r.leftover.Since)) < removalPatience {
-		sleep(ctx, removalInterval)
+		routine.Sleep(ctx, removalInterval)
 		err = s.leave(ctx, r.leftover)
 	}
 	// It fails only if the database has stopped, or the leftover has been inherited.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/reshape"
 )
@@ -65,12 +66,12 @@ func (f *follower) reviseTable(next *catalog.Catalog, table *catalog.Object, r u
 
 // poll looks at the database now and then. A failure is left to the stream to report.
 func (f *follower) poll(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, pollInterval) {
+	for ; ctx.Err() == nil; routine.Sleep(ctx, pollInterval) {
 		tables, position, err := f.state(ctx)
 		if err != nil {
 			return
 		}
-		_ = guard(func() error {
+		_ = routine.Guard(func() error {
 			f.measure(ctx, position)
 			if position == "" || isPaused(f.source) || f.health.halted() != nil {
 				return nil

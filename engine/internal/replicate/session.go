@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/routine"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/reshape"
@@ -67,7 +68,7 @@ func runSession(ctx context.Context, f *follower, tables []*catalog.Object, from
 	defer stopReading()
 	reader.Go(func() {
 		defer close(s.chunks)
-		s.readErr = guard(func() error { return s.read(reading, stream) })
+		s.readErr = routine.Guard(func() error { return s.read(reading, stream) })
 	})
 	return s.run(ctx)
 }
