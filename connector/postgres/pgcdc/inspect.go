@@ -62,15 +62,18 @@ type column struct {
 	Version string `json:"version"`
 	Native  string `json:"native"`
 	// Type and Modifier are those of the base type, if the column's is a domain.
-	Type      uint32 `json:"type"`
-	Modifier  int32  `json:"modifier"`
-	Array     bool   `json:"array,omitempty"`
-	Generated bool   `json:"generated,omitempty"`
-	Readable  bool   `json:"readable,omitempty"`
+	Type     uint32 `json:"type"`
+	Modifier int32  `json:"modifier"`
+	// Enum says that the base type is itself an enum.
+	Enum      bool `json:"enum,omitempty"`
+	Generated bool `json:"generated,omitempty"`
+	Readable  bool `json:"readable,omitempty"`
 	// Prefilled says that the rows which are older than the column read its default.
 	Prefilled bool `json:"prefilled,omitempty"`
-	// Labels has those of an enum, by their ids.
+	// Labels has those of the enums that a value is or holds, by their ids.
 	Labels map[string]string `json:"labels,omitempty"`
+	// Attributes has the type of each attribute of the composite types that a value is or holds. That of a dropped one is zero.
+	Attributes map[string]uint32 `json:"attributes,omitempty"`
 }
 
 // The replica identities.

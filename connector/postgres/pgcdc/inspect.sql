@@ -47,11 +47,12 @@ CROSS JOIN LATERAL (
         'native', format_type(a.atttypid, a.atttypmod),
         'type', base.oid::bigint,
         'modifier', base.modifier,
-        'array', base.element <> 0,
+        'enum', base.kind = 'e',
         'generated', a.attgenerated <> '',
         'readable', has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT'),
         'prefilled', a.attname = ANY (leaves.prefilled),
-        'labels', (SELECT jsonb_object_agg(oid, enumlabel) FROM pg_enum WHERE enumtypid IN (base.oid, base.element))
+        'labels', nested.labels,
+        'attributes', nested.attributes
     ) ORDER BY a.attnum) AS list
     FROM pg_attribute a
     CROSS JOIN LATERAL (
@@ -60,8 +61,26 @@ CROSS JOIN LATERAL (
             UNION ALL
             SELECT typbasetype, typtypmod FROM domains JOIN pg_type USING (oid) WHERE typtype = 'd'
         )
-        SELECT oid, modifier, typelem AS element FROM domains JOIN pg_type USING (oid) WHERE typtype <> 'd'
+        SELECT oid, modifier, typtype AS kind FROM domains JOIN pg_type USING (oid) WHERE typtype <> 'd'
     ) base
+    LEFT JOIN LATERAL (
+        -- The types that a value is made of, at any depth. Those below 16384 come with PostgreSQL, and are never altered.
+        WITH RECURSIVE parts (oid) AS (
+            SELECT base.oid
+            UNION
+            SELECT unnest(ARRAY[typbasetype, typelem]
+                || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
+                || ARRAY(SELECT rngsubtype FROM pg_range WHERE parts.oid IN (rngtypid, rngmultitypid)))
+            FROM parts JOIN pg_type USING (oid)
+            WHERE parts.oid >= 16384
+        )
+        SELECT
+            (SELECT jsonb_object_agg(pg_enum.oid, enumlabel) FROM pg_enum WHERE enumtypid = ANY (ARRAY(TABLE parts))) AS labels,
+            (SELECT jsonb_object_agg(attrelid || '.' || attnum, atttypid::bigint)
+                FROM pg_type JOIN pg_attribute ON attrelid = typrelid AND attnum > 0
+                WHERE pg_type.oid = ANY (ARRAY(TABLE parts))) AS attributes
+        WHERE base.oid >= 16384
+    ) nested ON true
     WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 ) columns
 CROSS JOIN LATERAL (

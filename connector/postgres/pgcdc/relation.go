@@ -68,7 +68,7 @@ func (r *relation) match(commit pglogrepl.LSN) bool {
 		case at >= 0 && identifies[i] && t.Key != nil:
 			keyFields = append(keyFields, at)
 		}
-		if c := t.column(wanted.Name); at >= 0 && c.Labels != nil && !c.Array {
+		if c := t.column(wanted.Name); at >= 0 && c.Enum {
 			r.enums = append(r.enums, enum{field: at, labels: setOf(c.Labels)})
 		}
 	}

@@ -222,7 +222,8 @@ func (c *comparison) compareKept(was, now *column) {
 		c.note(upstream.AllValues)
 		return
 	}
-	if was.Native != now.Native || was.Type != now.Type || !maps.Equal(was.Labels, now.Labels) {
+	sameAttributes := maps.Equal(was.Attributes, now.Attributes)
+	if was.Native != now.Native || was.Type != now.Type || !maps.Equal(was.Labels, now.Labels) || !sameAttributes {
 		c.note(upstream.NoValues)
 	}
 	if !c.wants(now.Name) {
@@ -237,8 +238,12 @@ func (c *comparison) compareKept(was, now *column) {
 			c.note(upstream.AllValues)
 		}
 	}
-	// A new label may have been renamed since the log spelled it, and the labels within an array are not checked.
-	if now.Array && len(now.Labels) != len(was.Labels) {
+	// A new label may have been renamed since the log spelled it, and the labels within a larger value are not checked.
+	if !now.Enum && len(now.Labels) != len(was.Labels) {
+		c.note(upstream.AllValues)
+	}
+	// An attribute that is added or dropped changes the text of every value, and no row.
+	if !sameAttributes {
 		c.note(upstream.AllValues)
 	}
 	// Two types that both arrive as text may spell one stored value differently.

@@ -12,7 +12,7 @@ func TestWhatIsStoredStillReads(t *testing.T) {
 		`{"asOf":9,"oid":7,"kind":"p","identity":"i","lastNumber":3,"guarded":true,` +
 			`"leaves":[{"oid":8,"file":10,"logged":true,"links":"/5","identity":"i","indexed":["id"]}],` +
 			`"columns":[{"name":"id","number":1,"version":"5","native":"mood[]","type":11,"modifier":-1,` +
-			`"array":true,"generated":true,"readable":true,"prefilled":true,"labels":{"12":"a"}}],"key":["id"],"keyOID":13,` +
+			`"enum":true,"generated":true,"readable":true,"prefilled":true,"labels":{"12":"a"},"attributes":{"14.1":15}}],"key":["id"],"keyOID":13,` +
 			`"publication":{"stamp":"5 14","owned":true,"complete":true,"viaRoot":true,"covered":true,"ancestorCovered":true,"listed":true,"filtered":true},` +
 			`"added":{"a":8},"dropped":{"b":8}}`: new(definition),
 	} {

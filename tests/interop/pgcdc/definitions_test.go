@@ -67,6 +67,40 @@ func TestDefinitionsThatAreFollowed(t *testing.T) {
 	}
 }
 
+func TestAlteredTypesWithinValues(t *testing.T) {
+	postgres := startPostgres(t, "shared_preload_libraries=pg_stat_statements")
+	const types = `CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE TYPE pair AS (n int, mood mood);
+		CREATE DOMAIN checked AS pair; CREATE TYPE nest AS (pairs checked[]); CREATE TYPE span AS RANGE (subtype = pair);`
+	const pair = `ROW(1, 'sad')::pair`
+	for name, value := range map[string]string{
+		"a composite":  pair,
+		"an array":     `ARRAY[` + pair + `]`,
+		"a domain":     pair + `::checked`,
+		"all of those": `ROW(ARRAY[` + pair + `::checked])::nest`,
+		"a multirange": `span_multirange(span(` + pair + `, NULL))`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := replicating(t, postgres, types+`CREATE TABLE t AS SELECT 1 AS id, `+value+` AS v; ALTER TABLE t ADD PRIMARY KEY (id)`, "t")
+			before := p.copies()
+			p.up(`ALTER TYPE pair RENAME ATTRIBUTE n TO number; INSERT INTO t SELECT 2, v FROM t`)
+			p.agree(allOfT)
+			if after := p.copies(); after != before {
+				t.Errorf("a renamed attribute has taken the copies from %s to %s", before, after)
+			}
+			for _, step := range []string{
+				`ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'`, `ALTER TYPE pair ADD ATTRIBUTE extra text`, `ALTER TYPE pair DROP ATTRIBUTE number`,
+			} {
+				p.up(step)
+				p.agree(allOfT)
+			}
+			p.weir.Exec(`ALTER SOURCE shop PAUSE`)
+			p.up(`ALTER TYPE pair ADD ATTRIBUTE brief int; UPDATE t SET v = v; ALTER TYPE pair DROP ATTRIBUTE brief`)
+			p.weir.Exec(`ALTER SOURCE shop RESUME`)
+			p.agree(allOfT)
+		})
+	}
+}
+
 // Each transaction changes the rows of t without logging that, and notes it in the other table.
 func TestUnloggedChangesLandWithTheirTransaction(t *testing.T) {
 	p := replicating(t, startPostgres(t), `CREATE TYPE mood AS ENUM ('a');
