@@ -82,12 +82,6 @@ CREATE TABLE shop.orders (
     retain_history = '2 hours'
 );
 CREATE INDEX by_person ON shop.orders (person) WITH (fillfactor = '70');
-CREATE TABLE weir.sequence_positions (
-    sequence bigint,
-    value bigint,
-    called boolean,
-    PRIMARY KEY (sequence)
-);
 CREATE SOURCE events (
     kind integer FIELD 'k',
     ms bigint,
