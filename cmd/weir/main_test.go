@@ -17,7 +17,7 @@ func TestVersion(t *testing.T) {
 }
 
 func TestHelpExamplesAreValid(t *testing.T) {
-	invocation := regexp.MustCompile(`\bweir ([^#|)\n]+)`)
+	invocation := regexp.MustCompile(`\bweir ([^#|)>\n]+)`)
 	for _, cmd := range append(newRoot().Commands(), newRoot()) {
 		examples := invocation.FindAllStringSubmatch(cmd.Example, -1)
 		if len(examples) == 0 && cmd.Name() != "version" {

@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -60,6 +61,30 @@ func (d *dump) access() {
 	}
 }
 
+// defaultPrivileges comes last in a dump, so that it does not reach the objects which the dump makes.
+func (d *dump) defaultPrivileges() {
+	for _, creator := range slices.Sorted(maps.Keys(d.catalog.Roles)) {
+		d.defaultsOf(creator, "", d.catalog.Roles[creator].Defaults)
+		for _, schema := range slices.Sorted(maps.Keys(d.catalog.Schemas)) {
+			d.defaultsOf(creator, " IN SCHEMA "+identifier(schema), d.catalog.Schemas[schema].Defaults)
+		}
+	}
+}
+
+func (d *dump) defaultsOf(creator, place string, defaults []catalog.DefaultGrant) {
+	for _, on := range []catalog.GrantTarget{catalog.OnSchemas, catalog.OnSequences, catalog.OnTables} {
+		var grants []catalog.Grant
+		for _, g := range defaults {
+			if g.Creator == creator && g.On == on {
+				grants = append(grants, g.Grant)
+			}
+		}
+		for role, privileges := range byRole(grants, nil) {
+			d.add(creator, "ALTER DEFAULT PRIVILEGES FOR ROLE "+identifier(creator)+place+" GRANT "+privileges+" ON "+strings.ToUpper(string(on))+" TO "+role)
+		}
+	}
+}
+
 func (d *dump) owner(name, target, owner string) {
 	if owner != catalog.Superuser {
 		d.add(name, "ALTER "+target+" OWNER TO "+identifier(owner))
@@ -77,7 +102,7 @@ func (d *dump) grants(name, target string, before, after []catalog.Grant) {
 }
 
 // byRole yields, as SQL and in order, each role and its privileges among those grants that are not excepted.
-func byRole(grants, except []catalog.Grant) func(yield func(role, privileges string) bool) {
+func byRole(grants, except []catalog.Grant) iter.Seq2[string, string] {
 	held := map[string][]string{}
 	for _, g := range grants {
 		if !slices.Contains(except, g) {

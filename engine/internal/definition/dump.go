@@ -78,7 +78,11 @@ func Dump(c *catalog.Catalog, mayRead func(*catalog.Object) bool) ([]Statement, 
 		d.comments(o)
 	}
 	d.access()
-	return d.statements, d.checkPlaceholders()
+	d.defaultPrivileges()
+	if err := d.checkPlaceholders(); err != nil {
+		return nil, err
+	}
+	return d.statements, nil
 }
 
 func (d *dump) add(name, text string) {
@@ -155,14 +159,15 @@ func (d *dump) visit(o *catalog.Object) error {
 		return nil
 	}
 	for _, made := range slices.Concat([]*catalog.Object{o}, sortedByName(d.catalog.Indexes(o.ID))) {
-		if err := d.make(made); err != nil {
+		if err := d.define(made); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *dump) make(o *catalog.Object) error {
+// define makes one object, unless its table has.
+func (d *dump) define(o *catalog.Object) error {
 	d.made = append(d.made, o)
 	if IsPart(d.catalog, o) {
 		return nil
@@ -211,7 +216,10 @@ func (d *dump) nameSequence(t, own *catalog.Object) {
 // isTaken reports whether a server that has run the dump so far has a relation of some name.
 func (d *dump) isTaken(schema, name string) bool {
 	o := d.catalog.Find(schema, name)
-	return d.names[[2]string{schema, name}] || o != nil && !(o.Kind == catalog.Sequence && IsPart(d.catalog, o)) && slices.Contains(d.made, o)
+	if o == nil || o.Kind == catalog.Sequence && IsPart(d.catalog, o) {
+		return d.names[[2]string{schema, name}]
+	}
+	return slices.Contains(d.made, o)
 }
 
 func (d *dump) comments(o *catalog.Object) {

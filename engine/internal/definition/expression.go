@@ -32,31 +32,39 @@ func (w writer) expression(t *catalog.Object, text string, bound *expr.Expr, to 
 		if err != nil {
 			return nil
 		}
-		return expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
-			if e.Op == expr.OpColumn {
-				return cmp.Or(t.Columns[e.Index].Computed, e)
-			}
-			return e
-		})
+		return e
 	}
 	bound = w.withNames(bound)
-	print := func(e *expr.Expr) string {
-		return expr.Format(e, func(column int) string { return identifier(t.Columns[column].Name) })
-	}
 	normal, err := parser.NormalExpr(text, renamedRelations(bind(text), bound))
 	if err != nil {
 		return "", err
 	}
-	for _, candidate := range []string{normal, text} {
-		if e := bind(candidate); e != nil && print(withoutCasts(e)) == print(withoutCasts(bound)) {
+	candidates := []string{normal, text}
+	if printed, err := parser.NormalExpr(formatExpr(t, bound), nil); err == nil {
+		candidates = append(candidates, printed)
+	}
+	for _, candidate := range candidates {
+		if e := bind(candidate); e != nil && essence(t, e) == essence(t, bound) {
 			return candidate, nil
 		}
 	}
-	printed, err := parser.NormalExpr(print(bound), nil)
-	if err != nil || bind(printed) == nil {
-		return normal, nil //nolint:nilerr // Not all that is printed can be read. The user's text is then the best there is.
-	}
-	return printed, nil
+	return "", sql.Errorf(sql.FeatureNotSupported, "%s %s: cannot write the expression %s so that it means what it did", t.Kind, t.SQLName(), text).
+		WithHint("Give the default or constraint again, with ALTER TABLE.")
+}
+
+func formatExpr(t *catalog.Object, e *expr.Expr) string {
+	return expr.Format(e, func(column int) string { return identifier(t.Columns[column].Name) })
+}
+
+// essence returns a text that is the same for a stored expression and for one that has been bound again.
+// A stored one may have taken in the expressions of the computed columns that it reads.
+func essence(t *catalog.Object, e *expr.Expr) string {
+	return formatExpr(t, withoutCasts(expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
+		if e.Op == expr.OpColumn {
+			return cmp.Or(t.Columns[e.Index].Computed, e)
+		}
+		return e
+	})))
 }
 
 // withNames returns an expression in which each relation that it holds the id of is given by its present name.

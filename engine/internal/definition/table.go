@@ -113,11 +113,16 @@ func (w writer) nullability(t *catalog.Object, column int) string {
 }
 
 func typeName(c catalog.Column) string {
-	if !c.Nanoseconds {
+	switch {
+	case c.Nanoseconds:
+		first, rest, _ := strings.Cut(sql.Type{Kind: c.Type.Kind, Array: c.Type.Array}.String(), " ")
+		return first + "(9) " + rest
+	case c.Type.Kind == sql.Character && c.Type.Mod == 0:
+		// With no length, character means character(1).
+		return strings.Replace(c.Type.String(), "character", "bpchar", 1)
+	default:
 		return c.Type.String()
 	}
-	first, rest, _ := strings.Cut(sql.Type{Kind: c.Type.Kind, Array: c.Type.Array}.String(), " ")
-	return first + "(9) " + rest
 }
 
 func include(c catalog.Column) string {

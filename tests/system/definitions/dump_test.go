@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/connector/drivertest/simdb"
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/tests/rig/server"
 )
@@ -62,7 +64,7 @@ func TestDumpRunsOnAnEmptyServer(t *testing.T) {
 			INSERT INTO clicks VALUES (1, '2024-03-01 23:30Z')`)
 		s.Exec("FLUSH")
 	}
-	for _, relation := range []string{"shop.customers", "shop.orders", "borrowed", "early", "everyone", "pairs", "counter", "described", "shop.spent", "daily"} {
+	for _, relation := range []string{"shop.customers", "shop.orders", "borrowed", "early", "everyone", "pairs", "counter", "described", "shop.spent", "daily", "sequence_name"} {
 		query := "SELECT to_jsonb(r) FROM " + relation + " r ORDER BY 1"
 		if got, want := restored.Rows(query), original.Rows(query); len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%s has %q, and had %q", relation, got, want)
@@ -109,5 +111,31 @@ func TestOneVariableNeverStandsForTwoSecrets(t *testing.T) {
 	s.Exec("CREATE SCHEMA a; CREATE SECRET a.b AS 'one'; CREATE SECRET a_b AS 'two'")
 	if _, err := server.Query(t.Context(), s.Connect(), "SHOW CREATE ALL"); server.Code(err) != "42710" {
 		t.Errorf("the dump gave %v", err)
+	}
+}
+
+func init() { connector.Register(simdb.Driver) }
+
+func TestReplicatedTablesAreDumped(t *testing.T) {
+	_, options := simdb.New(1)
+	s := server.Start(t, engine.Options{})
+	s.Exec("CREATE SOURCE db WITH (" + options + ")")
+	s.Exec("CREATE TABLE bag (*) WITH (retain_history = '1 hour') FROM db TABLE 'bag'")
+	s.Exec("CREATE TABLE keyed (id bigint PRIMARY KEY, n text) FROM db TABLE 'keyed'")
+	s.Exec("ALTER SOURCE db RENAME TO shop; ALTER TABLE keyed RENAME TO accounts")
+	dump := s.Dump()
+	want := []string{
+		"CREATE TABLE accounts (\n    id bigint,\n    n text\n) FROM shop TABLE 'keyed'",
+		"CREATE TABLE bag (*) WITH (\n    retain_history = '1 hour'\n) FROM shop TABLE 'bag'",
+	}
+	if !slices.Equal(dump[1:], want) {
+		t.Fatalf("the dump is %q", dump)
+	}
+	s.Exec("DROP SOURCE shop CASCADE")
+	for _, statement := range dump {
+		s.Exec(statement)
+	}
+	if again := s.Dump(); !slices.Equal(again, dump) {
+		t.Errorf("the dump was %q, and is %q", dump, again)
 	}
 }

@@ -23,7 +23,7 @@ func TestNoCatalogFileOrBackupHasASecret(t *testing.T) {
 	if len(relations) < 50 {
 		t.Fatalf("the system's relations are only %q", relations)
 	}
-	for _, query := range append(relations, "SHOW CREATE SECRET pw", "SHOW CREATE CONNECTION prod", "SHOW CREATE CONNECTION inline",
+	for _, query := range append(relations, "SHOW CREATE ALL", "SHOW CREATE SECRET pw", "SHOW CREATE CONNECTION prod", "SHOW CREATE CONNECTION inline",
 		"SHOW CREATE TABLE output", "SHOW CREATE SINK relay", "EXPLAIN SINK relay", "EXPLAIN (FLINK) TABLE input", "EXPLAIN (FLINK) TABLE output",
 		"EXPLAIN CREATE SINK k FROM input WITH (connector = 'kafka', topic = 'out', "+s.login("ann", "'"+annPassword+"'")+")"+asJSON) {
 		fmt.Fprintln(s.said, s.Rows(query))

@@ -54,7 +54,23 @@ CREATE TABLE copied (
     one integer,
     "select" character(3)
 );
+CREATE TABLE derived (
+    a integer,
+    twice integer GENERATED ALWAYS AS (a * 2) STORED,
+    c integer GENERATED ALWAYS AS (twice + 1) STORED,
+    d text DEFAULT 'x',
+    CHECK (c > twice AND d LIKE 'x%' AND a = ANY('{1, 2}'))
+);
 CREATE TABLE nothing ();
+CREATE TABLE odd_types (
+    a bpchar DEFAULT 'long',
+    b bpchar[],
+    c "char",
+    d interval(3),
+    e interval day to second,
+    f numeric(5,-2),
+    g time(9) without time zone[]
+);
 CREATE TABLE sheet (
     a integer,
     b text
@@ -109,6 +125,8 @@ CREATE VIEW early AS
 TABLE late;
 CREATE VIEW pairs AS
 SELECT * FROM (VALUES (1, 2), (3, 4) ORDER BY column2 DESC) AS q (x, y);
+CREATE VIEW sequence_name AS
+SELECT 'shop.people_id_seq'::regclass::text AS name;
 SET TIME ZONE 'Europe/Berlin';
 CREATE MATERIALIZED VIEW daily AS
 SELECT window_start, count(*) FROM tumble(clicks, happened, INTERVAL '1 day') GROUP BY 1;
@@ -146,7 +164,12 @@ GRANT INSERT, SELECT ON TABLE shop.customers TO "Read Only";
 GRANT INSERT, SELECT ON TABLE shop.customers TO PUBLIC;
 GRANT USAGE ON SEQUENCE shop.people_id_seq TO ann;
 GRANT SELECT ON TABLE clicks TO ann;
+GRANT SELECT, UPDATE ON TABLE derived TO ann;
+GRANT SELECT, UPDATE ON TABLE odd_types TO ann;
 ALTER TABLE shop.orders OWNER TO ann;
 GRANT SELECT ON TABLE events TO "Read Only";
+GRANT SELECT, UPDATE ON TABLE sequence_name TO ann;
 ALTER MATERIALIZED VIEW daily OWNER TO ann;
 GRANT SELECT ON TABLE shop.spent TO "Read Only";
+ALTER DEFAULT PRIVILEGES FOR ROLE ann IN SCHEMA shop GRANT USAGE ON SEQUENCES TO PUBLIC;
+ALTER DEFAULT PRIVILEGES FOR ROLE root GRANT SELECT, UPDATE ON TABLES TO ann;
