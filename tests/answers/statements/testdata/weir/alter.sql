@@ -23,8 +23,13 @@ SELECT * FROM events ORDER BY id;
 > 4|NULL
 > SELECT 3
 SHOW CREATE TABLE events;
-> public.events|CREATE TABLE events (id int) WITH (connector = 'file', path = 'events.jsonl') FORMAT PLAIN ENCODE JSON;
-> ALTER TABLE events ADD kind text
+> public.events|CREATE TABLE events (
+>     id integer,
+>     kind text
+> ) WITH (
+>     connector = 'file',
+>     path = 'events.jsonl'
+> ) FORMAT PLAIN ENCODE JSON
 > SHOW
 SHOW SOURCES;
 > events
