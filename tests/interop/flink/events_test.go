@@ -65,6 +65,20 @@ func TestTheHistoriesTranslate(t *testing.T) {
 	b.fails("EXPLAIN (FLINK) "+h.query(), "0A000", "a primary key that is not among the fields")
 }
 
+// A script reads messages by their fields, whatever the columns are called.
+func TestRenamedColumnsTranslateAlike(t *testing.T) {
+	b := newBench(t)
+	for _, h := range []history{{name: "json"}, {name: "avro", schema: avroEnvelope}} {
+		h.name, h.columns = "in_"+h.name, "id int PRIMARY KEY, n int"
+		b.Exec(h.create(t, b.broker.CreateTopic(t, h.name, 1)))
+		before := b.explain("SELECT id AS a, n AS b FROM " + h.name)
+		b.Exec("ALTER TABLE " + h.name + " RENAME id TO renamed; ALTER TABLE " + h.name + " RENAME n TO id")
+		if after := b.explain("SELECT renamed AS a, id AS b FROM " + h.name); after != before {
+			t.Errorf("the script was\n%s\nand has become\n%s", before, after)
+		}
+	}
+}
+
 // create returns the table's statement. It skips bad messages, which must not hide an event that Weir applies.
 func (h history) create(t *testing.T, options string) string {
 	encode := "JSON"

@@ -275,6 +275,25 @@ func TestResyncUnderLiveInput(t *testing.T) {
 	}
 }
 
+// A tombstone whose key is not the primary key does not name its row. Only the table's own changes show which has gone.
+func TestResyncWhileRowsGoUnnamed(t *testing.T) {
+	const rows = 20_000
+	x := newRig(t).table(t, bodiless, "UPSERT")
+	var messages []string
+	for id := range rows {
+		messages = append(messages, fmt.Sprintf("document:%d^%s", id, document(id, `"x"`, 0)))
+	}
+	x.send(messages...).Exec("FLUSH")
+	x.add("body text").Exec("CREATE MATERIALIZED VIEW v AS SELECT count(*), count(body) AS filled FROM t1")
+	deleted := 0
+	must(t, during(t.Context(), x.Server, "ALTER TABLE t1 RESYNC", func() {
+		x.send(fmt.Sprintf("document:%d^", deleted)).Exec("FLUSH")
+		deleted++
+	}))
+	want := fmt.Sprintf("%d|%[1]d", rows-deleted)
+	wantRows(t, x.Rows("SELECT * FROM v UNION ALL SELECT count(*), count(body) FROM t1"), want, want)
+}
+
 func TestResyncWhileRowsExpire(t *testing.T) {
 	x := newRig(t).table(t, bodiless+", at timestamptz", "PLAIN", "ttl = '1 hour'", "ttl_column = 'at'")
 	var messages []string
