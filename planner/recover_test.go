@@ -45,7 +45,9 @@ func TestBindingsOfFormat1AreRecovered(t *testing.T) {
 		alter   func(inPublic)
 		want    string
 	}{
-		{query: "SELECT a FROM t", alter: func(c inPublic) { c.put(t1, "n", "x b", createT+"; ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME TO n") }, want: "SELECT x AS a FROM n"},
+		{query: "SELECT a FROM t", alter: func(c inPublic) {
+			c.put(t1, "n", "x b", createT+"; ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME TO n")
+		}, want: "SELECT x AS a FROM n"},
 		{query: "SELECT * FROM t", alter: addColumn, want: "SELECT a, b FROM t"},
 		{query: "SELECT to_jsonb(t) FROM t", alter: addColumn, want: "SELECT to_jsonb(t) FROM (SELECT a, b FROM t) AS t"},
 		{query: "SELECT a - b AS d FROM t", alter: swapColumns, want: "SELECT b - a AS d FROM t"},
