@@ -67,6 +67,11 @@ const (
 	IdleFlush    Measure = "idleFlush"
 	NewFileFlush Measure = "newFileFlush"
 	NewFile      Measure = "newFile"
+	// These are milliseconds for one statement, on a server with few objects and on one with ten times as many.
+	AmongFew      Measure = "amongFew"
+	AmongMany     Measure = "amongMany"
+	PeerAmongFew  Measure = "peerAmongFew"
+	PeerAmongMany Measure = "peerAmongMany"
 	// RestPercent is the share of a core that the server takes with no client.
 	RestPercent Measure = "restPercent"
 )

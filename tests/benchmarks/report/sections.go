@@ -165,6 +165,16 @@ var sections = []section{
 		{title: "FLUSH after a new file, ms", decimals: 1, figure: median(NewFileFlush)}, {title: "Wait for a new file, ms", figure: median(NewFile)},
 		{title: "Peak, MiB", figure: worst(PeakMiB)},
 	}, nil},
+	{"Definitions", "One statement among few objects and among ten times as many, in milliseconds", "Statement", []column{
+		{title: "Among few", decimals: 2, figure: median(AmongFew)}, {title: "Among many", decimals: 2, figure: median(AmongMany)},
+		{title: "Ratio", decimals: 2, figure: ratio(AmongMany, AmongFew)},
+		{title: "PostgreSQL, among few", decimals: 2, figure: median(PeerAmongFew)},
+		{title: "PostgreSQL, among many", decimals: 2, figure: median(PeerAmongMany)},
+	}, []target{{"One CREATE or DROP among 3,000 objects, against 300", "at most 2 times", 8, func(all []Result) verdict {
+		growth := ratio(AmongMany, AmongFew)
+		most := highest(all, growth)
+		return verdict{"%.2f to %.2f times", []float64{lowest(all, growth), most}, most <= 2}
+	}}}},
 	{"IdleViews", "One client's commit beside idle views", "Idle views", []column{
 		{title: "Commit without, µs", figure: median(Commit)}, {title: "With, µs", figure: median(CommitIdle)},
 		{title: "Its processor time without, µs", figure: median(CommitCPU)}, {title: "With, µs", figure: median(CommitCPUIdle)},
