@@ -1,6 +1,9 @@
 package catalog
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -26,5 +29,88 @@ func TestChanged(t *testing.T) {
 	}
 	if got := before.Changed(after); !slices.Equal(got, want) {
 		t.Errorf("backwards: got %v, want %v", got, want)
+	}
+}
+
+// randomEdits returns a clone of c in which a few of 30 objects have been put or removed.
+func randomEdits(r *rand.Rand, c *Catalog) *Catalog {
+	someID := func() ID { return ID(1 + r.IntN(30)) }
+	next := c.Clone()
+	for range r.IntN(20) {
+		id := someID()
+		o := &Object{ID: id, Kind: Table, Name: fmt.Sprint("t", id), Comment: fmt.Sprint(r.Int())}
+		switch r.IntN(5) {
+		case 0:
+			next.Remove(id)
+			continue
+		case 1:
+			o.Kind, o.On = Index, someID()
+		case 2:
+			o.Kind, o.Depends = View, []ID{someID(), someID()}
+		case 3:
+			o.Connector = &Connector{References: References{Connection: someID()}}
+		}
+		next.Put(o)
+	}
+	return next
+}
+
+// The versions branch, and outlast the chain of edits.
+func TestVersionsAgreeWithTheirObjects(t *testing.T) {
+	r, keys := rand.New(rand.NewPCG(1, 2)), keyring(t, "key")
+	versions := []*Catalog{New()}
+	for range 1000 {
+		c := randomEdits(r, versions[max(0, len(versions)-1-r.IntN(2))])
+		since := versions[max(0, len(versions)-1-r.IntN(40))]
+		versions = append(versions, c)
+
+		var changed []ID
+		for id := range ID(31) {
+			if c.Get(id) != since.Get(id) {
+				changed = append(changed, id)
+			}
+			checkLookups(t, c, id)
+		}
+		if got := c.Changed(since); !slices.Equal(got, changed) {
+			t.Fatalf("version %d: %v have changed, want %v", len(versions), got, changed)
+		}
+
+		data, err := c.PatchOf(since).Encode(keys)
+		if err != nil {
+			t.Fatal(err)
+		}
+		patch, err := DecodePatch(data, keys)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := since.Patched(patch); len(patch.Objects) != len(changed) || !reflect.DeepEqual(got.stored, c.stored) {
+			t.Fatalf("version %d: the patch %s does not give it", len(versions), data)
+		}
+	}
+	if first, last := versions[0], versions[len(versions)-1]; edits(first) == edits(last) {
+		t.Error("no clone has started a new chain of edits")
+	}
+}
+
+// edits returns the start of a catalog's chain.
+func edits(c *Catalog) *edit {
+	e := c.lastEdit
+	for e.before != nil {
+		e = e.before
+	}
+	return e
+}
+
+func checkLookups(t *testing.T, c *Catalog, id ID) {
+	t.Helper()
+	switch {
+	case c.Find("", fmt.Sprint("t", id)) != c.Get(id):
+		t.Fatalf("the name of %d finds another object", id)
+	case !slices.Equal(c.Indexes(id), c.where(func(o *Object) bool { return o.Kind == Index && o.On == id })):
+		t.Fatalf("%d has the wrong indexes", id)
+	case !slices.Equal(c.Dependants(id), c.where(func(o *Object) bool { return slices.Contains(o.Depends, id) })):
+		t.Fatalf("%d has the wrong dependants", id)
+	case !slices.Equal(c.Users(id), c.where(func(o *Object) bool { return slices.Contains(slices.Concat(o.Depends, o.Uses()), id) })):
+		t.Fatalf("%d has the wrong users", id)
 	}
 }

@@ -27,7 +27,7 @@ func (v conversion) catalog(s stored) stored {
 }
 
 func (v conversion) object(o *Object) *Object {
-	if o.Secret == "" && o.Connection == nil && o.Connector == nil {
+	if o == nil || o.Secret == "" && o.Connection == nil && o.Connector == nil {
 		return o
 	}
 	o = new(*o)

@@ -50,7 +50,7 @@ func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection }
 
 // FindOfKind returns the secret or the connection with the given name, or nil.
 func (c *Catalog) FindOfKind(kind Kind, schema, object string) *Object {
-	return c.names[name{kind, schema, object}]
+	return c.named(name{kind, schema, object})
 }
 
 // SecretsAndConnections returns those, in order of id.

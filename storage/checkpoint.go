@@ -34,16 +34,7 @@ func (s *Store) Cut(meta map[string][]byte) *Checkpoint {
 	for _, id := range s.last.dropped {
 		w.Deletes = append(w.Deletes, disk.PrefixSpan(disk.OwnerPrefix(uint32(id))))
 	}
-	meta = s.freezeSpools(w, meta)
-	var blobs disk.Changes
-	for _, name := range slices.Sorted(maps.Keys(meta)) {
-		blob := disk.Change{Key: []byte(name), Value: meta[name]}
-		if blob.Value == nil {
-			blob.Op = disk.Delete
-		}
-		blobs = append(blobs, blob)
-	}
-	w.Add([]byte(disk.MetaPrefix), blobs)
+	addMeta(w, s.freezeSpools(w, meta))
 	s.committingSpilled.Store(s.spilled.Load())
 	s.mirrors.Lock()
 	s.pool.Freeze(w)
@@ -58,6 +49,19 @@ func (s *Store) Cut(meta map[string][]byte) *Checkpoint {
 	}
 	s.committing.Store(w.Bytes)
 	return s.last
+}
+
+// addMeta has a write store some blobs, and delete those that are nil.
+func addMeta(w *disk.Write, meta map[string][]byte) {
+	var blobs disk.Changes
+	for _, name := range slices.Sorted(maps.Keys(meta)) {
+		blob := disk.Change{Key: []byte(name), Value: meta[name]}
+		if blob.Value == nil {
+			blob.Op = disk.Delete
+		}
+		blobs = append(blobs, blob)
+	}
+	w.Add([]byte(disk.MetaPrefix), blobs)
 }
 
 // Commit writes the checkpoint atomically and syncs it. Any goroutine may call

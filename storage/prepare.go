@@ -39,16 +39,19 @@ func (f *Folder) Meta(name string) ([]byte, error) {
 	return view.Get([]byte(disk.MetaPrefix + name))
 }
 
-// SetMeta stores a blob durably.
-func (f *Folder) SetMeta(name string, blob []byte) error {
+// MetaUnder returns the blobs whose names begin with a prefix, by the rest of their names.
+func (f *Folder) MetaUnder(prefix string) (map[string][]byte, error) { return metaUnder(f.db, prefix) }
+
+// SetMeta stores some blobs durably, all or none.
+func (f *Folder) SetMeta(blobs map[string][]byte) error {
 	w := new(disk.Write)
-	w.Add([]byte(disk.MetaPrefix), disk.Changes{{Key: []byte(name), Value: blob}})
+	addMeta(w, blobs)
 	return f.db.Commit(w)
 }
 
-// EraseOldMeta returns once no file of the folder holds an earlier value of a blob.
-func (f *Folder) EraseOldMeta(name string) error {
-	if err := f.db.EraseOld([]byte(disk.MetaPrefix + name)); err != nil {
+// EraseOldMeta returns once no file of the folder holds an earlier value of any blob whose name begins with a prefix, even a deleted one.
+func (f *Folder) EraseOldMeta(prefix string) error {
+	if err := f.db.EraseOld([]byte(disk.MetaPrefix + prefix)); err != nil {
 		return err
 	}
 	// Pebble deletes files in the background, and only closing it waits for that.

@@ -232,6 +232,21 @@ func (s *Store) Meta(name string) ([]byte, error) {
 	return view.Get([]byte(disk.MetaPrefix + name))
 }
 
+// MetaUnder returns the blobs whose names begin with a prefix, by the rest of their names. It is otherwise like Meta.
+func (s *Store) MetaUnder(prefix string) (map[string][]byte, error) { return metaUnder(s.db, prefix) }
+
+func metaUnder(db *disk.DB, prefix string) (map[string][]byte, error) {
+	view := db.View()
+	defer view.Release()
+	c := view.Cursor([]byte(disk.MetaPrefix + prefix))
+	defer c.Close()
+	blobs := map[string][]byte{}
+	for found := c.Seek(nil, nil, false); found; found = c.Next() {
+		blobs[string(c.Key())] = slices.Clone(c.Value())
+	}
+	return blobs, c.Err()
+}
+
 // State returns an owner's state tables. Any goroutine may call it.
 func (s *Store) State(owner changelog.RelationID) *State { return s.pool.State(uint32(owner)) }
 

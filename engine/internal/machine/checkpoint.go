@@ -6,40 +6,39 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
-	"github.com/weirdb/weir/engine/internal/history"
-	"github.com/weirdb/weir/engine/internal/rejects"
 	"github.com/weirdb/weir/engine/internal/systable"
 	"github.com/weirdb/weir/storage"
 )
 
-// The names of a checkpoint's blobs.
+// The names of a checkpoint's blobs. Each object and each node has its own, so that a checkpoint writes only those that have changed.
 const (
+	// CatalogBlob has all of the catalog but its objects, whose blobs are named by ObjectBlobs and their ids. In format 1 it has those too.
 	CatalogBlob  = "catalog"
+	ObjectBlobs  = CatalogBlob + "/"
 	progressBlob = "progress"
+	nodeBlobs    = progressBlob + "/"
 )
+
+func blobName(prefix string, id catalog.ID) string {
+	return prefix + strconv.FormatUint(uint64(id), 10)
+}
 
 // savedProgress is the blob that says where a checkpoint stands.
 type savedProgress struct {
-	Epoch     changelog.Epoch           `json:"epoch"`
-	Now       int64                     `json:"now"`
-	LastRowID int64                     `json:"lastRowID"`
-	NextID    catalog.ID                `json:"nextID,omitempty"`
-	Nodes     map[catalog.ID]*savedNode `json:"nodes"`
-	Stops     []graph.Stop              `json:"stops,omitempty"`
-}
-
-// A savedNode is what a checkpoint keeps of a node, beside its rows and operator state.
-type savedNode struct {
-	graph.Progress
-	history.Span
-	rejects.Account
-	graph.Delivery
+	Epoch     changelog.Epoch `json:"epoch"`
+	Now       int64           `json:"now"`
+	LastRowID int64           `json:"lastRowID"`
+	NextID    catalog.ID      `json:"nextID,omitempty"`
+	Stops     []graph.Stop    `json:"stops,omitempty"`
+	// Nodes is stored here only by format 1.
+	Nodes map[catalog.ID]*savedNode `json:"nodes,omitempty"`
 }
 
 // Load returns the machine as the store's last checkpoint has it.
@@ -65,7 +64,7 @@ func Load(options Options) (*Machine, error) {
 }
 
 func (m *Machine) loadBlobs() (saved savedProgress, err error) {
-	m.catalog = catalog.New()
+	m.catalog, m.savedCatalog, m.savedNodes = catalog.New(), catalog.New(), savedNodes{}
 	data, err := m.Store.Meta(progressBlob)
 	if data == nil {
 		return saved, err
@@ -73,19 +72,44 @@ func (m *Machine) loadBlobs() (saved savedProgress, err error) {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return saved, err
 	}
-	if data, err = m.Store.Meta(CatalogBlob); err != nil {
-		return saved, err
+	if saved.Nodes == nil {
+		saved.Nodes, err = m.savedNodes.load(m.Store)
 	}
-	if m.catalog, err = catalog.Decode(data, m.Keys()); err != nil {
+	if err := errors.Join(err, m.loadCatalog()); err != nil {
 		return saved, err
 	}
 	// The checkpoint that stores the marks of a restored folder also deletes the blob that asks for them.
 	restored, err := m.Store.Meta(storage.RestoredBlob)
 	if restored != nil {
+		m.catalog = m.catalog.Clone()
 		m.catalog.MarkRestored(connector.ChangesOutside)
 		m.options.Logger.Warn("this folder was restored from a backup: sinks, consumer groups and Flink jobs wait for ALTER SYSTEM RESUME")
 	}
 	return saved, err
+}
+
+func (m *Machine) loadCatalog() error {
+	data, err := m.Store.Meta(CatalogBlob)
+	if err != nil {
+		return err
+	}
+	m.catalog, err = catalog.Decode(data, m.Keys())
+	if err != nil || len(m.catalog.Objects) > 0 {
+		return err // The next cut gives each object a blob.
+	}
+	objects, err := m.Store.MetaUnder(ObjectBlobs)
+	if err != nil {
+		return err
+	}
+	for _, data := range objects {
+		obj, err := catalog.DecodeObject(data, m.Keys())
+		if err != nil {
+			return err
+		}
+		m.catalog.Put(obj)
+	}
+	m.savedCatalog = m.catalog
+	return nil
 }
 
 func (m *Machine) loadNodes(saved map[catalog.ID]*savedNode) error {
@@ -121,6 +145,9 @@ func (m *Machine) loadNodes(saved map[catalog.ID]*savedNode) error {
 // Replay is Apply for an entry that the journal has given back.
 func (m *Machine) Replay(e *Entry) (Effects, error) {
 	m.lastRowID.Store(e.LastRowID)
+	if e.Patch != nil {
+		e.Catalog = m.catalog.Patched(e.Patch)
+	}
 	return m.Apply(e)
 }
 
@@ -128,26 +155,37 @@ func (m *Machine) Replay(e *Entry) (Effects, error) {
 // A lane that is in a run is as it was before the run.
 func (m *Machine) Cut() (*storage.Checkpoint, error) {
 	saved := savedProgress{Epoch: m.epoch, Now: m.now, LastRowID: m.LastRowID(), NextID: m.IDs.Next(), Stops: m.lanes.stops}
-	saved.Nodes = make(map[catalog.ID]*savedNode, len(m.Graph.All))
-	for _, n := range m.Graph.All {
-		if n.Build == nil {
-			saved.Nodes[n.ID()] = &savedNode{n.Progress, n.History.Span, n.Rejects, n.Delivery}
-		}
-		if n.Lane != nil && n.Lane.Saving == graph.Unsaved {
+	progress, err := json.Marshal(saved)
+	blobs := map[string][]byte{progressBlob: progress, storage.RestoredBlob: nil}
+	if err := errors.Join(err, m.savedNodes.update(m.Graph, blobs), m.saveCatalog(blobs)); err != nil {
+		return nil, err
+	}
+	for _, n := range m.Graph.Lagging {
+		if n.Lane.Saving == graph.Unsaved {
 			n.Lane.Saving = graph.Cut
 		}
 	}
-	blobs := map[string][]byte{storage.RestoredBlob: nil}
-	var err error
-	blobs[progressBlob], err = json.Marshal(saved)
-	if err == nil && m.catalog != m.savedCatalog {
-		blobs[CatalogBlob], err = m.catalog.Encode(m.Keys())
+	return m.Store.Cut(blobs), nil
+}
+
+// saveCatalog adds to a cut's blobs what has changed in the catalog since the last.
+func (m *Machine) saveCatalog(blobs map[string][]byte) (err error) {
+	if m.catalog == m.savedCatalog {
+		return nil
 	}
-	if err != nil {
-		return nil, err
+	for _, id := range m.catalog.Changed(m.savedCatalog) {
+		var data []byte
+		if obj := m.catalog.Get(id); obj != nil {
+			data, err = obj.Encode(m.Keys())
+		}
+		if err != nil {
+			return err
+		}
+		blobs[blobName(ObjectBlobs, id)] = data
 	}
 	m.savedCatalog = m.catalog
-	return m.Store.Cut(blobs), nil
+	blobs[CatalogBlob], err = m.catalog.WithoutObjects().Encode(m.Keys())
+	return err
 }
 
 // Checkpointed notes that the last cut has been committed.

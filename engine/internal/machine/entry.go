@@ -34,6 +34,8 @@ type Entry struct {
 	// Catalog, unless nil, holds the definitions from now on. It may add tables, sources and objects that do not
 	// run, and drop anything. Views, sinks and indexes come in by an Action.
 	Catalog *catalog.Catalog `json:"-"`
+	// Patch stands for Catalog in an entry that has been decoded, until Replay has the catalog that it applies to.
+	Patch *catalog.Patch `json:"-"`
 	// Restarted lists sources that nothing reads any more. Their next reader needs every message, so they start afresh.
 	Restarted []catalog.ID `json:"restarted,omitempty"`
 	// Cleared lists sources that are about to be read from their start, and so to reject again what they did before.
@@ -145,14 +147,17 @@ func (e *Entry) hasSpool() bool {
 type storedHeader struct {
 	*Entry
 	CatalogBytes int `json:"catalogBytes,omitempty"`
+	// Patched says that those bytes have only the objects that the entry changes. Format 1 stored them all.
+	Patched bool `json:"patched,omitempty"`
 }
 
-// AppendTo appends the stored form: the length of a JSON header, the header, the catalog and the batches.
-func (e *Entry) AppendTo(dst []byte, keys *catalog.Keyring) []byte {
+// AppendTo appends the stored form: the length of a JSON header, the header, the changes of the catalog and the batches.
+// before is the catalog that the entry is about to be applied to.
+func (e *Entry) AppendTo(dst []byte, before *catalog.Catalog, keys *catalog.Keyring) []byte {
 	var definitions []byte
 	var err error
 	if e.Catalog != nil {
-		definitions, err = e.Catalog.Encode(keys)
+		definitions, err = e.Catalog.PatchOf(before).Encode(keys)
 	}
 	for _, in := range e.Inputs {
 		in.Batches = len(in.Rows)
@@ -160,7 +165,7 @@ func (e *Entry) AppendTo(dst []byte, keys *catalog.Keyring) []byte {
 			in.SpoolID = in.Spool.ID()
 		}
 	}
-	header, headerErr := json.Marshal(storedHeader{e, len(definitions)})
+	header, headerErr := json.Marshal(storedHeader{e, len(definitions), e.Catalog != nil})
 	if err = errors.Join(err, headerErr); err != nil {
 		panic(fmt.Sprintf("encode the entry of epoch %d: %v", e.Epoch, err))
 	}
@@ -173,14 +178,18 @@ func (e *Entry) AppendTo(dst []byte, keys *catalog.Keyring) []byte {
 	return dst
 }
 
-// DecodeEntry reads what AppendTo wrote, whose bytes the journal has verified. The caller releases the entry.
+// DecodeEntry reads what AppendTo wrote, whose bytes the journal has verified. The entry is for Replay, and the caller releases it.
 func DecodeEntry(store *storage.Store, keys *catalog.Keyring, epoch changelog.Epoch, data []byte) (*Entry, error) {
 	text, data := cutHeader(data)
 	header := storedHeader{Entry: &Entry{Epoch: epoch}}
 	err := json.Unmarshal(text, &header)
 	e := header.Entry
 	if err == nil && header.CatalogBytes > 0 {
-		e.Catalog, err = catalog.Decode(data[:header.CatalogBytes], keys)
+		if header.Patched {
+			e.Patch, err = catalog.DecodePatch(data[:header.CatalogBytes], keys)
+		} else {
+			e.Catalog, err = catalog.Decode(data[:header.CatalogBytes], keys)
+		}
 		data = data[header.CatalogBytes:]
 	}
 	for _, in := range e.Inputs {

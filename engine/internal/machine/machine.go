@@ -12,7 +12,7 @@
 //	run.go         the steps that such a node makes by itself; ahead.go shows its joins their tables as they were
 //	nodes.go       starting, redefining and dropping nodes to suit the catalog
 //	actions.go     the changes that no journal can hold; replace.go has those that replace a node
-//	checkpoint.go  what a checkpoint keeps
+//	checkpoint.go  what a checkpoint keeps; saved.go finds the nodes that have changed since the last
 //	shown.go       what a snapshot shows
 package machine
 
@@ -72,8 +72,9 @@ type Machine struct {
 	lanes    lanes
 	lateRows lateRows
 	shown    shownCache
-	// savedCatalog is the catalog that the last cut had.
+	// savedCatalog and savedNodes are what the blobs hold, once the last cut has been committed.
 	savedCatalog *catalog.Catalog
+	savedNodes   savedNodes
 
 	effects Effects
 }

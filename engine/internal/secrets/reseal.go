@@ -32,7 +32,7 @@ func reseal(f *storage.Folder, ring *catalog.Keyring, logger *slog.Logger) error
 	if err := resealCheckpoint(f, ring, logger); err != nil {
 		return fmt.Errorf("encrypt the checkpoint's secrets: %w", err)
 	}
-	return f.SetMeta(sealedBlob, ring.Fingerprint())
+	return f.SetMeta(map[string][]byte{sealedBlob: ring.Fingerprint()})
 }
 
 func resealCheckpoint(f *storage.Folder, ring *catalog.Keyring, logger *slog.Logger) error {
@@ -41,27 +41,44 @@ func resealCheckpoint(f *storage.Folder, ring *catalog.Keyring, logger *slog.Log
 		return err
 	}
 	logger.Info("encrypting the stored secrets under the present key")
-	if data, err = resealCatalog(data, ring); err != nil {
+	objects, err := f.MetaUnder(machine.ObjectBlobs)
+	if err != nil {
 		return err
 	}
-	if err := f.SetMeta(machine.CatalogBlob, data); err != nil {
+	blobs := map[string][]byte{}
+	if blobs[machine.CatalogBlob], err = resealCatalog(data, ring); err != nil {
 		return err
 	}
-	return f.EraseOldMeta(machine.CatalogBlob)
+	for id, data := range objects {
+		if blobs[machine.ObjectBlobs+id], err = resealObject(data, ring); err != nil {
+			return err
+		}
+	}
+	if err := f.SetMeta(blobs); err != nil {
+		return err
+	}
+	return f.EraseOldMeta(machine.CatalogBlob) // The names of the objects' blobs begin with it.
 }
 
+// resealCatalog takes a whole catalog, or a patch.
 func resealCatalog(data []byte, ring *catalog.Keyring) ([]byte, error) {
-	c, err := catalog.Decode(data, ring)
+	patch, err := catalog.DecodePatch(data, ring)
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range c.All() {
-		if o.Connector != nil {
+	for _, o := range patch.Objects {
+		if o != nil && o.Connector != nil {
 			// Format 1 did not hide the secrets in an ALTER that made several changes.
-			redacted := o.Clone()
-			redacted.Definition = parser.HideSecrets(o.Definition, connector.HoldsSecret)
-			c.Put(redacted)
+			o.Definition = parser.HideSecrets(o.Definition, connector.HoldsSecret)
 		}
 	}
-	return c.Encode(ring)
+	return patch.Encode(ring)
+}
+
+func resealObject(data []byte, ring *catalog.Keyring) ([]byte, error) {
+	o, err := catalog.DecodeObject(data, ring)
+	if err != nil {
+		return nil, err
+	}
+	return o.Encode(ring)
 }

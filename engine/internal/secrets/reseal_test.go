@@ -39,12 +39,16 @@ func TestAChangeOfKeyReachesTheJournal(t *testing.T) {
 	const dir = "/data/" + wal.JournalDir
 	fs, ignoreSync := vfs.NewMem(), func(changelog.Epoch, error) {}
 	old := prepare(t, fs, "")
-	c := catalog.New()
-	c.Put(&catalog.Object{ID: catalog.FirstID, Kind: catalog.Secret, Secret: "hush"})
+	const kept, dropped = catalog.FirstID, catalog.FirstID + 1
+	before := catalog.New()
+	before.Put(&catalog.Object{ID: dropped, Kind: catalog.Secret, Name: "dropped"})
+	c := before.Clone()
+	c.Remove(dropped)
+	c.Put(&catalog.Object{ID: kept, Kind: catalog.Secret, Secret: "hush"})
 	j, err := journal.Open(fs, dir, 0, nil, ignoreSync)
 	check(t, err)
 	for _, e := range []*machine.Entry{{Epoch: 1, Now: 7, Catalog: c}, {Epoch: 2, Now: 8}} {
-		j.Append(e.Epoch, func(dst []byte) []byte { return e.AppendTo(dst, old) })
+		j.Append(e.Epoch, func(dst []byte) []byte { return e.AppendTo(dst, before, old) })
 	}
 	check(t, j.Close())
 
@@ -59,7 +63,10 @@ func TestAChangeOfKeyReachesTheJournal(t *testing.T) {
 	}, ignoreSync)
 	check(t, err)
 	check(t, j.Close())
-	if len(entries) != 2 || entries[0].Now != 7 || entries[1].Now != 8 || entries[0].Catalog.Get(catalog.FirstID).Secret != "hush" {
-		t.Errorf("the journal has %+v", entries)
+	if len(entries) != 2 || entries[0].Now != 7 || entries[1].Now != 8 {
+		t.Fatalf("the journal has %+v", entries)
+	}
+	if after := before.Patched(entries[0].Patch); after.Get(kept).Secret != "hush" || after.Get(dropped) != nil {
+		t.Errorf("the journal makes the objects %+v", after.Objects)
 	}
 }

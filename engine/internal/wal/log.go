@@ -79,17 +79,17 @@ func (l *Log) Covered() bool { return l.skipped <= l.cut }
 // Syncing reports whether the last entry needs no more than a sync of the journal to be durable.
 func (l *Log) Syncing() bool { return l.skipped <= l.checkpointed }
 
-// Append has an entry written, if the checkpoint that it would follow has been begun.
+// Append has an entry written that is about to be applied, if the checkpoint that it would follow has been begun.
 func (l *Log) Append(e *machine.Entry) {
 	switch {
 	case !l.Covered():
 		l.wanted = true
 		l.Skip(e.Epoch)
 	case l.skipped > l.checkpointed:
-		l.held = append(l.held, heldEntry{e.Epoch, e.AppendTo(nil, l.machine.Keys())})
+		l.held = append(l.held, heldEntry{e.Epoch, e.AppendTo(nil, l.machine.Catalog(), l.machine.Keys())})
 	default:
 		l.journal.Append(e.Epoch, func(dst []byte) []byte {
-			frame := e.AppendTo(dst, l.machine.Keys())
+			frame := e.AppendTo(dst, l.machine.Catalog(), l.machine.Keys())
 			size := len(frame) - len(dst)
 			if e.Catalog != nil {
 				size *= catalogWeight

@@ -8,10 +8,13 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// EraseOld rewrites every table that may hold an earlier value of a key. Those tables, and Pebble's
+// EraseOld rewrites every table that may hold an earlier value of a key with a prefix. Those tables, and Pebble's
 // logs of earlier runs, are deleted by the time that Close returns. No view may be open, and nothing else may write.
-func (d *DB) EraseOld(key []byte) error {
-	if err := d.rewriteTablesAt(key); err != nil {
+func (d *DB) EraseOld(prefix []byte) error {
+	if err := d.rewriteTablesAt(prefix); err != nil {
+		return classify(err)
+	}
+	if err := d.pebble.Compact(context.Background(), prefix, PrefixEnd(nil, prefix), false); err != nil {
 		return classify(err)
 	}
 	// A virtual table is a part of a file from which a deleted range was cut. It keeps the whole file, whatever else that holds.
@@ -21,7 +24,7 @@ func (d *DB) EraseOld(key []byte) error {
 	}
 	for _, tables := range levels {
 		for _, table := range tables {
-			if !table.Virtual {
+			if !table.Virtual && !bytes.HasPrefix(table.Smallest.UserKey, prefix) {
 				continue
 			}
 			if err := d.rewriteTablesAt(table.Smallest.UserKey); err != nil {

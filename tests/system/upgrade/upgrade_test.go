@@ -222,11 +222,18 @@ func storedCatalog(t *testing.T, fixture string) *catalog.Catalog {
 	store, err := storage.Open(storage.Options{Dir: filepath.Join(fixture, "data"), Logger: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	data, err := store.Meta("catalog")
+	check(t, err)
+	objects, err := store.MetaUnder("catalog/")
 	check(t, errors.Join(err, store.Close()))
 	keys, err := catalog.NewKeyring(connector.HoldsSecret, "any key")
 	check(t, err)
 	c, err := catalog.Decode(data, keys)
 	check(t, err)
+	for _, data := range objects {
+		o, err := catalog.DecodeObject(data, keys)
+		check(t, err)
+		c.Put(o)
+	}
 	return c
 }
 

@@ -100,14 +100,7 @@ func (e *Editor) NewOwner(name string) (string, error) {
 }
 
 // Parts returns the indexes and sequences that belong to a relation.
-func (e *Editor) Parts(id catalog.ID) (parts []*catalog.Object) {
-	for _, o := range e.Catalog.All() {
-		if o.On == id {
-			parts = append(parts, o)
-		}
-	}
-	return parts
-}
+func (e *Editor) Parts(id catalog.ID) []*catalog.Object { return e.Catalog.Parts(id) }
 
 // Downstream returns o and all that depends on it, directly or not.
 func (e *Editor) Downstream(o *catalog.Object) []*catalog.Object {
