@@ -19,9 +19,9 @@ type Catalog struct {
 	// ids, unless nil, gives new objects their ids.
 	ids   *IDs
 	names *immutable.Map[name, *Object]
-	// parts lists the objects that are On each, and users those that name each among their Depends or Uses.
-	parts, users objectLists
-	lastEdit     *edit
+	// parts lists the objects that are On each, and dependants those that have each among their Depends.
+	parts, dependants objectLists
+	lastEdit          *edit
 }
 
 // stored is the part of a Catalog that is written to disk.
@@ -44,14 +44,14 @@ type stored struct {
 
 // New returns the catalog of an empty database.
 func New() *Catalog {
-	c := &Catalog{names: immutable.NewMap[name, *Object](hasher[name]{}), parts: newObjectLists(), users: newObjectLists(), lastEdit: new(edit)}
+	c := &Catalog{names: immutable.NewMap[name, *Object](hasher[name]{}), parts: newObjectLists(), dependants: newObjectLists(), lastEdit: new(edit)}
 	c.stored = stored{NextID: FirstID, Objects: map[ID]*Object{}, Schemas: initialSchemas(), Roles: initialRoles()}
 	return c
 }
 
 // Clone returns the next version of c, to be changed. It shares c's objects.
 func (c *Catalog) Clone() *Catalog {
-	next := &Catalog{stored: c.stored, names: c.names, parts: c.parts, users: c.users, lastEdit: c.lastEdit}
+	next := &Catalog{stored: c.stored, names: c.names, parts: c.parts, dependants: c.dependants, lastEdit: c.lastEdit}
 	next.Version++
 	next.Objects, next.Schemas, next.Roles = maps.Clone(c.Objects), maps.Clone(c.Schemas), maps.Clone(c.Roles)
 	if next.lastEdit.count >= maxEdits {
@@ -88,12 +88,15 @@ func (c *Catalog) Parts(on ID) []*Object {
 
 // Dependants returns the objects whose definitions name id, in order of id.
 func (c *Catalog) Dependants(id ID) []*Object {
-	return c.users.where(id, func(o *Object) bool { return slices.Contains(o.Depends, id) })
+	return c.dependants.where(id, func(*Object) bool { return true })
 }
 
-// Users is Dependants, with the objects whose options name a secret or connection.
-func (c *Catalog) Users(id ID) []*Object {
-	return c.users.where(id, func(o *Object) bool { return o.Kind != Arrangement })
+// Users returns the dependants of a relation, or the objects whose options name a secret or connection, in order of id.
+func (c *Catalog) Users(used *Object) []*Object {
+	if !used.Kind.HasOwnNames() {
+		return c.Dependants(used.ID)
+	}
+	return c.where(func(o *Object) bool { return slices.Contains(o.Uses(), used.ID) })
 }
 
 // DependsOn reports whether o's definition names id, or anything that does.
@@ -121,6 +124,7 @@ func (c *Catalog) where(keep func(*Object) bool) []*Object {
 func byID(a, b *Object) int { return cmp.Compare(a.ID, b.ID) }
 
 // Put adds o, or replaces the object with its id. The caller has checked that the name is free.
+// The object is found by its name, its On and its Depends as they are now, so those must be final.
 func (c *Catalog) Put(o *Object) {
 	c.Remove(o.ID)
 	c.Objects[o.ID] = o
@@ -129,8 +133,8 @@ func (c *Catalog) Put(o *Object) {
 	if o.On != 0 {
 		c.parts = c.parts.with(o.On, o)
 	}
-	for _, used := range slices.Concat(o.Depends, o.Uses()) {
-		c.users = c.users.with(used, o)
+	for _, used := range o.Depends {
+		c.dependants = c.dependants.with(used, o)
 	}
 }
 
@@ -146,7 +150,7 @@ func (c *Catalog) Remove(id ID) {
 		c.names = c.names.Delete(n)
 	}
 	c.parts = c.parts.without(o.On, o)
-	for _, used := range slices.Concat(o.Depends, o.Uses()) {
-		c.users = c.users.without(used, o)
+	for _, used := range o.Depends {
+		c.dependants = c.dependants.without(used, o)
 	}
 }

@@ -47,8 +47,6 @@ func randomEdits(r *rand.Rand, c *Catalog) *Catalog {
 			o.Kind, o.On = Index, someID()
 		case 2:
 			o.Kind, o.Depends = View, []ID{someID(), someID()}
-		case 3:
-			o.Connector = &Connector{References: References{Connection: someID()}}
 		}
 		next.Put(o)
 	}
@@ -110,7 +108,5 @@ func checkLookups(t *testing.T, c *Catalog, id ID) {
 		t.Fatalf("%d has the wrong indexes", id)
 	case !slices.Equal(c.Dependants(id), c.where(func(o *Object) bool { return slices.Contains(o.Depends, id) })):
 		t.Fatalf("%d has the wrong dependants", id)
-	case !slices.Equal(c.Users(id), c.where(func(o *Object) bool { return slices.Contains(slices.Concat(o.Depends, o.Uses()), id) })):
-		t.Fatalf("%d has the wrong users", id)
 	}
 }

@@ -45,7 +45,7 @@ func storedAndRead(t *testing.T, c *Catalog, writer, reader *Keyring) *Catalog {
 func TestSecretsAreStoredSealed(t *testing.T) {
 	c, keys := withSecretsEverywhere(), keyring(t, "key")
 	read := storedAndRead(t, c, keys, keyring(t, "newer", "key"))
-	if want := withSecretsEverywhere(); !reflect.DeepEqual(read, want) || !reflect.DeepEqual(c, want) {
+	if want := withSecretsEverywhere(); !reflect.DeepEqual(read.stored, want.stored) || !reflect.DeepEqual(c.stored, want.stored) {
 		t.Errorf("stored %+v and read %+v", c, read)
 	}
 }

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -18,6 +17,8 @@ type Graph struct {
 	// All, and the others, are in order of id. Sources have a connector to read, Clocked make their own
 	// watermark, and Meeting are those in which the frontiers of several inputs meet.
 	All, Sources, Clocked, Meeting, Sinks []*Node
+	// Replicating are the sources that replicate a database, with their tables. Building are in no catalog.
+	Replicating, Building []*Node
 	// Lagging lists the nodes that have a lane, each after those that it reads.
 	Lagging []*Node
 	// Arrangements has those that can be read, by name, and Joins has the delta joins of each kind.
@@ -27,6 +28,11 @@ type Graph struct {
 	sharedBytes atomic.Int64
 	// Timers holds the nodes that have set a timer and do not lag.
 	Timers Timers
+
+	// arrangements also has those that cannot be read yet.
+	arrangements []*Node
+	// touched lists the nodes that the next Link must look at.
+	touched []*Node
 }
 
 // Edges is a node's place in the graph.
@@ -52,16 +58,22 @@ type Edges struct {
 	// arranged and shapes describe its delta joins.
 	arranged map[string]*plan.Arrangement
 	shapes   map[plan.NodeID]string
+	// listedAs is the id by which the last Link sorted the node into lists, and joinKinds are the kinds that it listed its joins under.
+	listedAs  catalog.ID
+	joinKinds []JoinKind
 }
 
 // New returns a graph with no nodes.
-func New() *Graph { return &Graph{nodes: map[catalog.ID]*Node{}} }
+func New() *Graph {
+	return &Graph{nodes: map[catalog.ID]*Node{}, Arrangements: map[string]*Node{}, Joins: map[JoinKind][]JoinUse{}}
+}
 
 // Node returns the node with an id, or nil.
 func (g *Graph) Node(id catalog.ID) *Node { return g.nodes[id] }
 
 // Put adds a node, or notes that it has another plan. The caller then calls Link.
 func (g *Graph) Put(n *Node) {
+	g.touched = append(g.touched, g.nodes[n.ID()], n)
 	g.nodes[n.ID()] = n
 	switch p := n.Unit.Plan; {
 	case p != nil:
@@ -73,8 +85,12 @@ func (g *Graph) Put(n *Node) {
 	g.SetTimer(n)
 }
 
+// Touch notes that a node has another definition, with the same plan. The caller then calls Link.
+func (g *Graph) Touch(n *Node) { g.touched = append(g.touched, n) }
+
 // Remove takes a node away. The caller then calls Link.
 func (g *Graph) Remove(n *Node) {
+	g.touched = append(g.touched, n)
 	delete(g.nodes, n.ID())
 	g.Timers.set(n, Never)
 }
@@ -88,85 +104,14 @@ func (g *Graph) SetTimer(n *Node) {
 	}
 }
 
-// Link works out the edges and the lists.
-func (g *Graph) Link() {
-	g.All = slices.SortedFunc(maps.Values(g.nodes), func(a, b *Node) int { return cmp.Compare(a.ID(), b.ID()) })
-	g.Sources, g.Clocked, g.Meeting, g.Sinks = nil, nil, nil, nil
-	for _, n := range g.All {
-		n.Edges = Edges{Reads: n.Reads, Peers: n.Peers, timed: n.timed, arranged: n.arranged, shapes: n.shapes}
-	}
-	g.listArrangements()
-	g.shareJoins()
-	g.nodes[systable.LateRows.ID].Rank = len(g.All) // Any view may write to it.
-	for _, n := range g.All {
-		g.place(n)
-		for _, input := range n.Inputs {
-			input.Readers = append(input.Readers, n)
-			if n.Object.Kind == catalog.Index && n.Build == nil {
-				input.Indexes = append(input.Indexes, n)
-			}
-		}
-		g.list(n)
-	}
-	g.ListLagging()
-}
-
-// place works out what follows from a node's inputs, after doing so for those.
-func (g *Graph) place(n *Node) {
-	if n.Rank != 0 {
-		return
-	}
-	n.Rank = 1
-	for id := range n.Reads {
-		input := g.nodes[id]
-		g.place(input)
-		n.Inputs, n.Rank = append(n.Inputs, input), max(n.Rank, input.Rank+1)
-	}
-	g.placeArrangements(n)
-	if n.Clock != nil {
-		n.Clocks = []*Node{n}
-	}
-	for _, id := range n.timed {
-		input := g.nodes[id]
-		n.Clocks = AppendAbsent(n.Clocks, input.Clocks...)
-		if len(input.Clocks) == 0 {
-			continue
-		}
-		if n.Origins == nil {
-			n.Origins = map[catalog.ID]compute.Origin{}
-		}
-		n.Origins[id] = originOf(input)
-	}
-}
-
-// originOf says what the late rows of an input count against: the source or table that their time came from.
-func originOf(input *Node) compute.Origin {
-	origin := compute.Origin{Clock: input.Clocks[0].ID(), Source: input.ID()}
-	origin.Drop = !slices.ContainsFunc(input.Clocks, func(c *Node) bool { return !c.Policy.DropLate })
-	if len(input.Clocks) == 1 {
-		origin.Source = origin.Clock
-	}
-	return origin
-}
-
-func (g *Graph) list(n *Node) {
-	if n.ReadsConnector() {
-		g.Sources = append(g.Sources, n)
-	}
-	if n.Clock != nil {
-		g.Clocked = append(g.Clocked, n)
-	}
-	if len(n.Peers) > 0 {
-		g.Meeting = append(g.Meeting, n)
-	}
-	if n.Object.Kind == catalog.Sink {
-		g.Sinks = append(g.Sinks, n)
-	}
-}
-
 // ListLagging works out Lagging alone.
 func (g *Graph) ListLagging() {
-	g.Lagging = slices.DeleteFunc(slices.Clone(g.All), func(n *Node) bool { return n.Lane == nil })
+	g.Lagging = nil
+	for _, n := range g.All {
+		if n.Lane != nil {
+			g.Lagging = append(g.Lagging, n)
+		}
+	}
 	slices.SortStableFunc(g.Lagging, func(a, b *Node) int { return cmp.Compare(a.Rank, b.Rank) })
 }
 

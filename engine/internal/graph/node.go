@@ -4,7 +4,7 @@
 //
 //	node.go    what is known of one object
 //	lane.go    a node that lags, and one that is being built
-//	graph.go   the edges, and lists of the nodes of each role
+//	graph.go   the edges, and lists of the nodes of each role; link.go keeps them up to date
 //	sharing.go the arrangements and joins that nodes share
 //	timers.go  which nodes are due
 package graph

@@ -1,6 +1,9 @@
 package graph
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/planner/plan"
@@ -18,7 +21,7 @@ type JoinKind struct{ Shape, TimeZone string }
 // listArrangements notes which are in the catalog, and so can be read.
 func (g *Graph) listArrangements() {
 	g.Arrangements = map[string]*Node{}
-	for _, n := range g.All {
+	for _, n := range g.arrangements {
 		if n.Object.Kind == catalog.Arrangement && n.Build == nil {
 			g.Arrangements[n.Object.Name] = n
 		}
@@ -38,23 +41,39 @@ func (g *Graph) placeArrangements(n *Node) {
 	}
 }
 
-// shareJoins gives the delta joins of each kind one shared join, if there are several.
-func (g *Graph) shareJoins() {
-	g.Joins = map[JoinKind][]JoinUse{}
-	for _, n := range g.All {
-		for id, shape := range n.shapes {
-			kind := JoinKind{shape, n.Object.TimeZone}
-			g.Joins[kind] = append(g.Joins[kind], JoinUse{n, id})
-		}
-	}
-	for _, uses := range g.Joins {
-		if len(uses) > 1 {
-			g.share(uses)
-		}
+func isArrangement(n *Node) bool { return n.Object.Kind == catalog.Arrangement }
+
+// listJoins adds a node's delta joins to those of their kinds, which it notes for share.
+func (g *Graph) listJoins(n *Node, kinds map[JoinKind]bool) {
+	for id, shape := range n.shapes {
+		kind := JoinKind{shape, n.Object.TimeZone}
+		g.Joins[kind] = append(g.Joins[kind], JoinUse{n, id})
+		n.joinKinds, kinds[kind] = AppendAbsent(n.joinKinds, kind), true
 	}
 }
 
-func (g *Graph) share(uses []JoinUse) {
+// unlistJoins undoes listJoins.
+func (g *Graph) unlistJoins(n *Node, kinds map[JoinKind]bool) {
+	for _, kind := range n.joinKinds {
+		g.Joins[kind] = slices.DeleteFunc(slices.Clone(g.Joins[kind]), func(use JoinUse) bool { return use.Node == n })
+		kinds[kind] = true
+	}
+}
+
+// share gives the delta joins of a kind one shared join, if there are several.
+func (g *Graph) share(kind JoinKind) {
+	uses := slices.SortedFunc(slices.Values(g.Joins[kind]), func(a, b JoinUse) int {
+		return cmp.Or(cmp.Compare(a.Node.ID(), b.Node.ID()), cmp.Compare(a.ID, b.ID))
+	})
+	g.Joins[kind] = uses
+	switch len(uses) {
+	case 0:
+		delete(g.Joins, kind)
+		return
+	case 1:
+		delete(uses[0].Node.Shares, uses[0].ID)
+		return
+	}
 	var joins []*plan.DeltaJoin
 	for _, use := range uses {
 		joins = append(joins, use.Node.Unit.Plan.Nodes[use.ID].Op.(*plan.DeltaJoin))

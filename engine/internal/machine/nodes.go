@@ -91,6 +91,7 @@ func (a nodes) redefine(n *graph.Node, obj *catalog.Object) error {
 	if err := a.setObject(n, obj); err != nil {
 		return err
 	}
+	a.m.Graph.Touch(n)
 	was.MaxBacklog, was.RetainHistory = n.Policy.MaxBacklog, n.Policy.RetainHistory
 	if n.Computing && (reshaped || was != n.Policy || n.Paused()) {
 		n.Lane.Cancel()
@@ -111,9 +112,13 @@ func (a nodes) reshapeHistory(n *graph.Node, next *catalog.Object) {
 // adopt makes a catalog the present one.
 func (a nodes) adopt(next *catalog.Catalog) error {
 	m := a.m
-	for _, obj := range next.Objects {
+	mayGo := slices.Clone(m.Graph.Building)
+	for _, id := range next.Changed(m.catalog) {
 		var err error
-		switch n := m.Graph.Node(obj.ID); {
+		switch n, obj := m.Graph.Node(id), next.Get(id); {
+		case obj == nil && n != nil:
+			mayGo = append(mayGo, n)
+		case obj == nil:
 		case n == nil && graph.Flows(obj):
 			_, err = a.add(obj, savedNode{Progress: graph.StartingProgress()})
 		case n != nil && n.Object != obj:
@@ -123,15 +128,14 @@ func (a nodes) adopt(next *catalog.Catalog) error {
 			return err
 		}
 	}
-	for _, n := range m.Graph.All {
+	for _, n := range mayGo {
 		if err := a.dropIfAbsent(n, next); err != nil {
 			return err
 		}
 	}
-	m.catalog, m.shown = next, shownCache{}
+	m.catalog = next
 	m.IDs.SkipTo(next.NextID)
-	a.link()
-	for _, n := range m.Graph.All {
+	for _, n := range a.link() {
 		if n.Lane == nil && (n.Paused() || slices.ContainsFunc(n.Inputs, func(input *graph.Node) bool { return input.Lane != nil })) {
 			m.lanes.start(n)
 		}
@@ -166,6 +170,7 @@ func (a nodes) drop(n *graph.Node, why error) error {
 // remove takes a node out of the graph, and tells all who wait on it why.
 func (a nodes) remove(n *graph.Node, why error) {
 	a.m.Graph.Remove(n)
+	a.m.shown.outdate(n)
 	delete(a.m.lateRows.owners, n)
 	n.History.CutOff(why)
 	if n.Build != nil {
@@ -174,7 +179,6 @@ func (a nodes) remove(n *graph.Node, why error) {
 	if n.Lane != nil && n.Lane.Cancel != nil {
 		n.Lane.Cancel()
 	}
-	a.m.shown.failing = nil
 }
 
 // dropOwners discards what is stored under those of some ids that are not among others.
@@ -194,13 +198,15 @@ func (a nodes) dropOwner(id catalog.ID) {
 	}
 }
 
-// link follows a change of the nodes.
-func (a nodes) link() {
-	a.m.Graph.Link()
-	for _, n := range a.m.Graph.All {
+// link follows a change of the nodes. It returns those that the change may concern.
+func (a nodes) link() []*graph.Node {
+	relinked := a.m.Graph.Link()
+	for _, n := range relinked {
 		n.TuneHistory(a.m.Store)
+		a.m.shown.outdate(n)
 	}
 	a.m.effects.Relinked = true
+	return relinked
 }
 
 // restartSource forgets how far a source has been read.

@@ -46,6 +46,7 @@ func (a *Replace) prepare(m *Machine) error {
 	}
 	lane := a.inheritLane(m)
 	m.nodes.remove(built, nil)
+	m.shown.outdate(n)
 	if !graph.SameColumns(n.Object.Columns, a.Object.Columns) {
 		m.nodes.reshapeHistory(n, a.Object)
 	}

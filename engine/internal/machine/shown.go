@@ -50,6 +50,18 @@ type shownCache struct {
 	sources map[catalog.ID]SourceProgress
 }
 
+// outdate follows the coming, going or redefinition of a node.
+func (c *shownCache) outdate(n *graph.Node) {
+	_, failed := c.failing[n.ID()]
+	if failed || n.Errors > 0 || n.Broken != nil || n.Object.Unreadable() != nil {
+		c.failing = nil
+	}
+	isSource := func(n *graph.Node) bool { return n.Object.Kind == catalog.Source }
+	if isSource(n) || slices.ContainsFunc(n.Inputs, isSource) {
+		c.sources = nil
+	}
+}
+
 // Show returns the present state, which may not be durable yet, with a reference to its rows.
 func (m *Machine) Show() Shown {
 	c := &m.shown

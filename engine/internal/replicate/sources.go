@@ -42,7 +42,7 @@ func New(l *loop.Loop) *Sources {
 func (s *Sources) Tune() {
 	g := s.loop.Machine.Graph
 	tables := map[catalog.ID][]*catalog.Object{}
-	for _, n := range g.All {
+	for _, n := range g.Replicating {
 		if u := n.Object.Upstream; u != nil && u.Fault == nil {
 			tables[u.Source] = append(tables[u.Source], n.Object)
 		}
@@ -55,7 +55,7 @@ func (s *Sources) Tune() {
 			delete(s.followers, id)
 		}
 	}
-	for _, n := range g.All {
+	for _, n := range g.Replicating {
 		if !n.Replicates() {
 			continue
 		}
