@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -183,7 +184,7 @@ func formatType(oid, modifier sql.Value) ([]byte, error) {
 	case oid.Word == 0:
 		return []byte("-"), nil
 	case !ok:
-		return []byte("???"), nil
+		return []byte(cmp.Or(pseudoTypeName(uint32(oid.Word)), "???")), nil
 	case modifier.Null:
 		return []byte(t.String()), nil
 	case modifier.Word < 0 && t.Kind == sql.Character:

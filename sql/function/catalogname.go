@@ -109,8 +109,8 @@ func (e *Env) nameOf(kind sql.Kind, oid uint32) string {
 	if oid == 0 {
 		return "-"
 	}
-	if t, ok := sql.TypeByOID(oid); ok && kind == sql.RegType {
-		return t.String()
+	if kind == sql.RegType && typeNameOf(oid) != "" {
+		return typeNameOf(oid)
 	}
 	if e != nil && e.Catalog != nil {
 		if name := e.Catalog.Name(kind, oid); name != "" {
@@ -147,8 +147,7 @@ func (e *Env) find(kind sql.Kind, text string) (uint32, error) {
 		return uint32(oid), nil
 	}
 	if kind == sql.RegType {
-		t, err := typeNamed(text)
-		return t.OID(), err
+		return findType(text)
 	}
 	if e.Catalog == nil {
 		return 0, errNoSession

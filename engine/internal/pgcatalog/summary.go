@@ -28,6 +28,15 @@ func summaryRelations() []system.Relation {
 				s.add(row{"schemaname": c.Schema, "tablename": c.table.Name, "indexname": c.Name, "indexdef": c.indexDefinition(qualified(c.table))})
 			}
 		}),
+		// Scans are not counted.
+		declare(12118, "pg_stat_user_indexes", `relid, indexrelid oid; schemaname, relname, indexrelname name; idx_scan int8=null;
+			last_idx_scan timestamptz; idx_tup_read, idx_tup_fetch int8=null`, func(s scan) {
+			for c := range s.each(catalog.Index) {
+				if !catalog.IsSystemSchema(c.Schema) {
+					s.add(row{"relid": c.On, "indexrelid": c.ID, "schemaname": c.Schema, "relname": c.table.Name, "indexrelname": c.Name})
+				}
+			}
+		}),
 		declare(12114, "pg_sequences", `schemaname, sequencename, sequenceowner name; data_type regtype;
 			start_value, min_value, max_value, increment_by int8; cycle bool; cache_size int8=1`, func(s scan) {
 			for c := range s.each(catalog.Sequence) {

@@ -78,21 +78,11 @@ func codecName(t sql.Type, role string) string {
 	}
 }
 
-// pseudoTypes have no values. Signatures name them, and tools look them up.
-var pseudoTypes = []struct {
-	oid    catalog.ID
-	name   string
-	length int
-}{
-	{2276, "any", 4}, {2277, "anyarray", -1}, {2283, "anyelement", 4}, {2776, "anynonarray", 4},
-	{2281, "internal", 8}, {5077, "anycompatible", 4}, {5078, "anycompatiblearray", -1},
-}
-
 func types(s scan) {
-	for _, t := range pseudoTypes {
+	for _, t := range function.PseudoTypes {
 		s.add(row{
-			"oid": t.oid, "typname": t.name, "typlen": t.length, "typbyval": t.length > 0, "typtype": "p", "typcategory": "P",
-			"typstorage": map[bool]string{true: "p", false: "x"}[t.length > 0],
+			"oid": t.OID, "typname": t.Name, "typlen": t.Length, "typbyval": t.Length > 0, "typtype": "p", "typcategory": "P",
+			"typstorage": map[bool]string{true: "p", false: "x"}[t.Length > 0],
 		})
 	}
 	for _, t := range sql.Types() {
@@ -175,6 +165,27 @@ func functions(s scan) {
 		if e := p.entry; e != nil {
 			r["proisstrict"], r["proretset"], r["provolatile"] = e.Strict, e.IsSet(), string("issv"[e.Volatility])
 		}
-		s.add(r)
+		s.add(merged(r, p.namedParameters()))
+	}
+}
+
+// namedParameters describes the parameters that have names, and the columns of a function that returns a table.
+func (p procedure) namedParameters() row {
+	var types []int
+	var names, modes []string
+	for i, f := range slices.Concat(p.Params, p.Columns) {
+		mode := "i"
+		if i >= len(p.Params) {
+			mode = "t"
+		}
+		types, names, modes = append(types, int(f.Type.OID())), append(names, f.Name), append(modes, mode)
+	}
+	switch {
+	case p.Columns != nil:
+		return row{"proallargtypes": types, "proargnames": names, "proargmodes": modes}
+	case strings.Join(names, "") != "":
+		return row{"proargnames": names}
+	default:
+		return nil
 	}
 }

@@ -71,6 +71,9 @@ var queries = []string{
 	"SELECT castcontext FROM pg_cast WHERE (castsource, casttarget) IN ((23, 20), (20, 23), (23, 16))",
 	"SET search_path = ''; SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef", "RESET search_path",
 	"CREATE INDEX by_prefix ON log (line text_pattern_ops)",
+	`SELECT 'trigger'::regtype::oid, 2277::regtype, '"any"'::regtype, format_type(2283, NULL)`,
+	"SELECT proname, proargnames, proargtypes::regtype[] FROM pg_proc WHERE proname IN ('make_date', 'cardinality')",
+	"SELECT relid::regclass, indexrelid::regclass, schemaname, relname, indexrelname FROM pg_stat_user_indexes",
 	"SELECT word, catcode, catdesc FROM pg_get_keywords()",
 }
 

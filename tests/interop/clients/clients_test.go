@@ -64,7 +64,7 @@ func run(t *testing.T, cmd *exec.Cmd, env ...string) string {
 
 func TestPython(t *testing.T) {
 	python := filepath.Join(installed(t), "python", "bin", "python")
-	for _, driver := range []string{"psycopg2", "psycopg", "asyncpg", "sqlalchemy"} {
+	for _, driver := range []string{"psycopg2", "psycopg", "asyncpg", "sqlalchemy", "pgcli"} {
 		t.Run(driver, func(t *testing.T) {
 			cmd := command(t, python, "-B", "-m", "unittest", "test_"+driver)
 			cmd.Dir = "python"
