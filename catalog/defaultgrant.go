@@ -31,6 +31,16 @@ func (k Kind) GrantTarget() GrantTarget {
 	}
 }
 
+// DefaultsOf returns the grants that a list has for one creator and one class of objects.
+func DefaultsOf(list []DefaultGrant, creator string, on GrantTarget) (grants []Grant) {
+	for _, d := range list {
+		if d.Creator == creator && d.On == on {
+			grants = append(grants, d.Grant)
+		}
+	}
+	return grants
+}
+
 // NewAccess returns the access that a new object starts with. The name of the schema is empty for an object that is in none.
 func (c *Catalog) NewAccess(owner, schema string, on GrantTarget) Access {
 	var defaults []DefaultGrant
@@ -41,9 +51,9 @@ func (c *Catalog) NewAccess(owner, schema string, on GrantTarget) Access {
 		defaults = slices.Concat(defaults, s.Defaults)
 	}
 	access := Access{Owner: owner}
-	for _, d := range defaults {
-		if d.Creator == owner && d.On == on && d.Role != owner && !slices.Contains(access.Grants, d.Grant) {
-			access.Grants = append(access.Grants, d.Grant)
+	for _, g := range DefaultsOf(defaults, owner, on) {
+		if g.Role != owner && !slices.Contains(access.Grants, g) {
+			access.Grants = append(access.Grants, g)
 		}
 	}
 	return access

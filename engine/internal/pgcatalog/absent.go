@@ -39,6 +39,7 @@ func absentRelations() []system.Relation {
 		empty(6100, "pg_subscription", `oid, subdbid oid; subname name; subowner oid; subenabled, subbinary bool; substream, subtwophasestate char;
 			subdisableonerr, subpasswordrequired, subrunasowner, subfailover bool; subconninfo text; subslotname name; subsynccommit text;
 			subpublications _text; suborigin text`),
+		empty(6243, "pg_parameter_acl", "oid oid; parname text; paracl _text"),
 		empty(3592, "pg_shseclabel", "objoid, classoid oid; provider, label text"),
 		empty(12115, "pg_seclabels", "objoid, classoid oid; objsubid int4; objtype text; objnamespace oid; objname, provider, label text"),
 		empty(12116, "pg_user_mappings", "umid, srvid oid; srvname name; umuser oid; usename name; umoptions _text"),

@@ -83,12 +83,7 @@ var defaultTargets = []struct {
 func defaultPrivileges(s scan) {
 	add := func(creator *catalog.Role, schema catalog.ID, defaults []catalog.DefaultGrant) {
 		for _, target := range defaultTargets {
-			var grants []catalog.Grant
-			for _, d := range defaults {
-				if d.Creator == creator.Name && d.On == target.on {
-					grants = append(grants, d.Grant)
-				}
-			}
+			grants := catalog.DefaultsOf(defaults, creator.Name, target.on)
 			if len(grants) == 0 {
 				continue
 			}

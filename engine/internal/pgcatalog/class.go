@@ -7,9 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/system"
-	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 )
 
 // The OIDs that rows refer to.
@@ -158,30 +156,7 @@ func (s scan) eachDefault(f func(oid catalog.ID, c *class, a attribute)) {
 
 func defaults(s scan) {
 	s.eachDefault(func(oid catalog.ID, c *class, a attribute) {
-		s.add(row{"oid": oid, "adrelid": c.ID, "adnum": a.number, "adbin": s.expression(a)})
-	})
-}
-
-// expression returns the text of a column's default or computed value. Relations in it have their present
-// names, with their schemas if the search path needs those.
-func (s scan) expression(a attribute) string {
-	relations := namedRelations(a.Default)
-	if len(relations) == 0 {
-		return a.DefaultText
-	}
-	value := a.Default
-	for value.Signature() != nil && value.Signature().IsCast() && value.Args[0].Type.Is(sql.Int8) {
-		value = value.Args[0] // the cast of nextval to the column's type goes without saying
-	}
-	// A default reads no column, so columns can stand in for the names.
-	value = expr.Rewrite(value, func(x *expr.Expr) *expr.Expr {
-		if namesRelation(x) {
-			return expr.Column(slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
-		}
-		return x
-	})
-	return expr.Format(value, func(i int) string {
-		return function.QuoteLiteral(s.Env.Catalog.Name(sql.RegClass, uint32(relations[i]))) + "::regclass"
+		s.add(row{"oid": oid, "adrelid": c.ID, "adnum": a.number, "adbin": s.expression(c, a)})
 	})
 }
 
@@ -214,7 +189,7 @@ func constraints(s scan) {
 			"conkey": attributeNumbers(c.positions()), "connoinherit": c.check == nil,
 		}
 		if c.check != nil {
-			r["conbin"] = c.check.Text
+			r["conbin"] = c.condition()
 		} else {
 			r["conindid"] = c.index.ID
 		}
@@ -246,9 +221,9 @@ func descriptions(s scan) {
 	}
 }
 
-// rules lists the one rule that PostgreSQL gives a view. It has the view's OID.
+// rules lists the one rule that PostgreSQL gives a view.
 func rules(s scan) {
 	for c := range s.each(catalog.View, catalog.MaterializedView) {
-		s.add(row{"oid": c.ID, "ev_class": c.ID})
+		s.add(row{"oid": c.rule, "ev_class": c.ID})
 	}
 }

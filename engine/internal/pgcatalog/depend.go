@@ -1,12 +1,8 @@
 package pgcatalog
 
 import (
-	"slices"
-
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/system"
-	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/expr"
 )
 
 // The schema weir and its relations belong to an extension that comes with the server. That tells tools not to copy them.
@@ -18,6 +14,7 @@ const (
 func dependencyRelations() []system.Relation {
 	return []system.Relation{
 		declare(2608, "pg_depend", "classid, objid oid; objsubid int4; refclassid oid=1259; refobjid oid; refobjsubid int4; deptype char", func(s scan) {
+			schemaDependencies(s)
 			viewDependencies(s)
 			partDependencies(s)
 			defaultDependencies(s)
@@ -28,16 +25,24 @@ func dependencyRelations() []system.Relation {
 	}
 }
 
+func schemaDependencies(s scan) {
+	for _, c := range s.classes {
+		if c.Kind != catalog.Index && !catalog.IsSystemSchema(c.Schema) {
+			s.add(row{"classid": classOID, "objid": c.ID, "refclassid": namespaceOID, "refobjid": s.schemaOID(c.Schema), "deptype": "n"})
+		}
+	}
+}
+
 func viewDependencies(s scan) {
 	for c := range s.each(catalog.View, catalog.MaterializedView) {
-		s.add(row{"classid": rewriteOID, "objid": c.ID, "refobjid": c.ID, "deptype": "i"})
+		s.add(row{"classid": rewriteOID, "objid": c.rule, "refobjid": c.ID, "deptype": "i"})
 		var keys []*constraint
 		for _, id := range c.Depends {
 			input := s.classByOID[id]
 			if input == nil || input.Kind == catalog.Index { // which the plan has chosen, and the query does not name
 				continue
 			}
-			s.add(row{"classid": rewriteOID, "objid": c.ID, "refobjid": id, "deptype": "n"})
+			s.add(row{"classid": rewriteOID, "objid": c.rule, "refobjid": id, "deptype": "n"})
 			if input.primaryKey != nil {
 				keys = append(keys, input.primaryKey)
 			}
@@ -47,7 +52,7 @@ func viewDependencies(s scan) {
 			continue
 		}
 		for _, key := range keys {
-			s.add(row{"classid": rewriteOID, "objid": c.ID, "refclassid": constraintOID, "refobjid": key.oid, "deptype": "n"})
+			s.add(row{"classid": rewriteOID, "objid": c.rule, "refclassid": constraintOID, "refobjid": key.oid, "deptype": "n"})
 		}
 	}
 }
@@ -77,24 +82,6 @@ func defaultDependencies(s scan) {
 			s.add(row{"classid": defaultOID, "objid": oid, "refobjid": id, "deptype": "n"})
 		}
 	})
-}
-
-func namesRelation(x *expr.Expr) bool {
-	return x.Op == expr.OpConst && x.Type.Is(sql.RegClass) && !x.IsNull()
-}
-
-// namedRelations lists those that an expression, which may be nil, holds as constants.
-func namedRelations(x *expr.Expr) (ids []catalog.ID) {
-	if x == nil {
-		return nil
-	}
-	expr.Walk(x, func(n *expr.Expr) bool {
-		if id := catalog.ID(n.Value.Word); namesRelation(n) && !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-		return true
-	})
-	return ids
 }
 
 func extensionMembers(s scan) {

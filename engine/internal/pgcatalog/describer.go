@@ -189,9 +189,9 @@ func (d *Describer) ConstraintDefinition(oid uint32, pretty bool) string {
 	case c.check == nil:
 		return constraintTypes[c.kind()] + " (" + strings.Join(c.index.keyNames(), ", ") + ")"
 	case pretty:
-		return "CHECK (" + c.check.Text + ")"
+		return "CHECK (" + c.condition() + ")"
 	default:
-		return "CHECK ((" + c.check.Text + "))"
+		return "CHECK ((" + c.condition() + "))"
 	}
 }
 

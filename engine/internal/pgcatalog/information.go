@@ -135,7 +135,7 @@ func (s scan) generation(c *class, a attribute) row {
 	case a.isGenerated():
 		return row{"is_generated": "ALWAYS", "generation_expression": a.DefaultText}
 	case a.Identity == "":
-		return row{"column_default": orNull(s.expression(a))}
+		return row{"column_default": orNull(s.expression(c, a))}
 	}
 	r := row{"identity_generation": strings.ToUpper(a.Identity)}
 	for sequence := range s.each(catalog.Sequence) {
@@ -206,7 +206,7 @@ func constrainedColumns(s scan) {
 func checks(s scan) {
 	for _, c := range s.usableConstraints() {
 		if c.check != nil {
-			s.add(merged(s.constraint(c), row{"check_clause": "(" + c.check.Text + ")"}))
+			s.add(merged(s.constraint(c), row{"check_clause": "(" + c.condition() + ")"}))
 		}
 	}
 }

@@ -17,6 +17,8 @@ type class struct {
 	indexes []*class
 	// primaryKey is nil unless the relation has one.
 	primaryKey *constraint
+	// rule is the OID of a view's row in pg_rewrite.
+	rule catalog.ID
 }
 
 // A constraint is a row of pg_constraint.
@@ -122,6 +124,9 @@ func (m *model) primaryIndex(table *catalog.Object) *catalog.Object {
 
 func (m *model) addClass(o *catalog.Object) *class {
 	c := &class{Object: o}
+	if o.Query != "" {
+		c.rule = m.oids.oid("rule", o.ID)
+	}
 	m.classes, m.classByOID[o.ID] = append(m.classes, c), c
 	return c
 }

@@ -31,10 +31,6 @@ func casts(s scan) {
 			continue
 		}
 		oid++
-		r := row{"oid": oid, "castsource": c.Params[0].Type.OID(), "casttarget": c.Result.OID(), "castcontext": castContexts[c.CastContext()]}
-		if c.IsRelabel() {
-			r["castmethod"] = "b"
-		}
-		s.add(r)
+		s.add(row{"oid": oid, "castsource": c.Params[0].Type.OID(), "casttarget": c.Result.OID(), "castcontext": castContexts[c.CastContext()]})
 	}
 }

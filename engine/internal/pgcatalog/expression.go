@@ -1,0 +1,64 @@
+package pgcatalog
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
+)
+
+// expression returns the text of a column's default or computed value. Relations in it have their present
+// names, with their schemas if the search path needs those.
+func (s scan) expression(c *class, a attribute) string {
+	relations := namedRelations(a.Default)
+	if len(relations) == 0 {
+		return zoneless(c.Object, a.DefaultText, cmp.Or(a.Default, a.Computed))
+	}
+	value := a.Default
+	for value.Signature() != nil && value.Signature().IsCast() && value.Args[0].Type.Is(sql.Int8) {
+		value = value.Args[0] // the cast of nextval to the column's type goes without saying
+	}
+	// A default reads no column, so columns can stand in for the names.
+	value = expr.Rewrite(value, func(x *expr.Expr) *expr.Expr {
+		if namesRelation(x) {
+			return expr.Column(slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
+		}
+		return x
+	})
+	return expr.Format(value, func(i int) string {
+		return function.QuoteLiteral(s.Env.Catalog.Name(sql.RegClass, uint32(relations[i]))) + "::regclass"
+	})
+}
+
+// condition returns the text of a check.
+func (c *constraint) condition() string { return zoneless(c.table, c.check.Text, c.check.Condition) }
+
+// zoneless returns an expression as it was written, unless it has a literal that another time zone would read otherwise.
+func zoneless(table *catalog.Object, text string, bound *expr.Expr) string {
+	isMoment := func(x *expr.Expr) bool { return x.Op == expr.OpConst && x.Type.Kind == sql.Timestamptz && !x.IsNull() }
+	if bound == nil || !expr.Contains(bound, isMoment) {
+		return text
+	}
+	return expr.Format(bound, func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) })
+}
+
+func namesRelation(x *expr.Expr) bool {
+	return x.Op == expr.OpConst && x.Type.Is(sql.RegClass) && !x.IsNull()
+}
+
+// namedRelations lists those that an expression, which may be nil, holds as constants.
+func namedRelations(x *expr.Expr) (ids []catalog.ID) {
+	if x == nil {
+		return nil
+	}
+	expr.Walk(x, func(n *expr.Expr) bool {
+		if id := catalog.ID(n.Value.Word); namesRelation(n) && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+		return true
+	})
+	return ids
+}
