@@ -122,8 +122,8 @@ func withoutCasts(e *expr.Expr) *expr.Expr {
 	return e
 }
 
-// asDefault puts parentheses round an expression that DEFAULT does not take without, such as a AND b.
-func asDefault(value string) string {
+// AsDefault puts parentheses round an expression that DEFAULT does not take without, such as a AND b.
+func AsDefault(value string) string {
 	if _, err := parser.Parse("CREATE TABLE t (c int DEFAULT " + value + ")"); err != nil {
 		return "(" + value + ")"
 	}

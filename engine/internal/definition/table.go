@@ -93,7 +93,7 @@ func (w writer) column(t *catalog.Object, i int) (string, error) {
 		return declared + null + " GENERATED ALWAYS AS (" + value + ") STORED", err
 	case c.Default != nil:
 		value, err := w.expression(t, c.DefaultText, c.Default, c.Type)
-		return declared + null + " DEFAULT " + asDefault(value), err
+		return declared + null + " DEFAULT " + AsDefault(value), err
 	default:
 		return declared + null, nil
 	}

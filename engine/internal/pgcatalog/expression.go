@@ -1,21 +1,26 @@
 package pgcatalog
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // expression returns the text of a column's default or computed value. Relations in it have their present
 // names, with their schemas if the search path needs those.
 func (s scan) expression(c *class, a attribute) string {
+	if a.Default == nil {
+		return standalone(c.Object, a.DefaultText, a.Computed)
+	}
 	relations := namedRelations(a.Default)
 	if len(relations) == 0 {
-		return zoneless(c.Object, a.DefaultText, cmp.Or(a.Default, a.Computed))
+		return definition.AsDefault(standalone(c.Object, a.DefaultText, a.Default))
 	}
 	value := a.Default
 	for value.Signature() != nil && value.Signature().IsCast() && value.Args[0].Type.Is(sql.Int8) {
@@ -28,21 +33,29 @@ func (s scan) expression(c *class, a attribute) string {
 		}
 		return x
 	})
-	return expr.Format(value, func(i int) string {
+	text := expr.Format(value, func(i int) string {
 		return function.QuoteLiteral(s.Env.Catalog.Name(sql.RegClass, uint32(relations[i]))) + "::regclass"
 	})
+	return definition.AsDefault(text)
 }
 
 // condition returns the text of a check.
-func (c *constraint) condition() string { return zoneless(c.table, c.check.Text, c.check.Condition) }
+func (c *constraint) condition() string { return standalone(c.table, c.check.Text, c.check.Condition) }
 
-// zoneless returns an expression as it was written, unless it has a literal that another time zone would read otherwise.
-func zoneless(table *catalog.Object, text string, bound *expr.Expr) string {
+// standalone returns an expression's text in a form that depends neither on the time zone nor on the name of its table.
+func standalone(table *catalog.Object, text string, bound *expr.Expr) string {
 	isMoment := func(x *expr.Expr) bool { return x.Op == expr.OpConst && x.Type.Kind == sql.Timestamptz && !x.IsNull() }
-	if bound == nil || !expr.Contains(bound, isMoment) {
+	if bound != nil && expr.Contains(bound, isMoment) {
+		return expr.Format(bound, func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) })
+	}
+	if !strings.Contains(text, ".") {
 		return text
 	}
-	return expr.Format(bound, func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) })
+	unqualified, err := parser.NormalExpr(text, nil)
+	if err != nil {
+		return text
+	}
+	return unqualified
 }
 
 func namesRelation(x *expr.Expr) bool {

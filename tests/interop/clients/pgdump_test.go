@@ -109,6 +109,16 @@ func TestPgDumpallListsTheRoles(t *testing.T) {
 	}
 }
 
+// That schema has every kind of object, after many changes.
+func TestPgDumpRestoresTheSchemaThatWeirDumpIsTestedOn(t *testing.T) {
+	installed(t)
+	s := server.Start(t, engine.Options{})
+	run(t, command(t, "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file=../../system/definitions/testdata/schema.sql", s.URL()))
+	s.Exec("INSERT INTO shop.customers (full_name, amount) VALUES ('ann', 7); INSERT INTO shop.orders (person) VALUES (1), (1)")
+	restored := restore(t, dump(t, s.URL(), "--no-owner", "--no-privileges"))
+	checkSameRows(t, restored, s.URL(), "shop.customers", "shop.orders", "shop.spent", "everyone", "early", "pairs")
+}
+
 func TestPgDumpKeepsEveryType(t *testing.T) {
 	installed(t)
 	s := start(t)

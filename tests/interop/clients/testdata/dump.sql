@@ -23,6 +23,7 @@ CREATE TABLE orders (
     customer int NOT NULL,
     cents int NOT NULL DEFAULT 1 CONSTRAINT positive CHECK (cents > 0),
     euros numeric(10,2) GENERATED ALWAYS AS (cents / 100.0) STORED,
+    open boolean DEFAULT (1 < 2 AND true) CHECK (orders.open IS NOT NULL),
     PRIMARY KEY (customer, id)
 );
 CREATE TABLE public."a ""log""" (line text);
