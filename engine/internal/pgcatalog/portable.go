@@ -62,7 +62,27 @@ func (t translator) translate(o *catalog.Object) *catalog.Object {
 			column.Computed, column.ProcessingTime, column.DefaultText = nil, false, ""
 		}
 	}
+	if o.Kind == catalog.Index {
+		reorder(portable, t.catalog.Get(o.On).Order)
+	} else {
+		reorder(portable, o.Order)
+	}
 	return portable
+}
+
+// reorder moves the columns of a replicated table, or of an index on one, into the order in which they are shown.
+func reorder(o *catalog.Object, order []int) {
+	if order == nil {
+		return
+	}
+	columns, key := o.Columns, o.Key
+	o.Columns, o.Key, o.Order = nil, nil, nil
+	for _, position := range order {
+		o.Columns = append(o.Columns, columns[position])
+	}
+	for _, position := range key {
+		o.Key = append(o.Key, slices.Index(order, position))
+	}
 }
 
 // outline describes a view's query. One that cannot be read is none of PostgreSQL's.

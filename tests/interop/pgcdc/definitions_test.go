@@ -59,6 +59,8 @@ func TestDefinitionsThatAreFollowed(t *testing.T) {
 			if after := p.copies(); (after == before) != c.free {
 				t.Errorf("the copies have gone from %s to %s", before, after)
 			}
+			p.weir.Exec(`SET portable_catalog = on`)
+			p.agree(`SELECT attname FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
 			p.weir.Restart()
 			p.up(`UPDATE t SET name = 'z'`)
 			p.agree(`SELECT * FROM t ORDER BY id`, `SELECT id FROM t WHERE name = 'z' ORDER BY id`)
