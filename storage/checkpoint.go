@@ -16,6 +16,8 @@ type Checkpoint struct {
 	db      *disk.DB
 	write   *disk.Write
 	dropped []changelog.RelationID
+	// relations lists those that have changes in it.
+	relations []*Relation
 	// view is set by a successful commit.
 	view atomic.Pointer[disk.View]
 }
@@ -39,9 +41,11 @@ func (s *Store) Cut(meta map[string][]byte) *Checkpoint {
 	s.mirrors.Lock()
 	s.pool.Freeze(w)
 	s.mirrors.Unlock()
-	for _, r := range s.relations {
+	for r := range s.uncut {
 		r.freeze(w)
+		s.last.relations = append(s.last.relations, r)
 	}
+	s.uncut = map[*Relation]struct{}{}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.logs {
@@ -93,6 +97,7 @@ func (s *Store) settle() {
 	if view == nil {
 		return
 	}
+	frozen := s.last.relations
 	s.last = nil
 	s.committing.Store(0)
 	s.committingSpilled.Store(0)
@@ -100,8 +105,10 @@ func (s *Store) settle() {
 	s.mirrors.Lock()
 	s.pool.Settle(view)
 	s.mirrors.Unlock()
-	for _, r := range s.relations {
-		r.settle()
+	for _, r := range frozen {
+		if s.relations[r.current.id] == r {
+			r.settle()
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

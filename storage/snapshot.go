@@ -67,6 +67,7 @@ func (s *Store) publish() {
 	for _, r := range s.changed {
 		if s.relations[r.current.id] == r {
 			r.publish()
+			s.uncut[r] = struct{}{}
 		}
 	}
 	clear(s.changed)

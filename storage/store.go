@@ -121,6 +121,8 @@ type Store struct {
 	spools  spools
 
 	relations map[changelog.RelationID]*Relation
+	// uncut holds those that have changed since the last cut, as far as a snapshot has shown.
+	uncut map[*Relation]struct{}
 	// versions is what the next snapshot shows. Cloning it copies nothing.
 	versions *btreemap.BTreeMap[changelog.RelationID, *version]
 	// latest, unless nil, is what Latest returns.
@@ -170,6 +172,7 @@ func Open(options Options) (*Store, error) {
 	s := &Store{
 		options: o, lock: lock, db: db, view: view, columns: columns.New(o.ColumnBytes),
 		relations: map[changelog.RelationID]*Relation{},
+		uncut:     map[*Relation]struct{}{},
 		versions:  btreemap.New[changelog.RelationID, *version](8, cmp.Compare),
 		logs:      map[changelog.RelationID]*Log{},
 	}
@@ -275,6 +278,7 @@ func (s *Store) Drop(id changelog.RelationID) {
 	s.versions.Delete(id)
 	if r := s.relations[id]; r != nil {
 		delete(s.relations, id)
+		delete(s.uncut, r)
 		r.release()
 	}
 	s.pool.Drop(uint32(id))

@@ -19,6 +19,8 @@ type definition struct {
 	weir string
 	// postgres, unless empty, makes the nearest thing that PostgreSQL has.
 	postgres string
+	// rare says that Weir too has that in nine pipelines of ten.
+	rare bool
 }
 
 // pipeline is ten objects. A server is filled with copies of it.
@@ -31,6 +33,7 @@ var pipeline = []definition{
 		weir: `CREATE SOURCE clicks# (customer bigint, url text, at timestamptz, WATERMARK FOR at AS at - INTERVAL '5 seconds')
 			WITH (connector = 'file', path = 'clicks') FORMAT PLAIN ENCODE JSON`,
 		postgres: "CREATE TABLE clicks# AS SELECT 1::bigint AS customer, '/' AS url, now() AS at",
+		rare:     true,
 	},
 	{weir: "CREATE INDEX ON orders# (placed)"},
 	{weir: "CREATE VIEW large# AS SELECT * FROM orders# WHERE amount > 50"},
@@ -104,7 +107,9 @@ func BenchmarkDefinitions(b *testing.B) {
 		}
 	}
 	for _, s := range servers {
-		s.expect(numbered("SELECT sum(total)::int, (SELECT n FROM visits#) FROM regions#", s.pipelines-1), "5050|1")
+		for number := range s.pipelines {
+			s.expect(numbered("SELECT sum(total)::int, (SELECT n FROM visits#) FROM regions#", number), "5050|1")
+		}
 	}
 	for i, d := range timedDefinitions {
 		measure(b, d.name, func(_ *testing.B, r *report.Result) { r.Runs = results[i].Runs })
@@ -117,7 +122,7 @@ func fillServer(d *database, objects int, measure report.Measure) filledServer {
 	for number := range s.pipelines {
 		for _, object := range pipeline {
 			statement := object.weir
-			if d.isPeer {
+			if d.isPeer || object.rare && number%10 != 0 {
 				statement = cmp.Or(object.postgres, statement)
 			}
 			d.query("%s", numbered(statement, number))

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -18,7 +19,8 @@ type Graph struct {
 	// watermark, and Meeting are those in which the frontiers of several inputs meet.
 	All, Sources, Clocked, Meeting, Sinks []*Node
 	// Replicating are the sources that replicate a database, with their tables. Building are in no catalog.
-	Replicating, Building []*Node
+	// Delivering are the sinks whose changes go somewhere, and Logging may log their changes even with no subscriber.
+	Replicating, Building, Delivering, Logging []*Node
 	// Lagging lists the nodes that have a lane, each after those that it reads.
 	Lagging []*Node
 	// Arrangements has those that can be read, by name, and Joins has the delta joins of each kind.
@@ -31,6 +33,8 @@ type Graph struct {
 
 	// arrangements also has those that cannot be read yet.
 	arrangements []*Node
+	// withLane has every node that lags, and some that did.
+	withLane map[*Node]bool
 	// touched lists the nodes that the next Link must look at.
 	touched []*Node
 }
@@ -65,7 +69,7 @@ type Edges struct {
 
 // New returns a graph with no nodes.
 func New() *Graph {
-	return &Graph{nodes: map[catalog.ID]*Node{}, Arrangements: map[string]*Node{}, Joins: map[JoinKind][]JoinUse{}}
+	return &Graph{nodes: map[catalog.ID]*Node{}, withLane: map[*Node]bool{}, Arrangements: map[string]*Node{}, Joins: map[JoinKind][]JoinUse{}}
 }
 
 // Node returns the node with an id, or nil.
@@ -98,6 +102,7 @@ func (g *Graph) Remove(n *Node) {
 // SetTimer notes that a node's due time has changed, or whether it lags.
 func (g *Graph) SetTimer(n *Node) {
 	if n.Lane != nil {
+		g.withLane[n] = true
 		g.Timers.set(n, Never)
 	} else {
 		g.Timers.set(n, n.NextDue())
@@ -106,13 +111,10 @@ func (g *Graph) SetTimer(n *Node) {
 
 // ListLagging works out Lagging alone.
 func (g *Graph) ListLagging() {
-	g.Lagging = nil
-	for _, n := range g.All {
-		if n.Lane != nil {
-			g.Lagging = append(g.Lagging, n)
-		}
-	}
-	slices.SortStableFunc(g.Lagging, func(a, b *Node) int { return cmp.Compare(a.Rank, b.Rank) })
+	maps.DeleteFunc(g.withLane, func(n *Node, _ bool) bool { return n.Lane == nil || g.nodes[n.ID()] != n })
+	g.Lagging = slices.SortedFunc(maps.Keys(g.withLane), func(a, b *Node) int {
+		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.ID(), b.ID()))
+	})
 }
 
 // Upstream returns n and all that it reads, directly or not.

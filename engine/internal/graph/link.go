@@ -85,6 +85,8 @@ func (g *Graph) roles() []role {
 		{&g.Clocked, func(n *Node) bool { return n.Clock != nil }},
 		{&g.Meeting, func(n *Node) bool { return len(n.Peers) > 0 }},
 		{&g.Sinks, func(n *Node) bool { return n.Object.Kind == catalog.Sink }},
+		{&g.Delivering, (*Node).Delivers},
+		{&g.Logging, func(n *Node) bool { return n.Delivers() || n.Policy.RetainHistory > 0 }},
 		{&g.Building, func(n *Node) bool { return n.Build != nil }},
 		{&g.arrangements, isArrangement},
 	}

@@ -96,6 +96,7 @@ func (e editor) define(id catalog.ID, n *Node) {
 	n.Reads, n.Peers, n.timed, n.arranged, n.shapes = map[catalog.ID][]int{}, nil, nil, nil, nil
 	if e.IntN(4) == 0 {
 		n.Build, n.Lane = new(Build), new(Lane)
+		e.g.SetTimer(n)
 	}
 	switch e.layers[id] {
 	case tableLayer:

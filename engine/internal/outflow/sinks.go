@@ -41,7 +41,7 @@ type sink struct {
 
 // NewSinks returns the sinks of a loop. None delivers until Tune.
 func NewSinks(l *loop.Loop, builder *build.Builder, sources *ingest.Sources) *Sinks {
-	return &Sinks{loop: l, builder: builder, sources: sources, all: map[*graph.Node]*sink{}}
+	return &Sinks{loop: l, builder: builder, sources: sources, all: map[*graph.Node]*sink{}, logging: map[*graph.Node]struct{}{}}
 }
 
 func (s *Sinks) of(n *graph.Node) *sink {
@@ -55,10 +55,7 @@ func (s *Sinks) of(n *graph.Node) *sink {
 // No later epoch may be durable before that note is, or it would count as that session's.
 func (s *Sinks) Recover() (found bool, _ error) {
 	m := s.loop.Machine
-	for _, n := range m.Graph.Sinks {
-		if !n.Delivers() {
-			continue
-		}
+	for _, n := range m.Graph.Delivering {
 		found = true
 		if n.Delivery.Sessions != nil {
 			n.Delivery.EndSession(m.Epoch(), s.loop.Log.Checkpointed())
@@ -100,14 +97,14 @@ func (s *Sinks) StopChanged(next *catalog.Catalog) {
 func (s *Sinks) Tune() error {
 	g := s.loop.Machine.Graph
 	maps.DeleteFunc(s.all, func(n *graph.Node, _ *sink) bool { return g.Node(n.ID()) != n })
-	s.logging = map[*graph.Node]struct{}{}
-	for _, n := range g.All {
+	maps.DeleteFunc(s.logging, func(n *graph.Node, _ struct{}) bool { return g.Node(n.ID()) != n || n.History.Log == nil })
+	for _, n := range g.Logging {
 		if n.History.Log != nil {
 			s.logging[n] = struct{}{}
 		}
 	}
 	started := false
-	for _, n := range g.Sinks {
+	for _, n := range g.Delivering {
 		k := s.of(n)
 		wanted := n.KeepsBacklog() && n.Build == nil && !n.Object.Paused && !n.Object.Restored && n.Delivery.Stopped == nil
 		if !wanted {

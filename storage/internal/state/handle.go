@@ -75,6 +75,9 @@ func (h *handle) account(total, dirty, frozen int64) {
 	h.dirty += dirty
 	h.frozen += frozen
 	h.pool.add(total, dirty, frozen)
+	if dirty > 0 {
+		h.table.state.noteChange()
+	}
 	if s := h.table.state; s.lent() {
 		h.pool.lent.add(total, dirty, frozen)
 	} else if s.step != 0 {
@@ -193,6 +196,7 @@ func (h *handle) expired(key []byte) bool { return h.floor != nil && bytes.Compa
 // raiseFloor makes bound the floor, if it is above that, and frees what has expired as soon as no rollback can need it.
 func (h *handle) raiseFloor(bound []byte) {
 	h.joinStep()
+	h.table.state.noteChange()
 	if bytes.Compare(bound, h.floor) > 0 {
 		floor := slices.Clone(bound)
 		h.floor = floor
@@ -207,6 +211,7 @@ func (h *handle) raiseFloor(bound []byte) {
 // grow records a change of the table's logical size.
 func (h *handle) grow(rows, bytes int) {
 	h.joinStep()
+	h.table.state.noteChange()
 	if rows != 0 {
 		h.rows.Add(int64(rows))
 	}

@@ -59,6 +59,12 @@ type Pool struct {
 	base
 	owners map[uint32]*State
 	drops  []drop
+	// frozenStates lists those that the last cut took, until they are settled.
+	frozenStates []*State
+
+	// changed lists the owners' tables that the next cut must visit. A handle adds to it, perhaps while mu is held.
+	changedMu sync.Mutex
+	changed   []*State
 }
 
 // A drop is a prefix whose keys the given checkpoint deletes.
@@ -136,16 +142,33 @@ func (p *Pool) Freeze(w *disk.Write) {
 	for _, d := range p.drops {
 		w.Deletes = append(w.Deletes, disk.PrefixSpan(d.prefix))
 	}
-	for _, s := range p.owners {
-		if s.lent() {
-			continue
-		}
+	for _, s := range p.takeChanged() {
 		s.frozenBy = p.open
+		p.frozenStates = append(p.frozenStates, s)
 		for _, t := range s.tables {
 			t.freeze(w)
 		}
 	}
 	p.open++
+}
+
+// takeChanged returns the tables that have changed since a cut last took them. Those that are lent stay for a later one.
+func (p *Pool) takeChanged() (taken []*State) {
+	p.changedMu.Lock()
+	defer p.changedMu.Unlock()
+	var lent []*State
+	for _, s := range p.changed {
+		switch {
+		case s.dropped:
+		case s.lent():
+			lent = append(lent, s)
+		default:
+			s.changed.Store(false)
+			taken = append(taken, s)
+		}
+	}
+	p.changed = lent
+	return taken
 }
 
 // Settle makes clean what was frozen, once view shows it. The caller keeps the
@@ -160,11 +183,12 @@ func (p *Pool) Settle(view *disk.View) {
 	for len(p.drops) > 0 && p.drops[0].checkpoint <= p.durable {
 		p.drops = p.drops[1:]
 	}
-	for _, s := range p.owners {
+	for _, s := range p.frozenStates {
 		if !s.lent() {
 			s.settle()
 		}
 	}
+	p.frozenStates = nil
 }
 
 // Trim lets go of the files that the last step read, and brings the cache back

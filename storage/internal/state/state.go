@@ -31,6 +31,8 @@ type State struct {
 	// frozenBy is the last checkpoint whose cut took the tables.
 	frozenBy uint64
 	dropped  bool
+	// changed says that the pool knows of a change which no cut has taken.
+	changed atomic.Bool
 
 	// steps counts the steps that could be undone, and step is the one under way, or zero.
 	steps, step uint64
@@ -124,6 +126,16 @@ func (s *State) Close() {
 	defer s.pool.mu.Unlock()
 	s.release()
 	s.pool.ageWidest()
+}
+
+// noteChange has the next cut visit the tables, unless they are scratch.
+func (s *State) noteChange() {
+	if s.changed.Load() || s.changed.Swap(true) || s.prefix == nil {
+		return
+	}
+	s.pool.changedMu.Lock()
+	defer s.pool.changedMu.Unlock()
+	s.pool.changed = append(s.pool.changed, s)
 }
 
 func (s *State) settle() {
