@@ -64,7 +64,7 @@ func Load(options Options) (*Machine, error) {
 }
 
 func (m *Machine) loadBlobs() (saved savedProgress, err error) {
-	m.catalog, m.savedCatalog, m.savedNodes = catalog.New(), catalog.New(), savedNodes{}
+	m.catalog, m.savedCatalog = catalog.New(), catalog.New()
 	data, err := m.Store.Meta(progressBlob)
 	if data == nil {
 		return saved, err
@@ -73,7 +73,7 @@ func (m *Machine) loadBlobs() (saved savedProgress, err error) {
 		return saved, err
 	}
 	if saved.Nodes == nil {
-		saved.Nodes, err = m.savedNodes.load(m.Store)
+		saved.Nodes, err = loadSavedNodes(m.Store)
 	}
 	if err := errors.Join(err, m.loadCatalog()); err != nil {
 		return saved, err
@@ -157,7 +157,7 @@ func (m *Machine) Cut() (*storage.Checkpoint, error) {
 	saved := savedProgress{Epoch: m.epoch, Now: m.now, LastRowID: m.LastRowID(), NextID: m.IDs.Next(), Stops: m.lanes.stops}
 	progress, err := json.Marshal(saved)
 	blobs := map[string][]byte{progressBlob: progress, storage.RestoredBlob: nil}
-	if err := errors.Join(err, m.savedNodes.update(m.Graph, blobs), m.saveCatalog(blobs)); err != nil {
+	if err := errors.Join(err, m.savedNodes.update(blobs), m.saveCatalog(blobs)); err != nil {
 		return nil, err
 	}
 	for _, n := range m.Graph.Lagging {

@@ -35,6 +35,7 @@ func (a nodes) add(obj *catalog.Object, saved savedNode) (*graph.Node, error) {
 		return nil, err
 	}
 	a.m.Graph.Put(n)
+	a.m.savedNodes.add(n)
 	return n, nil
 }
 
@@ -170,6 +171,7 @@ func (a nodes) drop(n *graph.Node, why error) error {
 // remove takes a node out of the graph, and tells all who wait on it why.
 func (a nodes) remove(n *graph.Node, why error) {
 	a.m.Graph.Remove(n)
+	a.m.savedNodes.remove(n)
 	a.m.shown.outdate(n)
 	delete(a.m.lateRows.owners, n)
 	n.History.CutOff(why)

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -24,14 +25,8 @@ type savedNode struct {
 	graph.Delivery
 }
 
-// savedNodes has a copy of what each node's blob holds, or nil if that is not known.
-//
-// A cut compares every node with its copy, which takes far less time than to encode it. Marking the nodes
-// as they change would take less still. But several packages change them, and one mark that was forgotten would lose data.
-type savedNodes map[catalog.ID]*savedNode
-
-// load reads the nodes' blobs.
-func (all savedNodes) load(store *storage.Store) (map[catalog.ID]*savedNode, error) {
+// loadSavedNodes reads the nodes' blobs.
+func loadSavedNodes(store *storage.Store) (map[catalog.ID]*savedNode, error) {
 	blobs, err := store.MetaUnder(nodeBlobs)
 	if err != nil {
 		return nil, err
@@ -46,54 +41,89 @@ func (all savedNodes) load(store *storage.Store) (map[catalog.ID]*savedNode, err
 		if err != nil {
 			return nil, fmt.Errorf("the progress of node %s: %w", name, err)
 		}
-		loaded[catalog.ID(id)], all[catalog.ID(id)] = saved, nil
+		loaded[catalog.ID(id)] = saved
 	}
 	return loaded, nil
 }
 
+// savedNodes finds the nodes whose blobs a cut must write. The zero value has no nodes.
+//
+// It compares every node with a copy of what its blob holds, which takes far less time than to encode it. Marking the
+// nodes as they change would take less still. But several packages change them, and one mark that was forgotten would lose data.
+type savedNodes struct {
+	// copies lie side by side, since the comparison mostly waits for memory. places gives each node's position among them.
+	copies []nodeCopy
+	places map[*graph.Node]int
+	// gone lists the nodes whose blobs are to be deleted.
+	gone []catalog.ID
+}
+
+type nodeCopy struct {
+	node *graph.Node
+	// written says that a cut has had the node since the server started.
+	written bool
+	isSink  bool
+	savedNode
+}
+
+func (all *savedNodes) add(n *graph.Node) {
+	if all.places == nil {
+		all.places = map[*graph.Node]int{}
+	}
+	all.places[n] = len(all.copies)
+	all.copies = append(all.copies, nodeCopy{node: n, isSink: n.Object.Kind == catalog.Sink})
+}
+
+func (all *savedNodes) remove(n *graph.Node) {
+	place, present := all.places[n]
+	if !present {
+		return
+	}
+	last := len(all.copies) - 1
+	all.copies[place] = all.copies[last]
+	all.places[all.copies[place].node] = place
+	all.copies = slices.Delete(all.copies, last, last+1)
+	delete(all.places, n)
+	if n.Build == nil {
+		all.gone = append(all.gone, n.ID())
+	}
+}
+
 // update adds to a cut's blobs those of the nodes that have changed or gone since the last.
-func (all savedNodes) update(g *graph.Graph, blobs map[string][]byte) error {
-	present := 0
-	for _, n := range g.All {
-		if n.Build != nil {
+func (all *savedNodes) update(blobs map[string][]byte) error {
+	for _, id := range all.gone {
+		blobs[blobName(nodeBlobs, id)] = nil
+	}
+	all.gone = nil
+	for i := range all.copies {
+		c := &all.copies[i]
+		if c.written && c.matches() || c.node.Build != nil {
 			continue
 		}
-		present++
-		if saved := all[n.ID()]; saved != nil && saved.matches(n) {
-			continue
-		}
-		saved := copyOf(n)
-		data, err := json.Marshal(saved)
+		c.written, c.savedNode = true, copyOf(c.node)
+		data, err := json.Marshal(&c.savedNode)
 		if err != nil {
 			return err
 		}
-		all[n.ID()], blobs[blobName(nodeBlobs, n.ID())] = saved, data
-	}
-	if len(all) == present {
-		return nil
-	}
-	for id := range all {
-		if n := g.Node(id); n == nil || n.Build != nil {
-			delete(all, id)
-			blobs[blobName(nodeBlobs, id)] = nil
-		}
+		blobs[blobName(nodeBlobs, c.node.ID())] = data
 	}
 	return nil
 }
 
 // copyOf returns what is to be saved of a node. It shares only what is replaced and never changed, and the lane.
-func copyOf(n *graph.Node) *savedNode {
-	s := &savedNode{n.Progress, n.History.Span, n.Rejects, n.Delivery}
+func copyOf(n *graph.Node) savedNode {
+	s := savedNode{n.Progress, n.History.Span, n.Rejects, n.Delivery}
 	s.Frontiers, s.Position = maps.Clone(s.Frontiers), s.Position.Clone()
 	s.Milestones, s.Logged, s.Dropped = slices.Clone(s.Milestones), maps.Clone(s.Logged), slices.Clone(s.Dropped)
 	return s
 }
 
-// matches reports whether a node is known to be as it was saved. One that lags, or did, is not.
-func (s *savedNode) matches(n *graph.Node) bool {
-	return s.Lane == nil && n.Lane == nil &&
-		sameProgress(&s.Progress, &n.Progress) && sameSpan(&s.Span, &n.History.Span) && sameAccount(&s.Account, &n.Rejects) &&
-		(n.Object.Kind != catalog.Sink || reflect.DeepEqual(&s.Delivery, &n.Delivery))
+// matches reports whether the node is known to be as it was saved. One that lags, or did, is not.
+func (c *nodeCopy) matches() bool {
+	n := c.node
+	return c.Lane == nil && n.Lane == nil &&
+		sameProgress(&c.Progress, &n.Progress) && sameSpan(&c.Span, &n.History.Span) && sameAccount(&c.Account, &n.Rejects) &&
+		(!c.isSink || sameDelivery(&c.Delivery, &n.Delivery))
 }
 
 func sameProgress(a, b *graph.Progress) bool {
@@ -117,4 +147,17 @@ func sameSpan(a, b *history.Span) bool {
 
 func sameAccount(a, b *rejects.Account) bool {
 	return a.Undecoded == b.Undecoded && a.LeftOut == b.LeftOut && a.Late == b.Late && maps.Equal(a.Logged, b.Logged)
+}
+
+func sameDelivery(a, b *graph.Delivery) bool {
+	return a.Emitted == b.Emitted && a.Began == b.Began && a.Stopped == b.Stopped && slices.Equal(a.Dropped, b.Dropped) &&
+		a.Restored == b.Restored && a.Overtaken == b.Overtaken && a.Abandoned == b.Abandoned && sameSinkState(&a.SinkState, &b.SinkState)
+}
+
+func sameSinkState(a, b *connector.SinkState) bool {
+	return a.Identity == b.Identity && slices.Equal(a.Sessions, b.Sessions) && a.Term == b.Term && a.Delivered == b.Delivered &&
+		a.Receipt.Commit == b.Receipt.Commit && a.Receipt.Records == b.Receipt.Records &&
+		a.Receipt.Transaction == b.Receipt.Transaction && maps.Equal(a.Receipt.Offsets, b.Receipt.Offsets) &&
+		bytes.Equal(a.Surplus, b.Surplus) && a.Takeover == b.Takeover && a.Inexact == b.Inexact && a.Truncated == b.Truncated &&
+		a.Snapshot == b.Snapshot && a.Resync == b.Resync && a.ResyncAfter == b.ResyncAfter && a.Format1 == b.Format1 && a.Recorded == b.Recorded
 }
