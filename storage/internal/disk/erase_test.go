@@ -40,14 +40,55 @@ func TestEraseOldReachesAFileThatOnlyAVirtualTableKeeps(t *testing.T) {
 		t.Errorf("another key now has %q", kept)
 	}
 	check(closer.Close(), d.Close())
-	names, err := fs.List("store")
+	checkErased(t, fs, old)
+}
+
+// Each key is in a table of its own, and one's earlier value shares that with its later one.
+func TestEraseOldReachesEveryKeyWithThePrefix(t *testing.T) {
+	check := func(errs ...error) {
+		t.Helper()
+		if err := errors.Join(errs...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	fs := vfs.NewMem()
+	options := Options{FS: fs, Dir: "store", TempDir: "tmp", MemoryBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)}
+	d, err := Open(options)
 	check(err)
+	const old = "an earlier value"
+	compact := func(key string) error {
+		return d.pebble.Compact(context.Background(), []byte(key), []byte(key+"z"), false)
+	}
+	for _, key := range []string{"m/deleted", "m/replaced"} {
+		check(d.pebble.Set([]byte(key), []byte(old), nil), compact(key))
+	}
+	check(d.pebble.Set([]byte("m/shared"), []byte(old), nil))
+	snapshot := d.pebble.NewSnapshot()
+	check(d.pebble.Set([]byte("m/shared"), []byte("new"), nil), compact("m/shared"), snapshot.Close())
+	check(d.pebble.Delete([]byte("m/deleted"), nil), d.pebble.Flush(), d.Close())
+
+	d, err = Open(options)
+	check(err)
+	check(d.pebble.Set([]byte("m/replaced"), []byte("new"), nil), d.EraseOld([]byte("m")), d.Close())
+	checkErased(t, fs, old)
+}
+
+func checkErased(t *testing.T, fs vfs.FS, value string) {
+	t.Helper()
+	names, err := fs.List("store")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, name := range names {
 		f, err := fs.Open(fs.PathJoin("store", name))
-		check(err)
+		if err != nil {
+			t.Fatal(err)
+		}
 		data, err := io.ReadAll(f)
-		check(err, f.Close())
-		if bytes.Contains(data, []byte(old)) {
+		if err := errors.Join(err, f.Close()); err != nil {
+			t.Fatal(err)
+		}
+		if bytes.Contains(data, []byte(value)) {
 			t.Errorf("%s still has the value", name)
 		}
 	}
