@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
@@ -102,6 +103,23 @@ func undo(ctx context.Context, r *Runner, ids []catalog.ID) {
 	})
 }
 
+// sourcesThatLose returns the sources that replicate in one catalog, and that a later one lacks or has fewer tables of.
+func sourcesThatLose(before, after *catalog.Catalog) (sources []*catalog.Object) {
+	for _, id := range after.Changed(before) {
+		if after.Get(id) != nil {
+			continue
+		}
+		o := before.Get(id)
+		if o.Upstream != nil {
+			o = before.Get(o.Upstream.Source)
+		}
+		if connector.TraitsOf(o).Replicates && !slices.Contains(sources, o) {
+			sources = append(sources, o)
+		}
+	}
+	return sources
+}
+
 // leaveDatabases follows a DROP. It waits for the sources that are gone to leave their databases, and takes the tables that are gone out of their logs.
 func leaveDatabases(ctx context.Context, r *Runner) error {
 	snapshot, err := r.Core.Snapshot()
@@ -110,10 +128,7 @@ func leaveDatabases(ctx context.Context, r *Runner) error {
 	}
 	before, after := r.Snapshot.Catalog, snapshot.Catalog
 	snapshot.Release()
-	for _, source := range before.All() {
-		if !connector.TraitsOf(source).Replicates {
-			continue
-		}
+	for _, source := range sourcesThatLose(before, after) {
 		if after.Get(source.ID) == nil {
 			warnings, err := r.Core.Replication.AwaitRemovals(ctx, source)
 			if err != nil {

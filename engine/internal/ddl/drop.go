@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,13 +59,6 @@ type dependant struct {
 // and all that depend on any of these, go too if cascade allows. what names the
 // cause in messages.
 func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants []dependant, cascade bool) error {
-	owned, users := map[catalog.ID][]*catalog.Object{}, map[catalog.ID][]*catalog.Object{}
-	for _, o := range e.Catalog.Everything() {
-		owned[o.On] = append(owned[o.On], o)
-		for _, id := range slices.Concat(o.Depends, o.Uses()) {
-			users[id] = append(users[id], o)
-		}
-	}
 	doomed := slices.Clone(targets)
 	for _, d := range dependants {
 		doomed = append(doomed, d.Object)
@@ -73,7 +67,7 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 		e.Catalog.Remove(o.ID)
 	}
 	for i := 0; i < len(doomed); i++ {
-		for _, o := range slices.Concat(owned[doomed[i].ID], users[doomed[i].ID]) {
+		for _, o := range slices.Concat(e.Parts(doomed[i].ID), e.Catalog.Users(doomed[i])) {
 			if e.Catalog.Get(o.ID) == nil {
 				continue
 			}
@@ -95,10 +89,10 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 
 // dropDefaults removes the defaults that draw on the given objects.
 func dropDefaults(e *edit.Editor, gone []*catalog.Object) (losses []loss) {
-	for _, t := range e.Catalog.All() {
+	for _, t := range drawingOn(e.Catalog, gone) {
 		for i, c := range t.Columns {
 			used := mentions(c.Default, gone)
-			if used == nil || t.Kind != catalog.Table {
+			if used == nil {
 				continue
 			}
 			losses = append(losses, loss{"default value for column " + c.Name + " of " + edit.Describe(t), edit.Describe(used)})
@@ -108,6 +102,21 @@ func dropDefaults(e *edit.Editor, gone []*catalog.Object) (losses []loss) {
 		}
 	}
 	return losses
+}
+
+// drawingOn returns the tables that have a default which draws on any of some objects, in order of id.
+func drawingOn(c *catalog.Catalog, objects []*catalog.Object) []*catalog.Object {
+	draws := func(column catalog.Column) bool {
+		return column.Default != nil && mentions(column.Default, objects) != nil
+	}
+	var tables []*catalog.Object
+	for _, o := range c.Objects {
+		if o.Kind == catalog.Table && slices.ContainsFunc(o.Columns, draws) {
+			tables = append(tables, o)
+		}
+	}
+	slices.SortFunc(tables, func(a, b *catalog.Object) int { return cmp.Compare(a.ID, b.ID) })
+	return tables
 }
 
 // A loss is something that a drop takes with it, and what it depended on.
