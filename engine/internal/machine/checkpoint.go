@@ -50,6 +50,7 @@ func Load(options Options) (*Machine, error) {
 	m.nodes, m.lanes = nodes{m}, lanes{m: m, aheads: map[*graph.Lane]aheads{}}
 	m.step = stepper{m: m, waiting: map[*graph.Node]*task{}}
 	m.lateRows = lateRows{m: m, owners: map[*graph.Node]struct{}{}}
+	m.savedNodes = savedNodes{m: m, copies: map[*graph.Node]*savedNode{}, touched: map[*graph.Node]struct{}{}}
 	saved, err := m.loadBlobs()
 	if err != nil {
 		return nil, fmt.Errorf("load the checkpoint: %w", err)

@@ -47,6 +47,7 @@ func (l *lanes) start(first *graph.Node) {
 func (l *lanes) open(n *graph.Node, applied changelog.Epoch) {
 	n.Lane = &graph.Lane{Applied: applied, Shown: applied, Saving: graph.Unsaved, Backlogs: map[catalog.ID]catalog.ID{}}
 	l.m.Graph.SetTimer(n)
+	l.m.savedNodes.touch(n)
 }
 
 // overran makes the node of a task lag. Its state is as it was before the task.

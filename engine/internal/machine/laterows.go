@@ -28,6 +28,7 @@ func (l *lateRows) account(log catalog.ID, b *changelog.Batch) {
 	for row := range b.Len() {
 		if owner := l.m.Graph.Node(catalog.ID(b.Columns[0].Words[row])); owner != nil {
 			l.owners[owner] = struct{}{}
+			l.m.savedNodes.touch(owner)
 			owner.Rejects.Charge(log, b, row)
 		}
 	}
@@ -45,6 +46,7 @@ func (l *lateRows) log(n *graph.Node, out *compute.Output) error {
 
 func (l *lateRows) count(source *graph.Node, rows int64) {
 	source.Rejects.Late += rows
+	l.m.savedNodes.touch(source)
 	l.m.Omissions.AddLate(source.Object, rows, source.Clock != nil && source.Clock.Watermark == eventtime.Final)
 }
 

@@ -35,7 +35,6 @@ func (a nodes) add(obj *catalog.Object, saved savedNode) (*graph.Node, error) {
 		return nil, err
 	}
 	a.m.Graph.Put(n)
-	a.m.savedNodes.add(n)
 	return n, nil
 }
 
@@ -206,6 +205,7 @@ func (a nodes) link() []*graph.Node {
 	for _, n := range relinked {
 		n.TuneHistory(a.m.Store)
 		a.m.shown.outdate(n)
+		a.m.savedNodes.touch(n)
 	}
 	a.m.effects.Relinked = true
 	return relinked
@@ -213,6 +213,7 @@ func (a nodes) link() []*graph.Node {
 
 // restartSource forgets how far a source has been read.
 func (a nodes) restartSource(n *graph.Node) {
+	a.m.savedNodes.touch(n)
 	clock := n.Clock
 	n.Progress, n.Rejects = graph.StartingProgress(), rejects.Account{Logged: n.Rejects.Logged}
 	if clock != nil {
@@ -223,6 +224,7 @@ func (a nodes) restartSource(n *graph.Node) {
 
 // clearRejects forgets the messages that a source has rejected.
 func (a nodes) clearRejects(n *graph.Node) error {
+	a.m.savedNodes.touch(n)
 	n.Rejects.Logged = nil
 	for _, log := range systable.RejectLogs {
 		if err := a.m.system.Forget(log, systable.OwnedBy(n.ID())); err != nil {
@@ -257,6 +259,7 @@ func (a nodes) stop(n *graph.Node, why *sql.Error) {
 	a.m.options.Logger.Error("a dataflow has stopped", "name", n.Object.Name, "cause", why)
 	n.Broken, n.Due, n.ExpiryDue, a.m.shown.failing = why, graph.Never, graph.Never, nil
 	a.m.Graph.SetTimer(n)
+	a.m.savedNodes.touch(n)
 	if n.Lane != nil && len(n.Inputs) > 0 {
 		a.m.lanes.dropBacklogs(n.Lane)
 		n.Lane.Saving = graph.Unsaved
@@ -297,6 +300,7 @@ func (a nodes) mendExpiry(n *graph.Node, out *compute.Output) error {
 // refillExpiry makes a relation's ttl state anew from its stored rows.
 func (a nodes) refillExpiry(n *graph.Node) error {
 	m := a.m
+	m.savedNodes.touch(n)
 	m.Store.Drop(n.Object.StoredAt() + compute.ExpiryState)
 	unit, err := n.Unit.Redefined(n.Object, unitOptions(n))
 	if err != nil {

@@ -60,12 +60,22 @@ func check(err error) {
 	}
 }
 
+// bugReports is a log that fails the test if the machine reports a bug.
+type bugReports struct{ t *testing.T }
+
+func (b bugReports) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), "is a bug") {
+		b.t.Errorf("%s", line)
+	}
+	return len(line), nil
+}
+
 func (r *rig) open() {
 	quiet := slog.New(slog.DiscardHandler)
 	store := must(storage.Open(storage.Options{Dir: "/data", FS: r.disk, CacheBytes: 4 << 10, Logger: quiet}))
 	env := compute.Env{Store: store, Workers: 2, BatchRows: 4, OutputBytes: 1 << 20}
 	keys := must(catalog.NewKeyring(func(_, _ string) bool { return false }, "key"))
-	r.Machine = must(machine.Load(machine.Options{Env: env, Keys: keys, Logger: quiet, StepBytes: 1 << 20}))
+	r.Machine = must(machine.Load(machine.Options{Env: env, Keys: keys, Logger: slog.New(slog.NewTextHandler(bugReports{r.t}, nil)), StepBytes: 1 << 20}))
 	r.durable, r.held = make(chan changelog.Epoch, 1<<12), nil
 	log, effects, err := wal.Open(r.Machine, wal.Options{
 		LastEntry: r.lastEntry, Logger: quiet, Durable: func(e changelog.Epoch) { r.durable <- e }, Failed: func(err error) { r.t.Error(err) },

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -46,44 +45,34 @@ func loadSavedNodes(store *storage.Store) (map[catalog.ID]*savedNode, error) {
 	return loaded, nil
 }
 
-// savedNodes finds the nodes whose blobs a cut must write. The zero value has no nodes.
+// savedNodes finds the nodes whose blobs a cut must write.
 //
-// It compares every node with a copy of what its blob holds, which takes far less time than to encode it. Marking the
-// nodes as they change would take less still. But several packages change them, and one mark that was forgotten would lose data.
+// Whatever changes a node's progress touches it, and a cut compares those nodes with copies of what their blobs hold.
+// A touch that was forgotten would lose data, so each cut also checks some of the other nodes, in turn.
 type savedNodes struct {
-	// copies lie side by side, since the comparison mostly waits for memory. places gives each node's position among them.
-	copies []nodeCopy
-	places map[*graph.Node]int
+	m *Machine
+	// copies has the nodes that a cut has written since the server started.
+	copies  map[*graph.Node]*savedNode
+	touched map[*graph.Node]struct{}
 	// gone lists the nodes whose blobs are to be deleted.
 	gone []catalog.ID
+	// checked counts the nodes that have been checked.
+	checked int
 }
 
-type nodeCopy struct {
-	node *graph.Node
-	// written says that a cut has had the node since the server started.
-	written bool
-	isSink  bool
-	savedNode
-}
+// checksPerCut is how many nodes each cut checks. That is all of a small graph's.
+const checksPerCut = 64
 
-func (all *savedNodes) add(n *graph.Node) {
-	if all.places == nil {
-		all.places = map[*graph.Node]int{}
-	}
-	all.places[n] = len(all.copies)
-	all.copies = append(all.copies, nodeCopy{node: n, isSink: n.Object.Kind == catalog.Sink})
+// touch notes that a node's progress may change in the present entry.
+func (all *savedNodes) touch(n *graph.Node) { all.touched[n] = struct{}{} }
+
+// changesUntouched reports whether a node's progress may change between entries, or with no step of its own.
+func changesUntouched(n *graph.Node) bool {
+	return n.Lane != nil || n.History.Log != nil || n.Delivers()
 }
 
 func (all *savedNodes) remove(n *graph.Node) {
-	place, present := all.places[n]
-	if !present {
-		return
-	}
-	last := len(all.copies) - 1
-	all.copies[place] = all.copies[last]
-	all.places[all.copies[place].node] = place
-	all.copies = slices.Delete(all.copies, last, last+1)
-	delete(all.places, n)
+	delete(all.copies, n)
 	if n.Build == nil {
 		all.gone = append(all.gone, n.ID())
 	}
@@ -95,35 +84,55 @@ func (all *savedNodes) update(blobs map[string][]byte) error {
 		blobs[blobName(nodeBlobs, id)] = nil
 	}
 	all.gone = nil
-	for i := range all.copies {
-		c := &all.copies[i]
-		if c.written && c.matches() || c.node.Build != nil {
+	all.checkUntouched()
+	touched := all.touched
+	all.touched = map[*graph.Node]struct{}{}
+	for n := range touched {
+		if n.Build != nil || all.m.Graph.Node(n.ID()) != n {
 			continue
 		}
-		c.written, c.savedNode = true, copyOf(c.node)
-		data, err := json.Marshal(&c.savedNode)
+		if changesUntouched(n) {
+			all.touch(n)
+		}
+		if all.copies[n].matches(n) {
+			continue
+		}
+		all.copies[n] = copyOf(n)
+		data, err := json.Marshal(all.copies[n])
 		if err != nil {
 			return err
 		}
-		blobs[blobName(nodeBlobs, c.node.ID())] = data
+		blobs[blobName(nodeBlobs, n.ID())] = data
 	}
 	return nil
 }
 
+func (all *savedNodes) checkUntouched() {
+	nodes := all.m.Graph.All
+	for range min(checksPerCut, len(nodes)) {
+		n := nodes[all.checked%len(nodes)]
+		all.checked++
+		if _, touched := all.touched[n]; touched || n.Build != nil || all.copies[n].matches(n) {
+			continue
+		}
+		all.m.options.Logger.Error("a node's progress has changed unnoticed, which is a bug", "kind", n.Object.Kind, "name", n.Object.Name)
+		all.touch(n)
+	}
+}
+
 // copyOf returns what is to be saved of a node. It shares only what is replaced and never changed, and the lane.
-func copyOf(n *graph.Node) savedNode {
-	s := savedNode{n.Progress, n.History.Span, n.Rejects, n.Delivery}
+func copyOf(n *graph.Node) *savedNode {
+	s := &savedNode{n.Progress, n.History.Span, n.Rejects, n.Delivery}
 	s.Frontiers, s.Position = maps.Clone(s.Frontiers), s.Position.Clone()
 	s.Milestones, s.Logged, s.Dropped = slices.Clone(s.Milestones), maps.Clone(s.Logged), slices.Clone(s.Dropped)
 	return s
 }
 
-// matches reports whether the node is known to be as it was saved. One that lags, or did, is not.
-func (c *nodeCopy) matches() bool {
-	n := c.node
-	return c.Lane == nil && n.Lane == nil &&
-		sameProgress(&c.Progress, &n.Progress) && sameSpan(&c.Span, &n.History.Span) && sameAccount(&c.Account, &n.Rejects) &&
-		(!c.isSink || sameDelivery(&c.Delivery, &n.Delivery))
+// matches reports whether a node is known to be as it was saved. One that lags, or did, is not. s may be nil.
+func (s *savedNode) matches(n *graph.Node) bool {
+	return s != nil && s.Lane == nil && n.Lane == nil &&
+		sameProgress(&s.Progress, &n.Progress) && sameSpan(&s.Span, &n.History.Span) && sameAccount(&s.Account, &n.Rejects) &&
+		(n.Object.Kind != catalog.Sink || reflect.DeepEqual(&s.Delivery, &n.Delivery))
 }
 
 func sameProgress(a, b *graph.Progress) bool {
@@ -147,17 +156,4 @@ func sameSpan(a, b *history.Span) bool {
 
 func sameAccount(a, b *rejects.Account) bool {
 	return a.Undecoded == b.Undecoded && a.LeftOut == b.LeftOut && a.Late == b.Late && maps.Equal(a.Logged, b.Logged)
-}
-
-func sameDelivery(a, b *graph.Delivery) bool {
-	return a.Emitted == b.Emitted && a.Began == b.Began && a.Stopped == b.Stopped && slices.Equal(a.Dropped, b.Dropped) &&
-		a.Restored == b.Restored && a.Overtaken == b.Overtaken && a.Abandoned == b.Abandoned && sameSinkState(&a.SinkState, &b.SinkState)
-}
-
-func sameSinkState(a, b *connector.SinkState) bool {
-	return a.Identity == b.Identity && slices.Equal(a.Sessions, b.Sessions) && a.Term == b.Term && a.Delivered == b.Delivered &&
-		a.Receipt.Commit == b.Receipt.Commit && a.Receipt.Records == b.Receipt.Records &&
-		a.Receipt.Transaction == b.Receipt.Transaction && maps.Equal(a.Receipt.Offsets, b.Receipt.Offsets) &&
-		bytes.Equal(a.Surplus, b.Surplus) && a.Takeover == b.Takeover && a.Inexact == b.Inexact && a.Truncated == b.Truncated &&
-		a.Snapshot == b.Snapshot && a.Resync == b.Resync && a.ResyncAfter == b.ResyncAfter && a.Format1 == b.Format1 && a.Recorded == b.Recorded
 }

@@ -56,16 +56,16 @@ func alter(v reflect.Value) {
 func TestAChangeOfAnyFieldIsSaved(t *testing.T) {
 	n := sinkNode()
 	eachField("savedNode", reflect.ValueOf(savedNode{}), func(path string, _ reflect.Value) {
-		saved := nodeCopy{node: n, isSink: true, savedNode: copyOf(n)}
-		if !saved.matches() {
+		saved := copyOf(n)
+		if !saved.matches(n) {
 			t.Fatal("a node does not match its copy")
 		}
-		eachField("savedNode", reflect.ValueOf(&saved.savedNode).Elem(), func(other string, field reflect.Value) {
+		eachField("savedNode", reflect.ValueOf(saved).Elem(), func(other string, field reflect.Value) {
 			if other == path {
 				alter(field)
 			}
 		})
-		if saved.matches() {
+		if saved.matches(n) {
 			t.Errorf("a change of %s goes unnoticed", path)
 		}
 	})
@@ -82,9 +82,9 @@ func TestAChangeInPlaceIsSaved(t *testing.T) {
 		n := sinkNode()
 		n.Frontiers, n.Rejects.Logged = change.Frontiers{0: {}}, map[catalog.ID]int64{1: 1}
 		n.Delivery.Dropped = make([]graph.DroppedBacklog, 1)
-		saved := nodeCopy{node: n, isSink: true, savedNode: copyOf(n)}
+		saved := copyOf(n)
 		edit(n)
-		if saved.matches() {
+		if saved.matches(n) {
 			t.Errorf("a change of the %s goes unnoticed", name)
 		}
 	}

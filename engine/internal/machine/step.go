@@ -93,6 +93,7 @@ func (s *stepper) taskOf(n *graph.Node) *task {
 		s.used++
 		t.node, t.frontiers = n, n.Frontiers
 		s.waiting[n] = t
+		s.m.savedNodes.touch(n)
 		heap.Push(&s.ready, t)
 	}
 	return t
