@@ -105,17 +105,36 @@ func (b *Builder) unused(next *catalog.Catalog) (ids []catalog.ID) {
 
 // PruneArrangements is for the loop. It takes those that nothing will read out of a catalog that is about to be adopted.
 func (b *Builder) PruneArrangements(next *catalog.Catalog) {
+	if !slices.ContainsFunc(next.Changed(b.loop.Machine.Catalog()), b.adjoinsArrangement) {
+		return
+	}
 	for _, id := range b.unused(next) {
 		next.Remove(id)
 	}
 }
 
+// adjoinsArrangement reports whether an object's node reads an arrangement, or is a table that has one.
+func (b *Builder) adjoinsArrangement(id catalog.ID) bool {
+	isArrangement := func(n *graph.Node) bool { return n.Object.Kind == catalog.Arrangement }
+	n := b.loop.Machine.Graph.Node(id)
+	return n != nil && (slices.ContainsFunc(n.Inputs, isArrangement) || slices.ContainsFunc(n.Readers, isArrangement))
+}
+
 // DropUnusedArrangements is for the loop. It makes an epoch without those that a job or a crash has left behind, if there are any.
 func (b *Builder) DropUnusedArrangements() error {
-	if b.unused(b.loop.Machine.Catalog()) == nil {
+	var unused []catalog.ID
+	for name, n := range b.loop.Machine.Graph.Arrangements {
+		if len(n.Readers) == 0 && n.Build == nil && b.arrangements.wanted[name] == 0 {
+			unused = append(unused, n.ID())
+		}
+	}
+	if unused == nil {
 		return nil
 	}
 	e := b.loop.NewEntry()
 	e.Catalog = b.loop.Machine.NextCatalog()
+	for _, id := range unused {
+		e.Catalog.Remove(id)
+	}
 	return b.loop.Submit(e)
 }
