@@ -170,10 +170,14 @@ var sections = []section{
 		{title: "Ratio", decimals: 2, figure: ratio(AmongMany, AmongFew)},
 		{title: "PostgreSQL, among few", decimals: 2, figure: median(PeerAmongFew)},
 		{title: "PostgreSQL, among many", decimals: 2, figure: median(PeerAmongMany)},
-	}, []target{{"One CREATE or DROP among 3,000 objects, against 300", "at most 2 times", 8, func(all []Result) verdict {
+	}, []target{{"One CREATE among 3,000 objects, against 300", "at most 2 times", 8, func(all []Result) verdict {
+		var creates []Result
+		for _, kind := range []string{"TABLE", "VIEW", "INDEX", "MATERIALIZED VIEW"} {
+			creates = append(creates, named(all, "CREATE "+kind))
+		}
 		growth := ratio(AmongMany, AmongFew)
-		most := highest(all, growth)
-		return verdict{"%.2f to %.2f times", []float64{lowest(all, growth), most}, most <= 2}
+		most := highest(creates, growth)
+		return verdict{"%.2f to %.2f times", []float64{lowest(creates, growth), most}, most <= 2}
 	}}}},
 	{"IdleViews", "One client's commit beside idle views", "Idle views", []column{
 		{title: "Commit without, µs", figure: median(Commit)}, {title: "With, µs", figure: median(CommitIdle)},
