@@ -97,6 +97,8 @@ type Object struct {
 	Home ID `json:"home,omitempty"`
 	// Places, if the view has kept operators of one that it replaced, says where each node of Plan has its state.
 	Places []Place `json:"places,omitempty"`
+	// KeptRows says that a view has rows which an earlier query gave, and its present one would not give again.
+	KeptRows bool `json:"keptRows,omitempty"`
 	// PlannedRows has the sizes of the inputs that the order of Plan's joins was chosen for. It is never changed in place.
 	PlannedRows map[ID]int64 `json:"plannedRows,omitempty"`
 	// Job names the Flink job that computes a materialized view. The view then has
@@ -171,10 +173,18 @@ type Counter struct {
 	Min       int64    `json:"min"`
 	Max       int64    `json:"max"`
 	Cycle     bool     `json:"cycle,omitempty"`
+	// Begin, unless nil, is where the transaction that made the sequence left it.
+	Begin *Position `json:"begin,omitempty"`
 	// Used counts the values that went to existing rows when the sequence was made.
 	Used int64 `json:"used,omitempty"`
 	// Column is the serial or identity column, of the relation On, that owns the sequence.
 	Column int `json:"column,omitempty"`
+}
+
+// A Position is where a sequence stands. Value comes next, unless Called says that it has been given.
+type Position struct {
+	Value  int64 `json:"value"`
+	Called bool  `json:"called,omitempty"`
 }
 
 // A Watermark describes a relation's event time. A view has only Columns and Lateness.
@@ -206,6 +216,8 @@ type Connector struct {
 	Start map[int32]int64 `json:"start,omitempty"`
 	// StartLog holds whatever else the driver needs to know of the start. Only the driver reads it.
 	StartLog json.RawMessage `json:"startLog,omitempty"`
+	// Redirects counts the times that the source has been given another topic or path, at whose start it went on.
+	Redirects int `json:"redirects,omitempty"`
 	// Changelog lays out the changes that a view's Job writes. The view's columns
 	// come first, and the last column says whether a change counts.
 	Changelog []Column `json:"changelog,omitempty"`

@@ -84,3 +84,9 @@ func ReadsOutputOf(reader, sink *catalog.Object, env Env) bool {
 	d := driverOf(reader.Connector)
 	return d == driverOf(sink.Connector) && d.Reads != nil && d.Reads(reader.Connector, sink.Connector, env)
 }
+
+// NamesInput reports whether an option says what a source or table reads, such as its topic. Its position means nothing once that changes.
+func NamesInput(obj *catalog.Object, option string) bool {
+	reads := obj.Connector != nil && obj.Kind != catalog.Sink && obj.Job == "" && !TraitsOf(obj).Replicates
+	return reads && (option == OptionDriver || slices.Contains(driverOf(obj.Connector).Fixed, option))
+}

@@ -43,7 +43,7 @@ func (cp *copier) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 		}
 		defer scope.Release()
 		cp.tx.read(scope)
-		loader, err := dml.NewLoader(scope, statement.Table, statement.Columns, alone)
+		loader, err := dml.NewLoader(ctx, scope, statement.Table, statement.Columns, alone)
 		if err != nil {
 			return err
 		}

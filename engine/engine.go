@@ -12,7 +12,7 @@
 //
 // Each part of a session's state has a type of its own:
 //
-//	transaction.go  the transaction and its commit, with savepoint.go
+//	transaction.go  the transaction and its commit, with savepoint.go and ownsequences.go
 //	settings.go     the values of settings
 //	statement.go    prepared statements
 //	portal.go       statements bound to parameters, whose results puller.go reads in pieces
@@ -48,6 +48,7 @@
 //	jobs      the Flink jobs that compute views
 //	sequence  the values of sequences
 //	txn       writes that have not committed
+//	draft     definitions that have not committed
 //	settings  SET and SHOW
 //	system    the relations that describe the server
 package engine

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -65,6 +66,19 @@ func (x *executor) execute(ctx context.Context, c call) (tag string, err error) 
 		return "", errAborted
 	}
 	x.tx.begin()
+	changed := x.tx.changed()
+	tag, err = x.dispatch(ctx, c)
+	// Outside BEGIN, what cannot follow the earlier statements of a message ends their transaction.
+	if changed && !x.tx.explicit && draft.WantsCommit(err) {
+		if err := x.tx.land(ctx); err != nil {
+			return "", err
+		}
+		return x.dispatch(ctx, c)
+	}
+	return tag, err
+}
+
+func (x *executor) dispatch(ctx context.Context, c call) (tag string, err error) {
 	switch syntax := c.statement.syntax.(type) {
 	case *parser.Query:
 		return x.queries.run(ctx, c)

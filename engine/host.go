@@ -47,7 +47,7 @@ func (h *host) Set(name, value string, local bool) error {
 func (h *host) System() *system.Context {
 	s := h.session
 	return &system.Context{
-		Catalog: h.scope.Snapshot.Catalog, Registry: s.engine.system, Role: h.scope.Names.Role, Env: &h.scope.Env,
+		Catalog: h.scope.Names.Catalog, Registry: s.engine.system, Role: h.scope.Names.Role, Env: &h.scope.Env,
 		Snapshot: h.scope.Snapshot, Core: s.engine.core, Settings: s.settings.all,
 		Backends: s.engine.sessions.backends, Prepared: s.prepared.list, Cursors: s.portals.list,
 	}
@@ -56,7 +56,7 @@ func (h *host) System() *system.Context {
 // Signal implements pg_cancel_backend and pg_terminate_backend.
 func (h *host) Signal(processID int32, terminate bool) (bool, error) {
 	target := h.session.engine.sessions.find(uint32(processID))
-	switch c, role := h.scope.Snapshot.Catalog, h.scope.Names.Role; {
+	switch c, role := h.scope.Names.Catalog, h.scope.Names.Role; {
 	case target == nil:
 		h.Warn(sql.Errorf(sql.Warning, "PID %d is not a session's", processID))
 		return false, nil

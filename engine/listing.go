@@ -184,7 +184,7 @@ func (ls *lister) explain(scope *query.Scope, st *Statement) (*listing, error) {
 	// A plan shows what its relations hold, so it takes the right to read them.
 	if plannable(explain) != nil {
 		_, err = ls.plans.plan(scope, st)
-	} else if !scope.Snapshot.Catalog.IsSuperuser(scope.Names.Role) {
+	} else if !scope.Names.Catalog.IsSuperuser(scope.Names.Role) {
 		err = checkViewReads(scope, q)
 	}
 	if err != nil {

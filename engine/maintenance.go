@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
@@ -32,6 +33,9 @@ func (m *maintainer) flush(ctx context.Context) error {
 		if err := m.tx.land(ctx); err != nil {
 			return err
 		}
+	}
+	if m.tx.holder.Locked() > 0 {
+		return draft.CommitFirst("FLUSH cannot run in a transaction that has locked a table")
 	}
 	return m.engine.core.Flush(ctx)
 }

@@ -83,6 +83,9 @@ func (sp *statementPlanner) open(ctx context.Context, c call) (*query.Scope, *pl
 	if err == nil && len(p.Params) > len(c.params) {
 		err = sql.Errorf(sql.UndefinedParameter, "there is no parameter $%d", len(c.params)+1)
 	}
+	if err == nil {
+		err = scope.CheckFilled(p.Plan)
+	}
 	if err == nil && plannable(c.statement.syntax) == c.statement.syntax {
 		err = c.check(p.columns)
 	}
@@ -98,10 +101,10 @@ func (sp *statementPlanner) open(ctx context.Context, c call) (*query.Scope, *pl
 
 // plan returns the plan of a statement that is plannable, which it makes anew if the last is out of date.
 func (sp *statementPlanner) plan(scope *query.Scope, st *Statement) (*plan, error) {
-	if st.plan != nil && scope.Names.Newer == nil && st.plan.fits(scope.Snapshot.Catalog, sp.settings.current, st.Params) && st.plan.sizes.Hold(scope.Snapshot) {
+	if st.plan != nil && scope.Names.Newer == nil && st.plan.fits(scope.Names.Catalog, sp.settings.current, st.Params) && st.plan.sizes.Hold(scope.Snapshot) {
 		return st.plan, nil
 	}
-	p := &plan{version: scope.Snapshot.Catalog.Version, settings: sp.settings.current, declared: st.Params}
+	p := &plan{version: scope.Names.Catalog.Version, settings: sp.settings.current, declared: st.Params}
 	var err error
 	switch syntax := plannable(st.syntax).(type) {
 	case *parser.Query:

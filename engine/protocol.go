@@ -147,7 +147,7 @@ func (s *Session) Sync(ctx context.Context) error {
 	switch {
 	case s.tx.explicit:
 		return nil
-	case !s.tx.active || s.tx.writes.Empty():
+	case !s.tx.changed():
 		return s.tx.commit(ctx)
 	}
 	return s.guard(ctx, "", s.tx.commit)

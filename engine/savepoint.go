@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
@@ -12,8 +14,12 @@ import (
 
 // A savepoint holds what ROLLBACK TO restores.
 type savepoint struct {
-	name           string
-	mark           txn.Mark
+	name      string
+	writes    txn.Savepoint
+	draft     draft.Draft
+	sequences ownSequences
+	// locks counts those that were held.
+	locks          int
 	settings, kept *settings.Values
 	readOnly       bool
 }
@@ -24,7 +30,10 @@ func (t *transaction) runSavepoint(ctx context.Context, statement *parser.Transa
 		return "", outsideBlock(string(statement.Verb))
 	}
 	if statement.Verb == parser.Savepoint {
-		t.savepoints = append(t.savepoints, savepoint{statement.Savepoint, t.writes.Mark(), t.settings.current, t.settings.kept, t.readOnly})
+		t.savepoints = append(t.savepoints, savepoint{
+			name: statement.Savepoint, writes: t.writes.Save(), draft: t.draft, sequences: maps.Clone(t.sequences), locks: t.holder.Locked(),
+			settings: t.settings.current, kept: t.settings.kept, readOnly: t.readOnly,
+		})
 		return string(statement.Verb), nil
 	}
 	for i, point := range slices.Backward(t.savepoints) {
@@ -36,7 +45,9 @@ func (t *transaction) runSavepoint(ctx context.Context, statement *parser.Transa
 			t.savepoints = t.savepoints[:i]
 			return string(statement.Verb), nil
 		}
-		t.writes.Rollback(ctx, point.mark)
+		t.writes.Rollback(ctx, point.writes)
+		t.draft, t.sequences = point.draft, t.sequences.rolledBackTo(point.sequences, point.draft)
+		t.engine.core.Commits.Unlock(&t.holder, point.locks)
 		t.settings.current, t.settings.kept, t.readOnly = point.settings, point.kept, point.readOnly
 		t.savepoints, t.failed = t.savepoints[:i+1], false
 		return string(parser.Rollback), nil

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/pgcatalog"
 	"github.com/weirdb/weir/engine/internal/query"
@@ -32,15 +34,21 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.tx.draft, err = s.tx.draft.Rebased(snapshot.Catalog); err != nil {
+		snapshot.Release()
+		return nil, err
+	}
 	s.tx.claim.Pool, s.tx.claim.Limit = &s.engine.memory, s.settings.current.QueryBytes
 	s.tx.writes.Retain()
 	scope := &query.Scope{
 		Core:     s.engine.core,
 		Snapshot: snapshot,
 		Names: names.Resolver{
-			Catalog: snapshot.Catalog, Newer: newer, System: s.engine.system,
+			Catalog: cmp.Or(s.tx.draft.Catalog, snapshot.Catalog), Newer: newer, System: s.engine.system,
 			Role: currentRole(s.settings.current), Path: s.settings.current.Path, Database: s.view.activity.client.Database,
 		},
+		Describe:   s.describe,
+		Draft:      s.tx.draft,
 		SourceEnds: s.tx.sourceEnds(),
 		Writes:     s.tx.writes,
 		Mark:       s.tx.writes.Mark(),
@@ -49,12 +57,16 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 	}
 	host := &host{session: s.view, scope: scope}
 	scope.Host = host
-	s.describer = &pgcatalog.Describer{Names: scope.Names, Store: s.engine.core.Store()}
+	s.describer = s.describe(scope.Names)
 	scope.Env = function.Env{
 		Zone: s.settings.current.Zone, Now: s.tx.now, StatementTime: s.engine.options.Now().UnixMicro(),
 		Params: params, Session: host, Sequences: (*sequences)(host), Catalog: s.describer,
 	}
 	return scope, nil
+}
+
+func (s *scopeSource) describe(r names.Resolver) function.Catalog {
+	return &pgcatalog.Describer{Names: r, Store: s.engine.core.Store()}
 }
 
 // appendText appends a result's value in its text form. That of regclass and

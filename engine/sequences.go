@@ -50,11 +50,42 @@ func (q *sequences) Next(oid uint32) (int64, error) {
 	if err := q.session.tx.writable("nextval()"); err != nil {
 		return 0, err
 	}
-	value, err := q.session.engine.sequences.Next(o)
+	value, err := q.next(o)
 	if err == nil {
 		q.session.drawn.values[o.ID], q.session.drawn.last = value, o.ID
 	}
 	return value, err
+}
+
+func (q *sequences) next(o *catalog.Object) (int64, error) {
+	at, own := q.ownPosition(o)
+	if !own {
+		return q.session.engine.sequences.Next(o)
+	}
+	at, err := at.Next(o)
+	if err == nil {
+		q.session.tx.moveSequence(o, at)
+	}
+	return at.Value, err
+}
+
+// ownPosition returns that of a sequence, and whether the transaction has made or restarted it.
+func (q *sequences) ownPosition(o *catalog.Object) (at sequence.Position, own bool) {
+	if at, own = q.session.tx.sequences[o.ID]; own {
+		return at, true
+	}
+	return sequence.First(o.Counter), q.scope.Draft.IsNew(o)
+}
+
+func (q *sequences) set(o *catalog.Object, to sequence.Position) error {
+	if _, own := q.ownPosition(o); !own {
+		return q.session.engine.sequences.Set(o, to)
+	}
+	err := to.Check(o)
+	if err == nil {
+		q.session.tx.moveSequence(o, to)
+	}
+	return err
 }
 
 func (q *sequences) Current(oid uint32) (int64, error) {
@@ -78,7 +109,11 @@ func (q *sequences) Last() (int64, error) {
 }
 
 func (q *sequences) Position(oid uint32) (value int64, called bool, err error) {
-	at, err := q.session.engine.sequences.Position(q.scope.Names.Get(catalog.ID(oid)))
+	o := q.scope.Names.Get(catalog.ID(oid))
+	at, own := q.ownPosition(o)
+	if !own {
+		at, err = q.session.engine.sequences.Position(o)
+	}
 	return at.Value, at.Called, err
 }
 
@@ -90,7 +125,7 @@ func (q *sequences) Set(oid uint32, value int64, called bool) error {
 	if err := q.session.tx.writable("setval()"); err != nil {
 		return err
 	}
-	if err = q.session.engine.sequences.Set(o, sequence.Position{Value: value, Called: called}); err == nil && called {
+	if err = q.set(o, sequence.Position{Value: value, Called: called}); err == nil && called {
 		q.session.drawn.values[o.ID] = value
 	}
 	return err

@@ -83,6 +83,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	portals := &portalSet{byName: map[string]*Portal{}}
 	drawn := &drawnValues{values: map[catalog.ID]int64{}}
 	tx := newTransaction(e, values, portals, notices)
+	values.catalog = tx.catalog
 
 	// These give a statement its snapshot and its plan.
 	set := &settingCommands{settings: values, tx: tx}
@@ -103,6 +104,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	x.lister = &lister{scopes: scopes, plans: plans, settings: set}
 	x.explainer = &explainer{core: e.core, scopes: scopes, lister: x.lister, queries: x.queries, writer: x.writer}
 	x.definer = &definer{engine: e, tx: tx, scopes: scopes, notices: notices, rerun: client.Rerun}
+	tx.deploy = x.definer.commit
 	x.maintainer = &maintainer{engine: e, tx: tx, settings: values, scopes: scopes}
 	x.discarder = &discarder{tx: tx, settings: values, prepared: prepared, portals: portals, plans: plans, drawn: drawn}
 	describer := &statementDescriber{scopes: scopes, plans: plans, prepared: prepared, portals: portals, lister: x.lister}

@@ -13,6 +13,8 @@ import (
 // a transaction, so it also holds the values that a commit or a rollback leaves.
 type sessionSettings struct {
 	engine *Engine
+	// catalog returns the one in which the session finds roles.
+	catalog func() (*catalog.Catalog, error)
 	// login is the role that the client logged in as.
 	login string
 
@@ -25,7 +27,7 @@ type sessionSettings struct {
 
 // newSessionSettings returns the engine's default settings, changed as a client asks when it connects.
 func newSessionSettings(e *Engine, c *catalog.Catalog, login string, requested map[string]string) (*sessionSettings, error) {
-	s := &sessionSettings{engine: e, login: login}
+	s := &sessionSettings{engine: e, catalog: e.catalog, login: login}
 	values := e.defaults.With("session_authorization", login).With("is_superuser", settings.OnOff(c.IsSuperuser(login)))
 	for name, value := range requested {
 		var err error
@@ -87,7 +89,7 @@ func (s *sessionSettings) assign(values *settings.Values, name, value string) (*
 	if err != nil || name != "role" && name != "session_authorization" && name != "query_memory" {
 		return next, err
 	}
-	c, err := s.engine.catalog()
+	c, err := s.catalog()
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/subscribe"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -25,6 +26,9 @@ func (s *subscriber) open(ctx context.Context, c call, statement *parser.Subscri
 		return nil, nil, err
 	}
 	defer scope.Release()
+	if !scope.Draft.Empty() {
+		return nil, nil, draft.CommitFirst("cannot subscribe in a transaction that has defined something")
+	}
 	if err := scope.Refresh(); err != nil {
 		return nil, nil, err
 	}

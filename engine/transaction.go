@@ -6,7 +6,9 @@ import (
 	"errors"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/ingest"
+	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/engine/internal/settings"
@@ -29,14 +31,18 @@ var errAborted = sql.Errorf(sql.InFailedTransaction, "current transaction is abo
 
 // A transaction is a session's current one. The session uses the same value for each in turn.
 //
-// Its writes wait in a buffer and land in one epoch. It holds no locks: the
-// commit fails if a row that it replaces has changed.
+// Its writes wait in a buffer and its definitions in a draft, and all land in one epoch. It locks only a table
+// whose rows a definition has checked or converted. Otherwise the commit fails if what it replaces has changed.
 type transaction struct {
 	engine   *Engine
 	settings *sessionSettings
 	portals  *portalSet
 	notices  *notifier
 
+	// deploy commits a draft with the buffer's writes.
+	deploy func(context.Context) error
+	// holder has the tables that the transaction has locked.
+	holder loop.Holder
 	// claim is the memory that the transaction holds.
 	claim quota.Claim
 	// workspace holds the rows of the transaction's writes, and those that statements set aside.
@@ -61,6 +67,10 @@ type transactionState struct {
 	pinned     *publish.Snapshot
 	pinnedEnds *ingest.Ends
 	writes     *txn.Buffer
+	draft      draft.Draft
+	sequences  ownSequences
+	// unchecked says that a statement has left its unique keys for the commit to check.
+	unchecked  bool
 	savepoints []savepoint
 }
 
@@ -86,6 +96,12 @@ func (t *transaction) status() Status {
 func (t *transaction) abort() {
 	if t.explicit {
 		t.failed = true
+		// As in PostgreSQL, a failed block holds up nobody with what it can no longer commit.
+		kept := 0
+		if len(t.savepoints) > 0 {
+			kept = t.savepoints[len(t.savepoints)-1].locks
+		}
+		t.engine.core.Commits.Unlock(&t.holder, kept)
 	} else {
 		t.rollback()
 	}
@@ -128,6 +144,7 @@ func (t *transaction) rollback() { t.end(false) }
 func (t *transaction) end(committed bool) {
 	t.portals.endTransaction(committed)
 	t.unpin()
+	t.engine.core.Commits.Unlock(&t.holder, 0)
 	if t.active {
 		t.writes.Release()
 		t.settings.end(committed)
@@ -143,36 +160,44 @@ func (t *transaction) unpin() {
 	}
 }
 
-// land commits the buffered writes, and leaves the transaction open and empty.
+// changed reports whether the transaction has anything to commit.
+func (t *transaction) changed() bool {
+	return t.active && (!t.writes.Empty() || !t.draft.Empty() || len(t.sequences) > 0)
+}
+
+// land commits the writes and definitions so far, and leaves the transaction open and empty. It has no savepoints.
 func (t *transaction) land(ctx context.Context) error {
-	if t.writes.Empty() {
+	if !t.changed() {
 		return nil
 	}
-	err := t.engine.commit(ctx, t.writes)
-	if e, ok := errors.AsType[*sql.Error](err); ok && e.Code == sql.UniqueViolation {
-		// The key was free when the statement checked it.
-		return sql.Errorf(sql.SerializationFailure, "could not serialize access due to concurrent insert").WithDetail("%s", e.Detail)
+	var err error
+	if t.draft.Empty() {
+		err = asConflict(t.engine.commit(ctx, t.writes))
+	} else {
+		t.draft = t.sequences.recordedIn(t.draft)
+		err = t.deploy(ctx)
 	}
 	if err == nil {
-		// Open cursors keep the old buffer, which belongs with their snapshots.
-		t.takeWrites().Release()
-		for i := range t.savepoints {
-			t.savepoints[i].mark = nil
-		}
+		err = t.sequences.storeRestarts(t.engine, t.draft)
+	}
+	t.discardChanges()
+	return err
+}
+
+// asConflict returns the error of a commit whose keys were free when its statements checked them.
+func asConflict(err error) error {
+	if e, ok := errors.AsType[*sql.Error](err); ok && e.Code == sql.UniqueViolation {
+		return sql.Errorf(sql.SerializationFailure, "could not serialize access due to concurrent insert").WithDetail("%s", e.Detail)
 	}
 	return err
 }
 
-// commitSoFar comes before what cannot be undone. A transaction block stays open for the statements that follow.
-func (t *transaction) commitSoFar(ctx context.Context, what string) error {
-	if err := t.land(ctx); err != nil {
-		return err
-	}
-	t.unpin()
-	if t.explicit {
-		t.notices.notice(sql.Errorf(sql.SuccessfulCompletion, "%s commits the transaction so far, and cannot be rolled back", what))
-	}
-	return nil
+// discardChanges forgets the writes and definitions, and gives up the locks.
+func (t *transaction) discardChanges() {
+	// Open cursors keep the old buffer, which belongs with their snapshots.
+	t.takeWrites().Release()
+	t.draft, t.sequences, t.unchecked = draft.Draft{}, nil, false
+	t.engine.core.Commits.Unlock(&t.holder, 0)
 }
 
 // takeWrites gives the transaction an empty buffer, and returns the old one for the caller to release.
@@ -199,6 +224,16 @@ func (t *transaction) sourceEnds() *ingest.Ends {
 	return new(ingest.Ends)
 }
 
+// catalog returns the newest catalog, with the transaction's own definitions.
+func (t *transaction) catalog() (*catalog.Catalog, error) {
+	c, err := t.engine.catalog()
+	if err != nil {
+		return nil, err
+	}
+	rebased, err := t.draft.Rebased(c)
+	return cmp.Or(rebased.Catalog, c), err
+}
+
 // newerCatalog returns the newest catalog if the transaction has pinned an older one, and otherwise nil.
 func (t *transaction) newerCatalog() (*catalog.Catalog, error) {
 	if t.pinned == nil {
@@ -208,7 +243,7 @@ func (t *transaction) newerCatalog() (*catalog.Catalog, error) {
 	if err != nil || c.Version == t.pinned.Catalog.Version {
 		return nil, err
 	}
-	return c, nil
+	return t.catalog()
 }
 
 // read notes that the transaction reads a scope's snapshot, which REPEATABLE READ then keeps.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/definition"
 )
 
@@ -18,12 +17,12 @@ func (e *Engine) storeBindings() error {
 	if len(bindings) == 0 {
 		return nil
 	}
-	return e.core.Commits.Define(context.Background(), func(next *catalog.Catalog) ([]commit.Write, error) {
+	return e.core.Commits.Define(context.Background(), func(next *catalog.Catalog) error {
 		for id, binding := range bindings {
 			o := next.Get(id).Clone()
 			o.Binding = binding
 			next.Put(o)
 		}
-		return nil, nil
+		return nil
 	})
 }

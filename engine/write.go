@@ -77,13 +77,14 @@ func (w *writer) write(ctx context.Context, c call) (tag string, err error) {
 	return countTag(tag, result.Rows), nil
 }
 
-// truncate runs TRUNCATE. Restarting sequences cannot be undone, so that commits as a definition does.
+// truncate runs TRUNCATE.
 func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag string, err error) {
 	tag = "TRUNCATE TABLE"
 	if err := w.tx.writable(tag); err != nil {
 		return "", err
 	}
 	var counters []*catalog.Object
+	alone := w.alone(c)
 	err = w.mutate(ctx, c, &mutation{run: func(alone bool) error {
 		scope, err := w.scopes.open(nil)
 		if err != nil {
@@ -95,7 +96,7 @@ func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag 
 		if err != nil || !t.RestartIdentity {
 			return err
 		}
-		counters = slices.DeleteFunc(scope.Snapshot.Catalog.All(), func(o *catalog.Object) bool {
+		counters = slices.DeleteFunc(scope.Names.Catalog.All(), func(o *catalog.Object) bool {
 			return o.Kind != catalog.Sequence || !slices.Contains(tables, scope.Names.Get(o.On))
 		})
 		for _, o := range counters {
@@ -103,18 +104,21 @@ func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag 
 		}
 		return err
 	}})
-	if err == nil && len(counters) > 0 {
-		err = w.tx.commitSoFar(ctx, "RESTART IDENTITY")
+	if err != nil || len(counters) == 0 {
+		return tag, err
 	}
-	for i := 0; err == nil && i < len(counters); i++ {
-		err = w.engine.sequences.Set(counters[i], sequence.Position{Value: counters[i].Counter.Start})
+	for _, o := range counters {
+		w.tx.moveSequence(o, sequence.Position{Value: o.Counter.Start})
+	}
+	if alone {
+		err = w.tx.land(ctx)
 	}
 	return tag, err
 }
 
 // alone reports whether a call's write is all that its transaction does to the database.
 func (w *writer) alone(c call) bool {
-	return c.last && !w.tx.explicit && w.tx.pinned == nil && w.tx.writes.Empty()
+	return c.last && !w.tx.explicit && w.tx.pinned == nil && !w.tx.changed()
 }
 
 // mutate runs a mutation. One that is alone in its transaction is also

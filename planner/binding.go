@@ -15,6 +15,9 @@ import (
 // A Binding records which relations and columns the names in a view's query meant.
 type Binding = bind.Binding
 
+// A Successor is the relation that has taken another's place, for Binding.Follow.
+type Successor = bind.Successor
+
 // BindingOf returns the binding of a plain view, a materialized view or a sink, for the text in its Query.
 // That of one which has stored none is recovered, if only one meaning fits what it has stored.
 func BindingOf(c Catalog, view *catalog.Object) (*Binding, error) {

@@ -46,6 +46,7 @@ const (
 	UniqueViolation                 Code = "23505"
 	CheckViolation                  Code = "23514"
 	InvalidCursorState              Code = "24000"
+	DeadlockDetected                Code = "40P01"
 	ActiveTransaction               Code = "25001"
 	ReadOnlyTransaction             Code = "25006"
 	NoActiveTransaction             Code = "25P01"

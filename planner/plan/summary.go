@@ -66,3 +66,17 @@ func (p *Plan) Scans() []ScanUse {
 	}
 	return uses
 }
+
+// Redirected returns a plan whose scans read other relations, as a map of ids says. It shares the other nodes with p.
+func (p *Plan) Redirected(to map[changelog.RelationID]changelog.RelationID) *Plan {
+	redirected := *p
+	redirected.Nodes = slices.Clone(p.Nodes)
+	for i, n := range p.Nodes {
+		if scan, ok := n.Op.(*Scan); ok && to[scan.Relation] != 0 {
+			node, op := *n, *scan
+			node.Op, op.Relation = &op, to[scan.Relation]
+			redirected.Nodes[i] = &node
+		}
+	}
+	return &redirected
+}

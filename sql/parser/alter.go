@@ -65,6 +65,17 @@ func (p *parser) streamingChange() Change {
 	case p.at("reset", "(") && p.find(",") == len(p.tokens):
 		p.next()
 		return ResetOptions{p.options()}
+	case p.at("set", "watermark", "for"):
+		p.next()
+		return SetWatermark{p.watermark()}
+	case len(p.tokens) == 2 && p.accept("drop", "watermark"):
+		return SetWatermark{}
+	case p.atAddedComputedColumn():
+		p.next()
+		p.accept("column")
+		added := AddColumn{IfNotExists: p.accept("if", "not", "exists")}
+		added.Column = p.computedColumn(p.find("as"))
+		return added
 	case p.accept("pause"):
 		return Pause{}
 	case p.accept("resume"):
@@ -77,6 +88,12 @@ func (p *parser) streamingChange() Change {
 		return Rebuild{}
 	}
 	return nil
+}
+
+// atAddedComputedColumn reports whether what is left is ADD COLUMN name [type] AS expression, which the grammar lacks.
+func (p *parser) atAddedComputedColumn() bool {
+	as := p.find("as")
+	return p.at("add") && as < len(p.tokens) && as < p.find("generated") && p.find(",") == len(p.tokens)
 }
 
 // drop parses what follows DROP, or returns nil to leave it to the grammar.

@@ -21,20 +21,36 @@ func (p *parser) create() Statement {
 		return p.createView(&CreateView{Materialized: true, Replace: replace})
 	case p.accept("view"):
 		return p.createView(&CreateView{Replace: replace})
+	case p.accept("table"):
+		return replacing(replace, p.createTable(Table))
+	case p.accept("source"):
+		return replacing(replace, p.createTable(Source))
+	case p.accept("sink"):
+		return replacing(replace, p.createSink())
 	case replace:
 		return nil
-	case p.accept("table"):
-		return p.createTable(Table)
-	case p.accept("source"):
-		return p.createTable(Source)
-	case p.accept("sink"):
-		return p.createSink()
 	case p.accept("secret"):
 		return p.createSecret()
 	case p.accept("connection"):
 		return p.createConnection()
 	}
 	return nil
+}
+
+// replacing notes OR REPLACE, if it was written, in the statement that it was written in.
+func replacing(replace bool, statement Statement) Statement {
+	if !replace {
+		return statement
+	}
+	switch s := statement.(type) {
+	case *CreateSink:
+		s.Replace = true
+	case *CreateTable:
+		s.Replace = true
+	default:
+		panic(sql.Unsupported("CREATE OR REPLACE TABLE ... AS"))
+	}
+	return statement
 }
 
 func (p *parser) createView(v *CreateView) Statement {

@@ -25,6 +25,7 @@ type CreateTable struct {
 	written
 	Kind        Kind // Table or Source
 	Name        Name
+	Replace     bool
 	IfNotExists bool
 	Columns     []Column
 	// Constraints holds those written on columns too, in order.
@@ -140,6 +141,7 @@ type CreateView struct {
 type CreateSink struct {
 	written
 	Name        Name
+	Replace     bool
 	IfNotExists bool
 	Query       *Query
 	Options     []Option
@@ -268,6 +270,8 @@ type (
 	SetOptions struct{ Options []Option }
 	// ResetOptions is RESET (...).
 	ResetOptions struct{ Options []Option }
+	// SetWatermark is SET WATERMARK FOR, or DROP WATERMARK when Watermark is nil.
+	SetWatermark struct{ Watermark *Watermark }
 	// Pause is PAUSE.
 	Pause struct{}
 	// Resume is RESUME [FROM EARLIEST].
@@ -293,6 +297,7 @@ func (SetSchema) change()      {}
 func (SetOwner) change()       {}
 func (SetOptions) change()     {}
 func (ResetOptions) change()   {}
+func (SetWatermark) change()   {}
 func (Pause) change()          {}
 func (Resume) change()         {}
 func (Resync) change()         {}

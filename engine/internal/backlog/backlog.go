@@ -30,6 +30,7 @@ type header struct {
 	Now       int64            `json:"now"`
 	Frontiers change.Frontiers `json:"frontiers,omitempty"`
 	Truncates bool             `json:"truncates,omitempty"`
+	Silent    bool             `json:"silent,omitempty"`
 	Parts     []part           `json:"parts,omitempty"`
 }
 
@@ -58,7 +59,7 @@ var headerTypes = []sql.Type{sql.Bytea.Type()}
 // Append adds a record to a log. Its spools must be sealed.
 func Append(log *storage.Log, r Record) {
 	c := r.Change
-	h := header{Now: r.Now, Frontiers: r.Frontiers, Truncates: c.Truncates}
+	h := header{Now: r.Now, Frontiers: r.Frontiers, Truncates: c.Truncates, Silent: c.Silent}
 	var entries []storage.LogEntry
 	add := func(p part, batches []*changelog.Batch, spool *storage.Spool) {
 		for _, b := range batches {
@@ -136,7 +137,7 @@ func (h header) entries() (n int) {
 }
 
 func (h header) assemble(entries []storage.LogEntry) change.Change {
-	c := change.Change{Truncates: h.Truncates}
+	c := change.Change{Truncates: h.Truncates, Silent: h.Silent}
 	for _, p := range h.Parts {
 		s := change.Segment{Ordered: p.Ordered, ThenTruncates: p.ThenTruncates}
 		for _, e := range entries[:p.Batches] {

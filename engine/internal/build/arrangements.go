@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/planner/plan"
 )
 
@@ -75,27 +76,46 @@ func NewArrangement(a *plan.Arrangement, table *catalog.Object) (_ *catalog.Obje
 
 func (all *arrangements) build(ctx context.Context, j *Job, a *plan.Arrangement) error {
 	obj, err := NewArrangement(a, j.spec.Planned.Get(a.Relation))
-	maker := j.NewJob(obj, Spec{Planned: j.spec.Planned})
+	maker := j.NewJob(obj, Spec{Planned: j.spec.Planned, possible: j.spec.possible})
 	maker.name = j.name
-	maker.cleanups = append(maker.cleanups, func() error {
-		delete(all.making, obj.Name)
-		j.loop.Wake()
-		return nil
-	})
-	defer maker.Close()
+	j.unseen = append(j.unseen, maker)
+	// It fails only if the database has stopped.
+	defer func() { _ = j.loop.Do(context.Background(), func() error { return all.made(j, maker) }) }()
 	if err != nil {
 		return err
 	}
 	if err := maker.Fill(ctx); err != nil {
 		return err
 	}
-	return maker.attach(ctx, nil)
+	return maker.Finish(ctx, func() (bool, error) {
+		m := j.loop.Machine
+		if m.Catalog().Get(a.Relation) == nil {
+			return true, j.loop.ActUnseen(&machine.ShareBuild{Node: maker.Node})
+		}
+		next := m.NextCatalog()
+		next.Put(obj)
+		return true, j.loop.Act(&machine.Attach{Node: maker.Node}, next)
+	})
+}
+
+// made lets other jobs have an arrangement, or try to make it. Its job ends, unless its table is in no catalog yet.
+func (all *arrangements) made(j, maker *Job) error {
+	delete(all.making, maker.object.Name)
+	j.loop.Wake()
+	if maker.Node != nil && maker.Node.Build != nil && maker.Node.Build.Readable {
+		return nil
+	}
+	j.unseen = j.unseen[:len(j.unseen)-1]
+	return maker.end()
 }
 
 // unused lists the arrangements that nothing will read once a catalog is the present one.
 func (b *Builder) unused(next *catalog.Catalog) (ids []catalog.ID) {
 	stays := func(reader *graph.Node) bool { return reader.Build != nil || next.Get(reader.ID()) != nil }
 	for name, n := range b.loop.Machine.Graph.Arrangements {
+		if n.Build != nil {
+			continue
+		}
 		if next.Get(n.Object.On) == nil || b.arrangements.wanted[name] == 0 && !slices.ContainsFunc(n.Readers, stays) {
 			ids = append(ids, n.ID())
 		}

@@ -1,82 +1,66 @@
-// Package build makes new views, sinks and indexes, and replaces views, while all else keeps running.
+// Package build commits a transaction's definitions. It makes new views, sinks and indexes, and replaces
+// old ones, while all else keeps running, and then switches to all of them in one epoch.
 //
-// The statement's own goroutine takes a job through its phases: start, fill, drain, whatever the kind of job
-// must check, and one entry that ends it. The rows are worked through by the new node's lane. Until that
-// entry nothing is journalled, so a crash or a cancel leaves nothing.
+// The transaction's own goroutine takes a job for each through its phases: start, fill, drain, and whatever the
+// kind of job must check. The rows are worked through by the new node's lane. One entry ends all the jobs.
+// Until that entry nothing of them is journalled, so a crash or a cancel leaves nothing.
 //
-//	builder.go     the kinds of job; replace.go has the replacement of a view
-//	job.go         the phases that all share
+//	builder.go       the Builder, and what follows the switch
+//	survey.go        what a draft needs built, in which order, and from what
+//	keep.go          what a replacement can keep, and what it would lose
+//	deploy.go        filling all of that; switch.go has the entry that ends it
+//	member.go        one object's part in that entry; replace.go has that of a replacement
+//	job.go           the phases that every node goes through
 //	arrangements.go  those that a new node reads
-//	feed.go        the earlier rows of a new node: scan.go, replay.go and transfer.go each supply one kind
-//	parts.go       reading a slice of stored rows on all workers
-//	tail.go        following a node's changes while its rows are read
-//	unique.go      checking a new unique index
-//	difference.go  what a replacement changes; promises.go says whether dependants can take that
-//	keep.go        what a replacement can keep, and what it would lose
+//	feed.go          the earlier rows of a new node: scan.go, replay.go and transfer.go each supply one kind
+//	parts.go         reading a slice of stored rows on all workers
+//	tail.go          following a node's changes while its rows are read
+//	unique.go        checking a new unique index
+//	difference.go    what a replacement changes; promises.go says whether dependants can take that
 package build
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/engine/internal/lanes"
 	"github.com/weirdb/weir/engine/internal/loop"
-	"github.com/weirdb/weir/engine/internal/machine"
-	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/sql"
 )
 
 // A Builder runs jobs. Its methods may be called concurrently.
 type Builder struct {
+	// Sinks must be set before the first deployment.
+	Sinks Sinks
+
 	loop    *loop.Loop
 	sources *ingest.Sources
+	commits *commit.Committer
 	lanes   *lanes.Scheduler
 
 	arrangements arrangements
 }
 
-// New returns the builder of a loop.
-func New(l *loop.Loop, sources *ingest.Sources, scheduler *lanes.Scheduler) *Builder {
-	return &Builder{loop: l, sources: sources, lanes: scheduler, arrangements: arrangements{wanted: map[string]int{}, making: map[string]bool{}}}
+// Sinks is what the replacement of a sink needs of those who deliver it. Its methods are for the loop.
+type Sinks interface {
+	// Excuse keeps a sink's full backlog from holding its inputs up, until the function that it returns is called.
+	Excuse(sink *graph.Node) (end func())
+	// Drained hurries a sink, and reports whether it has delivered its backlog. It fails if the sink cannot.
+	Drained(sink *graph.Node) (bool, error)
+	// Succeed gives a sink's new node what the old one knows of the other end. The new one's backlog starts with a snapshot.
+	Succeed(old, built *graph.Node)
 }
 
-// Build gives a new view, sink or index an id, fills it from the existing rows
-// and messages of its inputs, and adds it to the catalog. It returns when the
-// object is durable and has caught up. If it fails or ctx ends, nothing is left of the object.
-//
-// planned is the catalog that obj was planned against: the build fails if what
-// it reads has changed. also, unless nil, edits the catalog in the epoch that
-// adds obj, and may refuse it.
-func (b *Builder) Build(ctx context.Context, obj *catalog.Object, planned *catalog.Catalog, also func(next *catalog.Catalog) error) ([]*sql.Error, error) {
-	if err := b.awaitInputs(ctx, obj); err != nil {
-		return nil, err
+// New returns the builder of a loop.
+func New(l *loop.Loop, sources *ingest.Sources, commits *commit.Committer, scheduler *lanes.Scheduler) *Builder {
+	return &Builder{
+		loop: l, sources: sources, commits: commits, lanes: scheduler,
+		arrangements: arrangements{wanted: map[string]int{}, making: map[string]bool{}},
 	}
-	// What the sources of a sink without a snapshot hold now is among the rows that it leaves out.
-	discard := obj.Kind == catalog.Sink && !policy.Of(obj).Snapshot
-	j := b.NewJob(obj, Spec{Planned: planned, Eager: discard, Discard: discard})
-	defer j.Close()
-	if !discard {
-		if err := j.warnOfRestamping(); err != nil {
-			return nil, err
-		}
-	}
-	if err := j.Fill(ctx); err != nil {
-		return nil, err
-	}
-	if err := j.attach(ctx, also); err != nil {
-		return nil, err
-	}
-	if discard {
-		return j.Warnings, nil
-	}
-	warnings, err := b.catchUp(ctx, obj, j.feed.sources)
-	if err != nil && ctx.Err() != nil {
-		return nil, errors.Join(err, b.withdraw(context.WithoutCancel(ctx), obj))
-	}
-	return append(j.Warnings, warnings...), err
 }
 
 // awaitInputs lets a new object start from every acknowledged commit. Otherwise an input that lags would pass some on as later changes.
@@ -89,31 +73,9 @@ func (b *Builder) awaitInputs(ctx context.Context, obj *catalog.Object) error {
 	return snapshot.AwaitInputs(ctx, obj)
 }
 
-// attach makes the epoch in which a node that has been filled joins the catalog.
-func (j *Job) attach(ctx context.Context, also func(*catalog.Catalog) error) error {
-	enter := func() (bool, error) {
-		next := j.loop.Machine.NextCatalog()
-		next.Put(j.Node.Object)
-		if also != nil {
-			if err := also(next); err != nil {
-				return true, err
-			}
-		}
-		if j.object.Kind == catalog.Sink {
-			j.Node.Delivery.Identity = rand.Text()
-		}
-		return true, j.loop.Act(&machine.Attach{Node: j.Node}, next)
-	}
-	if j.object.Kind == catalog.Index && j.object.Unique {
-		return j.checkUniqueAndThen(ctx, enter)
-	}
-	return j.Finish(ctx, enter)
-}
-
-// catchUp waits until a new object has all that its sources hold, and returns
-// what its creator should know. A source that has failed is only a warning:
-// the object is as fresh as any other that reads it.
-func (b *Builder) catchUp(ctx context.Context, obj *catalog.Object, sources []catalog.ID) (warnings []*sql.Error, _ error) {
+// catchUp waits until some objects that have just been committed have all that their sources hold, and returns
+// what their creator should know. A source that has failed is only a warning: they are as fresh as any other that reads it.
+func (b *Builder) catchUp(ctx context.Context, objects []*catalog.Object, sources []catalog.ID) (warnings []*sql.Error, _ error) {
 	// tolerate makes a warning of an error that is not the statement's or the server's.
 	tolerate := func(err error) error {
 		fault, isSQL := errors.AsType[*sql.Error](err)
@@ -127,21 +89,23 @@ func (b *Builder) catchUp(ctx context.Context, obj *catalog.Object, sources []ca
 		if err := tolerate(b.sources.Drain(ctx, ingest.Drain{Sources: sources, Emit: true})); err != nil {
 			return nil, err
 		}
-	}
-	err := b.loop.Do(ctx, func() error {
-		warnings = append(warnings, b.takeWarnings(sources)...)
-		return nil
-	})
-	if err != nil {
-		return nil, err
+		err := b.loop.Do(ctx, func() error {
+			warnings = append(warnings, b.takeWarnings(sources)...)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	snapshot, err := b.loop.Publisher.Snapshot()
 	if err != nil {
 		return nil, err
 	}
 	defer snapshot.Release()
-	if err := tolerate(snapshot.Readable(ctx, obj)); err != nil {
-		return nil, err
+	for _, obj := range objects {
+		if err := tolerate(snapshot.Readable(ctx, obj)); err != nil {
+			return nil, err
+		}
 	}
 	return warnings, nil
 }
@@ -158,13 +122,10 @@ func (b *Builder) takeWarnings(sources []catalog.ID) (warnings []*sql.Error) {
 
 // withdraw removes an object whose creation was cancelled after it had joined the catalog, unless it has gained dependants.
 func (b *Builder) withdraw(ctx context.Context, obj *catalog.Object) error {
-	return b.loop.Change(ctx, func() (bool, error) {
-		e := b.loop.NewEntry()
-		e.Catalog = b.loop.Machine.NextCatalog()
-		if e.Catalog.Get(obj.ID) == nil || len(e.Catalog.Dependants(obj.ID))+len(e.Catalog.Indexes(obj.ID)) > 0 {
-			return true, nil
+	return b.commits.Define(ctx, func(next *catalog.Catalog) error {
+		if len(next.Dependants(obj.ID))+len(next.Indexes(obj.ID)) == 0 {
+			next.Remove(obj.ID)
 		}
-		e.Catalog.Remove(obj.ID)
-		return true, b.loop.Submit(e)
+		return nil
 	})
 }

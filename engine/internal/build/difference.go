@@ -3,22 +3,25 @@ package build
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
 )
 
 // A difference is a replacement's new rows less the old view's. It is worked out off the loop, from a snapshot of
 // both and their tails, so that the switch takes a moment however many rows there are. Its methods do nothing if it is nil.
 type difference struct {
-	rows *storage.Snapshot
-	// sides has the old view and the new one.
-	sides [2]side
-	// whole has every column, and seen those that the old view has. It is the same if there are no others.
+	rows  *storage.Snapshot
+	sides []side
+	// whole has every column. seen has the old view's, with NULL in all but those in use. It is the same if all are.
 	whole, seen *change.Collector
+	inUse       []int
 	// times lists the old view's time columns.
 	times []int
 
@@ -33,18 +36,16 @@ type side struct {
 	tail  *tail
 }
 
-// newDifference is for the loop.
-func newDifference(j *Job, view *graph.Node) *difference {
-	collector := func(obj *catalog.Object) *change.Collector {
-		return &change.Collector{Store: j.loop.Store, Layout: storage.Layout{Types: obj.Types()}, MemoryBytes: min(j.loop.Machine.Env().OutputBytes, inMemoryBytes)}
-	}
-	d := &difference{rows: j.loop.Store.Latest(), whole: collector(j.object), later: collector(view.Object)}
-	d.rows.Retain()
-	d.sides[0] = side{view.Object.StoredAt(), change.Negated, j.follow(view)}
-	d.sides[1] = side{j.object.ID, func(b *changelog.Batch) *changelog.Batch { return b }, j.follow(j.Node)}
-	d.seen = d.whole
-	if len(j.object.Columns) > len(view.Object.Columns) {
-		d.seen = collector(view.Object)
+func unchanged(b *changelog.Batch) *changelog.Batch { return b }
+
+// newDifference is for the loop. inUse lists the columns that the view's readers use.
+func newDifference(j *Job, view *graph.Node, inUse []int) *difference {
+	d := startDifference(j, storage.Layout{Types: j.object.Types()})
+	d.sides = []side{{view.Object.StoredAt(), change.Negated, j.follow(view)}, {j.object.ID, unchanged, j.follow(j.Node)}}
+	old := storage.Layout{Types: view.Object.Types()}
+	d.inUse, d.later = inUse, j.collector(old)
+	if len(inUse) < len(j.object.Columns) {
+		d.seen = j.collector(old)
 	}
 	if view.Object.Watermark != nil {
 		d.times = view.Object.Watermark.Columns
@@ -52,22 +53,55 @@ func newDifference(j *Job, view *graph.Node) *difference {
 	return d
 }
 
+// newCopy is for the loop. It returns a difference that is the old view's rows, laid out for the job's node to store.
+func newCopy(j *Job, view *graph.Node) *difference {
+	d := startDifference(j, compute.LayoutOf(j.object))
+	d.sides = []side{{view.Object.StoredAt(), unchanged, j.follow(view)}}
+	return d
+}
+
+func startDifference(j *Job, layout storage.Layout) *difference {
+	d := &difference{rows: j.loop.Store.Latest(), whole: j.collector(layout)}
+	d.rows.Retain()
+	d.seen = d.whole
+	return d
+}
+
 // inMemoryBytes is the most of a difference that the loop sums itself.
 const inMemoryBytes = 4 << 20
 
+func (j *Job) collector(layout storage.Layout) *change.Collector {
+	return &change.Collector{Store: j.loop.Store, Layout: layout, MemoryBytes: min(j.loop.Machine.Env().OutputBytes, inMemoryBytes)}
+}
+
+// serves reports whether the difference has all of some columns.
+func (d *difference) serves(columns []int) bool {
+	return d.seen == d.whole || !slices.ContainsFunc(columns, func(c int) bool { return !slices.Contains(d.inUse, c) })
+}
+
 func (d *difference) add(b *changelog.Batch) error {
-	narrow := change.WithWidth(b, d.seen.Layout.Types)
+	narrow := b
+	if d.seen != d.whole {
+		narrow = only(b, d.inUse, d.seen.Layout.Types)
+		if err := d.seen.Add(narrow); err != nil {
+			return err
+		}
+	}
 	if d.base != nil {
 		if err := d.later.Add(narrow); err != nil {
 			return err
 		}
 	}
-	if d.seen != d.whole {
-		if err := d.seen.Add(narrow); err != nil {
-			return err
-		}
-	}
 	return d.whole.Add(change.WithWidth(b, d.whole.Layout.Types))
+}
+
+// only returns a batch of the given types, with some of b's columns and NULL in the others.
+func only(b *changelog.Batch, columns []int, types []sql.Type) *changelog.Batch {
+	narrow := change.WithWidth(&changelog.Batch{Weights: b.Weights}, types)
+	for _, c := range columns {
+		narrow.Columns[c] = b.Columns[c]
+	}
+	return narrow
 }
 
 // compareRows takes in the snapshots.
@@ -79,7 +113,7 @@ func (d *difference) compareRows(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := d.flush(); err != nil || !d.seen.Spooled() {
+	if err := d.flush(); err != nil || d.later == nil || !d.seen.Spooled() {
 		return err
 	}
 	base, err := effectOf(ctx, d.seen.Sum(), d.times)
@@ -100,14 +134,20 @@ func (d *difference) flush() error {
 }
 
 // mark is for the loop. It sets the tails aside for takeTails, and returns their size.
-func (d *difference) mark() int64 {
+func (d *difference) mark() (size int64) {
 	if d == nil {
 		return 0
 	}
-	return d.sides[0].tail.mark() + d.sides[1].tail.mark()
+	for _, s := range d.sides {
+		size += s.tail.mark()
+	}
+	return size
 }
 
 func (d *difference) takeTails(ctx context.Context) error {
+	if d == nil {
+		return nil
+	}
 	for _, s := range d.sides {
 		if err := s.tail.take(ctx, func(b *changelog.Batch) error { return d.add(s.signs(b)) }); err != nil {
 			return err
@@ -116,38 +156,31 @@ func (d *difference) takeTails(ctx context.Context) error {
 	return d.flush()
 }
 
-// finish is for the loop. It returns the difference as it is now, unless a dependant of the view could not take it.
-func (d *difference) finish(ctx context.Context, view *graph.Node, next *catalog.Object) (whole, seen change.Change, err error) {
+// effect returns what the difference does to the view's readers, or something that is no worse by acceptable.
+// It reads a large one again only if its two parts, taken one by one, would be refused. They may cancel.
+func (d *difference) effect(ctx context.Context, acceptable func(effect) bool) (effect, error) {
+	if d == nil {
+		return effect{}, nil
+	}
+	if d.base != nil {
+		later, err := effectOf(ctx, d.later.Sum(), d.times)
+		if err != nil || acceptable(*d.base) && acceptable(later) {
+			return later, err
+		}
+	}
+	return effectOf(ctx, d.seen.Sum(), d.times)
+}
+
+// seal returns the difference as it is now. It takes no more.
+func (d *difference) seal() (whole, seen change.Change, err error) {
 	if d == nil {
 		return whole, seen, nil
-	}
-	d.mark()
-	if err := cmp.Or(d.takeTails(ctx), d.checkDependants(ctx, view, next)); err != nil {
-		return whole, seen, err
 	}
 	if whole, err = d.whole.Seal(); err != nil {
 		return whole, seen, err
 	}
 	seen, err = d.seen.Seal()
 	return whole, seen, err
-}
-
-// checkDependants reads a large difference again only if its two parts, taken one by one, would be refused. They may cancel.
-func (d *difference) checkDependants(ctx context.Context, view *graph.Node, next *catalog.Object) error {
-	if err := checkDependants(view, next, effect{}); err != nil {
-		return err
-	}
-	if d.base != nil {
-		later, err := effectOf(ctx, d.later.Sum(), d.times)
-		if err != nil || checkDependants(view, next, *d.base) == nil && checkDependants(view, next, later) == nil {
-			return err
-		}
-	}
-	exact, err := effectOf(ctx, d.seen.Sum(), d.times)
-	if err != nil {
-		return err
-	}
-	return checkDependants(view, next, exact)
 }
 
 func (d *difference) releaseRows() {
@@ -163,6 +196,8 @@ func (d *difference) release() {
 	}
 	d.releaseRows()
 	for _, c := range []*change.Collector{d.whole, d.seen, d.later} {
-		c.Release()
+		if c != nil {
+			c.Release()
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"sync/atomic"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/compute"
+	"github.com/weirdb/weir/engine/internal/eventtime"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/storage"
@@ -35,32 +37,31 @@ type feed struct {
 	// sources lists every source among the inputs, and putOff those that the node does not hear yet.
 	sources, putOff []catalog.ID
 
+	// retimed has the next definitions of the tables whose watermarks the node's transaction changes.
+	retimed map[catalog.ID]*catalog.Object
+
 	started, filled bool
-	failure         error
-	rowsRead        atomic.Int64
+	// endless says that the feed goes on until the switch, since some of the node's input comes only through it.
+	endless  bool
+	failure  error
+	rowsRead atomic.Int64
 }
 
 // start follows the entry that has added the node.
 func (f *feed) start() error {
 	j, n := f.job, f.job.Node
+	f.replays, f.retimed = newReplays(j), map[catalog.ID]*catalog.Object{}
+	if n.Lane == nil {
+		f.filled = true // It is a table or source.
+		return nil
+	}
 	for _, input := range scanOrder(n, j.loop.Store.Latest()) {
-		// The plan relies on what its inputs promised when it was made.
-		was, is := j.spec.Planned.Get(input.ID()), input.Object
-		if was != nil && n.Unit.Plan != nil && (was.Home != is.Home || was.RetractsExpired() != is.RetractsExpired()) {
-			return commit.ErrConflict.WithDetail("The %s %q was changed meanwhile.", is.Kind, is.Name)
-		}
-		if input.Rows == nil {
-			f.sources = append(f.sources, input.ID())
-			continue
-		}
-		f.scans.left = append(f.scans.left, input.ID())
-		if j.spec.WholeHistory {
-			if err := j.warn(freedRows(is)); err != nil {
-				return err
-			}
+		if err := f.addInput(input); err != nil {
+			return err
 		}
 	}
-	f.replays, f.putOff = newReplays(j), f.sources
+	f.putOff = f.sources
+	f.endless = f.transfer != nil || len(f.retimed)+len(f.replays.revised) > 0 || slices.ContainsFunc(n.Inputs, (*graph.Node).Feeding)
 	if f.transfer != nil {
 		if err := f.transfer.start(); err != nil {
 			return err
@@ -69,6 +70,33 @@ func (f *feed) start() error {
 	f.started = true
 	if n.Unit.Plan == nil || len(n.Unit.Plan.LookupRelations()) == 0 {
 		return f.startReplays()
+	}
+	return nil
+}
+
+func (f *feed) addInput(input *graph.Node) error {
+	j := f.job
+	// The plan relies on what its inputs promised when it was made.
+	planned, is := cmp.Or(j.spec.Planned.Get(input.ID()), input.Object), input.Object
+	if j.Node.Unit.Plan != nil && (planned.Home != is.Home || planned.RetractsExpired() != is.RetractsExpired()) {
+		return commit.ErrConflict.WithDetail("The %s %q was changed meanwhile.", is.Kind, is.Name)
+	}
+	if input.Rows == nil {
+		f.sources = append(f.sources, input.ID())
+		if j.spec.possible != nil && Revised(is, planned) {
+			f.replays.revised[input.ID()] = planned
+		}
+		return nil
+	}
+	if j.Node.Unit.Plan != nil && is.Kind == catalog.Table && !reflect.DeepEqual(planned.Watermark, is.Watermark) {
+		f.retimed[input.ID()] = planned
+	}
+	if j.spec.skipsHistory {
+		return nil
+	}
+	f.scans.left = append(f.scans.left, input.ID())
+	if j.spec.WholeHistory {
+		return j.warn(freedRows(is))
 	}
 	return nil
 }
@@ -105,8 +133,7 @@ func (f *feed) startReplays() error {
 	return nil
 }
 
-// Active is true to the end of a transfer, since the kept operators' rows go on coming.
-func (f *feed) Active() bool { return !f.filled || f.transfer != nil }
+func (f *feed) Active() bool { return !f.filled || f.endless }
 
 func (f *feed) RowsRead() int64 { return f.rowsRead.Load() }
 
@@ -135,10 +162,19 @@ func (f *feed) Next() graph.Slice {
 	}
 	parts = slices.DeleteFunc(parts, func(p *part) bool { return p == nil })
 	last := !f.filled && len(f.scans.left)+len(f.replays.left) == 0 && f.transfer.seeded()
-	frontiers := f.replays.frontiers()
+	frontiers, revised := f.replays.frontiers(), slices.Collect(maps.Keys(f.replays.revised))
+	for id, next := range f.retimed {
+		if !f.scans.awaits(id) {
+			frontiers[id] = frontiersBy(next, f.job.loop.Machine.Graph.Node(id))
+		}
+	}
+	retimed := slices.Collect(maps.Keys(f.retimed))
 	add := func(ctx context.Context, s *compute.Step) error {
-		for _, id := range unheard {
+		for _, id := range slices.Concat(unheard, revised) {
 			ignore(s, id)
+		}
+		for _, id := range retimed {
+			holdBack(s, id, nil)
 		}
 		for id, held := range frontiers {
 			holdBack(s, id, held)
@@ -158,6 +194,14 @@ func (f *feed) Next() graph.Slice {
 		f.filled = f.filled || last
 	}
 	return graph.Slice{Ready: last || len(parts)+len(unheard) > 0, Add: add, Done: done}
+}
+
+// frontiersBy returns those that a table has by its next definition.
+func frontiersBy(next *catalog.Object, table *graph.Node) change.Frontiers {
+	if table.Frontiers == nil || graph.TimeColumn(next) != graph.TimeColumn(table.Object) {
+		return nil
+	}
+	return eventtime.FrontiersAt(next, table.Clock.Watermark)
 }
 
 // ignore takes out of a step all that has happened to an input.

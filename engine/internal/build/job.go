@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/commit"
@@ -23,6 +26,13 @@ type Spec struct {
 	Replaces       catalog.ID
 	// WholeHistory refuses an input that no longer has all of its rows or messages.
 	WholeHistory bool
+
+	// possible, unless nil, is the check of the transaction whose catalog Planned is.
+	possible func(*catalog.Catalog) error
+	// skipsHistory gives the node no earlier rows.
+	skipsHistory bool
+	// progress, unless nil, is told now and then how many rows have been read.
+	progress func(rows int64)
 }
 
 // A Job is one node on its way into the catalog. One goroutine takes it through its phases, and then closes it.
@@ -39,16 +49,23 @@ type Job struct {
 	spec  Spec
 	build *graph.Build
 	feed  *feed
+	// builtInputs lists the jobs of the same transaction whose nodes this one reads.
+	builtInputs []*Job
+	// unseen lists those of the arrangements that it has made, and that can join the catalog only with their tables.
+	unseen []*Job
 	// logs lists those that the job has taken from the machine, and cleanups undo on the loop what else it has set up.
 	logs     []catalog.ID
 	cleanups []func() error
 }
 
-// NewJob returns a job that builds an object, and gives it its id.
+// NewJob returns a job that builds an object, and gives it an id if it has none.
 func (b *Builder) NewJob(obj *catalog.Object, spec Spec) *Job {
 	j := &Job{Builder: b, object: obj, name: obj.Name, spec: spec}
 	j.feed = &feed{job: j}
 	j.build = &graph.Build{Feed: j.feed, Eager: spec.Eager, Replaces: spec.Replaces, Discard: spec.Discard, Possible: j.possible}
+	if spec.possible != nil {
+		j.build.Catalog = spec.Planned
+	}
 	return j
 }
 
@@ -60,13 +77,17 @@ func (j *Job) Fill(ctx context.Context) error {
 	if err := j.arrangements.provide(ctx, j); err != nil {
 		return err
 	}
-	if err := j.loop.Do(ctx, j.start); err != nil {
+	if err := j.loop.Until(ctx, j.start); err != nil {
 		return err
 	}
-	if err := j.until(ctx, func() bool { return j.feed.filled }); err != nil || !j.spec.Eager || len(j.feed.sources) == 0 {
+	if err := j.awaitFilled(ctx); err != nil {
 		return err
 	}
-	if err := j.sources.Drain(ctx, ingest.Drain{Sources: j.feed.sources, Emit: true}); err != nil {
+	running := slices.DeleteFunc(slices.Clone(j.feed.sources), j.feed.replays.isRevised)
+	if !j.spec.Eager || len(running) == 0 {
+		return nil
+	}
+	if err := j.sources.Drain(ctx, ingest.Drain{Sources: running, Emit: true}); err != nil {
 		return err
 	}
 	// The snapshot makes the node's lane, if it still has one, end a step at the epoch that the drain ended in.
@@ -81,16 +102,40 @@ func (j *Job) Fill(ctx context.Context) error {
 	return j.loop.Do(ctx, func() error { return j.warn(j.takeWarnings(j.feed.sources)) })
 }
 
-func (j *Job) start() error {
-	if err := j.possible(j.loop.Machine.Catalog()); err != nil {
-		return err
+// start adds the node. It waits for any input that is being built and is in a run, which took no readers into account.
+func (j *Job) start() (bool, error) {
+	m := j.loop.Machine
+	if err := j.possible(m.Catalog()); err != nil {
+		return true, err
+	}
+	for _, input := range j.builtInputs {
+		if err := input.failure(); err != nil || input.Node.Computing {
+			return false, err
+		}
 	}
 	action := &machine.StartBuild{Object: j.object, Build: j.build}
 	if err := j.loop.ActUnseen(action); err != nil {
-		return err
+		return true, err
 	}
 	j.Node = action.Node
-	return j.feed.start()
+	return true, j.feed.start()
+}
+
+// progressEvery is how often a job that is being filled says how far it has got.
+const progressEvery = 2 * time.Second
+
+func (j *Job) awaitFilled(ctx context.Context) error {
+	for {
+		filled, due := false, time.Now().Add(progressEvery)
+		err := j.until(ctx, func() bool {
+			filled = j.feed.filled
+			return filled || j.spec.progress != nil && time.Now().After(due)
+		})
+		if err != nil || filled {
+			return err
+		}
+		j.spec.progress(j.feed.RowsRead())
+	}
 }
 
 // failure returns why the node will not be built, if that is known.
@@ -127,19 +172,25 @@ func (j *Job) Finish(ctx context.Context, try func() (bool, error)) error {
 // Close ends the job, and drops its node unless that has joined the catalog.
 func (j *Job) Close() {
 	// It fails only if the database has stopped, which drops the node too.
-	_ = j.loop.Do(context.Background(), func() (err error) {
-		if n := j.Node; n != nil && n.Build != nil && j.loop.Machine.Graph.Node(n.ID()) == n {
-			err = j.loop.ActUnseen(&machine.AbandonBuild{Node: n, Why: context.Canceled})
-		}
-		for _, cleanup := range j.cleanups {
-			err = errors.Join(err, j.loop.Check(cleanup()))
-		}
-		for _, id := range j.logs {
-			j.loop.Machine.DropLog(id)
-		}
-		return errors.Join(err, j.DropUnusedArrangements())
-	})
+	_ = j.loop.Do(context.Background(), func() error { return errors.Join(j.end(), j.DropUnusedArrangements()) })
 	j.feed.close()
+}
+
+// end is the loop's part of Close.
+func (j *Job) end() (err error) {
+	if n := j.Node; n != nil && n.Build != nil && j.loop.Machine.Graph.Node(n.ID()) == n {
+		err = j.loop.ActUnseen(&machine.AbandonBuild{Node: n, Why: context.Canceled})
+	}
+	for _, cleanup := range j.cleanups {
+		err = errors.Join(err, j.loop.Check(cleanup()))
+	}
+	for _, id := range j.logs {
+		j.loop.Machine.DropLog(id)
+	}
+	for _, arrangement := range j.unseen {
+		err = errors.Join(err, arrangement.end())
+	}
+	return err
 }
 
 // newLog is for the loop. It returns a log that lasts as long as the job.
@@ -151,23 +202,22 @@ func (j *Job) newLog() *storage.Log {
 
 // possible returns why the object can no longer be added to a catalog, if there is a reason.
 func (j *Job) possible(current *catalog.Catalog) error {
-	obj := j.object
-	if other := current.Find(obj.Schema, obj.Name); other != nil && other.ID != j.spec.Replaces {
-		return sql.Errorf(sql.DuplicateTable, "relation %q already exists", obj.Name)
+	if j.spec.possible != nil {
+		if err := j.spec.possible(current); err != nil {
+			return err
+		}
 	}
-	if old, t := current.Get(j.spec.Replaces), j.feed.transfer; t != nil && (old == nil || old.StoredAt() != t.home) {
-		return commit.ErrConflict.WithDetail("The view %q was replaced or dropped meanwhile.", obj.Name)
-	}
-	for _, id := range append([]catalog.ID{obj.On}, obj.Depends...) {
+	for _, id := range append([]catalog.ID{j.object.On}, j.object.Depends...) {
 		before, now := j.spec.Planned.Get(id), current.Get(id)
 		switch {
 		case before == nil:
+		case now != nil && before.Home != now.Home && j.feed.scans.awaits(id):
+			return commit.ErrConflict.WithDetail("The view %q was replaced meanwhile.", now.Name)
+		case j.spec.possible != nil:
 		case now == nil:
 			return sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", before.Kind, before.Name, j.name)
 		case !graph.SameColumns(before.Columns, now.Columns):
 			return sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, j.name)
-		case before.Home != now.Home && j.feed.scans.awaits(id):
-			return commit.ErrConflict.WithDetail("The view %q was replaced meanwhile.", now.Name)
 		}
 	}
 	return nil
@@ -176,8 +226,10 @@ func (j *Job) possible(current *catalog.Catalog) error {
 // warn takes warnings that tell of history that is gone.
 func (j *Job) warn(warnings []*sql.Error) error {
 	if j.spec.WholeHistory && len(warnings) > 0 {
-		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "the view needs history that is gone").WithDetail("%s", warnings[0].Message).
-			WithHint("The old view is unchanged. Set the option history = 'available' to build from what is left.")
+		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q needs history that is gone", j.object.Kind, j.name).
+			WithDetail("%s", warnings[0].Message).
+			WithHint("Nothing has changed. To build from what is left, give it the option history = 'available', as ALTER %s %s SET does.",
+				strings.ToUpper(string(j.object.Kind)), j.name)
 	}
 	j.Warnings = append(j.Warnings, warnings...)
 	return nil

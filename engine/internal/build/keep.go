@@ -36,98 +36,101 @@ func freedRows(obj *catalog.Object) []*sql.Error {
 	}
 }
 
-func (j *Job) warnOfForgotten(r Replacement) error {
-	snapshot, err := j.loop.Publisher.Snapshot()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Release()
-	lost, err := Forgotten(snapshot, r)
-	if err != nil {
-		return err
-	}
-	return j.warn(lost)
-}
-
-// warnOfRestamping tells the creator of a new view or sink what restamped does.
-func (j *Job) warnOfRestamping() error {
-	if j.object.Plan == nil {
-		return nil
-	}
-	p, err := plan.Decode(j.object.Plan)
-	if err != nil {
-		return err
-	}
-	snapshot, err := j.loop.Publisher.Snapshot()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Release()
-	return j.warn(restamped(snapshot, p))
-}
-
-// Graft returns what a view's next definition can keep of it. If that is
-// nothing, it returns nil, and says why if the plans are not the reason.
-func Graft(s *publish.Snapshot, old, next *catalog.Object) (g *graft.Graft, obstacle string, err error) {
+// obstacle says why an item can keep no operator of its old view, whatever their plans are. It is empty if it may.
+func (s *surveyor) obstacle(it *Item) string {
+	old, next := it.Old, it.New
 	switch {
-	case s.Stopped(old.ID):
-		return nil, "the old view has stopped", nil
-	case old.Paused:
-		return nil, "the old view is paused", nil
+	case next.Options[policy.KeepState] == "false":
+		return policy.KeepState + " is false"
+	case slices.Contains(s.draft.Afresh, next.ID):
+		return "it is built afresh"
+	case s.snapshot.Stopped(old.ID):
+		return "the old view has stopped"
+	case old.Paused && old.Kind == catalog.MaterializedView:
+		return "the old view is paused"
 	case old.TimeZone != next.TimeZone:
-		return nil, "the old view's time zone is " + old.TimeZone, nil
+		return "the old view's time zone is " + old.TimeZone
 	case policy.Of(old).NoLateness != policy.Of(next).NoLateness:
-		return nil, "allowed_lateness changes", nil
+		return "allowed_lateness changes"
 	}
+	return ""
+}
+
+// graftOn returns what a plan can keep of a view. If that is nothing, it returns nil, and says why if the plans are not the reason.
+func (s *surveyor) graftOn(old *catalog.Object, next *plan.Plan) (g *graft.Graft, obstacle string, err error) {
 	oldPlan, err := plan.Decode(old.Plan)
 	if err != nil {
 		return nil, "", err
 	}
-	newPlan, err := plan.Decode(next.Plan)
-	if err != nil {
-		return nil, "", err
-	}
-	g = graft.New(oldPlan, newPlan, graft.Options{
-		HasRows: policy.Of(old).TTL == 0,
+	g = graft.New(oldPlan, next, graft.Options{
+		HasRows: old.Stored() && policy.Of(old).TTL == 0 && !old.KeptRows,
 		Forgets: func(id catalog.ID) bool {
-			input := s.Catalog.Get(id)
+			input := s.draft.Base.Get(id)
 			return input == nil || !input.Stored() || graph.FreesRows(input)
 		},
 	})
-	if g != nil && g.TakesLaterRows(oldPlan) {
+	switch {
+	case g == nil:
+		return nil, "", nil
+	case g.TakesLaterRows(oldPlan):
 		return nil, "the new query takes rows that were too late for the old one", nil
+	}
+	// A kept operator may go on storing a column that the new query has no use for, and that the draft has changed.
+	for id := range g.Plan.Reads() {
+		was, now := s.draft.Base.Get(id), s.draft.Catalog.Get(id)
+		if was != nil && was != now && (now == nil || !Fits(keptScans(g), was, now)) {
+			return nil, "what its operators have read of " + was.Name + " changes", nil
+		}
 	}
 	return g, "", nil
 }
 
-// Forgotten tells of the old view's rows that the operators which must be filled would not give again.
-func Forgotten(s *publish.Snapshot, r Replacement) (lost []*sql.Error, _ error) {
-	old, err := plan.Decode(r.Old.Plan)
+// keptScans returns the scans and delta joins that a graft keeps, as a plan that can only be asked what it reads.
+func keptScans(g *graft.Graft) *plan.Plan {
+	scans := new(plan.Plan)
+	for i, n := range g.Plan.Nodes {
+		if g.Origins[i].Kept {
+			scans.Nodes = append(scans.Nodes, n)
+		}
+	}
+	return scans
+}
+
+// Forgotten tells of what filling an item would not give as the old view has it. definitions is the draft's catalog.
+func Forgotten(s *publish.Snapshot, definitions *catalog.Catalog, it *Item) (lost []*sql.Error, _ error) {
+	if it.Growth == nil || it.discardsHistory() {
+		return nil, nil
+	}
+	if it.Old == nil {
+		return restamped(s, definitions, it.Growth), nil
+	}
+	if it.Old.KeptRows {
+		lost = append(lost, sql.Errorf(sql.Warning, "the rows that %q has kept from an earlier query would be lost", it.Old.Name))
+	}
+	old, err := plan.Decode(it.Old.Plan)
 	if err != nil {
 		return nil, err
 	}
-	growth, err := plan.Decode(r.New.Plan)
-	if err != nil {
-		return nil, err
-	}
-	if r.Graft != nil {
-		growth = r.Graft.Growth
-	}
-	for _, n := range growth.Nodes {
+	for _, n := range it.Growth.Nodes {
 		if name := n.Unrepeatable(); name != "" && slices.ContainsFunc(old.Nodes, func(o *plan.Node) bool { return o.Unrepeatable() == name }) {
 			lost = append(lost, sql.Errorf(sql.Warning, "%s starts again from the present rows", name))
 			break
 		}
 	}
-	return append(lost, restamped(s, growth)...), nil
+	return append(lost, restamped(s, definitions, it.Growth)...), nil
+}
+
+// discardsHistory reports whether the item's node throws away what it makes of earlier input.
+func (it *Item) discardsHistory() bool {
+	return it.Manner == FromNowOn || it.New.Kind == catalog.Sink && !policy.Of(it.New).Snapshot
 }
 
 // restamped tells of the sources whose earlier messages would get the present time
 // as their proctime(), if a plan that reads that column were filled. Only a table stores it.
-func restamped(s *publish.Snapshot, p *plan.Plan) (lost []*sql.Error) {
+func restamped(s *publish.Snapshot, definitions *catalog.Catalog, p *plan.Plan) (lost []*sql.Error) {
 	reads := p.Reads()
 	for _, id := range slices.Sorted(maps.Keys(reads)) {
-		input := s.Catalog.Get(id)
+		input := definitions.Get(id)
 		if input == nil || input.Kind != catalog.Source || connector.OffsetsRead(input, s.Position(id)) == 0 {
 			continue
 		}

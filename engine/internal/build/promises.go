@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -44,41 +45,87 @@ func (e effect) reopens(at change.Frontiers) bool {
 	return false
 }
 
-// checkDependants refuses a definition that breaks what the plans of a view's dependants rely on.
-func checkDependants(view *graph.Node, next *catalog.Object, changes effect) error {
-	for _, reader := range view.Readers {
-		if reader.Unit.Plan == nil {
-			continue
-		}
-		if why := brokenPromise(view, reader, next, changes); why != "" {
-			return sql.Errorf(sql.DependentObjectsStillExist, "cannot replace %q: the %s %q relies on %s", view.Object.Name, reader.Object.Kind, reader.Object.Name, why).
-				WithHint("Drop it first and create it again afterwards, or give the new view another name.")
+// Fits reports whether a plan that was made for one definition of an input is still right for the next.
+// Whether it can take the change of that input's rows is known only once those have been computed.
+func Fits(p *plan.Plan, was, next *catalog.Object) bool {
+	columns, reads := p.Reads()[was.ID]
+	if !reads {
+		return true
+	}
+	// A plan may have been simplified on the strength of NOT NULL, even so that it no longer reads the column.
+	for i, c := range was.Columns {
+		if c.NotNull && i < len(next.Columns) && !next.Columns[i].NotNull && !next.Columns[i].Hidden {
+			return false
 		}
 	}
-	return nil
+	return was.ID == next.ID && hasColumns(next, was, columns) && brokenPromise(p, was, next) == ""
 }
 
-func brokenPromise(view, reader *graph.Node, next *catalog.Object, changes effect) string {
-	old := view.Object
+// fitsBefore reports whether a plan that was made for a view's replacement can read the old view until the switch.
+func fitsBefore(p *plan.Plan, view *Item) bool {
+	was, next := view.Old, view.New
+	sameLateness := was.Watermark == nil || next.Watermark == nil || was.Watermark.Lateness == next.Watermark.Lateness
+	return sameLateness && hasColumns(was, next, p.Reads()[next.ID]) && brokenPromise(p, next, was) == ""
+}
+
+// hasColumns reports whether a relation has some of the columns of another version of it, in the same places.
+func hasColumns(actual, planned *catalog.Object, columns []int) bool {
+	return !slices.ContainsFunc(columns, func(i int) bool {
+		return i >= len(actual.Columns) || actual.MaintainedType(i) != planned.MaintainedType(i) || actual.Columns[i].Hidden != planned.Columns[i].Hidden
+	})
+}
+
+// brokenPromise names what a plan relies on in one version of an input, and another lacks. It is empty if there is nothing.
+func brokenPromise(p *plan.Plan, planned, actual *catalog.Object) string {
 	outside := func(columns []int) func(int) bool { return func(c int) bool { return !slices.Contains(columns, c) } }
-	if old.Unique && (!next.Unique || slices.ContainsFunc(next.Key, outside(old.Key))) {
+	if planned.Unique && (!actual.Unique || slices.ContainsFunc(actual.Key, outside(planned.Key))) {
 		return "its unique key"
 	}
-	if graph.FreesRows(old) {
-		return "rows that it has freed without retracting them"
-	}
-	for _, scan := range reader.Unit.Plan.Scans() {
+	for _, scan := range p.Scans() {
 		switch {
-		case scan.Relation != old.ID:
-		case scan.AppendOnly && (!next.AppendOnly || next.RetractsExpired() || changes.retracts):
+		case scan.Relation != planned.ID:
+		case scan.AppendOnly && (!actual.AppendOnly || actual.RetractsExpired()):
 			return "its never retracting a row"
 		case len(scan.TimeColumns) == 0:
-		case next.Watermark == nil || next.RetractsExpired() || next.Watermark.Lateness > old.Watermark.Lateness ||
-			slices.ContainsFunc(scan.TimeColumns, outside(next.Watermark.Columns)):
+		case actual.Watermark == nil || actual.RetractsExpired() || planned.Watermark == nil || actual.Watermark.Lateness > planned.Watermark.Lateness ||
+			slices.ContainsFunc(scan.TimeColumns, outside(actual.Watermark.Columns)):
 			return "its watermark"
-		case changes.reopens(view.Frontiers) && !reader.PassesThrough():
+		}
+	}
+	return ""
+}
+
+// A listener is a reader of a view that gets its difference.
+type listener struct {
+	node *graph.Node
+	// plan is the one that it has after the switch.
+	plan *plan.Plan
+}
+
+// cannotTake names what a listener relies on, and the replacement of a view or its difference would break. It is empty if there is nothing.
+func (l listener) cannotTake(view *graph.Node, next *catalog.Object, changes effect) string {
+	old := view.Object
+	if why := brokenPromise(l.plan, old, next); why != "" {
+		return why
+	}
+	if !hasColumns(next, old, l.plan.Reads()[old.ID]) {
+		return "its columns"
+	}
+	if graph.FreesRows(old) && !next.KeptRows {
+		return "rows that it has freed without retracting them"
+	}
+	for _, scan := range l.plan.Scans() {
+		switch {
+		case scan.Relation != old.ID:
+		case scan.AppendOnly && changes.retracts:
+			return "its never retracting a row"
+		case len(scan.TimeColumns) > 0 && changes.reopens(view.Frontiers) && !(l.plan.Stateless() && l.node.PassesThrough()):
 			return "its closed windows staying as they are"
 		}
 	}
 	return ""
+}
+
+func errRelies(view, reader *catalog.Object, why string) *sql.Error {
+	return sql.Errorf(sql.DependentObjectsStillExist, "cannot replace %q: the %s %q relies on %s", view.Name, reader.Kind, reader.Name, why)
 }

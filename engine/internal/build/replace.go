@@ -3,208 +3,197 @@ package build
 import (
 	"cmp"
 	"context"
-	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/publish"
-	"github.com/weirdb/weir/planner/graft"
-	"github.com/weirdb/weir/sql"
 )
 
-// A Replacement is a new definition of a materialized view.
-type Replacement struct {
-	// Old is the view as it is in Planned. New has its columns, and may have more after them.
-	Old, New *catalog.Object
-	Planned  *catalog.Catalog
-	// Graft, unless nil, says which of the old view's operators are kept.
-	Graft *graft.Graft
-	// PartialHistory accepts a source whose start has been deleted, and what Forgotten tells of.
-	PartialHistory bool
-}
+// This file has the methods of a member that replaces a view or sink. All are for the loop.
 
-// Replace builds a view's new definition beside the old one, which keeps
-// serving, and switches in one epoch. Dependants, subscribers and sinks get only
-// the difference. If it fails or ctx ends, the old view stays as it was.
-func (b *Builder) Replace(ctx context.Context, r Replacement) ([]*sql.Error, error) {
-	warnings, err := b.replace(ctx, r)
-	if errors.Is(err, errCannotKeep) {
-		r.Graft = nil
-		warnings, err = b.replace(ctx, r)
-	}
-	if err != nil {
-		return nil, err
-	}
-	// The view has been replaced, whatever becomes of the statement.
-	more, _ := b.catchUp(ctx, r.Old, nil)
-	return append(warnings, more...), nil
-}
-
-// A switchover is the job of a replacement.
-type switchover struct {
-	*Job
-	was *catalog.Object
-	// wholePlan is the new plan with the operators that it keeps, if any.
-	wholePlan []byte
-	// difference is nil until something is known to need it.
-	difference *difference
-	// patience is how long the loop next waits for the new node to come level with the old view.
-	patience time.Duration
-	// versionsAwaited is when awaitVersions began to wait, and skipsVersions says that it has given up.
-	versionsAwaited time.Time
-	skipsVersions   bool
-}
-
-const firstPatience = 50 * time.Millisecond
-
-func (b *Builder) replace(ctx context.Context, r Replacement) (_ []*sql.Error, err error) {
-	growing := r.New.Clone()
-	growing.Paused = false
-	j := b.NewJob(growing, Spec{Planned: r.Planned, Replaces: r.Old.ID, WholeHistory: !r.PartialHistory, Eager: true})
-	s := &switchover{Job: j, was: r.Old, patience: firstPatience}
-	defer func() {
-		j.Close()
-		s.difference.release()
-	}()
-	if err := j.warnOfForgotten(r); err != nil {
-		return nil, err
-	}
-	if r.Graft != nil {
-		j.feed.transfer = &transfer{Graft: r.Graft, job: j, home: r.Old.StoredAt()}
-		if s.wholePlan, err = r.Graft.Plan.Encode(); err != nil {
-			return nil, err
-		}
-		if growing.Plan, err = r.Graft.Growth.Encode(); err != nil {
-			return nil, err
+// listeners returns the readers of the old view that get its difference, each with the plan that it has after the switch.
+// It also returns the nodes that read the view after the switch and have been built on its stand-in.
+func (m *member) listeners() (all []listener, deaf []*graph.Node) {
+	r := m.rollout
+	for _, reader := range m.oldNode().Readers {
+		replaced := slices.ContainsFunc(r.members, func(other *member) bool { return other.Node == reader || other.spec.Replaces == reader.ID() })
+		dropped := reader.Build == nil && r.Draft.Base.Get(reader.ID()) != nil && r.Draft.Catalog.Get(reader.ID()) == nil
+		if !replaced && !dropped && reader.Unit.Plan != nil {
+			all = append(all, listener{reader, reader.Unit.Plan})
 		}
 	}
-	if err := j.Fill(ctx); err != nil {
-		return nil, err
+	for _, other := range r.members {
+		switch {
+		case other.standIns[m.New.ID] != 0:
+			deaf = append(deaf, other.Node, other.oldNode())
+		case other.Plan != nil && slices.Contains(other.inputs(), m.New.ID):
+			all = append(all, listener{cmp.Or(other.oldNode(), other.Node), other.Plan})
+		}
 	}
-	err = j.inRounds(ctx, func(round int) (func() error, bool, error) { return s.try(ctx, round) })
-	return j.Warnings, err
+	return all, deaf
 }
 
-// try makes the switch, or returns what must be done first.
-func (s *switchover) try(ctx context.Context, round int) (work func() error, done bool, _ error) {
-	m := s.loop.Machine
-	view := m.Graph.Node(s.was.ID)
+// columnsInUse lists those of the old view's that some listeners read, and that the new one has too.
+func (m *member) columnsInUse(all []listener) []int {
+	used := map[int]bool{}
+	for _, l := range all {
+		for _, c := range l.plan.Reads()[m.New.ID] {
+			if hasColumns(m.New, m.Old, []int{c}) {
+				used[c] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(used))
+}
+
+// keepsLayout reports whether the old view's rows are rows of the new one, but for columns at the end.
+func (m *member) keepsLayout() bool {
+	old, next := m.Old.Types(), m.New.Types()
+	return len(old) <= len(next) && slices.Equal(old, next[:len(old)])
+}
+
+// workOnDifference returns the next piece of work on the difference, if it needs any that is too much for the loop.
+func (m *member) workOnDifference(ctx context.Context, round int) func() error {
+	if m.New.Kind == catalog.Sink {
+		return nil
+	}
+	view := m.oldNode()
+	all, _ := m.listeners()
+	inUse := m.columnsInUse(all)
+	if m.difference != nil && !m.difference.serves(inUse) {
+		m.difference.release()
+		m.difference = nil
+	}
+	indexed := slices.ContainsFunc(view.Readers, func(reader *graph.Node) bool { return reader.Object.Kind == catalog.Index })
 	switch {
-	case view == nil || view.Object.Home != s.was.Home || view.Object.Name != s.was.Name:
-		return nil, true, commit.ErrConflict.WithDetail("The view %q was altered or dropped meanwhile.", s.was.Name)
-	case m.Catalog().DependsOn(s.object, s.was.ID):
-		return nil, true, sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", s.was.Name)
-	case s.difference == nil && (len(view.Readers) > 0 || view.History.Log != nil):
-		s.difference = newDifference(s.Job, view)
-		return func() error { return s.difference.compareRows(ctx) }, false, nil
-	case s.difference.mark() > smallTail && round <= maxRounds:
-		return func() error { return s.difference.takeTails(ctx) }, false, nil
+	case m.difference != nil && m.difference.mark() > smallTail && round <= maxRounds:
+		return func() error { return m.difference.takeTails(ctx) }
+	case m.difference != nil:
+		return nil
+	case m.Manner == FromNowOn:
+		m.difference = newCopy(m.Job, view)
+	case m.keepsLayout() && (len(all) > 0 || indexed || view.History.Log != nil):
+		m.difference = newDifference(m.Job, view, inUse)
+	default:
+		return nil
 	}
-	if ready, err := s.awaitVersions(view); !ready {
-		return nil, false, err
-	}
-	comeLevel := s.levelWithRows
-	if s.feed.transfer != nil {
-		comeLevel = s.levelWithOperators
-	}
-	if level, err := comeLevel(view); !level {
-		return nil, false, err
-	}
-	return nil, true, s.switchOver(ctx, view)
+	return func() error { return m.difference.compareRows(ctx) }
 }
 
 // awaitVersions gives an old view some time to work through its backlog, if a dependant records each version of its rows.
 // It reports whether the switch may go ahead.
-func (s *switchover) awaitVersions(view *graph.Node) (bool, error) {
-	lost := skippedVersions(view)
-	if lost == nil || s.skipsVersions {
+func (m *member) awaitVersions() (bool, error) {
+	if m.Manner != Difference || m.skipsVersions {
 		return true, nil
 	}
-	if s.versionsAwaited.IsZero() {
-		s.versionsAwaited = time.Now()
+	view := m.oldNode()
+	lost := skippedVersions(view)
+	if lost == nil {
+		return true, nil
 	}
-	if time.Since(s.versionsAwaited) < lagPatience && !view.Paused() {
+	if m.versionsAwaited.IsZero() {
+		m.versionsAwaited = time.Now()
+	}
+	if time.Since(m.versionsAwaited) < lagPatience && !view.Paused() {
 		return false, nil
 	}
-	err := s.warn(lost)
-	s.skipsVersions = err == nil
-	return s.skipsVersions, err
-}
-
-// anyLags reports whether the old view does, or an input of the new one.
-func (s *switchover) anyLags(view *graph.Node) bool {
-	return view.Lane != nil || slices.ContainsFunc(s.Node.Inputs, func(input *graph.Node) bool { return input.Lane != nil })
+	err := m.warn(lost)
+	m.skipsVersions = err == nil
+	return m.skipsVersions, err
 }
 
 // levelWithRows brings the new node as far as the old view is, if anything follows that. It reports whether it is there.
 // Otherwise the difference would take back the changes that the new node has yet to reach.
-func (s *switchover) levelWithRows(view *graph.Node) (bool, error) {
-	m := s.loop.Machine
-	level := func() bool { return s.Node.AppliedThrough(m.Epoch()) >= view.AppliedThrough(m.Epoch()) }
+func (m *member) levelWithRows() (bool, error) {
+	view := m.oldNode()
 	switch {
-	case s.difference == nil || level():
+	case m.isAsFarAsOld():
 		return true, nil
-	case s.anyLags(view):
-		return false, publish.PausedUpstream(s.Node, view.AppliedThrough(m.Epoch()))
+	case view.Lane != nil || slices.ContainsFunc(m.Node.Inputs, func(input *graph.Node) bool { return input.Lane != nil }):
+		return false, publish.PausedUpstream(m.Node, view.AppliedThrough(m.loop.Machine.Epoch()))
 	}
-	ended, err := s.lanes.CatchUp(s.Node, s.patience)
-	if !s.growPatience() {
-		s.patience = firstPatience
-	}
-	err = cmp.Or(err, s.failure())
-	return err == nil && ended && level(), err
+	ended, err := m.lanes.CatchUp(m.Node, m.patience)
+	m.growPatience()
+	err = cmp.Or(err, m.failure())
+	return err == nil && ended && m.isAsFarAsOld(), err
 }
 
-// levelWithOperators brings the new operators to the epoch and the frontiers of those that are kept. It reports whether they are there.
-func (s *switchover) levelWithOperators(view *graph.Node) (bool, error) {
-	t := s.feed.transfer
-	if s.anyLags(view) {
-		return false, t.watchOld()
-	}
-	epoch, stepTime := s.loop.Machine.Epoch(), s.loop.Options.StepTime
-	level, err := s.lanes.CatchUp(s.Node, s.patience)
-	if level && s.failure() == nil {
-		t.finishing = true
-		level, err = s.lanes.CatchUp(s.Node, max(s.patience, stepTime))
-	}
-	if err = cmp.Or(err, s.failure()); err != nil {
-		return false, err
-	}
-	if !level && !s.growPatience() {
-		return false, errCannotKeep
-	}
-	// Another lane may have landed meanwhile, in an epoch of its own.
-	return level && s.loop.Machine.Epoch() == epoch, nil
+func (m *member) isAsFarAsOld() bool {
+	epoch := m.loop.Machine.Epoch()
+	return m.Manner != Difference || m.difference == nil || m.Node.AppliedThrough(epoch) >= m.oldNode().AppliedThrough(epoch)
 }
 
-// growPatience doubles the next wait, and reports whether the loop can spare that long.
-func (s *switchover) growPatience() bool {
-	s.patience *= 2
-	return s.patience <= max(s.loop.Options.StepTime, time.Second)
+// needsEmptyBacklog reports whether the member is a sink that goes on with its backlog, and could not write the rows that are in it.
+func (m *member) needsEmptyBacklog() bool {
+	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	return m.Manner == FromNowOn && m.New.Kind == catalog.Sink && !slices.EqualFunc(m.Old.Columns, m.New.Columns, same)
 }
 
-func (s *switchover) switchOver(ctx context.Context, view *graph.Node) error {
-	built := s.Node
-	action := &machine.Replace{View: view, Built: built, KeepsOperators: s.feed.transfer != nil}
-	var err error
-	if action.Whole, action.Seen, err = s.difference.finish(ctx, view, built.Object); err != nil {
-		return err
+// A refusal is that of a listener which cannot take a view's replacement.
+type refusal struct {
+	listener
+	view *catalog.Object
+	why  string
+}
+
+// refusals brings the difference up to date, and returns the listeners that could not take it.
+func (m *member) refusals(ctx context.Context) (refused []refusal, _ error) {
+	if m.Old == nil || m.New.Kind == catalog.Sink {
+		return nil, nil
 	}
-	next, obj, old := s.loop.Machine.NextCatalog(), built.Object.Clone(), view.Object
-	obj.ID, obj.Home, obj.Schema, obj.Access, obj.Comment = old.ID, built.ID(), old.Schema, old.Access, old.Comment
-	if action.KeepsOperators {
-		obj.Plan, obj.Places = s.wholePlan, s.feed.transfer.places(built.Object)
+	m.difference.mark()
+	if err := m.difference.takeTails(ctx); err != nil {
+		return nil, err
 	}
-	next.Put(obj)
-	for _, index := range next.Indexes(obj.ID) {
-		index = index.Clone()
-		index.Columns = obj.Columns
-		next.Put(index)
+	view := m.oldNode()
+	all, _ := m.listeners()
+	changes, err := m.effectOn(ctx, all)
+	for _, l := range all {
+		if why := l.cannotTake(view, m.New, changes); why != "" {
+			refused = append(refused, refusal{l, m.Old, why})
+		}
+	}
+	return refused, err
+}
+
+func (m *member) effectOn(ctx context.Context, all []listener) (effect, error) {
+	view := m.oldNode()
+	if m.Manner == Difference {
+		return m.difference.effect(ctx, func(e effect) bool {
+			return !slices.ContainsFunc(all, func(l listener) bool { return l.cannotTake(view, m.New, e) != "" })
+		})
+	}
+	// The new query may go on to give rows as early as its own frontiers.
+	later := effect{earliest: map[int]int64{}}
+	for column := range view.Frontiers {
+		later.earliest[column] = change.Later(change.Frontiers{column: changelog.NoFrontier}, m.Node.Frontiers)[column].Close
+	}
+	return later, nil
+}
+
+// replacement is action for a member that keeps its id.
+func (m *member) replacement(next *catalog.Catalog, handover machine.Handover) (machine.Action, error) {
+	obj := next.Get(m.New.ID)
+	action := &machine.Replace{View: m.oldNode(), Built: m.Node, KeepsOperators: m.Graft != nil, Handover: handover}
+	whole, seen, err := m.difference.seal()
+	if m.Manner == FromNowOn {
+		action.KeepsRows, action.OldRows = true, whole
+	} else {
+		action.Whole, action.Seen = whole, seen
+	}
+	if err == nil && action.KeepsOperators {
+		obj = obj.Clone()
+		obj.Places = m.feed.transfer.places(m.Node.Object)
+		obj.Plan, err = m.Plan.Encode()
+		next.Put(obj)
 	}
 	action.Object = obj
-	return s.loop.Act(action, next)
+	_, action.Deaf = m.listeners()
+	return action, err
 }

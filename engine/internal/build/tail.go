@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/weirdb/weir/changelog"
@@ -46,22 +45,4 @@ func (t *tail) take(ctx context.Context, yield func(*changelog.Batch) error) err
 	after := t.read
 	t.read = t.marked
 	return t.follower.Log.Read(after, t.marked, func(_ changelog.Epoch, b *changelog.Batch) error { return cmp.Or(context.Cause(ctx), yield(b)) })
-}
-
-// inRounds is Finish for a job that has work of any size to do first, which must be up to date when it ends.
-// try returns such work, which is done off the loop before it is called again, or else does what Finish's function does.
-func (j *Job) inRounds(ctx context.Context, try func(round int) (work func() error, done bool, err error)) error {
-	for round := 0; ; round++ {
-		var work func() error
-		err := j.Finish(ctx, func() (done bool, err error) {
-			work, done, err = try(round)
-			return done || work != nil, err
-		})
-		if work == nil {
-			return err
-		}
-		if err := errors.Join(err, work()); err != nil {
-			return err
-		}
-	}
 }

@@ -22,8 +22,12 @@ import (
 	"github.com/weirdb/weir/storage"
 )
 
-// errCannotKeep says that a replacement must start again, and keep no operator of the old view.
-var errCannotKeep = errors.New("the operators of the old view cannot be kept")
+// A rework says that a deployment must start again, and build some views and sinks afresh.
+type rework struct{ afresh []catalog.ID }
+
+func (rework) Error() string { return "some operators cannot be kept" }
+
+func (t *transfer) cannotKeep() error { return rework{[]catalog.ID{t.job.spec.Replaces}} }
 
 // lagPatience is how long a transfer waits for an old view that lags.
 const lagPatience = time.Second
@@ -75,7 +79,7 @@ func (t *transfer) start() error {
 	m := t.job.loop.Machine
 	t.old = m.Graph.Node(t.job.spec.Replaces)
 	if t.old.Taps != nil {
-		return sql.Errorf(sql.ObjectInUse, "materialized view %q is being replaced by another statement", t.old.Object.Name)
+		return sql.Errorf(sql.ObjectInUse, "%s %q is being replaced by another statement", t.old.Object.Kind, t.old.Object.Name)
 	}
 	t.old.Taps = map[plan.NodeID]*storage.Log{}
 	for _, leaf := range t.Leaves() {
@@ -116,13 +120,13 @@ func (t *transfer) next(f *feed) *part {
 func (t *transfer) watchOld() error {
 	switch {
 	case t.old.Broken != nil:
-		return errCannotKeep
+		return t.cannotKeep()
 	case t.old.Lane == nil:
 		t.lagsSince = time.Time{}
 	case t.lagsSince.IsZero():
 		t.lagsSince = time.Now()
 	case time.Since(t.lagsSince) > lagPatience || t.old.Paused():
-		return errCannotKeep
+		return t.cannotKeep()
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
 	"github.com/weirdb/weir/catalog"
@@ -12,41 +13,58 @@ import (
 	"github.com/weirdb/weir/storage"
 )
 
-// checkUniqueAndThen refuses a unique index that has two rows for a key. Otherwise it calls enter
-// on the loop, with no change of the index since its last row was checked.
-func (j *Job) checkUniqueAndThen(ctx context.Context, enter func() (bool, error)) error {
-	var changes *tail
-	return j.inRounds(ctx, func(round int) (func() error, bool, error) {
-		if j.Node.Lane != nil {
-			return nil, false, nil
-		}
-		rows := j.loop.Store.Latest()
-		check := func() error {
-			return changes.take(ctx, func(b *changelog.Batch) error { return checkKeys(rows, j.object, b) })
-		}
-		switch {
-		case changes == nil:
-			changes, check = j.follow(j.Node), func() error { return checkNeighbours(ctx, rows, j.object) }
-		case changes.mark() <= smallTail || round > maxRounds:
-			if err := check(); err != nil {
-				return nil, true, err
-			}
-			done, err := enter()
-			return nil, done, err
-		}
-		rows.Retain()
-		return func() error {
-			defer rows.Release()
-			return check()
-		}, false, nil
-	})
+// A uniqueCheck refuses a new unique index that has two rows for a key. Its methods do nothing if it is nil.
+type uniqueCheck struct {
+	job *Job
+	// changes is nil until the stored rows have been checked.
+	changes *tail
+}
+
+// work is for the loop. It returns the checking that is too much for that, if there is any.
+func (u *uniqueCheck) work(ctx context.Context, round int) func() error {
+	if u == nil {
+		return nil
+	}
+	rows := u.job.loop.Store.Latest()
+	check := func() error { return u.checkChanges(ctx, rows) }
+	switch {
+	case u.changes == nil:
+		u.changes, check = u.job.follow(u.job.Node), func() error { return checkNeighbours(ctx, rows, u.job.object) }
+	case u.changes.mark() <= smallTail || round > maxRounds:
+		return nil
+	}
+	rows.Retain()
+	return func() error {
+		defer rows.Release()
+		return check()
+	}
+}
+
+// finish is for the loop. It checks the changes that are left.
+func (u *uniqueCheck) finish(ctx context.Context) error {
+	if u == nil {
+		return nil
+	}
+	u.changes.mark()
+	return u.checkChanges(ctx, u.job.loop.Store.Latest())
+}
+
+func (u *uniqueCheck) checkChanges(ctx context.Context, rows *storage.Snapshot) error {
+	return u.changes.take(ctx, func(b *changelog.Batch) error { return checkKeys(rows, u.job.object, b) })
 }
 
 // checkNeighbours checks a whole index, in which the rows of one key are next to each other.
 func checkNeighbours(ctx context.Context, rows *storage.Snapshot, index *catalog.Object) error {
+	check := NeighbourCheck(index)
+	_, err := rows.Scan(index.ID, storage.Scan{}, func(b *changelog.Batch) error { return cmp.Or(context.Cause(ctx), check(b)) })
+	return err
+}
+
+// NeighbourCheck returns a function that takes all rows of a unique index in order, and refuses two that share a key.
+func NeighbourCheck(index *catalog.Object) func(*changelog.Batch) error {
 	var keys changelog.Keys
 	var previous []byte
-	_, err := rows.Scan(index.ID, storage.Scan{}, func(b *changelog.Batch) error {
+	return func(b *changelog.Batch) error {
 		keys.Encode(b, index.Key)
 		for row, weight := range b.Weights {
 			if !changelog.HasNull(b, index.Key, row) && (weight > 1 || bytes.Equal(keys.At(row), previous)) {
@@ -54,9 +72,8 @@ func checkNeighbours(ctx context.Context, rows *storage.Snapshot, index *catalog
 			}
 			previous = append(previous[:0], keys.At(row)...)
 		}
-		return context.Cause(ctx)
-	})
-	return err
+		return nil
+	}
 }
 
 // checkKeys checks the keys that some changes have inserted.

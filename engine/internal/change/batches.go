@@ -65,3 +65,15 @@ func WithWidth(b *changelog.Batch, types []sql.Type) *changelog.Batch {
 	}
 	return wide
 }
+
+// WithTypes is WithWidth for types that may also be wider than b's, and are stored alike. A vector that b leaves out stays out.
+func WithTypes(b *changelog.Batch, types []sql.Type) *changelog.Batch {
+	typed := &changelog.Batch{Columns: slices.Clone(WithWidth(b, types).Columns), Weights: b.Weights}
+	for i, v := range typed.Columns {
+		if v != nil && v.Type != types[i] {
+			typed.Columns[i] = new(*v)
+			typed.Columns[i].Type = types[i]
+		}
+	}
+	return typed
+}

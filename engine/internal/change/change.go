@@ -35,6 +35,8 @@ type Change struct {
 	// Truncates says that every row which the relation had before is retracted too.
 	// Only a table's own input has it, and the table spells it out for its readers.
 	Truncates bool
+	// Silent marks a table's change that only fills new columns. None but its indexes hear of it.
+	Silent bool
 	// History, unless nil, has a table's changes in the order that they were made, with those that cancel.
 	History []Segment
 }

@@ -67,7 +67,7 @@ func (c *checker) check(p *Pending) error {
 		}
 	}
 	for _, w := range p.writes {
-		for _, key := range uniqueKeys(c.definitions, w.Table) {
+		for _, key := range uniqueKeys(c.definitions, w) {
 			if err := c.checkKeys(key, w.Rows); err != nil {
 				return err
 			}
@@ -89,11 +89,11 @@ func (c *checker) checkTables(writes []Write) error {
 	return nil
 }
 
-// uniqueKeys returns a table, and then its unique indexes.
-func uniqueKeys(definitions *catalog.Catalog, table *catalog.Object) []*catalog.Object {
-	keys := []*catalog.Object{table}
-	for _, index := range definitions.Indexes(table.ID) {
-		if index.Unique {
+// uniqueKeys returns a write's table, and then the unique indexes that it must be checked against.
+func uniqueKeys(definitions *catalog.Catalog, w Write) []*catalog.Object {
+	keys := []*catalog.Object{w.Table}
+	for _, index := range definitions.Indexes(w.Table.ID) {
+		if index.Unique && !slices.Contains(w.Verified, index.ID) {
 			keys = append(keys, index)
 		}
 	}
@@ -101,12 +101,15 @@ func uniqueKeys(definitions *catalog.Catalog, table *catalog.Object) []*catalog.
 }
 
 func (c *checker) add(w Write, e *machine.Entry) {
-	if n := c.loop.Machine.Graph.Node(w.Table.ID); n != nil && n.Clock != nil {
+	if n := c.loop.Machine.Graph.Node(w.Table.ID); n != nil && n.Clock != nil && !w.Silent {
 		c.fault = errors.Join(c.fault, c.clocks.AdmitTransaction(e, n, w.Rows))
 		return
 	}
 	for _, b := range w.Rows {
 		e.Add(w.Table.ID, b)
+	}
+	if w.Silent {
+		e.Input(w.Table.ID).Silent = true
 	}
 }
 

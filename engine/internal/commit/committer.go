@@ -5,7 +5,7 @@
 //	checker.go    conflicts and unique keys
 //	unchanged.go  rows that are written back as they were
 //	large.go      writes that do not fit in memory; spooled.go sorts and checks one, and keycheck.go its keys
-//	define.go     changes of the catalog
+//	define.go     changes of the catalog, and the writes that land with them
 //	keys.go       the errors about keys
 package commit
 
@@ -46,6 +46,10 @@ type Write struct {
 	More incremental.Slices
 	// Read is the earliest epoch in which a row that it retracts may have been read.
 	Read changelog.Epoch
+	// Verified lists the unique indexes that the table's rows are known to satisfy afterwards, whatever they did before.
+	Verified []catalog.ID
+	// Silent says that the write only fills new columns, so that no view, sink or subscriber need hear of it.
+	Silent bool
 }
 
 // A Pending is a commit that waits for a step.
@@ -60,7 +64,8 @@ type Pending struct {
 func newPending(writes []Write) *Pending {
 	p := &Pending{writes: make([]Write, len(writes)), done: loop.NewOutcome()}
 	for i, w := range writes {
-		p.writes[i] = Write{Table: w.Table, Rows: changelog.Consolidate(w.Rows), Read: w.Read}
+		w.Rows = changelog.Consolidate(w.Rows)
+		p.writes[i] = w
 	}
 	p.unchanged = unchangedRows(writes, p.writes)
 	return p
@@ -116,10 +121,12 @@ func (c *Committer) enqueue(ctx context.Context, p *Pending) error {
 	}
 }
 
-func (c *Committer) anyBusy(writes []Write) bool {
+func (c *Committer) anyBusy(writes []Write) bool { return c.anyBusyFor(nil, writes) }
+
+func (c *Committer) anyBusyFor(h *loop.Holder, writes []Write) bool {
 	return slices.ContainsFunc(writes, func(w Write) bool {
 		n := c.loop.Machine.Graph.Node(w.Table.ID)
-		return n != nil && c.loop.Gate.Busy(n)
+		return n != nil && c.loop.Gate.BusyFor(h, n)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/eventtime"
+	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/storage"
 )
@@ -18,8 +19,8 @@ type large struct {
 	// writes lists all of the transaction's, and spooled has an element for each, which is nil if that fits in memory.
 	writes  []Write
 	spooled []*spooled
-	// newFrom, unless zero, is the first id of the tables that the transaction makes. Another may take such an id meanwhile.
-	newFrom catalog.ID
+	// holder, unless nil, has locked some of the tables.
+	holder *loop.Holder
 	// reserved is not nil while the tables are.
 	reserved []catalog.ID
 	// rows is what the tables held when they were reserved.
@@ -44,7 +45,11 @@ func (c *Committer) commitLarge(ctx context.Context, writes []Write) error {
 		if refusal != nil {
 			return true, refusal
 		}
-		return true, t.land(c.loop.NewEntry(), writes)
+		e := c.loop.NewEntry()
+		if err := t.admit(e, c.loop.Machine.Catalog()); err != nil {
+			return true, err
+		}
+		return true, c.loop.Submit(e)
 	})
 }
 
@@ -56,7 +61,7 @@ func (t *large) prepare(ctx context.Context, definitions *catalog.Catalog) error
 	t.spooled = make([]*spooled, len(t.writes))
 	for i, w := range t.writes {
 		if w.More != nil {
-			t.spooled[i] = newSpooled(t.loop.Store, w, uniqueKeys(definitions, w.Table))
+			t.spooled[i] = newSpooled(t.loop.Store, w, uniqueKeys(definitions, w))
 		}
 	}
 	// Rows move a watermark as they are sorted, so it must stand still from before that.
@@ -92,15 +97,13 @@ func (t *large) reserve(ctx context.Context) error {
 		return nil
 	}
 	return t.loop.Until(ctx, func() (bool, error) {
-		if t.anyBusy(t.writes) {
+		if t.anyBusyFor(t.holder, t.writes) {
 			return false, nil
 		}
 		t.reserved = []catalog.ID{}
 		for _, w := range t.writes {
-			if !t.makes(w.Table) {
-				t.reserved = append(t.reserved, w.Table.ID)
-				t.loop.Gate.Reserve(w.Table.ID, true)
-			}
+			t.reserved = append(t.reserved, w.Table.ID)
+			t.loop.Gate.Reserve(w.Table.ID, true)
 		}
 		t.rows = t.loop.Store.Latest()
 		t.rows.Retain()
@@ -115,57 +118,53 @@ func (t *large) unreserve() {
 	t.reserved = nil
 }
 
-func (t *large) makes(table *catalog.Object) bool { return t.newFrom != 0 && table.ID >= t.newFrom }
-
 // noteTable tells a write what has happened to its table since it was read.
 func (t *large) noteTable(s *spooled) (err error) {
 	n := t.loop.Machine.Graph.Node(s.Table.ID)
-	s.makesTable = t.makes(s.Table)
+	// If the table has been dropped, admit says so.
+	s.makesTable = n == nil
 	if s.makesTable {
 		return nil
-	}
-	if n == nil {
-		return ErrConflict.WithDetail("The table %q was dropped.", s.Table.Name)
 	}
 	s.contended = n.History.Changed > s.Read || t.rewrites.latest[s.Table.ID] > s.Read
 	if s.contended {
 		s.rewrites = t.rewrites.clone()
 	}
-	if n.Clock != nil {
+	if n.Clock != nil && !s.Silent {
 		s.trial, err = t.clocks.Trial(n)
 	}
 	return err
 }
 
-// land submits an entry with the transaction's writes, unless they are refused. They may be those of a later run of an Edit.
-func (t *large) land(e *machine.Entry, writes []Write) error {
+// admit adds the transaction's writes to an entry, unless they are refused.
+func (t *large) admit(e *machine.Entry, definitions *catalog.Catalog) error {
 	t.unreserve()
-	definitions := cmp.Or(e.Catalog, t.loop.Machine.Catalog())
 	check := t.newChecker(definitions)
-	if err := cmp.Or(t.loop.Gate.DiskFull, check.checkTables(writes)); err != nil {
+	if err := cmp.Or(t.loop.Gate.DiskFull, check.checkTables(t.writes)); err != nil {
 		return err
 	}
 	var small []Write
-	for i, w := range writes {
+	for i, w := range t.writes {
 		if w.More == nil {
 			small = append(small, w)
-		} else if i >= len(t.spooled) || t.spooled[i] == nil || !t.spooled[i].fits(uniqueKeys(definitions, w.Table)) {
+		} else if !t.spooled[i].fits(uniqueKeys(definitions, w)) {
 			return ErrConflict.WithDetail("The table %q was altered meanwhile.", w.Table.Name)
 		}
 	}
 	if verdict := check.admit(newPending(small), e); verdict != nil || check.fault != nil {
 		return cmp.Or(t.loop.Check(check.fault), verdict)
 	}
-	for i, w := range writes {
+	for i, w := range t.writes {
 		if w.More != nil {
 			t.add(e, w.Table, t.spooled[i])
 		}
 	}
-	return t.loop.Submit(e)
+	return nil
 }
 
 func (t *large) add(e *machine.Entry, table *catalog.Object, s *spooled) {
-	e.Input(table.ID).Spool = s.spools[0]
+	in := e.Input(table.ID)
+	in.Spool, in.Silent = s.spools[0], s.Silent
 	if s.trial != nil {
 		t.clocks.AdmitTrial(e, s.trial)
 	}

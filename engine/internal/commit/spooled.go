@@ -69,7 +69,7 @@ func (s *spooled) sort(ctx context.Context) error {
 // fits reports whether the write has been checked against exactly such keys.
 func (s *spooled) fits(keys []*catalog.Object) bool {
 	return slices.EqualFunc(s.keys, keys, func(a, b *catalog.Object) bool {
-		return (s.makesTable || a.ID == b.ID) && slices.Equal(a.Key, b.Key) && graph.SameColumns(a.Columns, b.Columns)
+		return a.ID == b.ID && slices.Equal(a.Key, b.Key) && graph.SameColumns(a.Columns, b.Columns)
 	})
 }
 

@@ -128,7 +128,9 @@ func (u *Unit) compute(ctx context.Context, s *Step, out *Output) error {
 			out.Passed = out.Stored
 		}
 	}
-	if marks.Kept(u.Object) && !s.Discard {
+	if s.Own.Silent {
+		out.Passed = change.Change{}
+	} else if marks.Kept(u.Object) && !s.Discard {
 		if err := u.markRows(ctx, s, produced, out); err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@
 //	replicate  the tables that follow another database; reshape serves it
 //	commit     the checking of writes
 //	lanes      the running of nodes that lag
-//	build      backfills and replacements
+//	build      the commit of definitions, which draft holds: backfills and replacements
 //	outflow    subscriptions and sinks
 //	status     what is going on
 package core
@@ -73,8 +73,9 @@ func Open(o Options) (*Core, error) {
 	c.Replication = replicate.New(l)
 	c.Refills = refill.New(l, c.Sources)
 	c.Commits = commit.New(l, c.Sources.Clocks)
-	c.Builds = build.New(l, c.Sources, c.lanes)
+	c.Builds = build.New(l, c.Sources, c.Commits, c.lanes)
 	c.Sinks = outflow.NewSinks(l, c.Builds, c.Sources)
+	c.Builds.Sinks = c.Sinks
 	c.Subscriptions = outflow.NewSubscriptions(l, c.Builds, c.Sinks)
 	c.Status = status.New(l, c.Sources, c.Replication, c.Sinks)
 	l.BeforeCatalog = func(next *catalog.Catalog) {
@@ -132,6 +133,9 @@ func (c *Core) Store() *storage.Store { return c.loop.Store }
 
 // NextRowIDs takes n consecutive row ids and returns the first. No committed row has had any of them.
 func (c *Core) NextRowIDs(n int) int64 { return c.loop.Machine.NextRowIDs(n) }
+
+// IDs returns what gives new objects their ids.
+func (c *Core) IDs() *catalog.IDs { return &c.loop.Machine.IDs }
 
 // Checkpoint returns once a checkpoint covers every epoch so far.
 func (c *Core) Checkpoint(ctx context.Context) error { return c.loop.Checkpoint(ctx) }

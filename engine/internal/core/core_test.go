@@ -172,10 +172,12 @@ func TestCancelledBuildLeavesNothing(t *testing.T) {
 	r.appendFile("s", "{\"k\":1,\"v\":0}\n")
 	r.create(fileSource("s", pairColumns))
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := r.Builds.Build(ctx, r.view("v", "s", true), r.catalog(), func(*catalog.Catalog) error {
+	d := r.adding(r.view("v", "s", true))
+	d.Provision = func(context.Context) error {
 		cancel()
 		return nil
-	})
+	}
+	_, err := r.Builds.Deploy(ctx, d)
 	if !errors.Is(err, context.Canceled) || r.find("v") != nil {
 		t.Fatalf("got %v and view %v", err, r.find("v"))
 	}

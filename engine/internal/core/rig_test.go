@@ -17,8 +17,11 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	_ "github.com/weirdb/weir/connector/builtin"
+	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/ingest"
+	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -86,28 +89,28 @@ func (r *rig) find(name string) *catalog.Object { return r.catalog().Find("", na
 
 func (r *rig) create(obj *catalog.Object) {
 	r.t.Helper()
-	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) ([]commit.Write, error) {
+	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) error {
 		obj.ID = next.NewID()
 		next.Put(obj)
-		return nil, nil
+		return nil
 	}))
 }
 
 func (r *rig) drop(name string) {
 	r.t.Helper()
-	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) ([]commit.Write, error) {
+	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) error {
 		next.Remove(next.Find("", name).ID)
-		return nil, nil
+		return nil
 	}))
 }
 
 func (r *rig) pause(name string, paused bool) {
 	r.t.Helper()
-	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) ([]commit.Write, error) {
+	r.must(r.Commits.Define(r.t.Context(), func(next *catalog.Catalog) error {
 		obj := next.Find("", name).Clone()
 		obj.Paused = paused
 		next.Put(obj)
-		return nil, nil
+		return nil
 	}))
 }
 
@@ -149,7 +152,17 @@ func (r *rig) view(name, from string, quotient bool) *catalog.Object {
 }
 
 func (r *rig) build(obj *catalog.Object) ([]*sql.Error, error) {
-	return r.Builds.Build(r.t.Context(), obj, r.catalog(), nil)
+	result, err := r.Builds.Deploy(r.t.Context(), r.adding(obj))
+	return result.Warnings, err
+}
+
+// adding returns the deployment that makes an object.
+func (r *rig) adding(obj *catalog.Object) build.Deployment {
+	base := r.catalog()
+	next := base.CloneWith(r.IDs())
+	obj.ID = next.NewID()
+	next.Put(obj)
+	return build.Deployment{Draft: draft.Draft{}.With(base, next), Holder: new(loop.Holder)}
 }
 
 func (r *rig) mustBuild(obj *catalog.Object) {

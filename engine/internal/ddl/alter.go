@@ -31,59 +31,69 @@ type alteration struct {
 	indexes []*catalog.Object
 }
 
-// applyAlter runs an ALTER. It is tried on a draft, which shows whether rows or a connector are involved.
 func alter(ctx context.Context, r *Runner, s *parser.Alter) error {
-	switch s.Changes[0].(type) {
+	switch change := s.Changes[0].(type) {
 	case parser.Rebuild, parser.Resync:
 		return restart(ctx, r, s)
+	case parser.Resume:
+		return resume(ctx, r, s, change)
 	}
-	draft := r.draft()
-	a, err := applyAlter(draft, s)
-	if a == nil || err != nil {
-		r.tell(draft.Notices)
+	return runAlteration(ctx, r, slices.ContainsFunc(s.Changes, namesSchemaFile), func(e *edit.Editor) (*alteration, error) { return applyAlter(e, s) })
+}
+
+// runAlteration makes an alteration in the draft. It is tried out first, which shows whether its table must be locked.
+// reloads says that a connector's schema file is to be read again.
+func runAlteration(ctx context.Context, r *Runner, reloads bool, apply func(*edit.Editor) (*alteration, error)) error {
+	tried, err := apply(r.trial())
+	if err != nil {
 		return err
 	}
-	if resume, ok := s.Changes[0].(parser.Resume); ok && a.new.Kind == catalog.Sink {
-		return resumeSink(ctx, r, s, resume)
-	}
-	reloads := a.new.Connector != nil && slices.ContainsFunc(s.Changes, namesSchemaFile)
-	if reloads {
-		if a.touchesRows() {
-			return sql.Unsupported("changing the option %s together with a table's rows", connector.OptionSchemaLocation)
-		}
-		a.new.Connector.SchemaFile = nil // The check of the connector loads it again.
-	}
-	if a.touchesRows() {
-		if a.new.Connector != nil && !maps.Equal(a.new.Connector.Options, a.old.Connector.Options) {
-			return sql.Unsupported("changing a connector's options together with a table's rows")
-		}
-		return alterRows(ctx, r, s, a.old.ID)
-	}
-	if a.new.Connector != nil && (a.new.Connector != a.old.Connector || len(a.new.Columns) != len(a.old.Columns)) {
-		if err := checkConnector(ctx, r, a.new); err != nil {
+	locks := tried != nil && tried.touchesRows() && !r.rehearsal
+	if locks {
+		if err := r.lock(ctx, tried.old); err != nil {
 			return err
 		}
 	}
-	err = r.edit(ctx, func(e *edit.Editor) error {
-		final, err := applyAlter(e, s)
-		if err == nil && final != nil && (final.touchesRows() || final.old.Connector != a.old.Connector) {
+	return r.edit(ctx, func(e *edit.Editor) error {
+		a, err := apply(e)
+		if a == nil || err != nil {
+			return err
+		}
+		if err := a.checkConnector(ctx, r, reloads); err != nil || !a.touchesRows() {
+			return err
+		}
+		if !r.rehearsal && (!locks || a.old.ID != tried.old.ID) {
 			return changedMeanwhile(a.old)
 		}
-		if err == nil && final != nil && reloads {
-			final.new.Connector.SchemaFile = a.new.Connector.SchemaFile
-		}
-		return err
+		return rewriteTable(ctx, r, a)
 	})
-	if err == nil && s.Changes[0] == parser.Change(parser.Resume{FromEarliest: true}) {
-		return r.Core.Sources.SkipLost(ctx, a.new.ID)
+}
+
+// checkConnector tries the altered object's connector out, if the alteration matters to that.
+func (a *alteration) checkConnector(ctx context.Context, r *Runner, reloads bool) error {
+	if a.new.Connector == nil || a.new.Job != "" || a.new.Connector == a.old.Connector && slices.Equal(a.new.Types(), a.old.Types()) {
+		return nil
 	}
-	return err
+	if a.new.Connector == a.old.Connector {
+		return checkConnector(ctx, r, withOwnConnector(a.new))
+	}
+	if reloads && !r.rehearsal {
+		a.new.Connector.SchemaFile = nil // The check loads it again.
+	}
+	return checkConnector(ctx, r, a.new)
+}
+
+// withOwnConnector returns a copy of an object whose connector may be changed.
+func withOwnConnector(o *catalog.Object) *catalog.Object {
+	o = o.Clone()
+	o.Connector = new(*o.Connector)
+	return o
 }
 
 // restart runs a view's REBUILD, or a RESYNC.
 func restart(ctx context.Context, r *Runner, s *parser.Alter) error {
 	_, rebuild := s.Changes[0].(parser.Rebuild)
-	e := r.editor(r.Snapshot.Catalog)
+	e := r.editor(r.Names.Catalog)
 	kind := s.Kind
 	if rebuild {
 		kind = parser.MaterializedView
@@ -98,13 +108,16 @@ func restart(ctx context.Context, r *Runner, s *parser.Alter) error {
 	if rebuild {
 		return rebuildView(ctx, r, o)
 	}
+	if r.rehearsal {
+		return nil
+	}
 	if o.Kind == catalog.Table && o.Connector != nil {
 		return refillTable(ctx, r, o)
 	}
 	if o.Kind != catalog.Sink {
 		return resyncReplicas(ctx, r, o)
 	}
-	warnings, err := r.Core.Sinks.Resync(ctx, o, r.Snapshot.Catalog)
+	warnings, err := r.Core.Sinks.Resync(ctx, o, r.Names.Catalog)
 	r.warn(warnings)
 	return err
 }
@@ -134,11 +147,37 @@ func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 			return nil, err
 		}
 	}
-	if err := reference.CheckFixed(a.old, a.new); err != nil {
+	if err := a.followInput(); err != nil {
 		return nil, err
 	}
 	e.Put(a.new)
 	return a, nil
+}
+
+// followInput refuses a change of the options that cannot be altered. A source that is given another topic or path goes on at its start.
+func (a *alteration) followInput() error {
+	if a.old.Connector == a.new.Connector {
+		return nil
+	}
+	changed := fixedOptionsChanged(a.old, a.new)
+	for _, name := range changed {
+		if !connector.NamesInput(a.old, name) || !connector.NamesInput(a.new, connector.OptionDriver) {
+			return sql.Unsupported("changing the option %q", name)
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	for _, reader := range a.Downstream(a.old) {
+		if reader.Job != "" {
+			return errNeeded(a.old, reader, "It is computed by Flink, whose job cannot follow.")
+		}
+	}
+	a.new.Connector.Start, a.new.Connector.StartLog = nil, nil
+	if a.Committed(a.old) != nil {
+		a.new.Connector.Redirects++
+	}
+	return nil
 }
 
 func (a *alteration) apply(change parser.Change) (err error) {
@@ -205,7 +244,7 @@ func (a *alteration) pause(paused bool) error {
 	return nil
 }
 
-// swap trades names with another object of the kind. Dependants keep following the objects, not the names.
+// swap trades names with another object of the kind. The dependants of each go over to the other, and so follow the names.
 func (a *alteration) swap(with parser.Name) error {
 	other, err := a.Owned(parser.Kind(a.new.Kind), with, false)
 	switch {
@@ -222,6 +261,16 @@ func (a *alteration) swap(with parser.Name) error {
 	other.Name, a.new.Name = a.new.Name, other.Name
 	a.Catalog.Put(other)
 	a.Catalog.Put(a.new)
+	if a.new.Kind == catalog.Index || a.new.Kind == catalog.Sink {
+		return nil
+	}
+	for _, o := range []*catalog.Object{a.new, other} {
+		if connector.TraitsOf(o).Replicates {
+			return sql.Unsupported("swapping a source that replicates a database")
+		}
+	}
+	a.Succeed(a.new.ID, other.ID)
+	a.Succeed(other.ID, a.new.ID)
 	return nil
 }
 
@@ -291,7 +340,7 @@ func duplicateColumn(t *catalog.Object, name string) *sql.Error {
 func (a *alteration) checkAlterable(list []parser.Option) error {
 	for _, o := range list {
 		own := slices.Contains(option.Names(a.new.Kind), o.Name)
-		if own && !option.Alterable(o.Name) || connector.IsFixed(a.new, o.Name) {
+		if own && !option.Alterable(o.Name) || connector.IsFixed(a.new, o.Name) && !connector.NamesInput(a.new, o.Name) {
 			return sql.Unsupported("changing the option %q", o.Name).At(o.Pos)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -27,6 +29,8 @@ func (a *alteration) applyToTable(change parser.Change) error {
 		return a.onColumn(c.Column, func(i int) error { return a.changeDefault(i, c.Default) })
 	case parser.SetNotNull:
 		return a.onColumn(c.Column, func(i int) error { return a.setNotNull(i, c.NotNull) })
+	case parser.SetWatermark:
+		return a.setWatermark(c.Watermark)
 	case parser.AddConstraint:
 		return a.addConstraint(c.Constraint)
 	case parser.DropConstraint:
@@ -83,17 +87,22 @@ func (a *alteration) addColumn(c parser.AddColumn) error {
 	case column.Default != nil && !column.Default.IsNull():
 		a.fills = append(a.fills, fill{column: i, value: column.Default})
 	}
-	if a.validate = a.validate || c.Column.NotNull; a.touchesRows() {
-		if err := a.ownRows("adding a column that is computed, NOT NULL or has a default"); err != nil {
-			return err
-		}
-	}
+	a.validate = a.validate || c.Column.NotNull
 	for _, constraint := range c.Constraints {
 		if err := a.addConstraint(constraint); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// setWatermark gives the relation another watermark, or none.
+func (a *alteration) setWatermark(w *parser.Watermark) error {
+	a.new.Watermark = nil
+	if err := a.definition().watermark(w); err != nil {
+		return err
+	}
+	return option.CheckWatermark(a.new)
 }
 
 // checkUntimed refuses to change the column that a watermark or a time to live follows.
@@ -118,7 +127,9 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 	}
 	var dependants []dependant
 	for _, o := range users {
-		dependants = append(dependants, dependant{o, what})
+		if cascade || !a.Deferring {
+			dependants = append(dependants, dependant{o, what})
+		}
 	}
 	for j, c := range t.Columns {
 		if !reads(c.Computed, i) {
@@ -171,10 +182,6 @@ func (a *alteration) setNotNull(i int, notNull bool) error {
 		return sql.Errorf(sql.InvalidTableDefinition, "column %q is in a primary key", t.Columns[i].Name)
 	case t.Columns[i].Identity != "":
 		return sql.Errorf(sql.SyntaxError, "column %q of relation %q is an identity column", t.Columns[i].Name, t.Name)
-	}
-	// A running plan may have been simplified on the strength of the constraint, even so that it no longer reads the column.
-	if flow := a.MaintainedFrom(t); flow != nil && t.Columns[i].NotNull {
-		return sql.Unsupported("DROP NOT NULL on a table that %s is computed from", edit.Describe(flow))
 	}
 	t.Columns[i].NotNull = false
 	return nil
@@ -231,9 +238,9 @@ func (a *alteration) dropPrimaryKey() error {
 	return a.ownRows(a.relayout)
 }
 
-// movable reports whether the table can be stored anew without anything noticing.
+// movable reports whether the table can be stored anew. Its dependants would then be built again, which they could not be alike from a table that forgets.
 func (a *alteration) movable() bool {
-	return a.new.Watermark == nil && len(a.Catalog.Dependants(a.new.ID)) == 0
+	return a.Committed(a.old) == nil || a.old.Watermark == nil && (!graph.FreesRows(a.old) || len(a.Catalog.Dependants(a.old.ID)) == 0)
 }
 
 // relocate gives the table and its indexes new ids, so that their rows are stored anew.
@@ -241,6 +248,7 @@ func (a *alteration) relocate() {
 	t, parts := a.new, a.Parts(a.new.ID)
 	a.Catalog.Remove(t.ID)
 	t.ID = a.Catalog.NewID()
+	a.Succeed(a.old.ID, t.ID)
 	for _, part := range slices.Concat(parts, a.indexes) {
 		a.Catalog.Remove(part.ID)
 		part = part.Clone()

@@ -22,6 +22,9 @@ func appendColumn(t *catalog.Object, c catalog.Column) error {
 	case c.Type.Kind == sql.Record || c.Type.Kind == sql.Void || c.Type.Kind == sql.Unknown:
 		return sql.Errorf(sql.InvalidTableDefinition, "column %q has pseudo-type %s", c.Name, c.Type)
 	}
+	if t.Order != nil {
+		t.Order = append(slices.Clip(t.Order), len(t.Columns))
+	}
 	t.Columns = append(t.Columns, c)
 	return nil
 }

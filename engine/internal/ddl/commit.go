@@ -2,79 +2,78 @@ package ddl
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/commit"
-	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/sql"
 )
 
-// editor returns an editor of c for the statement's role.
-func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
-	return &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env}
-}
-
-// draft returns an editor whose changes are thrown away, for trying a change out.
-func (r *Runner) draft() *edit.Editor { return r.editor(r.Snapshot.Catalog.Clone()) }
-
-// edit applies f to the newest catalog.
-func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
-	var notices []*sql.Error
-	err := r.Core.Commits.Define(ctx, r.asEdit(f, &notices))
-	if err == nil {
-		r.tell(notices)
+// Commit builds all that the transaction's draft needs, and lands the draft and the transaction's writes in one epoch.
+// It also reports whether it got as far as filling anything.
+func (r *Runner) Commit(ctx context.Context) (filled bool, _ error) {
+	made := provisions{runner: r}
+	d := build.Deployment{Draft: r.Draft, Writes: r.Writes.Writes(), Holder: r.Holder, Provision: made.provide}
+	for i := range d.Writes {
+		d.Writes[i].Verified = r.Draft.Verified
 	}
-	return err
-}
-
-// asEdit returns f in the form that the engine's loop runs. The notices of f's last run are left in notices.
-func (r *Runner) asEdit(f func(*edit.Editor) error, notices *[]*sql.Error) commit.Edit {
-	return func(next *catalog.Catalog) (writes []commit.Write, err error) {
-		// This runs on the engine's loop, where a panic would end more than the statement.
-		defer func() {
-			if p := recover(); p != nil {
-				err = sql.Errorf(sql.InternalError, "internal error: %v", p)
-			}
-		}()
-		e := r.editor(next)
-		err = f(e)
-		*notices = e.Notices
-		return e.Writes, err
+	if r.Draft.Progress {
+		d.Progress = func(message string) { r.Notice(sql.Errorf(sql.SuccessfulCompletion, "%s", message)) }
 	}
+	result, err := r.Core.Builds.Deploy(ctx, d)
+	if !result.Committed {
+		made.undo(context.WithoutCancel(ctx))
+		return result.Filled, err
+	}
+	r.warn(result.Warnings)
+	r.Core.Commits.Unlock(r.Holder, 0)
+	return result.Filled, errors.Join(err, r.followOutside(ctx))
 }
 
-// build fills a new view, sink or index and adds it to the catalog. also, unless nil, edits the catalog in the same epoch.
-func (r *Runner) build(ctx context.Context, o *catalog.Object, also func(*edit.Editor) error) error {
-	var notices []*sql.Error
-	apply := r.asEdit(func(e *edit.Editor) error {
-		// The schema or the owner may have been dropped meanwhile.
-		if _, err := e.Schema(o.Schema); err != nil {
+// followOutside has other programs follow what has just been committed: the databases of sources, and the Flink cluster.
+func (r *Runner) followOutside(ctx context.Context) error {
+	replicates := func(o *catalog.Object) bool { return o.Upstream != nil || connector.TraitsOf(o).Replicates }
+	if slices.ContainsFunc(r.Draft.Dropped(), replicates) {
+		if err := leaveDatabases(ctx, r); err != nil && ctx.Err() == nil {
 			return err
 		}
-		if _, err := e.ExistingRole(o.Owner); err != nil || also == nil {
+	}
+	return jobGuard{scope: r.Scope, supervisor: r.Jobs}.settle(ctx)
+}
+
+// provisions are what one commit has made outside for its sinks, such as their topics.
+type provisions struct {
+	runner *Runner
+	undos  []func(context.Context) error
+}
+
+func (p *provisions) provide(ctx context.Context) error {
+	d := p.runner.Draft
+	for _, o := range d.Changed() {
+		if o.Kind != catalog.Sink {
+			continue
+		}
+		if old := d.Base.Get(o.ID); old == nil {
+			o = o.Clone()
+			o.ID = 0 // That is how a driver knows a new sink.
+		} else if old.Connector == o.Connector && old.Home == o.Home {
+			continue
+		}
+		undo, err := connector.Provision(ctx, o, connector.Env{Files: p.runner.Files})
+		if err != nil {
 			return err
 		}
-		return also(e)
-	}, &notices)
-	warnings, err := r.Core.Builds.Build(ctx, o, r.Snapshot.Catalog, func(next *catalog.Catalog) error {
-		_, err := apply(next)
-		return err
-	})
-	r.tell(notices)
-	r.warn(warnings)
-	return err
-}
-
-// tell sends notices to the client.
-func (r *Runner) tell(notices []*sql.Error) {
-	for _, n := range notices {
-		r.Notice(n)
+		p.undos = append(p.undos, undo)
 	}
+	return nil
 }
 
-// warn sends warnings to the client.
-func (r *Runner) warn(warnings []*sql.Error) {
-	for _, w := range warnings {
-		r.Host.Warn(w)
+func (p *provisions) undo(ctx context.Context) {
+	for _, undo := range slices.Backward(p.undos) {
+		if err := undo(ctx); err != nil {
+			p.runner.Host.Warn(sql.Errorf(sql.Warning, "could not remove what had been made for a sink: %v", err))
+		}
 	}
 }

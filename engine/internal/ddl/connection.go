@@ -82,7 +82,7 @@ func alterConnection(ctx context.Context, r *Runner, s *parser.Alter) error {
 	default:
 		return r.edit(ctx, func(e *edit.Editor) error { return alterNameOrOwner(e, s) })
 	}
-	followers, err := changeConnection(r.draft(), s)
+	followers, err := changeConnection(r.trial(), s)
 	if err != nil {
 		return err
 	}

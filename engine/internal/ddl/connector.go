@@ -17,17 +17,17 @@ func newConnector(format parser.Format) (*catalog.Connector, error) {
 	return &catalog.Connector{Format: format.Format, Encode: format.Encode, EncodeOptions: encodeOptions}, err
 }
 
-// checkConnector tries o's connector out, which may take seconds.
+// checkConnector tries o's connector out, which may take seconds. It changes nothing at the other end.
 func checkConnector(ctx context.Context, r *Runner, o *catalog.Object) error {
-	if err := r.Names.CheckSuperuser("use a connector"); err != nil {
+	if err := r.Names.CheckSuperuser("use a connector"); err != nil || r.rehearsal {
 		return err
+	}
+	if r.Draft.IsNew(o) && o.Kind == catalog.Sink {
+		o = o.Clone()
+		o.ID = 0 // That is how a driver knows a new sink.
 	}
 	warnings, err := connector.Check(ctx, o, connector.Env{Files: r.Files}, option.Names(o.Kind)...)
 	r.warn(warnings)
-	if err != nil {
-		return err
-	}
-	_, err = connector.Provision(ctx, o, connector.Env{Files: r.Files})
 	return err
 }
 
@@ -50,7 +50,7 @@ func optionsIn(change parser.Change) []parser.Option {
 
 // checkNotOwnInput refuses a sink whose files one of its own inputs would read. Its rows would go round for ever, or it would overwrite that input.
 func checkNotOwnInput(r *Runner, sink *catalog.Object) error {
-	c := r.Snapshot.Catalog
+	c := r.Names.Catalog
 	for _, input := range c.All() {
 		if connector.ReadsOutputOf(input, sink, connector.Env{Files: r.Files}) && c.DependsOn(sink, input.ID) {
 			return sql.Errorf(sql.InvalidObjectDefinition, "sink %q would write files that its own input %q reads", sink.Name, input.Name).

@@ -21,7 +21,7 @@ type database struct {
 
 // openDatabase opens that of a source which the role owns, since its tables are read with the source's rights.
 func openDatabase(r *Runner, name parser.Name) (*database, error) {
-	source, err := r.draft().Owned(parser.Source, name, false)
+	source, err := r.trial().Owned(parser.Source, name, false)
 	if err != nil {
 		return nil, err
 	}

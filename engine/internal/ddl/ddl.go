@@ -1,16 +1,19 @@
 // Package ddl carries out the statements that change the catalog.
 //
-// Most are one edit, which finds its names in the catalog that it changes and
-// so needs no lock. Views, sinks and indexes are planned first, then built.
+// A statement edits its transaction's draft of the catalog. Views, sinks and indexes are only planned
+// then, and built by the commit. The few statements that act on another program run on their own.
 //
-// A [Runner] routes a statement and commits its change, and an [edit.Editor] finds and changes
+// A [Runner] routes a statement and commits a draft, and an [edit.Editor] finds and changes
 // objects in one version of the catalog. Each statement is a function that takes one of the two.
 // Where several steps share state, they are the methods of a type named below.
 //
 // Read it in this order:
 //
 //	ddl.go         the Runner, and the function that each statement goes to
-//	commit.go      how the Runner tries an edit out, commits it, or builds an object
+//	draft.go       how the Runner edits the draft, or rehearses an edit
+//	carry.go       planning again the dependants of what an edit has changed
+//	commit.go      the commit of a draft; outlook.go says what that would do
+//	own.go         the statements that cannot be part of a transaction
 //	edit/          the Editor: lookups, ownership and notices
 //	schema.go      CREATE, ALTER and DROP SCHEMA
 //	sequence.go    CREATE SEQUENCE
@@ -31,12 +34,14 @@
 //	redact.go      hiding the secrets in a statement's text
 //	drop.go        DROP, and what CASCADE takes with it
 //	plainview.go   CREATE VIEW
-//	view.go        materialized views and sinks
+//	view.go        materialized views; flow.go plans them and sinks
+//	sink.go        creating and replacing a sink
 //	index.go       CREATE INDEX
 //	replace.go     replacing and rebuilding a materialized view
 //	explain.go     EXPLAIN of a replacement
 //	alter.go       ALTER, and alteration, which applies it to a copy of the object
 //	altertable.go  an alteration's changes to columns and constraints
+//	redefine.go    an alteration that takes a source to a whole new definition
 //	retype.go      an alteration's change of a column's type
 //	rewrite.go     tableRewrite, which checks or converts the rows of an altered table
 //	resume.go      resuming sinks, and ALTER SYSTEM RESUME
@@ -55,17 +60,18 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl/access"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/jobs"
+	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/query"
-	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// A Runner runs one statement.
+// A Runner runs statements over one scope, whose Draft they change.
 type Runner struct {
 	*query.Scope
-	Locks *txn.Locks
-	Jobs  *jobs.Supervisor
+	// Holder has the tables that the transaction has locked.
+	Holder *loop.Holder
+	Jobs   *jobs.Supervisor
 	// Files is the folder that file connectors stay beneath.
 	Files  *os.Root
 	Notice func(*sql.Error)
@@ -73,6 +79,13 @@ type Runner struct {
 	ParamTypes []sql.Type
 	// Rerun says that the statement is from a script which may have been run before.
 	Rerun bool
+	// Alone says that the commit follows the statement at once, and Pinned that the transaction must go on reading its snapshot.
+	Alone, Pinned bool
+
+	// onItsOwn says that the running statement commits its own edits, and rehearsal that none is ever committed.
+	onItsOwn, rehearsal bool
+	// broken is nil outside Together. It says what is wrong with each view that the statements so far have left without an input.
+	broken map[catalog.ID]error
 }
 
 // Tag returns a statement's command tag, or the empty string if it is not one for this package.
@@ -88,26 +101,23 @@ func (r *Runner) Run(ctx context.Context, statement parser.Statement) (tag strin
 	if err := guard.check(ctx, statement); err != nil {
 		return tag, err
 	}
+	r.onItsOwn = OnItsOwn(statement) && !r.rehearsal
+	defer func() { r.onItsOwn = false }()
 	ownTag, err := run(ctx, r)
-	if err != nil {
-		return tag, err
+	if err == nil && r.onItsOwn {
+		err = guard.settle(ctx)
 	}
-	if _, drops := statement.(*parser.Drop); drops {
-		if err := leaveDatabases(ctx, r); err != nil {
-			return tag, err
-		}
-	}
-	return cmp.Or(ownTag, tag), guard.settle(ctx)
+	return cmp.Or(ownTag, tag), err
 }
 
 // AlreadyRun reports whether a statement is a CREATE that, word for word, made something that is still there.
 func (r *Runner) AlreadyRun(statement parser.Statement) bool {
 	if s, ok := statement.(*parser.CreateSchema); ok {
-		return r.Snapshot.Catalog.Schemas[s.Name.Name] != nil
+		return r.Names.Catalog.Schemas[s.Name.Name] != nil
 	}
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") + ";" }
 	text, schemas := words(Redact(statement)), r.Names.Schemas()
-	return slices.ContainsFunc(r.Snapshot.Catalog.Everything(), func(o *catalog.Object) bool {
+	return slices.ContainsFunc(r.Names.Catalog.Everything(), func(o *catalog.Object) bool {
 		// A definition does not show a secret's value.
 		if s, ok := statement.(*parser.CreateSecret); ok && s.Value != o.Secret {
 			return false
@@ -135,7 +145,7 @@ func route(statement parser.Statement) (tag string, run action) {
 		if s.Materialized {
 			return "CREATE MATERIALIZED VIEW", with(createMaterializedView, s)
 		}
-		return "CREATE VIEW", edits(createView, s)
+		return "CREATE VIEW", with(createView, s)
 	case *parser.CreateTableAs:
 		return "CREATE TABLE AS", func(ctx context.Context, r *Runner) (string, error) { return createTableAs(ctx, r, s) }
 	case *parser.CreateIndex:

@@ -3,80 +3,88 @@ package ddl
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/engine/internal/build"
-	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
-	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// Replaces reports whether a statement replaces a materialized view that exists.
+// Replaces reports whether a statement replaces a materialized view that has been committed.
 func (r *Runner) Replaces(s *parser.CreateView) bool {
 	old, _ := r.Names.Relation(s.Name)
-	return old != nil && s.Materialized && s.Replace
+	return old != nil && s.Materialized && s.Replace && !r.Draft.IsNew(old)
 }
 
-// ExplainReplacement returns the plan that a view would have after a statement that
-// Replaces it, with what would be kept, rebuilt and read again, and whether that is possible.
+// ExplainReplacement returns the plan that a view would have after a statement that Replaces it,
+// with what would be kept, rebuilt and read again, whether that is possible, and which dependants would be carried along.
 func (r *Runner) ExplainReplacement(ctx context.Context, s *parser.CreateView) ([]string, error) {
-	replacement, obstacle, err := planReplacement(r, s)
+	view, err := r.editor(r.Names.Catalog).Owned(parser.MaterializedView, s.Name, false)
 	if err != nil {
 		return nil, err
 	}
-	whole, err := plan.Decode(replacement.New.Plan)
+	rehearsal := r.Rehearse(r.Names.Catalog)
+	if err := createMaterializedView(ctx, rehearsal, s); err != nil {
+		return nil, err
+	}
+	items, err := build.Survey(r.Snapshot, rehearsal.Draft, nil)
 	if err != nil {
 		return nil, err
 	}
-	g, growth := replacement.Graft, whole
-	if g != nil {
-		whole, growth = g.Plan, g.Growth
+	i := slices.IndexFunc(items, func(it *build.Item) bool { return it.New.ID == view.ID })
+	if i < 0 {
+		return nil, changedMeanwhile(view)
 	}
-	remarks, counts := make([]string, len(whole.Nodes)), map[string]int{}
-	for id := range whole.Nodes {
-		if whole.Stateful(plan.NodeID(id)) {
-			remarks[id] = either(g != nil && g.Origins[id].Kept, "state is kept", "state is rebuilt")
-			counts[remarks[id]]++
+	lines, err := explainItem(ctx, rehearsal, items[i])
+	for _, it := range items[i+1:] {
+		if it.Old != nil && rehearsal.Names.Catalog.DependsOn(it.New, view.ID) {
+			lines = append(lines, fmt.Sprintf("Plans %s %s again", it.New.Kind, it.New.Name))
 		}
 	}
-	lines := append(planner.Outline{Plan: whole, Get: r.Names.Get, Maintained: true}.Lines(remarks),
-		fmt.Sprintf("Operators with state: %d kept, %d rebuilt", counts["state is kept"], counts["state is rebuilt"]))
-	if obstacle != "" {
-		lines = append(lines, "Nothing is kept, since "+obstacle)
+	return lines, err
+}
+
+func explainItem(ctx context.Context, r *Runner, it *build.Item) ([]string, error) {
+	remarks := make([]string, len(it.Plan.Nodes))
+	for id := range it.Plan.Nodes {
+		if it.Plan.Stateful(plan.NodeID(id)) {
+			remarks[id] = either(isKept(it, id), "state is kept", "state is rebuilt")
+		}
 	}
-	if g != nil && slices.ContainsFunc(g.Leaves(), func(k *plan.Kept) bool { return k.FromRows }) {
+	kept, rebuilt := countStateful(it)
+	lines := append(planner.Outline{Plan: it.Plan, Get: r.Names.Get, Maintained: true}.Lines(remarks),
+		fmt.Sprintf("Operators with state: %d kept, %d rebuilt", kept, rebuilt))
+	if it.Obstacle != "" {
+		lines = append(lines, "Nothing is kept, since "+it.Obstacle)
+	}
+	if it.Manner == build.FromNowOn {
+		lines = append(lines, "Keeps the old view's rows")
+	}
+	if g := it.Graft; g != nil && slices.ContainsFunc(g.Leaves(), func(k *plan.Kept) bool { return k.FromRows }) {
 		lines = append(lines, "Reads the old view's rows")
 	}
-	if g != nil && slices.ContainsFunc(g.Leaves(), func(k *plan.Kept) bool { return k.FromJoin != nil }) {
+	if g := it.Graft; g != nil && slices.ContainsFunc(g.Leaves(), func(k *plan.Kept) bool { return k.FromJoin != nil }) {
 		lines = append(lines, "Reads the rows that an old join has stored")
 	}
-	reads, err := explainReads(ctx, r.Scope, replacement, growth)
-	return append(lines, reads...), err
-}
-
-// explainReads says which inputs the operators that must be filled read again, and what is gone from them.
-func explainReads(ctx context.Context, scope *query.Scope, replacement build.Replacement, growth *plan.Plan) (lines []string, _ error) {
-	tell := func(lost []*sql.Error, err error) error {
-		for _, l := range lost {
-			lines = append(lines, either(replacement.PartialHistory, "Incomplete: ", "Impossible: ")+l.Message)
-		}
-		return err
-	}
-	for _, id := range slices.Sorted(maps.Keys(growth.Reads())) {
-		input := scope.Names.Get(id)
+	label := either(it.NeedsWholeHistory(), "Impossible: ", "Incomplete: ")
+	for _, id := range it.Rereads() {
+		input := r.Names.Get(id)
 		lines = append(lines, fmt.Sprintf("Reads all of %s %s", input.Kind, input.Name))
-		if err := tell(scope.Core.Builds.Lost(ctx, scope.Snapshot, input)); err != nil {
+		lost, err := lostFrom(ctx, r, input)
+		if err != nil {
 			return nil, err
 		}
+		for _, l := range lost {
+			lines = append(lines, label+l.Message)
+		}
 	}
-	if lines == nil {
-		lines = []string{"Reads no input again"}
+	if len(it.Rereads()) == 0 {
+		lines = append(lines, "Reads no input again")
 	}
-	if err := tell(build.Forgotten(scope.Snapshot, replacement)); err != nil {
-		return nil, err
+	forgotten, err := build.Forgotten(r.Snapshot, r.Names.Catalog, it)
+	for _, l := range forgotten {
+		lines = append(lines, label+l.Message)
 	}
-	return lines, nil
+	return lines, err
 }

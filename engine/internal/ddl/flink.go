@@ -37,7 +37,13 @@ func planJob(scope *query.Scope, v *catalog.Object, q *parser.Query, columns []p
 	return err
 }
 
-func createOnFlink(ctx context.Context, r *Runner, v *catalog.Object, s *parser.CreateView) error {
+func createOnFlink(ctx context.Context, r *Runner, s *parser.CreateView) error {
+	trial := r.editor(r.Names.Catalog)
+	v, err := newMaterializedView(trial, s)
+	if v == nil || err != nil {
+		r.tell(trial.Notices)
+		return err
+	}
 	// The job is given the sources' passwords.
 	if err := r.Names.CheckSuperuser("use engine = 'flink'"); err != nil {
 		return err
@@ -46,6 +52,14 @@ func createOnFlink(ctx context.Context, r *Runner, v *catalog.Object, s *parser.
 	tables := &flink.Tables{Job: job}
 	if err := planJob(r.Scope, v, s.Query, s.Columns, tables); err != nil {
 		return err
+	}
+	if r.rehearsal {
+		return r.edit(ctx, func(e *edit.Editor) error {
+			v.ID = e.Catalog.NewID()
+			e.Catalog.Put(v)
+			e.Catalog.PutJob(job)
+			return nil
+		})
 	}
 	if err := checkTopics(ctx, r, v, tables.Inputs); err != nil {
 		return err
@@ -79,7 +93,7 @@ func checkTopics(ctx context.Context, r *Runner, v *catalog.Object, inputs []*ca
 		if err != nil {
 			return err
 		}
-		if len(lost) > 0 && input.Stored() && v.Options[option.History] != "available" {
+		if len(lost) > 0 && input.Stored() && v.Options[policy.History] != policy.HistoryAvailable {
 			return sql.Errorf(sql.ObjectNotInPrerequisiteState, "Flink reads the topic of table %q, which no longer holds all its rows", input.Name).
 				WithDetail("%s", lost[0].Message).WithHint("Have a new snapshot written to the topic, and set the option history = 'available'.")
 		}

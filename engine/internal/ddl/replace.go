@@ -2,50 +2,79 @@ package ddl
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"strings"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/build"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// planReplacement plans CREATE OR REPLACE MATERIALIZED VIEW over a view that exists.
-// It also says why no state is kept, if the queries are not the reason.
-func planReplacement(r *Runner, s *parser.CreateView) (_ build.Replacement, obstacle string, _ error) {
-	old, err := r.editor(r.Snapshot.Catalog).Owned(parser.MaterializedView, s.Name, false)
-	if err != nil {
-		return build.Replacement{}, "", err
+// replaceMaterializedView runs CREATE OR REPLACE MATERIALIZED VIEW over a view that exists.
+func replaceMaterializedView(f flow, old *catalog.Object, s *parser.CreateView) error {
+	next := successorOf(old, s.Text())
+	if err := option.Set(next, s.Options); err != nil {
+		return err
 	}
-	v := &catalog.Object{Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Definition: s.Text()}
-	err = option.Set(v, s.Options)
-	if err == nil {
-		err = planAfter(r, old, v, s)
+	if err := f.planReplacement(old, next); err != nil {
+		return err
 	}
-	if err == nil {
-		err = checkColumnsKept(old, v)
+	if err := putReplacement(f.editor, old, next); err != nil {
+		return err
 	}
-	if err == nil && r.Snapshot.Catalog.DependsOn(v, old.ID) {
-		err = sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", old.Name)
-	}
-	replacement := newReplacement(r.Snapshot.Catalog, old, v)
-	obstacle = option.KeepState + " is false"
-	if err == nil && v.Options[option.KeepState] != "false" {
-		replacement.Graft, obstacle, err = build.Graft(r.Snapshot, old, v)
-	}
-	return replacement, obstacle, err
+	return f.noteOrder(next)
 }
 
-// planAfter plans a view's next definition with its joins as they are in the old one, so that the operators above can be kept.
-func planAfter(r *Runner, old, next *catalog.Object, s *parser.CreateView) error {
+// successorOf returns an object with only what no new definition changes of another.
+func successorOf(old *catalog.Object, definition string) *catalog.Object {
+	return &catalog.Object{ID: old.ID, Kind: old.Kind, Schema: old.Schema, Name: old.Name, Access: old.Access, Comment: old.Comment, Definition: definition}
+}
+
+// planReplacement plans the next definition of a view or sink, so that as much as may be of the old one and of its dependants is kept.
+func (f flow) planReplacement(old, next *catalog.Object) error {
+	committed := f.editor.Committed(old)
+	next.KeptRows = committed != nil && next.Kind == catalog.MaterializedView && next.Options[policy.History] == policy.HistoryKeep
+	if next.KeptRows || old.Kind == catalog.MaterializedView && f.isFollowed(old) {
+		f.layout = old.Columns
+	}
+	if column := policy.Of(old).TTLColumn; f.earlier != nil && column >= 0 {
+		next.Options[policy.TTLColumn] = old.Columns[column].Name
+	}
+	if err := f.planWithSameJoins(old, next); err != nil {
+		return err
+	}
+	if f.editor.Catalog.DependsOn(next, old.ID) {
+		return sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", old.Name)
+	}
+	keepAnnotations(old, next)
+	if next.KeptRows {
+		next.Unique = false // The new query may give a key that the old one has given.
+		return checkRowsCanStay(committed, next)
+	}
+	return nil
+}
+
+// isFollowed reports whether a view has dependants or indexes, or had before the transaction.
+func (f flow) isFollowed(view *catalog.Object) bool {
+	follows := func(c *catalog.Catalog) bool {
+		return c != nil && len(c.Dependants(view.ID))+len(c.Indexes(view.ID)) > 0
+	}
+	return follows(f.editor.Catalog) || follows(f.editor.Draft.Base)
+}
+
+// planWithSameJoins plans a view's next definition with its joins as they are in the old one, so that the operators above can be kept.
+func (f flow) planWithSameJoins(old, next *catalog.Object) error {
 	options := next.Options
-	if old.Plan == nil || options[option.KeepState] == "false" {
-		return planFlowWithNotices(r, next, s.Query, s.Columns)
+	next.PlannedRows = nil
+	if options[policy.KeepState] == "false" {
+		return f.plan(next)
 	}
 	// Other sizes might give the joins another order.
 	next.PlannedRows = map[catalog.ID]int64{}
@@ -55,56 +84,91 @@ func planAfter(r *Runner, old, next *catalog.Object, s *parser.CreateView) error
 		return err
 	}
 	// A view from before joins were shared goes on without, unless it is asked to share them.
-	if old.Options[catalog.OptionShareJoins] == "" && planner.KeepsJoinedRows(p, r.Snapshot.Catalog.Get) {
+	if old.Options[catalog.OptionShareJoins] == "" && options[catalog.OptionShareJoins] == "" && planner.KeepsJoinedRows(p, f.runner.Names.Catalog.Get) {
 		next.Options = map[string]string{catalog.OptionShareJoins: "false"}
 		maps.Copy(next.Options, options)
-		defer func() { next.Options = options }()
+		defer delete(next.Options, catalog.OptionShareJoins)
 	}
-	return planFlowWithNotices(r, next, s.Query, s.Columns)
+	return f.plan(next)
 }
 
-func newReplacement(planned *catalog.Catalog, old, next *catalog.Object) build.Replacement {
-	return build.Replacement{Old: old, New: next, Planned: planned, PartialHistory: next.Options[option.History] == "available"}
+// keepAnnotations gives the columns that stay their comments, and in a sink the scale that its files have.
+func keepAnnotations(old, next *catalog.Object) {
+	for _, i := range next.Visible() {
+		column := &next.Columns[i]
+		if was := old.Column(column.Name); was >= 0 {
+			column.Comment = old.Columns[was].Comment
+			if old.Columns[was].Type == column.Type && old.Columns[was].Fraction.Scale >= column.Fraction.Scale {
+				column.Fraction = old.Columns[was].Fraction
+			}
+		}
+	}
 }
 
-// checkColumnsKept refuses a definition that does not start with the old one's columns, as PostgreSQL does for a plain view.
-func checkColumnsKept(old, next *catalog.Object) error {
-	if len(next.Columns) < len(old.Columns) {
-		return sql.Errorf(sql.InvalidTableDefinition, "cannot drop columns from materialized view %q", old.Name)
+// checkRowsCanStay refuses history = 'keep' unless the old view's rows are rows of the new one, and neither takes any back.
+func checkRowsCanStay(old, next *catalog.Object) error {
+	refuse := func(why string) error {
+		return sql.Errorf(sql.InvalidObjectDefinition, "cannot replace %q with history = 'keep': %s", old.Name, why)
 	}
-	for i, was := range old.Columns {
-		switch is := next.Columns[i]; {
-		case is.Name != was.Name:
-			return sql.Errorf(sql.InvalidTableDefinition, "cannot change name of view column %q to %q", was.Name, is.Name).
-				WithHint("New columns go after the old ones.")
-		case is.Type != was.Type:
-			return sql.Errorf(sql.InvalidTableDefinition, "cannot change data type of view column %q from %s to %s", was.Name, was.Type, is.Type)
+	was, is := policy.Of(old), policy.Of(next)
+	switch {
+	case !old.AppendOnly || !next.AppendOnly:
+		return refuse("both queries must be append-only, since later input could not correct the rows that stay")
+	case was.TTL != is.TTL || was.TTLRetract != is.TTLRetract || was.TTLColumn != is.TTLColumn:
+		return refuse("its ttl would change")
+	}
+	for _, i := range old.Visible() {
+		if next.Column(old.Columns[i].Name) != i {
+			return refuse("the column " + old.Columns[i].Name + " would be dropped, renamed or given another type")
 		}
 	}
 	return nil
 }
 
-func replaceMaterializedView(ctx context.Context, r *Runner, s *parser.CreateView) error {
-	replacement, _, err := planReplacement(r, s)
-	if err != nil {
-		return err
+// putReplacement puts the next definition of a view or sink in the draft, for the commit to build.
+func putReplacement(e *edit.Editor, old, next *catalog.Object) error {
+	next.Home, next.Places = 0, nil
+	next.Paused = old.Paused && old.Kind == catalog.Sink
+	if e.Committed(old) != nil {
+		next.Home = e.Catalog.NewID()
 	}
-	return replace(ctx, r, replacement)
+	for _, index := range e.Catalog.Indexes(old.ID) {
+		if err := followColumns(e, index, old, next); err != nil {
+			return err
+		}
+	}
+	e.Put(next)
+	return nil
 }
 
-// rebuildView runs a view's plan again from the start of its inputs.
+// followColumns makes an index anew if its view now stores a column of its key elsewhere.
+func followColumns(e *edit.Editor, index, old, next *catalog.Object) error {
+	key := make([]int, len(index.Key))
+	for i, column := range index.Key {
+		key[i] = next.Column(old.Columns[column].Name)
+		if key[i] < 0 && !e.Deferring {
+			return errNeeded(old, index, "It has the column "+old.Columns[column].Name+" in its key.")
+		}
+	}
+	if slices.Equal(key, index.Key) {
+		return nil
+	}
+	e.Catalog.Remove(index.ID)
+	if !slices.Contains(key, -1) {
+		index = index.Clone()
+		index.ID, index.Key = e.Catalog.NewID(), key
+		e.Catalog.Put(index)
+	}
+	return nil
+}
+
+// rebuildView has the commit run a view's plan again from the start of its inputs.
 func rebuildView(ctx context.Context, r *Runner, view *catalog.Object) error {
-	again := view.Clone()
-	again.ID, again.Home, again.Places = 0, 0, nil
-	err := replace(ctx, r, newReplacement(r.Snapshot.Catalog, view, again))
-	if refusal, ok := errors.AsType[*sql.Error](err); ok && strings.Contains(refusal.Hint, option.History) {
-		return refusal.WithHint("The view is unchanged. To rebuild it from what is left, first run ALTER MATERIALIZED VIEW %s SET (history = 'available').", view.Name)
-	}
-	return err
-}
-
-func replace(ctx context.Context, r *Runner, replacement build.Replacement) error {
-	warnings, err := r.Core.Builds.Replace(ctx, replacement)
-	r.warn(warnings)
-	return err
+	return r.edit(ctx, func(e *edit.Editor) error {
+		if e.Committed(view) != nil {
+			e.Catalog.Put(build.Rebuilt(view, e.Catalog.NewID()))
+			e.Draft.Afresh = draft.Appended(e.Draft.Afresh, view.ID)
+		}
+		return nil
+	})
 }

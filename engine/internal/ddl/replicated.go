@@ -28,9 +28,9 @@ type replica struct {
 
 // createReplicatedTable runs CREATE TABLE ... FROM source TABLE.
 func createReplicatedTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
-	draft := r.draft()
-	if t, err := draft.NewObject(catalog.Table, s.Name, s.IfNotExists); t == nil {
-		r.tell(draft.Notices)
+	trial := r.trial()
+	if t, err := trial.NewObject(catalog.Table, s.Name, s.IfNotExists); t == nil {
+		r.tell(trial.Notices)
 		return err
 	}
 	if err := checkReplicaClauses(s); err != nil {
@@ -60,6 +60,9 @@ func checkReplicaClauses(s *parser.CreateTable) error {
 			return sql.Unsupported("a %s constraint on a replicated table", c.Kind).At(c.Pos)
 		}
 	}
+	if s.Replace {
+		return sql.Unsupported("CREATE OR REPLACE of a replicated table")
+	}
 	if s.AppendOnly || s.Watermark != nil || len(s.Includes) > 0 || s.Format.Format != "" {
 		return sql.Unsupported("APPEND ONLY, WATERMARK, INCLUDE or FORMAT on a replicated table")
 	}
@@ -68,7 +71,7 @@ func checkReplicaClauses(s *parser.CreateTable) error {
 
 // importSchema runs IMPORT FOREIGN SCHEMA.
 func importSchema(ctx context.Context, r *Runner, s *parser.ImportSchema) error {
-	if _, err := r.draft().Home(parser.Name{Schema: s.Into.Name, Name: s.Into.Name, Pos: s.Into.Pos}); err != nil {
+	if _, err := r.trial().Home(parser.Name{Schema: s.Into.Name, Name: s.Into.Name, Pos: s.Into.Pos}); err != nil {
 		return err
 	}
 	d, err := openDatabase(r, s.Source)
@@ -93,7 +96,7 @@ func importSchema(ctx context.Context, r *Runner, s *parser.ImportSchema) error 
 			continue
 		}
 		rep := importedTable(s.Into.Name, d.source, name)
-		if t := r.Snapshot.Catalog.Find(s.Into.Name, name.Table); r.Rerun && t != nil && strings.HasPrefix(t.Definition, rep.definition) {
+		if t := r.Names.Catalog.Find(s.Into.Name, name.Table); r.Rerun && t != nil && strings.HasPrefix(t.Definition, rep.definition) {
 			imported = true
 			continue
 		}
@@ -124,18 +127,21 @@ func importedTable(schema string, source *catalog.Object, name upstream.Name) *r
 
 // createReplicas creates some tables, all or none, and returns once they have been copied.
 func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*replica) (err error) {
+	if r.rehearsal {
+		return rehearseReplicas(ctx, r, d, replicas)
+	}
 	if err := r.Core.Replication.AwaitBegun(ctx, d.source.ID, r.Notice); err != nil {
 		return err
 	}
 	// Nothing is changed upstream until it is known that all the tables can be made.
-	draft := r.draft()
+	trial := r.trial()
 	var names []upstream.Name
 	var shapes []catalog.Shape
 	for _, rep := range replicas {
 		if rep.shape, _, err = d.Describe(ctx, rep.upstream); err != nil {
 			return err
 		}
-		if _, err := addReplica(draft, d.source, rep); err != nil {
+		if _, err := addReplica(trial, d.source, rep); err != nil {
 			return err
 		}
 		names, shapes = append(names, rep.upstream), append(shapes, rep.shape)
@@ -172,6 +178,21 @@ func createReplicas(ctx context.Context, r *Runner, d *database, replicas []*rep
 	}
 	ids = added
 	return r.Core.Replication.AwaitCopies(ctx, d.source.ID, ids, r.Notice)
+}
+
+// rehearseReplicas only describes the upstream tables, and changes nothing in their database.
+func rehearseReplicas(ctx context.Context, r *Runner, d *database, replicas []*replica) error {
+	return r.edit(ctx, func(e *edit.Editor) (err error) {
+		for _, rep := range replicas {
+			if rep.shape, _, err = d.Describe(ctx, rep.upstream); err != nil {
+				return err
+			}
+			if _, err := addReplica(e, d.source, rep); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // addReplica adds a replicated table that waits for its snapshot. It returns nil if there is nothing to do.

@@ -11,7 +11,7 @@ import (
 
 // resumeSystem runs ALTER SYSTEM RESUME, which takes over all that a restore has paused, and every sink. What PAUSE has paused stays so.
 func resumeSystem(ctx context.Context, r *Runner, _ *parser.ResumeSystem) error {
-	if err := r.Names.CheckSuperuser("run ALTER SYSTEM RESUME"); err != nil {
+	if err := r.Names.CheckSuperuser("run ALTER SYSTEM RESUME"); err != nil || r.rehearsal {
 		return err
 	}
 	return takeOver(ctx, r, false, func(e *edit.Editor) (sinks []catalog.ID, err error) {
@@ -25,9 +25,29 @@ func resumeSystem(ctx context.Context, r *Runner, _ *parser.ResumeSystem) error 
 	})
 }
 
-// resumeSink runs a sink's RESUME.
-func resumeSink(ctx context.Context, r *Runner, s *parser.Alter, resume parser.Resume) error {
-	return takeOver(ctx, r, resume.FromEarliest, func(e *edit.Editor) ([]catalog.ID, error) {
+// resume runs RESUME.
+func resume(ctx context.Context, r *Runner, s *parser.Alter, change parser.Resume) error {
+	trial := r.trial()
+	a, err := applyAlter(trial, s)
+	if a == nil || err != nil || r.rehearsal {
+		r.tell(trial.Notices)
+		return err
+	}
+	if a.new.Kind == catalog.Sink {
+		return resumeSink(ctx, r, s, change)
+	}
+	err = r.edit(ctx, func(e *edit.Editor) error {
+		_, err := applyAlter(e, s)
+		return err
+	})
+	if err == nil && change.FromEarliest {
+		return r.Core.Sources.SkipLost(ctx, a.new.ID)
+	}
+	return err
+}
+
+func resumeSink(ctx context.Context, r *Runner, s *parser.Alter, change parser.Resume) error {
+	return takeOver(ctx, r, change.FromEarliest, func(e *edit.Editor) ([]catalog.ID, error) {
 		a, err := applyAlter(e, s)
 		if a == nil || err != nil {
 			return nil, err
@@ -45,7 +65,7 @@ func takeOver(ctx context.Context, r *Runner, inexact bool, f func(*edit.Editor)
 		return err
 	}, &notices)
 	takeover, err := r.Core.Sinks.TakeOver(ctx, inexact, func(next *catalog.Catalog) ([]catalog.ID, error) {
-		_, err := apply(next)
+		err := apply(next)
 		return sinks, err
 	})
 	if err != nil {

@@ -32,7 +32,7 @@ type resync struct {
 func resyncReplicas(ctx context.Context, r *Runner, target *catalog.Object) error {
 	source := target
 	if target.Upstream != nil {
-		source = r.Snapshot.Catalog.Get(target.Upstream.Source)
+		source = r.Names.Catalog.Get(target.Upstream.Source)
 	}
 	if !connector.TraitsOf(source).Replicates {
 		return sql.Errorf(sql.WrongObjectType, "%s does not replicate a database, and so has nothing to resync", edit.Describe(target))
@@ -70,7 +70,7 @@ func (x *resync) run(ctx context.Context) error {
 	}
 	// Another upstream table may have taken the name of one that is still published.
 	var former []catalog.Shape
-	for _, t := range x.tables(x.runner.Snapshot.Catalog) {
+	for _, t := range x.tables(x.runner.Names.Catalog) {
 		if _, described := x.shapes[t.ID]; described && !x.anew {
 			former = append(former, t.Upstream.Shape)
 		}
@@ -171,7 +171,7 @@ func (x *resync) need(t *catalog.Object) catalog.CopyNeed {
 
 // report returns the first refusal of a table that the statement names, and warns of all others.
 func (x *resync) report() (first error) {
-	for _, t := range x.runner.Snapshot.Catalog.Dependants(x.source.ID) {
+	for _, t := range x.runner.Names.Catalog.Dependants(x.source.ID) {
 		switch refusal := x.refusals[t.ID]; {
 		case refusal == nil:
 		case first == nil && x.names(t.ID):

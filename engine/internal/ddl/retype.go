@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -32,10 +31,10 @@ func (a *alteration) setType(i int, name *parser.TypeName) error {
 		return sql.Errorf(sql.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
 	}
 	convert, err := expr.Cast(expr.Column(i, column.Type), to, function.Assignment)
-	if err != nil {
+	if err != nil && t.Kind == catalog.Table {
 		return sql.Errorf(sql.DatatypeMismatch, "column %q cannot be cast automatically to type %s", column.Name, to)
 	}
-	if !reshape.Widens(column.Type, to) {
+	if !reshape.Widens(column.Type, to) && t.Kind == catalog.Table {
 		a.relayout, a.validate = "converting the column "+column.Name, true
 		if err := a.ownRows(a.relayout); err != nil {
 			return err
@@ -59,12 +58,7 @@ func (a *alteration) checkRetypable(i int) error {
 		slices.ContainsFunc(t.Columns, func(c catalog.Column) bool { return reads(c.Computed, i) }) {
 		return sql.Errorf(sql.FeatureNotSupported, "cannot alter type of a generated column, or of one that such a column uses")
 	}
-	users, err := reshape.Readers(a.Catalog, t.ID, i)
-	if len(users) > 0 {
-		return sql.Errorf(sql.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
-			WithDetail("%s depends on column %q", edit.Describe(users[0]), column.Name)
-	}
-	return err
+	return nil
 }
 
 // retypeDefault casts a default to its column's new type, in place of the cast to the old one.

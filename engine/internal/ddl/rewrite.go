@@ -2,16 +2,18 @@ package ddl
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/dml"
-	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/parser"
 )
 
 // A fill gives a column of every row a new value: an expression's, the next of a counter, or a row id.
@@ -22,150 +24,137 @@ type fill struct {
 	rowID   bool
 }
 
-// alterRows runs an ALTER TABLE that reads or changes the rows. It holds the
-// table's lock, so no commit comes between its snapshot and its edit.
-//
-// A table that nothing depends on is stored anew, under a new id, when its
-// layout or keys change. Otherwise it stays in place, and a new key is an index.
-func alterRows(ctx context.Context, r *Runner, s *parser.Alter, table catalog.ID) error {
-	release, err := r.Locks.Exclude(ctx, table)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if err := r.Refresh(); err != nil {
-		return err
-	}
-	a, err := applyAlter(r.draft(), s)
-	if a == nil || err != nil {
-		return err
-	}
-	if a.old.ID != table {
-		return changedMeanwhile(a.old)
-	}
-	oneKey := len(s.Changes) == 1 && len(a.indexes) == 1 && len(a.new.Columns) == len(a.old.Columns)
-	reshaped := a.relayout != "" || len(a.indexes) > 0
-	w := tableRewrite{runner: r, statement: s, draft: a}
-	switch {
-	case !reshaped:
-		return w.commit(ctx, false)
-	case a.movable() && (!oneKey || a.indexes[0].PrimaryKey != ""):
-		return w.commit(ctx, true)
-	case a.relayout != "":
-		return sql.Unsupported("%s of a table that has a watermark or dependants", a.relayout)
-	case !oneKey:
-		return sql.Unsupported("adding a key together with other changes to a table that has a watermark or dependants").
-			WithHint("Add the key in a statement of its own.")
-	}
-	return w.addKey(ctx)
-}
-
-// A tableRewrite checks or converts the stored rows of a table for one ALTER TABLE. Its caller holds the table's lock.
-type tableRewrite struct {
-	runner    *Runner
-	statement *parser.Alter
-	// draft is the statement applied to a copy of the snapshot's catalog. It says what the rows need.
-	draft *alteration
-}
-
-// again repeats the alteration on the newest catalog, in which the table must be as it was.
-func (w tableRewrite) again(e *edit.Editor) (*alteration, error) {
-	final, err := applyAlter(e, w.statement)
-	if err == nil && (final == nil || final.old != w.draft.old) {
-		return nil, changedMeanwhile(w.draft.old)
-	}
-	return final, err
-}
-
-// addKey builds the index that enforces a new key.
-func (w tableRewrite) addKey(ctx context.Context) error {
-	// The rows are only checked: a new key alone changes none.
-	if err := w.convertAll(ctx, func(_, _ *changelog.Batch) error { return nil }); err != nil {
-		return err
-	}
-	return w.runner.build(ctx, w.draft.indexes[0], func(e *edit.Editor) error {
-		// The index is in this catalog already, and would be in the way of its own definition.
-		index := e.Get(w.draft.indexes[0].ID)
-		e.Catalog.Remove(index.ID)
-		final, err := w.again(e)
-		if err == nil {
-			e.Catalog.Put(index)
-			e.Put(final.new)
-		}
-		return err
-	})
-}
-
-// commit lands the alteration together with the rows that it changes, or with all rows if the table moves.
-func (w tableRewrite) commit(ctx context.Context, move bool) error {
-	a := w.draft
-	if err := w.runner.Snapshot.Readable(ctx, a.old); err != nil {
-		return err
-	}
-	if len(a.fills) > 0 && !move && a.new.AppendOnly && !a.movable() && w.runner.Snapshot.Count(a.old) > 0 {
-		return sql.Unsupported("filling a new column of an append-only table that has a watermark or dependants").
-			WithHint("Add the column without a default, then SET DEFAULT.")
-	}
-	changes := w.runner.Workspace.NewList(a.new.Types())
-	defer changes.Close()
-	err := w.convertAll(ctx, func(before, after *changelog.Batch) error {
-		if move {
-			return changes.Append(after)
-		}
-		if len(a.fills) == 0 {
-			return nil
-		}
-		before.Weights = slices.Repeat([]int64{-1}, before.Len())
-		if err := changes.Append(before); err != nil {
-			return err
-		}
-		return changes.Append(after)
-	})
-	if err != nil {
-		return err
-	}
-	write := changes.AsWrite(a.new)
-	return w.runner.edit(ctx, func(e *edit.Editor) error {
-		final, err := w.again(e)
-		if err != nil {
-			return err
-		}
-		for i, f := range final.fills {
-			if f.counter != nil {
-				f.counter.Used = a.fills[i].counter.Used
-			}
-		}
-		if move {
-			if !final.movable() {
-				return changedMeanwhile(a.old)
-			}
-			final.relocate()
-		}
-		write.Read = w.runner.Snapshot.Epoch
-		e.Writes = writesTo(final.new, write)
+// lock keeps all other input from a table until the transaction ends, and moves the scope on to rows that will stay as they are.
+func (r *Runner) lock(ctx context.Context, table *catalog.Object) error {
+	if r.Draft.IsNew(table) {
 		return nil
+	}
+	changed, err := r.Core.Commits.Lock(ctx, r.Holder, table.ID)
+	switch {
+	case err != nil:
+		return err
+	case !r.Pinned:
+		return r.Refresh()
+	case changed > r.Snapshot.Epoch:
+		return commit.ErrConflict.WithDetail("The table %q has changed since the transaction's snapshot.", table.Name)
+	default:
+		return nil
+	}
+}
+
+// A tableRewrite checks or converts the rows of a locked table for one alteration. What changes goes to the transaction's writes.
+type tableRewrite struct {
+	runner *Runner
+	// altered says what the rows need.
+	altered *alteration
+	// log is nil if no row changes. moves says that the table has a new id, and so starts with no rows.
+	log   *txn.Log
+	moves bool
+}
+
+// rewriteTable does what an alteration asks of its table's rows.
+//
+// A table is stored anew, under a new id, when its layout changes, or when it gains a
+// primary key and nothing depends on it. Otherwise it stays in place, and a new key is an index.
+func rewriteTable(ctx context.Context, r *Runner, a *alteration) error {
+	gainsKey := slices.ContainsFunc(a.indexes, func(index *catalog.Object) bool { return index.PrimaryKey != "" })
+	w := &tableRewrite{runner: r, altered: a}
+	w.moves = a.movable() && (a.relayout != "" || gainsKey && len(a.Catalog.Dependants(a.old.ID)) == 0)
+	if a.relayout != "" && !w.moves {
+		return sql.Unsupported("%s of a table that has a watermark, or has freed rows which its dependants still count,", a.relayout)
+	}
+	keys := w.placeKeys()
+	if r.rehearsal {
+		return nil
+	}
+	if err := w.openLog(ctx); err != nil {
+		return err
+	}
+	// The commit of a table that is stored anew checks its keys, and so does the build of an index on rows that do not change.
+	if len(keys) == 0 || r.Alone && (w.moves || w.log == nil) {
+		return w.convertAll(ctx, func(*changelog.Batch) error { return nil })
+	}
+	return verifyKeys(ctx, r, a.Editor, keys, func(emit emitter) error { return w.convertAll(ctx, emit) })
+}
+
+// placeKeys puts the table and its new indexes in the catalog. It returns the unique keys that its rows have yet to be held to.
+func (w *tableRewrite) placeKeys() (keys []*catalog.Object) {
+	a := w.altered
+	if !w.moves {
+		for _, index := range a.indexes {
+			index.ID, index.Columns = a.Catalog.NewID(), a.new.Columns
+			a.Catalog.Put(index)
+		}
+		return a.indexes
+	}
+	a.relocate()
+	if a.new.PrimaryKey != "" {
+		key := newIndex(a.new, a.new.PrimaryKey, a.new.Key)
+		key.ID, keys = a.new.ID, append(keys, key)
+	}
+	return append(keys, slices.DeleteFunc(a.Indexes(a.new.ID), func(index *catalog.Object) bool { return !index.Unique })...)
+}
+
+func (w *tableRewrite) openLog(ctx context.Context) (err error) {
+	r, a := w.runner, w.altered
+	if w.moves {
+		w.log = r.Writes.Log(a.new)
+		return nil
+	}
+	if len(a.fills) == 0 {
+		return nil
+	}
+	// The readers of an append-only table must not hear of a retraction.
+	silent := a.new.AppendOnly && !a.new.RetractsExpired() && a.Committed(a.old) != nil && r.Snapshot.Count(a.old) > 0
+	if changes, written := r.Writes.At(r.Mark, a.old.ID); written && silent && !changes.Silent {
+		return draft.CommitFirst("cannot fill a new column of the append-only table %q in a transaction that has written to it", a.old.Name)
+	}
+	if w.log, err = r.Writes.Redefine(ctx, a.old, a.new); err != nil {
+		return err
+	}
+	if w.log.Len() == 0 {
+		w.log.Read = r.Snapshot.Epoch
+	}
+	w.log.Silent = silent
+	return nil
+}
+
+// convertAll checks and writes each row as the alteration leaves it, and passes that to emit too.
+func (w *tableRewrite) convertAll(ctx context.Context, emit emitter) error {
+	a := w.altered
+	// The columns that are about to be converted keep their types until then.
+	types := a.new.Types()
+	if w.moves {
+		copy(types, a.old.Types())
+	}
+	return w.runner.Scan(ctx, a.old, func(stored *changelog.Batch) error {
+		before := change.WithTypes(stored.Clone(), types)
+		return w.convert(ctx, a.fills, before, before, func(before, after *changelog.Batch) error {
+			return errors.Join(w.write(before, after), emit(after))
+		})
 	})
 }
 
-// convertAll checks each stored row as the alteration leaves it, and passes it to yield in both forms.
-func (w tableRewrite) convertAll(ctx context.Context, yield func(before, after *changelog.Batch) error) error {
-	return w.runner.Snapshot.Scan(ctx, w.draft.old, publish.Read{}, func(stored *changelog.Batch) error {
-		before := stored.Clone()
-		for _, c := range w.draft.new.Columns[len(w.draft.old.Columns):] {
-			before.Columns = append(before.Columns, nulls(c.Type, before.Len()))
+func (w *tableRewrite) write(before, after *changelog.Batch) error {
+	if w.log == nil {
+		return nil
+	}
+	if !w.moves {
+		if err := w.log.Append(before, 0, before.Len(), -1); err != nil {
+			return err
 		}
-		return w.convert(ctx, w.draft.fills, before, before, yield)
-	})
+	}
+	return w.log.Append(after, 0, after.Len(), 1)
 }
 
 // convert applies the given fills to after, which is what the earlier ones have made of before.
 // A fill with wide values splits the rows, so yield may be called several times.
-func (w tableRewrite) convert(ctx context.Context, fills []fill, before, after *changelog.Batch, yield func(before, after *changelog.Batch) error) error {
+func (w *tableRewrite) convert(ctx context.Context, fills []fill, before, after *changelog.Batch, yield func(before, after *changelog.Batch) error) error {
 	if len(fills) == 0 {
-		for i, c := range w.draft.new.Columns {
+		for i, c := range w.altered.new.Columns {
 			after.Columns[i].Type = c.Type
 		}
-		if err := dml.Validate(ctx, w.runner.Scope, w.draft.new, after); err != nil {
+		if err := dml.Validate(ctx, w.runner.Scope, w.altered.new, after); err != nil {
 			return err
 		}
 		return yield(before, after)
@@ -189,7 +178,7 @@ func (w tableRewrite) convert(ctx context.Context, fills []fill, before, after *
 }
 
 // count returns the next n values of a fill that numbers the rows.
-func (w tableRewrite) count(f fill, n int) (*sql.Vector, error) {
+func (w *tableRewrite) count(f fill, n int) (*sql.Vector, error) {
 	if f.rowID {
 		return newRowIDs(w.runner.Scope, n), nil
 	}
@@ -205,12 +194,4 @@ func (w tableRewrite) count(f fill, n int) (*sql.Vector, error) {
 		c.Used++
 	}
 	return values, nil
-}
-
-func nulls(t sql.Type, n int) *sql.Vector {
-	v := sql.NewVector(t, n)
-	for range n {
-		v.AppendNull()
-	}
-	return v
 }

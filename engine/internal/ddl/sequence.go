@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
-	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -31,7 +30,6 @@ func addSequence(e *edit.Editor, o *catalog.Object, t sql.Type, list []parser.Op
 	if o.Counter, err = newCounter(t, list); err != nil {
 		return err
 	}
-	sequence.EnsureTable(e.Catalog)
 	o.ID = e.Catalog.NewID()
 	e.Catalog.Put(o)
 	return nil

@@ -22,11 +22,21 @@ func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	// A connector is checked on a draft, since that is too slow for an edit.
-	draft := r.draft()
-	checked, err := addTable(draft, s, discovered)
+	old, err := toReplace(r.editor(r.Names.Catalog), parser.Source, s.Name, s.Replace)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		return redefineSource(ctx, r, old, s, discovered)
+	}
+	if s.Replace && namesDatabase(s.Options) && !r.rehearsal {
+		return createDatabaseSource(ctx, r, s)
+	}
+	// A connector is checked on a trial, since that is too slow for an edit.
+	trial := r.trial()
+	checked, err := addTable(trial, s, discovered)
 	if checked == nil || err != nil {
-		r.tell(draft.Notices)
+		r.tell(trial.Notices)
 		return err
 	}
 	if checked.Connector != nil {
@@ -37,7 +47,7 @@ func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
 	var made *catalog.Object
 	replicates := connector.TraitsOf(checked).Replicates
 	err = r.edit(ctx, func(e *edit.Editor) (err error) {
-		if err := reference.CheckCurrent(checked, r.Snapshot.Catalog, e.Catalog); err != nil {
+		if err := reference.CheckCurrent(checked, r.Names.Catalog, e.Catalog); err != nil {
 			return err
 		}
 		if made, err = addTable(e, s, discovered); made == nil || err != nil {
@@ -49,7 +59,7 @@ func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
 		}
 		return nil
 	})
-	if made == nil || err != nil || !replicates {
+	if made == nil || err != nil || !replicates || r.rehearsal {
 		return err
 	}
 	return beginLog(ctx, r, made)
@@ -64,7 +74,7 @@ func discoverColumns(ctx context.Context, r *Runner, s *parser.CreateTable) (*pa
 	probe := &catalog.Object{Kind: catalog.Table}
 	err := r.Names.CheckSuperuser("use a connector")
 	if err == nil {
-		err = tableDefinition{editor: r.draft(), table: probe}.connect(s)
+		err = tableDefinition{editor: r.trial(), table: probe}.connect(s)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -200,22 +210,28 @@ func checkConnectorConstraints(t *catalog.Object, constraints []parser.Constrain
 	return nil
 }
 
-func (d tableDefinition) eventTime(s *parser.CreateTable) (err error) {
+func (d tableDefinition) eventTime(s *parser.CreateTable) error {
 	t := d.table
 	if s.AppendOnly && t.Connector != nil && t.PrimaryKey != "" {
 		return sql.Errorf(sql.InvalidTableDefinition, "a table with a connector and a primary key replaces rows, so it cannot be APPEND ONLY")
 	}
 	t.AppendOnly = s.AppendOnly || t.Connector != nil && t.PrimaryKey == ""
-	if s.Watermark == nil {
+	return d.watermark(s.Watermark)
+}
+
+// watermark gives a relation that has none the one of a clause, which may be nil.
+func (d tableDefinition) watermark(w *parser.Watermark) (err error) {
+	t := d.table
+	if w == nil {
 		if i := slices.IndexFunc(t.Columns, func(c catalog.Column) bool { return c.ProcessingTime }); i >= 0 && t.AppendOnly {
 			t.Watermark = &catalog.Watermark{Columns: []int{i}}
 		}
 		return nil
 	}
 	if !t.AppendOnly {
-		return sql.Errorf(sql.InvalidTableDefinition, "WATERMARK needs a relation that is append-only").At(s.Watermark.Column.Pos).
+		return sql.Errorf(sql.InvalidTableDefinition, "WATERMARK needs a relation that is append-only").At(w.Column.Pos).
 			WithHint("Declare the table APPEND ONLY, or leave the watermark out: windows work without one, and follow every update.")
 	}
-	t.Watermark, err = d.editor.Planner().WatermarkDelay(s.Watermark, t.Columns)
+	t.Watermark, err = d.editor.Planner().WatermarkDelay(w, t.Columns)
 	return err
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/query"
@@ -17,7 +16,7 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// createTableAs runs the query first, so that the table appears with all its rows.
+// createTableAs makes a table, and writes the query's rows to it.
 // If the query has run, the tag counts those rows.
 func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag string, err error) {
 	q, err := r.Planner(r.ParamTypes).Query(s.Query)
@@ -27,32 +26,29 @@ func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag
 	if err := r.Names.CheckReads(q.Depends); err != nil {
 		return "", err
 	}
-	draft := r.draft()
-	drafted, err := addTableAs(draft, s, q.Columns)
-	if drafted == nil {
-		r.tell(draft.Notices)
+	if err := r.CheckFilled(q.Plan); err != nil {
 		return "", err
 	}
-	rows := r.Workspace.NewList(drafted.Types())
-	defer rows.Close()
-	if !s.NoData {
+	trial := r.trial()
+	drafted, err := addTableAs(trial, s, q.Columns)
+	if drafted == nil {
+		r.tell(trial.Notices)
+		return "", err
+	}
+	err = r.edit(ctx, func(e *edit.Editor) error {
+		t, err := addTableAs(e, s, q.Columns)
+		if err != nil || s.NoData || r.rehearsal {
+			return err
+		}
+		log := r.Writes.Log(t)
 		err = r.Rows(ctx, incremental.NewQuery(q.Plan), func(b *changelog.Batch) error {
 			columns := append(slices.Clip(b.Columns), newRowIDs(r.Scope, b.Len()))
-			return rows.Append(&changelog.Batch{Columns: columns, Weights: b.Weights})
+			return log.Append(&changelog.Batch{Columns: columns, Weights: b.Weights}, 0, b.Len(), 1)
 		})
-		tag = "SELECT " + strconv.Itoa(rows.Len())
-	}
-	if err != nil {
-		return "", err
-	}
-	write := rows.AsWrite(drafted)
-	return tag, r.edit(ctx, func(e *edit.Editor) error {
-		t, err := addTableAs(e, s, q.Columns)
-		if t != nil {
-			e.Writes = writesTo(t, write)
-		}
+		tag = "SELECT " + strconv.Itoa(log.Len())
 		return err
 	})
+	return tag, err
 }
 
 func addTableAs(e *edit.Editor, s *parser.CreateTableAs, columns []planner.Column) (*catalog.Object, error) {
@@ -91,10 +87,4 @@ func newRowIDs(scope *query.Scope, n int) *sql.Vector {
 		ids.AppendWord(id)
 	}
 	return ids
-}
-
-// writesTo returns a write that was made for the draft of a table as the writes of the edit that defines it.
-func writesTo(table *catalog.Object, write commit.Write) []commit.Write {
-	write.Table = table
-	return []commit.Write{write}
 }

@@ -68,7 +68,7 @@ type execution struct {
 // Run carries out the write. With alone set, the caller commits straight after it.
 // It fills in result as it goes, so that the caller can close it also after an error or a panic.
 func (p *Plan) Run(ctx context.Context, scope *query.Scope, alone bool, result *Result) error {
-	writer, err := NewWriter(scope, p.Table, alone)
+	writer, err := NewWriter(ctx, scope, p.Table, alone)
 	if err != nil {
 		return err
 	}

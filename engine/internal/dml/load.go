@@ -23,7 +23,7 @@ type Loader struct {
 }
 
 // NewLoader returns a loader of the named columns, or of all that take a value if none is named.
-func NewLoader(scope *query.Scope, name parser.Name, columns []parser.Ident, alone bool) (*Loader, error) {
+func NewLoader(ctx context.Context, scope *query.Scope, name parser.Name, columns []parser.Ident, alone bool) (*Loader, error) {
 	table, err := scope.Names.Existing(name)
 	if err == nil {
 		err = Writable(scope, table, catalog.Insert)
@@ -51,7 +51,7 @@ func NewLoader(scope *query.Scope, name parser.Name, columns []parser.Ident, alo
 		}
 		l.fill, l.compute = append(l.fill, value), append(l.compute, whole)
 	}
-	l.writer, err = NewWriter(scope, table, alone)
+	l.writer, err = NewWriter(ctx, scope, table, alone)
 	return l, err
 }
 

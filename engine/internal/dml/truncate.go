@@ -29,7 +29,7 @@ func Truncate(ctx context.Context, scope *query.Scope, names []parser.Name, alon
 		return tables, scope.Core.Commits.Truncate(ctx, tables)
 	}
 	for _, table := range tables {
-		w, err := NewWriter(scope, table, false)
+		w, err := NewWriter(ctx, scope, table, false)
 		if err != nil {
 			return nil, err
 		}

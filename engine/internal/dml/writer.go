@@ -37,13 +37,21 @@ type Writer struct {
 }
 
 // NewWriter returns a writer to a table. With alone set, the caller commits straight after the statement.
-func NewWriter(scope *query.Scope, table *catalog.Object, alone bool) (*Writer, error) {
+func NewWriter(ctx context.Context, scope *query.Scope, table *catalog.Object, alone bool) (*Writer, error) {
 	log := scope.Writes.Log(table)
 	if log.Len() == 0 {
 		log.Read = scope.Snapshot.Epoch
 	}
 	log.Unreadable = log.Unreadable || !scope.Names.Allows(table, catalog.Select)
-	return &Writer{scope: scope, table: table, log: log, start: log.Len(), alone: alone}, log.Check(table)
+	if err := log.Check(table); err != nil {
+		return nil, err
+	}
+	if !scope.Draft.Empty() {
+		if err := followDefinitions(ctx, scope, log); err != nil {
+			return nil, err
+		}
+	}
+	return &Writer{scope: scope, table: table, log: log, start: log.Len(), alone: alone}, nil
 }
 
 // Writable refuses an object that statements cannot change in the given way.
@@ -163,7 +171,7 @@ func (w *Writer) holder(ctx context.Context, key *catalog.Object, b *changelog.B
 	if position >= 0 {
 		return keyHolder{row: w.found, byStatement: position >= w.start}, nil
 	}
-	err = w.scope.Snapshot.Get(ctx, key, w.key, w.found)
+	err = w.scope.GetStored(ctx, key, w.key, w.found)
 	if err != nil || w.found.Len() == 0 {
 		return keyHolder{}, err
 	}

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -33,6 +34,8 @@ type Lane struct {
 	Saving Saving `json:"-"`
 	// Cancel, unless nil, ends the run that is under way.
 	Cancel context.CancelFunc `json:"-"`
+	// Heard gives, for each input that is being fed, the number of the last change that has been taken.
+	Heard map[catalog.ID]changelog.Epoch `json:"-"`
 	// Unstopped is the size of the records since the last Stop that all lanes share.
 	Unstopped int `json:"-"`
 }
@@ -88,6 +91,13 @@ type Build struct {
 	DiscardAfter changelog.Epoch
 	// Possible returns why the node can no longer join a catalog, if there is a reason.
 	Possible func(*catalog.Catalog) error
+	// Catalog, unless nil, describes the node's inputs in place of the present one, which may lack them.
+	Catalog *catalog.Catalog
+	// Readable says that the node is an arrangement which has been filled, for other nodes that are being built.
+	Readable bool
+	// Told counts the changes that the node has passed on while it was being fed. Such a
+	// node makes many steps in one epoch, so its readers' backlogs go by these numbers.
+	Told changelog.Epoch
 	// Failure is why the node was given up.
 	Failure error
 }
@@ -115,3 +125,8 @@ type Slice struct {
 
 // Feeding reports whether the node is being given earlier rows.
 func (n *Node) Feeding() bool { return n.Build != nil && n.Build.Feed.Active() }
+
+// HasUnheard reports whether an input that is being fed has passed on a change which the node has yet to take.
+func (n *Node) HasUnheard() bool {
+	return slices.ContainsFunc(n.Inputs, func(input *Node) bool { return input.Feeding() && input.Build.Told > n.Lane.Heard[input.ID()] })
+}

@@ -189,7 +189,10 @@ func ColumnsInUse(obj *catalog.Object, readers ...*Node) []bool {
 			return nil
 		}
 		for _, c := range slices.Concat(r.Reads[obj.ID], r.Unit.Probed[obj.ID]) {
-			used[c] = true
+			// A node that is being built may read a column which its transaction has added to a source.
+			if c < len(used) {
+				used[c] = true
+			}
 		}
 	}
 	return used
@@ -232,4 +235,17 @@ func (n *Node) Unrepeatable() string {
 // PassesThrough reports whether a node keeps no state, and nor does any that it feeds.
 func (n *Node) PassesThrough() bool {
 	return !slices.ContainsFunc(Downstream(n), func(r *Node) bool { return r.Unit.Plan != nil && !r.Unit.Plan.Stateless() })
+}
+
+// TimeColumn returns the column that a table's or source's watermark follows, or -1.
+func TimeColumn(obj *catalog.Object) int {
+	if !eventtime.KeepsTime(obj) {
+		return -1
+	}
+	return eventtime.Column(obj)
+}
+
+// Redirected reports whether a source or table reads another topic or path by its next definition.
+func Redirected(was, next *catalog.Object) bool {
+	return was.Connector != nil && next.Connector != nil && was.Connector.Redirects != next.Connector.Redirects
 }

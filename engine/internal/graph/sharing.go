@@ -18,11 +18,11 @@ type JoinUse struct {
 // A JoinKind is the same for the delta joins that can be computed together.
 type JoinKind struct{ Shape, TimeZone string }
 
-// listArrangements notes which are in the catalog, and so can be read.
+// listArrangements notes which are whole, and so can be read.
 func (g *Graph) listArrangements() {
 	g.Arrangements = map[string]*Node{}
 	for _, n := range g.arrangements {
-		if n.Object.Kind == catalog.Arrangement && n.Build == nil {
+		if n.Object.Kind == catalog.Arrangement && (n.Build == nil || n.Build.Readable) {
 			g.Arrangements[n.Object.Name] = n
 		}
 	}

@@ -26,6 +26,8 @@ type clock struct {
 	node   *graph.Node
 	// source is nil for a table that clients write.
 	source *Source
+	// defined is the node's definition as it was when the clock was copied from the machine's.
+	defined *catalog.Object
 
 	// current is the judge for the definition judged, and was made at judgedSince.
 	current     *eventtime.Judge
@@ -59,16 +61,22 @@ func (c *clock) judge() (*eventtime.Judge, error) {
 	return j, nil
 }
 
-// newJudge returns a judge for obj's rows that repeats the decisions stored in rows, and some more.
-func newJudge(obj *catalog.Object, start *eventtime.Clock, rows *storage.Snapshot, more []eventtime.Decision) (*eventtime.Judge, error) {
+// rulesOf returns those by which obj's rows move its watermark.
+func rulesOf(obj *catalog.Object) (eventtime.Rules, error) {
 	column := obj.Columns[eventtime.Column(obj)]
 	rules := eventtime.Rules{Delay: obj.Watermark.Delay, MaxFutureSkew: policy.Of(obj).MaxFutureSkew, ProcessingTime: column.ProcessingTime}
 	zone, err := eventtime.ZoneOf(obj)
+	if err == nil && column.Type.Is(sql.Timestamp) && zone.String() != "UTC" {
+		rules.Zone = zone
+	}
+	return rules, err
+}
+
+// newJudge returns a judge for obj's rows that repeats the decisions stored in rows, and some more.
+func newJudge(obj *catalog.Object, start *eventtime.Clock, rows *storage.Snapshot, more []eventtime.Decision) (*eventtime.Judge, error) {
+	rules, err := rulesOf(obj)
 	if err != nil {
 		return nil, err
-	}
-	if column.Type.Is(sql.Timestamp) && zone.String() != "UTC" {
-		rules.Zone = zone
 	}
 	// A raise goes before any limit that starts at the same offset.
 	past := more

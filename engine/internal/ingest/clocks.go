@@ -46,7 +46,7 @@ func newClocks(l *loop.Loop, sources *Sources) *Clocks {
 func (cs *Clocks) of(n *graph.Node) *clock {
 	c := cs.all[n]
 	if c == nil {
-		c = &clock{Clock: n.Clock.Clone(), clocks: cs, node: n, source: cs.sources.Of(n)}
+		c = &clock{Clock: n.Clock.Clone(), clocks: cs, node: n, source: cs.sources.Of(n), defined: n.Object}
 		cs.all[n] = c
 	}
 	return c
@@ -57,7 +57,9 @@ func (cs *Clocks) forget(n *graph.Node) { delete(cs.all, n) }
 
 func (cs *Clocks) relink() {
 	g := cs.loop.Machine.Graph
-	maps.DeleteFunc(cs.all, func(n *graph.Node, _ *clock) bool { return g.Node(n.ID()) != n })
+	maps.DeleteFunc(cs.all, func(n *graph.Node, c *clock) bool {
+		return g.Node(n.ID()) != n || graph.Redirected(c.defined, n.Object) || graph.TimeColumn(c.defined) != graph.TimeColumn(n.Object)
+	})
 	maps.DeleteFunc(cs.raisesNoted, func(r raiseOf, _ int64) bool { return g.Node(r.view) == nil })
 	cs.idleTimeouts = nil
 	for _, n := range g.Clocked {
@@ -163,25 +165,34 @@ func (cs *Clocks) finish(e *machine.Entry, tables bool) {
 	}
 }
 
-// JudgeAgain returns the judge for a second reading of a source, or nil if it has no watermark.
+// JudgeAgain returns the judge for a second reading of a source by a definition, or nil if that has no watermark.
 // view, unless zero, is the one that the reading is to agree with.
-func (cs *Clocks) JudgeAgain(source *graph.Node, view catalog.ID) (*eventtime.Judge, error) {
-	if source.Clock == nil {
+func (cs *Clocks) JudgeAgain(source *graph.Node, obj *catalog.Object, view catalog.ID) (*eventtime.Judge, error) {
+	if !eventtime.KeepsTime(obj) {
 		return nil, nil
 	}
-	again := source.Clock.Rewound()
+	sameColumn := graph.TimeColumn(source.Object) == graph.TimeColumn(obj)
+	again := eventtime.NewClock()
+	if sameColumn {
+		again = source.Clock.Rewound()
+	}
 	for _, partition := range source.Position.Partitions() {
 		again.Partition(partition)
 	}
-	if cs.of(source).byProcessingTime() {
+	if obj.Columns[eventtime.Column(obj)].ProcessingTime {
 		return eventtime.NewJudge(eventtime.Rules{ProcessingTime: true}, again, nil), nil
+	}
+	if !sameColumn {
+		// What has been decided was about other times.
+		rules, err := rulesOf(obj)
+		return eventtime.NewJudge(rules, again, nil), err
 	}
 	rows := cs.loop.Store.Latest()
 	raises, err := pastRaises(view, source.ID(), rows)
 	if err != nil {
 		return nil, err
 	}
-	j, err := newJudge(source.Object, again, rows, raises)
+	j, err := newJudge(obj, again, rows, raises)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (s *Sources) targets(ctx context.Context, ids []catalog.ID) (targets []*tar
 	err := s.loop.Do(ctx, func() error {
 		for _, n := range s.loop.Machine.Graph.Sources {
 			switch src := s.Of(n); {
-			case ids != nil && !slices.Contains(ids, n.ID()):
+			case ids != nil && !slices.Contains(ids, n.ID()), ids == nil && n.Build != nil:
 			case src.failed != nil:
 				return src.failed
 			case src.reader != nil:

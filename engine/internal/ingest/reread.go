@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/rejects"
 	"github.com/weirdb/weir/sql"
@@ -24,7 +25,7 @@ type Ends struct {
 
 // Limit returns how far a query reads a source: as far as the views and sinks of a snapshot have, or to its end if it has none.
 func (s *Sources) Limit(ctx context.Context, at *publish.Snapshot, obj *catalog.Object, ends *Ends) (connector.Position, error) {
-	if at.Followed(obj.ID) {
+	if at.Followed(obj.ID) && !graph.Redirected(at.Catalog.Get(obj.ID), obj) {
 		return at.Position(obj.ID), nil
 	}
 	ends.mu.Lock()
@@ -83,9 +84,20 @@ func (s *Sources) Scan(ctx context.Context, obj *catalog.Object, until connector
 
 // Lost tells of the messages that a snapshot's views have had from a connector, or would start with, and that are gone from its other end.
 func (s *Sources) Lost(ctx context.Context, at *publish.Snapshot, obj *catalog.Object) ([]*sql.Error, error) {
+	if obj.Connector.Redirects > 0 {
+		return FormerInput(obj), nil
+	}
 	lost, err := connector.Lost(ctx, obj, at.Position(obj.ID), s.loop.Options.Env())
 	if err != nil {
 		return nil, NameFault(obj, err)
 	}
 	return lost, nil
+}
+
+// FormerInput tells of the messages that a source read before it was given another topic or path, if it was.
+func FormerInput(obj *catalog.Object) []*sql.Error {
+	if obj.Connector.Redirects == 0 {
+		return nil
+	}
+	return []*sql.Error{sql.Errorf(sql.Warning, "%s %q cannot read again the messages of its former topic or path", obj.Kind, obj.Name)}
 }

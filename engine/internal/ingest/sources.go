@@ -74,7 +74,7 @@ func (s *Sources) Tune() error {
 	var starting []*Source
 	for _, n := range g.Sources {
 		src, columns := s.Of(n), wantedColumns(n)
-		needed := !n.Object.Paused && (n.Rows != nil || slices.ContainsFunc(n.Readers, startsSources))
+		needed := !n.Object.Paused && (n.Rows != nil && startsSources(n) || n.Rows == nil && slices.ContainsFunc(n.Readers, startsSources))
 		if !needed || src.object != n.Object || !covers(src.columns, columns) {
 			src.stop()
 		}
@@ -101,7 +101,7 @@ func (s *Sources) Tune() error {
 	return nil
 }
 
-// startsSources reports whether a node makes the sources that it reads run.
+// startsSources reports whether a node makes its own connector run, and those of the sources that it reads.
 func startsSources(n *graph.Node) bool { return n.Build == nil || n.Build.Eager }
 
 func wantedColumns(n *graph.Node) []bool {
@@ -130,7 +130,10 @@ func (s *Sources) Confirm() {
 	}
 	published := s.loop.Publisher.Epoch()
 	for _, src := range s.all {
-		src.confirm(published)
+		// A source that is in no catalog yet must leave no trace at its other end.
+		if src.node.Build == nil {
+			src.confirm(published)
+		}
 	}
 }
 

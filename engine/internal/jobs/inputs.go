@@ -7,7 +7,6 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/flink"
-	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/sql"
 )
@@ -37,7 +36,7 @@ func (s *Supervisor) storeLandmarks(ctx context.Context) error {
 	if len(s.landmarks) == 0 {
 		return nil
 	}
-	err := s.core.Commits.Define(ctx, func(next *catalog.Catalog) ([]commit.Write, error) {
+	err := s.core.Commits.Define(ctx, func(next *catalog.Catalog) error {
 		for name, starts := range s.landmarks {
 			if known := next.Jobs[name]; known != nil {
 				job := *known
@@ -45,7 +44,7 @@ func (s *Supervisor) storeLandmarks(ctx context.Context) error {
 				next.PutJob(&job)
 			}
 		}
-		return nil, nil
+		return nil
 	})
 	if err == nil {
 		s.landmarks, s.stored = map[string][]catalog.JobStart{}, time.Now()

@@ -276,20 +276,20 @@ func (s *Supervisor) report(job *catalog.Job, state status.State, err error) {
 
 // record makes a job's present description durable.
 func (s *Supervisor) record(ctx context.Context, job *catalog.Job) error {
-	return s.core.Commits.Define(ctx, func(next *catalog.Catalog) ([]commit.Write, error) {
+	return s.core.Commits.Define(ctx, func(next *catalog.Catalog) error {
 		recorded := *job
 		if known := next.Jobs[job.Name]; known != nil {
 			recorded.Restored = known.Restored // A statement may have taken the job over meanwhile.
 		}
 		next.PutJob(&recorded)
-		return nil, nil
+		return nil
 	})
 }
 
 func (s *Supervisor) forget(ctx context.Context, job *catalog.Job) error {
-	return s.core.Commits.Define(ctx, func(next *catalog.Catalog) ([]commit.Write, error) {
+	return s.core.Commits.Define(ctx, func(next *catalog.Catalog) error {
 		next.RemoveJob(job.Name)
-		return nil, nil
+		return nil
 	})
 }
 

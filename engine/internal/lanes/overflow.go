@@ -101,7 +101,7 @@ type source struct {
 // provided that the sources which it returns have lost none.
 func inputsToReadAgain(n *graph.Node) (sources []source, rebuildable bool) {
 	recordsOrder := func(n *graph.Node) bool { return n.Unrepeatable() != "" }
-	if n.Object.Kind != catalog.MaterializedView || slices.ContainsFunc(graph.Downstream(n), recordsOrder) {
+	if n.Object.Kind != catalog.MaterializedView || n.Object.KeptRows || slices.ContainsFunc(graph.Downstream(n), recordsOrder) {
 		return nil, false
 	}
 	for _, reader := range n.Readers {
@@ -116,7 +116,7 @@ func inputsToReadAgain(n *graph.Node) (sources []source, rebuildable bool) {
 		case graph.FreesRows(input.Object):
 			return nil, false
 		case input.Rows != nil:
-		case slices.ContainsFunc(n.Reads[input.ID()], stamped):
+		case slices.ContainsFunc(n.Reads[input.ID()], stamped) || input.Object.Connector.Redirects > 0:
 			return nil, false
 		default:
 			sources = append(sources, source{input.Object, input.Position.Clone()})

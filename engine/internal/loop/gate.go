@@ -19,6 +19,8 @@ type Gate struct {
 	held map[*graph.Node]*sql.Error
 	// reserved holds the tables that a large transaction is being checked against.
 	reserved map[catalog.ID]bool
+	// locks gives the holder of each relation that is locked.
+	locks map[catalog.ID]*Holder
 }
 
 // SetFull notes that a node's backlog is full, or with nil that it is not. A sink has two: lane says which is meant.
@@ -67,9 +69,13 @@ func (g *Gate) holdInputs() {
 func (g *Gate) HeldBy(n *graph.Node) *sql.Error { return g.held[n] }
 
 // Busy reports whether a table's rows or unique indexes are not to be had for checking a change against. That passes by itself.
-func (g *Gate) Busy(n *graph.Node) bool {
+func (g *Gate) Busy(n *graph.Node) bool { return g.BusyFor(nil, n) }
+
+// BusyFor is Busy for a transaction that may have locked the table itself.
+func (g *Gate) BusyFor(h *Holder, n *graph.Node) bool {
 	lags := func(index *graph.Node) bool { return index.Object.Unique && index.Lane != nil }
-	return g.reserved[n.ID()] || n.Lane != nil || slices.ContainsFunc(n.Indexes, lags)
+	holder := g.locks[n.ID()]
+	return holder != nil && holder != h || g.reserved[n.ID()] || n.Lane != nil || slices.ContainsFunc(n.Indexes, lags)
 }
 
 // Closed reports whether a relation takes no input now, for either reason.

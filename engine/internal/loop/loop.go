@@ -5,7 +5,7 @@
 //	requests.go  running a function on the goroutine, now or when a condition holds
 //	submit.go    append, apply, publish
 //	limit.go     how long a step waits for a view; watchdog.go ends the wait
-//	gate.go      which relations take input
+//	gate.go      which relations take input; lock.go lets a transaction keep it from some
 //	meter.go     the account of the work done
 package loop
 
@@ -114,6 +114,9 @@ func (l *Loop) recover(keys *catalog.Keyring) (err error) {
 // Start publishes the epoch that has been recovered. first, unless nil, is an action whose epoch must come before any other is durable.
 func (l *Loop) Start(first machine.Action) error {
 	l.Machine.Omissions.Forget() // Those of the journal are an earlier run's.
+	if err := l.Machine.SweepRejects(); err != nil {
+		return err
+	}
 	l.Publisher.Durable(l.Machine.Epoch())
 	l.Publisher.Offer(l.Machine)
 	if first != nil || l.recovered.Lagged != nil {

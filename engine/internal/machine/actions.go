@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -22,7 +23,7 @@ type silent struct{}
 
 func (silent) emit(*Machine) error { return nil }
 
-// StartBuild adds a node that is in no catalog. It lags until its feed has filled it. It needs no epoch of its own.
+// StartBuild adds a node that is in no catalog. A view, sink or index lags until its feed has filled it. It needs no epoch of its own.
 type StartBuild struct {
 	silent
 	// Object is given an id, if it has none.
@@ -43,6 +44,10 @@ func (a *StartBuild) prepare(m *Machine) (err error) {
 	n.Build = a.Build
 	if old := m.Graph.Node(a.Build.Replaces); old != nil {
 		n.Raised = raisesAmong(old.Raised, n.Peers)
+	}
+	if n.Unit.Plan == nil && n.Object.Kind != catalog.Index {
+		m.nodes.link()
+		return nil
 	}
 	m.lanes.open(n, 0)
 	m.nodes.link()
@@ -65,18 +70,43 @@ type AbandonBuild struct {
 }
 
 func (a *AbandonBuild) prepare(m *Machine) error {
-	err := m.nodes.drop(a.Node, a.Why)
+	err := m.nodes.abandon(a.Node, a.Why)
 	m.nodes.link()
 	return err
+}
+
+// ShareBuild lets the nodes that are being built read an arrangement which is in no catalog. It needs no epoch of its own.
+type ShareBuild struct {
+	silent
+	Node *graph.Node
+}
+
+func (a *ShareBuild) prepare(m *Machine) error {
+	a.Node.Build.Readable = true
+	m.nodes.link()
+	return nil
 }
 
 // Attach lets a node that has been filled join the entry's catalog. It must not be computing.
 type Attach struct {
 	Node *graph.Node
+	// Object, unless nil, is the node's definition in that catalog.
+	Object *catalog.Object
+	Handover
 }
 
 func (a *Attach) prepare(m *Machine) error {
-	enter(m, a.Node)
+	n := a.Node
+	a.close(m, n)
+	enter(m, n)
+	if len(a.StandIns) == 0 {
+		return nil
+	}
+	n.Raised = a.renamed(n.Raised)
+	if err := errors.Join(m.nodes.setObject(n, a.Object), m.nodes.reopen(n)); err != nil {
+		return err
+	}
+	m.Graph.Put(n)
 	return nil
 }
 

@@ -78,6 +78,8 @@ type Input struct {
 	ClockChanges bool `json:"clockChanges,omitempty"`
 	// Truncate retracts every row that the relation has before the step.
 	Truncate bool `json:"truncate,omitempty"`
+	// Silent says that the changes only fill new columns, so that none but the relation's indexes hear of them.
+	Silent bool `json:"silent,omitempty"`
 	// TruncateAfter, unless nil, gives the number of batches that come before each truncation.
 	TruncateAfter []int `json:"truncateAfter,omitempty"`
 	// Behind names the rows that came behind the watermark.

@@ -3,6 +3,7 @@ package machine
 import (
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -20,6 +21,8 @@ type landing struct {
 	m    *Machine
 	node *graph.Node
 	stop graph.Stop
+	// deaf lists readers that have had the change already.
+	deaf []*graph.Node
 }
 
 func (l landing) land(out *compute.Output) error {
@@ -42,7 +45,11 @@ func (l landing) land(out *compute.Output) error {
 	moved := !maps.Equal(n.Frontiers, out.Frontiers)
 	n.Frontiers = out.Frontiers
 	if moved || !out.Stored.Empty() || !out.Passed.Empty() {
-		n.History.Append(l.stop.Epoch, out.Passed, n.Unit.Flow != nil) // A table's step may hold many commits.
+		logged, err := m.step.withDifference(n, out.Passed)
+		if err != nil {
+			return err
+		}
+		n.History.Append(l.stop.Epoch, logged, n.Unit.Flow != nil) // A table's step may hold many commits.
 		l.tell(out.Stored, out.Passed)
 	}
 	return m.lateRows.log(n, out)
@@ -94,16 +101,27 @@ func appendTo(log *storage.Log, epoch changelog.Epoch, c change.Change) {
 // tell passes the change of the node's stored rows to its indexes, and another to its other readers.
 func (l landing) tell(stored, passed change.Change) {
 	id := l.node.ID()
+	if l.node.Feeding() {
+		l.node.Build.Told++
+	}
 	for _, reader := range l.node.Readers {
+		if slices.Contains(l.deaf, reader) {
+			continue
+		}
 		c := passed
 		if reader.Object.Kind == catalog.Index {
 			c = stored
 		}
 		c = seenBy(reader, id, c)
-		if reader.Lane == nil {
+		record := backlog.Record{Epoch: l.stop.Epoch, Now: l.stop.Now, Change: c, Frontiers: l.node.Frontiers}
+		switch {
+		case reader.Lane == nil:
 			l.m.step.deliver(reader, id, c)
-		} else {
-			l.m.lanes.record(reader, id, backlog.Record{Epoch: l.stop.Epoch, Now: l.stop.Now, Change: c, Frontiers: l.node.Frontiers})
+		case l.node.Feeding():
+			record.Epoch = l.node.Build.Told
+			backlog.Append(l.m.lanes.backlogOf(reader.Lane, id), record)
+		default:
+			l.m.lanes.record(reader, id, record)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/storage"
 )
 
 // lanes keeps the nodes that lag.
@@ -95,10 +96,7 @@ func (l *lanes) record(n *graph.Node, input catalog.ID, r backlog.Record) {
 		return
 	}
 	lane := n.Lane
-	if lane.Backlogs[input] == 0 {
-		lane.Backlogs[input] = l.ids.take()
-	}
-	backlog.Append(l.m.Store.Log(lane.Backlogs[input]), r)
+	backlog.Append(l.backlogOf(lane, input), r)
 	if lane.Recorded <= lane.Applied {
 		lane.WaitingSince = r.Now
 	}
@@ -107,6 +105,14 @@ func (l *lanes) record(n *graph.Node, input catalog.ID, r backlog.Record) {
 		lane.Unstopped += Weigh(b.Len(), b.Size())
 	}
 	l.stopWanted = l.stopWanted || lane.Unstopped > l.m.options.StepBytes
+}
+
+// backlogOf returns the log in which an input's changes wait for a lane.
+func (l *lanes) backlogOf(lane *graph.Lane, input catalog.ID) *storage.Log {
+	if lane.Backlogs[input] == 0 {
+		lane.Backlogs[input] = l.ids.take()
+	}
+	return l.m.Store.Log(lane.Backlogs[input])
 }
 
 // stop makes the present epoch a shared stop.
@@ -154,11 +160,13 @@ func (l *lanes) hasWork(n *graph.Node) bool {
 		n.NextDue() <= l.m.now && lane.Applied < l.m.epoch || n.Due != graph.Never && slices.ContainsFunc(l.stops, flushed)
 }
 
-// limit returns the last epoch that all of a node's inputs have applied.
+// limit returns the last epoch that all of a node's inputs have applied. One that is being fed has no epochs.
 func (l *lanes) limit(n *graph.Node) changelog.Epoch {
 	limit := l.m.epoch
 	for _, input := range n.Inputs {
-		limit = min(limit, input.AppliedThrough(l.m.epoch))
+		if !input.Feeding() {
+			limit = min(limit, input.AppliedThrough(l.m.epoch))
+		}
 	}
 	return limit
 }

@@ -45,6 +45,9 @@ func (l *lateRows) log(n *graph.Node, out *compute.Output) error {
 }
 
 func (l *lateRows) count(source *graph.Node, rows int64) {
+	if source == nil {
+		return // Its watermark is one that a transaction has yet to commit.
+	}
 	source.Rejects.Late += rows
 	l.m.savedNodes.touch(source)
 	l.m.Omissions.AddLate(source.Object, rows, source.Clock != nil && source.Clock.Watermark == eventtime.Final)
@@ -132,7 +135,9 @@ func (l *lateRows) merge(n *graph.Node, built catalog.ID, keptOperators bool) er
 	}
 	fresh = slices.DeleteFunc(fresh, func(r rejects.LateRow) bool { return !unmatched.Take(r) })
 	for _, r := range fresh {
-		l.count(l.m.Graph.Node(r.Input).Clocks[0], 1)
+		if input := l.m.Graph.Node(r.Input); input != nil && len(input.Clocks) > 0 {
+			l.count(input.Clocks[0], 1)
+		}
 	}
 	if err := errors.Join(l.m.system.Forget(systable.LateRows, systable.OwnedBy(built)), l.store(stale)); err != nil {
 		return err

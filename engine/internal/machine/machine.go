@@ -10,8 +10,8 @@
 //	land.go        storing one node's result and passing it on; laterows.go logs what it left out
 //	lanes.go       nodes that lag: their backlogs, and the epochs at which they stop
 //	run.go         the steps that such a node makes by itself; ahead.go shows its joins their tables as they were
-//	nodes.go       starting, redefining and dropping nodes to suit the catalog
-//	actions.go     the changes that no journal can hold; replace.go has those that replace a node
+//	nodes.go       starting, redefining and dropping nodes to suit the catalog; retime.go follows a changed watermark or topic
+//	actions.go     the changes that no journal can hold; replace.go has those that replace a node, and together.go joins several
 //	checkpoint.go  what a checkpoint keeps; saved.go finds the nodes that have changed since the last
 //	shown.go       what a snapshot shows
 package machine
@@ -112,6 +112,7 @@ func (m *Machine) Apply(e *Entry) (Effects, error) {
 	if err := m.step.run(); err != nil {
 		return Effects{}, err
 	}
+	m.step.logDifferences()
 	m.lanes.endEntry(e, advances)
 	m.Store.Outdate()
 	return m.effects, nil
@@ -130,23 +131,30 @@ func (m *Machine) define(e *Entry) error {
 		}
 	}
 	for _, id := range e.Restarted {
-		m.nodes.restartSource(m.Graph.Node(id))
+		if n := m.Graph.Node(id); n != nil {
+			m.nodes.restartSource(n)
+		}
 	}
 	for _, id := range e.Cleared {
-		if err := m.nodes.clearRejects(m.Graph.Node(id)); err != nil {
+		n := m.Graph.Node(id)
+		if n == nil {
+			continue
+		}
+		if err := m.nodes.clearRejects(n); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// take gives the nodes an entry's changes.
+// take gives the nodes an entry's changes. A replay passes over those of the nodes that were being built, which the crash has removed.
 func (m *Machine) take(e *Entry) error {
 	for _, in := range e.Inputs {
-		m.takeInput(m.Graph.Node(in.ID), in)
+		if n := m.Graph.Node(in.ID); n != nil {
+			m.takeInput(n, in)
+		}
 	}
 	for _, raise := range e.Raises {
-		// The raise may be of a view that was being built, and that a crash has removed.
 		if n := m.Graph.Node(raise.View); n != nil {
 			n.Raised = maps.Collect(maps.All(n.Raised))
 			n.Raised[raise.Input] = raise.Frontiers
@@ -180,7 +188,9 @@ func (m *Machine) takeInput(n *graph.Node, in *Input) {
 		takeLateOfFormat1(n)
 	}
 	n.Taken += in.count()
-	m.step.give(n, in.change(n), frontiers)
+	c := in.change(n)
+	c.Silent = in.Silent
+	m.step.give(n, c, frontiers)
 }
 
 // Epoch returns that of the last entry.
@@ -239,3 +249,8 @@ func (m *Machine) NewLog() (catalog.ID, *storage.Log) {
 
 // DropLog discards a log that NewLog returned.
 func (m *Machine) DropLog(id catalog.ID) { m.nodes.dropOwner(id) }
+
+// SweepRejects follows a replay. It forgets what the journal had logged for nodes that were being built.
+func (m *Machine) SweepRejects() error {
+	return m.system.Sweep(func(id catalog.ID) bool { return m.Graph.Node(id) != nil })
+}

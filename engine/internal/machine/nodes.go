@@ -88,7 +88,7 @@ func (a nodes) redefine(n *graph.Node, obj *catalog.Object) error {
 	if reshaped {
 		a.reshapeHistory(n, obj)
 	}
-	if err := a.setObject(n, obj); err != nil {
+	if err := errors.Join(a.retime(n, obj), a.setObject(n, obj)); err != nil {
 		return err
 	}
 	a.m.Graph.Touch(n)
@@ -104,9 +104,13 @@ func (a nodes) reshapeHistory(n *graph.Node, next *catalog.Object) {
 	old := n.Object.Columns
 	kept := func(was, is catalog.Column) bool { return was.Type == is.Type && (was.Hidden || !is.Hidden) }
 	if len(old) > len(next.Columns) || !slices.EqualFunc(old, next.Columns[:len(old)], kept) {
-		n.History.CutOff(sql.Errorf(sql.ObjectNotInPrerequisiteState, "the columns of %q have changed", next.Name))
+		n.History.CutOff(errColumnsChanged(next))
 	}
 	n.History.Since = a.m.epoch
+}
+
+func errColumnsChanged(obj *catalog.Object) error {
+	return sql.Errorf(sql.ObjectNotInPrerequisiteState, "the columns of %q have changed", obj.Name)
 }
 
 // adopt makes a catalog the present one.
@@ -150,7 +154,7 @@ func (a nodes) dropIfAbsent(n *graph.Node, next *catalog.Catalog) error {
 		return nil
 	case n.Build != nil:
 		if why := n.Build.Possible(next); why != nil {
-			return a.drop(n, why)
+			return a.abandon(n, why)
 		}
 		return nil
 	case n.ID() < catalog.FirstID || next.Get(n.ID()) != nil:
@@ -158,6 +162,19 @@ func (a nodes) dropIfAbsent(n *graph.Node, next *catalog.Catalog) error {
 	default:
 		return a.drop(n, sql.Errorf(sql.UndefinedTable, "%s %q was dropped", n.Object.Kind, n.Object.Name))
 	}
+}
+
+// abandon drops a node that is in no catalog, with all that were being built on it. The caller then links the graph.
+func (a nodes) abandon(first *graph.Node, why error) error {
+	for _, n := range graph.Downstream(first) {
+		if a.m.Graph.Node(n.ID()) != n {
+			continue
+		}
+		if err := a.drop(n, why); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // drop stops a node and discards all that it stores. The caller then links the graph.
@@ -236,9 +253,13 @@ func (a nodes) clearRejects(n *graph.Node) error {
 
 // stepOf returns a node's next step, but for its inputs.
 func (a nodes) stepOf(n *graph.Node, at graph.Stop) compute.Step {
+	definitions := a.m.catalog
+	if n.Build != nil && n.Build.Catalog != nil {
+		definitions = n.Build.Catalog
+	}
 	return compute.Step{
 		Epoch: at.Epoch, Now: at.Now, Flush: at.Flush, First: !n.Started,
-		Frontiers: n.Frontiers, Raised: n.Raised, Origins: n.Origins, Catalog: a.m.catalog, Probing: compute.Probing{Arrangements: n.Arrangements},
+		Frontiers: n.Frontiers, Raised: n.Raised, Origins: n.Origins, Catalog: definitions, Probing: compute.Probing{Arrangements: n.Arrangements},
 		Building: n.Build != nil, Discard: n.Build != nil && n.Build.Discard, Stopped: n.Broken != nil,
 	}
 }

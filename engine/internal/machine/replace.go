@@ -15,15 +15,21 @@ import (
 	"github.com/weirdb/weir/incremental"
 )
 
-// Replace makes a view run as a node that has been built to take its place. That node must not be computing.
+// Replace makes a view or sink run as a node that has been built to take its place. That node must not be computing.
 // The entry's catalog has the view's new definition.
 type Replace struct {
 	View, Built *graph.Node
 	Object      *catalog.Object
-	// KeepsOperators says that Object's plan has operators of both. Neither node may then be lagging behind the other.
+	// KeepsOperators says that Object's plan has operators of both. Built must then be Level, and View must not lag.
 	KeepsOperators bool
-	// Whole is the new rows less the old, and Seen is the same with only the columns that the old view has.
+	// Whole is the new rows less the old, and Seen is the same with only the columns that its readers use.
 	Whole, Seen change.Change
+	// KeepsRows says that Built has stored no rows, and takes OldRows instead. There is then no difference.
+	KeepsRows bool
+	OldRows   change.Change
+	// Deaf lists the readers that have been built on Built, and so need no difference.
+	Deaf []*graph.Node
+	Handover
 
 	// loggedAt is the epoch that the difference has in the view's log.
 	loggedAt changelog.Epoch
@@ -40,20 +46,24 @@ func (a *Replace) prepare(m *Machine) error {
 	err := errors.Join(
 		m.system.Forget(systable.ViewErrors, systable.OwnedBy(n.ID())),
 		m.system.Move(systable.ViewErrors, systable.OwnedBy(built.ID()), n.ID()),
-		inheritMarks(m, n, built, a.KeepsOperators))
+		inheritMarks(m, n, built, a.KeepsOperators || a.KeepsRows))
+	if err == nil && a.KeepsRows && built.Rows != nil {
+		err = store(built.Rows, a.OldRows)
+	}
 	if err != nil {
 		return err
 	}
 	lane := a.inheritLane(m)
 	m.nodes.remove(built, nil)
 	m.shown.outdate(n)
-	if !graph.SameColumns(n.Object.Columns, a.Object.Columns) {
-		m.nodes.reshapeHistory(n, a.Object)
-	}
+	a.reshapeHistory(m)
 	if n.History.Log == nil {
 		n.History.Changed, n.History.Since = m.epoch, m.epoch
 	}
 	raised := raisesAmong(n.Raised, built.Peers)
+	if len(a.StandIns) > 0 {
+		raised = a.renamed(built.Raised)
+	}
 	n.Progress, n.Unit, n.Stats, n.Computing, n.Taps = built.Progress, built.Unit, built.Stats, false, nil
 	n.Raised, n.Lane = raised, lane
 	if err := errors.Join(m.nodes.setObject(n, a.Object), a.openUnit(m)); err != nil {
@@ -61,12 +71,30 @@ func (a *Replace) prepare(m *Machine) error {
 	}
 	m.Graph.Put(n)
 	m.nodes.dropOwners(owners, n.Owners())
+	if a.KeepsRows && n.Unit.Expiry != nil {
+		return m.nodes.refillExpiry(n)
+	}
 	return nil
+}
+
+// reshapeHistory ends the subscriptions whose columns the view no longer has. A sink's log is its backlog, and stays.
+func (a *Replace) reshapeHistory(m *Machine) {
+	old, next := a.View.Object, a.Object
+	if old.Kind == catalog.Sink {
+		return
+	}
+	if slices.ContainsFunc(old.Visible(), func(i int) bool { return next.Column(old.Columns[i].Name) != i }) {
+		a.View.History.CutOff(errColumnsChanged(next))
+		a.View.History.Since = m.epoch
+	}
+	if !graph.SameColumns(old.Columns, next.Columns) {
+		m.nodes.reshapeHistory(a.View, next)
+	}
 }
 
 func (a *Replace) openUnit(m *Machine) error {
 	n := a.View
-	if !a.KeepsOperators {
+	if !a.KeepsOperators && len(a.StandIns) == 0 {
 		return m.nodes.refreshUnit(n)
 	}
 	if err := m.nodes.reopen(n); err != nil {
@@ -88,11 +116,13 @@ func (a *Replace) inheritLane(m *Machine) *graph.Lane {
 		}
 		// The old view will never tell its readers what it held after the epoch that it had applied.
 		for _, reader := range graph.Downstream(a.View)[1:] {
-			reader.Lane.NoStopBefore = m.epoch
+			if reader.Lane != nil {
+				reader.Lane.NoStopBefore = m.epoch
+			}
 		}
 	}
 	m.lanes.stopWanted = true
-	if lane == nil || a.KeepsOperators {
+	if lane == nil || a.Level {
 		return nil
 	}
 	// The lane's first step may end at this epoch, whose changes must be net.
@@ -125,9 +155,13 @@ func (a *Replace) keepOperators(m *Machine) error {
 
 func (a *Replace) emit(m *Machine) error {
 	n := a.View
-	n.History.Append(a.loggedAt, a.Whole, true)
+	if n.Lane == nil && n.History.Log != nil && !a.Whole.Empty() {
+		m.step.holdDifference(n, a.Whole)
+	} else {
+		n.History.Append(a.loggedAt, a.Whole, true)
+	}
 	if !a.Whole.Empty() || !a.Seen.Empty() || len(n.Frontiers) > 0 {
-		landing{m: m, node: n, stop: graph.Stop{Epoch: m.epoch, Now: m.now}}.tell(a.Whole, a.Seen)
+		landing{m: m, node: n, stop: graph.Stop{Epoch: m.epoch, Now: m.now}, deaf: a.Deaf}.tell(a.Whole, a.Seen)
 	}
 	return m.lateRows.merge(n, a.Built.ID(), a.KeepsOperators)
 }
@@ -150,6 +184,9 @@ func inheritMarks(m *Machine, n, built *graph.Node, keepsOperators bool) error {
 // The entry's catalog has the one and not the other. Nothing depends on a sink.
 type ReplaceSink struct {
 	Sink, Built *graph.Node
+	// Object is the sink's definition in that catalog.
+	Object *catalog.Object
+	Handover
 	// announced holds the late rows that the log's readers have heard of from the old node.
 	announced []rejects.LateRow
 }
@@ -164,8 +201,10 @@ func (a *ReplaceSink) prepare(m *Machine) (err error) {
 		m.system.Move(systable.RowMarks, systable.OwnedBy(old.ID()), built.ID()),
 		m.system.Move(systable.RaiseDecisions, systable.OwnedBy(old.ID()), built.ID()),
 		m.system.ForgetOwner(old.ID()))
-	built.Raised = raisesAmong(old.Raised, built.Peers)
-	enter(m, built)
+	if len(a.StandIns) == 0 {
+		built.Raised = raisesAmong(old.Raised, built.Peers)
+	}
+	err = errors.Join(err, (&Attach{Node: built, Object: a.Object, Handover: a.Handover}).prepare(m))
 	m.nodes.remove(old, nil)
 	m.nodes.dropOwners(old.Owners(), built.Owners()) // The new node may have taken over the old one's logs.
 	return err

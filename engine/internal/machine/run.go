@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -61,6 +60,14 @@ type feedStep struct {
 	newest graph.Stop
 }
 
+// taken returns how far the step has read the backlog of an input, or the node's own.
+func (f *feedStep) taken(id catalog.ID) changelog.Epoch {
+	if through, isInput := f.through[id]; isInput {
+		return through
+	}
+	return f.newest.Epoch
+}
+
 // A result is a step's. It has no output if the step had nothing to do.
 type result struct {
 	stop   graph.Stop
@@ -115,11 +122,14 @@ func (r *Run) planFeed(m *Machine, now int64) {
 	f := &feedStep{Slice: n.Build.Feed.Next(), through: map[catalog.ID]changelog.Epoch{}, frontiers: map[catalog.ID]change.Frontiers{}}
 	for _, input := range n.Inputs {
 		f.through[input.ID()], f.frontiers[input.ID()] = input.AppliedThrough(m.epoch), input.Frontiers
+		if input.Feeding() {
+			f.through[input.ID()] = input.Build.Told
+		}
 	}
-	r.next.Unread = len(n.Followers) == 0 && n.History.Log == nil
+	r.next.Unread = len(n.Readers)+len(n.Followers) == 0 && n.History.Log == nil
 	f.newest, r.feed = graph.Stop{Epoch: m.epoch, Now: max(now, m.now)}, f
 	limit := m.lanes.limit(n)
-	if f.Ready || f.Add != nil && min(r.lane.Recorded, limit) > r.lane.Applied {
+	if f.Ready || f.Add != nil && (min(r.lane.Recorded, limit) > r.lane.Applied || n.HasUnheard()) {
 		r.stops = []graph.Stop{{Epoch: limit, Now: f.newest.Now}}
 	}
 }
@@ -307,7 +317,7 @@ func (a *landStep) emit(m *Machine) error {
 	through := func(catalog.ID) changelog.Epoch { return stop.Epoch }
 	lane.Applied, lane.Now, lane.WaitingSince = max(lane.Applied, stop.Epoch), stop.Now, max(lane.WaitingSince, stop.Now)
 	if f := a.run.feed; f != nil {
-		through = func(id catalog.ID) changelog.Epoch { return cmp.Or(f.through[id], f.newest.Epoch) }
+		through, lane.Heard = f.taken, f.through
 		stop, lane.NoStopBefore, m.now = f.newest, f.newest.Epoch, max(m.now, f.newest.Now)
 	}
 	if a.output != nil {

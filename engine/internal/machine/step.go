@@ -27,7 +27,9 @@ type stepper struct {
 	ready   byRank
 	// cleanups let go of the results that readers may need until the end of the step.
 	cleanups []func()
-	wave     []*task
+	// differences holds those of the views that the entry has replaced, until they are logged.
+	differences map[*graph.Node]change.Change
+	wave        []*task
 	// tasks has the present step's first, and then those that can be used again.
 	tasks []*task
 	used  int

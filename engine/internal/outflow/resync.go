@@ -33,16 +33,13 @@ var errSinkGone = commit.ErrConflict.WithDetail("The sink was dropped, or given 
 // rebuild fills a second dataflow for a sink, which takes the place of the first under another id. The new one's
 // backlog starts with a snapshot. If that fails, the sink is as it was. adjust may change what the new one starts with.
 func (s *Sinks) rebuild(ctx context.Context, obj *catalog.Object, spec build.Spec, adjust func(*catalog.Object, *graph.Delivery)) ([]*sql.Error, error) {
-	var old *sink
+	var endExcuse func()
 	err := s.loop.Do(ctx, func() error {
 		n := s.loop.Machine.Graph.Node(obj.ID)
 		if n == nil {
 			return errSinkGone
 		}
-		// A full backlog would hold up the sources that the snapshot must catch up with.
-		old = s.of(n)
-		old.resyncs++
-		s.Trim()
+		endExcuse = s.Excuse(n)
 		return nil
 	})
 	if err != nil {
@@ -51,12 +48,12 @@ func (s *Sinks) rebuild(ctx context.Context, obj *catalog.Object, spec build.Spe
 	defer func() {
 		// It fails only if the database has stopped.
 		_ = s.loop.Do(context.WithoutCancel(ctx), func() error {
-			old.resyncs--
+			endExcuse()
 			return nil
 		})
 	}()
 	again := obj.Clone()
-	again.ID, again.Home = 0, 0
+	again.ID, again.Home, again.Places = 0, 0, nil
 	spec.Replaces, spec.Eager = obj.ID, true
 	job := s.builder.NewJob(again, spec)
 	defer job.Close()
@@ -64,28 +61,62 @@ func (s *Sinks) rebuild(ctx context.Context, obj *catalog.Object, spec build.Spe
 		return nil, err
 	}
 	err = job.Finish(ctx, func() (bool, error) {
-		if s.loop.Machine.Graph.Node(obj.ID) == nil {
+		old, built := s.loop.Machine.Graph.Node(obj.ID), job.Node
+		if old == nil || old.Object.Home != obj.Home {
 			return true, errSinkGone
 		}
-		return true, s.succeed(old, job.Node, adjust)
+		s.Succeed(old, built)
+		heir := old.Object.Clone()
+		heir.ID, heir.Home, heir.Places = built.ID(), 0, nil
+		adjust(heir, &built.Delivery)
+		next := s.loop.Machine.NextCatalog()
+		next.Remove(old.ID())
+		next.Put(heir)
+		return true, s.loop.Act(&machine.ReplaceSink{Sink: old, Built: built}, next)
 	})
 	return job.Warnings, err
 }
 
-// succeed gives a sink's new node the old one's definition, and what that knows of the other end, and switches to it.
-func (s *Sinks) succeed(old *sink, built *graph.Node, adjust func(*catalog.Object, *graph.Delivery)) error {
+// Excuse keeps a sink's full backlog from holding up the sources that its next dataflow must catch up with, until end is called.
+func (s *Sinks) Excuse(n *graph.Node) (end func()) {
+	k := s.of(n)
+	k.resyncs++
+	s.Trim()
+	return func() { k.resyncs-- }
+}
+
+// Succeed gives a sink's new node what the old one knows of the other end. The new one's backlog starts with a snapshot.
+func (s *Sinks) Succeed(was, built *graph.Node) {
+	old, heir := s.of(was), s.of(built)
 	old.stop()
-	was, heir := old.node, s.of(built)
 	heir.last, heir.session = old.last, old.session
-	obj, d := was.Object.Clone(), &built.Delivery
-	obj.ID, d.SinkState = built.ID(), was.Delivery.SinkState
+	d := &built.Delivery
+	d.SinkState = was.Delivery.SinkState
 	d.Delivered, d.Surplus, d.Snapshot = 0, nil, true
-	if was.KeepsBacklog() && !connector.TraitsOf(obj).InsertsOnly {
+	// The old backlog's deletions are of no use in rows of another layout.
+	sameLayout := graph.SameColumns(was.Object.Columns, built.Object.Columns)
+	if was.KeepsBacklog() && !connector.TraitsOf(was.Object).InsertsOnly && sameLayout {
 		d.Dropped = append(slices.Clip(was.Delivery.Dropped), graph.DroppedBacklog{Log: was.ID() + compute.ChangeLog, After: was.Delivery.Delivered})
 	}
-	adjust(obj, d)
-	next := s.loop.Machine.NextCatalog()
-	next.Remove(was.ID())
-	next.Put(obj)
-	return s.loop.Act(&machine.ReplaceSink{Sink: was, Built: built}, next)
+}
+
+// Drained hurries a sink, and reports whether it has delivered its backlog. It fails if the sink cannot.
+func (s *Sinks) Drained(n *graph.Node) (bool, error) {
+	d := s.of(n).delivery
+	switch {
+	case !n.Delivers() || d == nil && n.Delivery.Delivered >= n.History.Changed || d != nil && d.reached(n.History.Changed):
+		return true, nil
+	case d == nil:
+		return false, errBacklogStays(n, stoppage(n))
+	}
+	if _, fault := d.trouble(); fault != nil {
+		return false, errBacklogStays(n, fault)
+	}
+	d.hurry()
+	return false, nil
+}
+
+func errBacklogStays(n *graph.Node, why error) error {
+	return sql.Errorf(sql.ObjectNotInPrerequisiteState, "the columns of sink %q cannot change until it has delivered its backlog", n.Object.Name).
+		WithDetail("%v", why)
 }

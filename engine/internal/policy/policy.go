@@ -27,6 +27,18 @@ const (
 	RetainHistory   = "retain_history"
 	MaxBacklog      = "max_backlog"
 	Snapshot        = "snapshot"
+	// KeepState set to false makes a replacement keep no operator of the old view.
+	KeepState = "keep_state"
+	// History says what a replacement does about the past.
+	History = "history"
+)
+
+// The values of History, beside the default.
+const (
+	// HistoryAvailable goes on without history that is gone, such as the deleted start of a topic.
+	HistoryAvailable = "available"
+	// HistoryKeep leaves the old rows as they are, and applies the new query to later input alone.
+	HistoryKeep = "keep"
 )
 
 // DefaultMaxBacklog is in bytes.

@@ -2,19 +2,14 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
-	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/incremental"
-	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/datetime"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -75,7 +70,7 @@ func (s *Scope) readChangedRow(ctx context.Context, table *catalog.Object, chang
 	if row.Len() > 0 {
 		return yield(row)
 	}
-	err := s.Snapshot.Get(ctx, table, r.Lo, row)
+	err := s.GetStored(ctx, table, r.Lo, row)
 	if err != nil || row.Len() == 0 {
 		return err
 	}
@@ -207,85 +202,4 @@ func projected(o *catalog.Object, lists ...[]int) *changelog.Batch {
 		}
 	}
 	return b
-}
-
-// affected reports whether the transaction has written to o, or to anything that o is computed from.
-func (s *Scope) affected(o *catalog.Object, seen map[catalog.ID]bool) bool {
-	if seen[o.ID] {
-		return false
-	}
-	seen[o.ID] = true
-	if o.Kind != catalog.View && o.Kind != catalog.MaterializedView {
-		_, written := s.Writes.At(s.Mark, o.ID)
-		return written
-	}
-	return slices.ContainsFunc(o.Depends, func(id catalog.ID) bool { return s.affected(s.Names.Get(id), seen) })
-}
-
-// recompute reads o, a view or an index on it, as it will be if the transaction
-// commits: it runs the view's plan as a query.
-func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r incremental.ScanRequest, yield emitter) error {
-	p, err := plan.Decode(view.Plan)
-	if err != nil {
-		return err
-	}
-	if why := s.obstacle(view, p); why != "" {
-		return sql.Errorf(sql.FeatureNotSupported, "cannot read %q in a transaction that has written to its inputs", view.Name).
-			WithDetail("The view would have to be computed again, but %s.", why).WithHint("Commit first.")
-	}
-	zone, err := datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
-	if err != nil {
-		return err
-	}
-	options := incremental.Options{Env: function.Env{Zone: zone, Now: s.Env.Now}, SkipErrors: view.Options["on_error"] == "skip"}
-	rows := s.Workspace.NewList(view.Types())
-	defer rows.Close()
-	err = s.run(ctx, incremental.NewQuery(p), options, func(b *changelog.Batch) error { return rows.Append(inRange(o, r, b)) })
-	if err != nil {
-		return err
-	}
-	if !r.Descending {
-		return rows.Sorted(ctx, o.Key, yield)
-	}
-	ascending := s.Workspace.NewList(view.Types())
-	defer ascending.Close()
-	if err := rows.Sorted(ctx, o.Key, ascending.Append); err != nil {
-		return err
-	}
-	return ascending.EachReversed(ctx, yield)
-}
-
-// inRange returns those of b's rows whose keys a scan of o asks for.
-func inRange(o *catalog.Object, r incremental.ScanRequest, b *changelog.Batch) *changelog.Batch {
-	var found []int32
-	var key []byte
-	for row := range b.Len() {
-		key = changelog.AppendKey(key[:0], b, o.Key, row)
-		if bytes.Compare(key, r.Lo) >= 0 && (r.Hi == nil || bytes.Compare(key, r.Hi) < 0) {
-			found = append(found, int32(row))
-		}
-	}
-	return b.Select(found)
-}
-
-// obstacle says why running a view's plan as a query would not give the view's rows, if it would not.
-func (s *Scope) obstacle(view *catalog.Object, p *plan.Plan) string {
-	if view.Options[policy.TTL] != "" {
-		return "its rows expire"
-	}
-	for _, n := range p.Nodes {
-		if n.DependsOnTiming() {
-			return "its rows depend on when its inputs changed"
-		}
-		scan, scans := n.Op.(*plan.Scan)
-		if !scans {
-			continue
-		}
-		if input := s.Names.Get(scan.Relation); input.Kind == catalog.Source {
-			return "the source " + input.Name + " keeps no rows"
-		} else if input.Watermark != nil {
-			return "its rows depend on the watermark of " + input.Name
-		}
-	}
-	return ""
 }

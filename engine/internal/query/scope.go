@@ -1,7 +1,8 @@
-// Package query runs plans over one epoch and a transaction's own writes.
+// Package query runs plans over one epoch, and a transaction's own writes and definitions.
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/core"
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/publish"
@@ -36,8 +38,12 @@ type Scope struct {
 	Names    names.Resolver
 	Env      function.Env
 	Host     Host
+	// Describe returns what functions know of the catalog that some names are found in.
+	Describe func(names.Resolver) function.Catalog
 	// SourceEnds stands in for the snapshot where a source has no view.
 	SourceEnds *ingest.Ends
+	// Draft has the transaction's definitions. Names finds objects in its catalog, unless it is empty.
+	Draft draft.Draft
 	// Writes is the transaction's buffer. The statement reads it up to Mark, and so not its own changes.
 	Writes *txn.Buffer
 	Mark   txn.Mark
@@ -63,11 +69,22 @@ func (s *Scope) Release() {
 // Refresh moves the scope to the newest epoch.
 func (s *Scope) Refresh() error {
 	snapshot, err := s.Core.Snapshot()
+	if err != nil {
+		return err
+	}
+	s.Snapshot.Release()
+	s.Snapshot, s.SourceEnds = snapshot, new(ingest.Ends)
+	rebased, err := s.Draft.Rebased(snapshot.Catalog)
 	if err == nil {
-		s.Snapshot.Release()
-		s.Snapshot, s.Names, s.SourceEnds = snapshot, s.Names.In(snapshot.Catalog), new(ingest.Ends)
+		s.Adopt(rebased, cmp.Or(rebased.Catalog, snapshot.Catalog))
 	}
 	return err
+}
+
+// Adopt makes the scope see a draft, and find names in a catalog.
+func (s *Scope) Adopt(d draft.Draft, c *catalog.Catalog) {
+	s.Draft, s.Names = d, s.Names.In(c)
+	s.Env.Catalog = s.Describe(s.Names)
 }
 
 // Planner returns a planner for a statement whose parameters were declared with the given types.
@@ -141,11 +158,14 @@ func (s *Scope) read(ctx context.Context, r incremental.ScanRequest, yield emitt
 	if o.Kind == catalog.Index {
 		base = s.Names.Get(o.On)
 	}
+	if base.Kind == catalog.MaterializedView && (len(s.Mark) > 0 || !s.Draft.Empty()) && s.affected(base, map[catalog.ID]bool{}) {
+		return s.recompute(ctx, o, base, r, yield)
+	}
+	if o != base && s.Draft.IsNew(o) && !s.Draft.IsNew(base) {
+		return s.readSorted(ctx, o, r, func(emit emitter) error { return s.Scan(ctx, base, emit) }, yield)
+	}
 	if changes, ok := s.Writes.At(s.Mark, base.ID); ok {
 		return s.readWritten(ctx, o, base, changes, r, yield)
-	}
-	if len(s.Mark) > 0 && s.affected(base, map[catalog.ID]bool{}) {
-		return s.recompute(ctx, o, base, r, yield)
 	}
 	if o.Unique && o.Stored() && o.Kind != catalog.Index && r.Prefix && r.KeyColumns == len(o.Key) {
 		return s.readRow(ctx, o, r, yield)
@@ -156,7 +176,7 @@ func (s *Scope) read(ctx context.Context, r incremental.ScanRequest, yield emitt
 // readRow reads the snapshot's row with a unique key, if there is one.
 func (s *Scope) readRow(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, yield emitter) error {
 	row := projected(o, r.Columns)
-	if err := s.Snapshot.Get(ctx, o, r.Lo, row); err != nil || row.Len() == 0 {
+	if err := s.GetStored(ctx, o, r.Lo, row); err != nil || row.Len() == 0 {
 		return err
 	}
 	return yield(row)
@@ -176,7 +196,7 @@ func (s *Scope) readStored(ctx context.Context, o *catalog.Object, r incremental
 		read.Columns[c] = true
 	}
 	if o.Kind != catalog.Source {
-		return s.Snapshot.Scan(ctx, o, read, yield)
+		return s.scanStored(ctx, o, read, yield)
 	}
 	until, err := s.Core.Sources.Limit(ctx, s.Snapshot, o, s.SourceEnds)
 	if err != nil {

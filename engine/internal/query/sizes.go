@@ -5,6 +5,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // Sizes lists the numbers of rows that a plan was chosen for.
@@ -43,7 +44,7 @@ func (c sizedCatalog) Rows(relation *catalog.Object) int64 {
 // ViewPlanner returns the planner for the query of a view or sink. It goes by the
 // object's PlannedRows unless those are nil, and otherwise notes there the present sizes.
 func (s *Scope) ViewPlanner(view *catalog.Object) planner.Planner {
-	c := viewCatalog{Resolver: s.Names, view: view}
+	c := viewCatalog{Resolver: s.Names, scope: s, view: view}
 	if view.PlannedRows == nil {
 		c.present, view.PlannedRows = s.Snapshot, map[catalog.ID]int64{}
 	}
@@ -52,7 +53,8 @@ func (s *Scope) ViewPlanner(view *catalog.Object) planner.Planner {
 
 type viewCatalog struct {
 	names.Resolver
-	view *catalog.Object
+	scope *Scope
+	view  *catalog.Object
 	// present is nil if the view has its sizes already.
 	present *publish.Snapshot
 }
@@ -65,4 +67,22 @@ func (c viewCatalog) Rows(relation *catalog.Object) int64 {
 		}
 	}
 	return c.view.PlannedRows[relation.ID]
+}
+
+// Relation, Get and Indexes leave out the constraints that a view cannot rely on while it is filled.
+func (c viewCatalog) Relation(name parser.Name) (*catalog.Object, error) {
+	o, err := c.Resolver.Relation(name)
+	return c.scope.beforeAndAfter(o), err
+}
+
+func (c viewCatalog) Get(id catalog.ID) *catalog.Object {
+	return c.scope.beforeAndAfter(c.Resolver.Get(id))
+}
+
+func (c viewCatalog) Indexes(on catalog.ID) []*catalog.Object {
+	indexes := c.Resolver.Indexes(on)
+	for i, index := range indexes {
+		indexes[i] = c.scope.beforeAndAfter(index)
+	}
+	return indexes
 }

@@ -24,10 +24,10 @@ const (
 	maxReserve = 1 << 16
 )
 
-// EnsureTable adds the table of stored positions to a catalog that lacks it.
-func EnsureTable(c *catalog.Catalog) {
+// addTable adds the table of stored positions to a catalog that lacks it.
+func addTable(c *catalog.Catalog) error {
 	if c.Find(catalog.WeirSchema, tableName) != nil {
-		return
+		return nil
 	}
 	c.Put(&catalog.Object{
 		ID: c.NewID(), Kind: catalog.Table, Schema: catalog.WeirSchema, Name: tableName, Access: catalog.Access{Owner: catalog.Superuser},
@@ -36,12 +36,53 @@ func EnsureTable(c *catalog.Catalog) {
 			{Name: "sequence", Type: sql.Int8.Type(), NotNull: true}, {Name: "value", Type: sql.Int8.Type()}, {Name: "called", Type: sql.Bool.Type()},
 		},
 	})
+	return nil
 }
 
-// A Position is where a sequence stands. Value comes next, unless Called says that it has been given.
-type Position struct {
-	Value  int64
-	Called bool
+// A Position is where a sequence stands.
+type Position catalog.Position
+
+// First returns the position of a sequence that has stored none.
+func First(c *catalog.Counter) Position {
+	at := Position{Value: c.Start}
+	switch {
+	case c.Begin != nil:
+		at = Position(*c.Begin)
+	case c.Used > 0:
+		at, _ = at.advance(c, uint64(c.Used))
+	}
+	return at
+}
+
+// Next returns the position after one more value, which is its Value.
+func (p Position) Next(o *catalog.Object) (Position, error) {
+	from, err := p.withRoom(o)
+	next, _ := from.advance(o.Counter, 1)
+	return next, err
+}
+
+// withRoom returns p if a value can follow it, and otherwise the start of the next cycle.
+func (p Position) withRoom(o *catalog.Object) (Position, error) {
+	c := o.Counter
+	if _, n := p.advance(c, 1); n > 0 {
+		return p, nil
+	}
+	end, limit, start := "maximum", c.Max, c.Min
+	if c.Increment < 0 {
+		end, limit, start = "minimum", c.Min, c.Max
+	}
+	if !c.Cycle {
+		return p, sql.Errorf(sql.SequenceGeneratorLimitExceeded, "nextval: reached %s value of sequence %q (%d)", end, o.Name, limit)
+	}
+	return Position{Value: start}, nil
+}
+
+// Check refuses a position that is outside a sequence's bounds.
+func (p Position) Check(o *catalog.Object) error {
+	if c := o.Counter; p.Value < c.Min || p.Value > c.Max {
+		return sql.Errorf(sql.NumericValueOutOfRange, "setval: value %d is out of bounds for sequence %q (%d..%d)", p.Value, o.Name, c.Min, c.Max)
+	}
+	return nil
 }
 
 // advance returns the position after up to n more values, stopping at the sequence's end, and how many that is.
@@ -91,18 +132,11 @@ func (s *Store) Next(o *catalog.Object) (value int64, err error) {
 }
 
 func (s *Store) reserve(o *catalog.Object, st *state) error {
-	c, from := o.Counter, st.at
-	if _, n := from.advance(c, 1); n == 0 {
-		end, limit, start := "maximum", c.Max, c.Min
-		if c.Increment < 0 {
-			end, limit, start = "minimum", c.Min, c.Max
-		}
-		if !c.Cycle {
-			return sql.Errorf(sql.SequenceGeneratorLimitExceeded, "nextval: reached %s value of sequence %q (%d)", end, o.Name, limit)
-		}
-		from = Position{Value: start}
+	from, err := st.at.withRoom(o)
+	if err != nil {
+		return err
 	}
-	until, n := from.advance(c, min(max(st.given, minReserve), maxReserve))
+	until, n := from.advance(o.Counter, min(max(st.given, minReserve), maxReserve))
 	if err := s.save(o.ID, until); err != nil {
 		return err
 	}
@@ -121,8 +155,8 @@ func (s *Store) Position(o *catalog.Object) (at Position, err error) {
 
 // Set moves a sequence.
 func (s *Store) Set(o *catalog.Object, to Position) error {
-	if c := o.Counter; to.Value < c.Min || to.Value > c.Max {
-		return sql.Errorf(sql.NumericValueOutOfRange, "setval: value %d is out of bounds for sequence %q (%d..%d)", to.Value, o.Name, c.Min, c.Max)
+	if err := to.Check(o); err != nil {
+		return err
 	}
 	return s.with(o, func(st *state) error {
 		if err := s.save(o.ID, to); err != nil {
@@ -146,11 +180,9 @@ func (s *Store) with(o *catalog.Object, f func(*state) error) error {
 		if err != nil {
 			return err
 		}
-		st.at, st.loaded = Position{Value: o.Counter.Start}, true
+		st.at, st.loaded = First(o.Counter), true
 		if row.Len() > 0 {
 			st.at = Position{row.Columns[1].Words[0], row.Columns[2].Words[0] != 0}
-		} else if o.Counter.Used > 0 {
-			st.at, _ = st.at.advance(o.Counter, uint64(o.Counter.Used))
 		}
 	}
 	return f(st)
@@ -164,6 +196,12 @@ func (s *Store) stored(id catalog.ID) (*catalog.Object, *changelog.Batch, error)
 	}
 	defer snapshot.Release()
 	table := snapshot.Catalog.Find(catalog.WeirSchema, tableName)
+	if table == nil {
+		if err := s.core.Commits.Define(context.Background(), addTable); err != nil {
+			return nil, nil, err
+		}
+		return s.stored(id)
+	}
 	row := changelog.NewBatch(table.Types(), 2)
 	return table, row, snapshot.Get(context.Background(), table, changelog.AppendWordKey(nil, int64(id)), row)
 }

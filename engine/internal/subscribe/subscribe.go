@@ -108,7 +108,7 @@ func target(scope *query.Scope, s *parser.Subscribe) (*catalog.Object, error) {
 	view := &catalog.Object{Kind: catalog.MaterializedView, Access: catalog.Access{Owner: scope.Names.Role}}
 	// An arrangement would be stored, and slow the table's writes, on the word of a role that may only read.
 	view.Options = map[string]string{catalog.OptionShareJoins: "false"}
-	_, err := ddl.PlanFlow(scope, view, q, nil)
+	err := ddl.PlanFlow(scope, view, q)
 	return view, err
 }
 

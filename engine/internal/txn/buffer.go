@@ -5,6 +5,7 @@
 //
 //	buffer.go     a transaction's writes, and its savepoints
 //	log.go        those to one table
+//	follow.go     what becomes of them when the transaction alters the table
 //	changes.go    reading them back, as a statement or a cursor sees them
 //	rowlist.go    rows in memory or in a temporary file, which a log is made of
 //	workspace.go  when they move from the one to the other
@@ -29,6 +30,7 @@ type Buffer struct {
 	workspace  *Workspace
 	references int
 	// logs is in order of first write, so that a Mark can be a plain list.
+	// A table whose columns the transaction has changed has several, of which the last counts.
 	logs []*Log
 }
 
@@ -62,23 +64,43 @@ func (b *Buffer) Empty() bool { return len(b.logs) == 0 }
 
 // Log returns the log of a table, which it starts if there is none.
 func (b *Buffer) Log(table *catalog.Object) *Log {
-	if i := b.find(table.ID); i >= 0 {
+	if i := find(b.logs, table.ID); i >= 0 {
 		return b.logs[i]
 	}
-	l := &Log{Table: table, rows: b.workspace.NewList(table.Types())}
+	return b.startLog(table)
+}
+
+func (b *Buffer) startLog(table *catalog.Object) *Log {
+	l := &Log{logState: logState{Table: table}, rows: b.workspace.NewList(table.Types())}
 	b.logs = append(b.logs, l)
 	return l
 }
 
-func (b *Buffer) find(table catalog.ID) int {
-	return slices.IndexFunc(b.logs, func(l *Log) bool { return l.Table.ID == table })
+// find returns the place of a table's last log, or -1.
+func find(logs []*Log, table catalog.ID) int {
+	for i, l := range slices.Backward(logs) {
+		if l.Table.ID == table {
+			return i
+		}
+	}
+	return -1
+}
+
+// current returns the last log of each table that the transaction has not dropped.
+func (b *Buffer) current() (logs []*Log) {
+	for i, l := range b.logs {
+		if !l.dropped && find(b.logs, l.Table.ID) == i {
+			logs = append(logs, l)
+		}
+	}
+	return logs
 }
 
 // Tables returns the ids of the tables that have a log, in order.
 func (b *Buffer) Tables() []catalog.ID {
-	tables := make([]catalog.ID, len(b.logs))
-	for i, l := range b.logs {
-		tables[i] = l.Table.ID
+	var tables []catalog.ID
+	for _, l := range b.current() {
+		tables = append(tables, l.Table.ID)
 	}
 	slices.Sort(tables)
 	return tables
@@ -87,10 +109,10 @@ func (b *Buffer) Tables() []catalog.ID {
 // Writes returns what the core commits.
 func (b *Buffer) Writes() []commit.Write {
 	var writes []commit.Write
-	for _, l := range b.logs {
+	for _, l := range b.current() {
 		if l.Len() > 0 {
 			write := l.rows.AsWrite(l.Table)
-			write.Read = l.Read
+			write.Read, write.Silent = l.Read, l.Silent
 			writes = append(writes, write)
 		}
 	}
@@ -117,17 +139,33 @@ func (b *Buffer) Mark() Mark {
 
 // At returns a table's changes up to a mark. It reports false if there were none.
 func (b *Buffer) At(m Mark, table catalog.ID) (Changes, bool) {
-	i := b.find(table)
-	if i < 0 || i >= len(m) || m[i] == 0 {
+	i := find(b.logs[:min(len(m), len(b.logs))], table)
+	if i < 0 || m[i] == 0 {
 		return Changes{}, false
 	}
 	return Changes{b.logs[i], m[i]}, true
 }
 
-// Rollback forgets what was written after a mark.
-func (b *Buffer) Rollback(ctx context.Context, m Mark) {
-	b.keepLogs(len(m))
+// A Savepoint is a Mark with all else that Rollback restores. The zero value is that of an empty buffer.
+type Savepoint struct {
+	mark   Mark
+	states []logState
+}
+
+// Save returns the present point.
+func (b *Buffer) Save() Savepoint {
+	point := Savepoint{mark: b.Mark()}
+	for _, l := range b.logs {
+		point.states = append(point.states, l.logState)
+	}
+	return point
+}
+
+// Rollback forgets what was written after a savepoint.
+func (b *Buffer) Rollback(ctx context.Context, point Savepoint) {
+	b.keepLogs(len(point.mark))
 	for i, l := range b.logs {
-		l.truncate(ctx, m[i])
+		l.truncate(ctx, point.mark[i])
+		l.logState = point.states[i]
 	}
 }

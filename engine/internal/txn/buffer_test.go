@@ -24,31 +24,31 @@ var testTable = &catalog.Object{ID: 1, Key: []int{0}, Columns: []catalog.Column{
 	{Type: sql.Int8.Type()}, {Type: sql.Int8.Type()}, {Type: sql.Text.Type()},
 }}
 
-// A change is a row of testTable with its weight.
-type change struct {
+// A weightedRow is a row of testTable with its weight.
+type weightedRow struct {
 	id, group int64
 	note      string
 	weight    int64
 }
 
-func batchOf(c change) *changelog.Batch {
+func batchOf(c weightedRow) *changelog.Batch {
 	b := changelog.NewBatch(testTable.Types(), 1)
 	b.AppendValues(c.weight, sql.WordValue(c.id), sql.WordValue(c.group), sql.Value{Bytes: []byte(c.note)})
 	return b
 }
 
-func changesOf(batches ...*changelog.Batch) (changes []change) {
+func changesOf(batches ...*changelog.Batch) (changes []weightedRow) {
 	for _, b := range batches {
 		for i, weight := range b.Weights {
-			changes = append(changes, change{b.Columns[0].Words[i], b.Columns[1].Words[i], string(b.Columns[2].Bytes(i)), weight})
+			changes = append(changes, weightedRow{b.Columns[0].Words[i], b.Columns[1].Words[i], string(b.Columns[2].Bytes(i)), weight})
 		}
 	}
 	return changes
 }
 
 // lastChanges returns the last change of each id.
-func lastChanges(changes []change) map[int64]change {
-	last := map[int64]change{}
+func lastChanges(changes []weightedRow) map[int64]weightedRow {
+	last := map[int64]weightedRow{}
 	for _, c := range changes {
 		last[c.id] = c
 	}
@@ -60,8 +60,8 @@ type trial struct {
 	*testing.T
 	random *rand.Rand
 	buffer *Buffer
-	model  []change
-	marks  []Mark
+	model  []weightedRow
+	marks  []Savepoint
 }
 
 func (t *trial) check(err error) {
@@ -82,7 +82,7 @@ func (t *trial) write() {
 		if t.random.IntN(100) == 0 {
 			width = 3 * blockBytes
 		}
-		c = change{id, t.random.Int64N(5), fmt.Sprint(len(t.model), strings.Repeat("x", width)), 1}
+		c = weightedRow{id, t.random.Int64N(5), fmt.Sprint(len(t.model), strings.Repeat("x", width)), 1}
 	}
 	t.check(t.buffer.Log(testTable).Append(batchOf(c), 0, 1, c.weight))
 	t.model = append(t.model, c)
@@ -92,7 +92,7 @@ func (t *trial) rollBack() {
 	t.marks = t.marks[:1+t.random.IntN(len(t.marks))]
 	mark := t.marks[len(t.marks)-1]
 	t.buffer.Rollback(t.Context(), mark)
-	t.model = t.model[:mark[0]]
+	t.model = t.model[:mark.mark[0]]
 }
 
 // compareReads reads the changes up to a mark in every way.
@@ -102,9 +102,9 @@ func (t *trial) compareReads(mark Mark) {
 		return
 	}
 	last := lastChanges(t.model[:mark[0]])
-	live := slices.DeleteFunc(slices.Collect(maps.Values(last)), func(c change) bool { return c.weight < 0 })
-	slices.SortFunc(live, func(a, b change) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.id, b.id)) })
-	var scanned []change
+	live := slices.DeleteFunc(slices.Collect(maps.Values(last)), func(c weightedRow) bool { return c.weight < 0 })
+	slices.SortFunc(live, func(a, b weightedRow) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.id, b.id)) })
+	var scanned []weightedRow
 	for from := []byte{}; from != nil; {
 		b := changelog.NewBatch(testTable.Types(), 0)
 		var err error
@@ -116,7 +116,7 @@ func (t *trial) compareReads(mark Mark) {
 		t.Fatalf("a scan gave\n%.20v\nwant\n%.20v", scanned, live)
 	}
 	for id := range int64(testIDs) {
-		hidden, err := changes.Hides(t.Context(), batchOf(change{id: id}), 0)
+		hidden, err := changes.Hides(t.Context(), batchOf(weightedRow{id: id}), 0)
 		t.check(err)
 		if hidden != (last[id].weight != 0) {
 			t.Fatalf("Hides(%d) is %v, but its last change is %.20v", id, hidden, last[id])
@@ -132,7 +132,7 @@ func (t *trial) compareReads(mark Mark) {
 }
 
 func (t *trial) compareWrites() {
-	var written []change
+	var written []weightedRow
 	for _, w := range t.buffer.Writes() {
 		written = changesOf(w.Rows...)
 		if w.More != nil {
@@ -159,20 +159,20 @@ func TestABufferEqualsItsModelWhereverItSpills(t *testing.T) {
 			}
 			workspace := &Workspace{Store: store, Claim: &quota.Claim{Limit: 1 << 30}}
 			workspace.SpillBytes = []int64{1, 4 << 10, MaxMemoryBytes}[seed%3]
-			tr := &trial{T: t, random: rand.New(rand.NewPCG(seed, 0)), buffer: workspace.NewBuffer(), marks: []Mark{{0}}}
+			tr := &trial{T: t, random: rand.New(rand.NewPCG(seed, 0)), buffer: workspace.NewBuffer(), marks: []Savepoint{{mark: Mark{0}}}}
 			tr.write()
 			for range 600 {
 				switch n := tr.random.IntN(100); {
 				case n < 85:
 					tr.write()
 				case n < 91:
-					tr.marks = append(tr.marks, tr.buffer.Mark())
+					tr.marks = append(tr.marks, tr.buffer.Save())
 				case n < 92:
 					tr.rollBack()
 				case n < 96:
 					tr.compareReads(tr.buffer.Mark())
 				default:
-					tr.compareReads(tr.marks[tr.random.IntN(len(tr.marks))])
+					tr.compareReads(tr.marks[tr.random.IntN(len(tr.marks))].mark)
 				}
 				if held := int64(workspace.inMemory.bytes); held > workspace.SpillBytes {
 					t.Fatalf("%d bytes are in memory, want at most %d", held, workspace.SpillBytes)

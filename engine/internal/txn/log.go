@@ -15,7 +15,7 @@ import (
 // It only grows, but for rollbacks, so a prefix is the state that an earlier
 // statement or an open cursor sees.
 type Log struct {
-	Table *catalog.Object
+	logState
 	// Read is the epoch that the first statement to change the table read.
 	Read changelog.Epoch
 	// Unreadable says that a role has written which may not read the table, so errors must not show its values.
@@ -24,6 +24,17 @@ type Log struct {
 	rows *RowList
 	// indexes are built when first asked for, so that a transaction which only writes pays nothing.
 	indexes []*index
+}
+
+// A logState is what a transaction's definitions may change of a Log.
+type logState struct {
+	// Table is the definition that the changes are for.
+	Table *catalog.Object
+	// Whole says that the log has removed every stored row, and so holds all of the table's rows itself.
+	Whole bool
+	// Silent says that the log only fills new columns of an append-only table, and so must take no other change.
+	Silent  bool
+	dropped bool
 }
 
 // Append records the given rows of b, which has the table's columns, with one weight.

@@ -65,15 +65,23 @@ func (r frozenRelation) fields(all []field) []field {
 	return fields
 }
 
-// Follow makes the names that meant one relation mean another. Columns are matched by their present names.
-func (b *Binding) Follow(from, to *catalog.Object) {
+// A Successor is the relation that has taken another's place.
+type Successor struct {
+	Object *catalog.Object
+	// Positions gives, for each column of the other, its position in Object, or -1 if it is gone.
+	Positions []int
+}
+
+// Follow makes the names that meant some relations mean their successors.
+func (b *Binding) Follow(successors map[catalog.ID]Successor) {
 	for location, frozen := range b.Relations {
-		if frozen.ID != from.ID {
+		to, succeeded := successors[frozen.ID]
+		if !succeeded {
 			continue
 		}
-		followed := frozenRelation{ID: to.ID, Schema: frozen.Schema, Columns: make([]string, len(to.Columns))}
+		followed := frozenRelation{ID: to.Object.ID, Schema: frozen.Schema, Columns: make([]string, len(to.Object.Columns))}
 		for _, i := range frozen.shown() {
-			if now := to.Column(from.Columns[i].Name); now >= 0 && !from.Columns[i].Hidden {
+			if now := to.Positions[i]; now >= 0 {
 				followed.Columns[now], followed.Order = frozen.Columns[i], append(followed.Order, now)
 			}
 		}

@@ -8,7 +8,7 @@ package edit
 
 import (
 	"github.com/weirdb/weir/catalog"
-	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -20,8 +20,12 @@ import (
 type Editor struct {
 	names.Resolver
 	Env *function.Env
-	// Writes land in the same epoch as the change.
-	Writes []commit.Write
+	// Draft is the transaction's, as it was before the statement but for what the statement adds to its lists.
+	Draft draft.Draft
+	// Deferring says that a later statement may mend a view which this one breaks.
+	Deferring bool
+	// Successors gives the object that has taken another's place for its dependants.
+	Successors map[catalog.ID]catalog.ID
 	// Notices are kept here until the caller knows whether the change counts.
 	Notices []*sql.Error
 }
@@ -81,4 +85,20 @@ func (e *Editor) Put(o *catalog.Object) {
 		}
 		e.Catalog.Put(part)
 	}
+}
+
+// Succeed has the dependants of one object read another from now on.
+func (e *Editor) Succeed(old, next catalog.ID) {
+	if e.Successors == nil {
+		e.Successors = map[catalog.ID]catalog.ID{}
+	}
+	e.Successors[old] = next
+}
+
+// Committed returns an object as it was before the transaction, or nil if that has made it.
+func (e *Editor) Committed(o *catalog.Object) *catalog.Object {
+	if e.Draft.Empty() {
+		return o
+	}
+	return e.Draft.Base.Get(o.ID)
 }

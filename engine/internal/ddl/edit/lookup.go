@@ -115,16 +115,6 @@ func (e *Editor) Downstream(o *catalog.Object) []*catalog.Object {
 	return found
 }
 
-// MaintainedFrom returns a materialized view or sink that is computed from o, or nil.
-func (e *Editor) MaintainedFrom(o *catalog.Object) *catalog.Object {
-	for _, next := range e.Downstream(o)[1:] {
-		if next.Kind != catalog.View {
-			return next
-		}
-	}
-	return nil
-}
-
 // Describe names an object for a message, as in "table orders".
 func Describe(o *catalog.Object) string { return string(o.Kind) + " " + o.Name }
 

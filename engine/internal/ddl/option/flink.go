@@ -48,7 +48,7 @@ func checkEngineOptions(o *catalog.Object) error {
 			if !OnFlink(o) {
 				return sql.Errorf(sql.InvalidParameterValue, "option %q needs engine = 'flink'", name)
 			}
-		case policy.TTL, policy.TTLColumn, policy.TTLRetract, KeepState:
+		case policy.TTL, policy.TTLColumn, policy.TTLRetract, policy.KeepState:
 			if OnFlink(o) {
 				return sql.Unsupported("the option %q with engine = 'flink'", name)
 			}

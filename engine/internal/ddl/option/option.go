@@ -21,12 +21,6 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// History set to "available" lets a replacement go on without history that is gone, such as the deleted start of a topic.
-const History = "history"
-
-// KeepState set to false makes a replacement keep no operator of the old view.
-const KeepState = "keep_state"
-
 // A rule says which objects take one of the engine's options, and which values it may have.
 type rule struct {
 	kinds []catalog.Kind
@@ -57,8 +51,8 @@ var rules = map[string]rule{
 	policy.TTLColumn:         {stores, anyValue, false},
 	policy.TTLRetract:        {stores, boolean, false},
 	policy.RetainHistory:     {stores, duration, true},
-	History:                  {[]catalog.Kind{catalog.MaterializedView}, oneOf("whole", "available"), true},
-	KeepState:                {[]catalog.Kind{catalog.MaterializedView}, boolean, false},
+	policy.History:           {flows, oneOf("whole", policy.HistoryAvailable, policy.HistoryKeep), true},
+	policy.KeepState:         {views, boolean, false},
 	catalog.OptionShareJoins: {flows, boolean, false},
 	jobs.OptionEngine:        {views, oneOf("local", "flink"), false},
 	jobs.OptionParallelism:   {views, parallelism, true},
@@ -117,6 +111,9 @@ func Set(o *catalog.Object, list []parser.Option) error {
 			return err
 		}
 		delete(rest, name)
+	}
+	if o.Options[policy.History] == policy.HistoryKeep && (o.Kind == catalog.Sink || OnFlink(o)) {
+		return sql.Errorf(sql.InvalidParameterValue, "history = 'keep' is only for a materialized view that this server computes")
 	}
 	if err := checkEngineOptions(o); err != nil {
 		return err

@@ -7,9 +7,11 @@ ALTER TABLE events ADD kind text;
 > WARNING 01000
 > ALTER TABLE
 ALTER TABLE events ADD amount int DEFAULT 1;
-> ERROR 0A000: adding a column that is computed, NOT NULL or has a default on a relation with a connector is not supported
+> WARNING 01000
+> ALTER TABLE
 ALTER TABLE events SET (path = 'other.jsonl');
-> ERROR 0A000: changing the option "path" is not supported
+> WARNING 01000
+> ALTER TABLE
 ALTER TABLE events PAUSE;
 > ALTER TABLE
 SELECT name, status FROM weir.sources;
@@ -18,17 +20,18 @@ SELECT name, status FROM weir.sources;
 ALTER TABLE events RESUME;
 > ALTER TABLE
 SELECT * FROM events ORDER BY id;
-> 1|NULL
-> 2|NULL
-> 4|NULL
+> 1|NULL|1
+> 2|NULL|1
+> 4|NULL|1
 > SELECT 3
 SHOW CREATE TABLE events;
 > public.events|CREATE TABLE events (
 >     id integer,
->     kind text
+>     kind text,
+>     amount integer DEFAULT 1
 > ) WITH (
 >     connector = 'file',
->     path = 'events.jsonl'
+>     path = 'other.jsonl'
 > ) FORMAT PLAIN ENCODE JSON
 > SHOW
 SHOW SOURCES;
@@ -58,17 +61,20 @@ SELECT * FROM t, a, b;
 > 1|10|NULL|1|1|10
 > SELECT 1
 ALTER TABLE t ALTER w TYPE text;
-> ERROR 0A000: converting the column w of a table that has a watermark or dependants is not supported
+> ALTER TABLE
 ALTER TABLE t DROP CONSTRAINT t_pkey;
-> ERROR 0A000: dropping the primary key of a table that has a watermark or dependants is not supported
+> ALTER TABLE
 ALTER TABLE t ALTER v DROP NOT NULL;
-> ERROR 0A000: DROP NOT NULL on a table that materialized view a is computed from is not supported
+> ALTER TABLE
 ALTER TABLE t ADD u int UNIQUE;
-> ERROR 0A000: adding a key together with other changes to a table that has a watermark or dependants is not supported
+> ALTER TABLE
 CREATE OR REPLACE VIEW plain AS SELECT id, v + 1 AS v FROM t;
-> ERROR 2BP01: cannot replace view plain because materialized view b is computed from it
+> CREATE VIEW
 CREATE UNIQUE INDEX ON a (count);
 > ERROR 0A000: a unique index on a relation whose changes cannot be refused is not supported
+SELECT nextval('t_n_seq');
+> 2
+> SELECT 1
 DROP TABLE weir.sequence_positions;
 > ERROR 42501: permission denied: "sequence_positions" is a system relation
 DELETE FROM weir.sequence_positions;

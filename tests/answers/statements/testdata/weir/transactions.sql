@@ -45,21 +45,8 @@ INSERT INTO t VALUES (3, 1);
 COMMIT;
 > ERROR 40001: could not serialize access due to concurrent insert Key (id)=(3) already exists.
 
--- A definition commits what came before it.
-BEGIN;
-> BEGIN
-INSERT INTO t VALUES (4, 0);
-> INSERT 0 1
 CREATE TABLE u (a int);
-> NOTICE 00000: CREATE TABLE commits the transaction so far, and cannot be rolled back
 > CREATE TABLE
-INSERT INTO t VALUES (5, 0);
-> INSERT 0 1
-ROLLBACK;
-> ROLLBACK
-SELECT id FROM t WHERE id > 3;
-> 4
-> SELECT 1
 BEGIN;
 > BEGIN
 INSERT INTO u VALUES (1);
@@ -78,7 +65,7 @@ CREATE MATERIALIZED VIEW joined AS SELECT count(*) FROM events JOIN t USING (id)
 BEGIN;
 > BEGIN
 DELETE FROM t;
-> DELETE 4
+> DELETE 3
 SELECT * FROM joined;
 > ERROR 0A000: cannot read "joined" in a transaction that has written to its inputs The view would have to be computed again, but the source events keeps no rows.
 ROLLBACK;

@@ -1,0 +1,217 @@
+package ddl
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/build"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/parser"
+)
+
+// A carrier follows one edit. It plans again each view and sink whose plan is no longer right for
+// its inputs. The commit then keeps what it can of the old one, as for any replacement.
+type carrier struct {
+	runner *Runner
+	editor *edit.Editor
+	before *catalog.Catalog
+	// successors has the relations that have changed in a way which a dependant may notice, by the ids that they had.
+	successors map[catalog.ID]planner.Successor
+	visited    map[catalog.ID]bool
+}
+
+func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
+	c := &carrier{runner: r, editor: e, before: before, successors: map[catalog.ID]planner.Successor{}, visited: map[catalog.ID]bool{}}
+	for _, id := range e.Catalog.Changed(before) {
+		c.note(id)
+		// What the edit has defined itself is planned over the new inputs already.
+		if was, now := before.Get(id), e.Catalog.Get(id); was == nil || now == nil || !bytes.Equal(was.Plan, now.Plan) || was.Home != now.Home {
+			c.visited[id] = true
+			delete(r.broken, id)
+		}
+	}
+	// Two views that trade names may read each other.
+	for id := range e.Successors {
+		c.visited[id] = true
+	}
+	if len(c.successors) == 0 {
+		return nil
+	}
+	for _, o := range e.Catalog.All() {
+		if err := c.visit(o.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// note records an object's change, if its dependants may have to follow that.
+func (c *carrier) note(id catalog.ID) {
+	was, now := c.before.Get(id), c.editor.Catalog.Get(id)
+	successor, succeeded := c.editor.Successors[id]
+	if succeeded {
+		now = c.editor.Catalog.Get(successor)
+	}
+	if was == nil || now == nil || was.Kind == catalog.Index || was.Kind == catalog.Sink {
+		return
+	}
+	requeried := !bytes.Equal(was.Plan, now.Plan) || was.Home != now.Home || succeeded && c.before.Get(successor) != nil
+	same := func(a, b catalog.Column) bool {
+		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull)
+	}
+	if !succeeded && !requeried && len(now.Columns) >= len(was.Columns) &&
+		slices.EqualFunc(was.Columns, now.Columns[:len(was.Columns)], same) && reflect.DeepEqual(was.Watermark, now.Watermark) {
+		return
+	}
+	positions := make([]int, len(was.Columns))
+	for i, column := range was.Columns {
+		switch {
+		case column.Hidden:
+			positions[i] = -1
+		case !requeried && !now.Columns[i].Hidden:
+			positions[i] = i // It may have been renamed.
+		default:
+			positions[i] = now.Column(column.Name)
+		}
+	}
+	c.successors[id] = planner.Successor{Object: now, Positions: positions}
+}
+
+// visit carries an object along, after all that it reads.
+func (c *carrier) visit(id catalog.ID) error {
+	o := c.editor.Catalog.Get(id)
+	if c.visited[id] || o == nil || o.Query == "" || c.runner.broken[id] != nil {
+		return nil
+	}
+	c.visited[id] = true
+	for _, input := range o.Depends {
+		if err := c.visit(input); err != nil {
+			return err
+		}
+	}
+	err := c.carry(o)
+	if err != nil && c.runner.broken != nil {
+		c.runner.broken[id] = err
+		return nil
+	}
+	return err
+}
+
+func (c *carrier) carry(o *catalog.Object) error {
+	cause, err := c.outdatedBy(o)
+	if cause == nil || err != nil {
+		return err
+	}
+	if o.Job != "" {
+		return errNeeded(cause, o, "It is computed by Flink, whose job cannot follow.")
+	}
+	binding, err := planner.BindingOf(c.runner.Names.In(c.before), o)
+	if err != nil {
+		return err
+	}
+	for id, columns := range binding.Reads {
+		for _, i := range columns {
+			if to, changed := c.successors[id]; changed && to.Positions[i] < 0 {
+				input := c.before.Get(id)
+				return errNeeded(input, o, "It reads the column "+input.Columns[i].Name+".")
+			}
+		}
+	}
+	binding.Follow(c.successors)
+	if err := c.planAgain(o, binding); err != nil {
+		if refusal, ok := errors.AsType[*sql.Error](err); ok {
+			return errNeeded(cause, o, "Its query could not follow: "+refusal.Message+".")
+		}
+		return err
+	}
+	c.note(o.ID)
+	return nil
+}
+
+func errNeeded(input, dependant *catalog.Object, why string) error {
+	return sql.Errorf(sql.DependentObjectsStillExist, "cannot change %s because %s depends on it", edit.Describe(input), edit.Describe(dependant)).
+		WithDetail("%s", why).WithHint("Replace or drop %s first, or change both with weir apply.", dependant.Name)
+}
+
+// outdatedBy returns an input whose change an object's plan cannot follow, or nil.
+func (c *carrier) outdatedBy(o *catalog.Object) (*catalog.Object, error) {
+	for _, id := range o.Depends {
+		if to, changed := c.successors[id]; changed && (to.Object.ID != id || to.Object.Kind == catalog.View || o.Kind == catalog.View || o.Job != "") {
+			return c.before.Get(id), nil
+		}
+	}
+	if o.Kind == catalog.View || o.Job != "" || !c.readsAny(o) {
+		return nil, nil
+	}
+	p, err := plan.Decode(o.Plan)
+	if err != nil {
+		return nil, err
+	}
+	for id, columns := range p.Reads() {
+		read := c.before.Get(id)
+		if read == nil {
+			continue
+		}
+		was := read
+		if read.Kind == catalog.Index {
+			was = c.before.Get(read.On)
+		}
+		to, changed := c.successors[was.ID]
+		if !changed {
+			continue
+		}
+		moved := func(i int) bool { return !was.Columns[i].Hidden && to.Positions[i] != i }
+		if slices.ContainsFunc(columns, moved) || c.editor.Catalog.Get(id) == nil || !build.Fits(p, read, c.editor.Catalog.Get(id)) {
+			return was, nil
+		}
+	}
+	return nil, nil
+}
+
+// readsAny reports whether an object is computed from anything that has changed.
+func (c *carrier) readsAny(o *catalog.Object) bool {
+	for id := range c.successors {
+		if c.before.DependsOn(o, id) {
+			return true
+		}
+	}
+	return false
+}
+
+// planAgain plans an object's query over its inputs as they are now. Its columns keep their names.
+func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error {
+	statements, err := parser.Parse(old.Query)
+	if err != nil {
+		return err
+	}
+	f := flow{runner: c.runner, editor: c.editor, query: statements[0].(*parser.Query), earlier: binding}
+	for _, i := range old.Visible() {
+		f.names = append(f.names, parser.Ident{Name: old.Columns[i].Name, Pos: -1})
+	}
+	next := old.Clone()
+	if old.Kind == catalog.View {
+		err = f.planPlainView(next)
+	} else {
+		err = f.planReplacement(old, next)
+	}
+	if err != nil {
+		return err
+	}
+	if next.Kind == catalog.View {
+		c.editor.Catalog.Put(next)
+		return nil
+	}
+	if bytes.Equal(old.Plan, next.Plan) && !next.KeptRows {
+		same := old.Clone()
+		same.Binding, same.Depends = next.Binding, next.Depends
+		c.editor.Catalog.Put(same)
+		return nil
+	}
+	return putReplacement(c.editor, old, next)
+}

@@ -1,0 +1,113 @@
+package ddl
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/sql"
+)
+
+// editor returns an editor of c for the statement's role.
+func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
+	return &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env, Draft: r.Draft, Deferring: r.broken != nil}
+}
+
+// trial returns an editor whose changes are thrown away, for trying a change out.
+func (r *Runner) trial() *edit.Editor { return r.editor(r.Names.Catalog.Clone()) }
+
+// edit applies f to the transaction's draft, and carries the dependants of what it changes along.
+// In a statement that runs on its own, it commits f at once.
+func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
+	if r.onItsOwn {
+		return r.editCommitted(ctx, f)
+	}
+	before := r.Names.Catalog
+	e := r.editor(before.CloneWith(r.Core.IDs()))
+	if err := f(e); err != nil {
+		return err
+	}
+	if err := carryDependants(r, e, before); err != nil {
+		return err
+	}
+	if !r.rehearsal {
+		if err := r.Writes.Follow(ctx, before, e.Catalog); err != nil {
+			return err
+		}
+		r.Mark = r.Writes.Mark()
+	}
+	r.Adopt(e.Draft.With(before, e.Catalog), e.Catalog)
+	r.tell(e.Notices)
+	return nil
+}
+
+// editCommitted applies f to the newest committed catalog.
+func (r *Runner) editCommitted(ctx context.Context, f func(*edit.Editor) error) error {
+	var notices []*sql.Error
+	err := r.Core.Commits.Define(ctx, r.asEdit(f, &notices))
+	if err == nil {
+		r.tell(notices)
+	}
+	return err
+}
+
+// asEdit returns f in the form that the engine's loop runs. The notices of f's last run are left in notices.
+func (r *Runner) asEdit(f func(*edit.Editor) error, notices *[]*sql.Error) commit.Edit {
+	return func(next *catalog.Catalog) (err error) {
+		// This runs on the engine's loop, where a panic would end more than the statement.
+		defer func() {
+			if p := recover(); p != nil {
+				err = sql.Errorf(sql.InternalError, "internal error: %v", p)
+			}
+		}()
+		e := r.editor(next)
+		err = f(e)
+		*notices = e.Notices
+		return err
+	}
+}
+
+// Rehearse returns a runner whose statements change only a draft of its own, which starts as c and is never committed.
+// They check no connector, touch no row, and may be of the kinds that run OnItsOwn. It is valid as long as r is.
+func (r *Runner) Rehearse(c *catalog.Catalog) *Runner {
+	rehearsal := &Runner{Scope: new(*r.Scope), Jobs: r.Jobs, Files: r.Files, Notice: func(*sql.Error) {}, rehearsal: true}
+	var d draft.Draft
+	if c == r.Draft.Catalog {
+		d = r.Draft
+	}
+	rehearsal.Adopt(d, c)
+	return rehearsal
+}
+
+// Together runs several statements as one. A view that one of them breaks is an error only if no later one replaces or drops it.
+func (r *Runner) Together(_ context.Context, statements func() error) error {
+	r.broken = map[catalog.ID]error{}
+	defer func() { r.broken = nil }()
+	if err := statements(); err != nil {
+		return err
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.broken)) {
+		if r.Names.Catalog.Get(id) != nil {
+			return r.broken[id]
+		}
+	}
+	return nil
+}
+
+// tell sends notices to the client.
+func (r *Runner) tell(notices []*sql.Error) {
+	for _, n := range notices {
+		r.Notice(n)
+	}
+}
+
+// warn sends warnings to the client.
+func (r *Runner) warn(warnings []*sql.Error) {
+	for _, w := range warnings {
+		r.Host.Warn(w)
+	}
+}

@@ -1,0 +1,115 @@
+package ddl
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/ddl/reference"
+	"github.com/weirdb/weir/engine/internal/policy"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/parser"
+)
+
+func createSink(ctx context.Context, r *Runner, s *parser.CreateSink) error {
+	return r.edit(ctx, func(e *edit.Editor) error {
+		f := flow{runner: r, editor: e, query: s.Query}
+		old, err := toReplace(e, parser.Sink, s.Name, s.Replace)
+		if err != nil {
+			return err
+		}
+		if old != nil {
+			return replaceSink(ctx, f, old, s)
+		}
+		sink, err := e.NewObject(catalog.Sink, s.Name, s.IfNotExists)
+		if sink == nil {
+			return err
+		}
+		sink.Definition = Redact(s)
+		if err := connectSink(e, sink, s); err != nil {
+			return err
+		}
+		return addSink(ctx, f, sink)
+	})
+}
+
+func connectSink(e *edit.Editor, sink *catalog.Object, s *parser.CreateSink) (err error) {
+	if sink.Connector, err = newConnector(s.Format); err != nil {
+		return err
+	}
+	if err := option.Set(sink, s.Options); err != nil {
+		return err
+	}
+	return reference.Bind(e, sink, s.Options, s.Format.Options)
+}
+
+// addSink plans and checks a sink that has its connector and no id.
+func addSink(ctx context.Context, f flow, sink *catalog.Object) error {
+	if err := f.plan(sink); err != nil {
+		return err
+	}
+	if err := checkSink(ctx, f.runner, sink); err != nil {
+		return err
+	}
+	return f.add(sink)
+}
+
+func checkSink(ctx context.Context, r *Runner, sink *catalog.Object) error {
+	if err := checkNotOwnInput(r, sink); err != nil {
+		return err
+	}
+	return checkConnector(ctx, r, sink)
+}
+
+// replaceSink runs CREATE OR REPLACE SINK over one that exists. With another destination it is another sink, and starts with a snapshot.
+func replaceSink(ctx context.Context, f flow, old *catalog.Object, s *parser.CreateSink) error {
+	next := successorOf(old, Redact(s))
+	if err := connectSink(f.editor, next, s); err != nil {
+		return err
+	}
+	changed := fixedOptionsChanged(old, next)
+	if f.editor.Committed(old) == nil || slices.ContainsFunc(changed, func(name string) bool { return name != catalog.OptionSinkKey }) {
+		f.editor.Catalog.Remove(old.ID)
+		next.ID = 0
+		return addSink(ctx, f, next)
+	}
+	if len(changed) > 0 || !sameFormat(old.Connector, next.Connector) || connector.TraitsOf(old) != connector.TraitsOf(next) {
+		return sql.Unsupported("changing the key or format of a sink whose destination stays the same").
+			WithHint("What it has written could not be corrected. Give it another destination, or drop it and create it again.")
+	}
+	if err := f.planReplacement(old, next); err != nil {
+		return err
+	}
+	next.Restored = old.Restored
+	if err := checkSink(ctx, f.runner, next); err != nil {
+		return err
+	}
+	sameName := func(a, b catalog.Column) bool { return a.Name == b.Name }
+	if !bytes.Equal(old.Plan, next.Plan) || !slices.EqualFunc(old.Columns, next.Columns, sameName) ||
+		old.TimeZone != next.TimeZone || policy.Of(old).NoLateness != policy.Of(next).NoLateness {
+		return putReplacement(f.editor, old, next)
+	}
+	next.Home, next.Places, next.Paused = old.Home, old.Places, old.Paused
+	f.editor.Catalog.Put(next)
+	return nil
+}
+
+func sameFormat(a, b *catalog.Connector) bool { return a.Format == b.Format && a.Encode == b.Encode }
+
+// fixedOptionsChanged lists the options of a connector that cannot be altered in place, and that differ in its next definition.
+func fixedOptionsChanged(old, next *catalog.Object) (changed []string) {
+	before, after := old.Connector.Options, next.Connector.Options
+	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if before[name] != after[name] && connector.IsFixed(old, name) {
+			changed = append(changed, name)
+		}
+	}
+	return changed
+}

@@ -1,0 +1,235 @@
+package draft
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/sql"
+)
+
+// A Conflict says that another transaction has committed a change which a draft cannot follow.
+type Conflict struct{ Cause *sql.Error }
+
+func (c Conflict) Error() string { return c.Cause.Error() }
+
+// Unwrap returns what the client is told.
+func (c Conflict) Unwrap() error { return c.Cause }
+
+func changedMeanwhile(kind, name string) error {
+	return Conflict{sql.Errorf(sql.SerializationFailure, "could not serialize access due to a concurrent change of %s %s", kind, name)}
+}
+
+func objectChanged(o *catalog.Object) error { return changedMeanwhile(string(o.Kind), o.Name) }
+
+// Rebased returns the draft's changes on top of a newer committed catalog.
+func (d Draft) Rebased(newest *catalog.Catalog) (Draft, error) {
+	if d.Empty() || d.Base == newest {
+		return d, nil
+	}
+	merged := newest.Clone()
+	if err := d.ApplyTo(merged); err != nil {
+		return d, err
+	}
+	d.Base = newest
+	return d.With(newest, merged), nil
+}
+
+// ApplyTo makes the draft's changes in a copy of a committed catalog. Its error is a Conflict.
+func (d Draft) ApplyTo(next *catalog.Catalog) error {
+	m := merge{Draft: d, next: next, mine: d.changedIDs(), theirs: next.Changed(d.Base)}
+	for _, step := range []func() error{m.access, m.objects, m.checkMine, m.checkTheirs} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	next.NextID = max(next.NextID, d.Catalog.NextID)
+	for _, leftover := range d.Catalog.Leftovers {
+		if !slices.Contains(d.Base.Leftovers, leftover) {
+			next.Leftovers = append(slices.Clip(next.Leftovers), leftover)
+		}
+	}
+	return nil
+}
+
+// A merge is one run of ApplyTo.
+type merge struct {
+	Draft
+	next *catalog.Catalog
+	// mine and theirs list, in order, the objects that the draft has changed, and that other transactions have.
+	mine, theirs []catalog.ID
+}
+
+func listed(sorted []catalog.ID, id catalog.ID) bool {
+	_, found := slices.BinarySearch(sorted, id)
+	return found
+}
+
+// access merges the schemas, the roles and the privileges on the database.
+func (m merge) access() error {
+	if !reflect.DeepEqual(m.Base.Database, m.Catalog.Database) {
+		if !reflect.DeepEqual(m.Base.Database, m.next.Database) {
+			return changedMeanwhile("database", catalog.Database)
+		}
+		m.next.Database = m.Catalog.Database
+	}
+	if err := mergeEntries("schema", m.Base.Schemas, m.Catalog.Schemas, m.next.Schemas); err != nil {
+		return err
+	}
+	if err := mergeEntries("role", m.Base.Roles, m.Catalog.Roles, m.next.Roles); err != nil {
+		return err
+	}
+	for _, schema := range m.next.Schemas {
+		if err := m.checkRoles(schema.Access); err != nil {
+			return err
+		}
+	}
+	return m.checkRoles(m.next.Database)
+}
+
+func mergeEntries[V any](kind string, base, mine, next map[string]*V) error {
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(base)), slices.Collect(maps.Keys(mine))) {
+		switch {
+		case mine[name] == base[name] || mine[name] == next[name]:
+		case next[name] != base[name]:
+			return changedMeanwhile(kind, name)
+		case mine[name] == nil:
+			delete(next, name)
+		default:
+			next[name] = mine[name]
+		}
+	}
+	return nil
+}
+
+// objects removes all that the draft changes before it adds any, since two may trade names.
+func (m merge) objects() error {
+	var added []*catalog.Object
+	for _, id := range m.mine {
+		was, mine, now := m.Base.Get(id), m.Catalog.Get(id), m.next.Get(id)
+		if now != was {
+			if mine = withAccessOf(was, mine, now); mine == nil {
+				return objectChanged(was)
+			}
+		}
+		m.next.Remove(id)
+		if mine != nil {
+			added = append(added, mine)
+		}
+	}
+	for _, o := range added {
+		if err := m.checkNameFree(o); err != nil {
+			return err
+		}
+		m.next.Put(o)
+	}
+	return nil
+}
+
+// withAccessOf lets a view that is being replaced take the grants, comment and pause that it has been given meanwhile.
+// It returns nil if anything else has changed, or if the draft has changed those too.
+func withAccessOf(was, mine, now *catalog.Object) *catalog.Object {
+	if mine == nil || now == nil || mine.Home == was.Home || mine.Comment != was.Comment || !reflect.DeepEqual(mine.Access, was.Access) {
+		return nil
+	}
+	rest := *now
+	rest.Access, rest.Comment, rest.Paused = was.Access, was.Comment, was.Paused
+	if !reflect.DeepEqual(&rest, was) {
+		return nil
+	}
+	merged := *mine
+	merged.Access, merged.Comment = now.Access, now.Comment
+	merged.Paused = now.Paused && now.Kind == catalog.Sink
+	return &merged
+}
+
+func (m merge) checkNameFree(o *catalog.Object) error {
+	switch {
+	case o.Kind.HasOwnNames() && m.next.FindOfKind(o.Kind, o.Schema, o.Name) != nil:
+		return Conflict{sql.Errorf(sql.DuplicateObject, "%s %q already exists", o.Kind, o.Name)}
+	case !o.Kind.HasOwnNames() && m.next.Find(o.Schema, o.Name) != nil:
+		return Conflict{sql.Errorf(sql.DuplicateTable, "relation %q already exists", o.Name)}
+	default:
+		return nil
+	}
+}
+
+// checkMine refuses the draft's objects if what they were made from has changed.
+func (m merge) checkMine() error {
+	for _, id := range m.mine {
+		o := m.next.Get(id)
+		if o == nil {
+			continue
+		}
+		if err := m.checkReferences(o, m.theirs); err != nil {
+			return err
+		}
+		if len(m.theirs) > 0 && m.next.DependsOn(o, id) {
+			return Conflict{sql.Errorf(sql.InvalidObjectDefinition, "the new definition of %q reads the view itself", o.Name)}
+		}
+	}
+	return nil
+}
+
+// checkTheirs refuses the draft if it changes what another transaction has made an object from.
+func (m merge) checkTheirs() error {
+	for _, id := range m.theirs {
+		o := m.next.Get(id)
+		if o == nil || o.Kind == catalog.Arrangement || listed(m.mine, id) {
+			continue
+		}
+		// The draft was checked, and its rows were converted, without such an index.
+		if o.Kind == catalog.Index && listed(m.mine, o.On) && m.Base.Get(id) == nil {
+			return objectChanged(m.Base.Get(o.On))
+		}
+		if err := m.checkReferences(o, m.mine); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkReferences refuses an object that names one of some others, if that is no longer as it was in Base.
+func (m merge) checkReferences(o *catalog.Object, changed []catalog.ID) error {
+	if m.next.Schemas[o.Schema] == nil && m.Base.Schemas[o.Schema] != nil {
+		return Conflict{sql.Errorf(sql.InvalidSchemaName, "schema %q does not exist", o.Schema)}
+	}
+	if err := m.checkRoles(o.Access); err != nil {
+		return err
+	}
+	for _, id := range slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses()) {
+		was, now := m.Base.Get(id), m.next.Get(id)
+		switch {
+		case was == nil || !listed(changed, id):
+		case now == nil:
+			return Conflict{sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", was.Kind, was.Name, o.Name)}
+		case was.Kind.HasOwnNames() || !readsAlike(was, now):
+			return Conflict{sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, o.Name)}
+		}
+	}
+	return nil
+}
+
+func (m merge) checkRoles(a catalog.Access) error {
+	dropped := func(role string) bool { return m.next.Roles[role] == nil && m.Base.Roles[role] != nil }
+	if dropped(a.Owner) {
+		return changedMeanwhile("role", a.Owner)
+	}
+	for _, grant := range a.Grants {
+		if dropped(grant.Role) {
+			return changedMeanwhile("role", grant.Role)
+		}
+	}
+	return nil
+}
+
+// readsAlike reports whether a query that was planned over one version of a relation is right for another.
+func readsAlike(was, now *catalog.Object) bool {
+	same := func(a, b catalog.Column) bool {
+		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull)
+	}
+	return slices.EqualFunc(was.Columns, now.Columns, same) && reflect.DeepEqual(was.Watermark, now.Watermark) &&
+		was.AppendOnly == now.AppendOnly && was.Unique == now.Unique && slices.Equal(was.Key, now.Key) &&
+		was.RetractsExpired() == now.RetractsExpired() && (was.Kind != catalog.View || was.Query == now.Query)
+}

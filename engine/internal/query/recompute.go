@@ -1,0 +1,147 @@
+package query
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/engine/internal/policy"
+	"github.com/weirdb/weir/incremental"
+	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/datetime"
+	"github.com/weirdb/weir/sql/function"
+)
+
+// affected reports whether the transaction has written to o or given it a plan, or done so to anything that o is computed from.
+func (s *Scope) affected(o *catalog.Object, seen map[catalog.ID]bool) bool {
+	if seen[o.ID] {
+		return false
+	}
+	seen[o.ID] = true
+	if o.Kind != catalog.View && o.Kind != catalog.MaterializedView {
+		changes, written := s.Writes.At(s.Mark, o.ID)
+		return written && !changes.Silent
+	}
+	return s.unfilled(o) || slices.ContainsFunc(o.Depends, func(id catalog.ID) bool { return s.affected(s.Names.Get(id), seen) })
+}
+
+// unfilled reports whether o is a materialized view that the transaction's commit has yet to fill.
+func (s *Scope) unfilled(o *catalog.Object) bool {
+	return o.Kind == catalog.MaterializedView && (s.Draft.IsNew(o) || s.Draft.Replaces(o))
+}
+
+// recompute reads o, a view or an index on it, as it will be if the transaction
+// commits: it runs the view's plan as a query.
+func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r incremental.ScanRequest, yield emitter) error {
+	p, err := plan.Decode(view.Plan)
+	if err != nil {
+		return err
+	}
+	if why := s.obstacle(view, p); why != "" {
+		return sql.Errorf(sql.FeatureNotSupported, "cannot read %q in a transaction that has written to its inputs", view.Name).
+			WithDetail("The view would have to be computed again, but %s.", why).WithHint("Commit first.")
+	}
+	zone, err := datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
+	if err != nil {
+		return err
+	}
+	options := incremental.Options{Env: function.Env{Zone: zone, Now: s.Env.Now}, SkipErrors: view.Options["on_error"] == "skip"}
+	return s.readSorted(ctx, o, r, func(emit emitter) error { return s.run(ctx, incremental.NewQuery(p), options, emit) }, yield)
+}
+
+// readSorted serves a request for o from all its rows, which produce gives in any order.
+func (s *Scope) readSorted(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, produce func(emitter) error, yield emitter) error {
+	rows := s.Workspace.NewList(o.Types())
+	defer rows.Close()
+	if err := produce(func(b *changelog.Batch) error { return rows.Append(inRange(o, r, b)) }); err != nil {
+		return err
+	}
+	if !r.Descending {
+		return rows.Sorted(ctx, o.Key, yield)
+	}
+	ascending := s.Workspace.NewList(o.Types())
+	defer ascending.Close()
+	if err := rows.Sorted(ctx, o.Key, ascending.Append); err != nil {
+		return err
+	}
+	return ascending.EachReversed(ctx, yield)
+}
+
+// inRange returns those of b's rows whose keys a scan of o asks for.
+func inRange(o *catalog.Object, r incremental.ScanRequest, b *changelog.Batch) *changelog.Batch {
+	var found []int32
+	var key []byte
+	for row := range b.Len() {
+		key = changelog.AppendKey(key[:0], b, o.Key, row)
+		if bytes.Compare(key, r.Lo) >= 0 && (r.Hi == nil || bytes.Compare(key, r.Hi) < 0) {
+			found = append(found, int32(row))
+		}
+	}
+	return b.Select(found)
+}
+
+// CheckFilled refuses a plan that reads a view which the transaction's definitions affect, and whose rows only their commit can give.
+func (s *Scope) CheckFilled(p *plan.Plan) error {
+	if s.Draft.Empty() {
+		return nil
+	}
+	return s.checkFilled(p, map[catalog.ID]bool{})
+}
+
+func (s *Scope) checkFilled(p *plan.Plan, checked map[catalog.ID]bool) error {
+	for id := range p.Reads() {
+		view := s.Names.Get(id)
+		if view.Kind == catalog.Index {
+			view = s.Names.Get(view.On)
+		}
+		if checked[view.ID] || view.Kind != catalog.MaterializedView || !s.affected(view, map[catalog.ID]bool{}) {
+			continue
+		}
+		checked[view.ID] = true
+		inner, err := plan.Decode(view.Plan)
+		if err != nil {
+			return err
+		}
+		if why := s.obstacle(view, inner); why != "" {
+			return draft.CommitFirst("cannot read %q before the transaction's definitions are committed", view.Name).
+				WithDetail("The view would have to be computed as a query, but %s.", why)
+		}
+		if err := s.checkFilled(inner, checked); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// obstacle says why running a view's plan as a query would not give the view's rows, if it would not.
+func (s *Scope) obstacle(view *catalog.Object, p *plan.Plan) string {
+	switch {
+	case view.Options[policy.TTL] != "":
+		return "its rows expire"
+	case view.KeptRows:
+		return "it has rows of an earlier query"
+	}
+	for _, n := range p.Nodes {
+		if n.DependsOnTiming() {
+			return "its rows depend on when its inputs changed"
+		}
+		scan, scans := n.Op.(*plan.Scan)
+		if !scans {
+			continue
+		}
+		switch input := s.Names.Get(scan.Relation); {
+		case input == nil || input.Kind == catalog.System:
+			return "it reads a log of the server's"
+		case input.Kind == catalog.Source && !s.Draft.IsNew(view):
+			return "the source " + input.Name + " keeps no rows"
+		case input.Watermark != nil:
+			return "its rows depend on the watermark of " + input.Name
+		}
+	}
+	return ""
+}
