@@ -31,7 +31,7 @@ func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
 	for _, id := range e.Catalog.Changed(before) {
 		c.note(id)
 		// What the edit has defined itself is planned over the new inputs already.
-		if was, now := before.Get(id), e.Catalog.Get(id); was == nil || now == nil || !bytes.Equal(was.Plan, now.Plan) || was.Home != now.Home {
+		if was, now := before.Get(id), e.Catalog.Get(id); was == nil || now == nil || isRedefined(was, now) {
 			c.visited[id] = true
 			delete(r.broken, id)
 		}
@@ -51,6 +51,12 @@ func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
 	return nil
 }
 
+// isRedefined reports whether an object has been given another query. A plain view's Plan holds only what its names mean.
+func isRedefined(was, now *catalog.Object) bool {
+	requeried := was.Kind == catalog.View && (was.Query != now.Query || was.TimeZone != now.TimeZone)
+	return requeried || !bytes.Equal(was.Plan, now.Plan) || was.Home != now.Home
+}
+
 // note records an object's change, if its dependants may have to follow that.
 func (c *carrier) note(id catalog.ID) {
 	was, now := c.before.Get(id), c.editor.Catalog.Get(id)
@@ -61,7 +67,7 @@ func (c *carrier) note(id catalog.ID) {
 	if was == nil || now == nil || was.Kind == catalog.Index || was.Kind == catalog.Sink {
 		return
 	}
-	requeried := !bytes.Equal(was.Plan, now.Plan) || was.Home != now.Home || succeeded && c.before.Get(successor) != nil
+	requeried := isRedefined(was, now) || succeeded && c.before.Get(successor) != nil
 	same := func(a, b catalog.Column) bool {
 		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull)
 	}
