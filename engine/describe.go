@@ -60,6 +60,8 @@ func (d *statementDescriber) resultColumns(scope *query.Scope, st *Statement, p 
 			return nil, err
 		}
 		return l.shape(), nil
+	case *parser.Apply:
+		return planListing(nil).shape(), nil
 	case *parser.Fetch:
 		return d.portals.fetchColumns(syntax), nil
 	}

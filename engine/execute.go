@@ -120,6 +120,8 @@ func (x *executor) administer(ctx context.Context, c call) (tag string, err erro
 		return "SHOW", x.lister.send(ctx, c)
 	case *parser.Explain:
 		return "EXPLAIN", x.explainer.run(ctx, c, syntax)
+	case *parser.Apply:
+		return deployer{x.definer, x.settings.settings}.run(ctx, c, syntax)
 	case *parser.Discard:
 		return x.discarder.run(syntax.Target)
 	case *parser.Maintenance:

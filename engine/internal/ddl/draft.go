@@ -98,6 +98,9 @@ func (r *Runner) Together(_ context.Context, statements func() error) error {
 	return nil
 }
 
+// IsBroken reports whether the statements so far in Together have left a view or sink unable to follow its inputs.
+func (r *Runner) IsBroken(id catalog.ID) bool { return r.broken[id] != nil }
+
 // tell sends notices to the client.
 func (r *Runner) tell(notices []*sql.Error) {
 	for _, n := range notices {

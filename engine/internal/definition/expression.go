@@ -12,6 +12,11 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
+// Expression returns a default, a check or a computed column of a table, as Create writes it.
+func Expression(c *catalog.Catalog, t *catalog.Object, text string, bound *expr.Expr, to sql.Type) (string, error) {
+	return writer{catalog: c}.expression(t, text, bound, to)
+}
+
 // expression writes a default, a check or a computed column. to is the column's type, or zero for a check.
 //
 // The text that the user wrote reads best, but it may no longer give the bound expression: a sequence may

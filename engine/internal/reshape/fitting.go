@@ -71,7 +71,7 @@ func (f *fitting) fit(i int) error {
 		return f.renew(i, now)
 	case was.Type == now.Type:
 		return nil
-	case !isWider(now.Type, was.Type):
+	case !IsWider(now.Type, was.Type):
 		return sql.Errorf(sql.DatatypeMismatch, "the type of column %q has changed from %s to %s", column.Name, was.Native, now.Native)
 	default:
 		return f.retype(i, now)

@@ -27,13 +27,13 @@ func Widens(from, to sql.Type) bool {
 	return from.Kind != sql.Interval && from.Mod != 0 && to.Mod >= from.Mod
 }
 
-// isWider reports whether one type has every value of another, though it may store them otherwise.
-func isWider(wide, narrow sql.Type) bool {
+// IsWider reports whether one type has every value of another, though it may store them otherwise.
+func IsWider(wide, narrow sql.Type) bool {
 	switch {
 	case wide == narrow || Widens(narrow, wide):
 		return true
 	case wide.Array || narrow.Array:
-		return wide.Array && narrow.Array && isWider(wide.Elem(), narrow.Elem())
+		return wide.Array && narrow.Array && IsWider(wide.Elem(), narrow.Elem())
 	case wide.Kind == sql.Numeric:
 		whole, fraction, isExact := digitsOf(narrow)
 		wideWhole, wideFraction, limited := digitsOf(wide)
@@ -66,7 +66,7 @@ func isString(t sql.Type) bool { return t.Is(sql.Text) || t.Is(sql.Varchar) || t
 
 // holds reports whether a column of one type takes every value of an upstream column of another, as it is or as its text.
 func holds(column, upstream sql.Type) bool {
-	return isWider(column, upstream) || column == sql.Text.Type() || column == sql.Varchar.Type()
+	return IsWider(column, upstream) || column == sql.Text.Type() || column == sql.Varchar.Type()
 }
 
 // neverRounds reports whether a column of one type either takes a value of an upstream column of another exactly, or refuses it.

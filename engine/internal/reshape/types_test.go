@@ -52,7 +52,7 @@ func TestWhichTypesTakeTheValuesOfWhich(t *testing.T) {
 		{of(sql.Int4).ArrayOf(), of(sql.Int8), rounds},
 	} {
 		got := rounds
-		for _, holds := range []bool{neverRounds(c.column, c.upstream), holds(c.column, c.upstream), isWider(c.column, c.upstream), Widens(c.upstream, c.column)} {
+		for _, holds := range []bool{neverRounds(c.column, c.upstream), holds(c.column, c.upstream), IsWider(c.column, c.upstream), Widens(c.upstream, c.column)} {
 			if holds {
 				got++
 			}

@@ -36,6 +36,7 @@ func TestDbtBuildsTheExample(t *testing.T) {
 		t.Fatal(err)
 	}
 	check("bob|37.25", "cy|20.00")
+	s.CheckDump(server.Start(t, engine.Options{Files: project}), nil, nil)
 }
 
 // Superset pins an older SQLAlchemy than the other clients, and so has a Python of its own.
