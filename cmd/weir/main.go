@@ -24,7 +24,9 @@ func main() {
 	// After the first signal, a second one kills the process.
 	context.AfterFunc(ctx, stop)
 	if err := newRoot().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "weir:", describe(err))
+		if !errors.Is(err, errChanges) {
+			fmt.Fprintln(os.Stderr, "weir:", describe(err))
+		}
 		os.Exit(exitStatus(err))
 	}
 }
@@ -44,7 +46,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(newServe(), newImportMySQL(), newDemo(), newRun(), newDump(), newRestore(), newVersion())
+	root.AddCommand(newServe(), newImportMySQL(), newDemo(), newRun(), newDump(), newPlan(), newApply(), newRestore(), newVersion())
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -11,10 +11,14 @@ var errLeftOut = errors.New("the results lack some of the input; --allow-rejects
 
 // exitStatus returns the status with which an error ends the process.
 func exitStatus(err error) int {
-	if errors.Is(err, errLeftOut) {
+	switch {
+	case errors.Is(err, errChanges):
+		return 2
+	case errors.Is(err, errLeftOut):
 		return 3
+	default:
+		return 1
 	}
-	return 1
 }
 
 // reportOmissions prints what this run has left out, and reports whether there is anything.
