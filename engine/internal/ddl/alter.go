@@ -226,6 +226,9 @@ func (a *alteration) apply(change parser.Change) (err error) {
 	if a.new.Kind != catalog.Table && a.new.Kind != catalog.Source {
 		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
 	}
+	if retype, ok := change.(parser.SetType); ok && a.new.Upstream != nil {
+		return a.widenReplica(retype)
+	}
 	if err := checkOwnColumns(a.new); err != nil {
 		return err
 	}

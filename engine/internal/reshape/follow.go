@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/upstream"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // Follow applies a change of an upstream table to its replica, or else stops that. It returns the fault, if there is one.
@@ -30,7 +31,7 @@ func Stop(c *catalog.Catalog, table *catalog.Object, cause error) *sql.Error {
 	fault := sql.Errorf(why.Code, "table %q has stopped following %s: %s", table.Name, NameOf(table), why.Message)
 	fault.Detail, fault.Hint = why.Detail, why.Hint
 	if why.Code == sql.DataException && Advice(table) != "" {
-		fault.Hint = "The " + Advice(table) + "."
+		fault.Hint = "The " + Advice(table) + ". RESYNC starts the table again."
 	}
 	t := copyOf(table)
 	t.Upstream.Fault = fault
@@ -107,6 +108,27 @@ func Advice(t *catalog.Object) string {
 		return ""
 	}
 	c := t.Columns[i]
-	return fmt.Sprintf("column %q is %s here and %s upstream, so a value that does not fit stops the table, and RESYNC widens it once no view reads it",
-		c.Name, c.Type, shape.Column(c.Name).Native)
+	there := shape.Column(c.Name)
+	remedy := "RESYNC widens it once no view reads it"
+	if Widens(c.Type, there.Type) {
+		remedy = fmt.Sprintf("ALTER TABLE %s.%s ALTER COLUMN %s TYPE %s widens it",
+			function.QuoteIdentifier(t.Schema), function.QuoteIdentifier(t.Name), function.QuoteIdentifier(c.Name), there.Type)
+	}
+	return fmt.Sprintf("column %q is %s here and %s upstream, so a value that does not fit stops the table, and %s", c.Name, c.Type, there.Native, remedy)
+}
+
+// CheckWidening refuses a new type for column i of a replicated table, unless it is the upstream column's and the stored values are of it already.
+func CheckWidening(t *catalog.Object, i int, to sql.Type) error {
+	c := t.Columns[i]
+	there := t.Upstream.Shape.Column(c.Name)
+	switch {
+	case to != there.Type:
+		return sql.Unsupported("giving a column of a replicated table another type than it has upstream").
+			WithDetail("Column %q is %s in %s.", c.Name, there.Native, NameOf(t)).
+			WithHint("Alter it upstream first, and run FLUSH.")
+	case !Widens(c.Type, to):
+		return sql.Unsupported("converting column %q of a replicated table from %s to %s", c.Name, c.Type, to).
+			WithHint("Drop the views that read the column, and run RESYNC.")
+	}
+	return nil
 }

@@ -1,0 +1,26 @@
+package ddl
+
+import (
+	"github.com/weirdb/weir/engine/internal/reshape"
+	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/sql/parser"
+)
+
+// widenReplica gives a replicated table's column the wider type that its upstream column has.
+func (a *alteration) widenReplica(c parser.SetType) error {
+	t := a.new
+	i, err := findColumn(t, c.Column)
+	if err != nil {
+		return err
+	}
+	to, err := planner.Type(c.Type)
+	if err != nil || to == t.Columns[i].Type {
+		return err
+	}
+	if err := reshape.CheckWidening(t, i, to); err != nil {
+		return err
+	}
+	// A new Upstream has the table's stream opened again, for the new type.
+	t.Upstream = new(*t.Upstream)
+	return a.setType(i, c.Type)
+}
