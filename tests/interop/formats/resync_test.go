@@ -155,6 +155,16 @@ func TestResyncAtAValueThatDoesNotFit(t *testing.T) {
 	x.has("1|1|NULL", "2|2|NULL").skip().alter("RESYNC", "1 row whose last message").holds("1|1|5", "2|2|NULL")
 }
 
+func TestResyncIsRefusedInABlock(t *testing.T) {
+	x := newRig(t).table(t, bodiless, "DEBEZIUM").send(insert(1, "a")).has("1|0")
+	x.Exec("BEGIN; ALTER TABLE t1 ADD body text")
+	if _, err := server.Query(t.Context(), x.Conn, "ALTER TABLE t1 RESYNC"); server.Code(err) != "25001" {
+		t.Errorf("got %v", err)
+	}
+	x.Exec("ROLLBACK")
+	x.holds("1|0")
+}
+
 func TestResyncOfFiles(t *testing.T) {
 	s := server.Start(t, engine.Options{})
 	write := func(name, text string) {
