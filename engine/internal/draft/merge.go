@@ -84,6 +84,14 @@ func (m merge) access() error {
 		if err := m.checkRoles(schema.Access); err != nil {
 			return err
 		}
+		if err := m.checkDefaults(schema.Defaults); err != nil {
+			return err
+		}
+	}
+	for _, role := range m.next.Roles {
+		if err := m.checkDefaults(role.Defaults); err != nil {
+			return err
+		}
 	}
 	return m.checkRoles(m.next.Database)
 }
@@ -219,6 +227,16 @@ func (m merge) checkRoles(a catalog.Access) error {
 	for _, grant := range a.Grants {
 		if dropped(grant.Role) {
 			return changedMeanwhile("role", grant.Role)
+		}
+	}
+	return nil
+}
+
+// checkDefaults is checkRoles for default privileges.
+func (m merge) checkDefaults(defaults []catalog.DefaultGrant) error {
+	for _, d := range defaults {
+		if err := m.checkRoles(catalog.Access{Owner: d.Creator, Grants: []catalog.Grant{d.Grant}}); err != nil {
+			return err
 		}
 	}
 	return nil

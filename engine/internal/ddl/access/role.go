@@ -101,7 +101,9 @@ func DropRoles(e *edit.Editor, s *parser.Drop) error {
 		}
 		delete(e.Catalog.Roles, role.Name)
 		for _, member := range e.Catalog.Roles {
-			setMembership(e, member, role.Name, false)
+			if slices.Contains(member.MemberOf, role.Name) {
+				setMembership(e, member, role.Name, false)
+			}
 		}
 	}
 	return nil

@@ -83,3 +83,44 @@ ALTER DEFAULT PRIVILEGES GRANT EXECUTE ON FUNCTIONS TO PUBLIC;
 > ERROR 0A000: GRANT ON FUNCTION is not supported
 ALTER DEFAULT PRIVILEGES IN SCHEMA weir GRANT SELECT ON TABLES TO PUBLIC;
 > ERROR 42501: permission denied: "weir" is a system schema
+-- They are part of their transaction.
+BEGIN;
+> BEGIN
+ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC;
+> ALTER DEFAULT PRIVILEGES
+CREATE MATERIALIZED VIEW undone AS SELECT 1 AS n;
+> CREATE MATERIALIZED VIEW
+SELECT relacl FROM pg_class WHERE relname = 'undone';
+> {root=arwdD/root,=r/root}
+> SELECT 1
+ROLLBACK;
+> ROLLBACK
+SELECT count(*) FROM pg_default_acl;
+> 0
+> SELECT 1
+BEGIN;
+> BEGIN
+ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO PUBLIC;
+> ALTER DEFAULT PRIVILEGES
+CREATE MATERIALIZED VIEW done AS SELECT 1 AS n;
+> CREATE MATERIALIZED VIEW
+@2 ALTER DEFAULT PRIVILEGES GRANT USAGE ON SEQUENCES TO PUBLIC;
+> ALTER DEFAULT PRIVILEGES
+COMMIT;
+> COMMIT
+SELECT defaclobjtype, defaclacl FROM pg_default_acl UNION ALL SELECT relkind, relacl FROM pg_class WHERE relname = 'done' ORDER BY 1;
+> S|{root=rwU/root,=U/root}
+> m|{root=arwdD/root,=r/root}
+> r|{=r/root}
+> SELECT 3
+-- They never name a role that has been dropped meanwhile.
+CREATE ROLE brief;
+> CREATE ROLE
+BEGIN;
+> BEGIN
+ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO brief;
+> ALTER DEFAULT PRIVILEGES
+@2 DROP ROLE brief;
+> DROP ROLE
+COMMIT;
+> ERROR 40001: could not serialize access due to a concurrent change of role brief
