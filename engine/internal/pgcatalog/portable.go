@@ -116,9 +116,8 @@ func isOwnFunction(name string) bool {
 
 // canRefresh reports whether running a materialized view's query in PostgreSQL gives the rows that it has.
 func (t translator) canRefresh(view *catalog.Object) bool {
-	keepsOldRows := view.Options["history"] != "" && view.Options["history"] != "whole"
 	leavesRowsOut := view.Options["on_error"] == "skip" || view.Options[policy.TTL] != ""
-	return view.Job == "" && !keepsOldRows && !leavesRowsOut && t.canDefine(view) && t.canReadInputs(view)
+	return view.Job == "" && !view.KeptRows && !leavesRowsOut && t.canDefine(view) && t.canReadInputs(view)
 }
 
 // canReadInputs reports whether PostgreSQL will have exactly the rows that a view has been computed from.

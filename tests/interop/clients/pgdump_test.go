@@ -144,14 +144,15 @@ func TestPgDumpKeepsTheRowsOfWhatPostgresCannotCompute(t *testing.T) {
 		"SELECT attname FROM pg_attribute WHERE attgenerated <> '';", "SELECT nspname FROM pg_namespace WHERE oid >= 16384;")
 	want := `f|clicks health windows
 m|total
-r|at_home hourly per_page priced readings shares stored_clicks stored_pages tariffs versions
+r|alarms alerts at_home hourly per_page priced readings shares stored_clicks stored_pages tariffs versions
 v|home_clicks
 doubled
 `
 	if kinds != want {
 		t.Errorf("the restore has\n%s\nwant\n%s", kinds, want)
 	}
-	checkSameRows(t, restored, s.URL(), "total", "stored_pages", "at_home", "hourly", "per_page", "priced", "readings", "shares", "stored_clicks", "versions")
+	checkSameRows(t, restored, s.URL(),
+		"total", "alerts", "stored_pages", "at_home", "hourly", "per_page", "priced", "readings", "shares", "stored_clicks", "versions")
 	if got := psql(t, restored, "TABLE home_clicks;"); !strings.Contains(got, "has no handler") {
 		t.Errorf("reading a source in PostgreSQL gives %s, want an error", got)
 	}

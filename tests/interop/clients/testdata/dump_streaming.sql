@@ -24,5 +24,9 @@ CREATE MATERIALIZED VIEW total WITH (max_backlog = '2GiB') AS SELECT sum(quadrup
 CREATE INDEX by_page ON per_page (page);
 CREATE SINK copies FROM per_page WITH (connector = 'file', path = 'out') FORMAT DEBEZIUM ENCODE JSON;
 CREATE SECRET password AS 'never in a dump';
+CREATE TABLE alarms (level int) APPEND ONLY;
+CREATE MATERIALIZED VIEW alerts AS SELECT level FROM alarms WHERE level > 1;
+INSERT INTO alarms VALUES (2);
+CREATE OR REPLACE MATERIALIZED VIEW alerts WITH (history = 'keep') AS SELECT level FROM alarms WHERE level > 5;
 UPDATE readings SET n = 1 WHERE id = 3;
 FLUSH;
