@@ -15,6 +15,8 @@ func (c converter) alteration() Statement {
 			a.Changes = append(a.Changes, c.change(command.GetAlterTableCmd()))
 		}
 		return a
+	case *pg.Node_AlterSeqStmt:
+		return c.alterSequence(n.AlterSeqStmt)
 	case *pg.Node_RenameStmt:
 		return c.rename(n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
@@ -29,12 +31,22 @@ func (c converter) alteration() Statement {
 	return nil
 }
 
+func (c converter) alterSequence(n *pg.AlterSeqStmt) Statement {
+	options := c.options(n.Options)
+	if len(options) > 1 || options[0].Name != "as" {
+		panic(sql.Unsupported("changing a parameter of a sequence other than its type").WithHint("Use setval() to move it."))
+	}
+	return &Alter{Kind: Sequence, Name: c.relation(n.Sequence), IfExists: n.MissingOk, Changes: []Change{SetSequenceType{options[0].Value}}}
+}
+
 func (c converter) rename(n *pg.RenameStmt) Statement {
 	a := &Alter{Name: Name{Name: n.Subname, Pos: -1}, IfExists: n.MissingOk}
-	refuseIf(n.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT, "RENAME CONSTRAINT")
-	if n.RenameType == pg.ObjectType_OBJECT_COLUMN {
+	switch n.RenameType {
+	case pg.ObjectType_OBJECT_TABCONSTRAINT:
+		a.Kind, a.Changes = Table, []Change{RenameConstraint{Name: n.Subname, To: n.Newname}}
+	case pg.ObjectType_OBJECT_COLUMN:
 		a.Kind, a.Changes = kindOf(n.RelationType, "ALTER"), []Change{RenameColumn{Column: n.Subname, To: n.Newname}}
-	} else {
+	default:
 		a.Kind, a.Changes = kindOf(n.RenameType, "ALTER"), []Change{Rename{To: n.Newname}}
 	}
 	refuseIf(a.Kind == Role || a.Kind == Database, "renaming a "+string(a.Kind))
@@ -53,11 +65,16 @@ func (c converter) change(n *pg.AlterTableCmd) Change {
 		return DropColumn{Column: n.Name, IfExists: n.MissingOk, Cascade: cascades(n.Behavior)}
 	case pg.AlterTableType_AT_AlterColumnType:
 		def := n.Def.GetColumnDef()
-		refuseIf(def.RawDefault != nil, "ALTER COLUMN ... TYPE ... USING")
 		if err := CheckCollation(def.CollClause); err != nil {
 			panic(err)
 		}
-		return SetType{Column: n.Name, Type: &TypeName{subtree(c.Tree, def.TypeName)}}
+		return SetType{Column: n.Name, Type: &TypeName{subtree(c.Tree, def.TypeName)}, Using: c.expr(def.RawDefault, -1)}
+	case pg.AlterTableType_AT_AddIdentity:
+		var column Column
+		c.columnValue(&column, n.Def.GetConstraint())
+		return AddIdentity{Column: n.Name, Identity: column.Identity, Sequence: column.Sequence}
+	case pg.AlterTableType_AT_DropIdentity:
+		return DropIdentity{Column: n.Name, IfExists: n.MissingOk}
 	case pg.AlterTableType_AT_ColumnDefault:
 		return SetDefault{Column: n.Name, Default: c.expr(n.Def, -1)}
 	case pg.AlterTableType_AT_SetNotNull, pg.AlterTableType_AT_DropNotNull:

@@ -197,6 +197,7 @@ func (c converter) constraint(n *pg.Constraint) Constraint {
 		lacking = "a deferrable constraint"
 	}
 	switch {
+	case lacking != "":
 	case n.Deferrable || n.Initdeferred:
 		lacking = "a deferrable constraint"
 	case n.SkipValidation:

@@ -238,11 +238,27 @@ type (
 	}
 	// RenameColumn is RENAME COLUMN.
 	RenameColumn struct{ Column, To string }
-	// SetType is ALTER COLUMN ... TYPE.
+	// SetType is ALTER COLUMN ... TYPE. Using may be nil.
 	SetType struct {
 		Column string
 		Type   *TypeName
+		Using  *Expr
 	}
+	// AddIdentity is ALTER COLUMN ... ADD GENERATED ... AS IDENTITY.
+	AddIdentity struct {
+		Column   string
+		Identity Identity
+		Sequence []Option
+	}
+	// DropIdentity is ALTER COLUMN ... DROP IDENTITY.
+	DropIdentity struct {
+		Column   string
+		IfExists bool
+	}
+	// SetSequenceType is ALTER SEQUENCE ... AS.
+	SetSequenceType struct{ Type string }
+	// RenameConstraint is RENAME CONSTRAINT.
+	RenameConstraint struct{ Name, To string }
 	// SetDefault is SET DEFAULT, or DROP DEFAULT when Default is nil.
 	SetDefault struct {
 		Column  string
@@ -284,22 +300,26 @@ type (
 	Rebuild struct{}
 )
 
-func (AddColumn) change()      {}
-func (DropColumn) change()     {}
-func (RenameColumn) change()   {}
-func (SetType) change()        {}
-func (SetDefault) change()     {}
-func (SetNotNull) change()     {}
-func (AddConstraint) change()  {}
-func (DropConstraint) change() {}
-func (Rename) change()         {}
-func (SetSchema) change()      {}
-func (SetOwner) change()       {}
-func (SetOptions) change()     {}
-func (ResetOptions) change()   {}
-func (SetWatermark) change()   {}
-func (Pause) change()          {}
-func (Resume) change()         {}
-func (Resync) change()         {}
-func (Swap) change()           {}
-func (Rebuild) change()        {}
+func (AddColumn) change()        {}
+func (DropColumn) change()       {}
+func (RenameColumn) change()     {}
+func (SetType) change()          {}
+func (AddIdentity) change()      {}
+func (DropIdentity) change()     {}
+func (SetSequenceType) change()  {}
+func (RenameConstraint) change() {}
+func (SetDefault) change()       {}
+func (SetNotNull) change()       {}
+func (AddConstraint) change()    {}
+func (DropConstraint) change()   {}
+func (Rename) change()           {}
+func (SetSchema) change()        {}
+func (SetOwner) change()         {}
+func (SetOptions) change()       {}
+func (ResetOptions) change()     {}
+func (SetWatermark) change()     {}
+func (Pause) change()            {}
+func (Resume) change()           {}
+func (Resync) change()           {}
+func (Swap) change()             {}
+func (Rebuild) change()          {}

@@ -132,6 +132,7 @@ func (a *alteration) touchesRows() bool {
 
 // applyAlter applies an ALTER to the catalog. It returns nil if there is nothing to do.
 func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
+	s = viaTable(e, s)
 	kind := s.Kind
 	if kind == parser.Table {
 		kind = "" // as in PostgreSQL, ALTER TABLE takes any relation
@@ -197,6 +198,8 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return err
 	case parser.RenameColumn:
 		return a.renameColumn(c)
+	case parser.SetSequenceType:
+		return a.setSequenceType(c.Type)
 	case parser.SetOptions:
 		if err := a.checkAlterable(c.Options); err != nil {
 			return err

@@ -24,13 +24,19 @@ func (a *alteration) applyToTable(change parser.Change) error {
 		}
 		return a.onColumn(c.Column, func(i int) error { return a.dropColumn(i, c.Cascade) })
 	case parser.SetType:
-		return a.onColumn(c.Column, func(i int) error { return a.setType(i, c.Type) })
+		return a.onColumn(c.Column, func(i int) error { return a.setType(i, c) })
 	case parser.SetDefault:
 		return a.onColumn(c.Column, func(i int) error { return a.changeDefault(i, c.Default) })
 	case parser.SetNotNull:
 		return a.onColumn(c.Column, func(i int) error { return a.setNotNull(i, c.NotNull) })
 	case parser.SetWatermark:
 		return a.setWatermark(c.Watermark)
+	case parser.AddIdentity:
+		return a.onColumn(c.Column, func(i int) error { return a.addIdentity(i, c) })
+	case parser.DropIdentity:
+		return a.onColumn(c.Column, func(i int) error { return a.dropIdentity(i, c.IfExists) })
+	case parser.RenameConstraint:
+		return a.renameConstraint(c)
 	case parser.AddConstraint:
 		return a.addConstraint(c.Constraint)
 	case parser.DropConstraint:

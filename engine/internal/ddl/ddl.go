@@ -43,6 +43,8 @@
 //	altertable.go  an alteration's changes to columns and constraints
 //	redefine.go    an alteration that takes a source to a whole new definition
 //	retype.go      an alteration's change of a column's type
+//	identity.go    an alteration's changes to identity columns and sequences
+//	rename.go      an alteration's renaming of a constraint
 //	rewrite.go     tableRewrite, which checks or converts the rows of an altered table
 //	resume.go      resuming sinks, and ALTER SYSTEM RESUME
 //	flink.go       creating and explaining a view on Flink

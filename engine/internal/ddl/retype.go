@@ -13,14 +13,18 @@ import (
 )
 
 // setType changes a column's type. A wider one leaves the rows as they are; any other converts them.
-func (a *alteration) setType(i int, name *parser.TypeName) error {
+func (a *alteration) setType(i int, c parser.SetType) error {
 	t := a.new
-	to, err := planner.Type(name)
+	to, err := planner.Type(c.Type)
 	if err != nil {
 		return err
 	}
-	t.Columns[i].Nanoseconds = hasNanoseconds(to, name)
-	if to == t.Columns[i].Type {
+	t.Columns[i].Nanoseconds = hasNanoseconds(to, c.Type)
+	using, err := a.bindUsing(i, c.Using, to)
+	if err != nil {
+		return err
+	}
+	if to == t.Columns[i].Type && using == nil {
 		return nil
 	}
 	if err := a.checkRetypable(i); err != nil {
@@ -31,10 +35,13 @@ func (a *alteration) setType(i int, name *parser.TypeName) error {
 		return sql.Errorf(sql.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
 	}
 	convert, err := expr.Cast(expr.Column(i, column.Type), to, function.Assignment)
-	if err != nil && t.Kind == catalog.Table {
-		return sql.Errorf(sql.DatatypeMismatch, "column %q cannot be cast automatically to type %s", column.Name, to)
+	if using != nil {
+		convert = using
+	} else if err != nil && t.Kind == catalog.Table {
+		return sql.Errorf(sql.DatatypeMismatch, "column %q cannot be cast automatically to type %s", column.Name, to).
+			WithHint("Say how to convert it with USING.")
 	}
-	if !reshape.Widens(column.Type, to) && t.Kind == catalog.Table {
+	if using != nil || !reshape.Widens(column.Type, to) && t.Kind == catalog.Table {
 		a.relayout, a.validate = "converting the column "+column.Name, true
 		if err := a.ownRows(a.relayout); err != nil {
 			return err
@@ -47,6 +54,34 @@ func (a *alteration) setType(i int, name *parser.TypeName) error {
 		}
 	}
 	return a.rebindChecks(i)
+}
+
+// bindUsing binds the expression that converts column i. It returns nil if there is none, or if it changes no value.
+func (a *alteration) bindUsing(i int, using *parser.Expr, to sql.Type) (*expr.Expr, error) {
+	if using == nil {
+		return nil, nil
+	}
+	t := a.new
+	bound, err := a.Planner().Expr(using, planner.Scalar{Clause: "transform expressions", Table: t.Name, Columns: t.Columns, Type: to})
+	if err != nil {
+		return nil, err
+	}
+	// The expression is to see each row as it was before the statement, but fills are made one after another.
+	for _, read := range expr.Columns(bound) {
+		filled := slices.ContainsFunc(a.fills, func(f fill) bool { return f.column == read })
+		if filled || read >= len(a.old.Columns) || t.Columns[read].Type != a.old.Columns[read].Type {
+			return nil, sql.Unsupported("USING a column that the same statement has changed").WithHint("Make each change in a statement of its own.")
+		}
+	}
+	from := t.Columns[i].Type
+	if from != to && !reshape.Widens(from, to) {
+		return bound, nil
+	}
+	cast, err := expr.Cast(expr.Column(i, from), to, function.Explicit)
+	if err == nil && expr.Equal(bound, cast) {
+		return nil, nil
+	}
+	return bound, nil
 }
 
 func (a *alteration) checkRetypable(i int) error {
@@ -69,10 +104,11 @@ func (a *alteration) retypeDefault(i int) (err error) {
 		for value.Name() != "nextval" && len(value.Args) == 1 {
 			value = value.Args[0]
 		}
-		if limit := greatest[column.Type]; column.Identity != "" && limit > own.Counter.Max && own.Counter.Max == greatest[own.Counter.Type] {
+		if column.Identity != "" {
 			own = own.Clone()
-			own.Counter = new(*own.Counter)
-			own.Counter.Type, own.Counter.Max = column.Type, limit
+			if err := a.retypeSequence(own, column.Type); err != nil {
+				return err
+			}
 			a.Catalog.Put(own)
 		}
 	}

@@ -3,11 +3,15 @@ package ddl
 import (
 	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 // widenReplica gives a replicated table's column the wider type that its upstream column has.
 func (a *alteration) widenReplica(c parser.SetType) error {
+	if c.Using != nil {
+		return sql.Unsupported("USING on a replicated table")
+	}
 	t := a.new
 	i, err := findColumn(t, c.Column)
 	if err != nil {
@@ -22,5 +26,5 @@ func (a *alteration) widenReplica(c parser.SetType) error {
 	}
 	// A new Upstream has the table's stream opened again, for the new type.
 	t.Upstream = new(*t.Upstream)
-	return a.setType(i, c.Type)
+	return a.setType(i, c)
 }

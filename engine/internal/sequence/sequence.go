@@ -87,6 +87,9 @@ func (p Position) Check(o *catalog.Object) error {
 
 // advance returns the position after up to n more values, stopping at the sequence's end, and how many that is.
 func (p Position) advance(c *catalog.Counter, n uint64) (Position, uint64) {
+	if p.Value < c.Min || p.Value > c.Max { // as when the sequence's type was narrowed while another session drew from it
+		return p, 0
+	}
 	var taken uint64
 	if !p.Called {
 		taken = 1
@@ -119,7 +122,9 @@ func NewStore(c *core.Core) *Store { return &Store{core: c} }
 // Next returns a sequence's next value.
 func (s *Store) Next(o *catalog.Object) (value int64, err error) {
 	err = s.with(o, func(st *state) error {
-		if st.reserved == 0 {
+		// A reservation may reach past the end, if the sequence's type has been narrowed since.
+		_, left := st.at.advance(o.Counter, 1)
+		if st.reserved == 0 || left == 0 {
 			if err := s.reserve(o, st); err != nil {
 				return err
 			}
