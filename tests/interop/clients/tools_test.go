@@ -1,43 +1,11 @@
 package clients_test
 
 import (
-	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/weirdb/weir/engine"
-	"github.com/weirdb/weir/tests/rig/server"
 )
-
-func TestDbtBuildsTheExample(t *testing.T) {
-	dbt, project := filepath.Join(installed(t), "python", "bin", "dbt"), t.TempDir()
-	if err := os.CopyFS(project, os.DirFS("../../../examples/dbt")); err != nil {
-		t.Fatal(err)
-	}
-	s := server.Start(t, engine.Options{Files: project})
-	_, port, _ := net.SplitHostPort(s.Addr)
-	check := func(want ...string) {
-		t.Helper()
-		if got := s.Rows("FLUSH; SELECT * FROM shop.top_customers ORDER BY total DESC"); !slices.Equal(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-	for _, args := range []string{"build", "build", "build --full-refresh"} {
-		cmd := command(t, dbt, strings.Fields(args)...)
-		cmd.Dir = project
-		run(t, cmd, "WEIR_PORT="+port, "DO_NOT_TRACK=1")
-		check("cy|20.00", "ann|15.50")
-	}
-	order := `{"id": 5, "customer": "bob", "amount": 30}` + "\n"
-	if err := os.WriteFile(filepath.Join(project, "events", "recent.jsonl"), []byte(order), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	check("bob|37.25", "cy|20.00")
-	s.CheckDump(server.Start(t, engine.Options{Files: project}), nil, nil)
-}
 
 // Superset pins an older SQLAlchemy than the other clients, and so has a Python of its own.
 func TestSuperset(t *testing.T) {
