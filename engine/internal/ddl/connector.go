@@ -48,11 +48,22 @@ func optionsIn(change parser.Change) []parser.Option {
 	}
 }
 
+// upstreamOf returns what an object's definition names, and what those name in turn.
+func upstreamOf(c *catalog.Catalog, o *catalog.Object) (found []*catalog.Object) {
+	seen := map[catalog.ID]bool{}
+	for queue := slices.Clone(o.Depends); len(queue) > 0; queue = queue[1:] {
+		if input := c.Get(queue[0]); input != nil && !seen[input.ID] {
+			seen[input.ID] = true
+			found, queue = append(found, input), append(queue, input.Depends...)
+		}
+	}
+	return found
+}
+
 // checkNotOwnInput refuses a sink whose files one of its own inputs would read. Its rows would go round for ever, or it would overwrite that input.
 func checkNotOwnInput(r *Runner, sink *catalog.Object) error {
-	c := r.Names.Catalog
-	for _, input := range c.All() {
-		if connector.ReadsOutputOf(input, sink, connector.Env{Files: r.Files}) && c.DependsOn(sink, input.ID) {
+	for _, input := range upstreamOf(r.Names.Catalog, sink) {
+		if connector.ReadsOutputOf(input, sink, connector.Env{Files: r.Files}) {
 			return sql.Errorf(sql.InvalidObjectDefinition, "sink %q would write files that its own input %q reads", sink.Name, input.Name).
 				WithHint("Write to a folder that is outside what %q reads, or whose name starts with an underscore.", input.Name)
 		}
