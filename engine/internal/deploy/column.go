@@ -166,6 +166,10 @@ func (c *comparison) changeColumn(oldPosition, position int) (changes []parser.C
 			c.lose("The values of the column %s may be rounded or cut.", next.Name)
 		}
 		changes = append(changes, parser.SetType{Column: next.Name, Type: declared.Type})
+		if own := c.old.sequenceOf(oldPosition); own != nil && declared.Identity == parser.Serial {
+			// As in PostgreSQL, the sequence of a serial column does not follow its type.
+			c.statements = append(c.statements, alter(own, parser.SetSequenceType{Type: next.Type.Name()}))
+		}
 		if declared.Type == nil && feedOf(c.old) == written {
 			c.refuse("The type of the computed column %s cannot be changed.", next.Name)
 		}
@@ -189,7 +193,8 @@ func (c *comparison) sameDefault(oldPosition, position int) bool {
 		return true
 	case nextSequence == nil:
 		return sameExpression(valueOf(c.old, old), valueOf(c.new, next))
-	case old.Type == next.Type && !sameCounter(oldSequence.Counter, nextSequence.Counter):
+	case next.Identity != "" && old.Type == next.Type && !sameCounter(oldSequence.Counter, nextSequence.Counter):
+		// Only an identity column's definition says anything of its sequence.
 		c.refuse("The sequence of the column %s cannot be changed.", next.Name)
 	}
 	return true

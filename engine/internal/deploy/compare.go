@@ -54,18 +54,14 @@ type comparison struct {
 // compare returns the difference between two versions of an object, for which mustRecreate is false.
 func compare(old, next version, declared parser.Statement) difference {
 	c := &comparison{old: old, new: next, declared: declared}
-	switch {
-	case old.Kind == catalog.Secret:
+	switch old.Kind {
+	case catalog.Secret:
 		c.secret()
-	case old.Kind == catalog.Connection:
+	case catalog.Connection, catalog.Index:
 		c.alterOptions()
-	case old.Kind == catalog.Sequence:
-		if !sameCounter(old.Counter, next.Counter) {
-			c.refuse("The parameters of a sequence cannot be changed.")
-		}
-	case old.Kind == catalog.Index:
-		c.alterOptions()
-	case old.Kind == catalog.Table || old.Kind == catalog.Source:
+	case catalog.Sequence:
+		c.sequence()
+	case catalog.Table, catalog.Source:
 		c.table()
 	default:
 		c.flow()
@@ -93,6 +89,16 @@ func (c *comparison) secret() {
 	if c.old.Secret != c.new.Secret {
 		c.note("Its value changes.")
 		c.statements = append(c.statements, alter(c.old.Object, parser.SecretValue{Value: c.new.Secret}))
+	}
+}
+
+func (c *comparison) sequence() {
+	switch old, next := c.old.Counter, c.new.Counter; {
+	case old.Type != next.Type:
+		c.note("Its type changes from %s to %s.", old.Type, next.Type)
+		c.statements = append(c.statements, alter(c.old.Object, parser.SetSequenceType{Type: next.Type.Name()}))
+	case !sameCounter(old, next):
+		c.refuse("The parameters of a sequence, other than its type, cannot be changed.")
 	}
 }
 

@@ -10,7 +10,8 @@
 //	files.go    the files' statements, and which are allowed
 //	unset.go    secrets that stay as the server has them
 //	order.go    running statements that come in any order
-//	desired.go  the catalog that the files ask for, and the schemas that they rule over
+//	desired.go  the catalog that the files ask for
+//	scope.go    the roles and schemas that they rule over
 //	object.go   finding an object of one catalog in another
 //	compare.go  how two versions of an object differ, and the statements that change one into the other
 //	table.go    the same for tables and sources, and column.go for their columns

@@ -76,6 +76,14 @@ var edits = []edit{
 		loses: true, actions: "change table n, drop sequence n_id_seq", query: "TABLE n", rows: "1",
 	},
 	{
+		name: "a serial column that becomes big", before: "CREATE TABLE n (id serial)", fill: "SELECT setval('n_id_seq', 2147483647)", after: "CREATE TABLE n (id bigserial)",
+		actions: "change table n", query: "INSERT INTO n DEFAULT VALUES RETURNING id", rows: "2147483648",
+	},
+	{
+		name: "the type of a sequence", before: "CREATE SEQUENCE n AS smallint", fill: "SELECT setval('n', 32767)", after: "CREATE SEQUENCE n",
+		actions: "change sequence n", query: "SELECT nextval('n')", rows: "32768",
+	},
+	{
 		name: "a table and its view dropped", before: table + total + "CREATE INDEX ON t (v); CREATE TABLE u (id serial UNIQUE)", after: "CREATE TABLE u (id serial UNIQUE)",
 		loses: true, actions: "drop index t_v_idx, drop materialized view total, drop table t", query: "SHOW TABLES", rows: "u",
 	},
