@@ -76,6 +76,7 @@ func (r *rollout) buildAfresh(ids []catalog.ID) {
 		if o := next.Get(id); !r.Draft.Replaces(o) && !r.Draft.IsNew(o) {
 			r.report("%s %s cannot take the change, and is built again", o.Kind, o.Name)
 			next.Put(Rebuilt(o, next.NewID()))
+			r.Draft.Carried = draft.Appended(r.Draft.Carried, id)
 		}
 		r.Draft.Afresh = draft.Appended(r.Draft.Afresh, id)
 	}

@@ -26,6 +26,8 @@ type Spec struct {
 	Replaces       catalog.ID
 	// WholeHistory refuses an input that no longer has all of its rows or messages.
 	WholeHistory bool
+	// carried says that the object is built only because something that it reads has changed.
+	carried bool
 
 	// possible, unless nil, is the check of the transaction whose catalog Planned is.
 	possible func(*catalog.Catalog) error
@@ -226,7 +228,11 @@ func (j *Job) possible(current *catalog.Catalog) error {
 // warn takes warnings that tell of history that is gone.
 func (j *Job) warn(warnings []*sql.Error) error {
 	if j.spec.WholeHistory && len(warnings) > 0 {
-		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q needs history that is gone", j.object.Kind, j.name).
+		refusal := sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q needs history that is gone", j.object.Kind, j.name)
+		if j.spec.carried {
+			refusal = sql.Errorf(sql.DependentObjectsStillExist, "%s %q would have to be built again to follow the change, and needs history that is gone", j.object.Kind, j.name)
+		}
+		return refusal.
 			WithDetail("%s", warnings[0].Message).
 			WithHint("Nothing has changed. To build from what is left, give it the option history = 'available', as ALTER %s %s SET does.",
 				strings.ToUpper(string(j.object.Kind)), j.name)

@@ -66,7 +66,7 @@ func (r *rollout) newMember(it *Item) (_ *member, err error) {
 func (r *rollout) specOf(it *Item) Spec {
 	spec := Spec{
 		Planned: r.stage, Discard: it.discardsHistory(), WholeHistory: it.NeedsWholeHistory(),
-		possible: r.possible, skipsHistory: it.skipsHistory(),
+		possible: r.possible, carried: slices.Contains(r.Draft.Carried, it.New.ID), skipsHistory: it.skipsHistory(),
 	}
 	// What the sources of a sink without a snapshot hold now is among the rows that it leaves out.
 	spec.Eager = spec.Discard || r.takesOver()

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
@@ -218,6 +219,9 @@ func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error
 		same.Binding, same.Depends = next.Binding, next.Depends
 		c.editor.Catalog.Put(same)
 		return nil
+	}
+	if !c.editor.Draft.Replaces(old) {
+		c.editor.Draft.Carried = draft.Appended(c.editor.Draft.Carried, old.ID)
 	}
 	return putReplacement(c.editor, old, next)
 }

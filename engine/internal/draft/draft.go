@@ -25,6 +25,8 @@ type Draft struct {
 	Base, Catalog *catalog.Catalog
 	// Afresh lists those of them that keep no operator of the old one.
 	Afresh []catalog.ID
+	// Carried lists those of them that are built only because something that they read has changed.
+	Carried []catalog.ID
 	// Verified lists the new unique indexes that the transaction has checked its own rows against, with their tables locked.
 	Verified []catalog.ID
 	// Ordered lists the new views and sinks whose rows depend on whether a write came before them or after.

@@ -5,16 +5,19 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/incremental"
+	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // affected reports whether the transaction has written to o or given it a plan, or done so to anything that o is computed from.
@@ -38,7 +41,7 @@ func (s *Scope) unfilled(o *catalog.Object) bool {
 // recompute reads o, a view or an index on it, as it will be if the transaction
 // commits: it runs the view's plan as a query.
 func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r incremental.ScanRequest, yield emitter) error {
-	p, err := plan.Decode(view.Plan)
+	p, err := s.planAsQuery(view)
 	if err != nil {
 		return err
 	}
@@ -46,12 +49,46 @@ func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r increm
 		return sql.Errorf(sql.FeatureNotSupported, "cannot read %q in a transaction that has written to its inputs", view.Name).
 			WithDetail("The view would have to be computed again, but %s.", why).WithHint("Commit first.")
 	}
-	zone, err := datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
+	zone, err := zoneOf(view)
 	if err != nil {
 		return err
 	}
 	options := incremental.Options{Env: function.Env{Zone: zone, Now: s.Env.Now}, SkipErrors: view.Options["on_error"] == "skip"}
 	return s.readSorted(ctx, o, r, func(emit emitter) error { return s.run(ctx, incremental.NewQuery(p), options, emit) }, yield)
+}
+
+// planAsQuery returns a plan that gives a view's rows in one run. A delta join has only changes for input, so it cannot be in that.
+func (s *Scope) planAsQuery(view *catalog.Object) (*plan.Plan, error) {
+	stored, err := plan.Decode(view.Plan)
+	if err != nil || len(stored.Probed()) == 0 {
+		return stored, err
+	}
+	statements, err := parser.Parse(view.Query)
+	if err != nil {
+		return nil, err
+	}
+	p := s.ViewPlanner(view.Clone())
+	p.Env = new(s.Env)
+	if p.Env.Zone, err = zoneOf(view); err != nil {
+		return nil, err
+	}
+	if p.Earlier, err = planner.BindingOf(s.Names, view); err != nil {
+		return nil, err
+	}
+	var names []parser.Ident
+	for _, i := range view.Visible() {
+		names = append(names, parser.Ident{Name: view.Columns[i].Name, Pos: -1})
+	}
+	planned, err := p.View(statements[0].(*parser.Query), names, map[string]string{catalog.OptionShareJoins: "false"})
+	if err != nil {
+		return nil, err
+	}
+	planned.LayOut(view.Columns)
+	return planned.Plan, nil
+}
+
+func zoneOf(view *catalog.Object) (*time.Location, error) {
+	return datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
 }
 
 // readSorted serves a request for o from all its rows, which produce gives in any order.
@@ -103,7 +140,7 @@ func (s *Scope) checkFilled(p *plan.Plan, checked map[catalog.ID]bool) error {
 			continue
 		}
 		checked[view.ID] = true
-		inner, err := plan.Decode(view.Plan)
+		inner, err := s.planAsQuery(view)
 		if err != nil {
 			return err
 		}

@@ -92,7 +92,15 @@ func (t *trial) rollBack() {
 	t.marks = t.marks[:1+t.random.IntN(len(t.marks))]
 	mark := t.marks[len(t.marks)-1]
 	t.buffer.Rollback(t.Context(), mark)
-	t.model = t.model[:mark.mark[0]]
+	t.model = t.model[:written(mark)]
+}
+
+// written returns how many changes came before a savepoint.
+func written(point Savepoint) int {
+	if len(point.mark) == 0 {
+		return 0
+	}
+	return point.mark[0]
 }
 
 // compareReads reads the changes up to a mark in every way.
@@ -159,7 +167,7 @@ func TestABufferEqualsItsModelWhereverItSpills(t *testing.T) {
 			}
 			workspace := &Workspace{Store: store, Claim: &quota.Claim{Limit: 1 << 30}}
 			workspace.SpillBytes = []int64{1, 4 << 10, MaxMemoryBytes}[seed%3]
-			tr := &trial{T: t, random: rand.New(rand.NewPCG(seed, 0)), buffer: workspace.NewBuffer(), marks: []Savepoint{{mark: Mark{0}}}}
+			tr := &trial{T: t, random: rand.New(rand.NewPCG(seed, 0)), buffer: workspace.NewBuffer(), marks: []Savepoint{{}}}
 			tr.write()
 			for range 600 {
 				switch n := tr.random.IntN(100); {
@@ -172,7 +180,7 @@ func TestABufferEqualsItsModelWhereverItSpills(t *testing.T) {
 				case n < 96:
 					tr.compareReads(tr.buffer.Mark())
 				default:
-					tr.compareReads(tr.marks[tr.random.IntN(len(tr.marks))].mark)
+					tr.compareReads(Mark{written(tr.marks[tr.random.IntN(len(tr.marks))])})
 				}
 				if held := int64(workspace.inMemory.bytes); held > workspace.SpillBytes {
 					t.Fatalf("%d bytes are in memory, want at most %d", held, workspace.SpillBytes)

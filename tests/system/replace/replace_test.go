@@ -78,11 +78,9 @@ func TestReplacementsThatWouldBreakSomethingAreRefused(t *testing.T) {
 	w := start(t)
 	w.Exec("CREATE MATERIALIZED VIEW above AS TABLE totals")
 	for query, code := range map[string]string{
-		"SELECT k FROM t GROUP BY k":                  "42P16",
-		"SELECT k, avg(v) AS sum FROM t GROUP BY k":   "42P16",
-		"SELECT k, sum(v) AS total FROM t GROUP BY k": "42P16",
-		"TABLE above":                       "42P17",
-		"SELECT k, v::bigint AS sum FROM t": "2BP01",
+		"SELECT k FROM t GROUP BY k":                  "2BP01",
+		"SELECT k, sum(v) AS total FROM t GROUP BY k": "2BP01",
+		"TABLE above": "42P17",
 	} {
 		w.refuses("CREATE OR REPLACE MATERIALIZED VIEW totals AS "+query, code)
 	}

@@ -96,7 +96,7 @@ func (d database) contents() map[string][]string {
 	all := map[string][]string{}
 	queries := d.Rows(`SELECT 'TABLE ' || table_name FROM information_schema.tables WHERE table_schema = 'public' AND table_name <> 'events'
 		UNION SELECT 'TABLE ' || name FROM weir.views`)
-	for _, query := range append(queries, "TABLE weir.view_errors", "SELECT source, payload FROM weir.dead_letters",
+	for _, query := range append(queries, "SELECT view, sqlstate, message, rows FROM weir.view_errors", "SELECT source, payload FROM weir.dead_letters",
 		lateSinceStored, "SELECT name, status FROM weir.sinks") {
 		asked := query
 		if d.standsForFormat1 && query == "TABLE hopping" {
