@@ -93,7 +93,7 @@ func TestMissingProgressIsNotTakenForNothingDelivered(t *testing.T) {
 		s.Exec(s.create + "; INSERT INTO t VALUES (1, 1), (2, 2), (3, 3); FLUSH")
 		crash()
 		if s.broker != nil {
-			expire(t, s.broker, "out.weir-progress")
+			s.broker.Expire(t, "out.weir-progress")
 		} else {
 			removeProgressFile(t, s.folder())
 		}

@@ -4,7 +4,6 @@ package sinks_test
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +13,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/tests/rig/kafka"
@@ -90,37 +87,10 @@ type message struct{ key, value string }
 // readTopic returns what a read_committed consumer gets from a topic that no transaction is being committed to.
 func readTopic(t *testing.T, b *kafka.Broker, topic string) (messages []message) {
 	t.Helper()
-	client := b.Client(t, kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxWait(50*time.Millisecond))
-	defer client.Close()
-	starts, err := kadm.NewClient(client).ListStartOffsets(t.Context(), topic)
-	must(t, err)
-	ends, err := kadm.NewClient(client).ListCommittedOffsets(t.Context(), topic)
-	must(t, err)
-	unread := ends[topic]
-	maps.DeleteFunc(unread, func(p int32, end kadm.ListedOffset) bool { return end.Offset <= starts[topic][p].Offset })
-	for len(unread) > 0 {
-		fetches := client.PollFetches(t.Context())
-		must(t, fetches.Err())
-		fetches.EachRecord(func(r *kgo.Record) {
-			if !r.Attrs.IsControl() {
-				messages = append(messages, message{string(r.Key), string(r.Value)})
-			}
-			if r.Offset+1 >= unread[r.Partition].Offset {
-				delete(unread, r.Partition)
-			}
-		})
+	for _, r := range b.Committed(t, topic) {
+		messages = append(messages, message{string(r.Key), string(r.Value)})
 	}
 	return messages
-}
-
-// expire deletes all that a topic holds, as retention does.
-func expire(t *testing.T, b *kafka.Broker, topic string) {
-	admin := kadm.NewClient(b.Client(t))
-	ends, err := admin.ListEndOffsets(t.Context(), topic)
-	must(t, err)
-	deleted, err := admin.DeleteRecords(t.Context(), ends.Offsets())
-	must(t, err)
-	must(t, deleted.Error())
 }
 
 func partsIn(t *testing.T, dir string) []string {
