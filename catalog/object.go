@@ -216,8 +216,8 @@ type Connector struct {
 	Start map[int32]int64 `json:"start,omitempty"`
 	// StartLog holds whatever else the driver needs to know of the start. Only the driver reads it.
 	StartLog json.RawMessage `json:"startLog,omitempty"`
-	// Redirects counts the times that the source has been given another topic or path, at whose start it went on.
-	Redirects int `json:"redirects,omitempty"`
+	// FormerInputs lists the topics or paths that the source has read, and has left for another.
+	FormerInputs []string `json:"formerInputs,omitempty"`
 	// Changelog lays out the changes that a view's Job writes. The view's columns
 	// come first, and the last column says whether a change counts.
 	Changelog []Column `json:"changelog,omitempty"`

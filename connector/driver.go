@@ -26,6 +26,9 @@ type Driver struct {
 	Stream string
 	// Fixed names the options that cannot be altered, because they say what a position is a position in.
 	Fixed []string
+	// End, unless nil, names what is read or written more exactly than Stream does. Overlap, unless nil, reports whether two such ends may share messages.
+	End     func(*catalog.Connector) string
+	Overlap func(a, b string) bool
 	// Secret names the options that are stored encrypted, and may be given as SECRET name. No error may repeat their values.
 	Secret []string
 	// Connection says which of the options can come from a connection. It is zero if none can.

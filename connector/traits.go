@@ -2,6 +2,7 @@ package connector
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/envelope/debezium"
@@ -89,4 +90,26 @@ func ReadsOutputOf(reader, sink *catalog.Object, env Env) bool {
 func NamesInput(obj *catalog.Object, option string) bool {
 	reads := obj.Connector != nil && obj.Kind != catalog.Sink && obj.Job == "" && !TraitsOf(obj).Replicates
 	return reads && (option == OptionDriver || slices.Contains(driverOf(obj.Connector).Fixed, option))
+}
+
+// EndOf names what a connector reads or writes, such as a topic. Two spellings of one path give the same name.
+func EndOf(obj *catalog.Object) string {
+	c := obj.Connector
+	d := driverOf(c)
+	if d.End != nil {
+		return d.Name + ":" + d.End(c)
+	}
+	return d.Name + ":" + streamOf(c)
+}
+
+// NamesEnd reports whether an option is the one that names a connector's topic or path.
+func NamesEnd(obj *catalog.Object, option string) bool {
+	return option == driverOf(obj.Connector).Stream
+}
+
+// EndsOverlap reports whether a source may read some of what EndOf has named for another.
+func EndsOverlap(obj *catalog.Object, other string) bool {
+	d := driverOf(obj.Connector)
+	end, sameDriver := strings.CutPrefix(other, d.Name+":")
+	return other == EndOf(obj) || sameDriver && d.Overlap != nil && d.Overlap(d.End(obj.Connector), end)
 }

@@ -39,6 +39,9 @@ func (d *definer) run(ctx context.Context, c call) (tag string, err error) {
 		return "", draft.CommitFirst("%s cannot share a transaction", tag)
 	case onItsOwn:
 		d.tx.unpin()
+	case ddl.Pauses(statement) && !d.tx.explicit && !d.tx.draft.Empty():
+		// The views that the message has defined are to catch up first.
+		return "", draft.CommitFirst("PAUSE cannot follow definitions")
 	}
 	define := func(r *ddl.Runner) (err error) {
 		if !d.rerun || !r.AlreadyRun(statement) {
@@ -71,13 +74,16 @@ func (d *definer) edit(c call, alone bool, f func(*ddl.Runner) error) error {
 	defer scope.Release()
 	runner := &ddl.Runner{
 		Scope: scope, Holder: &d.tx.holder, Jobs: d.engine.jobs, Files: d.engine.files, Notice: d.notices.notice,
-		Rerun: d.rerun, Alone: alone, Pinned: d.tx.pinned != nil,
+		Rerun: d.rerun, Alone: alone, Pinned: d.tx.pinned != nil, LockTimeout: d.tx.settings.current.LockTimeout,
 	}
 	if c.statement != nil {
 		runner.ParamTypes = c.statement.Params
 	}
 	if err := f(runner); err != nil {
 		return err
+	}
+	if c.statement != nil && !alone && !scope.Draft.Empty() {
+		d.tx.read(scope)
 	}
 	d.tx.draft, d.tx.unchecked = scope.Draft, d.tx.unchecked || alone
 	return nil

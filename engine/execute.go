@@ -73,6 +73,7 @@ func (x *executor) execute(ctx context.Context, c call) (tag string, err error) 
 		if err := x.tx.land(ctx); err != nil {
 			return "", err
 		}
+		x.tx.notices.notice(sql.Errorf(sql.SuccessfulCompletion, "the statements so far have been committed, since the next cannot share their transaction"))
 		return x.dispatch(ctx, c)
 	}
 	return tag, err

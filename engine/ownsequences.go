@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"maps"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/draft"
@@ -9,23 +9,44 @@ import (
 )
 
 // ownSequences has the positions of the sequences that a transaction has made or restarted. No other draws on those positions.
-type ownSequences map[catalog.ID]sequence.Position
+type ownSequences map[catalog.ID]ownSequence
+
+type ownSequence struct {
+	at sequence.Position
+	// restartedFrom has the position that each restart has left, which a rollback returns to.
+	restartedFrom []sequence.Position
+}
 
 // moveSequence makes a sequence the transaction's own, at a position.
 func (t *transaction) moveSequence(o *catalog.Object, to sequence.Position) {
 	if t.sequences == nil {
 		t.sequences = ownSequences{}
 	}
-	t.sequences[o.ID] = to
+	t.sequences[o.ID] = ownSequence{at: to, restartedFrom: t.sequences[o.ID].restartedFrom}
+}
+
+// restartSequence moves a sequence to its start, in a way that a rollback undoes.
+func (t *transaction) restartSequence(o *catalog.Object) {
+	if s, own := t.sequences[o.ID]; own {
+		s.restartedFrom = append(slices.Clip(s.restartedFrom), s.at)
+		t.sequences[o.ID] = s
+	}
+	t.moveSequence(o, sequence.Position{Value: o.Counter.Start})
 }
 
 // rolledBackTo returns the positions after a rollback to a savepoint. That undoes a restart, but gives no value back.
 func (own ownSequences) rolledBackTo(saved ownSequences, d draft.Draft) ownSequences {
-	kept := maps.Clone(own)
-	maps.DeleteFunc(kept, func(id catalog.ID, _ sequence.Position) bool {
-		_, was := saved[id]
-		return !was && (d.Empty() || d.Base.Get(id) != nil)
-	})
+	kept := ownSequences{}
+	for id, s := range own {
+		then, was := saved[id]
+		if !was && (d.Empty() || d.Base.Get(id) != nil) {
+			continue
+		}
+		if restarts := len(then.restartedFrom); len(s.restartedFrom) > restarts {
+			s = ownSequence{at: s.restartedFrom[restarts], restartedFrom: then.restartedFrom}
+		}
+		kept[id] = s
+	}
 	return kept
 }
 
@@ -35,11 +56,11 @@ func (own ownSequences) recordedIn(d draft.Draft) draft.Draft {
 		return d
 	}
 	next := d.Catalog.Clone()
-	for id, at := range own {
+	for id, s := range own {
 		if o := next.Get(id); o != nil && d.IsNew(o) {
 			o = o.Clone()
 			o.Counter = new(*o.Counter)
-			o.Counter.Begin = new(catalog.Position(at))
+			o.Counter.Begin = new(catalog.Position(s.at))
 			next.Put(o)
 		}
 	}
@@ -55,9 +76,9 @@ func (own ownSequences) storeRestarts(e *Engine, d draft.Draft) error {
 	if err != nil {
 		return err
 	}
-	for id, at := range own {
+	for id, s := range own {
 		if o := c.Get(id); o != nil && !d.IsNew(o) {
-			if err := e.sequences.Set(o, at); err != nil {
+			if err := e.sequences.Set(o, s.at); err != nil {
 				return err
 			}
 		}

@@ -71,8 +71,8 @@ func (q *sequences) next(o *catalog.Object) (int64, error) {
 
 // ownPosition returns that of a sequence, and whether the transaction has made or restarted it.
 func (q *sequences) ownPosition(o *catalog.Object) (at sequence.Position, own bool) {
-	if at, own = q.session.tx.sequences[o.ID]; own {
-		return at, true
+	if s, own := q.session.tx.sequences[o.ID]; own {
+		return s.at, true
 	}
 	return sequence.First(o.Counter), q.scope.Draft.IsNew(o)
 }

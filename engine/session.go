@@ -104,6 +104,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	x.lister = &lister{scopes: scopes, plans: plans, settings: set}
 	x.explainer = &explainer{core: e.core, scopes: scopes, lister: x.lister, queries: x.queries, writer: x.writer}
 	x.definer = &definer{engine: e, tx: tx, scopes: scopes, notices: notices, rerun: client.Rerun}
+	x.writer.definer = x.definer
 	tx.deploy = x.definer.commit
 	x.maintainer = &maintainer{engine: e, tx: tx, settings: values, scopes: scopes}
 	x.discarder = &discarder{tx: tx, settings: values, prepared: prepared, portals: portals, plans: plans, drawn: drawn}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/dml"
-	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -27,10 +27,11 @@ type mutation struct {
 // A writer runs the statements that change rows. It commits one that is alone
 // in its transaction, and runs it again if that commit meets a conflict.
 type writer struct {
-	engine *Engine
-	tx     *transaction
-	scopes *scopeSource
-	plans  *statementPlanner
+	engine  *Engine
+	tx      *transaction
+	scopes  *scopeSource
+	plans   *statementPlanner
+	definer *definer
 }
 
 // write runs an INSERT, UPDATE or DELETE.
@@ -85,6 +86,11 @@ func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag 
 	}
 	var counters []*catalog.Object
 	alone := w.alone(c)
+	if t.RestartIdentity {
+		if err := w.definer.edit(c, false, func(r *ddl.Runner) error { return r.ShutOutWriters(ctx, t.Tables) }); err != nil {
+			return "", err
+		}
+	}
 	err = w.mutate(ctx, c, &mutation{run: func(alone bool) error {
 		scope, err := w.scopes.open(nil)
 		if err != nil {
@@ -108,7 +114,7 @@ func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag 
 		return tag, err
 	}
 	for _, o := range counters {
-		w.tx.moveSequence(o, sequence.Position{Value: o.Counter.Start})
+		w.tx.restartSequence(o)
 	}
 	if alone {
 		err = w.tx.land(ctx)

@@ -28,12 +28,14 @@ const optionPath = "path"
 
 // Driver is connector = 'file'.
 var Driver = &connector.Driver{
-	Name:   "file",
-	Stream: optionPath,
-	Fixed:  []string{optionPath, optionCompression, sink.OptionPartitionBy},
-	Reads:  readsLocal,
-	Source: localSource.declare(optionPath),
-	Sink:   localSink,
+	Name:    "file",
+	Stream:  optionPath,
+	Fixed:   []string{optionPath, optionCompression, sink.OptionPartitionBy},
+	Reads:   readsLocal,
+	End:     localEnd,
+	Overlap: patternsOverlap,
+	Source:  localSource.declare(optionPath),
+	Sink:    localSink,
 }
 
 var localSource = sourceOver{

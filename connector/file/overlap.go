@@ -36,3 +36,22 @@ func takesOutput(text, folder string, out *catalog.Connector) bool {
 	}
 	return pattern.Matches(path.Join(folder, "part-0-0."+extensions[out.Encode]))
 }
+
+func localEnd(c *catalog.Connector) string { return path.Clean(c.Options[optionPath]) }
+
+func s3End(c *catalog.Connector) string {
+	return path.Join(s3.BucketName(c.Options), c.Options[s3store.OptionPattern], c.Options[sink.OptionS3Path])
+}
+
+// patternsOverlap reports whether two paths may name the same file: they agree until one of them ends a folder's name or has a wildcard.
+// An absolute path may be any relative one.
+func patternsOverlap(a, b string) bool {
+	start := func(pattern string) string {
+		if i := strings.IndexAny(pattern, "*?[{"); i >= 0 {
+			return pattern[:i]
+		}
+		return strings.TrimPrefix(pattern+"/", "./")
+	}
+	a, b = start(a), start(b)
+	return path.IsAbs(a) != path.IsAbs(b) || strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+}

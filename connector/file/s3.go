@@ -13,13 +13,15 @@ import (
 
 // S3 is connector = 's3'.
 var S3 = &connector.Driver{
-	Name:   "s3",
-	Stream: s3store.OptionPattern,
-	Fixed:  slices.Concat(s3.Fixed, []string{s3store.OptionPattern, optionCompression, sink.OptionS3Path, sink.OptionPartitionBy}),
-	Secret: s3.Secret,
-	Reads:  readsS3,
-	Source: s3Source.declare(slices.Concat(s3.Options, s3store.Options)...),
-	Sink:   s3Sink,
+	Name:    "s3",
+	Stream:  s3store.OptionPattern,
+	Fixed:   slices.Concat(s3.Fixed, []string{s3store.OptionPattern, optionCompression, sink.OptionS3Path, sink.OptionPartitionBy}),
+	Secret:  s3.Secret,
+	Reads:   readsS3,
+	End:     s3End,
+	Overlap: patternsOverlap,
+	Source:  s3Source.declare(slices.Concat(s3.Options, s3store.Options)...),
+	Sink:    s3Sink,
 
 	Connection: connector.Connection{Family: "s3", Options: s3.Options},
 }

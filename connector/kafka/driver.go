@@ -17,7 +17,7 @@ import (
 var Driver = &connector.Driver{
 	Name:     "kafka",
 	Stream:   optionTopic,
-	Fixed:    []string{optionTopic, optionStartMode},
+	Fixed:    []string{optionTopic, optionStartMode, optionProgress},
 	Secret:   []string{optionPassword, pemKey + ".pem"},
 	ReadFile: file.ReadFile,
 	Connection: connector.Connection{

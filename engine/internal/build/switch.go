@@ -158,7 +158,12 @@ func (s *switchover) comeLevel() (bool, error) {
 		}
 	}
 	// Another lane may have landed meanwhile, in an epoch of its own.
-	moved := func(m *member) bool { return m.Node.Computing || m.mustBeLevel() && !m.isLevel() || !m.isAsFarAsOld() }
+	moved := func(m *member) bool {
+		if m.mustBeLevel() {
+			return m.Node.Computing || !m.isLevel()
+		}
+		return m.Node.Computing || !m.isAsFarAsOld()
+	}
 	return s.loop.Machine.Epoch() == epoch && !slices.ContainsFunc(s.members, moved), s.failure()
 }
 

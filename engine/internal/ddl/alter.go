@@ -48,7 +48,8 @@ func runAlteration(ctx context.Context, r *Runner, reloads bool, apply func(*edi
 	if err != nil {
 		return err
 	}
-	locks := tried != nil && tried.touchesRows() && !r.rehearsal
+	// Later statements may copy the rows of a table that has been renamed or has a new column, so those must stay as they are.
+	locks := tried != nil && !r.rehearsal && (tried.touchesRows() || !r.Alone && tried.reshapesWrittenTable())
 	if locks {
 		if err := r.lock(ctx, tried.old); err != nil {
 			return err
@@ -130,6 +131,14 @@ func (a *alteration) touchesRows() bool {
 	return a.new.Kind == catalog.Table && (len(a.fills) > 0 || a.validate || a.relayout != "" || len(a.indexes) > 0)
 }
 
+// reshapesWrittenTable reports whether a table that clients write gets another name or other columns.
+func (a *alteration) reshapesWrittenTable() bool {
+	old, next := a.old, a.new
+	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type && a.Hidden == b.Hidden }
+	return old.Kind == catalog.Table && old.Connector == nil && old.Upstream == nil &&
+		(old.Name != next.Name || old.Schema != next.Schema || !slices.EqualFunc(old.Columns, next.Columns, same))
+}
+
 // applyAlter applies an ALTER to the catalog. It returns nil if there is nothing to do.
 func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 	s = viaTable(e, s)
@@ -153,32 +162,6 @@ func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 	}
 	e.Put(a.new)
 	return a, nil
-}
-
-// followInput refuses a change of the options that cannot be altered. A source that is given another topic or path goes on at its start.
-func (a *alteration) followInput() error {
-	if a.old.Connector == a.new.Connector {
-		return nil
-	}
-	changed := fixedOptionsChanged(a.old, a.new)
-	for _, name := range changed {
-		if !connector.NamesInput(a.old, name) || !connector.NamesInput(a.new, connector.OptionDriver) {
-			return sql.Unsupported("changing the option %q", name)
-		}
-	}
-	if len(changed) == 0 {
-		return nil
-	}
-	for _, reader := range a.Downstream(a.old) {
-		if reader.Job != "" {
-			return errNeeded(a.old, reader, "It is computed by Flink, whose job cannot follow.")
-		}
-	}
-	a.new.Connector.Start, a.new.Connector.StartLog = nil, nil
-	if a.Committed(a.old) != nil {
-		a.new.Connector.Redirects++
-	}
-	return nil
 }
 
 func (a *alteration) apply(change parser.Change) (err error) {

@@ -57,6 +57,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/access"
@@ -83,6 +84,8 @@ type Runner struct {
 	Rerun bool
 	// Alone says that the commit follows the statement at once, and Pinned that the transaction must go on reading its snapshot.
 	Alone, Pinned bool
+	// LockTimeout, unless zero, bounds the wait for a table that another transaction has locked.
+	LockTimeout time.Duration
 
 	// onItsOwn says that the running statement commits its own edits, and rehearsal that none is ever committed.
 	onItsOwn, rehearsal bool

@@ -51,7 +51,7 @@ func (r *Runner) Outlook(ctx context.Context) (all []Prospect, _ error) {
 	for _, o := range r.Draft.Changed() {
 		if old := r.Draft.Base.Get(o.ID); old != nil && graph.Redirected(old, o) {
 			p := Prospect{Object: o, Old: old}
-			p.say("It finishes its old input, and goes on from the start of the new one. Its views keep their rows.")
+			p.say("It finishes its old input, and reads the new one as a new source would. Its views keep their rows.")
 			all = append(all, p)
 		}
 	}

@@ -66,3 +66,13 @@ func createDatabaseSource(ctx context.Context, r *Runner, s *parser.CreateTable)
 	r.onItsOwn = true
 	return createTable(ctx, r, plain)
 }
+
+// Pauses reports whether a statement is a PAUSE.
+func Pauses(statement parser.Statement) bool {
+	s, alters := statement.(*parser.Alter)
+	if !alters {
+		return false
+	}
+	_, pauses := s.Changes[0].(parser.Pause)
+	return pauses
+}

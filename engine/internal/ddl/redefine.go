@@ -189,7 +189,7 @@ func (x *redefinition) options() error {
 	}
 	was := x.old.Connector
 	t.Connector = new(*wanted.Connector)
-	t.Connector.Start, t.Connector.StartLog, t.Connector.Redirects, t.Connector.SchemaFile = was.Start, was.StartLog, was.Redirects, was.SchemaFile
+	t.Connector.Start, t.Connector.StartLog, t.Connector.FormerInputs, t.Connector.SchemaFile = was.Start, was.StartLog, was.FormerInputs, was.SchemaFile
 	if was.SchemaFile == nil && reflect.DeepEqual(t.Connector, was) {
 		t.Connector = was
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
-	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/dml"
 	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/txn"
@@ -22,24 +21,6 @@ type fill struct {
 	value   *expr.Expr
 	counter *catalog.Counter
 	rowID   bool
-}
-
-// lock keeps all other input from a table until the transaction ends, and moves the scope on to rows that will stay as they are.
-func (r *Runner) lock(ctx context.Context, table *catalog.Object) error {
-	if r.Draft.IsNew(table) {
-		return nil
-	}
-	changed, err := r.Core.Commits.Lock(ctx, r.Holder, table.ID)
-	switch {
-	case err != nil:
-		return err
-	case !r.Pinned:
-		return r.Refresh()
-	case changed > r.Snapshot.Epoch:
-		return commit.ErrConflict.WithDetail("The table %q has changed since the transaction's snapshot.", table.Name)
-	default:
-		return nil
-	}
 }
 
 // A tableRewrite checks or converts the rows of a locked table for one alteration. What changes goes to the transaction's writes.

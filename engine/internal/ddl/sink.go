@@ -72,15 +72,25 @@ func replaceSink(ctx context.Context, f flow, old *catalog.Object, s *parser.Cre
 	if err := connectSink(f.editor, next, s); err != nil {
 		return err
 	}
-	changed := fixedOptionsChanged(old, next)
-	if f.editor.Committed(old) == nil || slices.ContainsFunc(changed, func(name string) bool { return name != catalog.OptionSinkKey }) {
+	next.Paused = old.Paused
+	// A transaction that has sent the sink elsewhere, and now sends it back, goes on with the committed one.
+	if left := leftSink(f.editor, old); left != nil && connector.EndOf(left) == connector.EndOf(next) {
+		f.editor.Catalog.Remove(old.ID)
+		f.editor.Catalog.Put(left)
+		old, next.ID = left, left.ID
+	}
+	if f.editor.Committed(old) == nil || connector.EndOf(old) != connector.EndOf(next) {
 		f.editor.Catalog.Remove(old.ID)
 		next.ID = 0
 		return addSink(ctx, f, next)
 	}
-	if len(changed) > 0 || !sameFormat(old.Connector, next.Connector) || connector.TraitsOf(old) != connector.TraitsOf(next) {
-		return sql.Unsupported("changing the key or format of a sink whose destination stays the same").
-			WithHint("What it has written could not be corrected. Give it another destination, or drop it and create it again.")
+	for _, name := range fixedOptionsChanged(old, next) {
+		if !connector.NamesEnd(old, name) {
+			return sql.Unsupported("changing the option %q of a sink whose destination stays the same", name).WithHint(otherDestination)
+		}
+	}
+	if !sameFormat(old.Connector, next.Connector) || connector.TraitsOf(old) != connector.TraitsOf(next) {
+		return sql.Unsupported("changing the format of a sink whose destination stays the same").WithHint(otherDestination)
 	}
 	if err := f.planReplacement(old, next); err != nil {
 		return err
@@ -97,6 +107,20 @@ func replaceSink(ctx context.Context, f flow, old *catalog.Object, s *parser.Cre
 	next.Home, next.Places, next.Paused = old.Home, old.Places, old.Paused
 	f.editor.Catalog.Put(next)
 	return nil
+}
+
+const otherDestination = "What it has written could not be corrected. Give it another destination, or drop it and create it again."
+
+// leftSink returns the committed sink whose place one that is new has taken, or nil.
+func leftSink(e *edit.Editor, sink *catalog.Object) *catalog.Object {
+	if !e.Draft.IsNew(sink) {
+		return nil
+	}
+	left := e.Draft.Base.Find(sink.Schema, sink.Name)
+	if left == nil || left.Kind != catalog.Sink || e.Catalog.Get(left.ID) != nil {
+		return nil
+	}
+	return left
 }
 
 func sameFormat(a, b *catalog.Connector) bool { return a.Format == b.Format && a.Encode == b.Encode }

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"bytes"
 	"maps"
 	"reflect"
 	"slices"
@@ -206,17 +207,41 @@ func (m merge) checkReferences(o *catalog.Object, changed []catalog.ID) error {
 	if err := m.checkRoles(o.Access); err != nil {
 		return err
 	}
-	for _, id := range slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses()) {
+	for _, id := range m.references(o) {
 		was, now := m.Base.Get(id), m.next.Get(id)
 		switch {
 		case was == nil || !listed(changed, id):
+		case now == nil && listed(m.mine, id):
+			return Conflict{sql.Errorf(sql.DependentObjectsStillExist, "cannot drop %s %s because %s %s has been made from it meanwhile", was.Kind, was.Name, o.Kind, o.Name)}
 		case now == nil:
 			return Conflict{sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", was.Kind, was.Name, o.Name)}
-		case was.Kind.HasOwnNames() || !readsAlike(was, now):
+		case was.Kind.HasOwnNames() || !readsAlike(was, now) || m.wasSwapped(was, now) || id == o.On && (now.Schema != o.Schema || now.Owner != o.Owner):
 			return Conflict{sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, o.Name)}
 		}
 	}
 	return nil
+}
+
+// references lists the objects that one was made from. A plain view is expanded where it is used, so what that reads counts too.
+func (m merge) references(o *catalog.Object) []catalog.ID {
+	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses())
+	for i := 0; i < len(all); i++ {
+		view := m.next.Get(all[i])
+		if view == nil || view.Kind != catalog.View {
+			continue
+		}
+		for _, id := range view.Depends {
+			if !slices.Contains(all, id) {
+				all = append(all, id)
+			}
+		}
+	}
+	return all
+}
+
+// wasSwapped reports whether a relation has taken the name that another had.
+func (m merge) wasSwapped(was, now *catalog.Object) bool {
+	return was.Name != now.Name && m.Base.Find(now.Schema, now.Name) != nil
 }
 
 func (m merge) checkRoles(a catalog.Access) error {
@@ -244,10 +269,12 @@ func (m merge) checkDefaults(defaults []catalog.DefaultGrant) error {
 
 // readsAlike reports whether a query that was planned over one version of a relation is right for another.
 func readsAlike(was, now *catalog.Object) bool {
+	// A new query may have put another column in the same place.
+	requeried := was.Home != now.Home || was.Query != now.Query
 	same := func(a, b catalog.Column) bool {
-		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull)
+		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull) && (!requeried || a.Name == b.Name)
 	}
 	return slices.EqualFunc(was.Columns, now.Columns, same) && reflect.DeepEqual(was.Watermark, now.Watermark) &&
 		was.AppendOnly == now.AppendOnly && was.Unique == now.Unique && slices.Equal(was.Key, now.Key) &&
-		was.RetractsExpired() == now.RetractsExpired() && (was.Kind != catalog.View || was.Query == now.Query)
+		was.RetractsExpired() == now.RetractsExpired() && (was.Kind != catalog.View || was.Query == now.Query && bytes.Equal(was.Plan, now.Plan))
 }

@@ -247,5 +247,5 @@ func TimeColumn(obj *catalog.Object) int {
 
 // Redirected reports whether a source or table reads another topic or path by its next definition.
 func Redirected(was, next *catalog.Object) bool {
-	return was.Connector != nil && next.Connector != nil && was.Connector.Redirects != next.Connector.Redirects
+	return was.Connector != nil && next.Connector != nil && len(was.Connector.FormerInputs) != len(next.Connector.FormerInputs)
 }

@@ -84,7 +84,7 @@ func (s *Sources) Scan(ctx context.Context, obj *catalog.Object, until connector
 
 // Lost tells of the messages that a snapshot's views have had from a connector, or would start with, and that are gone from its other end.
 func (s *Sources) Lost(ctx context.Context, at *publish.Snapshot, obj *catalog.Object) ([]*sql.Error, error) {
-	if obj.Connector.Redirects > 0 {
+	if len(obj.Connector.FormerInputs) > 0 {
 		return FormerInput(obj), nil
 	}
 	lost, err := connector.Lost(ctx, obj, at.Position(obj.ID), s.loop.Options.Env())
@@ -96,7 +96,7 @@ func (s *Sources) Lost(ctx context.Context, at *publish.Snapshot, obj *catalog.O
 
 // FormerInput tells of the messages that a source read before it was given another topic or path, if it was.
 func FormerInput(obj *catalog.Object) []*sql.Error {
-	if obj.Connector.Redirects == 0 {
+	if len(obj.Connector.FormerInputs) == 0 {
 		return nil
 	}
 	return []*sql.Error{sql.Errorf(sql.Warning, "%s %q cannot read again the messages of its former topic or path", obj.Kind, obj.Name)}

@@ -116,7 +116,7 @@ func inputsToReadAgain(n *graph.Node) (sources []source, rebuildable bool) {
 		case graph.FreesRows(input.Object):
 			return nil, false
 		case input.Rows != nil:
-		case slices.ContainsFunc(n.Reads[input.ID()], stamped) || input.Object.Connector.Redirects > 0:
+		case slices.ContainsFunc(n.Reads[input.ID()], stamped) || len(input.Object.Connector.FormerInputs) > 0:
 			return nil, false
 		default:
 			sources = append(sources, source{input.Object, input.Position.Clone()})

@@ -17,8 +17,8 @@ type Values struct {
 	Zone *time.Location
 	// Path lists the schemas of search_path as written, "$user" included.
 	Path []string
-	// StatementTimeout and IdleTimeout are zero for none.
-	StatementTimeout, IdleTimeout time.Duration
+	// The timeouts are zero for none.
+	StatementTimeout, IdleTimeout, LockTimeout time.Duration
 	// QueryBytes bounds the memory of one statement.
 	QueryBytes int64
 

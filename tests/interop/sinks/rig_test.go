@@ -236,7 +236,7 @@ func (s *site) expect(rows ...string) {
 func (s *site) consume() []message {
 	messages := s.messages()
 	if s.broker != nil {
-		expire(s.t, s.broker, "out")
+		s.broker.Expire(s.t, "out")
 	}
 	for _, name := range partsIn(s.t, s.folder()) {
 		must(s.t, os.Remove(name))

@@ -2,6 +2,7 @@
 package evolve_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -12,9 +13,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/weirdb/weir/engine"
@@ -34,7 +37,11 @@ var (
 type trial struct {
 	weir
 	*rand.Rand
-	disk *simdisk.Disk
+	cluster *kafka.FakeCluster
+	disk    *simdisk.Disk
+	// writesLeft counts the disk's writes until the power is lost, if it is positive. losePower is called then.
+	writesLeft atomic.Int64
+	losePower  func()
 	// topics has the options that connect to each.
 	topics  map[string]string
 	present pipeline
@@ -48,7 +55,8 @@ func TestRandomVersionsEqualFreshBuilds(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			r := &trial{Rand: rand.New(rand.NewPCG(seed, 0)), disk: simdisk.New(seed), topics: map[string]string{}}
-			r.weir = weir{Server: server.Start(t, r.serverOptions(r.disk)), t: t, broker: kafka.Fake(t)}
+			r.cluster = kafka.NewFakeCluster(t)
+			r.weir = weir{Server: server.Start(t, r.serverOptions()), t: t, broker: &r.cluster.Broker}
 			for _, name := range []string{"e", "of_view", "of_query"} {
 				r.topics[name] = r.broker.CreateTopic(t, name, 2)
 			}
@@ -62,7 +70,13 @@ func TestRandomVersionsEqualFreshBuilds(t *testing.T) {
 	}
 }
 
-func (r *trial) serverOptions(disk *simdisk.Disk) engine.Options {
+func (r *trial) serverOptions() engine.Options {
+	disk := errorfs.Wrap(r.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && r.writesLeft.Add(-1) == 0 {
+			r.losePower()
+		}
+		return nil
+	}))
 	return engine.Options{Dir: "/data", FS: disk, Logger: slog.New(slog.DiscardHandler), Tuning: engine.Tuning{
 		Workers: 1 + r.IntN(3), BatchRows: 1 << (2 + r.IntN(6)), StepTime: oracle.RandomStepTime(r.Rand),
 		CheckpointInterval: []time.Duration{10 * time.Millisecond, time.Hour}[r.IntN(2)],
@@ -82,7 +96,7 @@ func (r *trial) deploy(next pipeline) {
 	if r.IntN(2) == 0 {
 		r.deployAndCrash(next)
 	}
-	if err := r.amidWork(next, func() {}); err != nil {
+	if err := r.amidWork(r.t.Context(), next, func() {}); err != nil {
 		r.t.Fatal(err)
 	}
 	r.present = next
@@ -95,15 +109,32 @@ func (r *trial) deploy(next pipeline) {
 
 // deployAndCrash loses power at some point of a deployment, or soon after it.
 func (r *trial) deployAndCrash(next pipeline) {
-	operations := 1 + r.IntN(1<<r.IntN(8))
-	err := r.amidWork(next, func() { r.disk.LosePowerAt(operations) })
-	if err != nil && !r.disk.LostPower() {
+	ctx, cancel := context.WithCancel(r.t.Context())
+	defer cancel()
+	var survivor *simdisk.Disk
+	// The server runs on for a moment, unheard by its clients and by the brokers.
+	r.losePower = sync.OnceFunc(func() {
+		cancel()
+		for _, link := range r.cluster.Links {
+			link.Cut()
+		}
+		survivor = r.disk.Crash()
+	})
+	r.writesLeft.Store(1 + r.Int64N(1<<(2+r.IntN(7))))
+	err := r.amidWork(ctx, next, func() {
+		r.writesLeft.Store(0)
+		r.losePower()
+		_ = r.Stop() // What it does now is lost.
+		for _, link := range r.cluster.Links {
+			link.Mend()
+		}
+	})
+	if err != nil && !errors.Is(err, context.Canceled) {
 		r.t.Fatal(err)
 	}
-	r.disk = r.disk.Crash()
-	_ = r.Stop() // It has no disk.
+	r.disk = survivor
 	files := r.Options.Files
-	r.Options = r.serverOptions(r.disk)
+	r.Options = r.serverOptions()
 	r.Options.Files = files
 	r.Restart()
 	possible := []pipeline{next}
@@ -115,9 +146,9 @@ func (r *trial) deployAndCrash(next pipeline) {
 	}
 }
 
-// amidWork applies a version while the inputs change, and while a reader checks each epoch that it gets. begin is called first.
-func (r *trial) amidWork(next pipeline, begin func()) error {
-	ctx := r.t.Context()
+// amidWork applies a version while the inputs change, and while a reader checks each epoch that it gets.
+// It calls then before it stops those two.
+func (r *trial) amidWork(ctx context.Context, next pipeline, then func()) error {
 	writer, reader, random := r.Connect(), r.Connect(), rand.New(rand.NewPCG(r.Uint64(), 0))
 	var workers sync.WaitGroup
 	done := make(chan struct{})
@@ -125,7 +156,7 @@ func (r *trial) amidWork(next pipeline, begin func()) error {
 		workers.Go(func() {
 			for {
 				if err := work(); err != nil {
-					if !r.disk.LostPower() {
+					if ctx.Err() == nil {
 						r.t.Error(err)
 					}
 					return
@@ -140,11 +171,12 @@ func (r *trial) amidWork(next pipeline, begin func()) error {
 	}
 	repeat(func() error { return r.write(ctx, writer, random) })
 	repeat(func() error { return seesOneOf(ctx, reader, []pipeline{r.present, next}) })
-	begin()
 	_, err := server.Query(ctx, r.Conn, r.apply(next))
+	err = cmp.Or(ctx.Err(), err)
+	then()
 	close(done)
 	workers.Wait()
-	return errors.Join(err, writer.Close(ctx), reader.Close(ctx))
+	return err
 }
 
 // write changes the inputs once. The rows of t with positive ids stay for good.
@@ -169,7 +201,7 @@ func (r *trial) write(ctx context.Context, conn *pgx.Conn, random *rand.Rand) er
 		return nil
 	}
 	_, err := server.Query(ctx, conn, statement)
-	if err == nil && lasting {
+	if err == nil && ctx.Err() == nil && lasting {
 		r.acknowledged = append(r.acknowledged, fmt.Sprint(r.written))
 	}
 	return err

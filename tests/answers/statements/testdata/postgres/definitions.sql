@@ -355,3 +355,73 @@ CREATE TABLE never (a int);
 > ERROR 25006
 ROLLBACK;
 > ROLLBACK
+
+BEGIN;
+> BEGIN
+CREATE TABLE numbered (id serial, v int);
+> CREATE TABLE
+INSERT INTO numbered (v) VALUES (1), (2), (3);
+> INSERT 0 3
+SAVEPOINT s;
+> SAVEPOINT
+TRUNCATE numbered RESTART IDENTITY;
+> TRUNCATE TABLE
+ROLLBACK TO s;
+> ROLLBACK
+INSERT INTO numbered (v) VALUES (4) RETURNING id;
+> 4
+> INSERT 0 1
+COMMIT;
+> COMMIT
+
+-- A definition fixes the snapshot.
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+> BEGIN
+CREATE TABLE archive AS TABLE numbered;
+> SELECT 4
+@2 INSERT INTO numbered VALUES (5, 5);
+> INSERT 0 1
+DELETE FROM numbered;
+> DELETE 4
+COMMIT;
+> COMMIT
+TABLE numbered;
+> 5|5
+> SELECT 1
+
+-- A table that is being migrated takes no writes, and no other change.
+@2 SET statement_timeout = '100ms';
+> SET
+BEGIN;
+> BEGIN
+ALTER TABLE numbered ADD w int;
+> ALTER TABLE
+@2 INSERT INTO numbered VALUES (6, 6);
+> ERROR 57014
+ROLLBACK;
+> ROLLBACK
+BEGIN;
+> BEGIN
+ALTER TABLE numbered RENAME TO former;
+> ALTER TABLE
+@2 INSERT INTO numbered VALUES (6, 6);
+> ERROR 57014
+ROLLBACK;
+> ROLLBACK
+BEGIN;
+> BEGIN
+TRUNCATE numbered RESTART IDENTITY;
+> TRUNCATE TABLE
+@2 INSERT INTO numbered VALUES (6, 6);
+> ERROR 57014
+@2 RESET statement_timeout;
+> RESET
+@2 SET lock_timeout = '50ms';
+> SET
+@2 ALTER TABLE numbered ALTER v SET NOT NULL;
+> ERROR 55P03
+ROLLBACK;
+> ROLLBACK
+TABLE numbered;
+> 5|5
+> SELECT 1

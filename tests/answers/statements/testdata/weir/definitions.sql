@@ -167,9 +167,54 @@ DROP TABLE contested;
 @2 CREATE VIEW late AS TABLE contested;
 > CREATE VIEW
 COMMIT;
-> ERROR 42P01: table "contested" was dropped while "late" was being built
+> ERROR 2BP01: cannot drop table contested because view late has been made from it meanwhile
 TABLE late;
 > SELECT 0
+
+-- So does one whose view was planned over what has since been given another meaning.
+CREATE TABLE pair AS SELECT 10 AS a, 20 AS b;
+> SELECT 1
+CREATE MATERIALIZED VIEW both_columns AS SELECT a, b FROM pair;
+> CREATE MATERIALIZED VIEW
+BEGIN;
+> BEGIN
+CREATE MATERIALIZED VIEW first_column AS SELECT a FROM both_columns;
+> CREATE MATERIALIZED VIEW
+@2 CREATE OR REPLACE MATERIALIZED VIEW both_columns AS SELECT b, a FROM pair;
+> CREATE MATERIALIZED VIEW
+COMMIT;
+> ERROR 40001: materialized view "both_columns" was altered while "first_column" was being built
+CREATE VIEW inner_view AS SELECT a FROM pair;
+> CREATE VIEW
+CREATE VIEW outer_view AS TABLE inner_view;
+> CREATE VIEW
+BEGIN;
+> BEGIN
+CREATE MATERIALIZED VIEW first_column AS TABLE outer_view;
+> CREATE MATERIALIZED VIEW
+@2 CREATE OR REPLACE VIEW inner_view AS SELECT b AS a FROM pair;
+> CREATE VIEW
+COMMIT;
+> ERROR 40001: view "outer_view" was altered while "first_column" was being built
+CREATE MATERIALIZED VIEW other_columns AS SELECT -b AS b, -a AS a FROM pair;
+> CREATE MATERIALIZED VIEW
+BEGIN;
+> BEGIN
+ALTER MATERIALIZED VIEW both_columns SWAP WITH other_columns;
+> ALTER MATERIALIZED VIEW
+@2 CREATE MATERIALIZED VIEW first_column AS SELECT a FROM both_columns;
+> CREATE MATERIALIZED VIEW
+COMMIT;
+> ERROR 40001: materialized view "other_columns" was altered while "first_column" was being built
+BEGIN;
+> BEGIN
+CREATE INDEX ON pair (a);
+> CREATE INDEX
+@2 CREATE SCHEMA elsewhere; ALTER TABLE pair SET SCHEMA elsewhere;
+> CREATE SCHEMA
+> ALTER TABLE
+COMMIT;
+> ERROR 40001: table "pair" was altered while "pair_a_idx" was being built
 
 -- What no rollback could undo is refused before it is tried.
 BEGIN;

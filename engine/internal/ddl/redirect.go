@@ -1,0 +1,49 @@
+package ddl
+
+import (
+	"slices"
+
+	"github.com/weirdb/weir/connector"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/sql"
+)
+
+// followInput refuses a change of the options that cannot be altered. A source that is given another topic or path starts afresh in that.
+func (a *alteration) followInput() error {
+	if a.old.Connector == a.new.Connector {
+		return nil
+	}
+	committed := a.Committed(a.old)
+	// Positions are in what the committed source reads, whatever it has been given since.
+	was, next := a.old, a.new.Connector
+	if committed != nil {
+		was = committed
+		next.Start, next.StartLog, next.FormerInputs = was.Connector.Start, was.Connector.StartLog, was.Connector.FormerInputs
+	}
+	input, former := connector.EndOf(a.new), connector.EndOf(was)
+	for _, name := range fixedOptionsChanged(was, a.new) {
+		if !connector.NamesInput(was, name) || !connector.NamesInput(a.new, connector.OptionDriver) {
+			return sql.Unsupported("changing the option %q", name)
+		}
+		if input == former && committed != nil && !connector.NamesEnd(was, name) {
+			return sql.Unsupported("changing the option %q of %s, which goes on reading the same input,", name, edit.Describe(was))
+		}
+	}
+	if committed == nil && len(fixedOptionsChanged(was, a.new)) > 0 {
+		next.Start, next.StartLog = nil, nil
+	}
+	if committed == nil || input == former {
+		return nil
+	}
+	for _, reader := range a.Downstream(a.old) {
+		if reader.Job != "" {
+			return errNeeded(a.old, reader, "It is computed by Flink, whose job cannot follow.")
+		}
+	}
+	next.Start, next.StartLog, next.FormerInputs = nil, nil, append(slices.Clip(next.FormerInputs), former)
+	if slices.ContainsFunc(next.FormerInputs, func(read string) bool { return connector.EndsOverlap(a.new, read) }) {
+		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s would read again what it has read before", edit.Describe(was)).
+			WithHint("Make another source, and move the dependants to it with SWAP WITH. They are then built again.")
+	}
+	return nil
+}
