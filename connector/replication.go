@@ -17,6 +17,8 @@ type Replication struct {
 	Options []string
 	// ChangesOutside is as in Traits.
 	ChangesOutside bool
+	// Backticks is as in Traits.
+	Backticks bool
 	// Open checks the options, and makes no connection. The state is what the database's Check or Begin last returned, or nil.
 	Open func(env Env, options option.Set, state json.RawMessage) (upstream.Database, error)
 	// Log, unless nil, names what the database keeps for a source with a state. Two sources cannot share that.

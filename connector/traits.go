@@ -22,6 +22,8 @@ type Traits struct {
 
 	// Replicates says that a source has no rows of its own, and feeds tables from a database. It has no Reader: see OpenDatabase.
 	Replicates bool
+	// Backticks says that such a database quotes names with backticks, and not with double quotes.
+	Backticks bool
 
 	// Discards says that a sink throws its changes away, and so has neither a backlog nor a Writer.
 	Discards bool
@@ -42,7 +44,7 @@ func TraitsOf(obj *catalog.Object) Traits {
 	case obj.Kind == catalog.Sink && d.Sink != nil:
 		return Traits{Discards: d.Sink.Discards, InsertsOnly: d.Sink.insertsOnly(obj.Connector), ChangesOutside: !d.Sink.Discards}
 	case obj.Kind != catalog.Sink && d.Replication != nil:
-		return Traits{Replicates: true, ChangesOutside: d.Replication.ChangesOutside}
+		return Traits{Replicates: true, Backticks: d.Replication.Backticks, ChangesOutside: d.Replication.ChangesOutside}
 	case obj.Kind != catalog.Sink && d.Source != nil:
 		s := d.Source
 		files := s.Delivers == Files

@@ -44,8 +44,9 @@ var Driver = &connector.Driver{
 	Secret:     []string{session.OptionPassword},
 	Connection: connector.Connection{Family: "mysql", Options: slices.Concat(session.Options, []string{optionDatabase})},
 	Replication: &connector.Replication{
-		Options: slices.Concat(session.Options, []string{optionDatabase, optionServerID}),
-		Open:    open,
+		Options:   slices.Concat(session.Options, []string{optionDatabase, optionServerID}),
+		Backticks: true,
+		Open:      open,
 	},
 }
 

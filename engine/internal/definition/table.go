@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 )
@@ -241,7 +242,7 @@ func (w writer) replicatedTable(t *catalog.Object) string {
 // upstreamName returns the name of a replicated table, in the quotes of its database where a plain one would be misread.
 func upstreamName(source *catalog.Object, u *catalog.Upstream) string {
 	quote := `"`
-	if source.Connector.Name() == "mysql-cdc" {
+	if connector.TraitsOf(source).Backticks {
 		quote = "`"
 	}
 	parts := slices.DeleteFunc([]string{u.Schema, u.Table}, func(part string) bool { return part == "" })
