@@ -156,7 +156,7 @@ func (s scan) eachDefault(f func(oid catalog.ID, c *class, a attribute)) {
 
 func defaults(s scan) {
 	s.eachDefault(func(oid catalog.ID, c *class, a attribute) {
-		s.add(row{"oid": oid, "adrelid": c.ID, "adnum": a.number, "adbin": s.expression(c, a)})
+		s.add(row{"oid": oid, "adrelid": c.ID, "adnum": a.number, "adbin": columnExpression(s, c, a)})
 	})
 }
 

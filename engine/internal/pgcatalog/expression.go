@@ -12,9 +12,9 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// expression returns the text of a column's default or computed value. Relations in it have their present
+// columnExpression returns the text of a column's default or computed value. Relations in it have their present
 // names, with their schemas if the search path needs those.
-func (s scan) expression(c *class, a attribute) string {
+func columnExpression(s scan, c *class, a attribute) string {
 	if a.Default == nil {
 		return standalone(c.Object, a.DefaultText, a.Computed)
 	}

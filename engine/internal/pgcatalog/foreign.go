@@ -15,19 +15,19 @@ const wrapperOID = 13003
 func foreignRelations() []system.Relation {
 	return []system.Relation{
 		declare(3118, "pg_foreign_table", "ftrelid, ftserver oid; ftoptions _text", func(s scan) {
-			servers := s.servers()
+			servers := serverOIDs(s)
 			for c := range s.each(catalog.Source) {
 				s.add(row{"ftrelid": c.ID, "ftserver": servers[c.server()]})
 			}
 		}),
 		declare(1417, "pg_foreign_server", "oid oid; srvname name; srvowner oid=10; srvfdw oid; srvtype, srvversion text; srvacl, srvoptions _text", func(s scan) {
-			servers := s.servers()
+			servers := serverOIDs(s)
 			for _, name := range slices.Sorted(maps.Keys(servers)) {
 				s.add(row{"oid": servers[name], "srvname": name, "srvfdw": wrapperOID})
 			}
 		}),
 		declare(2328, "pg_foreign_data_wrapper", "oid oid; fdwname name=weir; fdwowner oid=10; fdwhandler, fdwvalidator oid; fdwacl, fdwoptions _text", func(s scan) {
-			if len(s.servers()) > 0 {
+			if len(serverOIDs(s)) > 0 {
 				s.add(row{"oid": wrapperOID})
 			}
 		}),
@@ -42,8 +42,8 @@ func (c *class) server() string {
 	return c.Connector.Name()
 }
 
-// servers returns the OID of each by its name.
-func (s scan) servers() map[string]catalog.ID {
+// serverOIDs returns the OID of each foreign server by its name.
+func serverOIDs(s scan) map[string]catalog.ID {
 	servers := map[string]catalog.ID{}
 	for c := range s.each(catalog.Source) {
 		if name := c.server(); servers[name] == 0 {

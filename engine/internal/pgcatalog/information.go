@@ -135,7 +135,7 @@ func (s scan) generation(c *class, a attribute) row {
 	case a.isGenerated():
 		return row{"is_generated": "ALWAYS", "generation_expression": a.DefaultText}
 	case a.Identity == "":
-		return row{"column_default": orNull(s.expression(c, a))}
+		return row{"column_default": orNull(columnExpression(s, c, a))}
 	}
 	r := row{"identity_generation": strings.ToUpper(a.Identity)}
 	for sequence := range s.each(catalog.Sequence) {
