@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -64,17 +65,23 @@ func Variables(text string) (uses []Variable, err error) {
 }
 
 // Substitute puts the values of variables into text, as psql does. One that has no value stays as
-// it is, since a[1:n] is SQL too. No value is searched for further variables.
+// it is, since a[1:n] is SQL too. A value that is not quoted may use other variables.
 func Substitute(text string, values map[string]string) (string, error) {
 	uses, err := Variables(text)
 	if err != nil {
 		return "", err
 	}
+	return expand(text, uses, values, nil), nil
+}
+
+// expand replaces the uses in text. within names the variables whose values the text has come from.
+// An unquoted use of one of those stays as it is, since it would never end.
+func expand(text string, uses []Variable, values map[string]string, within []string) string {
 	var result strings.Builder
 	copied := 0
 	for _, use := range uses {
 		value, given := values[use.Name]
-		if !given {
+		if !given || use.Quote == "" && slices.Contains(within, use.Name) {
 			continue
 		}
 		switch use.Quote {
@@ -82,12 +89,15 @@ func Substitute(text string, values map[string]string) (string, error) {
 			value = literalOnOneLine(value)
 		case `"`:
 			value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
+		default:
+			inner, _ := Variables(value) // The parser reports a value that cannot be scanned, where it is used.
+			value = expand(value, inner, values, append(slices.Clip(within), use.Name))
 		}
 		result.WriteString(text[copied:use.Start])
 		result.WriteString(value)
 		copied = use.End
 	}
-	return result.String() + text[copied:], nil
+	return result.String() + text[copied:]
 }
 
 // BlameVariable rewords an error from parsing text, if it is at a variable that has been given no value.

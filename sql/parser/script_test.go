@@ -13,11 +13,32 @@ func TestSubstitute(t *testing.T) {
 		`LIMIT :n`:                           `LIMIT 5`,
 		`:'who', :"who"`:                     `'O''Neil "Jr"', "O'Neil ""Jr"""`,
 		`AS:'pem'`:                           `AS E'a\\b\nc'`,
-		`:loop, :größe, :'empty'`:            `:n, 1, ''`,
+		`:loop, :größe, :'empty'`:            `5, 1, ''`,
 		`t_:n, :n::text, :nn, :N, : n`:       `t_5, 5::text, :nn, :N, : n`,
 		`a[1:m], :'unknown'`:                 `a[1:m], :'unknown'`,
 		`':n' ":n" $$:n$$ $a$ :'n' $a$`:      `':n' ":n" $$:n$$ $a$ :'n' $a$`,
 		"E'\\':n' /* /* */ :n */ -- :n\n :n": "E'\\':n' /* /* */ :n */ -- :n\n 5",
+	} {
+		if got, err := parser.Substitute(text, values); got != want || err != nil {
+			t.Errorf("%s gives %s, %v; want %s", text, got, err, want)
+		}
+	}
+}
+
+func TestSubstituteExpandsValues(t *testing.T) {
+	values := map[string]string{
+		"a": ":b + :b", "b": ":c", "c": "2", "quotes": `:'b' || ':c'`, "unset": ":nothing",
+		"self": "1 + :self", "ping": "(:pong)", "pong": "[:ping]", "own": ":'own'", "open": "':c",
+	}
+	for text, want := range map[string]string{
+		`:a, :a`:       `2 + 2, 2 + 2`,
+		`:'b', :"b"`:   `':c', ":c"`,
+		`:quotes`:      `':c' || ':c'`,
+		`:unset`:       `:nothing`,
+		`:self`:        `1 + :self`,
+		`:ping, :pong`: `([:ping]), [(:pong)]`,
+		`:own`:         `':''own'''`,
+		`:open`:        `':c`,
 	} {
 		if got, err := parser.Substitute(text, values); got != want || err != nil {
 			t.Errorf("%s gives %s, %v; want %s", text, got, err, want)
