@@ -104,9 +104,9 @@ func EndOf(obj *catalog.Object) string {
 	return d.Name + ":" + streamOf(c)
 }
 
-// NamesEnd reports whether an option is the one that names a connector's topic or path.
+// NamesEnd reports whether an option names a connector's driver, or its topic or path.
 func NamesEnd(obj *catalog.Object, option string) bool {
-	return option == driverOf(obj.Connector).Stream
+	return option == OptionDriver || option == driverOf(obj.Connector).Stream
 }
 
 // EndsOverlap reports whether a source may read some of what EndOf has named for another.

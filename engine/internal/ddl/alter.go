@@ -157,7 +157,7 @@ func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 			return nil, err
 		}
 	}
-	if err := a.followInput(); err != nil {
+	if err := followInput(a); err != nil {
 		return nil, err
 	}
 	e.Put(a.new)
@@ -213,7 +213,7 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
 	}
 	if retype, ok := change.(parser.SetType); ok && a.new.Upstream != nil {
-		return a.widenReplica(retype)
+		return widenReplica(a, retype)
 	}
 	if err := checkOwnColumns(a.new); err != nil {
 		return err

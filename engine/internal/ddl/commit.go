@@ -58,7 +58,7 @@ func (p *provisions) provide(ctx context.Context) error {
 		if old := d.Base.Get(o.ID); old == nil {
 			o = o.Clone()
 			o.ID = 0 // That is how a driver knows a new sink.
-		} else if old.Connector == o.Connector && old.Home == o.Home {
+		} else if old.Home == o.Home {
 			continue
 		}
 		undo, err := connector.Provision(ctx, o, connector.Env{Files: p.runner.Files})

@@ -33,7 +33,7 @@ func (p *Prospect) say(format string, args ...any) {
 
 // Outlook returns the prospects of the views, sinks and indexes that the draft's commit would build, each after those that it reads.
 // Then come those of the sources that get another input, and of the views and sinks that stay as they are while an input's rows change.
-func (r *Runner) Outlook(ctx context.Context) (all []Prospect, _ error) {
+func Outlook(ctx context.Context, r *Runner) (all []Prospect, _ error) {
 	items, err := build.Survey(r.Snapshot, r.Draft, nil)
 	if err != nil {
 		return nil, err

@@ -193,5 +193,5 @@ func (x *redefinition) options() error {
 	if was.SchemaFile == nil && reflect.DeepEqual(t.Connector, was) {
 		t.Connector = was
 	}
-	return x.followInput()
+	return followInput(x.alteration)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // followInput refuses a change of the options that cannot be altered. A source that is given another topic or path starts afresh in that.
-func (a *alteration) followInput() error {
+func followInput(a *alteration) error {
 	if a.old.Connector == a.new.Connector {
 		return nil
 	}
@@ -21,18 +21,21 @@ func (a *alteration) followInput() error {
 		next.Start, next.StartLog, next.FormerInputs = was.Connector.Start, was.Connector.StartLog, was.Connector.FormerInputs
 	}
 	input, former := connector.EndOf(a.new), connector.EndOf(was)
-	for _, name := range fixedOptionsChanged(was, a.new) {
+	changed := fixedOptionsChanged(was, a.new)
+	namesEnd := func(option string) bool { return connector.NamesEnd(was, option) }
+	moves := input != former && slices.ContainsFunc(changed, namesEnd)
+	for _, name := range changed {
 		if !connector.NamesInput(was, name) || !connector.NamesInput(a.new, connector.OptionDriver) {
 			return sql.Unsupported("changing the option %q", name)
 		}
-		if input == former && committed != nil && !connector.NamesEnd(was, name) {
-			return sql.Unsupported("changing the option %q of %s, which goes on reading the same input,", name, edit.Describe(was))
+		if committed != nil && !moves && !namesEnd(name) {
+			return sql.Unsupported("changing the option %q without the topic or path", name)
 		}
 	}
-	if committed == nil && len(fixedOptionsChanged(was, a.new)) > 0 {
+	if committed == nil && len(changed) > 0 {
 		next.Start, next.StartLog = nil, nil
 	}
-	if committed == nil || input == former {
+	if committed == nil || !moves {
 		return nil
 	}
 	for _, reader := range a.Downstream(a.old) {

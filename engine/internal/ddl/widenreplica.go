@@ -8,7 +8,7 @@ import (
 )
 
 // widenReplica gives a replicated table's column the wider type that its upstream column has.
-func (a *alteration) widenReplica(c parser.SetType) error {
+func widenReplica(a *alteration, c parser.SetType) error {
 	if c.Using != nil {
 		return sql.Unsupported("USING on a replicated table")
 	}

@@ -256,7 +256,7 @@ func (p *planner) verify() {
 
 // foresee adds what the commit would keep, read again and send, also for the dependants that are carried along.
 func (p *planner) foresee(ctx context.Context) error {
-	prospects, err := p.rehearsal.Outlook(ctx)
+	prospects, err := ddl.Outlook(ctx, p.rehearsal)
 	if err != nil {
 		return err
 	}

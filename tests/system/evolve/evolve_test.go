@@ -19,6 +19,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/jackc/pgx/v5"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/sql/function"
@@ -150,6 +151,8 @@ func (r *trial) deployAndCrash(next pipeline) {
 // It calls then before it stops those two.
 func (r *trial) amidWork(ctx context.Context, next pipeline, then func()) error {
 	writer, reader, random := r.Connect(), r.Connect(), rand.New(rand.NewPCG(r.Uint64(), 0))
+	producer := r.broker.Client(r.t, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite())
+	defer producer.Close()
 	var workers sync.WaitGroup
 	done := make(chan struct{})
 	repeat := func(work func() error) {
@@ -169,7 +172,7 @@ func (r *trial) amidWork(ctx context.Context, next pipeline, then func()) error 
 			}
 		})
 	}
-	repeat(func() error { return r.write(ctx, writer, random) })
+	repeat(func() error { return r.write(ctx, writer, producer, random) })
 	repeat(func() error { return seesOneOf(ctx, reader, []pipeline{r.present, next}) })
 	_, err := server.Query(ctx, r.Conn, r.apply(next))
 	err = cmp.Or(ctx.Err(), err)
@@ -180,7 +183,7 @@ func (r *trial) amidWork(ctx context.Context, next pipeline, then func()) error 
 }
 
 // write changes the inputs once. The rows of t with positive ids stay for good.
-func (r *trial) write(ctx context.Context, conn *pgx.Conn, random *rand.Rand) error {
+func (r *trial) write(ctx context.Context, conn *pgx.Conn, producer *kgo.Client, random *rand.Rand) error {
 	k, v := random.IntN(6), random.IntN(10)
 	const upsert = "INSERT INTO %s VALUES (%s, %d) ON CONFLICT (%s) DO UPDATE SET v = excluded.v"
 	statement, lasting := "", false
@@ -197,8 +200,8 @@ func (r *trial) write(ctx context.Context, conn *pgx.Conn, random *rand.Rand) er
 	case 4:
 		statement = fmt.Sprintf("UPDATE t SET k = %d WHERE v = %d AND id %% 4 = 0", k, v)
 	default:
-		r.broker.Produce(r.t, "e", random.Int32N(2), fmt.Sprintf(`{"k": %d, "v": %d}`, k, v))
-		return nil
+		record := &kgo.Record{Topic: "e", Partition: random.Int32N(2), Value: fmt.Appendf(nil, `{"k": %d, "v": %d}`, k, v)}
+		return producer.ProduceSync(ctx, record).FirstErr()
 	}
 	_, err := server.Query(ctx, conn, statement)
 	if err == nil && ctx.Err() == nil && lasting {
