@@ -115,6 +115,12 @@ func (j *Job) start() (bool, error) {
 			return false, err
 		}
 	}
+	// The node's first changes are logged under the present epoch, and no log has one before the first.
+	if m.Epoch() == 0 {
+		if err := j.loop.Submit(j.loop.NewEntry()); err != nil {
+			return true, err
+		}
+	}
 	action := &machine.StartBuild{Object: j.object, Build: j.build}
 	if err := j.loop.ActUnseen(action); err != nil {
 		return true, err

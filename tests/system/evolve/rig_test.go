@@ -1,7 +1,11 @@
 package evolve_test
 
 import (
+	"errors"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -16,9 +20,33 @@ type weir struct {
 	broker *kafka.Broker
 }
 
+func start(t *testing.T) weir { return weir{Server: server.Start(t, engine.Options{}), t: t} }
+
 // each runs a test with a new server on each kind of broker.
 func each(t *testing.T, test func(w weir)) {
-	kafka.Each(t, func(t *testing.T, b *kafka.Broker) { test(weir{server.Start(t, engine.Options{}), t, b}) })
+	kafka.Each(t, func(t *testing.T, b *kafka.Broker) {
+		w := start(t)
+		w.broker = b
+		test(w)
+	})
+}
+
+// topic makes one with a single partition, and returns the options of a connector to it.
+func (w weir) topic(name string) string { return w.broker.CreateTopic(w.t, name, 1) }
+
+// produce sends messages with the field n, and waits until the views have them.
+func (w weir) produce(topic string, numbers ...int) {
+	for _, n := range numbers {
+		w.broker.Produce(w.t, topic, 0, fmt.Sprintf(`{"n": %d}`, n))
+	}
+	w.Exec("FLUSH")
+}
+
+func (w weir) writeFile(name, line string) {
+	path := filepath.Join(w.Options.Files, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(line+"\n"), 0o600)); err != nil {
+		w.t.Fatal(err)
+	}
 }
 
 func (w weir) expect(query string, want ...string) {
