@@ -89,7 +89,8 @@ func (g *Graph) Put(n *Node) {
 	g.SetTimer(n)
 }
 
-// Touch notes that a node has another definition, with the same plan. The caller then calls Link.
+// Touch notes that a node has another definition with the same plan, or that its Build has ended or become Readable.
+// The caller then calls Link.
 func (g *Graph) Touch(n *Node) { g.touched = append(g.touched, n) }
 
 // Remove takes a node away. The caller then calls Link.

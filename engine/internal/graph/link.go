@@ -15,7 +15,7 @@ import (
 const lateRowsRank = math.MaxInt32 / 2
 
 // Link brings the edges and the lists up to date. It works them out again for the nodes that have been put,
-// touched or removed since the last time, for those that are being built, and for all that read any of these.
+// touched or removed since the last time, and for all that read any of these.
 // So it costs in proportion to them, and not to the graph. It returns those that are in the graph, in order of id.
 //
 // No list is changed in place, so a loop over one may go on across a Link.
@@ -23,28 +23,26 @@ func (g *Graph) Link() []*Node {
 	stale := g.findStale()
 	arrangementsChange := slices.ContainsFunc(stale, isArrangement)
 	kinds := map[JoinKind]bool{}
-	for _, n := range stale {
-		g.unlink(n, kinds)
-	}
+	g.unlink(stale, kinds)
 	stale = slices.DeleteFunc(stale, func(n *Node) bool { return g.nodes[n.ID()] != n })
 	for _, n := range stale {
 		n.Edges = Edges{Reads: n.Reads, Peers: n.Peers, timed: n.timed, arranged: n.arranged, shapes: n.shapes, listedAs: n.ID()}
 	}
-	for _, n := range stale {
-		g.list(n, kinds)
-	}
+	g.list(stale, kinds)
 	if arrangementsChange {
 		g.listArrangements()
 	}
+	readers := additions{}
 	for _, n := range stale {
 		g.place(n)
 		for _, input := range n.Inputs {
-			input.Readers = with(input.Readers, n)
+			readers.note(&input.Readers, n)
 			if n.Object.Kind == catalog.Index && n.Build == nil {
-				input.Indexes = with(input.Indexes, n)
+				readers.note(&input.Indexes, n)
 			}
 		}
 	}
+	readers.apply()
 	for kind := range kinds {
 		g.share(kind)
 	}
@@ -55,7 +53,7 @@ func (g *Graph) Link() []*Node {
 // findStale returns, in order of id, the nodes whose edges may be out of date. Some may have left the graph.
 func (g *Graph) findStale() []*Node {
 	stale := map[*Node]bool{}
-	queue := slices.Concat(g.touched, g.Building)
+	queue := g.touched
 	g.touched = nil
 	for ; len(queue) > 0; queue = queue[1:] {
 		n := queue[0]
@@ -92,25 +90,50 @@ func (g *Graph) roles() []role {
 	}
 }
 
-// list adds a node to the lists of its roles and its joins, and notes the kinds of those.
-func (g *Graph) list(n *Node, kinds map[JoinKind]bool) {
+// list adds some nodes to the lists of their roles and their joins, and notes the kinds of those.
+func (g *Graph) list(nodes []*Node, kinds map[JoinKind]bool) {
+	added := additions{}
 	for _, r := range g.roles() {
-		if r.has(n) {
-			*r.list = with(*r.list, n)
+		for _, n := range nodes {
+			if r.has(n) {
+				added.note(r.list, n)
+			}
 		}
 	}
-	g.listJoins(n, kinds)
+	added.apply()
+	for _, n := range nodes {
+		g.listJoins(n, kinds)
+	}
 }
 
-// unlink takes a node out of every list that has it, and notes the kinds of its joins.
-func (g *Graph) unlink(n *Node, kinds map[JoinKind]bool) {
-	for _, r := range g.roles() {
-		*r.list = without(*r.list, n)
+// unlink takes some nodes out of every list that has them, and notes the kinds of their joins. It copies each such list once.
+func (g *Graph) unlink(nodes []*Node, kinds map[JoinKind]bool) {
+	leaving, affected := map[*Node]bool{}, map[*[]*Node]bool{}
+	leave := func(list *[]*Node, n *Node) {
+		if _, found := find(*list, n); found {
+			affected[list] = true
+		}
 	}
-	for _, input := range n.Inputs {
-		input.Readers, input.Indexes = without(input.Readers, n), without(input.Indexes, n)
+	roles := g.roles()
+	for _, n := range nodes {
+		leaving[n] = true
+		for _, r := range roles {
+			leave(r.list, n)
+		}
+		for _, input := range n.Inputs {
+			leave(&input.Readers, n)
+			leave(&input.Indexes, n)
+		}
+		for _, kind := range n.joinKinds {
+			kinds[kind] = true
+		}
 	}
-	g.unlistJoins(n, kinds)
+	for list := range affected {
+		*list = slices.DeleteFunc(slices.Clone(*list), func(n *Node) bool { return leaving[n] })
+	}
+	for kind := range kinds {
+		g.Joins[kind] = slices.DeleteFunc(slices.Clone(g.Joins[kind]), func(use JoinUse) bool { return leaving[use.Node] })
+	}
 }
 
 // find returns where a node belongs in a list that is in order of id, and whether it is there.
@@ -119,22 +142,33 @@ func find(list []*Node, n *Node) (at int, found bool) {
 	return at, found && list[at] == n
 }
 
-func with(list []*Node, n *Node) []*Node {
-	switch at, found := find(list, n); {
-	case found:
-		return list
-	case at == len(list):
-		return append(list, n)
-	default:
-		return slices.Concat(list[:at], []*Node{n}, list[at:])
+// additions holds the nodes that some lists are to gain, in order of id, so that no list is copied more than once.
+type additions map[*[]*Node][]*Node
+
+func (a additions) note(list *[]*Node, n *Node) {
+	if noted := a[list]; len(noted) == 0 || noted[len(noted)-1] != n {
+		a[list] = append(noted, n)
 	}
 }
 
-func without(list []*Node, n *Node) []*Node {
-	if at, found := find(list, n); found {
-		return slices.Concat(list[:at], list[at+1:])
+func (a additions) apply() {
+	for list, nodes := range a {
+		*list = merged(*list, nodes)
 	}
-	return list
+}
+
+// merged returns a list with some nodes that it lacks. Both are in order of id.
+func merged(list, nodes []*Node) []*Node {
+	if at, _ := find(list, nodes[0]); at == len(list) {
+		return append(list, nodes...)
+	}
+	all := make([]*Node, 0, len(list)+len(nodes))
+	for _, n := range nodes {
+		at, _ := find(list, n)
+		all = append(append(all, list[:at]...), n)
+		list = list[at:]
+	}
+	return append(all, list...)
 }
 
 // place works out what follows from a node's inputs, after doing so for those.

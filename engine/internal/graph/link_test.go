@@ -42,9 +42,12 @@ func TestLinkLeavesOtherNodesAlone(t *testing.T) {
 		g.Put(&Node{Object: &catalog.Object{ID: id}, Unit: new(compute.Unit), Edges: Edges{Reads: reads}})
 	}
 	const table, view, reader, added = catalog.FirstID, catalog.FirstID + 1, catalog.FirstID + 2, catalog.FirstID + 3
+	const building = added + 1
 	put(table, nil)
 	put(view, map[catalog.ID][]int{table: nil})
 	put(reader, map[catalog.ID][]int{view: nil})
+	put(building, map[catalog.ID][]int{table: nil})
+	g.Node(building).Build = new(Build)
 	g.Link()
 	put(added, map[catalog.ID][]int{table: nil})
 	g.Touch(g.Node(view))
@@ -82,6 +85,7 @@ func (e editor) edit() {
 		e.define(id, n)
 	case choice < 8:
 		n.Build = nil
+		e.g.Touch(n)
 	default:
 		n.Object = n.Object.Clone()
 		n.Object.TimeZone, n.Policy.DropLate = fmt.Sprint(e.IntN(2)), e.IntN(2) == 0

@@ -52,14 +52,6 @@ func (g *Graph) listJoins(n *Node, kinds map[JoinKind]bool) {
 	}
 }
 
-// unlistJoins undoes listJoins.
-func (g *Graph) unlistJoins(n *Node, kinds map[JoinKind]bool) {
-	for _, kind := range n.joinKinds {
-		g.Joins[kind] = slices.DeleteFunc(slices.Clone(g.Joins[kind]), func(use JoinUse) bool { return use.Node == n })
-		kinds[kind] = true
-	}
-}
-
 // share gives the delta joins of a kind one shared join, if there are several.
 func (g *Graph) share(kind JoinKind) {
 	uses := slices.SortedFunc(slices.Values(g.Joins[kind]), func(a, b JoinUse) int {

@@ -83,6 +83,7 @@ type ShareBuild struct {
 
 func (a *ShareBuild) prepare(m *Machine) error {
 	a.Node.Build.Readable = true
+	m.Graph.Touch(a.Node)
 	m.nodes.link()
 	return nil
 }
@@ -115,6 +116,7 @@ func (a *Attach) emit(m *Machine) error { return m.lateRows.announceBuilt(a.Node
 // enter makes the present epoch the first of a node that has been built.
 func enter(m *Machine, n *graph.Node) {
 	n.Build, n.History.Changed, n.History.Since = nil, m.epoch, m.epoch
+	m.Graph.Touch(n)
 	if n.Object.Kind == catalog.Sink {
 		n.Delivery.Began, n.History.Since = m.epoch, 0
 	}
