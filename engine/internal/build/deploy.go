@@ -63,6 +63,11 @@ type rollout struct {
 
 	// members is of the present attempt. Each comes after those that it reads.
 	members []*member
+	// memberOf has them by the ids that their objects have in the draft, and builderOf has those that are filled by their nodes.
+	memberOf  map[catalog.ID]*member
+	builderOf map[*graph.Node]*member
+	// takingOver is what takesOver says of the attempt's draft.
+	takingOver bool
 	// stage describes the members' inputs as those read them.
 	stage *catalog.Catalog
 	// checked is the last committed catalog that the draft was found to fit.
@@ -100,6 +105,7 @@ func (r *rollout) report(format string, args ...any) {
 
 func (r *rollout) attempt(ctx context.Context) error {
 	r.members, r.result.Warnings = nil, nil
+	r.memberOf, r.builderOf = map[catalog.ID]*member{}, map[*graph.Node]*member{}
 	defer r.close(r.Holder.Locked())
 	items, err := r.survey(ctx)
 	if err != nil {
@@ -112,6 +118,7 @@ func (r *rollout) attempt(ctx context.Context) error {
 		return err
 	}
 	r.setStage(items)
+	r.takingOver = r.takesOver()
 	for _, it := range items {
 		if err := r.fill(ctx, it); err != nil {
 			return err
@@ -136,23 +143,26 @@ func (r *rollout) survey(ctx context.Context) ([]*Item, error) {
 		return nil, err
 	}
 	items, err := Survey(snapshot, r.Draft, r.Writes)
+	changing := r.replacedOrAbove()
 	for _, it := range items {
 		if it.Manner == Add && it.Plan != nil || it.New.Kind == catalog.Index {
-			err = errors.Join(err, r.awaitInputs(ctx, r.committedInputs(it)))
+			running := slices.DeleteFunc(it.inputs(), func(id catalog.ID) bool { return changing[id] })
+			err = errors.Join(err, r.awaitInputs(ctx, &catalog.Object{Depends: running}))
 		}
 	}
 	return items, err
 }
 
-// committedInputs returns an object that depends on those of an item's inputs which the draft leaves running.
-func (r *rollout) committedInputs(it *Item) *catalog.Object {
-	replaced := func(id catalog.ID) bool {
-		o := r.Draft.Catalog.Get(id)
-		return o != nil && slices.ContainsFunc(r.Draft.Changed(), func(view *catalog.Object) bool {
-			return r.Draft.Replaces(view) && (view == o || r.Draft.Catalog.DependsOn(o, view.ID))
-		})
+// replacedOrAbove returns the views that the draft replaces, and all that depends on one of them.
+func (r *rollout) replacedOrAbove() map[catalog.ID]bool {
+	found := map[catalog.ID]bool{}
+	queue := slices.DeleteFunc(r.Draft.Changed(), func(o *catalog.Object) bool { return !r.Draft.Replaces(o) })
+	for ; len(queue) > 0; queue = queue[1:] {
+		if id := queue[0].ID; !found[id] {
+			found[id], queue = true, append(queue, r.Draft.Catalog.Dependants(id)...)
+		}
 	}
-	return &catalog.Object{Depends: slices.DeleteFunc(it.inputs(), replaced)}
+	return found
 }
 
 // widenTables gives the tables that the items read their new columns ahead of the switch, hidden, and does the silent
@@ -281,6 +291,7 @@ func (r *rollout) fill(ctx context.Context, it *Item) error {
 		return err
 	}
 	r.members, r.result.Filled = append(r.members, m), true
+	r.memberOf[it.New.ID] = m
 	if err := m.warnOfForgotten(); err != nil {
 		return err
 	}
@@ -296,6 +307,7 @@ func (r *rollout) fill(ctx context.Context, it *Item) error {
 	if err := m.Fill(ctx); err != nil {
 		return err
 	}
+	r.builderOf[m.Node] = m
 	if it.New.Kind != catalog.Table {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +19,8 @@ type member struct {
 	*Job
 	*Item
 	rollout *rollout
+	// readers lists the members that read the object, as it was or as it will be.
+	readers []*member
 	// entangled says that the node reads a stand-in, or is one, or reads a node whose feed goes on until the switch.
 	// The whole deployment's input is then held for a moment, in which every such node takes all that it has left.
 	entangled bool
@@ -52,9 +55,13 @@ func (r *rollout) newMember(it *Item) (_ *member, err error) {
 	if it.New.Kind == catalog.Index && it.New.Unique && !slices.Contains(r.Draft.Verified, it.New.ID) {
 		m.unique = &uniqueCheck{job: m.Job}
 	}
-	for _, input := range r.members {
-		standsIn := it.standIns[input.New.ID] != 0
-		if standsIn || input.Old == nil && slices.Contains(it.inputs(), input.New.ID) {
+	for _, id := range graph.AppendAbsent(it.inputs(), slices.Sorted(maps.Keys(it.standIns))...) {
+		input := r.memberOf[id]
+		if input == nil {
+			continue
+		}
+		input.readers = append(input.readers, m)
+		if standsIn := it.standIns[id] != 0; standsIn || input.Old == nil {
 			m.builtInputs = append(m.builtInputs, input.Job)
 			input.entangled = input.entangled || standsIn || input.feed.endless
 			m.entangled = m.entangled || input.entangled
@@ -69,7 +76,7 @@ func (r *rollout) specOf(it *Item) Spec {
 		possible: r.possible, carried: slices.Contains(r.Draft.Carried, it.New.ID), skipsHistory: it.skipsHistory(),
 	}
 	// What the sources of a sink without a snapshot hold now is among the rows that it leaves out.
-	spec.Eager = spec.Discard || r.takesOver()
+	spec.Eager = spec.Discard || r.takingOver
 	if it.Old != nil {
 		spec.Replaces = it.Old.ID
 	}

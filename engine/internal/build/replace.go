@@ -22,17 +22,18 @@ import (
 func (m *member) listeners() (all []listener, deaf []*graph.Node) {
 	r := m.rollout
 	for _, reader := range m.oldNode().Readers {
-		replaced := slices.ContainsFunc(r.members, func(other *member) bool { return other.Node == reader || other.spec.Replaces == reader.ID() })
+		successor := r.memberOf[reader.ID()]
+		replaced := r.builderOf[reader] != nil || successor != nil && successor.Old != nil
 		dropped := reader.Build == nil && r.Draft.Base.Get(reader.ID()) != nil && r.Draft.Catalog.Get(reader.ID()) == nil
 		if !replaced && !dropped && reader.Unit.Plan != nil {
 			all = append(all, listener{reader, reader.Unit.Plan})
 		}
 	}
-	for _, other := range r.members {
+	for _, other := range m.readers {
 		switch {
 		case other.standIns[m.New.ID] != 0:
 			deaf = append(deaf, other.Node, other.oldNode())
-		case other.Plan != nil && slices.Contains(other.inputs(), m.New.ID):
+		case other.Plan != nil:
 			all = append(all, listener{cmp.Or(other.oldNode(), other.Node), other.Plan})
 		}
 	}

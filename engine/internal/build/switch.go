@@ -31,9 +31,7 @@ func (r *rollout) switchOver(ctx context.Context) error {
 	if err := s.inRounds(ctx, s.nextWork); err != nil {
 		return err
 	}
-	loaded := func(w commit.Write) bool {
-		return slices.ContainsFunc(r.members, func(m *member) bool { return m.New.ID == w.Table.ID })
-	}
+	loaded := func(w commit.Write) bool { return r.memberOf[w.Table.ID] != nil }
 	var err error
 	s.writes, err = r.commits.Prepare(ctx, r.Holder, slices.DeleteFunc(slices.Clone(r.Writes), loaded), r.Draft.Catalog)
 	defer s.writes.Release()
@@ -111,7 +109,8 @@ func (r *rollout) needsStillInput() bool {
 
 // isLevel reports whether a node is one that the deployment builds, and that ends its lane at the switch with nothing left to take.
 func (r *rollout) isLevel(n *graph.Node) bool {
-	return slices.ContainsFunc(r.members, func(m *member) bool { return m.Node == n && m.mustBeLevel() && m.isLevel() })
+	m := r.builderOf[n]
+	return m != nil && m.mustBeLevel() && m.isLevel()
 }
 
 // holdInput locks all tables and sources that the members are computed from, once they have little left to take.
