@@ -35,6 +35,8 @@ type Graph struct {
 	arrangements []*Node
 	// withLane has every node that lags, and some that did.
 	withLane map[*Node]bool
+	// unshared has the kinds of joins that have changed since their nodes' shares were worked out.
+	unshared map[JoinKind]bool
 	// touched lists the nodes that the next Link must look at.
 	touched []*Node
 }
@@ -47,8 +49,6 @@ type Edges struct {
 	Readers, Indexes []*Node
 	// Arrangements gives the id of each that the node's plan names. They are among its Inputs too.
 	Arrangements map[string]catalog.ID
-	// Shares has those of its delta joins that other nodes have too.
-	Shares map[plan.NodeID]compute.Share
 	// Peers gives, for each input whose frontier meets others', those others.
 	Peers map[catalog.ID][]catalog.ID
 	// Clocks lists the sources and tables whose watermarks the node's frontiers follow from.
@@ -62,6 +62,8 @@ type Edges struct {
 	// arranged and shapes describe its delta joins.
 	arranged map[string]*plan.Arrangement
 	shapes   map[plan.NodeID]string
+	// shares is what Graph.Shares returns, once none of joinKinds is unshared.
+	shares map[plan.NodeID]compute.Share
 	// listedAs is the id by which the last Link sorted the node into lists, and joinKinds are the kinds that it listed its joins under.
 	listedAs  catalog.ID
 	joinKinds []JoinKind
@@ -69,7 +71,10 @@ type Edges struct {
 
 // New returns a graph with no nodes.
 func New() *Graph {
-	return &Graph{nodes: map[catalog.ID]*Node{}, withLane: map[*Node]bool{}, Arrangements: map[string]*Node{}, Joins: map[JoinKind][]JoinUse{}}
+	return &Graph{
+		nodes: map[catalog.ID]*Node{}, withLane: map[*Node]bool{}, unshared: map[JoinKind]bool{},
+		Arrangements: map[string]*Node{}, Joins: map[JoinKind][]JoinUse{},
+	}
 }
 
 // Node returns the node with an id, or nil.

@@ -44,7 +44,7 @@ func (g *Graph) Link() []*Node {
 	}
 	readers.apply()
 	for kind := range kinds {
-		g.share(kind)
+		g.sortJoins(kind)
 	}
 	g.ListLagging()
 	return stale

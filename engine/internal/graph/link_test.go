@@ -29,6 +29,9 @@ func TestLinkEqualsALinkFromScratch(t *testing.T) {
 			if !slices.Equal(listed, before) {
 				t.Fatalf("seed %d, round %d: a list has changed in place", seed, round)
 			}
+			if e.IntN(3) == 0 {
+				continue // Joins stay unshared across this Link and the next.
+			}
 			if got, want := describe(e.g), describe(linkedAnew(e.g)); got != want {
 				t.Fatalf("seed %d, round %d: got\n%s\nwant\n%s", seed, round, got, want)
 			}
@@ -207,8 +210,8 @@ func describe(g *Graph) string {
 	for kind, uses := range g.Joins {
 		line := fmt.Sprint("join ", kind)
 		for _, use := range uses {
-			share, shared := use.Node.Shares[use.ID]
-			current := shared && share.Join == uses[0].Node.Shares[uses[0].ID].Join && share.Join.Object == uses[0].Node.Object
+			share, shared := g.Shares(use.Node)[use.ID]
+			current := shared && share.Join == g.Shares(uses[0].Node)[uses[0].ID].Join && share.Join.Object == uses[0].Node.Object
 			line += fmt.Sprint(present(use.Node), use.ID, shared, current)
 		}
 		lines = append(lines, line)
@@ -216,7 +219,7 @@ func describe(g *Graph) string {
 	for _, n := range g.nodes {
 		inputs := slices.Sorted(slices.Values(present(n.Inputs...)))
 		lines = append(lines, fmt.Sprint("node ", n.ID(), n.Rank, inputs, present(n.Readers...), present(n.Indexes...),
-			present(n.Clocks...), n.Origins, n.Arrangements, len(n.Shares)))
+			present(n.Clocks...), n.Origins, n.Arrangements, len(g.Shares(n))))
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")

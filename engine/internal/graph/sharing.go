@@ -43,7 +43,7 @@ func (g *Graph) placeArrangements(n *Node) {
 
 func isArrangement(n *Node) bool { return n.Object.Kind == catalog.Arrangement }
 
-// listJoins adds a node's delta joins to those of their kinds, which it notes for share.
+// listJoins adds a node's delta joins to those of their kinds, which it notes for sortJoins.
 func (g *Graph) listJoins(n *Node, kinds map[JoinKind]bool) {
 	for id, shape := range n.shapes {
 		kind := JoinKind{shape, n.Object.TimeZone}
@@ -52,18 +52,34 @@ func (g *Graph) listJoins(n *Node, kinds map[JoinKind]bool) {
 	}
 }
 
-// share gives the delta joins of a kind one shared join, if there are several.
-func (g *Graph) share(kind JoinKind) {
-	uses := slices.SortedFunc(slices.Values(g.Joins[kind]), func(a, b JoinUse) int {
+// sortJoins follows a change of the delta joins of a kind. They are shared anew when one is next needed, since more changes may come first.
+func (g *Graph) sortJoins(kind JoinKind) {
+	if len(g.Joins[kind]) == 0 {
+		delete(g.Joins, kind)
+		delete(g.unshared, kind)
+		return
+	}
+	g.Joins[kind] = slices.SortedFunc(slices.Values(g.Joins[kind]), func(a, b JoinUse) int {
 		return cmp.Or(cmp.Compare(a.Node.ID(), b.Node.ID()), cmp.Compare(a.ID, b.ID))
 	})
-	g.Joins[kind] = uses
-	switch len(uses) {
-	case 0:
-		delete(g.Joins, kind)
-		return
-	case 1:
-		delete(uses[0].Node.Shares, uses[0].ID)
+	g.unshared[kind] = true
+}
+
+// Shares returns those of a node's delta joins that other nodes have too. It may change the graph, so only the machine calls it.
+func (g *Graph) Shares(n *Node) map[plan.NodeID]compute.Share {
+	for _, kind := range n.joinKinds {
+		if g.unshared[kind] {
+			g.share(g.Joins[kind])
+			delete(g.unshared, kind)
+		}
+	}
+	return n.shares
+}
+
+// share gives the delta joins of a kind one shared join, if there are several.
+func (g *Graph) share(uses []JoinUse) {
+	if len(uses) == 1 {
+		delete(uses[0].Node.shares, uses[0].ID)
 		return
 	}
 	var joins []*plan.DeltaJoin
@@ -73,10 +89,10 @@ func (g *Graph) share(kind JoinKind) {
 	whole, sharings := plan.Share(joins)
 	shared := &compute.SharedJoin{Plan: whole, Object: uses[0].Node.Object, Kept: &g.sharedBytes}
 	for i, use := range uses {
-		if use.Node.Shares == nil {
-			use.Node.Shares = map[plan.NodeID]compute.Share{}
+		if use.Node.shares == nil {
+			use.Node.shares = map[plan.NodeID]compute.Share{}
 		}
-		use.Node.Shares[use.ID] = compute.Share{Join: shared, Sharing: sharings[i]}
+		use.Node.shares[use.ID] = compute.Share{Join: shared, Sharing: sharings[i]}
 	}
 }
 

@@ -182,7 +182,7 @@ func (s *stepper) prepare(t *task) {
 // shareJoins gives a task those of its node's shared joins whose tables have changed.
 // A node may have a second task in a step, which must not take the same change again.
 func (s *stepper) shareJoins(t *task) {
-	for id, share := range t.node.Shares {
+	for id, share := range s.m.Graph.Shares(t.node) {
 		tables := t.node.Unit.Plan.Nodes[id].Op.(*plan.DeltaJoin).Tables
 		changed := func(table plan.JoinedTable) bool {
 			return slices.ContainsFunc(t.inbox, func(d delivery) bool { return d.from == table.Relation })
