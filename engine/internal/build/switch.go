@@ -23,6 +23,8 @@ type switchover struct {
 	began  time.Time
 	// round counts the pieces of work that have been done off the loop.
 	round int
+	// working is the position of the member that had the last piece. The search for the next starts there.
+	working int
 }
 
 func (r *rollout) switchOver(ctx context.Context) error {
@@ -74,13 +76,16 @@ func (s *switchover) inRounds(ctx context.Context, try func(context.Context) (wo
 // nextWork returns the next piece that some member needs, and is done once none does.
 func (s *switchover) nextWork(ctx context.Context) (work func() error, done bool, _ error) {
 	done = true
-	for _, m := range s.members {
+	for i := range s.members {
+		at := (s.working + i) % len(s.members)
+		m := s.members[at]
 		// A tail cannot be begun in the middle of a step.
 		if m.Node.Computing && m.difference == nil && (m.Old != nil || m.unique != nil) {
 			done = false
 			continue
 		}
 		if work := m.work(ctx, s.round/len(s.members)); work != nil {
+			s.working = at
 			return work, false, nil
 		}
 	}

@@ -128,17 +128,16 @@ func (p *Prospect) describeOutput(it *build.Item) {
 
 // followers returns the prospects of the views and sinks that get the difference of a replaced view.
 func followers(r *Runner, items []*build.Item) (all []Prospect) {
-	differing := slices.DeleteFunc(slices.Clone(items), func(it *build.Item) bool { return it.Manner != build.Difference })
-	if len(differing) == 0 {
+	c := r.Names.Catalog
+	followed := differingInputs(c, items)
+	if len(followed) == 0 {
 		return nil
 	}
-	c := r.Names.Catalog
 	for _, o := range c.All() {
-		i := slices.IndexFunc(differing, func(it *build.Item) bool { return c.DependsOn(o, it.New.ID) })
-		if i < 0 || o.Kind == catalog.View || o.Plan == nil || r.Draft.IsNew(o) || r.Draft.Replaces(o) {
+		if followed[o.ID] == nil || o.Kind == catalog.View || o.Plan == nil || r.Draft.IsNew(o) || r.Draft.Replaces(o) {
 			continue
 		}
-		p, view := Prospect{Object: o, Old: r.Draft.Base.Get(o.ID)}, differing[i].New.Name
+		p, view := Prospect{Object: o, Old: r.Draft.Base.Get(o.ID)}, followed[o.ID].Name
 		switch {
 		case o.Kind == catalog.Sink && o.AppendOnly:
 			p.say("It sends the rows that %s gains. If %[1]s loses a row, the change is refused, unless %[1]s has the option history = 'keep'.", view)
@@ -152,6 +151,22 @@ func followers(r *Runner, items []*build.Item) (all []Prospect) {
 		all = append(all, p)
 	}
 	return all
+}
+
+// differingInputs gives, for each object that depends on views whose readers get a difference, the first of those views.
+func differingInputs(c *catalog.Catalog, items []*build.Item) map[catalog.ID]*catalog.Object {
+	first := map[catalog.ID]*catalog.Object{}
+	for _, it := range items {
+		if it.Manner != build.Difference {
+			continue
+		}
+		for queue := c.Dependants(it.New.ID); len(queue) > 0; queue = queue[1:] {
+			if id := queue[0].ID; first[id] == nil {
+				first[id], queue = it.New, append(queue, c.Dependants(id)...)
+			}
+		}
+	}
+	return first
 }
 
 // reliesOnPast reports whether a view's plan takes it that an input's old rows stay as they are.
