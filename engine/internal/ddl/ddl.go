@@ -89,6 +89,9 @@ type Runner struct {
 
 	// onItsOwn says that the running statement commits its own edits, and rehearsal that none is ever committed.
 	onItsOwn, rehearsal bool
+	// rehearsalIDs is shared by the rehearsals of one runner, so that they use up none of the server's ids.
+	// Its ids are above all that the scope can see, but another transaction may take the same.
+	rehearsalIDs *catalog.IDs
 	// broken is nil outside Together. It says what is wrong with each view that the statements so far have left without an input.
 	broken map[catalog.ID]error
 }

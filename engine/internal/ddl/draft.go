@@ -17,6 +17,14 @@ func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
 	return &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env, Draft: r.Draft, Deferring: r.broken != nil}
 }
 
+// ids returns what gives new objects their ids.
+func (r *Runner) ids() *catalog.IDs {
+	if r.rehearsal {
+		return r.rehearsalIDs
+	}
+	return r.Core.IDs()
+}
+
 // trial returns an editor whose changes are thrown away, for trying a change out.
 func (r *Runner) trial() *edit.Editor { return r.editor(r.Names.Catalog.Clone()) }
 
@@ -27,7 +35,7 @@ func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
 		return r.editCommitted(ctx, f)
 	}
 	before := r.Names.Catalog
-	e := r.editor(before.CloneWith(r.Core.IDs()))
+	e := r.editor(before.CloneWith(r.ids()))
 	if err := f(e); err != nil {
 		return err
 	}
@@ -75,6 +83,11 @@ func (r *Runner) asEdit(f func(*edit.Editor) error, notices *[]*sql.Error) commi
 // They check no connector, touch no row, and may be of the kinds that run OnItsOwn. It is valid as long as r is.
 func (r *Runner) Rehearse(c *catalog.Catalog) *Runner {
 	rehearsal := &Runner{Scope: new(*r.Scope), Jobs: r.Jobs, Files: r.Files, Notice: func(*sql.Error) {}, rehearsal: true}
+	if r.rehearsalIDs == nil {
+		r.rehearsalIDs = new(catalog.IDs)
+	}
+	r.rehearsalIDs.SkipTo(r.Core.IDs().Next())
+	rehearsal.rehearsalIDs = r.rehearsalIDs
 	var d draft.Draft
 	if c == r.Draft.Catalog {
 		d = r.Draft

@@ -95,3 +95,22 @@ func (s site) expectActions(plan []string, want string) {
 		s.t.Errorf("the plan is\n%s\nand not %s", strings.Join(plan, "\n"), want)
 	}
 }
+
+func TestPlanUsesUpNoOID(t *testing.T) {
+	s := start(t)
+	gap := func(between func()) []string {
+		s.Exec("CREATE SEQUENCE earlier")
+		between()
+		s.Exec("CREATE SEQUENCE later")
+		defer s.Exec("DROP SEQUENCE earlier, later")
+		return s.Rows("SELECT 'later'::regclass::oid::bigint - 'earlier'::regclass::oid::bigint")
+	}
+	s.Exec("CREATE SEQUENCE first") // The first one also makes the table in which all are stored.
+	want := gap(func() {})
+	got := gap(func() {
+		s.plan(file("CREATE TABLE t (k int PRIMARY KEY); CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM t"))
+	})
+	if !slices.Equal(got, want) {
+		t.Errorf("two OIDs are %v apart with a plan between them, and %v without", got, want)
+	}
+}
