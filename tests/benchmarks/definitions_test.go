@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/tests/benchmarks/report"
+	"github.com/weirdb/weir/tests/rig/server"
 )
 
 var catalogObjects = flag.Int("definitions", 0, "objects on the larger server of Definitions; the smaller has a tenth (default 3,000, or 300 with -short)")
@@ -23,6 +24,14 @@ type definition struct {
 	rare bool
 }
 
+// on returns the statements that make the object on a server, in the pipeline with a number.
+func (object definition) on(d *database, number int) string {
+	if d.isPeer || object.rare && number%10 != 0 {
+		return numbered(cmp.Or(object.postgres, object.weir), number)
+	}
+	return numbered(object.weir, number)
+}
+
 // pipeline is ten objects. A server is filled with copies of it.
 var pipeline = []definition{
 	{weir: `CREATE TABLE customers# (id bigint PRIMARY KEY, name text NOT NULL, region int);
@@ -32,8 +41,9 @@ var pipeline = []definition{
 	{
 		weir: `CREATE SOURCE clicks# (customer bigint, url text, at timestamptz, WATERMARK FOR at AS at - INTERVAL '5 seconds')
 			WITH (connector = 'file', path = 'clicks') FORMAT PLAIN ENCODE JSON`,
-		postgres: "CREATE TABLE clicks# AS SELECT 1::bigint AS customer, '/' AS url, now() AS at",
-		rare:     true,
+		postgres: `CREATE TABLE clicks# (customer bigint, url text, at timestamptz);
+			INSERT INTO clicks# VALUES (1, '/', now())`,
+		rare: true,
 	},
 	{weir: "CREATE INDEX ON orders# (placed)"},
 	{weir: "CREATE VIEW large# AS SELECT * FROM orders# WHERE amount > 50"},
@@ -78,7 +88,7 @@ type filledServer struct {
 }
 
 // BenchmarkDefinitions times each kind of CREATE and DROP on a server with few objects, and on one with ten times as many.
-// The servers take turns, so that a slow moment of the machine falls on all.
+// The servers take turns, so that a slow moment of the machine falls on all. Last, it times making all of the objects in one transaction.
 func BenchmarkDefinitions(b *testing.B) {
 	many := cmp.Or(*catalogObjects, sized(3000, 300))
 	if many < 10*len(pipeline) {
@@ -114,6 +124,43 @@ func BenchmarkDefinitions(b *testing.B) {
 	for i, d := range timedDefinitions {
 		measure(b, d.name, func(_ *testing.B, r *report.Result) { r.Runs = results[i].Runs })
 	}
+	for _, s := range servers {
+		s.stop()
+	}
+	measure(b, "APPLY", func(b *testing.B, r *report.Result) {
+		for range *repeats {
+			r.Add(report.AmongFew, defineAtOnce(startWeir(b, "--files", files), many/10))
+			r.Add(report.AmongMany, defineAtOnce(startWeir(b, "--files", files), many))
+			if !*alone {
+				r.Add(report.PeerAmongFew, defineAtOnce(startPostgres(b), many/10))
+				r.Add(report.PeerAmongMany, defineAtOnce(startPostgres(b), many))
+			}
+		}
+	})
+}
+
+// defineAtOnce gives an empty server some objects in one transaction, and stops it. It returns the milliseconds for each object.
+// Weir gets the statements as the file of an APPLY. Such a file holds no rows, so the tables are empty.
+func defineAtOnce(d *database, objects int) float64 {
+	defer d.stop()
+	pipelines := objects / len(pipeline)
+	var script strings.Builder
+	for number := range pipelines {
+		for _, object := range pipeline {
+			create, _, _ := strings.Cut(object.on(d, number), ";")
+			script.WriteString(create + ";\n")
+		}
+	}
+	statement := "APPLY " + server.Files(map[string]string{"pipelines.sql": script.String()})
+	if d.isPeer {
+		statement = "BEGIN; " + script.String() + "COMMIT"
+	}
+	seconds := d.timed(statement)
+	d.expect("SELECT count(*) FROM pg_matviews", strconv.Itoa(3*pipelines))
+	d.query("%s", numbered("INSERT INTO orders# (id, customer, amount) VALUES (1, 1, 60)", pipelines-1))
+	d.query("%s", numbered("REFRESH MATERIALIZED VIEW spent#", pipelines-1))
+	d.expect(numbered("SELECT total::int FROM best#", pipelines-1), "60")
+	return 1000 * seconds / float64(pipelines*len(pipeline))
 }
 
 // fillServer gives a server some objects, and lets it come to rest.
@@ -121,11 +168,7 @@ func fillServer(d *database, objects int, measure report.Measure) filledServer {
 	s := filledServer{database: d, pipelines: objects / len(pipeline), measure: measure}
 	for number := range s.pipelines {
 		for _, object := range pipeline {
-			statement := object.weir
-			if d.isPeer || object.rare && number%10 != 0 {
-				statement = cmp.Or(object.postgres, statement)
-			}
-			d.query("%s", numbered(statement, number))
+			d.query("%s", object.on(d, number))
 		}
 	}
 	d.query("CHECKPOINT")
