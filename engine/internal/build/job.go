@@ -225,10 +225,24 @@ func (j *Job) possible(current *catalog.Catalog) error {
 		case now == nil:
 			return sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", before.Kind, before.Name, j.name)
 		case !graph.SameColumns(before.Columns, now.Columns):
-			return sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, j.name)
+			return j.errAltered(now)
+		}
+	}
+	if j.spec.possible != nil || j.Node == nil || j.Node.Unit.Plan == nil {
+		return nil
+	}
+	// Nothing plans a subscribed query again, so it ends when an input breaks what its plan relies on.
+	for id := range j.Node.Reads {
+		before, now := j.spec.Planned.Get(id), current.Get(id)
+		if before != nil && now != nil && before != now && !Fits(j.Node.Unit.Plan, before, now) {
+			return j.errAltered(now)
 		}
 	}
 	return nil
+}
+
+func (j *Job) errAltered(input *catalog.Object) error {
+	return sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", input.Kind, input.Name, j.name)
 }
 
 // warn takes warnings that tell of history that is gone.

@@ -214,14 +214,27 @@ func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error
 		c.editor.Catalog.Put(next)
 		return nil
 	}
-	if bytes.Equal(old.Plan, next.Plan) && !next.KeptRows {
+	if keeps, err := keepsOperators(old, next); keeps || err != nil {
 		same := old.Clone()
-		same.Binding, same.Depends = next.Binding, next.Depends
+		same.Plan, same.Watermark, same.Binding, same.Depends = next.Plan, next.Watermark, next.Binding, next.Depends
 		c.editor.Catalog.Put(same)
-		return nil
+		return err
 	}
 	if !c.editor.Draft.Replaces(old) {
 		c.editor.Draft.Carried = draft.Appended(c.editor.Draft.Carried, old.ID)
 	}
 	return putReplacement(c.editor, old, next)
+}
+
+// keepsOperators reports whether a view or sink that has been planned again can go on with the operators that it has.
+func keepsOperators(old, next *catalog.Object) (bool, error) {
+	if next.KeptRows || old.Unique != next.Unique || !slices.Equal(old.Key, next.Key) {
+		return false, nil
+	}
+	was, err := plan.Decode(old.Plan)
+	if err != nil {
+		return false, err
+	}
+	now, err := plan.Decode(next.Plan)
+	return err == nil && plan.SameButForLateness(was, now), err
 }

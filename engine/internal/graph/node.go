@@ -77,6 +77,8 @@ type Progress struct {
 	ExpiryRefilled bool `json:"expiryRefilled,omitempty"`
 	// Clock is the event time of a source or table with a watermark. It is replaced, never changed.
 	Clock *eventtime.Clock `json:"clock,omitempty"`
+	// Sealed is the time that views had sealed when the allowed lateness was last raised. Earlier rows are still late for them.
+	Sealed int64 `json:"sealed,omitempty"`
 	// Frontiers has an entry for each time column that has a watermark.
 	Frontiers change.Frontiers `json:"frontiers,omitempty"`
 	// Raised holds the frontiers by which a view reads those of its inputs that have been idle. It is replaced, never changed.

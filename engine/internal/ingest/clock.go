@@ -128,7 +128,7 @@ func (c *clock) mayBeLeftOut(rows *changelog.Batch, v eventtime.Verdict) bool {
 	obj, late := c.node.Object, false
 	times := rows.Columns[eventtime.Column(obj)].Words
 	for i, row := range v.Behind {
-		late = late || times[row] < eventtime.Earlier(v.Watermarks[i], obj.Watermark.Lateness)
+		late = late || times[row] < eventtime.Earlier(v.Watermarks[i], obj.Watermark.Lateness) || times[row] < c.node.Sealed
 	}
 	return slices.ContainsFunc(c.node.Readers, func(reader *graph.Node) bool {
 		raisedTo, raised := c.raisedBy(reader)

@@ -27,6 +27,9 @@ func (a nodes) retime(n *graph.Node, next *catalog.Object) error {
 		n.Clock = eventtime.NewClock()
 		n.Clock.Watermark = watermark
 	}
+	if n.Frontiers != nil && next.Watermark.Lateness > n.Object.Watermark.Lateness {
+		n.Sealed = max(n.Sealed, n.Frontiers[eventtime.Column(n.Object)].Seal)
+	}
 	if n.Frontiers != nil {
 		n.Frontiers = eventtime.FrontiersAt(next, n.Clock.Watermark)
 	}

@@ -138,7 +138,7 @@ func (s *savedNode) matches(n *graph.Node) bool {
 func sameProgress(a, b *graph.Progress) bool {
 	return a.Started == b.Started && a.Due == b.Due && a.Errors == b.Errors && a.Broken == b.Broken &&
 		a.ExpiryDue == b.ExpiryDue && a.CalendarTTL == b.CalendarTTL && a.ExpiryRefilled == b.ExpiryRefilled &&
-		a.Clock == b.Clock && maps.Equal(a.Frontiers, b.Frontiers) && maps.EqualFunc(a.Raised, b.Raised, maps.Equal) &&
+		a.Clock == b.Clock && a.Sealed == b.Sealed && maps.Equal(a.Frontiers, b.Frontiers) && maps.EqualFunc(a.Raised, b.Raised, maps.Equal) &&
 		samePosition(&a.Position, &b.Position)
 }
 

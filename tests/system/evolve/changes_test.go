@@ -2,9 +2,11 @@ package evolve_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/weirdb/weir/tests/rig/kafka"
+	"github.com/weirdb/weir/tests/rig/server"
 )
 
 const (
@@ -116,31 +118,69 @@ func TestASourceChangesUnderViewsWhoseTopicIsTrimmed(t *testing.T) {
 	w.expect("TABLE v", "15")
 }
 
-func TestAWatermarkChangesUnderItsViews(t *testing.T) {
+const counts = "SELECT extract(second FROM window_start)::int AS start, count(*) FROM TUMBLE(e, at, INTERVAL '10 s') GROUP BY window_start"
+
+// startTimed returns a server with a source e whose watermark has no delay and no lateness.
+func startTimed(t *testing.T) weir {
 	w := start(t)
 	w.broker = kafka.Fake(t)
-	send := func(seconds ...int) {
-		for _, s := range seconds {
-			w.broker.Produce(w.t, "e", 0, fmt.Sprintf(`{"at": "2024-01-01 00:00:%02d"}`, s))
-			w.Exec("FLUSH")
-		}
+	w.Exec("CREATE SOURCE e (at timestamp, note text, WATERMARK FOR at AS at) WITH (" + w.topic("e") + ")" + asJSON)
+	return w
+}
+
+// sendAt gives that source a row at each of some seconds, one after another.
+func (w weir) sendAt(seconds ...int) {
+	for _, s := range seconds {
+		w.broker.Produce(w.t, "e", 0, fmt.Sprintf(`{"at": "2024-01-01 00:00:%02d", "note": "n%[1]d"}`, s))
+		w.Exec("FLUSH")
 	}
-	const counts = "SELECT extract(second FROM window_start)::int AS start, count(*) FROM TUMBLE(e, at, INTERVAL '10 s') GROUP BY window_start"
-	w.Exec("CREATE SOURCE e (at timestamp, WATERMARK FOR at AS at) WITH (" + w.topic("e") + ")" + asJSON)
-	w.Exec("CREATE MATERIALIZED VIEW closed AS " + counts + " EMIT ON WINDOW CLOSE; CREATE MATERIALIZED VIEW open AS " + counts)
-	send(1, 12)
+}
+
+func TestAWatermarkChangesUnderAViewThatEmitsOnClose(t *testing.T) {
+	w := startTimed(t)
+	w.Exec("CREATE MATERIALIZED VIEW closed AS " + counts + " EMIT ON WINDOW CLOSE")
+	w.sendAt(1, 12)
 	w.expect("TABLE closed", "0|1")
 
 	// The first window stays closed, and the second now waits longer.
 	w.Exec("ALTER SOURCE e SET WATERMARK FOR at AS at - INTERVAL '15 s'")
-	send(2, 25, 13)
+	w.sendAt(2, 25, 13)
 	w.Restart()
 	w.expect("TABLE closed", "0|1")
-	send(36)
+	w.sendAt(36)
 	w.expect("TABLE closed ORDER BY 1", "0|1", "10|2")
 
+	// The view must now be able to correct itself, so it is built again, and finds the row at 2 s in time.
 	w.Exec("ALTER SOURCE e SET WATERMARK FOR at AS at - INTERVAL '15 s' ALLOWED LATENESS INTERVAL '30 s'")
-	send(14)
-	w.expect("SELECT count FROM open WHERE start = 10", "3")
+	w.sendAt(14)
+	w.expect("TABLE closed ORDER BY 1", "0|2", "10|3")
 	w.refuses("ALTER SOURCE e DROP WATERMARK", "2BP01")
+}
+
+func TestLatenessIsRaisedAfterTheTopicIsTrimmed(t *testing.T) {
+	w := startTimed(t)
+	w.Exec("CREATE MATERIALIZED VIEW passed AS SELECT at FROM e WHERE at IS NOT NULL; CREATE MATERIALIZED VIEW open AS " + counts)
+	w.Exec("CREATE MATERIALIZED VIEW above AS " + strings.Replace(counts, "(e,", "(passed,", 1))
+	w.sendAt(1, 12)
+	w.broker.Expire(t, "e")
+	w.Exec("ALTER SOURCE e SET WATERMARK FOR at AS at ALLOWED LATENESS INTERVAL '30 s'")
+
+	// The first window's state is gone, so it takes no more rows. The second's stays for longer.
+	w.sendAt(2, 25, 13)
+	w.Restart()
+	w.sendAt(3, 14, 55, 15)
+	for _, view := range []string{"open", "above"} {
+		w.expect("TABLE "+view+" ORDER BY 1", "0|1", "10|3", "20|1", "50|1")
+	}
+	w.expect("SELECT data->>'note' FROM weir.late_rows WHERE view = 'open' ORDER BY 1", "n15", "n2", "n3")
+}
+
+func TestASubscribedQueryEndsWhenItsPlanNoLongerFits(t *testing.T) {
+	w := start(t)
+	w.Exec("CREATE TABLE t (n int NOT NULL)")
+	w.Exec("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE (SELECT count(*) FROM t WHERE n IS NULL); FETCH ALL FROM c")
+	if _, err := server.Query(t.Context(), w.Connect(), "ALTER TABLE t ALTER n DROP NOT NULL; INSERT INTO t VALUES (NULL)"); err != nil {
+		t.Fatal(err)
+	}
+	w.refuses("FETCH ALL FROM c WITH (timeout = '5s')", "40001")
 }

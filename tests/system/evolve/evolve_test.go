@@ -186,7 +186,8 @@ func (r *trial) amidWork(ctx context.Context, next pipeline, then func()) error 
 func (r *trial) write(ctx context.Context, conn *pgx.Conn, producer *kgo.Client, random *rand.Rand) error {
 	k, v := random.IntN(6), random.IntN(10)
 	const upsert = "INSERT INTO %s VALUES (%s, %d) ON CONFLICT (%s) DO UPDATE SET v = excluded.v"
-	statement, lasting := "", false
+	var statement string
+	lasting := false
 	switch random.IntN(6) {
 	case 0:
 		r.written++
