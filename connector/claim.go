@@ -128,7 +128,7 @@ func (w *Writer) resumeFromState() {
 	s := &w.state
 	s.Term = max(s.Term, 1)
 	s.Sessions = []Session{{Name: w.options.Session}}
-	s.Takeover, s.Inexact, s.Snapshot, s.Resync = false, false, false, false
+	s.Takeover, s.Inexact, s.Snapshot, s.Resync, s.Replaced = false, false, false, false, false
 	w.record = progress.Record{Session: w.options.Session, Term: s.Term, Epoch: s.Delivered, Commit: s.Receipt.Commit, Records: s.Receipt.Records}
 	w.through = s.Delivered
 }

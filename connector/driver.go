@@ -29,6 +29,8 @@ type Driver struct {
 	// End, unless nil, names what is read or written more exactly than Stream does. Overlap, unless nil, reports whether two such ends may share messages.
 	End     func(*catalog.Connector) string
 	Overlap func(a, b string) bool
+	// KnowsFiles says that a position knows each file wherever that is moved to, and so holds for another path too.
+	KnowsFiles bool
 	// Secret names the options that are stored encrypted, and may be given as SECRET name. No error may repeat their values.
 	Secret []string
 	// Connection says which of the options can come from a connection. It is zero if none can.

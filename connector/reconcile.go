@@ -85,7 +85,7 @@ func (w *Writer) Reconcile(ctx context.Context, backlog Backlog) (warning *sql.E
 	w.noteDelivered(backlog.Through)
 	s := &w.state
 	s.Term, s.Recorded = w.record.Term, false
-	s.Inexact, s.Truncated, s.Snapshot = false, false, false
+	s.Inexact, s.Truncated, s.Snapshot, s.Replaced = false, false, false, false
 	s.Resync, s.ResyncAfter = false, 0
 	return warning, nil
 }
@@ -105,6 +105,8 @@ type comparison struct {
 	encoded []byte
 	// intact says that no output from after the receipt is known or feared to be gone, and complete that none at all is.
 	intact, complete bool
+	// everyKey says that each key which was ever delivered has been read back.
+	everyKey bool
 }
 
 // readBack visits the output that the backlog is to be compared with: all of it for a snapshot, and else that after the receipt.
@@ -151,13 +153,14 @@ func (c *comparison) assess(ctx context.Context, all, recent int64) error {
 	}
 	whole, err := c.exact.Retains(ctx, progress.Receipt{})
 	if !counted {
-		c.intact, c.complete = retained, whole
+		c.intact, c.complete, c.everyKey = retained, whole, whole
 		return err
 	}
 	// Compaction removes records, but no key's last.
 	compacted := c.compacts() && !c.spec.Plain
 	c.intact = recent >= c.record.Records-s.Receipt.Records || compacted && retained
 	c.complete = whole && s.Format1 || all >= c.record.Records && !s.Format1
+	c.everyKey = c.complete || compacted && whole
 	return err
 }
 

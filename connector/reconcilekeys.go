@@ -75,6 +75,13 @@ func (c *comparison) reconcileKeys(ctx context.Context) (warning *sql.Error, err
 		}
 		warning = sql.Errorf(sql.Warning, why)
 	}
+	if c.state.Replaced && !c.everyKey {
+		const why = "some of what was delivered can no longer be read back, so keys that only the former query gave may remain"
+		if !c.state.Resync && !c.state.Inexact {
+			return nil, stop("it cannot correct its output exactly: "+why, inexactHint)
+		}
+		warning = sql.Errorf(sql.Warning, why)
+	}
 	if !c.complete || c.Shared {
 		err = c.findDropped()
 	}

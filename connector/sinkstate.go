@@ -33,6 +33,8 @@ type SinkState struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// Snapshot says that the backlog starts with a snapshot, which the other end is to be made equal to.
 	Snapshot bool `json:"snapshot,omitempty"`
+	// Replaced says that the snapshot is of another query than the output, so that any key there may have to go.
+	Replaced bool `json:"replaced,omitempty"`
 	// Resync says that the user asked for that. Every key is then sent, unless it has been in a commit after ResyncAfter.
 	Resync      bool   `json:"resync,omitempty"`
 	ResyncAfter uint64 `json:"resyncAfter,omitempty"`

@@ -115,3 +115,15 @@ func EndsOverlap(obj *catalog.Object, other string) bool {
 	end, sameDriver := strings.CutPrefix(other, d.Name+":")
 	return other == EndOf(obj) || sameDriver && d.Overlap != nil && d.Overlap(d.End(obj.Connector), end)
 }
+
+// ReadsByPosition reports whether a source or table takes its fields in the order of its columns.
+func ReadsByPosition(obj *catalog.Object) bool {
+	read := formats.Format(obj.Connector).Read
+	return read != nil && read.Positional != nil && read.Positional(formats.Options(obj.Connector), TraitsOf(obj).CountsBytes)
+}
+
+// KeepsPosition reports whether a source that is given another path goes on knowing what it has read.
+func KeepsPosition(was, next *catalog.Object) bool {
+	d := driverOf(was.Connector)
+	return d == driverOf(next.Connector) && d.KnowsFiles
+}

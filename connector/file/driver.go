@@ -28,14 +28,15 @@ const optionPath = "path"
 
 // Driver is connector = 'file'.
 var Driver = &connector.Driver{
-	Name:    "file",
-	Stream:  optionPath,
-	Fixed:   []string{optionPath, optionCompression, sink.OptionPartitionBy},
-	Reads:   readsLocal,
-	End:     localEnd,
-	Overlap: patternsOverlap,
-	Source:  localSource.declare(optionPath),
-	Sink:    localSink,
+	Name:       "file",
+	Stream:     optionPath,
+	Fixed:      []string{optionPath, optionCompression, sink.OptionPartitionBy},
+	Reads:      readsLocal,
+	End:        localEnd,
+	Overlap:    patternsOverlap,
+	KnowsFiles: true,
+	Source:     localSource.declare(optionPath),
+	Sink:       localSink,
 }
 
 var localSource = sourceOver{

@@ -29,8 +29,9 @@ var Format = &format.Format{
 		Options: []string{
 			optionDelimiter, optionQuote, optionEscape, optionNoHeader, optionNull, optionAllowMissing, optionLastLine, optionRepeat, decode.OptionEncoding,
 		},
-		TextJSON: true,
-		Fit:      fit,
+		TextJSON:   true,
+		Fit:        fit,
+		Positional: isHeadless,
 	},
 	WriteOptions: []string{optionDelimiter, optionQuote, optionEscape, optionNoHeader},
 	Files:        files,
@@ -71,6 +72,11 @@ func fit(spec *decode.Spec) (decode.Syntax, error) {
 		NewParser: func(d *decode.Decoder) decode.Parser { return &parser{Decoder: d, syntax: s} },
 		Framing:   new(s.fileFraming()),
 	}, nil
+}
+
+func isHeadless(options option.Set, isFile bool) bool {
+	headless, _ := options.Bool(optionNoHeader, !isFile) // newSyntax reports a bad value.
+	return headless
 }
 
 func newSyntax(options option.Set, isFile bool) (*syntax, error) {

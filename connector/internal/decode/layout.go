@@ -31,6 +31,8 @@ type Format struct {
 	TextJSON bool
 	// KeepNulls is the setting under which Kafka Connect does not write a column's default in place of NULL.
 	KeepNulls string
+	// Positional, unless nil, reports whether some options have fields known by their order, and not by their names.
+	Positional func(options option.Set, isFile bool) bool
 	// Fit checks the format's options against a relation.
 	Fit func(*Spec) (Syntax, error)
 }

@@ -36,6 +36,8 @@ type Result struct {
 	// Filled says that some node was started, so that an attempt may have taken long.
 	Filled   bool
 	Warnings []*sql.Error
+	// Reconciling has the identities of the sinks that have begun to correct their output.
+	Reconciling []string
 }
 
 // Deploy fills the new and replaced objects of a draft while the old ones keep serving, and commits the draft and its

@@ -225,6 +225,10 @@ func (m *member) action(next *catalog.Catalog) (machine.Action, error) {
 		old := m.oldNode()
 		m.Sinks.Succeed(old, m.Node)
 		m.Node.Delivery.Takeover, m.Node.Delivery.Stopped = true, old.Delivery.Stopped
+		m.Node.Delivery.Replaced = m.Node.Delivery.Replaced || !keepsKeys(m)
+		if !obj.Paused {
+			m.rollout.result.Reconciling = append(m.rollout.result.Reconciling, m.Node.Delivery.Identity)
+		}
 		obj = obj.Clone()
 		obj.ID, obj.Home = m.Node.ID(), 0
 		next.Remove(old.ID())

@@ -100,12 +100,14 @@ type listener struct {
 	node *graph.Node
 	// plan is the one that it has after the switch.
 	plan *plan.Plan
+	// fitted says that the reader is in the draft, whose statements have seen to it that its plan suits the new view.
+	fitted bool
 }
 
 // cannotTake names what a listener relies on, and the replacement of a view or its difference would break. It is empty if there is nothing.
 func (l listener) cannotTake(view *graph.Node, next *catalog.Object, changes effect) string {
 	old := view.Object
-	if why := brokenPromise(l.plan, old, next); why != "" {
+	if why := brokenPromise(l.plan, old, next); why != "" && !l.fitted {
 		return why
 	}
 	if !hasColumns(next, old, l.plan.Reads()[old.ID]) {

@@ -26,7 +26,7 @@ func (m *member) listeners() (all []listener, deaf []*graph.Node) {
 		replaced := r.builderOf[reader] != nil || successor != nil && successor.Old != nil
 		dropped := reader.Build == nil && r.Draft.Base.Get(reader.ID()) != nil && r.Draft.Catalog.Get(reader.ID()) == nil
 		if !replaced && !dropped && reader.Unit.Plan != nil {
-			all = append(all, listener{reader, reader.Unit.Plan})
+			all = append(all, listener{reader, reader.Unit.Plan, r.Draft.Catalog.Get(reader.ID()) != nil})
 		}
 	}
 	for _, other := range m.readers {
@@ -34,7 +34,7 @@ func (m *member) listeners() (all []listener, deaf []*graph.Node) {
 		case other.standIns[m.New.ID] != 0:
 			deaf = append(deaf, other.Node, other.oldNode())
 		case other.Plan != nil:
-			all = append(all, listener{cmp.Or(other.oldNode(), other.Node), other.Plan})
+			all = append(all, listener{cmp.Or(other.oldNode(), other.Node), other.Plan, true})
 		}
 	}
 	return all, deaf

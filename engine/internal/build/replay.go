@@ -219,11 +219,19 @@ func (rs *replays) frontiers() map[catalog.ID]change.Frontiers {
 		for id, r := range some {
 			all[id] = nil
 			if r.source.Frontiers != nil && graph.TimeColumn(r.object) == graph.TimeColumn(r.source.Object) {
-				all[id] = eventtime.FrontiersAt(r.object, min(r.judge.Watermark, r.source.Clock.Watermark))
+				all[id] = eventtime.FrontiersAt(r.object, rs.watermarkOf(r))
 			}
 		}
 	}
 	return all
+}
+
+// watermarkOf returns how far a replay has come. A source's watermark does not go back for a longer delay, so one that has caught up takes that.
+func (rs *replays) watermarkOf(r *replay) int64 {
+	if rs.resting[r.source.ID()] != nil && r.until.Reached(r.source.Position) {
+		return r.source.Clock.Watermark
+	}
+	return min(r.judge.Watermark, r.source.Clock.Watermark)
 }
 
 func (rs *replays) close() {

@@ -144,14 +144,18 @@ func (s *surveyor) chooseInputs(it *Item) error {
 		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q has stopped, so it cannot go on from where it was", it.Old.Kind, it.Old.Name).
 			WithHint("A sink needs RESYNC first. A view must be built again, with the option history = 'available'.")
 	}
+	if err := s.checkSameSources(it); err != nil {
+		return err
+	}
 	var either []*Item
 	for _, id := range it.inputs() {
 		input := s.byID[id]
 		switch {
 		case input == nil || input.Manner == Add:
-		case input.Manner == FromNowOn && it.Plan != nil && !fitsBefore(it.Plan, input):
+		case input.Manner == FromNowOn && (it.Plan == nil || fitsBefore(it.Plan, input)):
+		case input.Manner == FromNowOn && (it.Manner != FromNowOn || !it.Plan.Stateless()):
+			// Until the switch, the stand-in lacks the rows that the view keeps.
 			return needsCommit(it, input)
-		case input.Manner == FromNowOn:
 		case it.Old != nil && fitsBefore(it.Plan, input):
 			either = append(either, input)
 		default:
@@ -173,6 +177,40 @@ func (s *surveyor) chooseInputs(it *Item) error {
 		it.Growth = it.Growth.Redirected(it.standIns)
 	}
 	return nil
+}
+
+// checkSameSources refuses to go on "from now" in another source of the same messages, since that has a position of its own.
+func (s *surveyor) checkSameSources(it *Item) error {
+	if it.Manner != FromNowOn {
+		return nil
+	}
+	before, after := sourcesOf(s.draft.Base, it.Old), sourcesOf(s.draft.Catalog, it.New)
+	for id, next := range after {
+		for oldID, was := range before {
+			if before[id] == nil && after[oldID] == nil && connector.EndsOverlap(next, connector.EndOf(was)) {
+				return sql.Errorf(sql.ObjectNotInPrerequisiteState, "%s %q cannot go on from where it was: %s %q has another position in the same input than %s %q",
+					it.Old.Kind, it.Old.Name, next.Kind, next.Name, was.Kind, was.Name).
+					WithHint("To give a source another name, use ALTER ... RENAME TO.")
+			}
+		}
+	}
+	return nil
+}
+
+// sourcesOf returns the sources and tables with a connector that an object is computed from.
+func sourcesOf(c *catalog.Catalog, o *catalog.Object) map[catalog.ID]*catalog.Object {
+	sources, seen := map[catalog.ID]*catalog.Object{}, map[catalog.ID]bool{}
+	for queue := slices.Clone(o.Depends); len(queue) > 0; queue = queue[1:] {
+		input := c.Get(queue[0])
+		if input == nil || seen[input.ID] {
+			continue
+		}
+		seen[input.ID], queue = true, append(queue, input.Depends...)
+		if input.Connector != nil {
+			sources[input.ID] = input
+		}
+	}
+	return sources
 }
 
 // checkIndexFits refuses an item that reads a committed index for what only its view's replacement will put there.

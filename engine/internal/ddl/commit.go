@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/build"
+	"github.com/weirdb/weir/engine/internal/outflow"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -29,6 +30,9 @@ func (r *Runner) Commit(ctx context.Context) (filled bool, _ error) {
 	}
 	r.warn(result.Warnings)
 	r.Core.Commits.Unlock(r.Holder, 0)
+	// The transaction has committed, whatever becomes of this wait.
+	warnings, _ := r.Core.Sinks.AwaitTakeover(ctx, outflow.Takeover{Identities: result.Reconciling})
+	r.warn(warnings)
 	return result.Filled, errors.Join(err, r.followOutside(ctx))
 }
 

@@ -81,8 +81,15 @@ func (x *redefinition) columns() error {
 		}
 	}
 	t.Order = nil
+	var fields []int
 	for _, i := range x.wanted.Visible() {
 		t.Order = append(t.Order, x.positions[i])
+		if x.wanted.Columns[i].IsField() {
+			fields = append(fields, x.positions[i])
+		}
+	}
+	if !slices.IsSorted(fields) && connector.ReadsByPosition(x.wanted) {
+		return x.refuse("another order of fields that have no names")
 	}
 	for i, c := range t.Columns {
 		if c.Hidden || slices.Contains(x.positions, i) {
@@ -147,11 +154,14 @@ func (x *redefinition) match(c catalog.Column) int {
 		case c.IsField() && was.FieldName() == c.FieldName():
 			return i
 		case was.Name != c.Name:
-		case c.Computed == nil || was.Type == c.Type && expr.Equal(was.Computed, c.Computed):
-			// A field that has another name from now on fills the same column.
-			if !c.IsField() || !slices.ContainsFunc(x.wanted.Columns, func(w catalog.Column) bool { return w.IsField() && w.FieldName() == was.FieldName() }) {
+		case c.IsField():
+			// A table keeps the values that it has. A source's views are to be built again from the other field.
+			taken := slices.ContainsFunc(x.wanted.Columns, func(w catalog.Column) bool { return w.IsField() && w.FieldName() == was.FieldName() })
+			if x.old.Kind == catalog.Table && !taken {
 				return i
 			}
+		case c.Computed == nil || was.Type == c.Type && expr.Equal(was.Computed, c.Computed):
+			return i
 		}
 	}
 	return -1

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/eventtime"
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/systable"
@@ -12,7 +13,8 @@ func (a nodes) retime(n *graph.Node, next *catalog.Object) error {
 	if next.Kind != catalog.Table && next.Kind != catalog.Source {
 		return nil
 	}
-	redirected, otherColumn := graph.Redirected(n.Object, next), graph.TimeColumn(n.Object) != graph.TimeColumn(next)
+	redirected := graph.Redirected(n.Object, next) && !connector.KeepsPosition(n.Object, next)
+	otherColumn := graph.TimeColumn(n.Object) != graph.TimeColumn(next)
 	if redirected {
 		n.Position = graph.StartingProgress().Position
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // A Takeover lists sinks that have been told to claim their other ends.
-type Takeover struct{ identities []string }
+type Takeover struct{ Identities []string }
 
 // TakeOver applies an edit that resumes sinks, and returns their ids. Each then claims its other end, whoever
 // has written there. With inexact it goes on even if it cannot tell exactly what has been delivered.
@@ -36,7 +36,7 @@ func (s *Sinks) TakeOver(ctx context.Context, inexact bool, edit func(next *cata
 			if n := s.loop.Machine.Graph.Node(id); n != nil && n.Delivers() {
 				s.of(n).stop()
 				n.Delivery.Takeover, n.Delivery.Inexact, n.Delivery.Stopped = true, inexact, nil
-				t.identities = append(t.identities, n.Delivery.Identity)
+				t.Identities = append(t.Identities, n.Delivery.Identity)
 			}
 		}
 		return true, s.loop.Act(machine.SaveDeliveries{}, next)
@@ -47,7 +47,7 @@ func (s *Sinks) TakeOver(ctx context.Context, inexact bool, edit func(next *cata
 // AwaitTakeover returns once each of the sinks has settled with its other end, stopped, or failed an attempt to.
 // It does not wait for one that reads a paused view.
 func (s *Sinks) AwaitTakeover(ctx context.Context, t Takeover) (warnings []*sql.Error, err error) {
-	for _, identity := range t.identities {
+	for _, identity := range t.Identities {
 		warning, err := s.awaitSettled(ctx, identity)
 		if err != nil {
 			return nil, err

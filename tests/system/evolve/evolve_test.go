@@ -173,7 +173,13 @@ func (r *trial) amidWork(ctx context.Context, next pipeline, then func()) error 
 		})
 	}
 	repeat(func() error { return r.write(ctx, writer, producer, random) })
-	repeat(func() error { return seesOneOf(ctx, reader, []pipeline{r.present, next}) })
+	repeat(func() error {
+		err := seesOneOf(ctx, reader, []pipeline{r.present, next})
+		if server.Code(err) == "40001" { // It was waiting for a view that lagged, and has been replaced.
+			_, err = server.Query(ctx, reader, "ROLLBACK")
+		}
+		return err
+	})
 	_, err := server.Query(ctx, r.Conn, r.apply(next))
 	err = cmp.Or(ctx.Err(), err)
 	then()
