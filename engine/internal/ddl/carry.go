@@ -228,7 +228,8 @@ func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error
 
 // keepsOperators reports whether a view or sink that has been planned again can go on with the operators that it has.
 func keepsOperators(old, next *catalog.Object) (bool, error) {
-	if next.KeptRows || old.Unique != next.Unique || !slices.Equal(old.Key, next.Key) {
+	promiseAlike := func(a, b catalog.Column) bool { return a.NotNull == b.NotNull }
+	if next.KeptRows || old.Unique != next.Unique || !slices.Equal(old.Key, next.Key) || !slices.EqualFunc(old.Columns, next.Columns, promiseAlike) {
 		return false, nil
 	}
 	was, err := plan.Decode(old.Plan)

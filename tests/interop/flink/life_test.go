@@ -292,6 +292,7 @@ func TestStatementsThatAreRefused(t *testing.T) {
 	b := newBench(t)
 	b.Exec(highest + "; CREATE MATERIALIZED VIEW here AS SELECT 1::bigint AS n, 'a' AS s")
 	const tail = " AS SELECT n, s FROM events"
+	b.Exec("CREATE ROLE clerk; GRANT ALL ON SCHEMA public TO clerk")
 	for _, c := range [][3]string{
 		{"CREATE OR REPLACE MATERIALIZED VIEW v" + tail, "0A000", "CREATE OR REPLACE"},
 		{"CREATE OR REPLACE MATERIALIZED VIEW here WITH (engine = 'flink')" + tail, "0A000", "CREATE OR REPLACE"},
@@ -310,7 +311,7 @@ func TestStatementsThatAreRefused(t *testing.T) {
 		{"CREATE MATERIALIZED VIEW w WITH (engine = 'flink') AS SELECT * FROM v", "0A000", `reading materialized view "v"`},
 		{"ALTER TABLE events DROP COLUMN n", "2BP01", "depend"},
 		{highest, "42P07", "already exists"},
-		{"CREATE ROLE clerk; GRANT ALL ON SCHEMA public TO clerk; SET ROLE clerk; EXPLAIN (FLINK) SELECT n FROM events", "42501", "events"},
+		{"SET ROLE clerk; EXPLAIN (FLINK) SELECT n FROM events", "42501", "events"},
 	} {
 		b.fails(c[0], c[1], c[2])
 	}

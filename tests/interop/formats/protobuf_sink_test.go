@@ -49,7 +49,8 @@ func TestProtobufSinkWithItsOwnSchema(t *testing.T) {
 	// A later sink must not give a column the number of another.
 	x = r.topic(t, 1)
 	for _, query := range []string{"SELECT id, v, l FROM rows", "SELECT l, id FROM rows", "SELECT id, v, l::text FROM rows"} {
-		x.Exec(x.createSink(query, "UPSERT"+r.fromRegistry()) + "; DROP SINK to_" + x.name)
+		x.Exec(x.createSink(query, "UPSERT"+r.fromRegistry()))
+		x.Exec("DROP SINK to_" + x.name)
 	}
 	newest, _ := r.registry.GetSchema(x.name+"-value", 3)
 	if fields := r.compile(newest.Schema.Schema).Messages().Get(0).Fields(); fields.Get(0).Number() != 1 || fields.Get(1).Number() != 4 || fields.Get(2).Number() != 5 {

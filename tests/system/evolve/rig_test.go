@@ -14,6 +14,11 @@ import (
 	"github.com/weirdb/weir/tests/rig/server"
 )
 
+const (
+	asJSON    = " FORMAT PLAIN ENCODE JSON"
+	asUpserts = " FORMAT UPSERT ENCODE JSON"
+)
+
 type weir struct {
 	*server.Server
 	t      *testing.T
