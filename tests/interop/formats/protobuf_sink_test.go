@@ -74,7 +74,8 @@ func TestProtobufSinkKeepsNullsInArrays(t *testing.T) {
 	// Confluent's registry refuses a schema that drops a message.
 	x = r.topic(t, 1)
 	for _, query := range []string{"SELECT id, n, i FROM rows", "SELECT id, i FROM rows"} {
-		x.Exec(x.createSink(query, "UPSERT"+r.fromRegistry()) + "; DROP SINK to_" + x.name)
+		x.Exec(x.createSink(query, "UPSERT"+r.fromRegistry()))
+		x.Exec("DROP SINK to_" + x.name)
 	}
 	newest, _ := r.registry.GetSchema(x.name+"-value", 2)
 	if value := r.compile(newest.Schema.Schema).Messages().Get(0); value.Fields().Get(1).Number() != 3 || value.Messages().ByName("DecimalArray") == nil {
