@@ -76,7 +76,7 @@ func TestATopicThatCouldLoseProgressIsRefused(t *testing.T) {
 		refuses(t, s.Server, with("properties.transaction.timeout.ms = '0'"), "22023")
 		refuses(t, s.Server, with("properties.transaction.timeout.ms = '3600000'"), "22023")
 		s.Exec(s.create)
-		refuses(t, s.Server, "ALTER SINK out SET (progress.topic = 'p0')", "22023")
+		refuses(t, s.Server, "ALTER SINK out SET (progress.topic = 'p0')", "0A000")
 
 		s.Exec("INSERT INTO t VALUES (1, 1); FLUSH")
 		deleteTopic(t, b, "out.weir-progress")

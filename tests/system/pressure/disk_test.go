@@ -55,8 +55,8 @@ func TestAStepTooLargeForTheDiskStopsOnlyItsView(t *testing.T) {
 	w := start(t, engine.Options{Dir: "/data", FS: disk, Memory: smallMemory})
 	w.Exec(`CREATE TABLE sizes (n int);
 		CREATE MATERIALIZED VIEW endless AS SELECT i, repeat('x', 1000) FROM sizes, generate_series(1, n) i;
-		CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM sizes;
-		INSERT INTO sizes VALUES (2e9)`)
+		CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM sizes`)
+	w.Exec("INSERT INTO sizes VALUES (2e9)")
 	w.expectError("TABLE endless", "53000", "do not fit on the disk")
 	w.Restart()
 	w.Exec("DROP MATERIALIZED VIEW endless")

@@ -147,8 +147,8 @@ func TestMoreRowsThanMemoryArriveAndExpireInOneStep(t *testing.T) {
 func TestASinkPairsMoreRetractionsThanFitInMemory(t *testing.T) {
 	w := startSmall(t)
 	w.Exec(`INSERT INTO sizes VALUES (12000);
-		CREATE SINK s FROM many WITH (connector = 'file', path = 'out', primary_key = 'i') FORMAT DEBEZIUM ENCODE JSON;
-		UPDATE sizes SET n = 11000, at = at + INTERVAL '1 day'; FLUSH;
+		CREATE SINK s FROM many WITH (connector = 'file', path = 'out', primary_key = 'i') FORMAT DEBEZIUM ENCODE JSON`)
+	w.Exec(`UPDATE sizes SET n = 11000, at = at + INTERVAL '1 day'; FLUSH;
 		CREATE SOURCE delivered (op text) WITH (connector = 'file', path = 'out/*') FORMAT PLAIN ENCODE JSON`)
 	w.expect("SELECT op, count(*) FROM delivered GROUP BY op ORDER BY op", "c|12000", "d|1000", "u|11000")
 }
@@ -156,8 +156,8 @@ func TestASinkPairsMoreRetractionsThanFitInMemory(t *testing.T) {
 func TestAReplacementChangesMoreRowsThanFitInMemory(t *testing.T) {
 	w := startSmall(t)
 	w.Exec(`INSERT INTO sizes VALUES (10000); CREATE INDEX ON many (i);
-		CREATE MATERIALIZED VIEW total AS SELECT count(*), min(i), max(length(note)) FROM many;
-		CREATE OR REPLACE MATERIALIZED VIEW many AS SELECT i, at, md5(i::text) AS note, -i AS added FROM sizes, generate_series(5001, n) i`)
+		CREATE MATERIALIZED VIEW total AS SELECT count(*), min(i), max(length(note)) FROM many`)
+	w.Exec(`CREATE OR REPLACE MATERIALIZED VIEW many AS SELECT i, at, md5(i::text) AS note, -i AS added FROM sizes, generate_series(5001, n) i`)
 	w.crash()
 	w.expect("SELECT total.*, added FROM total, many WHERE i = 6000", "5000|5001|32|-6000")
 }
