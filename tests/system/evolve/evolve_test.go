@@ -52,7 +52,11 @@ type trial struct {
 }
 
 func TestRandomVersionsEqualFreshBuilds(t *testing.T) {
-	for seed := range uint64(*seeds) {
+	count := uint64(*seeds)
+	if testing.Short() {
+		count = min(count, 2)
+	}
+	for seed := range count {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			r := &trial{Rand: rand.New(rand.NewPCG(seed, 0)), disk: simdisk.New(seed), topics: map[string]string{}}
