@@ -1,12 +1,15 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
 )
@@ -304,3 +307,6 @@ func (o *Object) Clone() *Object {
 	c.Columns, c.Checks, c.Options = slices.Clone(o.Columns), slices.Clone(o.Checks), maps.Clone(o.Options)
 	return &c
 }
+
+// Zone returns the time zone in which the object's expressions are evaluated.
+func (o *Object) Zone() (*time.Location, error) { return datetime.LoadZone(cmp.Or(o.TimeZone, "UTC")) }

@@ -1,14 +1,12 @@
 package planner
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/bind"
 	"github.com/weirdb/weir/planner/internal/restate"
-	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/function"
 )
 
@@ -37,7 +35,7 @@ func encodeBinding(bound *bind.Query) ([]byte, error) {
 
 // plannerOf returns a planner that reads constants in an object's time zone.
 func plannerOf(c Catalog, o *catalog.Object) (Planner, error) {
-	zone, err := datetime.LoadZone(cmp.Or(o.TimeZone, "UTC"))
+	zone, err := o.Zone()
 	return Planner{Catalog: c, Env: &function.Env{Zone: zone}}, err
 }
 

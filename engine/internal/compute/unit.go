@@ -19,7 +19,6 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/change"
-	"github.com/weirdb/weir/engine/internal/eventtime"
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner/plan"
@@ -151,7 +150,7 @@ func Places(obj *catalog.Object, p *plan.Plan, state func(catalog.ID) *storage.S
 
 // Config says how an object's dataflows run, but not where their state is.
 func (e *Env) Config(obj *catalog.Object) (incremental.Config, error) {
-	zone, err := eventtime.ZoneOf(obj)
+	zone, err := obj.Zone()
 	return incremental.Config{Workers: e.Workers, BatchRows: e.BatchRows, MaxBytes: e.KeyBytes, Env: function.Env{Zone: zone}, Clock: e.Nanos}, err
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -40,7 +39,7 @@ func (f flow) scope(o *catalog.Object) (_ *query.Scope, err error) {
 	d.Base, d.Catalog = cmp.Or(d.Base, f.runner.Names.Catalog), f.editor.Catalog
 	scope.Adopt(d, f.editor.Catalog)
 	if f.earlier != nil {
-		scope.Env.Zone, err = datetime.LoadZone(cmp.Or(o.TimeZone, "UTC"))
+		scope.Env.Zone, err = o.Zone()
 	}
 	return scope, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/ddl/reference"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -21,7 +22,7 @@ func followInput(a *alteration) error {
 		next.Start, next.StartLog, next.FormerInputs = was.Connector.Start, was.Connector.StartLog, was.Connector.FormerInputs
 	}
 	input, former := connector.EndOf(a.new), connector.EndOf(was)
-	changed := fixedOptionsChanged(was, a.new)
+	changed := reference.FixedOptionsChanged(was, a.new)
 	namesEnd := func(option string) bool { return connector.NamesEnd(was, option) }
 	moves := input != former && slices.ContainsFunc(changed, namesEnd)
 	for _, name := range changed {

@@ -3,7 +3,6 @@ package ddl
 import (
 	"bytes"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -84,7 +83,7 @@ func replaceSink(ctx context.Context, f flow, old *catalog.Object, s *parser.Cre
 		next.ID = 0
 		return addSink(ctx, f, next)
 	}
-	for _, name := range fixedOptionsChanged(old, next) {
+	for _, name := range reference.FixedOptionsChanged(old, next) {
 		if !connector.NamesEnd(old, name) {
 			return sql.Unsupported("changing the option %q of a sink whose destination stays the same", name).WithHint(otherDestination)
 		}
@@ -124,16 +123,3 @@ func leftSink(e *edit.Editor, sink *catalog.Object) *catalog.Object {
 }
 
 func sameFormat(a, b *catalog.Connector) bool { return a.Format == b.Format && a.Encode == b.Encode }
-
-// fixedOptionsChanged lists the options of a connector that cannot be altered in place, and that differ in its next definition.
-func fixedOptionsChanged(old, next *catalog.Object) (changed []string) {
-	before, after := old.Connector.Options, next.Connector.Options
-	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if before[name] != after[name] && connector.IsFixed(old, name) {
-			changed = append(changed, name)
-		}
-	}
-	return changed
-}

@@ -6,7 +6,6 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
@@ -22,7 +21,7 @@ func Expression(c *catalog.Catalog, t *catalog.Object, text string, bound *expr.
 // The text that the user wrote reads best, but it may no longer give the bound expression: a sequence may
 // have been renamed, or the text been read in another time zone. The bound expression is printed then.
 func (w writer) expression(t *catalog.Object, text string, bound *expr.Expr, to sql.Type) (string, error) {
-	zone, err := datetime.LoadZone(cmp.Or(t.TimeZone, "UTC"))
+	zone, err := t.Zone()
 	if err != nil {
 		return "", err
 	}

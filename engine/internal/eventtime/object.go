@@ -1,7 +1,6 @@
 package eventtime
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
@@ -23,11 +22,6 @@ func FrontiersAt(obj *catalog.Object, watermark int64) map[int]changelog.Frontie
 	return map[int]changelog.Frontier{Column(obj): Frontier(watermark, obj.Watermark.Lateness)}
 }
 
-// ZoneOf returns the zone in which an object's expressions are evaluated.
-func ZoneOf(obj *catalog.Object) (*time.Location, error) {
-	return datetime.LoadZone(cmp.Or(obj.TimeZone, "UTC"))
-}
-
 // Instants returns the function that turns a value of obj's time column into a timestamptz.
 func Instants(obj *catalog.Object) func(int64) int64 {
 	if !KeepsTime(obj) {
@@ -38,7 +32,7 @@ func Instants(obj *catalog.Object) func(int64) int64 {
 
 // InstantsIn is Instants for any of obj's time columns.
 func InstantsIn(obj *catalog.Object, column int) func(int64) int64 {
-	zone, err := ZoneOf(obj)
+	zone, err := obj.Zone()
 	if err != nil || !obj.Columns[column].Type.Is(sql.Timestamp) {
 		zone = time.UTC
 	}

@@ -65,7 +65,7 @@ func (c *clock) judge() (*eventtime.Judge, error) {
 func rulesOf(obj *catalog.Object) (eventtime.Rules, error) {
 	column := obj.Columns[eventtime.Column(obj)]
 	rules := eventtime.Rules{Delay: obj.Watermark.Delay, MaxFutureSkew: policy.Of(obj).MaxFutureSkew, ProcessingTime: column.ProcessingTime}
-	zone, err := eventtime.ZoneOf(obj)
+	zone, err := obj.Zone()
 	if err == nil && column.Type.Is(sql.Timestamp) && zone.String() != "UTC" {
 		rules.Zone = zone
 	}

@@ -2,10 +2,8 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -15,7 +13,6 @@ import (
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -49,7 +46,7 @@ func (s *Scope) recompute(ctx context.Context, o, view *catalog.Object, r increm
 		return sql.Errorf(sql.FeatureNotSupported, "cannot read %q in a transaction that has written to its inputs", view.Name).
 			WithDetail("The view would have to be computed again, but %s.", why).WithHint("Commit first.")
 	}
-	zone, err := zoneOf(view)
+	zone, err := view.Zone()
 	if err != nil {
 		return err
 	}
@@ -69,7 +66,7 @@ func (s *Scope) planAsQuery(view *catalog.Object) (*plan.Plan, error) {
 	}
 	p := s.ViewPlanner(view.Clone())
 	p.Env = new(s.Env)
-	if p.Env.Zone, err = zoneOf(view); err != nil {
+	if p.Env.Zone, err = view.Zone(); err != nil {
 		return nil, err
 	}
 	if p.Earlier, err = planner.BindingOf(s.Names, view); err != nil {
@@ -85,10 +82,6 @@ func (s *Scope) planAsQuery(view *catalog.Object) (*plan.Plan, error) {
 	}
 	planned.LayOut(view.Columns)
 	return planned.Plan, nil
-}
-
-func zoneOf(view *catalog.Object) (*time.Location, error) {
-	return datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
 }
 
 // readSorted serves a request for o from all its rows, which produce gives in any order.

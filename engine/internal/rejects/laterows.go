@@ -115,7 +115,7 @@ func (s LateSet) Take(r LateRow) bool {
 
 // RowsAsJSON returns each row as a jsonb object of its visible columns, but those that were not read.
 func RowsAsJSON(obj *catalog.Object, rows *changelog.Batch) (*sql.Vector, error) {
-	zone, err := eventtime.ZoneOf(obj)
+	zone, err := obj.Zone()
 	if err != nil {
 		return nil, err
 	}

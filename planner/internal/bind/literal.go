@@ -1,13 +1,11 @@
 package bind
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
 )
@@ -62,7 +60,7 @@ func (b *binder) recordNames(root *logical.Node) {
 // settleLiterals gives the literals in a plain view's plan the meaning that they had at its creation.
 // The name of a relation that has since been dropped is looked up again.
 func (b *binder) settleLiterals(root *logical.Node, view *catalog.Object, binding *Binding) {
-	zone, err := datetime.LoadZone(cmp.Or(view.TimeZone, "UTC"))
+	zone, err := view.Zone()
 	b.check(err, -1)
 	rewriteExprs(root, func(whole *expr.Expr) *expr.Expr {
 		return expr.Rewrite(settleTimes(whole, zone), func(e *expr.Expr) *expr.Expr {

@@ -48,21 +48,23 @@ func refreshed(c *catalog.Catalog, old *catalog.Object) (*catalog.Object, error)
 	if err := encodeOptions(o.Connector).resolve(c); err != nil {
 		return nil, err
 	}
-	return o, CheckFixed(old, o)
+	if changed := FixedOptionsChanged(old, o); len(changed) > 0 {
+		return o, sql.Unsupported("changing the option %q", changed[0])
+	}
+	return o, nil
 }
 
-// CheckFixed refuses a change of connector that gives another value to an option that cannot be altered.
-func CheckFixed(old, altered *catalog.Object) error {
-	if old.Connector == altered.Connector {
-		return nil
-	}
-	before, after := old.Connector.Options, altered.Connector.Options
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after))) {
+// FixedOptionsChanged lists the options of a connector that cannot be altered in place, and that differ in its next definition.
+func FixedOptionsChanged(old, next *catalog.Object) (changed []string) {
+	before, after := old.Connector.Options, next.Connector.Options
+	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		if before[name] != after[name] && connector.IsFixed(old, name) {
-			return sql.Unsupported("changing the option %q", name)
+			changed = append(changed, name)
 		}
 	}
-	return nil
+	return changed
 }
 
 // CheckCurrent refuses a new object whose secrets or connections have changed since the catalog that it was made from.
