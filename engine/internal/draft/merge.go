@@ -276,5 +276,5 @@ func readsAlike(was, now *catalog.Object) bool {
 	}
 	return slices.EqualFunc(was.Columns, now.Columns, same) && reflect.DeepEqual(was.Watermark, now.Watermark) &&
 		was.AppendOnly == now.AppendOnly && was.Unique == now.Unique && slices.Equal(was.Key, now.Key) &&
-		was.RetractsExpired() == now.RetractsExpired() && (was.Kind != catalog.View || was.Query == now.Query && bytes.Equal(was.Plan, now.Plan))
+		was.RetractsExpired() == now.RetractsExpired() && (was.Kind != catalog.View || was.Query == now.Query && was.TimeZone == now.TimeZone && bytes.Equal(was.Plan, now.Plan))
 }

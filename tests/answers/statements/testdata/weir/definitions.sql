@@ -196,6 +196,18 @@ CREATE MATERIALIZED VIEW first_column AS TABLE outer_view;
 > CREATE VIEW
 COMMIT;
 > ERROR 40001: view "outer_view" was altered while "first_column" was being built
+CREATE VIEW hours AS SELECT extract(hour FROM to_timestamp(a)) AS hour FROM pair;
+> CREATE VIEW
+BEGIN;
+> BEGIN
+CREATE MATERIALIZED VIEW first_column AS TABLE hours;
+> CREATE MATERIALIZED VIEW
+@2 SET TIME ZONE 'Asia/Tokyo'; CREATE OR REPLACE VIEW hours AS SELECT extract(hour FROM to_timestamp(a)) AS hour FROM pair; RESET TIME ZONE;
+> SET
+> CREATE VIEW
+> RESET
+COMMIT;
+> ERROR 40001: view "hours" was altered while "first_column" was being built
 CREATE MATERIALIZED VIEW other_columns AS SELECT -b AS b, -a AS a FROM pair;
 > CREATE MATERIALIZED VIEW
 BEGIN;
