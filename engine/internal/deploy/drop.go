@@ -108,12 +108,21 @@ func (p *planner) noteDrop(o *catalog.Object) *entry {
 		e.losses = append(e.losses, "Its value is lost.")
 	case o.Kind == catalog.MaterializedView && !canBeMadeAgain(p.live, o):
 		e.losses = append(e.losses, "Its rows are lost, and its inputs may not give them again.")
+	case o.Kind == catalog.Sink && p.hasHeir(o):
+		e.losses = append(e.losses, "Its position is lost, so the new sink with its destination sends everything again. ALTER SINK ... RENAME TO keeps that.")
 	case o.Kind == catalog.Sink:
 		e.details = append(e.details, "It sends nothing more. What it has sent stays.")
 	case connector.TraitsOf(o).Replicates:
 		e.details = append(e.details, "Its database stops keeping a log for it.")
 	}
 	return e
+}
+
+// hasHeir reports whether the files have a new sink that writes where one does.
+func (p *planner) hasHeir(sink *catalog.Object) bool {
+	return !connector.TraitsOf(sink).Discards && slices.ContainsFunc(p.desired.catalog.All(), func(o *catalog.Object) bool {
+		return o.Kind == catalog.Sink && keyOf(o).in(p.live) == nil && connector.EndOf(o) == connector.EndOf(sink)
+	})
 }
 
 // noteLostSources tells of the rows that a view had from a source which is dropped. Whatever takes that one's place may lack its history.

@@ -95,3 +95,18 @@ func TestASinkCannotGoOnInAnotherSourceOfTheSameMessages(t *testing.T) {
 	w.Exec("CREATE SOURCE a" + source + "; CREATE SOURCE b" + source + "; CREATE SINK k FROM a" + sink)
 	w.refuses("CREATE OR REPLACE SINK k FROM b"+sink, "55000")
 }
+
+func TestASinkThatIsRenamedInTheFilesSendsNothingAgain(t *testing.T) {
+	w := start(t)
+	w.broker = kafka.Fake(t)
+	out := w.topic("out")
+	apply := func(sink string) string {
+		return "APPLY FILE 'a.sql' AS $$CREATE TABLE t (n int) APPEND ONLY; CREATE SINK " + sink + " FROM t WITH (" + out + ")" + asJSON + "$$"
+	}
+	w.Exec(apply("a"))
+	w.Exec("INSERT INTO t VALUES (1); FLUSH")
+	w.refuses(apply("b"), "55000")
+	w.Exec("ALTER SINK a RENAME TO b")
+	w.Exec(apply("b"))
+	w.expectSent("out", `{"n":1}`)
+}
