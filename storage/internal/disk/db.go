@@ -123,9 +123,17 @@ func (d *DB) Close() error {
 }
 
 // Size estimates the bytes that table files spend on a span.
-func (d *DB) Size(span Span) (int64, error) {
-	size, err := d.pebble.EstimateDiskUsage(span.Lo, span.Hi)
-	return int64(size), classify(err)
+//
+// It does not call EstimateDiskUsage, whose cache races with the picking of compactions in Pebble 2.1:
+// see https://github.com/cockroachdb/pebble/pull/5239.
+func (d *DB) Size(span Span) (size int64, _ error) {
+	levels, err := d.pebble.SSTables(pebble.WithKeyRangeFilter(span.Lo, span.Hi), pebble.WithApproximateSpanBytes())
+	for _, tables := range levels {
+		for i := range tables {
+			size += int64(tables[i].ApproximateSpanBytes)
+		}
+	}
+	return size, classify(err)
 }
 
 // classify gives damage its SQLSTATE and names the file.
