@@ -80,6 +80,9 @@ func (src *Source) start(columns []bool, skipLost bool) {
 	}
 }
 
+// Feed returns what a keyed table keeps in memory of its messages.
+func (src *Source) Feed() *upsert.Feed { return &src.changes }
+
 func (src *Source) stop() {
 	src.closeReader()
 	*src = Source{sources: src.sources, node: src.node}

@@ -25,14 +25,41 @@ const (
 const maxKeyChanges = 64
 
 // refill returns the values that a stored row is to have.
-//
-// A key's only version is its last if no message is missing. Otherwise an older message might pass
-// for the last, so a version counts only if it has every value of the stored row that is not NULL.
 func (r *replay) refill(key []byte, stored []sql.Value) ([]sql.Value, outcome, error) {
 	versions, err := load(r.versions, key)
 	if err != nil {
 		return nil, kept, err
 	}
+	return r.choose(versions, stored)
+}
+
+// refillDeleted is the upsert.Reviser of the table.
+func (r *replay) refillDeleted(change uint64, row []byte) (_ []byte, err error) {
+	var versions []version
+	switch {
+	case change != 0:
+		versions, err = load(r.oldKeys, changeKey(change))
+	case r.deleted != nil:
+		versions = []version{*r.deleted}
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows := changelog.NewBatch(r.table.Types(), 2)
+	rows.AppendEncoded(row, 1)
+	values, _, err := r.choose(versions, rows.Row(0))
+	if err != nil {
+		return nil, err
+	}
+	rows.AppendValues(1, values...)
+	return changelog.AppendRow(nil, rows.Columns, 1), nil
+}
+
+// choose returns a stored row with the values of the version that it is.
+//
+// A key's only version is its last if no message is missing. Otherwise an older message might pass
+// for the last, so a version counts only if it has every value of the stored row that is not NULL.
+func (r *replay) choose(versions []version, stored []sql.Value) ([]sql.Value, outcome, error) {
 	certain := len(versions) == 1 && !r.incomplete
 	for _, v := range slices.Backward(versions) {
 		values, result, err := r.over(&v, stored)

@@ -229,17 +229,27 @@ func (j *job) land(ctx context.Context) (landed bool, err error) {
 		}
 		j.detach()
 		landed = true
-		if j.difference.changed == 0 {
-			return true, nil
-		}
-		if err := j.difference.spool.Seal(); err != nil {
-			return true, err
-		}
-		e := j.loop.NewEntry()
-		e.Input(j.table.ID).Spool = j.difference.spool
-		return true, j.loop.Submit(e)
+		return true, j.submit()
 	})
 	return landed, err
+}
+
+// submit is for the loop. It lands the difference, and the rows that wait for the second half of a change of key.
+func (j *job) submit() error {
+	e := j.loop.NewEntry()
+	if err := j.sources.Of(j.node).Feed().ReviseHeld(e, j.loop.Store, j.table.ID, j.replay.refillDeleted); err != nil {
+		return err
+	}
+	if j.difference.changed > 0 {
+		if err := j.difference.spool.Seal(); err != nil {
+			return err
+		}
+		e.Input(j.table.ID).Spool = j.difference.spool
+	}
+	if len(e.Inputs) == 0 {
+		return nil
+	}
+	return j.loop.Submit(e)
 }
 
 // detach is for the loop. It lets go of the table.

@@ -6,6 +6,7 @@
 //	rowedits.go     a step's changes by key; changelist.go keeps their order
 //	messagekeys.go  which rows were written under which message keys
 //	keychanges.go   changes of key that have been applied by half; removedrows.go remembers deleted rows
+//	heldrows.go     what RESYNC does to the rows that those two hold
 //	repeats.go      events that come a second time
 package upsert
 

@@ -120,8 +120,7 @@ func (m *messageKeys) sweepOld(prefix byte, added int, now int64, from []byte) (
 		return from, nil
 	}
 	var entries [][]byte
-	all := storage.Range{Lo: m.appendKey(nil, []byte{prefix}), Hi: m.appendKey(nil, []byte{prefix + 1})}
-	next, err = m.edits.rows.Scan(systable.MessageKeys.ID, storage.Scan{Range: all, Resume: from, Limit: 2 * added}, func(b *changelog.Batch) error {
+	next, err = m.edits.rows.Scan(systable.MessageKeys.ID, storage.Scan{Range: m.withPrefix(prefix), Resume: from, Limit: 2 * added}, func(b *changelog.Batch) error {
 		for row := range b.Len() {
 			entries = append(entries, b.Columns[1].Bytes(row))
 		}

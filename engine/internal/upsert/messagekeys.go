@@ -41,6 +41,11 @@ func (m *messageKeys) appendKey(dst, entry []byte) []byte {
 	return changelog.AppendKeyValue(changelog.AppendWordKey(dst, int64(m.owner)), sql.Bytea.Type(), sql.Value{Bytes: entry})
 }
 
+// withPrefix returns the range of the table's entries of one kind.
+func (m *messageKeys) withPrefix(prefix byte) storage.Range {
+	return storage.Range{Lo: m.appendKey(nil, []byte{prefix}), Hi: m.appendKey(nil, []byte{prefix + 1})}
+}
+
 // get returns an entry's value, or nil, and a function that sets it, or with nil removes it.
 func (m *messageKeys) get(entry []byte) (value []byte, set func([]byte), err error) {
 	m.key = m.appendKey(m.key[:0], entry)

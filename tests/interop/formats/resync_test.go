@@ -139,6 +139,25 @@ func TestResyncFollowsUnchangedValues(t *testing.T) {
 	})
 }
 
+func TestResyncBetweenTheHalvesOfAKeyChange(t *testing.T) {
+	r := newRig(t)
+	remove, _, create := keyChange(1, 2, 7, 100)
+	t.Run("the old key has another row", func(t *testing.T) {
+		x := r.table(t, bodiless, "DEBEZIUM").send(insert(1, "long"), remove, insert(1, "other")).has("1|0")
+		x.add("body text").alter("RESYNC").send(create).has("1|0|other", "2|7|long")
+	})
+	t.Run("no stored row changes", func(t *testing.T) {
+		x := r.topic(t, 2).create(bodiless, "DEBEZIUM").sendTo(1, insert(1, "long"), remove).has()
+		x.add("body text").alter("RESYNC").Restart()
+		x.sendTo(0, create).has("2|7|long")
+	})
+	t.Run("with no header", func(t *testing.T) {
+		x := r.table(t, bodiless, "DEBEZIUM").send(insert(1, "long")).has("1|0").add("body text")
+		x.send("^" + pg("d", keyOf(1), "")).has().alter("RESYNC")
+		x.send("^" + pg("c", "", document(2, toast, 7))).has("2|7|long")
+	})
+}
+
 func TestResyncKeepsTheWinnerAmongPartitions(t *testing.T) {
 	x := newRig(t).topic(t, 2).create(bodiless, "PLAIN").sendTo(1, "^"+document(1, `"lost"`, 1)).has("1|1")
 	late := record("^" + document(1, `"won"`, 2))
