@@ -68,9 +68,11 @@ func TestTopicsAndSchemasAreMadeOnlyByProvision(t *testing.T) {
 			wantNames(t, subjects())
 
 			registry.Close()
-			if _, err := connector.Provision(t.Context(), sink, connector.Env{}); err == nil {
+			undo, err = connector.Provision(t.Context(), sink, connector.Env{})
+			if err == nil {
 				t.Fatal("Provision has succeeded without the registry")
 			}
+			must(t, undo(t.Context()))
 			wantNames(t, p.topics(), "t")
 		})
 	}

@@ -12,6 +12,7 @@
 //	commit     the checking of writes
 //	lanes      the running of nodes that lag
 //	build      the commit of definitions, which draft holds: backfills and replacements
+//	provision  what such commits make outside for their sinks
 //	outflow    subscriptions and sinks
 //	status     what is going on
 package core
@@ -33,6 +34,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/outflow"
+	"github.com/weirdb/weir/engine/internal/provision"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/refill"
 	"github.com/weirdb/weir/engine/internal/replicate"
@@ -48,6 +50,7 @@ type Options = loop.Options
 type Core struct {
 	Commits       *commit.Committer
 	Builds        *build.Builder
+	Provisions    provision.Ledger
 	Sources       *ingest.Sources
 	Replication   *replicate.Sources
 	Refills       *refill.Refiller

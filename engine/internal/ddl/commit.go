@@ -9,14 +9,16 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/build"
 	"github.com/weirdb/weir/engine/internal/outflow"
+	"github.com/weirdb/weir/engine/internal/provision"
 	"github.com/weirdb/weir/sql"
 )
 
 // Commit builds all that the transaction's draft needs, and lands the draft and the transaction's writes in one epoch.
 // It also reports whether it got as far as filling anything.
 func (r *Runner) Commit(ctx context.Context) (filled bool, _ error) {
-	made := provisions{runner: r}
-	d := build.Deployment{Draft: r.Draft, Writes: r.Writes.Writes(), Holder: r.Holder, Provision: made.provide}
+	made := r.Core.Provisions.Begin()
+	d := build.Deployment{Draft: r.Draft, Writes: r.Writes.Writes(), Holder: r.Holder}
+	d.Provision = func(ctx context.Context) error { return r.provision(ctx, made) }
 	for i := range d.Writes {
 		d.Writes[i].Verified = r.Draft.Verified
 	}
@@ -24,8 +26,10 @@ func (r *Runner) Commit(ctx context.Context) (filled bool, _ error) {
 		d.Progress = func(message string) { r.Notice(sql.Errorf(sql.SuccessfulCompletion, "%s", message)) }
 	}
 	result, err := r.Core.Builds.Deploy(ctx, d)
+	if err := made.End(context.WithoutCancel(ctx), result.Committed); err != nil {
+		r.Host.Warn(sql.Errorf(sql.Warning, "could not remove what had been made for a sink: %v", err))
+	}
 	if !result.Committed {
-		made.undo(context.WithoutCancel(ctx))
 		return result.Filled, err
 	}
 	r.warn(result.Warnings)
@@ -47,16 +51,11 @@ func (r *Runner) followOutside(ctx context.Context) error {
 	return jobGuard{scope: r.Scope, supervisor: r.Jobs}.settle(ctx)
 }
 
-// provisions are what one commit has made outside for its sinks, such as their topics.
-type provisions struct {
-	runner *Runner
-	undos  []func(context.Context) error
-}
-
-func (p *provisions) provide(ctx context.Context) error {
-	d := p.runner.Draft
+// provision makes what the draft's new and replaced sinks need outside, such as their topics.
+func (r *Runner) provision(ctx context.Context, made *provision.Commit) error {
+	d := r.Draft
 	for _, o := range d.Changed() {
-		if o.Kind != catalog.Sink {
+		if o.Kind != catalog.Sink || o.Connector == nil {
 			continue
 		}
 		if old := d.Base.Get(o.ID); old == nil {
@@ -65,19 +64,10 @@ func (p *provisions) provide(ctx context.Context) error {
 		} else if old.Home == o.Home {
 			continue
 		}
-		undo, err := connector.Provision(ctx, o, connector.Env{Files: p.runner.Files})
-		if err != nil {
+		provide := func() (provision.Undo, error) { return connector.Provision(ctx, o, connector.Env{Files: r.Files}) }
+		if err := made.Make(ctx, o.Connector.Name(), provide); err != nil {
 			return err
 		}
-		p.undos = append(p.undos, undo)
 	}
 	return nil
-}
-
-func (p *provisions) undo(ctx context.Context) {
-	for _, undo := range slices.Backward(p.undos) {
-		if err := undo(ctx); err != nil {
-			p.runner.Host.Warn(sql.Errorf(sql.Warning, "could not remove what had been made for a sink: %v", err))
-		}
-	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/tests/rig/kafka"
 	"github.com/weirdb/weir/tests/rig/server"
@@ -58,6 +60,14 @@ func (w weir) expect(query string, want ...string) {
 	w.t.Helper()
 	if got := w.Rows(query); !slices.Equal(got, want) {
 		w.t.Fatalf("%s\ngot  %q\nwant %q", query, got, want)
+	}
+}
+
+// execOn runs statements in another session.
+func (w weir) execOn(conn *pgx.Conn, statements string) {
+	w.t.Helper()
+	if _, err := server.Query(w.t.Context(), conn, statements); err != nil {
+		w.t.Fatalf("%s\n%v", statements, err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -14,10 +15,6 @@ import (
 func (w weir) everything() []string {
 	all := slices.Concat(w.Dump(), w.Rows("TABLE t ORDER BY 1"), w.Rows("TABLE totals"), w.Rows("SELECT name FROM weir.pipeline ORDER BY 1"),
 		w.Rows("SELECT count(*) FROM weir.arrangements"), w.Rows("SELECT count(*) FROM weir.operators"))
-	topics, err := kadm.NewClient(w.broker.Client(w.t)).ListTopics(w.t.Context())
-	if err != nil {
-		w.t.Fatal(err)
-	}
 	files, err := os.ReadDir(w.Options.Files)
 	if err != nil {
 		w.t.Fatal(err)
@@ -25,7 +22,15 @@ func (w weir) everything() []string {
 	for _, file := range files {
 		all = append(all, file.Name())
 	}
-	return append(all, topics.Names()...)
+	return append(all, w.topics().Names()...)
+}
+
+func (w weir) topics() kadm.TopicDetails {
+	topics, err := kadm.NewClient(w.broker.Client(w.t)).ListTopics(w.t.Context())
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return topics
 }
 
 func TestABlockThatDoesNotCommitLeavesNothing(t *testing.T) {
@@ -56,9 +61,7 @@ func TestABlockThatDoesNotCommitLeavesNothing(t *testing.T) {
 			},
 			// This is found only at the switch, when the views have been filled and the sinks have their topic and folder.
 			"a conflict": func() {
-				if _, err := server.Query(t.Context(), other, "DELETE FROM t WHERE id = 2"); err != nil {
-					t.Fatal(err)
-				}
+				w.execOn(other, "DELETE FROM t WHERE id = 2")
 				w.refuses("COMMIT", "40001")
 				w.Exec("INSERT INTO t VALUES (2, 1)")
 			},
@@ -77,6 +80,36 @@ func TestABlockThatDoesNotCommitLeavesNothing(t *testing.T) {
 		w.Exec(block + "COMMIT")
 		if after := w.everything(); !slices.Contains(after, "out.weir-progress") || !slices.Contains(after, "folder") {
 			t.Fatalf("a commit has made only %q", after)
+		}
+	})
+}
+
+func TestACommitThatFailsLeavesTheTopicsThatAnotherUses(t *testing.T) {
+	each(t, func(w weir) {
+		t := w.t
+		out, locker, loser := w.topic("out"), w.Connect(), w.Connect()
+		w.Exec("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE empty (id int PRIMARY KEY)")
+		w.execOn(loser, "BEGIN; INSERT INTO t VALUES (1); CREATE SINK lost FROM empty WITH ("+out+")"+asUpserts)
+		w.execOn(locker, "BEGIN; ALTER TABLE t ADD n int DEFAULT 1")
+
+		// The loser makes the topic for progress, and then waits for the lock on the table.
+		const progress = "out.weir-progress"
+		outcome := make(chan error, 1)
+		go func() {
+			_, err := server.Query(t.Context(), loser, "COMMIT")
+			outcome <- err
+		}()
+		for !w.topics().Has(progress) && len(outcome) == 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		// The pause stands for the moment before a new sink's first write.
+		w.Exec("CREATE SINK kept FROM empty WITH (" + out + ")" + asUpserts + "; ALTER SINK kept PAUSE")
+		w.execOn(locker, "COMMIT")
+		if err := <-outcome; server.Code(err) != "40001" {
+			t.Fatalf("the commit gave %v", err)
+		}
+		if !w.topics().Has(progress) {
+			t.Fatal("the topic of the other transaction's sink was deleted")
 		}
 	})
 }
