@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -306,6 +307,16 @@ func (o *Object) Clone() *Object {
 	c := *o
 	c.Columns, c.Checks, c.Options = slices.Clone(o.Columns), slices.Clone(o.Checks), maps.Clone(o.Options)
 	return &c
+}
+
+// SameDefinition reports whether another version of o, which may be nil, differs at most in its owner, grants and comment.
+func (o *Object) SameDefinition(other *Object) bool {
+	if other == nil || other == o {
+		return other == o
+	}
+	rest := *other
+	rest.Access, rest.Comment = o.Access, o.Comment
+	return reflect.DeepEqual(&rest, o)
 }
 
 // Zone returns the time zone in which the object's expressions are evaluated.

@@ -79,7 +79,7 @@ func (c *checker) check(p *Pending) error {
 // checkTables refuses writes whose tables have other definitions by now, or take no input.
 func (c *checker) checkTables(writes []Write) error {
 	for _, w := range writes {
-		if c.definitions.Get(w.Table.ID) != w.Table {
+		if !w.Table.SameDefinition(c.definitions.Get(w.Table.ID)) {
 			return ErrConflict.WithDetail("The table %q was altered or dropped.", w.Table.Name)
 		}
 		if why := c.loop.Gate.HeldBy(c.loop.Machine.Graph.Node(w.Table.ID)); why != nil {

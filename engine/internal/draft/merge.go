@@ -143,8 +143,8 @@ func withAccessOf(was, mine, now *catalog.Object) *catalog.Object {
 		return nil
 	}
 	rest := *now
-	rest.Access, rest.Comment, rest.Paused = was.Access, was.Comment, was.Paused
-	if !reflect.DeepEqual(&rest, was) {
+	rest.Paused = was.Paused
+	if !was.SameDefinition(&rest) {
 		return nil
 	}
 	merged := *mine

@@ -14,7 +14,7 @@ func (b *Buffer) Follow(ctx context.Context, before, after *catalog.Catalog) err
 	for _, l := range b.current() {
 		was, next := before.Get(l.Table.ID), after.Get(l.Table.ID)
 		switch {
-		case l.Table != was || was == next: // If another transaction has changed the table, the commit says so.
+		case was == next || !l.Table.SameDefinition(was): // If another transaction has changed the table, the commit says so.
 		case next == nil:
 			l.dropped = true
 		default:

@@ -50,7 +50,7 @@ func (l *Log) Len() int { return l.rows.Len() }
 
 // Check refuses to go on with a log whose table has another definition now.
 func (l *Log) Check(table *catalog.Object) error {
-	if l.Table != table {
+	if !l.Table.SameDefinition(table) {
 		return sql.Errorf(sql.SerializationFailure, "could not serialize access due to a concurrent change of table %q", table.Name)
 	}
 	return nil
