@@ -59,6 +59,7 @@ type DB struct {
 	serial  atomic.Uint64 // of temporary files and spills
 	janitor *janitor
 	recent  *recent
+	starts  *fileStarts
 }
 
 // Open opens or creates the database and discards what the last process spilled.
@@ -67,12 +68,13 @@ func Open(o Options) (*DB, error) {
 		return nil, err
 	}
 	o.FS = bufferedFS{o.FS}
-	config := pebbleOptions(o)
+	config, starts := pebbleOptions(o), new(fileStarts)
+	starts.follow(config.EventListener)
 	p, err := pebble.Open(o.Dir, config)
 	if err != nil {
 		return nil, classify(err)
 	}
-	d := &DB{pebble: p, options: o, tables: config.MakeWriterOptions(0, p.TableFormat()), recent: newRecent(o.MemoryBytes / 16)}
+	d := &DB{pebble: p, options: o, tables: config.MakeWriterOptions(0, p.TableFormat()), recent: newRecent(o.MemoryBytes / 16), starts: starts}
 	d.janitor = startJanitor(d)
 	if err := d.discardSpills(); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -120,20 +122,6 @@ func pebbleOptions(o Options) *pebble.Options {
 func (d *DB) Close() error {
 	d.janitor.close()
 	return d.pebble.Close()
-}
-
-// Size estimates the bytes that table files spend on a span.
-//
-// It does not call EstimateDiskUsage, whose cache races with the picking of compactions in Pebble 2.1:
-// see https://github.com/cockroachdb/pebble/pull/5239.
-func (d *DB) Size(span Span) (size int64, _ error) {
-	levels, err := d.pebble.SSTables(pebble.WithKeyRangeFilter(span.Lo, span.Hi), pebble.WithApproximateSpanBytes())
-	for _, tables := range levels {
-		for i := range tables {
-			size += int64(tables[i].ApproximateSpanBytes)
-		}
-	}
-	return size, classify(err)
 }
 
 // classify gives damage its SQLSTATE and names the file.
