@@ -38,7 +38,7 @@ func (r *replay) refillDeleted(change uint64, row []byte) (_ []byte, err error) 
 	var versions []version
 	switch {
 	case change != 0:
-		versions, err = load(r.oldKeys, changeKey(change))
+		versions, err = load(r.oldKeys, numberKey(change))
 	case r.deleted != nil:
 		versions = []version{*r.deleted}
 	}
@@ -97,7 +97,7 @@ func (r *replay) over(v *version, stored []sql.Value) ([]sql.Value, outcome, err
 // valueInOldKey returns what a column held before a change of key.
 func (r *replay) valueInOldKey(change uint64, column int) (sql.Value, cellState, error) {
 	for range maxKeyChanges {
-		old, err := load(r.oldKeys, changeKey(change))
+		old, err := load(r.oldKeys, numberKey(change))
 		if err != nil || len(old) == 0 {
 			return sql.Null, missing, err
 		}

@@ -28,13 +28,15 @@ type difference struct {
 
 	// pending holds the changes that are on their way to the spool.
 	pending *changelog.Batch
-	entry   []byte
+	// stored and entry are scratch.
+	stored *changelog.Batch
+	entry  []byte
 }
 
 func newDifference(table *catalog.Object, r *replay, store *storage.Store, scratch *storage.State) *difference {
 	return &difference{
 		table: table, replay: r, spool: store.NewSpool(compute.LayoutOf(table)), entries: scratch.Map(outcomesTable, 0),
-		pending: changelog.NewBatch(table.Types(), 0),
+		pending: changelog.NewBatch(table.Types(), 0), stored: changelog.NewBatch(table.Types(), 1),
 	}
 }
 
@@ -98,28 +100,16 @@ func (d *difference) takeBack(key []byte) error {
 	return d.flushIfFull()
 }
 
-// revise compares again the rows that a snapshot has under the keys of a batch.
-func (d *difference) revise(touched *changelog.Batch, rows *storage.Snapshot) error {
-	var keys changelog.Keys
-	keys.Encode(touched, d.table.Key)
-	stored := changelog.NewBatch(d.table.Types(), 1)
-	for row := range touched.Len() {
-		key := keys.At(row)
-		if err := d.takeBack(key); err != nil {
-			return err
-		}
-		stored.Reset()
-		if err := rows.Get(d.table.StoredAt(), key, stored); err != nil {
-			return err
-		}
-		if stored.Len() == 0 {
-			continue
-		}
-		if err := d.add(key, stored.Row(0)); err != nil {
-			return err
-		}
+// revise compares again the row that a snapshot has under a key, if it has one. The caller flushes.
+func (d *difference) revise(key []byte, rows *storage.Snapshot) error {
+	if err := d.takeBack(key); err != nil {
+		return err
 	}
-	return d.flush()
+	d.stored.Reset()
+	if err := rows.Get(d.table.StoredAt(), key, d.stored); err != nil || d.stored.Len() == 0 {
+		return err
+	}
+	return d.add(key, d.stored.Row(0))
 }
 
 // flushIfFull bounds the pending changes in bytes, since a refilled row may be far wider than the stored one.

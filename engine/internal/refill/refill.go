@@ -9,6 +9,7 @@
 //	replay.go      messages become versions of rows
 //	version.go     one such version, and its stored form
 //	choose.go      which version a stored row is, and what it takes from that
+//	touched.go     the keys that a round compares again
 //	difference.go  the changes that are to land
 package refill
 
@@ -58,7 +59,7 @@ func (r *Refiller) Run(ctx context.Context, table *catalog.Object) (warnings []*
 	}
 	scratch := r.loop.Store.Scratch()
 	defer scratch.Close()
-	j := &job{Refiller: r, table: table, replay: newReplay(table, r.sources, scratch)}
+	j := &job{Refiller: r, table: table, replay: newReplay(table, r.sources, scratch), touched: newTouchedKeys(table.Key, scratch)}
 	j.difference = newDifference(table, j.replay, r.loop.Store, scratch)
 	defer j.close()
 	if err := j.readHistory(ctx); err != nil {
@@ -68,7 +69,7 @@ func (r *Refiller) Run(ctx context.Context, table *catalog.Object) (warnings []*
 		return nil, err
 	}
 	for round, landed := 1, false; !landed; round++ {
-		if err := j.catchUp(ctx, j.changedBytes <= smallRound || round > maxFreeRounds); err != nil {
+		if err := j.catchUp(ctx, round); err != nil {
 			return nil, err
 		}
 		if j.holds {
@@ -87,6 +88,7 @@ type job struct {
 	table      *catalog.Object
 	replay     *replay
 	difference *difference
+	touched    *touchedKeys
 
 	// node is the table's, and follower has the changes of its rows since they were first compared. Its log has the id logID.
 	node     *graph.Node
@@ -174,13 +176,13 @@ func (j *job) beginRound() {
 	j.changedBytes = j.follower.Log.Bytes()
 }
 
-// catchUp makes a round: it compares again the rows that have changed, or have had a message. With hold, the table then takes no more.
-func (j *job) catchUp(ctx context.Context, hold bool) error {
+// catchUp makes a round: it compares again the rows that have changed, or have had a message.
+func (j *job) catchUp(ctx context.Context, round int) error {
 	err := j.loop.Until(ctx, func() (bool, error) {
 		if err := j.find(); err != nil {
 			return false, err
 		}
-		if hold && !j.holds {
+		if !j.holds && j.mustHold(round) {
 			if j.loop.Gate.Closed(j.node) {
 				return false, nil
 			}
@@ -194,8 +196,7 @@ func (j *job) catchUp(ctx context.Context, hold bool) error {
 		return err
 	}
 	// A message may leave its row as it is stored, and still change what the row is to get.
-	err = j.replay.readTo(ctx, j.position, func(b *changelog.Batch) error { return j.difference.revise(b, j.rows) })
-	if err != nil {
+	if err := j.replay.readTo(ctx, j.position, j.touched.add); err != nil {
 		return err
 	}
 	if err := j.reviseChanged(ctx); err != nil {
@@ -204,11 +205,29 @@ func (j *job) catchUp(ctx context.Context, hold bool) error {
 	return j.difference.spool.Flush()
 }
 
-// reviseChanged compares again the rows that have changed since the round before.
+// mustHold is for the loop. It reports whether the table is to take no input from a round on.
+func (j *job) mustHold(round int) bool {
+	// If the input is faster than the rounds, each further one would be longer, and so would the wait for the last.
+	fallsBehind := j.waitingBytes() >= j.changedBytes
+	return fallsBehind || j.changedBytes <= smallRound || round > maxFreeRounds
+}
+
+// waitingBytes is for the loop. It returns the size of the table's changes since the round began.
+func (j *job) waitingBytes() int64 {
+	j.follower.Log.Trim(j.marked)
+	return j.follower.Log.Bytes()
+}
+
+// reviseChanged compares again the rows that have been touched, or have changed since the round before.
 func (j *job) reviseChanged(ctx context.Context) error {
-	return j.follower.Log.Read(j.compared, j.marked, func(_ changelog.Epoch, b *changelog.Batch) error {
-		return cmp.Or(context.Cause(ctx), j.difference.revise(b, j.rows))
+	err := j.follower.Log.Read(j.compared, j.marked, func(_ changelog.Epoch, b *changelog.Batch) error {
+		return cmp.Or(context.Cause(ctx), j.touched.add(b))
 	})
+	if err != nil {
+		return err
+	}
+	err = j.touched.drain(func(key []byte) error { return cmp.Or(context.Cause(ctx), j.difference.revise(key, j.rows)) })
+	return cmp.Or(err, j.difference.flush())
 }
 
 // land submits the difference while the table is held. It reports false if another round is needed first.
@@ -218,8 +237,7 @@ func (j *job) land(ctx context.Context) (landed bool, err error) {
 			return true, err
 		}
 		// Rows outlive a ttl even while their table is held.
-		j.follower.Log.Trim(j.marked)
-		tooMany := j.follower.Last > j.marked && j.follower.Log.Bytes() > smallRound
+		tooMany := j.follower.Last > j.marked && j.waitingBytes() > smallRound
 		if tooMany || !j.position.Reached(j.node.Position) {
 			return true, nil
 		}

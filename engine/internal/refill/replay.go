@@ -3,7 +3,6 @@ package refill
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
@@ -23,6 +22,8 @@ const (
 	oldKeysTable
 	messageKeysTable
 	outcomesTable
+	touchedTable
+	touchedOrderTable
 )
 
 // maxVersions bounds the versions that are kept of one key. The earliest go first.
@@ -297,7 +298,7 @@ func (r *replay) noteDelete(m *message) error {
 
 // noteOldKey stores the version that a change of key began with, which is nil if it is not known.
 func (r *replay) noteOldKey(change uint64, old *version) error {
-	key := changeKey(change)
+	key := numberKey(change)
 	stored, recurs, err := r.oldKeys.Get(key)
 	if err != nil {
 		return err
@@ -316,5 +317,3 @@ func (r *replay) noteOldKey(change uint64, old *version) error {
 func sameValues(a, b *version) bool {
 	return bytes.Equal(a.row, b.row) && bytes.Equal(a.cells, b.cells) && a.Change == b.Change
 }
-
-func changeKey(change uint64) []byte { return binary.BigEndian.AppendUint64(nil, change) }
