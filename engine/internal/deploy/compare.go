@@ -104,7 +104,7 @@ func (c *comparison) sequence() {
 
 func sameCounter(a, b *catalog.Counter) bool {
 	parameters := func(c catalog.Counter) catalog.Counter {
-		c.Used, c.Column = 0, 0
+		c.Begin, c.Used, c.Column = nil, 0, 0
 		return c
 	}
 	return parameters(*a) == parameters(*b)

@@ -114,3 +114,12 @@ func TestPlanUsesUpNoOID(t *testing.T) {
 		t.Errorf("two OIDs are %v apart with a plan between them, and %v without", got, want)
 	}
 }
+
+func TestWhereASequenceStandsIsNoChange(t *testing.T) {
+	s := start(t)
+	const definitions = "CREATE SEQUENCE numbers; CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n bigint);"
+	s.Exec("BEGIN;" + definitions + "INSERT INTO t (n) VALUES (nextval('numbers')); COMMIT")
+	if got := actions(s.plan(file(definitions))); got != "" {
+		t.Errorf("the plan has %s", got)
+	}
+}
