@@ -81,6 +81,17 @@ func (c *Catalog) Indexes(on ID) []*Object {
 	return c.parts.where(on, func(o *Object) bool { return o.Kind == Index })
 }
 
+// PrimaryKey returns the name and columns of a table's primary key, which is an index's if it was added later.
+// The name is empty if the table has none.
+func (c *Catalog) PrimaryKey(table *Object) (name string, columns []int) {
+	for _, o := range append(c.Indexes(table.ID), table) {
+		if o.PrimaryKey != "" {
+			return o.PrimaryKey, o.Key
+		}
+	}
+	return "", nil
+}
+
 // Parts returns the indexes and sequences that belong to a relation, in order of id.
 func (c *Catalog) Parts(on ID) []*Object {
 	return c.parts.where(on, func(o *Object) bool { return o.Kind != Arrangement })

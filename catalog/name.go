@@ -1,6 +1,12 @@
 package catalog
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"strings"
+)
+
+// maxNameBytes is the length to which PostgreSQL cuts a name.
+const maxNameBytes = 63
 
 // A name is unique among relations, whose space is empty, or among the objects of a kind that HasOwnNames.
 type name struct {
@@ -19,6 +25,12 @@ func nameOf(o *Object) name {
 func (c *Catalog) named(n name) *Object {
 	o, _ := c.names.Get(n)
 	return o
+}
+
+// PartName returns the name of the form table_column_label that is made up for a constraint, index or sequence of a table.
+func (o *Object) PartName(columns []int, label string) string {
+	stem := strings.Join(append([]string{o.Name}, o.ColumnNames(columns)...), "_")
+	return strings.ToValidUTF8(stem[:min(len(stem), maxNameBytes-len(label)-1)], "") + "_" + label
 }
 
 // A hasher lets package immutable use any comparable type as a key.

@@ -302,6 +302,15 @@ func (o *Object) Column(name string) int {
 	return slices.IndexFunc(o.Columns, func(c Column) bool { return c.Name == name && !c.Hidden })
 }
 
+// ColumnNames returns the names of the columns at some positions.
+func (o *Object) ColumnNames(columns []int) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = o.Columns[c].Name
+	}
+	return names
+}
+
 // Clone returns a copy of o whose fields, Columns, Checks and Options may be changed.
 func (o *Object) Clone() *Object {
 	c := *o

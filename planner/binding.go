@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/planner/internal/bind"
 	"github.com/weirdb/weir/planner/internal/restate"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // A Binding records which relations and columns the names in a view's query meant.
@@ -53,9 +54,13 @@ func Restate(c Catalog, view *catalog.Object) (string, error) {
 	if view.Kind == catalog.View {
 		use = bind.Definition
 	}
-	var names []string
-	for _, i := range view.Visible() {
-		names = append(names, view.Columns[i].Name)
+	return restate.Query(p.context(use), view.Query, view.ColumnNames(view.Visible()))
+}
+
+// NamesOf returns the list of columns with which a view's query is planned again, so that they keep their names.
+func NamesOf(view *catalog.Object) (names []parser.Ident) {
+	for _, name := range view.ColumnNames(view.Visible()) {
+		names = append(names, parser.Ident{Name: name, Pos: -1})
 	}
-	return restate.Query(p.context(use), view.Query, names)
+	return names
 }

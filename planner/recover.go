@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/bind"
 	"github.com/weirdb/weir/planner/internal/past"
-	"github.com/weirdb/weir/planner/internal/restate"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
@@ -53,7 +52,7 @@ func RecoverBinding(c Catalog, view *catalog.Object) []byte {
 // recoverBinding finds what the names meant in the query of a view or sink that format 1 stored. Nothing says
 // when the view was made, so it tries each state that the inputs have been in, and keeps the one that fits best.
 func recoverBinding(c Catalog, view *catalog.Object) (*Binding, error) {
-	q, err := restate.Parse(view.Query)
+	q, err := parser.ParseQuery(view.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +100,7 @@ func unrecoverable(view *catalog.Object, detail string) error {
 // read plans a view's query against p's catalog, and compares the result with the view. stored is nil for a view on Flink.
 func (p Planner) read(view *catalog.Object, q *parser.Query, stored *plan.Plan) reading {
 	// The view's own names are used, since the query's may repeat where a list of columns has renamed them.
-	var names []parser.Ident
-	for _, i := range view.Visible() {
-		names = append(names, parser.Ident{Name: view.Columns[i].Name, Pos: -1})
-	}
+	names := NamesOf(view)
 	bound, columns, err := p.define(bind.Maintained, q, names)
 	if err != nil {
 		return reading{}

@@ -18,6 +18,11 @@ func Walk(e *Expr, visit func(*Expr) bool) {
 	}
 }
 
+// NamesRelation reports whether e is a constant that holds the id of a relation, as the argument of nextval does.
+func (e *Expr) NamesRelation() bool {
+	return e.Op == OpConst && e.Type.Is(sql.RegClass) && !e.Value.Null
+}
+
 // Contains reports whether any node of e passes the test.
 func Contains(e *Expr, test func(*Expr) bool) bool {
 	found := false

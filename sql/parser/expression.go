@@ -16,6 +16,20 @@ func ParseExpr(text string) (e *Expr, err error) {
 	return p.expr(), nil
 }
 
+// ParseQuery parses the stored text of a query.
+func ParseQuery(text string) (*Query, error) {
+	statements, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) == 1 {
+		if q, ok := statements[0].(*Query); ok {
+			return q, nil
+		}
+	}
+	return nil, sql.Errorf(sql.DataCorrupted, "the stored text is not a query")
+}
+
 // NormalExpr returns an expression over the columns of one table in a standard wording, which
 // has no table's name before a column's. The strings that literals lists are replaced by its values.
 func NormalExpr(text string, literals map[string]string) (string, error) {

@@ -69,11 +69,8 @@ func (c *carrier) note(id catalog.ID) {
 		return
 	}
 	requeried := isRedefined(was, now) || succeeded && c.before.Get(successor) != nil
-	same := func(a, b catalog.Column) bool {
-		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull)
-	}
 	if !succeeded && !requeried && len(now.Columns) >= len(was.Columns) &&
-		slices.EqualFunc(was.Columns, now.Columns[:len(was.Columns)], same) && reflect.DeepEqual(was.Watermark, now.Watermark) {
+		slices.EqualFunc(was.Columns, now.Columns[:len(was.Columns)], draft.ColumnReadsAlike) && reflect.DeepEqual(was.Watermark, now.Watermark) {
 		return
 	}
 	positions := make([]int, len(was.Columns))
@@ -193,14 +190,11 @@ func (c *carrier) readsAny(o *catalog.Object) bool {
 
 // planAgain plans an object's query over its inputs as they are now. Its columns keep their names.
 func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error {
-	statements, err := parser.Parse(old.Query)
+	query, err := parser.ParseQuery(old.Query)
 	if err != nil {
 		return err
 	}
-	f := flow{runner: c.runner, editor: c.editor, query: statements[0].(*parser.Query), earlier: binding}
-	for _, i := range old.Visible() {
-		f.names = append(f.names, parser.Ident{Name: old.Columns[i].Name, Pos: -1})
-	}
+	f := flow{runner: c.runner, editor: c.editor, query: query, names: planner.NamesOf(old), earlier: binding}
 	next := old.Clone()
 	if old.Kind == catalog.View {
 		err = f.planPlainView(next)

@@ -13,11 +13,8 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// PostgreSQL's limits.
-const (
-	maxNameBytes  = 63
-	maxKeyColumns = 32
-)
+// maxKeyColumns is PostgreSQL's limit.
+const maxKeyColumns = 32
 
 // constrainEmpty adds a constraint to a table that is known to have no rows.
 func (d tableDefinition) constrainEmpty(c parser.Constraint) error {
@@ -135,12 +132,8 @@ func (d tableDefinition) constraintName(c parser.Constraint, columns []int) stri
 
 // makeName returns a free name of the form table_column_label.
 func makeName(e *edit.Editor, t *catalog.Object, columns []int, label string) string {
-	stem := t.Name
-	for _, c := range columns {
-		stem += "_" + t.Columns[c].Name
-	}
-	for n, suffix := 1, "_"+label; ; n, suffix = n+1, "_"+label+strconv.Itoa(n) {
-		name := strings.ToValidUTF8(stem[:min(len(stem), maxNameBytes-len(suffix))], "") + suffix
+	for n, numbered := 1, label; ; n, numbered = n+1, label+strconv.Itoa(n) {
+		name := t.PartName(columns, numbered)
 		if e.CheckNameFree(t.Schema, name) == nil && !hasConstraint(e, t, name) {
 			return name
 		}

@@ -48,7 +48,7 @@ func sequenceOf(e *edit.Editor, t *catalog.Object, column int) *catalog.Object {
 // mentions reports whether an expression names any of the given objects, as nextval's argument does.
 func mentions(x *expr.Expr, objects []*catalog.Object) (found *catalog.Object) {
 	expr.Walk(x, func(n *expr.Expr) bool {
-		if n.Op == expr.OpConst && n.Type.Is(sql.RegClass) {
+		if n.NamesRelation() {
 			if i := slices.IndexFunc(objects, func(o *catalog.Object) bool { return int64(o.ID) == n.Value.Word }); i >= 0 {
 				found = objects[i]
 			}

@@ -73,13 +73,7 @@ func (d *dump) defaultPrivileges() {
 
 func (d *dump) defaultsOf(creator, place string, defaults []catalog.DefaultGrant) {
 	for _, on := range []catalog.GrantTarget{catalog.OnSchemas, catalog.OnSequences, catalog.OnTables} {
-		var grants []catalog.Grant
-		for _, g := range defaults {
-			if g.Creator == creator && g.On == on {
-				grants = append(grants, g.Grant)
-			}
-		}
-		for role, privileges := range byRole(grants, nil) {
+		for role, privileges := range byRole(catalog.DefaultsOf(defaults, creator, on), nil) {
 			d.add(creator, "ALTER DEFAULT PRIVILEGES FOR ROLE "+identifier(creator)+place+" GRANT "+privileges+" ON "+strings.ToUpper(string(on))+" TO "+role)
 		}
 	}

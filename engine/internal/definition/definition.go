@@ -54,7 +54,7 @@ func IsPart(c *catalog.Catalog, o *catalog.Object) bool {
 	case catalog.Index:
 		return o.Constraint
 	case catalog.Sequence:
-		return o.On != 0 && ownSequence(c, c.Get(o.On), o.Counter.Column) != nil
+		return o.On != 0 && OwnSequence(c, c.Get(o.On), o.Counter.Column) != nil
 	default:
 		return false
 	}

@@ -117,7 +117,7 @@ func (d *dump) dependencies(o *catalog.Object) ([]*catalog.Object, error) {
 		ids = slices.AppendSeq(ids, maps.Values(binding.Names))
 	}
 	for i, c := range o.Columns {
-		if o.Kind != catalog.Table || c.Default == nil || ownSequence(d.catalog, o, i) != nil {
+		if o.Kind != catalog.Table || c.Default == nil || OwnSequence(d.catalog, o, i) != nil {
 			continue
 		}
 		expr.Walk(c.Default, func(e *expr.Expr) bool {
@@ -182,7 +182,7 @@ func (d *dump) define(o *catalog.Object) error {
 		return nil
 	}
 	for i := range o.Columns {
-		if own := ownSequence(d.catalog, o, i); own != nil {
+		if own := OwnSequence(d.catalog, o, i); own != nil {
 			d.made = append(d.made, own)
 			d.nameSequence(o, own)
 		}
@@ -200,9 +200,9 @@ func (d *dump) setZone(zone string) {
 // nameSequence gives the sequence of a column its name, if CREATE TABLE has made up another and the dump uses one of the two.
 func (d *dump) nameSequence(t, own *catalog.Object) {
 	column := []int{own.Counter.Column}
-	given := madeUpName(t, column, "seq")
+	given := t.PartName(column, "seq")
 	for n := 1; d.isTaken(t.Schema, given); n++ {
-		given = madeUpName(t, column, "seq"+strconv.Itoa(n))
+		given = t.PartName(column, "seq"+strconv.Itoa(n))
 	}
 	used := d.mentioned[own.ID] || own.Comment != "" || len(own.Grants) > 0 || d.catalog.Find(t.Schema, given) != nil
 	if given != own.Name && used {

@@ -88,7 +88,7 @@ func (w writer) withNames(e *expr.Expr) *expr.Expr {
 
 // relationIn returns the relation that a regclass constant stands for, or nil if e is anything else.
 func (w writer) relationIn(e *expr.Expr) *catalog.Object {
-	if e.Op != expr.OpConst || !e.Type.Is(sql.RegClass) || e.Value.Null {
+	if !e.NamesRelation() {
 		return nil
 	}
 	return w.resolver().Get(catalog.ID(e.Value.Word))

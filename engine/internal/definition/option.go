@@ -113,7 +113,7 @@ func (w writer) options(o *catalog.Object) []string {
 	for name, value := range o.Options {
 		values[name] = literal(value)
 	}
-	if i := slices.IndexFunc(o.Columns, func(c catalog.Column) bool { return c.Expires }); i >= 0 && o.Options[policy.TTL] != "" {
+	if i := policy.Of(o).TTLColumn; i >= 0 && o.Options[policy.TTL] != "" {
 		values[policy.TTLColumn] = literal(o.Columns[i].Name)
 	}
 	return entries(values, connector.OptionDriver, parser.OptionConnection)

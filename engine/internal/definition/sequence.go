@@ -50,9 +50,9 @@ func counterOptions(c *catalog.Counter) []string {
 	return options
 }
 
-// ownSequence returns the sequence of a column that can be declared as serial or as an identity, or nil.
+// OwnSequence returns the sequence of a column that can be declared as serial or as an identity, or nil.
 // A serial column that has since been altered into something else leaves a sequence that is written on its own.
-func ownSequence(c *catalog.Catalog, t *catalog.Object, column int) *catalog.Object {
+func OwnSequence(c *catalog.Catalog, t *catalog.Object, column int) *catalog.Object {
 	declared := t.Columns[column]
 	if declared.Default == nil || !declared.NotNull || integers[declared.Type].serial == "" {
 		return nil

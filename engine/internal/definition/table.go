@@ -79,7 +79,7 @@ func (w writer) column(t *catalog.Object, i int) (string, error) {
 	if c.Field != "" {
 		declared += " FIELD " + literal(c.Field)
 	}
-	if own := ownSequence(w.catalog, t, i); own != nil {
+	if own := OwnSequence(w.catalog, t, i); own != nil {
 		return name + " " + numbered(c, own), nil
 	}
 	null := w.nullability(t, i)
@@ -102,7 +102,7 @@ func (w writer) column(t *catalog.Object, i int) (string, error) {
 
 // nullability returns NOT NULL or NULL, unless the column would be so without.
 func (w writer) nullability(t *catalog.Object, column int) string {
-	_, key := w.primaryKey(t)
+	_, key := w.catalog.PrimaryKey(t)
 	switch inKey, notNull := slices.Contains(key, column), t.Columns[column].NotNull; {
 	case notNull && !inKey:
 		return " NOT NULL"
@@ -134,20 +134,10 @@ func include(c catalog.Column) string {
 	return "INCLUDE " + part + " " + typeName(c) + " AS " + identifier(c.Name)
 }
 
-// primaryKey returns the name and columns of a table's primary key, which is an index's if it was added later.
-func (w writer) primaryKey(t *catalog.Object) (name string, columns []int) {
-	for _, o := range append(w.catalog.Indexes(t.ID), t) {
-		if o.PrimaryKey != "" {
-			return o.PrimaryKey, o.Key
-		}
-	}
-	return "", nil
-}
-
 // keys returns a table's PRIMARY KEY and UNIQUE constraints.
 func (w writer) keys(t *catalog.Object) []string {
 	var keys []string
-	if name, columns := w.primaryKey(t); name != "" {
+	if name, columns := w.catalog.PrimaryKey(t); name != "" {
 		keys = append(keys, constraintName(t, name, nil, "pkey")+"PRIMARY KEY "+columnList(t, columns))
 	}
 	for _, index := range sortedByName(w.catalog.Indexes(t.ID)) {
@@ -160,22 +150,10 @@ func (w writer) keys(t *catalog.Object) []string {
 
 // constraintName returns CONSTRAINT and a name, unless that is the one which the constraint gets by itself.
 func constraintName(t *catalog.Object, name string, columns []int, label string) string {
-	if name == madeUpName(t, columns, label) {
+	if name == t.PartName(columns, label) {
 		return ""
 	}
 	return "CONSTRAINT " + identifier(name) + " "
-}
-
-// maxNameBytes is the length to which a name is cut.
-const maxNameBytes = 63
-
-// madeUpName returns the name of the form table_column_label that CREATE TABLE gives a part of a table.
-func madeUpName(t *catalog.Object, columns []int, label string) string {
-	stem := t.Name
-	for _, c := range columns {
-		stem += "_" + t.Columns[c].Name
-	}
-	return strings.ToValidUTF8(stem[:min(len(stem), maxNameBytes-len(label)-1)], "") + "_" + label
 }
 
 // watermark returns a table's WATERMARK clause. A proctime() column gives a watermark without one.

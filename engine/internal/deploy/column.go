@@ -251,12 +251,10 @@ func (e expression) canonical() (string, error) {
 	return parser.Canonical(text)
 }
 
-func isRelationID(x *expr.Expr) bool { return x.Op == expr.OpConst && x.Type.Is(sql.RegClass) }
-
 // withoutIDs prints the bound expression, with the same id for every relation that it names.
 func (e expression) withoutIDs() string {
 	plain := expr.Rewrite(e.bound, func(x *expr.Expr) *expr.Expr {
-		if isRelationID(x) {
+		if x.NamesRelation() {
 			return expr.Const(sql.WordValue(0), x.Type)
 		}
 		return x
@@ -267,7 +265,7 @@ func (e expression) withoutIDs() string {
 // namedIn returns the relations that an expression names, as nextval's argument does.
 func (v version) namedIn(x *expr.Expr) (named []*catalog.Object) {
 	expr.Walk(x, func(n *expr.Expr) bool {
-		if isRelationID(n) {
+		if n.NamesRelation() {
 			if o := v.catalog.Get(catalog.ID(n.Value.Word)); o != nil {
 				named = append(named, o)
 			}

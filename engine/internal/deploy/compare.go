@@ -79,7 +79,7 @@ func mustRecreate(old, next version) bool {
 	case old.Kind == catalog.Index:
 		oldOn, nextOn := old.catalog.Get(old.On), next.catalog.Get(next.On)
 		return keyOf(oldOn) != keyOf(nextOn) || oldOn.Kind != nextOn.Kind || old.Unique != next.Unique || old.Constraint != next.Constraint ||
-			!slices.Equal(columnNames(oldOn, old.Key), columnNames(nextOn, next.Key))
+			!slices.Equal(oldOn.ColumnNames(old.Key), nextOn.ColumnNames(next.Key))
 	default:
 		return false
 	}
@@ -149,15 +149,7 @@ func sameQuery(old, next version) bool {
 
 // sameResult compares the names of two queries' columns. Their types follow those of their inputs by themselves.
 func sameResult(old, next *catalog.Object) bool {
-	return slices.Equal(columnNames(old, old.Visible()), columnNames(next, next.Visible()))
-}
-
-func columnNames(o *catalog.Object, columns []int) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = o.Columns[c].Name
-	}
-	return names
+	return slices.Equal(old.ColumnNames(old.Visible()), next.ColumnNames(next.Visible()))
 }
 
 func zoneOf(v version) string { return cmp.Or(v.TimeZone, "UTC") }
@@ -204,7 +196,7 @@ func optionsOf(v version) map[string]optionValue {
 		maps.Copy(options, ownOptions(v.catalog, c.Options, c.References))
 	}
 	// The option has the name that the column had then.
-	if i := slices.IndexFunc(v.Columns, func(c catalog.Column) bool { return c.Expires }); i >= 0 && v.Options[policy.TTL] != "" {
+	if i := policy.Of(v.Object).TTLColumn; i >= 0 && v.Options[policy.TTL] != "" {
 		options[policy.TTLColumn] = optionValue{text: v.Columns[i].Name}
 	}
 	return options

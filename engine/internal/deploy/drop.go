@@ -47,8 +47,8 @@ func (p *planner) makeWay(ctx context.Context) {
 			p.do(ctx, step{statement: drop(o), about: e})
 			continue
 		}
-		for _, part := range p.live.All() {
-			if part.On == o.ID && definition.IsPart(p.live, part) {
+		for _, part := range p.live.Parts(o.ID) {
+			if definition.IsPart(p.live, part) {
 				p.setAside(ctx, part, e)
 			}
 		}

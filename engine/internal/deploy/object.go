@@ -55,12 +55,7 @@ func (v version) sequenceOf(column int) *catalog.Object {
 	if column < 0 {
 		return nil
 	}
-	for _, named := range v.namedIn(v.Columns[column].Default) {
-		if named.Kind == catalog.Sequence && named.On == v.ID && named.Counter.Column == column && definition.IsPart(v.catalog, named) {
-			return named
-		}
-	}
-	return nil
+	return definition.OwnSequence(v.catalog, v.Object, column)
 }
 
 // needs returns the objects that an object cannot be without.

@@ -128,14 +128,10 @@ type constraint struct {
 	check   catalog.Check
 }
 
-// primaryKey returns the zero value if the table has none. One that was added later is an index's.
+// primaryKey returns a constraint with no name if the table has none.
 func primaryKey(v version) constraint {
-	for _, o := range append(v.catalog.Indexes(v.ID), v.Object) {
-		if o.PrimaryKey != "" {
-			return constraint{kind: parser.PrimaryKey, name: o.PrimaryKey, columns: fieldNames(v.Object, o.Key)}
-		}
-	}
-	return constraint{}
+	name, columns := v.catalog.PrimaryKey(v.Object)
+	return constraint{kind: parser.PrimaryKey, name: name, columns: fieldNames(v.Object, columns)}
 }
 
 func constraintsOf(v version) (all []constraint) {
@@ -144,7 +140,7 @@ func constraintsOf(v version) (all []constraint) {
 	}
 	for _, index := range v.catalog.Indexes(v.ID) {
 		if index.Constraint && index.PrimaryKey == "" {
-			all = append(all, constraint{kind: parser.Unique, name: index.Name, columns: columnNames(v.Object, index.Key)})
+			all = append(all, constraint{kind: parser.Unique, name: index.Name, columns: v.ColumnNames(index.Key)})
 		}
 	}
 	for _, check := range v.Checks {

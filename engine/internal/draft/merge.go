@@ -272,9 +272,14 @@ func readsAlike(was, now *catalog.Object) bool {
 	// A new query may have put another column in the same place.
 	requeried := was.Home != now.Home || was.Query != now.Query
 	same := func(a, b catalog.Column) bool {
-		return a.Type == b.Type && a.Hidden == b.Hidden && (b.NotNull || !a.NotNull) && (!requeried || a.Name == b.Name)
+		return ColumnReadsAlike(a, b) && (!requeried || a.Name == b.Name)
 	}
 	return slices.EqualFunc(was.Columns, now.Columns, same) && reflect.DeepEqual(was.Watermark, now.Watermark) &&
 		was.AppendOnly == now.AppendOnly && was.Unique == now.Unique && slices.Equal(was.Key, now.Key) &&
 		was.RetractsExpired() == now.RetractsExpired() && (was.Kind != catalog.View || was.Query == now.Query && was.TimeZone == now.TimeZone && bytes.Equal(was.Plan, now.Plan))
+}
+
+// ColumnReadsAlike reports whether a query that was planned over one version of a column is right for another.
+func ColumnReadsAlike(was, now catalog.Column) bool {
+	return was.Type == now.Type && was.Hidden == now.Hidden && (now.NotNull || !was.NotNull)
 }

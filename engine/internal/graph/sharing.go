@@ -22,7 +22,7 @@ type JoinKind struct{ Shape, TimeZone string }
 func (g *Graph) listArrangements() {
 	g.Arrangements = map[string]*Node{}
 	for _, n := range g.arrangements {
-		if n.Object.Kind == catalog.Arrangement && (n.Build == nil || n.Build.Readable) {
+		if n.Build == nil || n.Build.Readable {
 			g.Arrangements[n.Object.Name] = n
 		}
 	}

@@ -28,7 +28,7 @@ func columnExpression(s scan, c *class, a attribute) string {
 	}
 	// A default reads no column, so columns can stand in for the names.
 	value = expr.Rewrite(value, func(x *expr.Expr) *expr.Expr {
-		if namesRelation(x) {
+		if x.NamesRelation() {
 			return expr.Column(slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
 		}
 		return x
@@ -58,17 +58,13 @@ func standalone(table *catalog.Object, text string, bound *expr.Expr) string {
 	return unqualified
 }
 
-func namesRelation(x *expr.Expr) bool {
-	return x.Op == expr.OpConst && x.Type.Is(sql.RegClass) && !x.IsNull()
-}
-
 // namedRelations lists those that an expression, which may be nil, holds as constants.
 func namedRelations(x *expr.Expr) (ids []catalog.ID) {
 	if x == nil {
 		return nil
 	}
 	expr.Walk(x, func(n *expr.Expr) bool {
-		if id := catalog.ID(n.Value.Word); namesRelation(n) && !slices.Contains(ids, id) {
+		if id := catalog.ID(n.Value.Word); n.NamesRelation() && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 		return true

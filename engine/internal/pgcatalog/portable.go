@@ -87,11 +87,11 @@ func reorder(o *catalog.Object, order []int) {
 
 // outline describes a view's query. One that cannot be read is none of PostgreSQL's.
 func outline(view *catalog.Object) parser.Outline {
-	statements, err := parser.Parse(view.Query)
+	query, err := parser.ParseQuery(view.Query)
 	if err != nil {
 		return parser.Outline{Streaming: true}
 	}
-	return statements[0].(*parser.Query).Outline()
+	return query.Outline()
 }
 
 // canDefine reports whether PostgreSQL accepts a view's query.

@@ -60,7 +60,7 @@ func (s *Scope) planAsQuery(view *catalog.Object) (*plan.Plan, error) {
 	if err != nil || len(stored.Probed()) == 0 {
 		return stored, err
 	}
-	statements, err := parser.Parse(view.Query)
+	query, err := parser.ParseQuery(view.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +72,7 @@ func (s *Scope) planAsQuery(view *catalog.Object) (*plan.Plan, error) {
 	if p.Earlier, err = planner.BindingOf(s.Names, view); err != nil {
 		return nil, err
 	}
-	var names []parser.Ident
-	for _, i := range view.Visible() {
-		names = append(names, parser.Ident{Name: view.Columns[i].Name, Pos: -1})
-	}
-	planned, err := p.View(statements[0].(*parser.Query), names, map[string]string{catalog.OptionShareJoins: "false"})
+	planned, err := p.View(query, planner.NamesOf(view), map[string]string{catalog.OptionShareJoins: "false"})
 	if err != nil {
 		return nil, err
 	}

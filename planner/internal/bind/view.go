@@ -116,9 +116,8 @@ func (b *binder) view(object *catalog.Object) *shared {
 	b.countRelation()
 	frozen, err := ViewBinding(object)
 	b.check(err, -1)
-	statements, err := parser.Parse(object.Query)
+	query, err := parser.ParseQuery(object.Query)
 	b.check(err, -1)
-	query := statements[0].(*parser.Query)
 
 	reader := b.source
 	b.source = &source{marks: query.Marks, frozen: frozen}

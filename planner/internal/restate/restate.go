@@ -57,7 +57,7 @@ type restatement struct {
 // Query returns a query's text for the names that ctx.Catalog has. ctx.Earlier says what the
 // names in the text meant. The result's columns get the given names.
 func Query(ctx bind.Context, query string, names []string) (string, error) {
-	q, err := Parse(query)
+	q, err := parser.ParseQuery(query)
 	if err != nil {
 		return "", err
 	}
@@ -86,20 +86,6 @@ func Query(ctx bind.Context, query string, names []string) (string, error) {
 		}
 	}
 	return "", sql.Unsupported("writing this query for the present columns of the relations that it reads")
-}
-
-// Parse parses the stored text of a query.
-func Parse(query string) (*parser.Query, error) {
-	statements, err := parser.Parse(query)
-	if err != nil {
-		return nil, err
-	}
-	if len(statements) == 1 {
-		if q, ok := statements[0].(*parser.Query); ok {
-			return q, nil
-		}
-	}
-	return nil, sql.Errorf(sql.DataCorrupted, "the stored text is not a query")
 }
 
 // attempt writes the query in the restatement's style, and reports whether it still means the same.
@@ -142,7 +128,7 @@ func (r *restatement) write(subqueries bool) string {
 
 // trace binds a new text. It returns nil if that fails, or gives the result other names than it should have.
 func (r *restatement) trace(query string, pinned map[int]*bind.Mention) *bind.Trace {
-	q, err := Parse(query)
+	q, err := parser.ParseQuery(query)
 	if err != nil {
 		return nil
 	}
@@ -155,7 +141,7 @@ func (r *restatement) trace(query string, pinned map[int]*bind.Mention) *bind.Tr
 
 // withNames names the columns of a query that has no select list to do that in, such as VALUES.
 func withNames(query string, names []string) (string, error) {
-	q, err := Parse(query)
+	q, err := parser.ParseQuery(query)
 	if err != nil {
 		return "", err
 	}

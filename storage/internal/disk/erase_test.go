@@ -12,13 +12,18 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-func TestEraseOldReachesAFileThatOnlyAVirtualTableKeeps(t *testing.T) {
-	check := func(errs ...error) {
+// checkerOf returns a function that ends the test at any error.
+func checkerOf(t *testing.T) func(...error) {
+	return func(errs ...error) {
 		t.Helper()
 		if err := errors.Join(errs...); err != nil {
 			t.Fatal(err)
 		}
 	}
+}
+
+func TestEraseOldReachesAFileThatOnlyAVirtualTableKeeps(t *testing.T) {
+	check := checkerOf(t)
 	fs := vfs.NewMem()
 	options := Options{FS: fs, Dir: "store", TempDir: "tmp", MemoryBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)}
 	d, err := Open(options)
@@ -45,12 +50,7 @@ func TestEraseOldReachesAFileThatOnlyAVirtualTableKeeps(t *testing.T) {
 
 // Each key is in a table of its own, and one's earlier value shares that with its later one.
 func TestEraseOldReachesEveryKeyWithThePrefix(t *testing.T) {
-	check := func(errs ...error) {
-		t.Helper()
-		if err := errors.Join(errs...); err != nil {
-			t.Fatal(err)
-		}
-	}
+	check := checkerOf(t)
 	fs := vfs.NewMem()
 	options := Options{FS: fs, Dir: "store", TempDir: "tmp", MemoryBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)}
 	d, err := Open(options)
