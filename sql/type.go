@@ -1,5 +1,6 @@
 // Package sql holds what every layer shares: PostgreSQL's types, single
 // values, column vectors and errors that carry a SQLSTATE.
+// The file usertype.go introduces composite types, enums and domains.
 //
 // Its sub-packages read bottom-up:
 //
@@ -55,6 +56,7 @@ const (
 	Record     Kind = 2249
 	Void       Kind = 2278
 	UUID       Kind = 2950
+	Enum       Kind = 3500 // any enum type; the OID is that of anyenum
 	JSONB      Kind = 3802
 )
 
@@ -65,6 +67,8 @@ type Type struct {
 	Array bool `json:"array,omitempty"`
 	// Mod is PostgreSQL's type modifier plus one, so that zero means none.
 	Mod int32 `json:"mod,omitempty"`
+	// Defined is zero but in a user-defined type, and in an array of one.
+	Defined Handle `json:"defined,omitzero"`
 }
 
 // Type returns the kind's type with no modifier.
@@ -84,6 +88,9 @@ func (t Type) WithTypmod(m int32) Type {
 
 // Elem returns the element type of an array type.
 func (t Type) Elem() Type {
+	for t.Array && t.IsDomain() {
+		t = t.Domain().Base
+	}
 	t.Array = false
 	return t
 }

@@ -1,7 +1,10 @@
 package sql_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/weirdb/weir/sql"
@@ -49,6 +52,46 @@ func TestTypesEqualPostgres(t *testing.T) {
 		got := fmt.Sprintf("%s %s %d %c %t", typ.Name(), typ, typ.Size(), typ.Category(), typ.Preferred())
 		if err != nil || got != want {
 			t.Errorf("got %s, want %s (%v)", got, want, err)
+		}
+	}
+}
+
+func TestUserTypesAreEqualAfterStorage(t *testing.T) {
+	mood := sql.NewEnum(20000, "Mood", "sad", "<ok>")
+	code := sql.NewDomain(20001, "code", sql.Domain{Base: sql.Varchar.Type().WithTypmod(9)})
+	codes := sql.NewDomain(20002, "codes", sql.Domain{Base: code.ArrayOf()})
+	nested := sql.Struct(sql.Field{Name: "user", Type: mood.ArrayOf()}, sql.Field{Name: "c", Type: codes})
+	for want, typ := range map[string]sql.Type{
+		`"Mood"`: mood, "code[]": code.ArrayOf(), "codes": codes, "code": codes.Elem(), "character varying(5)[]": codes.Underlying(),
+		"character varying": code.Base(), `struct<"user" "Mood"[], c codes>[]`: nested.ArrayOf(),
+	} {
+		stored, err := json.Marshal(typ)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var read sql.Type
+		if err := json.Unmarshal(stored, &read); err != nil || read != typ || read.String() != want {
+			t.Errorf("%s was read as %s, with error %v", want, read, err)
+		}
+	}
+	if mood == sql.NewEnum(20000, "Mood", "sad") {
+		t.Error("two versions of a type are equal")
+	}
+}
+
+func TestEnumValuesSortAsTheirLabelsStand(t *testing.T) {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var d sql.Definition
+		for i := range 300 {
+			places := []int{0, i, i / 2, random.IntN(i + 1)}
+			d.InsertLabel(places[seed%4], fmt.Sprint(random.Int(), " x"))
+		}
+		for i := 1; i < len(d.Labels); i++ {
+			below, above := d.Labels[i-1].Value().Bytes, d.Labels[i].Value().Bytes
+			if bytes.Compare(below, above) >= 0 || string(sql.EnumLabel(above)) != d.Labels[i].Name {
+				t.Fatalf("seed %d: %q stands before %q", seed, below, above)
+			}
 		}
 	}
 }

@@ -12,16 +12,18 @@ type Category byte
 
 // The categories of Weir's types.
 const (
-	ArrayCategory    Category = 'A'
-	BoolCategory     Category = 'B'
-	DatetimeCategory Category = 'D'
-	NumberCategory   Category = 'N'
-	PseudoCategory   Category = 'P'
-	StringCategory   Category = 'S'
-	TimespanCategory Category = 'T'
-	UserCategory     Category = 'U'
-	UnknownCategory  Category = 'X'
-	InternalCategory Category = 'Z'
+	ArrayCategory     Category = 'A'
+	BoolCategory      Category = 'B'
+	CompositeCategory Category = 'C'
+	DatetimeCategory  Category = 'D'
+	EnumCategory      Category = 'E'
+	NumberCategory    Category = 'N'
+	PseudoCategory    Category = 'P'
+	StringCategory    Category = 'S'
+	TimespanCategory  Category = 'T'
+	UserCategory      Category = 'U'
+	UnknownCategory   Category = 'X'
+	InternalCategory  Category = 'Z'
 )
 
 // kindInfo is a kind's row of pg_type.
@@ -116,7 +118,7 @@ func TypeByOID(oid uint32) (Type, bool) {
 }
 
 // HasArray reports whether there is an array type of k.
-func (k Kind) HasArray() bool { return kinds[k].arrayOID != 0 }
+func (k Kind) HasArray() bool { return k == Enum || kinds[k].arrayOID != 0 }
 
 // String spells k as PostgreSQL's messages do.
 func (k Kind) String() string {
@@ -126,8 +128,14 @@ func (k Kind) String() string {
 	return "???"
 }
 
-// OID returns the type's OID.
+// OID returns the type's OID. That of a STRUCT is record's.
 func (t Type) OID() uint32 {
+	if d := t.Definition(); d != nil && d.OID != 0 {
+		if t.Array && !t.IsDomain() {
+			return d.OID + ArrayOIDOffset
+		}
+		return d.OID
+	}
 	if t.Array {
 		return kinds[t.Kind].arrayOID
 	}
@@ -136,10 +144,14 @@ func (t Type) OID() uint32 {
 
 // Name returns the type's name in pg_type, such as "int4" or "_text".
 func (t Type) Name() string {
-	if t.Array {
-		return "_" + kinds[t.Kind].name
+	name := kinds[t.Kind].name
+	if d := t.Definition(); d != nil && d.OID != 0 {
+		name = d.Name
 	}
-	return kinds[t.Kind].name
+	if t.Array && !t.IsDomain() {
+		return "_" + name
+	}
+	return name
 }
 
 // Size returns pg_type.typlen: the width in bytes, negative when it varies.
@@ -147,30 +159,42 @@ func (t Type) Size() int16 {
 	if t.Array {
 		return -1
 	}
+	if t.Kind == Enum {
+		return 4
+	}
 	return kinds[t.Kind].size
 }
 
 // Category returns the type's category.
 func (t Type) Category() Category {
-	if t.Array && t.Kind != Record {
+	switch {
+	case t.Array && !t.IsAnonymousRecord():
 		return ArrayCategory
+	case t.IsComposite():
+		return CompositeCategory
+	case t.IsEnum():
+		return EnumCategory
+	default:
+		return kinds[t.Kind].category
 	}
-	return kinds[t.Kind].category
 }
 
 // Preferred reports whether t wins ties within its category.
-func (t Type) Preferred() bool { return !t.Array && kinds[t.Kind].preferred }
+func (t Type) Preferred() bool { return !t.Array && !t.IsDomain() && kinds[t.Kind].preferred }
 
-// Base returns t without its modifier.
+// Base returns t without its modifier, and without the domains over it.
 func (t Type) Base() Type {
 	t.Mod = 0
-	return t
+	return t.Underlying()
 }
 
 // String spells t as format_type does, with its modifier.
 func (t Type) String() string {
-	if t.Array {
+	if t.Array && !t.IsDomain() {
 		return t.Elem().String() + "[]"
+	}
+	if d := t.Definition(); d != nil {
+		return d.String()
 	}
 	name := t.Kind.String()
 	if t.Mod == 0 {

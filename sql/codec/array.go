@@ -126,9 +126,9 @@ func parseArrayBinary(t sql.Type, data []byte) ([]byte, error) {
 	if short || rank < 0 || rank > array.MaxRank || flags&^1 != 0 {
 		return nil, badBinary(t)
 	}
-	if oid != t.Elem().OID() {
+	if !mayStandFor(oid, t.Elem()) {
 		return nil, sql.Errorf(sql.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)",
-			oid, t.Elem().OID(), t.Kind)
+			oid, t.Elem().OID(), t.Elem())
 	}
 	dims := make([]array.Dim, rank)
 	for i := range dims {

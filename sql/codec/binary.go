@@ -15,13 +15,13 @@ import (
 // ParseBinary reads the wire protocol's binary form and applies t's modifier.
 // The result shares no memory with data.
 func ParseBinary(t sql.Type, data []byte) (v sql.Value, err error) {
-	if size := int(t.Size()); size > 0 && size != len(data) && t.Kind != sql.Name && t.Kind != sql.Void {
+	if size := int(t.Size()); size > 0 && size != len(data) && t.Kind != sql.Name && t.Kind != sql.Void && t.Kind != sql.Enum {
 		return v, badBinary(t)
 	}
 	if t.IsWord() {
 		v.Word, err = parseBinaryWord(t.Kind, data)
 	} else {
-		v.Bytes, err = parseBinaryBytes(t.Base(), data)
+		v.Bytes, err = parseBinaryBytes(t.WithTypmod(-1), data)
 	}
 	if err != nil {
 		return v, err
@@ -129,6 +129,8 @@ func parseBinaryBytes(t sql.Type, data []byte) ([]byte, error) {
 		return parseJSON(nil, t.Kind, data[1:])
 	case sql.Numeric:
 		return numeric.ParseBinary(nil, data)
+	case sql.Record:
+		return parseRecordBinary(t, data)
 	case sql.Bytea, sql.UUID, sql.Interval:
 		return bytes.Clone(data), nil
 	default:
@@ -148,6 +150,8 @@ func AppendBinary(dst []byte, t sql.Type, v sql.Value) []byte {
 		return appendArrayBinary(dst, array.Of(t.Elem(), v.Bytes))
 	case t.Kind == sql.Record:
 		return appendRecordBinary(dst, v.Bytes)
+	case t.Kind == sql.Enum:
+		return append(dst, sql.EnumLabel(v.Bytes)...)
 	case t.Kind == sql.JSONB:
 		return json.Binary(v.Bytes).AppendText(append(dst, jsonbVersion))
 	case t.Kind == sql.Numeric:

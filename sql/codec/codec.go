@@ -3,6 +3,7 @@
 //
 // Text and binary forms are PostgreSQL's. A value given here is never NULL. The
 // reg* types read and print as numbers, since their names need a catalog.
+// A domain is read as its base type: its constraints are for the caller to check.
 package codec
 
 import (

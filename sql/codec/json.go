@@ -66,6 +66,8 @@ func appendJSONString(dst []byte, t sql.Type, v sql.Value, zone *time.Location) 
 	switch t.Kind {
 	case sql.Text, sql.Varchar, sql.Character, sql.Name, sql.Unknown:
 		return json.AppendQuoted(dst, v.Bytes)
+	case sql.Enum:
+		return json.AppendQuoted(dst, sql.EnumLabel(v.Bytes))
 	case sql.Bytea, sql.CharByte:
 		return json.AppendQuoted(dst, AppendText(nil, t, v, zone))
 	case sql.Timestamp:

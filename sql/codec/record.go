@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"time"
 
 	"github.com/weirdb/weir/sql"
@@ -34,9 +35,66 @@ func appendRecordBinary(dst, data []byte) []byte {
 	}
 	dst = appendInt32s(dst, count)
 	for f := range record.Fields(data) {
-		dst = appendSized(appendInt32s(dst, int(f.Type.OID())), f.Type, f.Value)
+		dst = appendInt32s(dst, int(cmp.Or(f.OID, f.Type.OID())))
+		start := len(dst)
+		dst = appendSized(dst, f.Type, f.Value)
+		if f.Type.Array && f.ElemOID != 0 && !f.Value.Null {
+			binary.BigEndian.PutUint32(dst[start+sizedElemOIDOffset:], f.ElemOID)
+		}
 	}
 	return dst
+}
+
+// sizedElemOIDOffset is where an array's binary form has its elements' OID: after its length, rank and flags.
+const sizedElemOIDOffset = 12
+
+func parseRecordBinary(t sql.Type, data []byte) ([]byte, error) {
+	if !t.IsComposite() {
+		return nil, errRecordInput
+	}
+	fields := t.Fields()
+	if len(data) < 4 {
+		return nil, badBinary(t)
+	}
+	if count := int(int32(binary.BigEndian.Uint32(data))); count != len(fields) {
+		return nil, sql.Errorf(sql.DatatypeMismatch, "wrong number of columns: %d, expected %d", count, len(fields))
+	}
+	data = data[4:]
+	var dst []byte
+	for i, f := range fields {
+		if len(data) < 8 {
+			return nil, badBinary(t)
+		}
+		oid, size := binary.BigEndian.Uint32(data), int(int32(binary.BigEndian.Uint32(data[4:])))
+		data = data[8:]
+		if !mayStandFor(oid, f.Type) {
+			return nil, sql.Errorf(sql.DatatypeMismatch, "binary data has type %d instead of expected %d (%s) in record column %d",
+				oid, f.Type.OID(), f.Type, i+1)
+		}
+		if size < -1 || size > len(data) {
+			return nil, badBinary(t)
+		}
+		v := sql.Null
+		if size >= 0 {
+			var err error
+			if v, err = ParseBinary(f.Type, data[:size]); err != nil {
+				return nil, err
+			}
+			data = data[size:]
+		}
+		dst = record.AppendField(dst, []byte(f.Name), f.Type, v)
+	}
+	if len(data) > 0 {
+		return nil, badBinary(t)
+	}
+	return dst, nil
+}
+
+// mayStandFor reports whether binary data that names an OID may be read as type t.
+// The data may come from another server, so only the OIDs of built-in types can disagree.
+func mayStandFor(oid uint32, t sql.Type) bool {
+	_, builtIn := sql.TypeByOID(oid)
+	return oid == t.OID() || t.Definition() != nil && (!builtIn || oid == t.Underlying().OID())
 }
 
 func appendRecordKey(dst, data []byte) []byte {

@@ -103,7 +103,9 @@ func parseBytes(dst []byte, t sql.Type, text []byte, clock datetime.Clock) ([]by
 	case sql.JSON, sql.JSONB:
 		return parseJSON(dst, t.Kind, text)
 	case sql.Record:
-		return dst, errRecordInput
+		return parseRecord(dst, t, text, clock)
+	case sql.Enum:
+		return sql.AppendEnum(dst, t, text)
 	default:
 		if err := CheckText(text); err != nil {
 			return dst, err
@@ -122,6 +124,8 @@ func AppendText(dst []byte, t sql.Type, v sql.Value, zone *time.Location) []byte
 		return json.Binary(v.Bytes).AppendText(dst)
 	case sql.Record:
 		return appendRecordText(dst, v.Bytes, zone)
+	case sql.Enum:
+		return append(dst, sql.EnumLabel(v.Bytes)...)
 	case sql.Bool:
 		return append(dst, "ft"[v.Word&1])
 	case sql.Float4, sql.Float8:

@@ -75,7 +75,7 @@ func byteOf(_ *Call, name []byte, index int64) (sql.Value, error) {
 func fieldOf(c *Call, data []byte, index int64) (sql.Value, error) {
 	for ; len(data) > 0; index-- {
 		var f record.Field
-		if f, data = record.Cut(data); index == 0 && f.Type.Base() == c.Type.Base() {
+		if f, data = record.Cut(data); index == 0 && f.Type.Kind == c.Type.Kind && f.Type.Array == c.Type.Array {
 			return f.Value, nil
 		}
 	}

@@ -28,7 +28,7 @@ func init() {
 func QuoteLiteral(s string) string { return string(appendLiteral(nil, []byte(s))) }
 
 // QuoteIdentifier returns a name as SQL writes it, in quotes if it needs them.
-func QuoteIdentifier(name string) string { return string(appendIdentifier(nil, []byte(name))) }
+func QuoteIdentifier(name string) string { return sql.QuoteIdentifier(name) }
 
 func appendLiteral(dst, s []byte) []byte {
 	if bytes.IndexByte(s, '\\') >= 0 {
@@ -38,12 +38,7 @@ func appendLiteral(dst, s []byte) []byte {
 }
 
 func appendIdentifier(dst, name []byte) []byte {
-	class := keywords[string(name)]
-	plain := len(name) > 0 && name[0]-'0' >= 10 && (class == "" || class == unreserved)
-	for _, b := range name {
-		plain = plain && (b-'a' < 26 || b-'0' < 10 || b == '_')
-	}
-	if plain {
+	if !sql.NeedsQuotes(name) {
 		return append(dst, name...)
 	}
 	return appendQuoted(dst, name, '"', '"')

@@ -3,6 +3,7 @@ package record_test
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"testing"
 
 	"github.com/weirdb/weir/sql"
@@ -46,6 +47,40 @@ func TestRecordsSortByFieldWithNullsLast(t *testing.T) {
 			if got := codec.Compare(recordType, a, b); got != cmp.Compare(i, j) || got != byKey {
 				t.Errorf("records %d and %d compare as %d, and by key as %d", i, j, got, byKey)
 			}
+		}
+	}
+}
+
+func TestCompositeValuesAreReadBack(t *testing.T) {
+	mood := sql.NewEnum(20000, "mood", "sad", "so so")
+	inner := sql.Struct(sql.Field{Name: "moods", Type: mood.ArrayOf()}, sql.Field{Name: "s", Type: sql.Text.Type()})
+	outer := sql.NewComposite(20001, "outer", sql.Field{Name: "n", Type: sql.Int4.Type()}, sql.Field{Name: "in", Type: inner})
+	for text, want := range map[string]string{
+		`(,)`: `{"n":null,"in":null}`,
+		` ( 1 ,"(""{sad,so so}"",\\\\"""""")" ) `: `22P02`,
+		` ( 1 ,"(""{sad,so so}"",a b)") `:         `{"n":1,"in":{"moods":["sad","so so"],"s":"a b"}}`,
+		`(2,\(\,\"\"\))`:                          `{"n":2,"in":{"moods":null,"s":""}}`,
+		`(1,"({glad},)")`:                         `22P02`,
+		`(1)`:                                     `22P02`,
+		`(1,,)`:                                   `22P02`,
+		`(1,) x`:                                  `22P02`,
+		`(1,"`:                                    `22P02`,
+	} {
+		v, err := codec.ParseText(outer, []byte(text), nil)
+		if failure, failed := errors.AsType[*sql.Error](err); failed {
+			if string(failure.Code) != want {
+				t.Errorf("%s: %v", text, err)
+			}
+			continue
+		}
+		if got := string(codec.AppendJSON(nil, outer, v, nil)); got != want {
+			t.Errorf("%s was read as %s", text, got)
+		}
+		fromText, textErr := codec.ParseText(outer, codec.AppendText(nil, outer, v, nil), nil)
+		fromBinary, binaryErr := codec.ParseBinary(outer, codec.AppendBinary(nil, outer, v))
+		rebuilt := record.Build(nil, outer, record.Values(nil, v.Bytes)...)
+		if !bytes.Equal(fromText.Bytes, v.Bytes) || !bytes.Equal(fromBinary.Bytes, v.Bytes) || !bytes.Equal(rebuilt, v.Bytes) {
+			t.Errorf("%s does not survive its text and binary forms: %v, %v", text, textErr, binaryErr)
 		}
 	}
 }
