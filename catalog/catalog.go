@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/benbjohnson/immutable"
 )
 
 // FirstID is the lowest id of an object that a user makes. Lower ones are the system's.
@@ -18,7 +16,7 @@ type Catalog struct {
 	stored
 	// ids, unless nil, gives new objects their ids.
 	ids   *IDs
-	names *immutable.Map[name, *Object]
+	names persistentMap[name, *Object]
 	// parts lists the objects that are On each, and dependants those that have each among their Depends.
 	parts, dependants objectLists
 	lastEdit          *edit
@@ -44,7 +42,7 @@ type stored struct {
 
 // New returns the catalog of an empty database.
 func New() *Catalog {
-	c := &Catalog{names: immutable.NewMap[name, *Object](hasher[name]{}), parts: newObjectLists(), dependants: newObjectLists(), lastEdit: new(edit)}
+	c := &Catalog{names: newPersistentMap[name, *Object](), parts: newObjectLists(), dependants: newObjectLists(), lastEdit: new(edit)}
 	c.stored = stored{NextID: FirstID, Objects: map[ID]*Object{}, Schemas: initialSchemas(), Roles: initialRoles()}
 	return c
 }
@@ -140,7 +138,7 @@ func (c *Catalog) Put(o *Object) {
 	c.Remove(o.ID)
 	c.Objects[o.ID] = o
 	c.noteEdit(o.ID)
-	c.names = c.names.Set(nameOf(o), o)
+	c.names = c.names.with(nameOf(o), o)
 	if o.On != 0 {
 		c.parts = c.parts.with(o.On, o)
 	}
@@ -158,7 +156,7 @@ func (c *Catalog) Remove(id ID) {
 	delete(c.Objects, id)
 	c.noteEdit(id)
 	if n := nameOf(o); c.named(n) == o {
-		c.names = c.names.Delete(n)
+		c.names = c.names.without(n)
 	}
 	c.parts = c.parts.without(o.On, o)
 	for _, used := range o.Depends {

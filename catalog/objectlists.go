@@ -2,16 +2,14 @@ package catalog
 
 import (
 	"slices"
-
-	"github.com/benbjohnson/immutable"
 )
 
 // An objectLists has a list of objects under each id, in order of their own ids. It never changes, and a changed copy shares most of it.
 type objectLists struct {
-	byID *immutable.Map[ID, []*Object]
+	byID persistentMap[ID, []*Object]
 }
 
-func newObjectLists() objectLists { return objectLists{immutable.NewMap[ID, []*Object](hasher[ID]{})} }
+func newObjectLists() objectLists { return objectLists{newPersistentMap[ID, []*Object]()} }
 
 // where returns a new list of some of the objects under an id.
 func (l objectLists) where(id ID, keep func(*Object) bool) (kept []*Object) {
@@ -30,7 +28,7 @@ func (l objectLists) with(id ID, o *Object) objectLists {
 	if listed {
 		return l
 	}
-	return objectLists{l.byID.Set(id, slices.Concat(list[:at], []*Object{o}, list[at:]))}
+	return objectLists{l.byID.with(id, slices.Concat(list[:at], []*Object{o}, list[at:]))}
 }
 
 func (l objectLists) without(id ID, o *Object) objectLists {
@@ -40,8 +38,8 @@ func (l objectLists) without(id ID, o *Object) objectLists {
 	case !listed:
 		return l
 	case len(list) == 1:
-		return objectLists{l.byID.Delete(id)}
+		return objectLists{l.byID.without(id)}
 	default:
-		return objectLists{l.byID.Set(id, slices.Concat(list[:at], list[at+1:]))}
+		return objectLists{l.byID.with(id, slices.Concat(list[:at], list[at+1:]))}
 	}
 }

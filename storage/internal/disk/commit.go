@@ -143,7 +143,7 @@ func (w *Write) each(labels *labeller, apply func(key []byte, c *Change, starts 
 }
 
 func (d *DB) commitBatch(w *Write, labels *labeller) error {
-	batch := d.pebble.NewBatch()
+	batch := pebbleOf(d).NewBatch()
 	defer batch.Close()
 	for _, s := range labels.deletes {
 		if err := batch.DeleteRange(s.Lo, s.Hi, nil); err != nil {
@@ -218,7 +218,7 @@ func (in *ingestion) needFile() error {
 		return err
 	}
 	in.paths = append(in.paths, path)
-	options := in.db.tables
+	options := in.db.handle.(*handle).tables
 	if in.compressed {
 		options.Compression = sstable.SnappyCompression
 	}
@@ -252,7 +252,7 @@ func (in *ingestion) finish() error {
 	if err := in.endFile(nil); err != nil {
 		return err
 	}
-	return in.db.pebble.Ingest(context.Background(), in.paths)
+	return pebbleOf(in.db).Ingest(context.Background(), in.paths)
 }
 
 // abandon gives back the space of a failed ingestion.

@@ -97,7 +97,7 @@ func TestAWideValueSharesNoFileWithEarlierSections(t *testing.T) {
 	if err := db.Commit(w); err != nil {
 		t.Fatal(err)
 	}
-	if files := db.pebble.Metrics().Total().TablesCount; files != 3 {
+	if files := pebbleOf(db).Metrics().Total().TablesCount; files != 3 {
 		t.Errorf("the three values are in %d files", files)
 	}
 }
@@ -114,7 +114,7 @@ func TestASectionThatIsApartSpansNoEarlierKey(t *testing.T) {
 	if err := db.Commit(w); err != nil {
 		t.Fatal(err)
 	}
-	between, err := db.pebble.SSTables(pebble.WithKeyRangeFilter([]byte("log4"), []byte("log8")))
+	between, err := pebbleOf(db).SSTables(pebble.WithKeyRangeFilter([]byte("log4"), []byte("log8")))
 	if files := len(slices.Concat(between...)); err != nil || files != 0 {
 		t.Errorf("%d files span the keys between the deleted ones and the new (%v)", files, err)
 	}

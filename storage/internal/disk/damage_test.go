@@ -42,7 +42,7 @@ func viewOfDamagedValue(t *testing.T) *View {
 		check(db.Close())
 	})
 	write(Change{Key: []byte("b"), Value: []byte("newer")})
-	check(db.pebble.Flush())
+	check(pebbleOf(db).Flush())
 
 	tables, err := filepath.Glob(filepath.Join(dir, "db", "*.sst"))
 	check(err)

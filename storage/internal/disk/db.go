@@ -2,6 +2,7 @@
 // laid out, and how a set of changes reaches it atomically.
 //
 //	db.go      options and the life of the database
+//	handle.go  Pebble's objects, kept from the packages that import this one
 //	marker.go  a sync that Pebble leaves out
 //	files.go   a wait for file descriptors, when the process has none left
 //	buffer.go  larger writes than Pebble makes
@@ -53,9 +54,8 @@ type Options struct {
 
 // A DB is an open Pebble database. It is safe for concurrent use.
 type DB struct {
-	pebble  *pebble.DB
+	handle  any // a *handle
 	options Options
-	tables  sstable.WriterOptions
 	serial  atomic.Uint64 // of temporary files and spills
 	janitor *janitor
 	recent  *recent
@@ -68,13 +68,13 @@ func Open(o Options) (*DB, error) {
 		return nil, err
 	}
 	o.FS = bufferedFS{o.FS}
-	config, starts := pebbleOptions(o), new(fileStarts)
-	starts.follow(config.EventListener)
+	config := pebbleOptions(o)
+	starts := newFileStarts(config.EventListener)
 	p, err := pebble.Open(o.Dir, config)
 	if err != nil {
 		return nil, classify(err)
 	}
-	d := &DB{pebble: p, options: o, tables: config.MakeWriterOptions(0, p.TableFormat()), recent: newRecent(o.MemoryBytes / 16), starts: starts}
+	d := &DB{handle: &handle{p, config.MakeWriterOptions(0, p.TableFormat())}, options: o, recent: newRecent(o.MemoryBytes / 16), starts: starts}
 	d.janitor = startJanitor(d)
 	if err := d.discardSpills(); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -121,7 +121,7 @@ func pebbleOptions(o Options) *pebble.Options {
 // Close closes the database. Every view must have been released.
 func (d *DB) Close() error {
 	d.janitor.close()
-	return d.pebble.Close()
+	return pebbleOf(d).Close()
 }
 
 // classify gives damage its SQLSTATE and names the file.

@@ -14,11 +14,11 @@ func (d *DB) EraseOld(prefix []byte) error {
 	if err := d.rewriteTablesAt(prefix); err != nil {
 		return classify(err)
 	}
-	if err := d.pebble.Compact(context.Background(), prefix, PrefixEnd(nil, prefix), false); err != nil {
+	if err := pebbleOf(d).Compact(context.Background(), prefix, PrefixEnd(nil, prefix), false); err != nil {
 		return classify(err)
 	}
 	// A virtual table is a part of a file from which a deleted range was cut. It keeps the whole file, whatever else that holds.
-	levels, err := d.pebble.SSTables()
+	levels, err := pebbleOf(d).SSTables()
 	if err != nil {
 		return classify(err)
 	}
@@ -38,18 +38,18 @@ func (d *DB) EraseOld(prefix []byte) error {
 // rewriteTablesAt has a compaction replace the tables that span a key. It writes
 // the key again as it is, since Pebble leaves alone a table that has nothing above it.
 func (d *DB) rewriteTablesAt(key []byte) error {
-	value, closer, err := d.pebble.Get(key)
+	value, closer, err := pebbleOf(d).Get(key)
 	switch {
 	case errors.Is(err, pebble.ErrNotFound):
-		err = d.pebble.Delete(key, pebble.Sync)
+		err = pebbleOf(d).Delete(key, pebble.Sync)
 	case err == nil:
-		err = errors.Join(d.pebble.Set(key, value, pebble.Sync), closer.Close())
+		err = errors.Join(pebbleOf(d).Set(key, value, pebble.Sync), closer.Close())
 	}
 	if err != nil {
 		return err
 	}
-	if err := d.pebble.Flush(); err != nil {
+	if err := pebbleOf(d).Flush(); err != nil {
 		return err
 	}
-	return d.pebble.Compact(context.Background(), key, append(bytes.Clone(key), 0), false)
+	return pebbleOf(d).Compact(context.Background(), key, append(bytes.Clone(key), 0), false)
 }

@@ -30,16 +30,16 @@ func TestEraseOldReachesAFileThatOnlyAVirtualTableKeeps(t *testing.T) {
 	check(err)
 	const old = "an earlier value"
 	for _, pair := range [][2]string{{"m", old}, {"o1", "dropped"}, {"o2", "kept"}} {
-		check(d.pebble.Set([]byte(pair[0]), []byte(pair[1]), nil))
+		check(pebbleOf(d).Set([]byte(pair[0]), []byte(pair[1]), nil))
 	}
-	check(d.pebble.Flush())
-	check(d.pebble.Excise(context.Background(), pebble.KeyRange{Start: []byte("o1"), End: []byte("o2")}))
+	check(pebbleOf(d).Flush())
+	check(pebbleOf(d).Excise(context.Background(), pebble.KeyRange{Start: []byte("o1"), End: []byte("o2")}))
 	check(d.Close())
 
 	d, err = Open(options)
 	check(err)
-	check(d.pebble.Set([]byte("m"), []byte("new"), nil), d.EraseOld([]byte("m")))
-	kept, closer, err := d.pebble.Get([]byte("o2"))
+	check(pebbleOf(d).Set([]byte("m"), []byte("new"), nil), d.EraseOld([]byte("m")))
+	kept, closer, err := pebbleOf(d).Get([]byte("o2"))
 	check(err)
 	if string(kept) != "kept" {
 		t.Errorf("another key now has %q", kept)
@@ -57,19 +57,19 @@ func TestEraseOldReachesEveryKeyWithThePrefix(t *testing.T) {
 	check(err)
 	const old = "an earlier value"
 	compact := func(key string) error {
-		return d.pebble.Compact(context.Background(), []byte(key), []byte(key+"z"), false)
+		return pebbleOf(d).Compact(context.Background(), []byte(key), []byte(key+"z"), false)
 	}
 	for _, key := range []string{"m/deleted", "m/replaced"} {
-		check(d.pebble.Set([]byte(key), []byte(old), nil), compact(key))
+		check(pebbleOf(d).Set([]byte(key), []byte(old), nil), compact(key))
 	}
-	check(d.pebble.Set([]byte("m/shared"), []byte(old), nil))
-	snapshot := d.pebble.NewSnapshot()
-	check(d.pebble.Set([]byte("m/shared"), []byte("new"), nil), compact("m/shared"), snapshot.Close())
-	check(d.pebble.Delete([]byte("m/deleted"), nil), d.pebble.Flush(), d.Close())
+	check(pebbleOf(d).Set([]byte("m/shared"), []byte(old), nil))
+	snapshot := pebbleOf(d).NewSnapshot()
+	check(pebbleOf(d).Set([]byte("m/shared"), []byte("new"), nil), compact("m/shared"), snapshot.Close())
+	check(pebbleOf(d).Delete([]byte("m/deleted"), nil), pebbleOf(d).Flush(), d.Close())
 
 	d, err = Open(options)
 	check(err)
-	check(d.pebble.Set([]byte("m/replaced"), []byte("new"), nil), d.EraseOld([]byte("m")), d.Close())
+	check(pebbleOf(d).Set([]byte("m/replaced"), []byte("new"), nil), d.EraseOld([]byte("m")), d.Close())
 	checkErased(t, fs, old)
 }
 

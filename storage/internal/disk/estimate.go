@@ -27,15 +27,15 @@ func (c *Cursor) Size(lo, hi []byte) (int64, error) {
 // compactions: see https://github.com/cockroachdb/pebble/pull/5239. So a span that could cover a node is measured
 // by going through all files, which would be too slow for the many short spans of a scan.
 func (d *DB) Size(span Span) (int64, error) {
-	files, err := d.starts.within(d.pebble, span)
+	files, err := d.starts.within(d, span)
 	if err != nil {
 		return 0, classify(err)
 	}
 	if files < nodeFiles {
-		size, err := d.pebble.EstimateDiskUsage(span.Lo, span.Hi)
+		size, err := pebbleOf(d).EstimateDiskUsage(span.Lo, span.Hi)
 		return int64(size), classify(err)
 	}
-	levels, err := d.pebble.SSTables(pebble.WithKeyRangeFilter(span.Lo, span.Hi), pebble.WithApproximateSpanBytes())
+	levels, err := pebbleOf(d).SSTables(pebble.WithKeyRangeFilter(span.Lo, span.Hi), pebble.WithApproximateSpanBytes())
 	var size int64
 	for _, table := range slices.Concat(levels...) {
 		size += int64(table.ApproximateSpanBytes)
@@ -51,18 +51,20 @@ type fileStarts struct {
 	keys    [][]byte // sorted
 }
 
-func (f *fileStarts) follow(events *pebble.EventListener) {
+func newFileStarts(events *pebble.EventListener) *fileStarts {
+	f := new(fileStarts)
 	events.FlushEnd = func(pebble.FlushInfo) { f.current.Store(false) }
 	events.CompactionEnd = func(pebble.CompactionInfo) { f.current.Store(false) }
 	events.TableIngested = func(pebble.TableIngestInfo) { f.current.Store(false) }
+	return f
 }
 
 // within counts the files that start in a span.
-func (f *fileStarts) within(db *pebble.DB, span Span) (int, error) {
+func (f *fileStarts) within(d *DB, span Span) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.current.Swap(true) {
-		levels, err := db.SSTables()
+		levels, err := pebbleOf(d).SSTables()
 		if err != nil {
 			f.current.Store(false)
 			return 0, err

@@ -120,5 +120,5 @@ func (j *janitor) compact(ctx context.Context, span Span) error {
 	if err != nil || size < reclaimBytes {
 		return err
 	}
-	return j.db.pebble.Compact(ctx, span.Lo, span.Hi, false)
+	return pebbleOf(j.db).Compact(ctx, span.Lo, span.Hi, false)
 }

@@ -3,8 +3,6 @@ package disk
 import (
 	"bytes"
 	"slices"
-
-	"github.com/cockroachdb/pebble/v2"
 )
 
 // A labeller gives the long keys of one commit their stored form. It reads the labels that are taken,
@@ -12,7 +10,7 @@ import (
 type labeller struct {
 	db *DB
 	// iter is nil until a long key comes.
-	iter   *pebble.Iterator
+	iter   iterator
 	finder finder
 	// deletes are the commit's range deletes, in the stored form.
 	deletes []Span
@@ -21,7 +19,7 @@ type labeller struct {
 
 func (l *labeller) open() (err error) {
 	if l.iter == nil {
-		l.iter, err = l.db.pebble.NewIter(nil)
+		l.iter, err = newIterator(pebbleOf(l.db), nil)
 	}
 	return err
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-
-	"github.com/cockroachdb/pebble/v2"
 )
 
 // Pebble keeps whole keys in memory: those at the ends of each file, and those of its index while it is read.
@@ -48,7 +46,7 @@ type piece struct {
 }
 
 // readPiece decodes the piece that an iterator is at.
-func readPiece(iter *pebble.Iterator) (piece, error) {
+func readPiece(iter iterator) (piece, error) {
 	stored, err := iter.ValueAndErr()
 	if err != nil {
 		return piece{}, err
@@ -63,7 +61,7 @@ func readPiece(iter *pebble.Iterator) (piece, error) {
 func (p piece) end() int { return p.offset + len(p.data) }
 
 // next moves the iterator on from p, which is not the last piece.
-func (p piece) next(iter *pebble.Iterator) (piece, error) {
+func (p piece) next(iter iterator) (piece, error) {
 	if !iter.Next() {
 		return piece{}, failure(iter)
 	}
@@ -75,7 +73,7 @@ func (p piece) next(iter *pebble.Iterator) (piece, error) {
 }
 
 // appendFrom appends the tail and value from an offset that is within p, or at its end. It leaves the iterator at the last piece.
-func (p piece) appendFrom(dst []byte, offset int, iter *pebble.Iterator) (_ []byte, err error) {
+func (p piece) appendFrom(dst []byte, offset int, iter iterator) (_ []byte, err error) {
 	dst = append(slices.Grow(dst, p.total-offset), p.data[offset-p.offset:]...)
 	for err == nil && p.end() < p.total {
 		p, err = p.next(iter)
@@ -85,7 +83,7 @@ func (p piece) appendFrom(dst []byte, offset int, iter *pebble.Iterator) (_ []by
 }
 
 // firstPiece moves an iterator from any piece of a long key to the first.
-func firstPiece(iter *pebble.Iterator) (piece, error) {
+func firstPiece(iter iterator) (piece, error) {
 	p, err := readPiece(iter)
 	if err != nil || p.offset == 0 {
 		return p, err
@@ -101,7 +99,7 @@ func firstPiece(iter *pebble.Iterator) (piece, error) {
 }
 
 // failure says why an iterator has not reached a piece that must be there.
-func failure(iter *pebble.Iterator) error {
+func failure(iter iterator) error {
 	if err := iter.Error(); err != nil {
 		return err
 	}

@@ -160,7 +160,11 @@ func (m *longModel) deleteEach() {
 }
 
 func TestLongKeysEqualAModel(t *testing.T) {
-	for seed := range uint64(6) {
+	seeds := uint64(6)
+	if testing.Short() {
+		seeds = 1
+	}
+	for seed := range seeds {
 		m := newLongModel(t, seed, vfs.NewMem(), "")
 		for range 15 {
 			older, then := m.db.View(), maps.Clone(m.values)
@@ -179,7 +183,7 @@ func TestLongKeysOfFormat1GetLabelsOnce(t *testing.T) {
 		for i := range 200 {
 			key, value := m.key(), fmt.Sprint(i)
 			m.values[key] += value
-			m.check(m.db.pebble.Merge(slices.Concat(longPrefix, []byte(key)), []byte(value), pebble.NoSync))
+			m.check(pebbleOf(m.db).Merge(slices.Concat(longPrefix, []byte(key)), []byte(value), pebble.NoSync))
 		}
 		for range 3 {
 			m.check(m.db.LabelLongKeys())
@@ -209,7 +213,7 @@ func TestAnArchiveKeepsLongKeys(t *testing.T) {
 func TestThePiecesOfAKeyShareAFile(t *testing.T) {
 	m := newLongModel(t, 0, vfs.NewMem(), "")
 	m.write(Changes{{Key: make([]byte, fileBytes/2)}})
-	if files := m.db.pebble.Metrics().Total().TablesCount; files != 1 {
+	if files := pebbleOf(m.db).Metrics().Total().TablesCount; files != 1 {
 		t.Errorf("the key is in %d files", files)
 	}
 }
@@ -252,7 +256,11 @@ func TestSearchesStepOverNewerKeysOnlyAFewTimes(t *testing.T) {
 }
 
 func TestALongKeyIsFoundInFewSeeks(t *testing.T) {
-	const keys, mostSeeks = 1024, 2 * (10 + 2)
+	doublings := 10
+	if testing.Short() {
+		doublings = 7
+	}
+	keys, mostSeeks := 1<<doublings, 2*(doublings+2)
 	m := newLongModel(t, 0, vfs.NewMem(), "")
 	changes := siblings(keys)
 	m.write(changes)

@@ -3,8 +3,6 @@ package disk
 import (
 	"bytes"
 	"cmp"
-
-	"github.com/cockroachdb/pebble/v2"
 )
 
 // A slot is where a long key is, or would be, among the stored ones that have its head.
@@ -25,7 +23,7 @@ func (s slot) bound(head []byte) []byte {
 }
 
 // appendValue appends a stored key's value, given the iterator that has just found it.
-func (s slot) appendValue(dst []byte, iter *pebble.Iterator) ([]byte, error) {
+func (s slot) appendValue(dst []byte, iter iterator) ([]byte, error) {
 	return s.piece.appendFrom(dst, s.piece.tailBytes, iter)
 }
 
@@ -46,7 +44,7 @@ type probe struct {
 const costlySteps = 32
 
 // find makes a binary search.
-func (f *finder) find(iter *pebble.Iterator, key []byte) (slot, error) {
+func (f *finder) find(iter iterator, key []byte) (slot, error) {
 	head := string(headOf(key))
 	var s slot
 	for {
@@ -70,7 +68,7 @@ func (f *finder) find(iter *pebble.Iterator, key []byte) (slot, error) {
 }
 
 // probe moves an iterator, which is bounded to the probe's range, to a key there. It returns that key's label, or none.
-func (f *finder) probe(iter *pebble.Iterator, p probe) (label, error) {
+func (f *finder) probe(iter iterator, p probe) (label, error) {
 	met, known := f.costly[p]
 	if known {
 		if met != "" && !iter.SeekGE(met.start([]byte(p.head))) {
@@ -93,7 +91,7 @@ func (f *finder) probe(iter *pebble.Iterator, p probe) (label, error) {
 }
 
 // bound translates one end of a range of keys.
-func (f *finder) bound(iter *pebble.Iterator, key []byte) ([]byte, error) {
+func (f *finder) bound(iter iterator, key []byte) ([]byte, error) {
 	if !isLong(key) {
 		return key, nil
 	}
@@ -102,7 +100,7 @@ func (f *finder) bound(iter *pebble.Iterator, key []byte) ([]byte, error) {
 }
 
 // compareTail compares the tail of the key that an iterator is at with another. It returns the last piece that it had to read.
-func compareTail(iter *pebble.Iterator, other []byte) (order int, p piece, err error) {
+func compareTail(iter iterator, other []byte) (order int, p piece, err error) {
 	for p, err = firstPiece(iter); err == nil; p, err = p.next(iter) {
 		shared := min(p.tailBytes, len(other))
 		end := min(p.end(), shared)

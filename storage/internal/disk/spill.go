@@ -64,7 +64,7 @@ func (s *Spill) Discard() {
 
 // Discard deletes keys that nothing durable refers to. A crash may bring them back.
 func (d *DB) Discard(span Span) {
-	if err := d.pebble.DeleteRange(span.Lo, span.Hi, pebble.NoSync); err != nil {
+	if err := pebbleOf(d).DeleteRange(span.Lo, span.Hi, pebble.NoSync); err != nil {
 		d.options.Logger.Warn("spilled data stays until the next start", "error", err)
 	}
 	d.janitor.reclaim(span)

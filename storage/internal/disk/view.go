@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"io"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -10,7 +11,7 @@ import (
 // A View is the database as it was at one moment. It is reference-counted and
 // safe for concurrent use.
 type View struct {
-	snapshot *pebble.Snapshot
+	snapshot io.Closer // a *pebble.Snapshot
 	refs     atomic.Int64
 	janitor  *janitor
 	serial   uint64
@@ -21,7 +22,7 @@ type View struct {
 // View returns the present state, with one reference.
 func (d *DB) View() *View {
 	v := &View{janitor: d.janitor, serial: d.janitor.opened(), recent: d.recent}
-	v.snapshot = d.pebble.NewSnapshot()
+	v.snapshot = pebbleOf(d).NewSnapshot()
 	return v.Retain()
 }
 
@@ -57,7 +58,7 @@ func (v *View) Get(key []byte) ([]byte, error) {
 type Cursor struct {
 	view   *View
 	prefix []byte
-	iter   *pebble.Iterator
+	iter   iterator
 	// key and value are the current ones. Those of a long key are put together in joined.
 	key, value, joined []byte
 	// label is the current key's, if that is long.
@@ -92,7 +93,7 @@ func (v *View) verbatimCursor() *Cursor { return &Cursor{view: v, verbatim: true
 func (c *Cursor) open() bool {
 	c.err = nil
 	if c.iter == nil {
-		c.iter, c.err = c.view.snapshot.NewIter(&pebble.IterOptions{UseL6Filters: !c.unfiltered})
+		c.iter, c.err = newIterator(c.view.snapshot, &pebble.IterOptions{UseL6Filters: !c.unfiltered})
 	}
 	return c.err == nil
 }
