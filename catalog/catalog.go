@@ -19,7 +19,9 @@ type Catalog struct {
 	names persistentMap[name, *Object]
 	// parts lists the objects that are On each, and dependants those that have each among their Depends.
 	parts, dependants objectLists
-	lastEdit          *edit
+	// overloads lists the functions of each name.
+	overloads persistentMap[name, []*Object]
+	lastEdit  *edit
 }
 
 // stored is the part of a Catalog that is written to disk.
@@ -43,13 +45,14 @@ type stored struct {
 // New returns the catalog of an empty database.
 func New() *Catalog {
 	c := &Catalog{names: newPersistentMap[name, *Object](), parts: newObjectLists(), dependants: newObjectLists(), lastEdit: new(edit)}
+	c.overloads = newPersistentMap[name, []*Object]()
 	c.stored = stored{NextID: FirstID, Objects: map[ID]*Object{}, Schemas: initialSchemas(), Roles: initialRoles()}
 	return c
 }
 
 // Clone returns the next version of c, to be changed. It shares c's objects.
 func (c *Catalog) Clone() *Catalog {
-	next := &Catalog{stored: c.stored, names: c.names, parts: c.parts, dependants: c.dependants, lastEdit: c.lastEdit}
+	next := &Catalog{stored: c.stored, names: c.names, parts: c.parts, dependants: c.dependants, overloads: c.overloads, lastEdit: c.lastEdit}
 	next.Version++
 	next.Objects, next.Schemas, next.Roles = maps.Clone(c.Objects), maps.Clone(c.Schemas), maps.Clone(c.Roles)
 	if next.lastEdit.count >= maxEdits {
@@ -100,9 +103,9 @@ func (c *Catalog) Dependants(id ID) []*Object {
 	return c.dependants.where(id, func(*Object) bool { return true })
 }
 
-// Users returns the dependants of a relation, or the objects whose options name a secret or connection, in order of id.
+// Users returns the dependants of a relation or function, or the objects whose options name a secret or connection, in order of id.
 func (c *Catalog) Users(used *Object) []*Object {
-	if !used.Kind.HasOwnNames() {
+	if !used.Kind.HoldsCredentials() {
 		return c.Dependants(used.ID)
 	}
 	return c.where(func(o *Object) bool { return slices.Contains(o.Uses(), used.ID) })
@@ -139,6 +142,7 @@ func (c *Catalog) Put(o *Object) {
 	c.Objects[o.ID] = o
 	c.noteEdit(o.ID)
 	c.names = c.names.with(nameOf(o), o)
+	c.listOverload(o, true)
 	if o.On != 0 {
 		c.parts = c.parts.with(o.On, o)
 	}
@@ -158,6 +162,7 @@ func (c *Catalog) Remove(id ID) {
 	if n := nameOf(o); c.named(n) == o {
 		c.names = c.names.without(n)
 	}
+	c.listOverload(o, false)
 	c.parts = c.parts.without(o.On, o)
 	for _, used := range o.Depends {
 		c.dependants = c.dependants.without(used, o)

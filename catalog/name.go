@@ -16,7 +16,7 @@ type name struct {
 
 func nameOf(o *Object) name {
 	if o.Kind.HasOwnNames() {
-		return name{o.Kind, o.Schema, o.Name}
+		return name{o.Kind, o.Schema, o.UniqueName()}
 	}
 	return name{"", o.Schema, o.Name}
 }

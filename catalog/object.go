@@ -114,7 +114,9 @@ type Object struct {
 	On ID `json:"on,omitempty"`
 	// Counter holds a sequence's parameters.
 	Counter *Counter `json:"counter,omitempty"`
-	// Depends lists the relations that the definition names.
+	// Routine describes how a function is called.
+	Routine *Routine `json:"routine,omitempty"`
+	// Depends lists the relations and functions that the definition names.
 	Depends []ID `json:"depends,omitempty"`
 }
 

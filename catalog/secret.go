@@ -46,19 +46,22 @@ func (o *Object) Uses() []ID {
 }
 
 // HasOwnNames reports whether objects of the kind are no relations, and so may share a name with one.
-func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection }
+func (k Kind) HasOwnNames() bool { return k.HoldsCredentials() || k == Function }
 
-// FindOfKind returns the secret or the connection with the given name, or nil.
+// HoldsCredentials reports whether the kind is that of secrets or of connections.
+func (k Kind) HoldsCredentials() bool { return k == Secret || k == Connection }
+
+// FindOfKind returns the object with the given UniqueName, among those of a kind that HasOwnNames, or nil.
 func (c *Catalog) FindOfKind(kind Kind, schema, object string) *Object {
 	return c.named(name{kind, schema, object})
 }
 
 // SecretsAndConnections returns those, in order of id.
 func (c *Catalog) SecretsAndConnections() []*Object {
-	return c.where(func(o *Object) bool { return o.Kind.HasOwnNames() })
+	return c.where(func(o *Object) bool { return o.Kind.HoldsCredentials() })
 }
 
-// Everything returns all that users have made, in order of id: the relations, the secrets and the connections.
+// Everything returns all that users have made, in order of id: the relations, and the objects that have their own names.
 func (c *Catalog) Everything() []*Object {
 	return c.where(func(o *Object) bool { return o.Kind != Arrangement })
 }

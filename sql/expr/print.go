@@ -18,7 +18,7 @@ func (e *Expr) String() string {
 // Format prints e as SQL, naming columns through the given function.
 func Format(e *Expr, column func(index int) string) string {
 	p := printer{column: column}
-	p.expr(e)
+	p.expr(Unmarked(e))
 	return p.String()
 }
 

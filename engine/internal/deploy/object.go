@@ -17,7 +17,7 @@ type key struct {
 
 func keyOf(o *catalog.Object) key {
 	if o.Kind.HasOwnNames() {
-		return key{o.Kind, o.Schema, o.Name}
+		return key{o.Kind, o.Schema, o.UniqueName()}
 	}
 	return key{"", o.Schema, o.Name}
 }

@@ -141,7 +141,7 @@ func (rd *reading) place(d *declaration) (err error) {
 // checkMayManage refuses a role that could not change an object. Even a plan would tell it whether it had guessed a secret.
 func (rd *reading) checkMayManage(o *catalog.Object) error {
 	resolver := rd.runner.Names
-	if o.Connector != nil || o.Kind.HasOwnNames() {
+	if o.Connector != nil || o.Kind.HoldsCredentials() {
 		return resolver.CheckSuperuser("deploy to the schema " + o.Schema + ", which has connectors or secrets")
 	}
 	if !rd.live.Owns(resolver.Role, o.Access) {

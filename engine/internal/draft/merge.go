@@ -155,7 +155,7 @@ func withAccessOf(was, mine, now *catalog.Object) *catalog.Object {
 
 func (m merge) checkNameFree(o *catalog.Object) error {
 	switch {
-	case o.Kind.HasOwnNames() && m.next.FindOfKind(o.Kind, o.Schema, o.Name) != nil:
+	case o.Kind.HasOwnNames() && m.next.FindOfKind(o.Kind, o.Schema, o.UniqueName()) != nil:
 		return Conflict{sql.Errorf(sql.DuplicateObject, "%s %q already exists", o.Kind, o.Name)}
 	case !o.Kind.HasOwnNames() && m.next.Find(o.Schema, o.Name) != nil:
 		return Conflict{sql.Errorf(sql.DuplicateTable, "relation %q already exists", o.Name)}
