@@ -96,7 +96,8 @@ func (c *WindowCall) Running() bool {
 	case "percent_rank", "cume_dist", "ntile", "lag", "lead", "nth_value":
 		return false
 	}
-	if s := aggregate.Lookup(c.Func); s != nil && s.Class == aggregate.Collected {
+	// A synopsis is too large to keep with every row.
+	if s := aggregate.Lookup(c.Func); s != nil && (s.Class == aggregate.Collected || s.Synopsis) {
 		return false
 	}
 	return c.Frame.Start.Kind == UnboundedPreceding && c.Frame.End.Kind != UnboundedFollowing && c.Frame.Exclude == ""

@@ -29,6 +29,8 @@ const (
 	Collected
 	// Window functions need OVER, and the window operator computes them by Name.
 	Window
+	// Derived functions are in no plan, since the planner computes them from another aggregate.
+	Derived
 )
 
 // A Signature is one aggregate or window function. Its ID is stored in plans.
@@ -38,6 +40,8 @@ type Signature struct {
 	// OrderedSet functions take WITHIN GROUP. Their last argument is the sorted
 	// one; those before it are direct, and the same in all rows of a group.
 	OrderedSet bool
+	// Synopsis functions give an estimate, from a state that is bounded but may have hundreds of kilobytes.
+	Synopsis bool
 
 	accumulator func() Accumulator
 	collector   Collector
@@ -100,11 +104,13 @@ func Exists(name string) bool { return len(byName[name]) > 0 }
 // Lookup returns the function with the given stable name, or nil.
 func Lookup(id string) *Signature { return byID[id] }
 
-// All returns every function, sorted by stable name.
+// All returns every function that has a name in SQL, sorted by stable name.
 func All() []*Signature {
 	var all []*Signature
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		all = append(all, byID[id])
+		if s := byID[id]; Exists(s.Name) {
+			all = append(all, s)
+		}
 	}
 	return all
 }

@@ -84,14 +84,11 @@ func (r *listed) At(rank int64) (sql.Value, error) {
 type percentile func(r Ranking, fraction float64) (sql.Value, error)
 
 func (p percentile) of(r Ranking, fraction sql.Value) (sql.Value, error) {
-	switch f := sql.WordFloat(fraction.Word); {
-	case !(f >= 0 && f <= 1):
-		return sql.Null, sql.Errorf(sql.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", f)
-	case fraction.Null || r.Total() == 0:
-		return sql.Null, nil
-	default:
-		return p(r, f)
+	f := sql.WordFloat(fraction.Word)
+	if err := function.CheckFraction(f); err != nil || fraction.Null || r.Total() == 0 {
+		return sql.Null, err
 	}
+	return p(r, f)
 }
 
 // ofEach computes one percentile of values of type t, or an array of them in buffer's memory.

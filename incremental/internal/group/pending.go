@@ -197,7 +197,7 @@ func (p *pending) accumulate(feed int, b *changelog.Batch) {
 			in.Args = p.picked
 			s.Update(s.states, in)
 			if s.size == 0 && len(in.Args) > 0 {
-				p.unmeasured += len(in.Args[0].Data)
+				p.unmeasured += len(in.Args[0].Data) + 8*len(in.Args[0].Words)
 			}
 		}
 	}

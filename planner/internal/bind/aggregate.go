@@ -83,6 +83,8 @@ func (b *binder) callOfRows(n *pg.FuncCall, s *scope) aggregateCall {
 		c.aggregated = []*expr.Expr{c.Args[last], c.Filter}
 	case c.Distinct:
 		b.checkDistinctCall(&c.AggregateCall, args, n.Location)
+	case c.signature.Synopsis:
+		b.checkComparable(c.Args[0].Type, "equality", n.Location)
 	}
 	return c
 }

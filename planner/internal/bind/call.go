@@ -18,7 +18,11 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	case b.isAggregate(n) && n.AggWithinGroup && isRanking(lastName(n.Funcname)):
 		return b.hypothetical(n, s)
 	case b.isAggregate(n):
-		return b.addAggregate(b.callOfRows(n, s), n.Location, s)
+		c := b.callOfRows(n, s)
+		if c.signature.Class == aggregate.Derived {
+			return b.approxPercentile(c, n.Location, s)
+		}
+		return b.addAggregate(c, n.Location, s)
 	}
 	e := b.plainCall(n, s)
 	if e.IsSet() {

@@ -23,6 +23,9 @@ const groupsPerAggregate = 25
 func TestEveryAggregateAgreesWithPostgreSQL(t *testing.T) {
 	conn := connect(t)
 	for _, s := range aggregate.All() {
+		if s.Synopsis {
+			continue // PostgreSQL has none.
+		}
 		t.Run(s.ID, func(t *testing.T) {
 			for _, types := range instances(&s.Prototype) {
 				compareAggregate(t, conn, s, types)

@@ -33,7 +33,7 @@ func TestRandomQueries(t *testing.T) {
 	var total tally
 	for seed := *firstSeed; seed < *firstSeed+*queries/queriesPerSeed; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			if reset := oracle.Ask(t, conn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public"); reset.Err != nil {
+			if reset := oracle.Ask(t, conn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public;"+generate.ExactSynopses); reset.Err != nil {
 				t.Fatal(reset.Err)
 			}
 			r := rand.New(rand.NewPCG(seed, 1))

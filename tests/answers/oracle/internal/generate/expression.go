@@ -147,7 +147,7 @@ func (g *Generator) aggregate(local, outer scope, k kind) string {
 	switch k {
 	case integer:
 		return pick(g, "count(*)"+filter, call("count"), "("+call("sum")+")::bigint", call("min"), call("max"),
-			"percentile_disc(0.5) WITHIN GROUP (ORDER BY "+arg+")")
+			"percentile_disc(0.5) WITHIN GROUP (ORDER BY "+arg+")", g.synopsis(arg, filter))
 	case text:
 		return pick(g, call("min"), call("max"), "string_agg("+arg+", ',' ORDER BY "+arg+")"+filter)
 	case decimal:
