@@ -93,6 +93,9 @@ func (sp *statementPlanner) open(ctx context.Context, c call) (*query.Scope, *pl
 		scope.Release()
 		return nil, nil, err
 	}
+	for _, warning := range p.Warnings {
+		scope.Host.Warn(warning)
+	}
 	if c.analysis != nil {
 		c.analysis.watch(ctx, scope, p)
 	}

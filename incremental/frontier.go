@@ -123,6 +123,9 @@ func followSeal(seal int64, s plan.TimeSource) int64 { return follow(flow.Shift(
 
 // follow moves an input's frontier as a source says.
 func follow(time int64, s plan.TimeSource) int64 {
+	if s.Through != nil {
+		return s.Through.Least(time)
+	}
 	if s.StartOf != nil {
 		return plan.Calendar{Window: s.StartOf}.FirstOpen(time).Start
 	}

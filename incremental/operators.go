@@ -26,6 +26,7 @@ func init() {
 	implement(join.AsOf)
 	implement(join.Build)
 	implement(join.Lookup)
+	implement(join.Versions)
 	implement(order.Session)
 	implement(order.Sort)
 	implement(order.TopN)

@@ -64,6 +64,8 @@ type Query struct {
 	// Depends lists the relations that the text reads by name, but not those
 	// that a plain view among them reads.
 	Depends []catalog.ID
+	// Warnings are for the client, each time that the query runs.
+	Warnings []*sql.Error
 
 	explain func() []string
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/weirdb/weir/sql"
 )
@@ -14,6 +15,8 @@ type Builder struct {
 	OnClose bool
 	// NoLateness keeps a row that comes late from correcting what has closed.
 	NoLateness bool
+	// Zone is the time zone in which the plan will run. Nil is UTC.
+	Zone *time.Location
 
 	plan Plan
 }
@@ -36,7 +39,10 @@ func (b *Builder) Add(op Operator, inputs ...NodeID) NodeID {
 	}
 	id := b.addNode(n)
 	if b.OnClose && !n.settled {
-		return b.hold(id)
+		id = b.hold(id)
+	}
+	if over, ok := op.(*Over); ok && over.Closing {
+		id = b.withoutClosing(id)
 	}
 	return id
 }
@@ -50,8 +56,8 @@ func (b *Builder) add(op Operator, inputs ...NodeID) NodeID {
 func (b *Builder) addNode(n *Node) NodeID {
 	in := b.plan.InputsOf(n)
 	n.Layout = StateVersion
-	n.Types = n.Op.types(in)
 	n.Times = n.Op.times(b, in)
+	n.Types = n.Op.types(in)
 	n.AppendOnly = n.Op.appendOnly(in)
 	n.settled = n.Op.appendOnly(withoutLateRows(in))
 	b.plan.Nodes = append(b.plan.Nodes, n)
@@ -107,8 +113,8 @@ var (
 	errNoWatermark = sql.Errorf(sql.FeatureNotSupported, "EMIT ON WINDOW CLOSE needs an input with a watermark").
 			WithHint("Declare WATERMARK FOR on the time column of the source or APPEND ONLY table, or leave out EMIT ON WINDOW CLOSE.")
 	errNeverCloses = sql.Errorf(sql.FeatureNotSupported, "EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes").
-			WithHint("Group or partition by window_start or window_end of a window over the watermark's column, order OVER by that " +
-			"column with no frame that looks ahead, and bound the time of an outer join on both sides.")
+			WithHint("Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that " +
+			"column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.")
 )
 
 // Finish returns the plan whose result is root's, without the nodes that root

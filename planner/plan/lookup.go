@@ -9,8 +9,8 @@ import (
 	"github.com/weirdb/weir/sql/expr"
 )
 
-// Lookup joins each row of an append-only left input to the right rows as they
-// are at the end of its step. Later changes on the right alter nothing.
+// Lookup joins each left row to the right rows as they are at the end of its step. Later
+// changes on the right alter nothing, and a retracted left row takes back what it was joined to.
 type Lookup struct {
 	JoinKeys
 	// Condition and Search are as in Join.
@@ -18,6 +18,10 @@ type Lookup struct {
 	Search    *Search    `json:"search,omitempty"`
 	// Outer keeps a left row with no match, padded with NULLs.
 	Outer bool `json:"outer,omitempty"`
+	// Retracts says that a view's left input can retract rows, so that what each has met must be stored.
+	Retracts bool `json:"retracts,omitempty"`
+	// Time, which the Builder sets, is a left column whose frontier frees that.
+	Time *int `json:"time,omitempty"`
 }
 
 func init() { register[Lookup]() }
@@ -31,20 +35,35 @@ func (op *Lookup) describe(_ *describer, in []names) NodeText {
 	return NodeText{Title: title + op.Search.describe(in), Columns: both}
 }
 
-func (*Lookup) types(in []*Node) []sql.Type { return slices.Concat(in[0].Types, in[1].Types) }
-func (*Lookup) appendOnly([]*Node) bool     { return true }
-func (*Lookup) keyWidth([]int) int          { return noKey }
+func (*Lookup) types(in []*Node) []sql.Type   { return slices.Concat(in[0].Types, in[1].Types) }
+func (op *Lookup) appendOnly(in []*Node) bool { return !op.Retracts || in[0].AppendOnly }
+func (*Lookup) keyWidth([]int) int            { return noKey }
 
-func (*Lookup) times(_ *Builder, in []*Node) []Time  { return passed(in[0].Times) }
-func (*Lookup) closesBy(*Node, []*Node) []TimeSource { return nil }
+func (op *Lookup) times(_ *Builder, in []*Node) []Time {
+	if op.Retracts && len(in[0].Times) > 0 {
+		op.Time = new(closing(in[0].Times).Column)
+	}
+	return passed(in[0].Times)
+}
+
+func (op *Lookup) closesBy(_ *Node, in []*Node) []TimeSource {
+	if op.Time == nil {
+		return nil
+	}
+	return frontierOf(in, 0, *op.Time)
+}
 
 // Its time columns are the left input's, which it never pads itself.
 func (*Lookup) padded(p *Plan, n *Node, columns []int) bool {
 	return p.paddedInInput(n, 0, columns)
 }
 
-func (*Lookup) storage(*Node, []*Node) []Storage {
-	return []Storage{{Input: new(1), What: "right rows"}}
+func (op *Lookup) storage(*Node, []*Node) []Storage {
+	all := []Storage{{Input: new(1), What: "right rows"}}
+	if op.Retracts {
+		all = append(all, Storage{Input: new(0), What: "left rows and what each has met", Bound: when(op.Time != nil, byWatermark)})
+	}
+	return all
 }
 
 func (*Lookup) recitable(*Node, []*Node) bool           { return false }

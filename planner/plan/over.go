@@ -13,6 +13,11 @@ type Over struct {
 	Calls     []WindowCall `json:"calls"`
 	// TimeKey, which the Builder sets, is as in Timing.
 	TimeKey *int `json:"timeKey,omitempty"`
+	// Closing, which the Builder sets, adds a last column: the time that must close for the row's results to be final.
+	Closing bool `json:"closing,omitempty"`
+	// Horizon, unless nil, says that the reader cannot tell a row which is more than these microseconds
+	// back in the order from no row. The one call is then a lag, and such rows are freed.
+	Horizon *int64 `json:"horizon,omitempty"`
 }
 
 func init() { register[Over]() }
@@ -26,6 +31,9 @@ func (op *Over) describe(_ *describer, in []names) NodeText {
 		calls = append(calls, callText(c.Func, clause("", in[0].pick(c.Args)...))+in[0].filter(c.Filter)+c.Frame.describe())
 	}
 	title := "Window" + clause(" ", calls...) + in[0].partition(op.Partition) + in[0].order(op.OrderBy)
+	if op.Closing {
+		calls = append(calls, "the last time it sees")
+	}
 	return NodeText{Title: title, Columns: in[0].with(shortened(calls)...)}
 }
 
@@ -34,18 +42,26 @@ func (op *Over) types(in []*Node) []sql.Type {
 	for _, call := range op.Calls {
 		types = append(types, call.Type)
 	}
+	if op.Closing {
+		types = append(types, types[op.OrderBy[0].Column])
+	}
 	return types
 }
 
 func (*Over) appendOnly([]*Node) bool { return false }
 func (*Over) keyWidth([]int) int      { return noKey }
 
-func (op *Over) times(_ *Builder, in []*Node) []Time {
+func (op *Over) times(b *Builder, in []*Node) []Time {
 	op.TimeKey = timeKey(in[0].Times, op.Partition)
-	if slices.ContainsFunc(op.Calls, func(c WindowCall) bool { return c.LooksAhead() }) {
+	order := OrderTime(in[0], op.OrderBy)
+	switch {
+	case !slices.ContainsFunc(op.Calls, func(c WindowCall) bool { return c.LooksAhead() }):
+		return partitionTimes(in[0], op.Partition, order)
+	case b.OnClose && order != nil && op.TimeKey == nil && op.Local():
+		return op.lookaheadTimes(in[0], order)
+	default:
 		return partitionTimes(in[0], op.Partition, nil)
 	}
-	return partitionTimes(in[0], op.Partition, OrderTime(in[0], op.OrderBy))
 }
 
 func (op *Over) closesBy(_ *Node, in []*Node) []TimeSource {
@@ -72,7 +88,7 @@ func (op *Over) storage(_ *Node, in []*Node) []Storage {
 		s.Revisits = "the frames that hold it"
 	}
 	if s.Bound == "" && op.Local() && OrderTime(in[0], op.OrderBy) != nil {
-		s.Bound = "the watermark, but for what the next row of each partition needs"
+		s.Bound = byWatermark + when(op.Horizon == nil, ", but for what the next row of each partition needs")
 	}
 	return []Storage{s}
 }

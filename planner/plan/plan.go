@@ -17,6 +17,8 @@
 //	late.go       which rows come too late for them
 //	padded.go     rows that an outer join has left with no time
 //	calendar.go   windows of whole days in a time zone
+//	monotone.go   frontiers through date_trunc and its kin
+//	lookahead.go  closing the rows of window functions that look ahead
 //	interval.go   what a join's condition says about time
 //	fuse.go       aggregates that cut their own windows
 //	arrangement.go what delta joins read; sharing.go makes one join of several
@@ -86,6 +88,8 @@ type Time struct {
 	end    bool
 	// leaky says that rows below the frontier still come, and are yet to be dropped.
 	leaky bool
+	// grain is about how long a truncated time keeps one value, in microseconds.
+	grain int64
 }
 
 // A TimeSource is the frontier of an input's column, moved by Shift microseconds.
@@ -102,6 +106,8 @@ type TimeSource struct {
 	// bound of windows in a time zone, and its frontier is that of Calendar.FirstOpen.
 	StartOf *Window `json:"startOf,omitempty"`
 	EndOf   *Window `json:"endOf,omitempty"`
+	// Through, unless nil, stands in for them likewise. The column is that function of the input's.
+	Through *Monotone `json:"through,omitempty"`
 }
 
 // Root returns the node that gives the result.

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"time"
+
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 )
@@ -31,28 +33,58 @@ func (op *Project) types([]*Node) []sql.Type {
 func (*Project) appendOnly(in []*Node) bool { return in[0].AppendOnly }
 func (*Project) keyWidth(in []int) int      { return in[0] }
 
-// A time column keeps its frontier when it is moved by a constant interval or truncated.
-func (op *Project) times(_ *Builder, in []*Node) []Time {
+// A time column keeps its frontier when it is moved by a constant interval or truncated. The
+// other functions of the calendar keep it only where rows must close, since a frontier makes rows late.
+func (op *Project) times(b *Builder, in []*Node) []Time {
 	var times []Time
 	for i, e := range op.Exprs {
-		grid, inner := truncation(e)
-		s, ok := shifted(inner)
-		if !ok || in[0].Time(s.column) == nil {
-			continue
+		t, found, exact := shiftedTime(e, in[0])
+		if !exact && (found || b.OnClose) {
+			if through, ok := monotoneTime(e, in[0], b.Zone); ok {
+				t, found = through, true
+			}
 		}
-		t := in[0].Time(s.column).from(0, s.least).at(i)
-		if grid > 0 {
-			t.From[0].Shift += 1 - grid
+		if found {
+			times = append(times, t.at(i))
 		}
-		if grid > 0 || s.least != s.most {
-			t.family, t.end = nil, false
-		}
-		if grid > 0 && (e.Type.Is(sql.Timestamp) || grid <= minute) {
-			t.From[0].Grid = grid
-		}
-		times = append(times, t)
 	}
 	return times
+}
+
+// shiftedTime returns the frontier of e, if that is a time column of a node after shifts and a short truncation.
+// It is exact unless it takes a truncation that follows a zone's clocks for a shift.
+func shiftedTime(e *expr.Expr, in *Node) (_ Time, found, exact bool) {
+	grid, inner := truncation(e)
+	s, ok := shifted(inner)
+	if !ok || in.Time(s.column) == nil {
+		return Time{}, false, false
+	}
+	t := in.Time(s.column).from(0, s.least)
+	if grid > 0 || s.least != s.most {
+		t.family, t.end = nil, false
+	}
+	if grid == 0 {
+		return t, true, true
+	}
+	t.From[0].Shift += 1 - grid
+	t.grain = max(t.grain, grid)
+	exact = e.Type.Is(sql.Timestamp) || grid <= minute
+	if exact {
+		t.From[0].Grid = grid
+	}
+	return t, true, exact
+}
+
+// monotoneTime returns the frontier of e, if that follows a time column of a node on the calendar.
+func monotoneTime(e *expr.Expr, in *Node, zone *time.Location) (Time, bool) {
+	m, column := monotoneOf(e, zone)
+	if m == nil || in.Time(column) == nil {
+		return Time{}, false
+	}
+	t := in.Time(column).from(0, 0)
+	t.From[0].Through = m
+	t.family, t.end, t.grain = nil, false, max(t.grain, m.grain())
+	return t, true
 }
 
 func (*Project) closesBy(*Node, []*Node) []TimeSource { return nil }

@@ -61,10 +61,12 @@ func passed(times []Time) []Time {
 }
 
 // closing returns the time by which a row is best said to close: a window's
-// end before its start, and that before any other.
+// end before its start, and that before any other. Of the others, the finest closes first.
 func closing(times []Time) Time {
 	rank := func(t Time) int64 { return sql.BoolValue(t.end).Word + sql.BoolValue(t.family != nil).Word }
-	return slices.MaxFunc(times, func(a, b Time) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Column-b.Column) })
+	return slices.MaxFunc(times, func(a, b Time) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.grain, a.grain), a.Column-b.Column)
+	})
 }
 
 // closedWith returns the times that still hold if rows wait for a column to close.

@@ -21,6 +21,10 @@ func (p *parser) grammar(prefix, suffix string) Tree[*pg.Node] {
 	text := prefix + string(p.edited[start:end]) + suffix
 	offset := start - len(prefix)
 	result, err := pg.Parse(text)
+	if err != nil && p.liftPluralFields(grammarError(err, text, offset).Position-1) {
+		text = prefix + string(p.edited[start:end]) + suffix
+		result, err = pg.Parse(text)
+	}
 	if err != nil {
 		failure := grammarError(err, text, offset)
 		if failure.Position > end && strings.HasPrefix(failure.Message, "syntax error") {

@@ -14,7 +14,7 @@ type Outline struct {
 
 // Outline describes the query.
 func (q *Query) Outline() Outline {
-	o := Outline{Streaming: q.Emit != Emit{} || len(q.Marks.AsOf)+len(q.Marks.ProcessingTime) > 0}
+	o := Outline{Streaming: q.Emit != Emit{} || len(q.Marks.AsOf)+len(q.Marks.SystemTime) > 0}
 	eachMessage(q.Node.ProtoReflect(), func(node any) {
 		switch n := node.(type) {
 		case *pg.SelectStmt:

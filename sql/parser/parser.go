@@ -13,6 +13,7 @@
 //	token.go      the hand parser's cursor
 //	grammar.go    handing a run of tokens to the grammar
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
+//	systemtime.go the time of the last; tablefunction.go has TABLE(TUMBLE(TABLE t, ...))
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
 //	script.go     psql's variables, and the lines and words of a script
 //	expression.go  parsing and rewording a stored expression

@@ -186,8 +186,8 @@ func TestStreamingJoinsAreMarked(t *testing.T) {
 	if len(q.Marks.AsOf) != 1 || !q.Marks.AsOf[outer.Larg.GetJoinExpr()] {
 		t.Errorf("ASOF marks: %v", q.Marks.AsOf)
 	}
-	if len(q.Marks.ProcessingTime) != 1 || !q.Marks.ProcessingTime[outer.Rarg.GetRangeVar()] {
-		t.Errorf("FOR SYSTEM_TIME marks: %v", q.Marks.ProcessingTime)
+	if len(q.Marks.SystemTime) != 1 || q.Marks.SystemTime[outer.Rarg.GetRangeVar()].Last == 0 {
+		t.Errorf("FOR SYSTEM_TIME marks: %v", q.Marks.SystemTime)
 	}
 }
 

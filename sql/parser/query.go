@@ -40,22 +40,26 @@ func (p *parser) emit() Emit {
 
 // lifted lists, by index among a parser's tokens, the streaming join syntax
 // that was blanked. The grammar would take ASOF for an alias, in silence.
-type lifted struct{ asOf, processingTime []int }
+type lifted struct {
+	asOf, systemTime []int
+	clauses          map[int]liftedSystemTime
+}
 
 func (p *parser) lift() lifted {
 	var l lifted
 	for i := 1; i < len(p.tokens); i++ {
+		p.liftTableFunction(i)
 		switch t := p.tokens[i]; {
 		case t.kind == pg.Token_IDENT && p.atIndex(i, "asof") && p.startsJoin(i+1) && endsOperand(p.tokens[i-1]):
 			l.asOf = append(l.asOf, i)
 			p.overwrite(p.tokens[i:i+1], "")
 		case t.kind == pg.Token_FOR && p.atIndex(i+1, "system_time", "as", "of"):
-			if !p.atIndex(i+4, "proctime", "(", ")") {
-				panic(sql.Unsupported("FOR SYSTEM_TIME AS OF anything but PROCTIME()").At(p.peek(i + 4).start).
-					WithHint("To join the row that was current at an event's time, use ASOF JOIN."))
+			if l.clauses == nil {
+				l.clauses = map[int]liftedSystemTime{}
 			}
-			l.processingTime = append(l.processingTime, i)
-			p.overwrite(p.tokens[i:i+7], "")
+			clause, last := p.liftSystemTime(i)
+			l.systemTime, l.clauses[i] = append(l.systemTime, i), clause
+			i = last
 		}
 	}
 	return l
@@ -79,15 +83,21 @@ func endsOperand(t token) bool {
 
 // place finds the nodes that the lifted syntax belongs to.
 func (l lifted) place(p *parser, tree Tree[*pg.Node]) Marks {
-	if len(l.asOf)+len(l.processingTime) == 0 {
+	if len(l.asOf)+len(l.systemTime) == 0 {
 		return Marks{}
 	}
 	w := &placer{parser: p, offset: tree.Offset, lifted: l, placed: map[int]bool{},
-		marks: Marks{AsOf: map[*pg.JoinExpr]bool{}, ProcessingTime: map[*pg.RangeVar]bool{}}}
+		marks: Marks{AsOf: map[*pg.JoinExpr]bool{}, SystemTime: map[*pg.RangeVar]SystemTime{}}}
 	w.visit(tree.Node.ProtoReflect())
-	for _, i := range slices.Concat(l.asOf, l.processingTime) {
+	for _, i := range l.asOf {
 		if !w.placed[i] {
 			panic(p.syntaxError(p.tokens[i]))
+		}
+	}
+	for _, i := range l.systemTime {
+		if !w.placed[i] {
+			panic(sql.Unsupported("FOR SYSTEM_TIME after anything but a relation's name").At(p.tokens[i].start).
+				WithHint("Give a subquery a name with WITH or CREATE VIEW."))
 		}
 	}
 	return w.marks
@@ -131,8 +141,8 @@ func (w *placer) visit(m protoreflect.Message) extent {
 			w.marks.AsOf[node], w.placed[i] = true, true
 		}
 	case *pg.RangeVar:
-		if i, ok := w.firstAfter(w.processingTime, whole.first); ok && w.onlyNameBetween(whole.first, i) {
-			w.marks.ProcessingTime[node], w.placed[i] = true, true
+		if i, ok := w.firstAfter(w.systemTime, whole.first); ok && w.onlyNameBetween(whole.first, i) {
+			w.marks.SystemTime[node], w.placed[i] = w.clauses[i].placed(w.offset), true
 		}
 	}
 	return whole

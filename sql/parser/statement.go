@@ -62,8 +62,8 @@ type Tree[N any] struct {
 type Marks struct {
 	// AsOf holds the joins that were written ASOF JOIN.
 	AsOf map[*pg.JoinExpr]bool
-	// ProcessingTime holds the relations that FOR SYSTEM_TIME AS OF PROCTIME() followed.
-	ProcessingTime map[*pg.RangeVar]bool
+	// SystemTime holds the relations that FOR SYSTEM_TIME AS OF followed.
+	SystemTime map[*pg.RangeVar]SystemTime
 }
 
 // An Expr is a scalar expression that the planner has yet to bind.

@@ -111,7 +111,7 @@ func Forgotten(s *publish.Snapshot, definitions *catalog.Catalog, it *Item) (los
 	if err != nil {
 		return nil, err
 	}
-	for _, n := range it.Growth.Nodes {
+	for _, n := range slices.Backward(it.Growth.Nodes) {
 		if name := n.Unrepeatable(); name != "" && slices.ContainsFunc(old.Nodes, func(o *plan.Node) bool { return o.Unrepeatable() == name }) {
 			lost = append(lost, sql.Errorf(sql.Warning, "%s starts again from the present rows", name))
 			break

@@ -15,16 +15,21 @@ import (
 func AsOf(site *flow.Site, op *plan.AsOf) *flow.Stage {
 	s := newSpec(site, &plan.Join{JoinKeys: op.JoinKeys})
 	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
-		j := &asOf{spec: s, op: op, instance: in, width: len(in.InputTypes(left)), buffer: in.NewBuffer(in.Node.Types)}
-		for side, time := range [2]int{op.LeftTime, op.RightTime} {
-			j.order[side] = []changelog.Order{{Column: time, Desc: op.Forward}}
-			j.rows[side], j.changes[side] = sorted.New(in.Ordered(side)), sorted.NewChanges(in, 5+side)
-		}
-		if j.clock = in.Clock(flow.Own, op.LeftTime); j.clock != nil {
-			j.reminders = in.Reminders(2, flow.Slack)
-		}
-		return j, nil
+		return s.newAsOf(in, op), nil
 	}, s.edges(site.From[left], site.From[right])...)
+}
+
+func (s *spec) newAsOf(in *flow.Instance, op *plan.AsOf) *asOf {
+	j := &asOf{spec: s, op: op, instance: in, width: len(in.InputTypes(left)), buffer: in.NewBuffer(in.Node.Types)}
+	for side, time := range [2]int{op.LeftTime, op.RightTime} {
+		j.order[side] = []changelog.Order{{Column: time, Desc: op.Forward}}
+		j.rows[side], j.changes[side] = sorted.New(in.Ordered(side)), sorted.NewChanges(in, 5+side)
+	}
+	j.clock = in.Clock(flow.Own, op.LeftTime)
+	if j.clock != nil {
+		j.reminders = in.Reminders(2, flow.Slack)
+	}
+	return j
 }
 
 // asOf joins each left row to the last right row of its key that does not sort
@@ -118,9 +123,10 @@ func edge(buffer, place []byte, after bool) []byte {
 }
 
 // last returns, in dst's memory and as emit takes it, the last right row of a key below hi.
+// An empty row, by which a versionJoin marks a deletion, is no match.
 func (j *asOf) last(dst, key, hi []byte) ([]byte, error) {
 	c := j.rows[right].Descend(key, hi)
-	if !c.Next() {
+	if !c.Next() || len(sorted.At(&c).Row()) == 0 {
 		return dst[:0], c.Err()
 	}
 	return append(append(dst[:0], 1), sorted.At(&c).Row()...), nil

@@ -19,7 +19,9 @@
 //	hash.go       the same in memory; hashtable.go holds its right rows, and probe.go joins the left ones
 //	padder.go     the unmatched rows of both, in their places
 //	lookup.go     the join in processing time
+//	recall.go     the same when left rows can be retracted
 //	asof.go       the join to the nearest time
+//	versions.go   the same to the versions of a table that changes
 package join
 
 import (

@@ -17,7 +17,14 @@ func Lookup(site *flow.Site, op *plan.Lookup) *flow.Stage {
 	}
 	return site.Sharded(func(in *flow.Instance) (flow.Operator, error) {
 		j, err := s.openOneShot(in)
-		return lookup{j}, err
+		switch {
+		case err != nil:
+			return nil, err
+		case op.Retracts:
+			return j.recalling(op.Time), nil
+		default:
+			return lookup{j}, nil
+		}
 	}, s.edges(site.From[left], site.From[right])...)
 }
 

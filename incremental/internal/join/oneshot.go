@@ -172,11 +172,16 @@ func (j *oneShot) release(out *flow.Output) error {
 }
 
 func (j *oneShot) probe(b *changelog.Batch, out *flow.Output) error {
+	return j.probeBy(b, j.lookUp, out)
+}
+
+// probeBy joins left rows to the candidates that lookUp gives the pairer for each.
+func (j *oneShot) probeBy(b *changelog.Batch, lookUp func(row int, out *flow.Output) error, out *flow.Output) error {
 	j.keys.Encode(b, j.spec.keys[left])
 	j.pairer.start(left, b)
 	for row := range b.Len() {
 		if !j.matchless(left, b, row) {
-			if err := j.lookUp(row, out); err != nil {
+			if err := lookUp(row, out); err != nil {
 				return err
 			}
 		}

@@ -44,6 +44,8 @@ type pairer struct {
 	matches []int64
 	// onMatch, if set, is told of each match and its stored row.
 	onMatch func(row int, stored []byte, storedWeight int64, out *flow.Output) error
+	// onFailure, which needs onMatch, is told likewise of each candidate for which the condition fails.
+	onFailure func(row int, stored []byte, storedWeight int64, out *flow.Output) error
 
 	// For each candidate: its row in the batch, and the stored row's weight and bytes.
 	rows          []int32
@@ -149,7 +151,24 @@ func (p *pairer) test(out *flow.Output) error {
 		}
 		return p.emit(nil, out)
 	}
-	return out.Evaluate(p.condition, p.joined, nil, func(r expr.Result) error { return p.pass(r.Rows, out) })
+	return out.Evaluate(p.condition, p.joined, nil, func(r expr.Result) error {
+		if err := p.noteFailures(r.Failures, out); err != nil {
+			return err
+		}
+		return p.pass(r.Rows, out)
+	})
+}
+
+func (p *pairer) noteFailures(failures []function.Failure, out *flow.Output) error {
+	if p.onFailure == nil {
+		return nil
+	}
+	for _, f := range failures {
+		if err := p.onFailure(int(p.rows[f.Row]), p.storedRow(int(f.Row)), p.storedWeights[f.Row], out); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // pass deals with the candidates that meet the condition.
@@ -198,9 +217,14 @@ func (p *pairer) match(candidate int, out *flow.Output) error {
 	if p.onMatch == nil {
 		return nil
 	}
+	return p.onMatch(int(row), p.storedRow(candidate), weight, out)
+}
+
+// storedRow returns a candidate's stored row, which is kept only if onMatch is set.
+func (p *pairer) storedRow(candidate int) []byte {
 	start := 0
 	if candidate > 0 {
 		start = p.storedEnds[candidate-1]
 	}
-	return p.onMatch(int(row), p.storedRows[start:p.storedEnds[candidate]], weight, out)
+	return p.storedRows[start:p.storedEnds[candidate]]
 }

@@ -27,6 +27,8 @@ type loader struct {
 	reminders *flow.Reminders
 	// horizon is how long a RANGE frame may keep a row in reach, in microseconds.
 	horizon int64
+	// forgets says that rows beyond the horizon are freed, even if a lag could reach them.
+	forgets bool
 	// probe makes rows that have only a time.
 	probe []*sql.Vector
 
@@ -55,6 +57,9 @@ func newLoader(in *flow.Instance, op *plan.Over, s *segment) (*loader, error) {
 		t := in.InputTypes(0)[time.Column]
 		l.clock, l.reminders = in.Clock(0, time.Column), in.Reminders(1, flow.Slack)
 		l.horizon = flow.Shift(back.longest(t), ahead.longest(t))
+		if op.Horizon != nil {
+			l.horizon, l.forgets = *op.Horizon, true
+		}
 		l.probe = make([]*sql.Vector, time.Column+1)
 		l.probe[time.Column] = sql.NewVector(t, 1)
 	}
@@ -178,16 +183,34 @@ func (l *loader) trim(partition []byte) error {
 	if err := sorted.DeleteRest(l.instance, l.table, &c); err != nil {
 		return err
 	}
-	if n := len(s.entries); n > 0 {
-		if last := flow.Shift(flow.KeyTime(s.entries[n-1].key[len(partition):]), l.horizon); last >= seal {
-			if err := l.reminders.Set(partition, last); err != nil {
-				return err
-			}
-		}
+	if err := l.watchSealed(partition, seal); err != nil {
+		return err
 	}
 	l.end = storage.PrefixEnd(l.end, partition)
 	if c = l.table.Ascend(origin.key, l.end); c.Next() {
 		return l.remind(partition, c.Key())
 	}
 	return c.Err()
+}
+
+// watchSealed deals with the sealed entries that trim has loaded and left. It asks
+// to come back when they pass the horizon, and if they have, it may forget them.
+func (l *loader) watchSealed(partition []byte, seal int64) error {
+	entries := l.segment.entries
+	if len(entries) == 0 {
+		return nil
+	}
+	last := flow.Shift(flow.KeyTime(entries[len(entries)-1].key[len(partition):]), l.horizon)
+	if last >= seal {
+		return l.reminders.Set(partition, last)
+	}
+	if !l.forgets {
+		return nil
+	}
+	for _, e := range entries {
+		if err := l.table.Delete(e.key); err != nil {
+			return err
+		}
+	}
+	return nil
 }

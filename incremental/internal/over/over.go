@@ -14,6 +14,7 @@
 //	frame.go      each row's frame within it
 //	functions.go  ranks and the functions that pick a row
 //	aggregate.go  aggregates over frames
+//	closing.go    when a row that looks ahead is final
 package over
 
 import (

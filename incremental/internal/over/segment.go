@@ -71,6 +71,9 @@ func newSegment(in *flow.Instance, op *plan.Over) (*segment, error) {
 		}
 		s.functions, s.running = append(s.functions, f), s.running || op.Calls[i].Running()
 	}
+	if op.Closing {
+		s.functions, s.frames = append(s.functions, b.closing()), append(s.frames, nil)
+	}
 	return s, nil
 }
 

@@ -70,13 +70,18 @@ func (b *binder) lookupAmong(items []*item, name string, at int32, visible func(
 	return found, ok
 }
 
-// use notes that the text reads f at a location, and returns f with a node of its own.
-func (b *binder) use(f field, at int32) field {
+// noteRead records in the binding that the query depends on f.
+func (b *binder) noteRead(f field) {
 	if b.frozen == nil && f.origin.table != 0 {
 		if reads := b.binding.Reads[f.origin.table]; !slices.Contains(reads, f.origin.position) {
 			b.binding.Reads[f.origin.table] = append(reads, f.origin.position)
 		}
 	}
+}
+
+// use notes that the text reads f at a location, and returns f with a node of its own.
+func (b *binder) use(f field, at int32) field {
+	b.noteRead(f)
 	b.trace.use(f)
 	value := *f.value
 	f.value = &value

@@ -62,9 +62,9 @@ func joinedOrder(right *from) ordering {
 func (b *binder) fromItem(node *pg.Node, s *scope) *from {
 	switch n := node.Node.(type) {
 	case *pg.Node_RangeVar:
-		if b.marks.ProcessingTime[n.RangeVar] {
+		if _, marked := b.marks.SystemTime[n.RangeVar]; marked {
 			panic(b.unsupported(n.RangeVar.Location, "FOR SYSTEM_TIME here").
-				WithHint("Write it on the right of a join: stream [LEFT] JOIN relation FOR SYSTEM_TIME AS OF PROCTIME() ON ..."))
+				WithHint("Write it on the right of a join: stream [LEFT] JOIN relation FOR SYSTEM_TIME AS OF stream.at ON ..."))
 		}
 		return b.named(n.RangeVar, s)
 	case *pg.Node_RangeSubselect:

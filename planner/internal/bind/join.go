@@ -22,9 +22,8 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) *from {
 	j := &logical.Join{Kind: joinKinds[n.Jointype], Time: b.joinTime(n)}
 	left := b.fromItem(n.Larg, s)
 	var right *from
-	if j.Time == logical.Lookup {
-		right = b.named(n.Rarg.GetRangeVar(), s)
-		b.trace.lookup(n.Rarg.GetRangeVar())
+	if j.Time == logical.Lookup || j.Time == logical.Temporal {
+		right = b.systemTime(j, n.Rarg.GetRangeVar(), left, s)
 	} else {
 		right = b.fromItem(n.Rarg, s.with(s.items, left.items))
 	}
@@ -51,7 +50,8 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) *from {
 }
 
 func (b *binder) joinTime(n *pg.JoinExpr) logical.JoinTime {
-	asOf, lookup := b.marks.AsOf[n], b.marks.ProcessingTime[n.Rarg.GetRangeVar()]
+	asOf := b.marks.AsOf[n]
+	systemTime, lookup := b.marks.SystemTime[n.Rarg.GetRangeVar()]
 	at := location(n.Rarg)
 	switch {
 	case !asOf && !lookup:
@@ -60,6 +60,8 @@ func (b *binder) joinTime(n *pg.JoinExpr) logical.JoinTime {
 		panic(b.unsupported(at, "ASOF JOIN with FOR SYSTEM_TIME").WithHint("Use one or the other."))
 	case n.Jointype != pg.JoinType_JOIN_INNER && n.Jointype != pg.JoinType_JOIN_LEFT:
 		panic(b.unsupported(at, "a RIGHT or FULL join in time").WithHint("Use JOIN or LEFT JOIN, with the stream on the left."))
+	case systemTime.At != nil:
+		return logical.Temporal
 	case lookup:
 		return logical.Lookup
 	case n.Quals == nil:

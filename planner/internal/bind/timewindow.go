@@ -32,38 +32,47 @@ var timeWindows = map[string]windowForm{
 }
 
 func (b *binder) timeWindow(form windowForm, call *pg.FuncCall, alias *pg.Alias, s *scope) *from {
-	required := 2 + len(form.durations)
-	if len(call.Args) < required || len(call.Args) > required+1 && form.kind != logical.Session {
-		panic(b.errorAt(call.Location, sql.UndefinedFunction, "wrong number of arguments for %s", form.name).WithHint("Write %s.", form.usage))
-	}
+	args := b.windowArguments(form, call)
 	inner := newScope(s.with())
 	inner.level.enter(clause{name: "the arguments of " + form.name})
-	input := b.windowInput(form, call.Args[0], inner)
+	input := b.windowInput(form, args.data, inner)
 	inner.items = input.items
 	w := &logical.TimeWindow{Input: input.node, Kind: form.kind}
-	w.Time = b.timeColumn(form, call.Args[1], w, inner)
+	w.Time = b.timeColumn(form, args.time, w, inner)
 	for i, name := range form.durations {
-		w.Slide, w.Size = w.Size, b.positiveDuration(call.Args[2+i], "the "+name+" of "+form.name)
-		if form.kind != logical.Session && w.Time.Type.Is(sql.Timestamptz) && !datetime.IsUTC(b.Env.Location()) && b.isWholeDays(call.Args[2+i]) {
+		w.Slide, w.Size = w.Size, b.positiveDuration(args.durations[i], "the "+name+" of "+form.name)
+		if form.kind != logical.Session && w.Time.Type.Is(sql.Timestamptz) && !datetime.IsUTC(b.Env.Location()) && b.isWholeDays(args.durations[i]) {
 			w.Zone = b.Env.Location()
 		}
 	}
-	for _, n := range call.Args[required:] {
-		if form.kind != logical.Session {
-			w.Offset = b.duration(n, "the offset of "+form.name)
-			continue
-		}
+	if args.offset != nil {
+		w.Offset = b.duration(args.offset, "the offset of "+form.name)
+	}
+	for _, n := range args.partition {
 		e := b.typed(b.expr(n, inner))
 		b.checkComparable(e.Type, "equality", location(n))
 		w.Partition = append(w.Partition, b.columnFor(&w.Input, "", e))
 	}
 	b.checkOverlap(form, w, call.Location)
 	w.Start, w.End = b.columns.New("window_start", w.Time.Type), b.columns.New("window_end", w.Time.Type)
+	var node logical.Node = w
+	added := []logical.Column{w.Start, w.End}
+	if args.standard {
+		added = append(added, b.define(&node, "window_time", b.windowTime(w.End)))
+	}
 	// A window on windows replaces the bounds that its input has.
-	fields := slices.DeleteFunc(slices.Clone(input.fields), func(f field) bool { return f.name == w.Start.Name || f.name == w.End.Name })
-	it := &item{name: input.items[0].name, fields: append(fields, fieldsOf([]logical.Column{w.Start, w.End})...)}
+	fields := slices.DeleteFunc(slices.Clone(input.fields), func(f field) bool {
+		return slices.ContainsFunc(added, func(c logical.Column) bool { return c.Name == f.name })
+	})
+	it := &item{name: input.items[0].name, fields: append(fields, fieldsOf(added)...)}
 	b.trace.call(Windowed, call, alias, it, input.items[0])
-	return b.single(w, it, alias, s)
+	return b.single(node, it, alias, s)
+}
+
+// windowTime returns Flink's window_time: the last millisecond of the window with the given end.
+func (b *binder) windowTime(end logical.Column) *expr.Expr {
+	millisecond := sql.Value{Bytes: datetime.Interval{Micros: datetime.Millisecond}.Append(nil)}
+	return b.call(-1, "-", end.Ref(), expr.Const(millisecond, sql.Interval.Type()))
 }
 
 func (b *binder) windowInput(form windowForm, n *pg.Node, s *scope) *from {

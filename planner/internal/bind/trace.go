@@ -70,6 +70,8 @@ type Mention struct {
 	Form    Form
 	// Call is the location of the function that the name is an argument of, if Form has one.
 	Call int32
+	// SystemTimeEnd is the location of the last token of FOR SYSTEM_TIME, if Form is LookedUp.
+	SystemTimeEnd int32
 	// Alias is that of the relation, or of the function.
 	Alias *pg.Alias
 	// Read lists the columns that the query uses, and Joined those of them that USING or NATURAL compares.
@@ -224,9 +226,9 @@ func (t *Trace) relation(it *item, location int32) {
 }
 
 // lookup notes FOR SYSTEM_TIME.
-func (t *Trace) lookup(n *pg.RangeVar) {
+func (t *Trace) lookup(n *pg.RangeVar, last int32) {
 	if m := t.at(n.Location); m != nil {
-		m.Form = LookedUp
+		m.Form, m.SystemTimeEnd = LookedUp, last
 	}
 }
 

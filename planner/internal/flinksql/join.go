@@ -18,10 +18,10 @@ var joinKinds = map[logical.JoinKind]string{
 
 func (t *translator) join(n *logical.Join) *relation {
 	switch {
+	case n.Time == logical.Lookup, n.At != nil:
+		panic(refusal("FOR SYSTEM_TIME AS OF"))
 	case n.Time == logical.AsOf:
 		panic(refusal("ASOF JOIN"))
-	case n.Time == logical.Lookup:
-		panic(refusal("FOR SYSTEM_TIME AS OF"))
 	case n.Kind == logical.Mark:
 		panic(refusal("NOT IN or ALL of a subquery where either side may be NULL, or EXISTS, IN or ANY that is not a whole condition of WHERE,").
 			WithHint("Write x NOT IN (SELECT y FROM t) as NOT EXISTS (SELECT FROM t WHERE y = x), if a NULL is to match nothing. " +

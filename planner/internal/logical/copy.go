@@ -105,7 +105,7 @@ func detachNode(n Node) Node {
 	case *Map:
 		return edited(n, func(c *Map) { own(&c.Defs) })
 	case *Join:
-		return edited(n, func(c *Join) { own(&c.On) })
+		return edited(n, func(c *Join) { own(&c.On); own(&c.Times); own(&c.Log); own(&c.Identity) })
 	case *Aggregate:
 		return edited(n, func(c *Aggregate) { own(&c.Groups); ownEach(&c.Calls, ownCall) })
 	case *Window:

@@ -84,6 +84,13 @@ type Join struct {
 	Guard *expr.Expr
 	// Time makes an Inner or Left join one of the joins in time.
 	Time JoinTime
+	// At is the left row's time in FOR SYSTEM_TIME AS OF, and Times lists the right input's columns of a time's type.
+	At    *expr.Expr
+	Times []Column
+	// Log holds the weir_ordinal and weir_diff of a Versioned join's right input.
+	Log []Column
+	// Identity lists the columns that tell apart the left rows of a Lookup, if those may be retracted.
+	Identity []Column
 	// LeftRows and RightRows estimate the inputs' sizes. They are zero unless those of stored relations are known.
 	LeftRows, RightRows float64
 }
@@ -101,6 +108,11 @@ const (
 	// Lookup is FOR SYSTEM_TIME AS OF PROCTIME(): a left row sees the right
 	// input as it is when the row arrives.
 	Lookup
+	// Temporal is FOR SYSTEM_TIME AS OF At: a left row sees the version of the right
+	// row that was valid then. The optimizer first makes it AsOf or Versioned.
+	Temporal
+	// Versioned is AsOf whose right input is the changes of a keyed table.
+	Versioned
 )
 
 // Aggregate yields a row for each group: the Groups, then the Calls. With no

@@ -34,7 +34,10 @@ func Visit(n Node, v Visitor) {
 		v.defs(n.Defs)
 	case *Join:
 		v.exprs(n.On)
-		v.expr(&n.Test, &n.Guard)
+		v.expr(&n.Test, &n.Guard, &n.At)
+		v.uses(n.Times)
+		v.uses(n.Log)
+		v.uses(n.Identity)
 		v.define(&n.Mark)
 	case *Aggregate:
 		v.defs(n.Groups)

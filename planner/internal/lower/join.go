@@ -47,16 +47,19 @@ func (l *lowerer) join(n *logical.Join, need logical.Set, sieve []*expr.Expr) st
 	j.splitKeys(on)
 	read := need.Union(used)
 	l.lowerSides(n, j, read)
-	if n.Time == logical.AsOf {
+	if n.Time == logical.AsOf || n.Time == logical.Versioned {
 		return l.filter(l.asOf(n, j, need.Union(logical.Reads(timed...))), timed)
 	}
 	stored := need.Union(logical.Reads(slices.Concat(j.residual, timed)...))
+	retracts := n.Time == logical.Lookup && l.Maintained && !l.builder.Node(j.left.stream.id).AppendOnly
+	if retracts {
+		stored.Add(n.Identity...)
+	}
 	keys := l.layOut(j, stored)
 	left, right, both := l.inputs(j)
 	var op plan.Operator = &plan.Join{Kind: joinKinds[n.Kind], JoinKeys: keys, Condition: both.condition(j.residual), Sieve: both.condition(sieve)}
 	if n.Time == logical.Lookup {
-		l.checkLookup(left)
-		op = &plan.Lookup{JoinKeys: keys, Condition: both.condition(j.residual), Outer: n.Kind == logical.Left}
+		op = &plan.Lookup{JoinKeys: keys, Condition: both.condition(j.residual), Outer: n.Kind == logical.Left, Retracts: retracts}
 	}
 	out := stream{l.add(op, left.id, right.id), both.cols}
 	if !n.Kind.YieldsRight() {

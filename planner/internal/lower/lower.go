@@ -70,6 +70,7 @@ func Query(q *logical.Query, options Options) (*plan.Plan, map[catalog.ID]*catal
 	l := newLowerer(&lowering{Options: options, columns: q.Columns, scanned: map[catalog.ID]*catalog.Object{}, hints: map[*logical.Scan]*hint{}})
 	l.reductions = map[*logical.Aggregate]reduction{}
 	l.builder.OnClose, l.builder.NoLateness = q.Emit.OnWindowClose, options.NoLateness
+	l.builder.Zone = options.Zone
 	if scansTwice(q) {
 		l.added = map[string]plan.NodeID{}
 	}
@@ -117,7 +118,7 @@ func (l *lowerer) lower(n logical.Node, need logical.Set) stream {
 	case *logical.Aggregate:
 		return l.aggregate(n)
 	case *logical.Window:
-		return l.window(n, need)
+		return l.window(n, need, nil)
 	case *logical.Limit:
 		return l.limit(n, need)
 	case *logical.SetOp:

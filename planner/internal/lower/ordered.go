@@ -32,7 +32,8 @@ func (s stream) sortKeys(order []logical.Order) []plan.SortKey {
 	return keys
 }
 
-func (l *lowerer) window(n *logical.Window, need logical.Set) stream {
+// window lowers n. horizon is as in plan.Over.
+func (l *lowerer) window(n *logical.Window, need logical.Set, horizon *int64) stream {
 	in := l.lower(n.Input, need.Union(logical.Used(n)))
 	t := layout{defs: l.passing(in, need.Union(logical.Used(&logical.Window{Partition: n.Partition, Order: n.Order})))}
 	op := &plan.Over{}
@@ -45,6 +46,9 @@ func (l *lowerer) window(n *logical.Window, need logical.Set) stream {
 	}
 	in = l.project(in, t.defs)
 	op.Partition, op.OrderBy = in.positions(n.Partition), in.sortKeys(n.Order)
+	if plan.OrderTime(l.builder.Node(in.id), op.OrderBy) != nil {
+		op.Horizon = horizon
+	}
 	return l.extend(in, op, n)
 }
 

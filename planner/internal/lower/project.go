@@ -151,6 +151,9 @@ func (l *lowerer) lowerMap(n *logical.Map, need logical.Set) stream {
 }
 
 func (l *lowerer) lowerFilter(n *logical.Filter, need logical.Set) stream {
+	if w, ok := n.Input.(*logical.Window); ok && !n.Lenient && l.step == nil {
+		return l.filter(l.window(w, need.Union(logical.Used(n)), l.horizon(w, n.Conds, need)), n.Conds)
+	}
 	need = need.Union(logical.Used(n))
 	if j, ok := n.Input.(*logical.Join); ok && n.Lenient && j.Kind == logical.Inner && j.Time == logical.Current {
 		return l.join(j, need, n.Conds)

@@ -29,6 +29,7 @@ var errAsOfCondition = sql.Errorf(sql.FeatureNotSupported, "an ASOF join needs e
 	WithHint("Write equalities and one of <, <=, > or >=, as in ON r.currency = o.currency AND o.at >= r.at. Put other conditions in WHERE.")
 
 func (l *lowerer) asOf(n *logical.Join, j *joining, need logical.Set) stream {
+	need.Add(n.Log...)
 	op := &plan.AsOf{JoinKeys: l.layOut(j, need), Outer: n.Kind == logical.Left}
 	found := false
 	for _, c := range j.residual {
@@ -45,12 +46,12 @@ func (l *lowerer) asOf(n *logical.Join, j *joining, need logical.Set) stream {
 		l.refuse(errAsOfCondition)
 		return stream{l.add(&plan.Join{Kind: plan.InnerJoin}, left.id, right.id), both.cols}
 	}
-	return stream{l.add(op, left.id, right.id), both.cols}
-}
-
-func (l *lowerer) checkLookup(left stream) {
-	if l.Maintained && !l.builder.Node(left.id).AppendOnly {
-		l.refuse(sql.Errorf(sql.FeatureNotSupported, "FOR SYSTEM_TIME AS OF needs an append-only left side").
-			WithHint("Read a source or an APPEND ONLY table, or use an ordinary join."))
+	if n.Time == logical.AsOf {
+		return stream{l.add(op, left.id, right.id), both.cols}
 	}
+	versions := &plan.VersionJoin{
+		JoinKeys: op.JoinKeys, LeftTime: op.LeftTime, RightTime: op.RightTime, Outer: op.Outer,
+		Ordinal: right.position(n.Log[0].ID), Diff: right.position(n.Log[1].ID),
+	}
+	return stream{l.add(versions, left.id, right.id), both.cols}
 }

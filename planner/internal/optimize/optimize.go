@@ -45,7 +45,7 @@ type Result struct {
 	Unique     bool
 	AppendOnly bool
 	Watermark  *catalog.Watermark
-	// Notices are for the client that creates the view.
+	// Notices are for the client that creates the view or runs the query.
 	Notices []*sql.Error
 
 	subject explain.Subject
@@ -63,30 +63,44 @@ func (r *Result) ExplainWith(remarks []string) []string {
 
 // Plan plans q, and uses it up.
 func Plan(q *logical.Query, options Options) (*Result, error) {
+	if options.Maintained {
+		q.Order = nil
+	}
+	if err := rewrite.Normalize(q); err != nil {
+		return nil, err
+	}
+	warnings, err := rewrite.SystemTimeJoins(q, options.Maintained, options.Env)
+	if err != nil {
+		return nil, err
+	}
 	if err := optimize(q, options); err != nil {
 		return nil, err
 	}
+	var keys property.Keys
 	if options.Maintained {
 		if err := lower.CheckMaintainable(q); err != nil {
 			return nil, err
 		}
+		keys = new(property.Deriver).Keys(q.Root)
 	}
-	p, objects, err := lower.Query(q, lower.Options{
-		Maintained: options.Maintained, NoLateness: options.NoLateness, Zone: options.Env.Location(), Catalog: options.Catalog,
-	})
+	settings := lower.Options{Maintained: options.Maintained, NoLateness: options.NoLateness, Zone: options.Env.Location(), Catalog: options.Catalog}
+	p, objects, err := lower.Query(q, settings)
+	if err != nil && q.Emit.OnWindowClose && rewrite.AddMidnights(q) {
+		p, objects, err = lower.Query(q, settings)
+	}
 	if err != nil {
 		return nil, err
 	}
 	checksKey := options.Key != nil && !p.Root().AppendOnly
-	if checksKey && !new(property.Deriver).Keys(q.Root).CoveredBy(logical.SetOf(plan.Pick(q.Output, options.Key)...)) {
+	if checksKey && !keys.CoveredBy(logical.SetOf(plan.Pick(q.Output, options.Key)...)) {
 		p = p.WithUniqueKey(options.Key, options.KeyNames)
 	}
 	if options.Maintained && options.ShareJoins {
 		p = deltajoin.Rewrite(p, func(id catalog.ID) *catalog.Object { return objects[id] })
 	}
-	r := &Result{Plan: p, subject: explain.Subject{Plan: p, Objects: objects, Maintained: options.Maintained}}
+	r := &Result{Plan: p, Notices: warnings, subject: explain.Subject{Plan: p, Objects: objects, Maintained: options.Maintained}}
 	if options.Maintained {
-		r.describeRows(q)
+		r.describeRows(q, keys)
 	}
 	if checksKey {
 		r.Key, r.Unique = slices.Sorted(slices.Values(options.Key)), true
@@ -95,12 +109,6 @@ func Plan(q *logical.Query, options Options) (*Result, error) {
 }
 
 func optimize(q *logical.Query, options Options) error {
-	if options.Maintained {
-		q.Order = nil
-	}
-	if err := rewrite.Normalize(q); err != nil {
-		return err
-	}
 	if countJoins(q) > maxJoins {
 		return sql.Errorf(sql.StatementTooComplex, "a query may have at most %d joins and subqueries", maxJoins)
 	}
@@ -147,7 +155,7 @@ func countJoins(q *logical.Query) (joins int) {
 	return joins
 }
 
-func (r *Result) describeRows(q *logical.Query) {
+func (r *Result) describeRows(q *logical.Query, keys property.Keys) {
 	root := r.Plan.Root()
 	r.AppendOnly = root.AppendOnly
 	if notice := r.subject.Unbounded(); notice != nil {
@@ -159,7 +167,7 @@ func (r *Result) describeRows(q *logical.Query) {
 		r.Watermark.Lateness = max(r.Watermark.Lateness, t.Lateness)
 	}
 	output := logical.SetOf(q.Output...)
-	for _, key := range new(property.Deriver).Keys(q.Root) {
+	for _, key := range keys {
 		if !key.Within(output) {
 			continue
 		}

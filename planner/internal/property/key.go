@@ -41,7 +41,8 @@ func (d *Deriver) Keys(n logical.Node) Keys {
 
 // AtMostOneMatch reports whether no left row of j can match two right rows.
 func (d *Deriver) AtMostOneMatch(j *logical.Join) bool {
-	return j.Time == logical.AsOf || d.Keys(j.Right).CoveredBy(pinned(j.On, logical.Provides(j.Right)))
+	picksOne := j.Time == logical.AsOf || j.Time == logical.Temporal || j.Time == logical.Versioned
+	return picksOne || d.Keys(j.Right).CoveredBy(Pinned(j.On, logical.Provides(j.Right)))
 }
 
 func (d *Deriver) derive(n logical.Node) Keys {
@@ -58,7 +59,7 @@ func (d *Deriver) derive(n logical.Node) Keys {
 		if n.Lenient {
 			return d.Keys(n.Input)
 		}
-		return without(d.Keys(n.Input), pinned(n.Conds, logical.Provides(n.Input)))
+		return without(d.Keys(n.Input), Pinned(n.Conds, logical.Provides(n.Input)))
 	case *logical.Map:
 		return d.Keys(n.Input)
 	case *logical.Window:
@@ -114,7 +115,7 @@ func (d *Deriver) joinKeys(j *logical.Join) Keys {
 	}
 	// A lateral right input has its keys only for one left row.
 	right := d.Keys(j.Right)
-	if j.Kind == logical.Inner && left.CoveredBy(pinned(j.On, logical.Provides(j.Left))) && !j.IsDependent() {
+	if j.Kind == logical.Inner && left.CoveredBy(Pinned(j.On, logical.Provides(j.Left))) && !j.IsDependent() {
 		keys = append(keys, right...)
 	}
 	return append(keys, product(left, right)...)
@@ -151,8 +152,8 @@ func (d *Deriver) limitKeys(n *logical.Limit) Keys {
 	return keys
 }
 
-// pinned returns the columns of side that conds equate with something from elsewhere.
-func pinned(conds []*expr.Expr, side logical.Set) logical.Set {
+// Pinned returns the columns of side that conds equate with something from elsewhere.
+func Pinned(conds []*expr.Expr, side logical.Set) logical.Set {
 	cols := logical.Set{}
 	for _, c := range conds {
 		for a, b := range scalar.Equated(c) {

@@ -129,6 +129,9 @@ func (r *restatement) editRelations(subqueries bool) {
 		if m.Form == bind.Windowed || m.Form == bind.Changes {
 			start = r.index(m.Call)
 			end = r.closing(start + 1)
+			if r.is(start-2, "table") && r.is(start-1, "(") {
+				start, end = start-2, end+1
+			}
 		}
 		switch {
 		case rel.shield != subquery || !subqueries:
@@ -158,9 +161,6 @@ func (rel *relation) oldColumns() string {
 	return strings.Join(list, ", ")
 }
 
-// lookupTokens is the number of tokens in FOR SYSTEM_TIME AS OF PROCTIME().
-const lookupTokens = 7
-
 // editAlias gives the entry of FROM that ends at a token the alias that it needs.
 func (r *restatement) editAlias(rel *relation, end int) {
 	alias := " AS " + function.QuoteIdentifier(rel.name)
@@ -172,7 +172,7 @@ func (r *restatement) editAlias(rel *relation, end int) {
 	}
 	// A list of columns can only follow FOR SYSTEM_TIME, while a bare alias may also come before it.
 	if r.is(end+1, "for") && r.is(end+2, "system_time") {
-		end += lookupTokens
+		end = r.index(rel.SystemTimeEnd)
 	}
 	if rel.Alias != nil {
 		last := end + 1
@@ -186,7 +186,7 @@ func (r *restatement) editAlias(rel *relation, end int) {
 		end = last
 	}
 	if r.is(end+1, "for") && r.is(end+2, "system_time") {
-		end += lookupTokens
+		end = r.index(rel.SystemTimeEnd)
 	}
 	r.append(end, alias+" ("+quoteAll(r.aliasList(rel))+")")
 }

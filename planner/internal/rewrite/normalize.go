@@ -4,6 +4,7 @@
 // Read it in this order:
 //
 //	normalize.go  reduce the binder's forms to fewer
+//	temporal.go   ready the joins with FOR SYSTEM_TIME; versions.go finds a right side's history
 //	inline.go     expand CTEs and aliases
 //	pushdown.go   move conditions towards the scans
 //	pushjoin.go   the same at joins, which it may make stricter
@@ -14,6 +15,7 @@
 //	sift.go       drop pairs early by a condition that has to wait
 //	limit.go      let a LIMIT end a join's work
 //	prune.go      drop what nobody reads
+//	midnight.go   let a watermark close the groups of a date
 //
 // One rule holds throughout: an expression that can fail never moves to where
 // it sees a row that it would not have seen.

@@ -41,8 +41,12 @@ func RandomStepTime(r *rand.Rand) time.Duration {
 	return []time.Duration{time.Nanosecond, 100 * time.Microsecond, 0, 0}[r.IntN(4)]
 }
 
+// twoDialects matches /*weir*/ Weir's words /*postgres: PostgreSQL's words */.
+var twoDialects = regexp.MustCompile(`/\*weir\*/.*?/\*postgres: (.*?) \*/`)
+
 // ForPostgres returns a statement as PostgreSQL is to run it.
 func ForPostgres(statement string) string {
+	statement = twoDialects.ReplaceAllString(statement, "$1")
 	return strings.NewReplacer("MATERIALIZED VIEW", "VIEW", " APPEND ONLY", "").Replace(statement)
 }
 

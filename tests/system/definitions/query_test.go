@@ -56,6 +56,14 @@ func TestQueriesAreWrittenForToday(t *testing.T) {
 			"SELECT c, a FROM log JOIN t r FOR SYSTEM_TIME AS OF PROCTIME() USING (k)", "ALTER TABLE t RENAME k TO id",
 			"SELECT c, a FROM log JOIN t FOR SYSTEM_TIME AS OF PROCTIME() AS r (k, a, at) USING (k)",
 		},
+		{
+			"SELECT c, a FROM log JOIN t FOR SYSTEM_TIME AS OF log.at - INTERVAL '1' HOUR r USING (k)", "ALTER TABLE t RENAME k TO id; ALTER TABLE log RENAME at TO w",
+			"SELECT c, a FROM log JOIN t FOR SYSTEM_TIME AS OF log.w - INTERVAL '1' HOUR AS r (k, a, at) USING (k)",
+		},
+		{
+			"SELECT t.k FROM TABLE(TUMBLE(TABLE t, DESCRIPTOR(at), INTERVAL '1' DAYS))", renameTable + "; ALTER TABLE n RENAME at TO w",
+			"SELECT n.k FROM TABLE(TUMBLE(TABLE n, DESCRIPTOR(w), INTERVAL '1' DAYS))",
+		},
 		{"SELECT a AS p, count(*) FROM t GROUP BY p", "ALTER TABLE v RENAME p TO q; ALTER TABLE v RENAME count TO n", "SELECT a AS q, count(*) AS n FROM t GROUP BY q"},
 		{"SELECT a FROM t UNION SELECT b FROM u ORDER BY a LIMIT 1", "ALTER TABLE v RENAME a TO z", "SELECT a AS z FROM t UNION SELECT b FROM u ORDER BY z LIMIT 1"},
 		{"WITH w AS (TABLE u) TABLE w EMIT EVERY '1 day'", "ALTER TABLE v RENAME b TO z", "SELECT * FROM (WITH w AS (TABLE u) TABLE w) AS q (k, z) EMIT EVERY '1 day'"},
@@ -93,6 +101,8 @@ var (
 		"SELECT * FROM hop(log, at, INTERVAL '1 day', INTERVAL '2 days')",
 		"SELECT to_jsonb(log), window_end FROM tumble(log, log.at, INTERVAL '1 day') JOIN u USING (k)",
 		"SELECT c, a FROM log ASOF JOIN t ON log.k = t.k AND log.at >= t.at",
+		"SELECT a, r.c FROM t LEFT JOIN log FOR SYSTEM_TIME AS OF t.at r USING (k)",
+		"SELECT to_jsonb(log), window_time FROM TABLE(SESSION(TABLE log PARTITION BY k, DESCRIPTOR(at), INTERVAL '1 day')) JOIN u USING (k)",
 	}
 	streamQueries = []string{
 		"SELECT * FROM log LEFT JOIN u FOR SYSTEM_TIME AS OF PROCTIME() USING (k)",

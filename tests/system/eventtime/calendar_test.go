@@ -84,3 +84,50 @@ func TestWindowsOfDaysCloseWhenTheirDayEnds(t *testing.T) {
 		})
 	}
 }
+
+func TestTruncatedTimesCloseWhenNoLaterRowCanHaveThem(t *testing.T) {
+	for _, c := range clockChanges {
+		t.Run(c.zone+" "+c.day, func(t *testing.T) {
+			w := start(t, engine.Tuning{})
+			setZone := "SET timezone = '" + c.zone + "'"
+			w.Exec(setZone + "; CREATE TABLE e (at timestamptz, WATERMARK FOR at AS at) APPEND ONLY")
+			groups := []string{
+				"date_trunc('hour', at)", "date_trunc('day', at)", "date_trunc('week', at)", "date_trunc('month', at)", "at::date",
+				"date_trunc('day', at, 'Asia/Kolkata')", "date_trunc('hour', at AT TIME ZONE '" + c.zone + "')", "(at - INTERVAL '6 hours')::date",
+				"date_bin('7 hours', at, '2000-01-01')", "date_trunc('day', at) + INTERVAL '1 day'",
+			}
+			for i, group := range groups {
+				w.Exec(fmt.Sprintf("CREATE MATERIALIZED VIEW v%d AS SELECT %s AS g, count(*) FROM e GROUP BY 1 EMIT ON WINDOW CLOSE", i, group))
+			}
+			for hour := -16; hour < 32; hour += 2 {
+				w.Exec(fmt.Sprintf("INSERT INTO e SELECT timestamptz '%s 00:00+00' + n * INTERVAL '30 minutes' FROM generate_series(%d, %d) n", c.day, 2*hour, 2*hour+3))
+				if hour == 0 {
+					w.crash(0)
+					w.Exec(setZone)
+				}
+				for i, group := range groups {
+					const future = "(SELECT max(at) AS last FROM e), generate_series(last, last + INTERVAL '4 hours', '15 minutes') at"
+					closed := fmt.Sprintf("SELECT %[1]s, count(*) FROM e WHERE %[1]s < (SELECT min(%[1]s) FROM %[2]s) GROUP BY 1", group, future)
+					w.expectSame(fmt.Sprint("TABLE v", i), closed)
+				}
+			}
+			w.expect("SELECT count(*) FROM weir.late_rows", "0")
+			w.expectStateAtMost("v0", 4)
+		})
+	}
+}
+
+func TestARowBehindTheWatermarkCountsWhileItsDayIsOpen(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	w.Exec("SET timezone = 'Europe/Berlin'; CREATE TABLE e (k int, at timestamptz, WATERMARK FOR at AS at) APPEND ONLY")
+	w.Exec(`CREATE MATERIALIZED VIEW days AS SELECT day, count(*) FROM (SELECT at::date AS day FROM e) GROUP BY day EMIT ON WINDOW CLOSE;
+		CREATE MATERIALIZED VIEW firsts AS SELECT DISTINCT ON (at::date) k FROM e ORDER BY at::date, k EMIT ON WINDOW CLOSE;
+		CREATE MATERIALIZED VIEW running AS SELECT date_trunc('day', at)::date AS day, count(*) FROM e GROUP BY date_trunc('day', at)`)
+	for k, at := range []string{"03-30 22:00", "03-30 23:00", "03-30 01:00", "03-31 00:00", "03-30 23:59"} {
+		w.Exec(fmt.Sprintf("INSERT INTO e VALUES (%d, '2024-%s')", -k, at))
+	}
+	w.expect("TABLE days", "2024-03-30|3")
+	w.expect("TABLE firsts", "-2")
+	w.expect("TABLE running", "2024-03-30|3", "2024-03-31|1")
+	w.expect("SELECT view FROM weir.late_rows", "days", "firsts", "running")
+}

@@ -89,6 +89,7 @@ func views() []view {
 			"SELECT window_end, sum(v) FROM tumbled, mark WHERE window_end > own AND window_end <= watermark GROUP BY 1",
 		},
 	}
+	all = append(all, viewsOverVersionsAndNeighbours()...)
 	// Without a DISTINCT, an aggregate cuts overlapping windows and sessions itself.
 	for _, query := range []string{totals, strings.Replace(totals, "DISTINCT ", "", 1)} {
 		for _, windowed := range []string{"tumbled", "hopped", "cumulated"} {
@@ -98,6 +99,44 @@ func views() []view {
 		all = append(all, always(fmt.Sprintf(query, "sessions")), onClose(fmt.Sprintf(query, "final_sessions"), "window_end < watermark"))
 	}
 	return all
+}
+
+// viewsOverVersionsAndNeighbours has the temporal join, the frames that look ahead, deduplication within a time,
+// truncated times and the standard's calls of windows.
+func viewsOverVersionsAndNeighbours() []view {
+	const (
+		ordered = " FROM timely WHERE at IS NOT NULL WINDOW w AS (PARTITION BY k ORDER BY at"
+		fresh   = "SELECT id, at FROM (SELECT *, lag(at) OVER (PARTITION BY k, v ORDER BY at, id) AS previous FROM timely) l " +
+			"WHERE coalesce(at - previous > INTERVAL '4 s', true)"
+		ends   = "SELECT window_end, k, count(*) FROM %s GROUP BY window_start, window_end, k"
+		closed = " EMIT ON WINDOW CLOSE"
+	)
+	standard := func(call, relation string) view {
+		return view{"", fmt.Sprintf(ends, call), fmt.Sprintf(ends, relation)}
+	}
+	return []view{
+		onClose("SELECT id, lead(v) OVER w, lead(at) OVER w AS next"+ordered+", id)", "next < watermark"),
+		onClose("SELECT id, sum(v) OVER (w ROWS BETWEEN 1 PRECEDING AND 2 FOLLOWING), lead(at, 2) OVER w AS next"+ordered+", id)", "next < watermark"),
+		onClose("SELECT id, at, sum(v) OVER (w RANGE BETWEEN CURRENT ROW AND '2 s' FOLLOWING)"+ordered+")", "at + '2 s' < watermark"),
+		always(fresh), onClose(fresh, "at < watermark"),
+		{
+			"", "WITH latest AS (SELECT DISTINCT ON (k) * FROM e ORDER BY k, at DESC, id) " +
+				"SELECT a.id, b.id AS other FROM e a LEFT JOIN latest FOR SYSTEM_TIME AS OF a.at - INTERVAL '1 s' b ON a.k = b.k AND b.v < 3",
+			"SELECT a.id, b.id FROM timely a LEFT JOIN LATERAL " +
+				"(SELECT * FROM timely b WHERE a.k = b.k AND b.at <= a.at - INTERVAL '1 s' ORDER BY at DESC, id LIMIT 1) b ON b.v < 3",
+		},
+		{
+			"", "SELECT date_bin('10 s', at, '1970-01-01'), k, sum(v) FROM e GROUP BY 1, 2" + closed,
+			"SELECT window_start, k, sum(v) FROM tumbled, mark WHERE window_end <= watermark GROUP BY 1, 2",
+		},
+		{
+			"", "SELECT window_time, sum(v) FROM TABLE(TUMBLE(TABLE e, DESCRIPTOR(at), INTERVAL '10' SECONDS)) GROUP BY window_start, window_end, window_time" + closed,
+			"SELECT window_end - INTERVAL '1 ms', sum(v) FROM tumbled, mark WHERE window_end <= watermark GROUP BY 1",
+		},
+		standard("TABLE(HOP(DATA => TABLE e, TIMECOL => DESCRIPTOR(at), SIZE => INTERVAL '12 s', SLIDE => INTERVAL '4 s'))", "hopped"),
+		standard("CUMULATE((SELECT k, at FROM e), DESCRIPTOR(at), INTERVAL '5 s', INTERVAL '20 s')", "cumulated"),
+		standard("TABLE(SESSION(TABLE e PARTITION BY k, DESCRIPTOR(at), INTERVAL '2 s'))", "sessions"),
+	}
 }
 
 // A stream makes disordered messages, and works out the watermark that each meets.

@@ -66,12 +66,13 @@
 	Give one inequality between the sides, and any equalities: ON a.key = b.key AND a.at >= b.at.
 ! SELECT * FROM r FOR SYSTEM_TIME AS OF PROCTIME()
 	0A000 at 15: FOR SYSTEM_TIME here is not supported
-	Write it on the right of a join: stream [LEFT] JOIN relation FOR SYSTEM_TIME AS OF PROCTIME() ON ...
+	Write it on the right of a join: stream [LEFT] JOIN relation FOR SYSTEM_TIME AS OF stream.at ON ...
 ! SELECT * FROM o JOIN r FOR SYSTEM_TIME AS OF o.at ON true
-	0A000 at 46: FOR SYSTEM_TIME AS OF anything but PROCTIME() is not supported
-	To join the row that was current at an event's time, use ASOF JOIN.
+	id integer, k text, at timestamp without time zone, k text, rate integer, at timestamp without time zone
+	(1|a|2024-01-01 00:01:00|a|10|2024-01-01 00:00:00) (2|a|2024-01-01 00:04:00|a|20|2024-01-01 00:03:00) (3|b|2024-01-01 00:06:00|a|20|2024-01-01 00:03:00)
 ! SELECT * FROM o JOIN (SELECT * FROM r) FOR SYSTEM_TIME AS OF PROCTIME() s ON true
-	42601 at 40: syntax error at or near "FOR"
+	0A000 at 40: FOR SYSTEM_TIME after anything but a relation's name is not supported
+	Give a subquery a name with WITH or CREATE VIEW.
 ! SELECT * FROM changes(r)
 	0A000 at 15: changes() outside a materialized view or sink is not supported
 	Use SUBSCRIBE to follow a relation's changes.
@@ -109,3 +110,90 @@
 ! CREATE VIEW names AS SELECT relname FROM pg_class; CREATE MATERIALIZED VIEW v AS TABLE names
 	0A000 at 0: a materialized view or sink over the system relation "pg_class" is not supported
 	Use a plain view, or copy the rows into a table.
+
+! CREATE TABLE kept (k text PRIMARY KEY, rate int, made timestamp, changed timestamp); CREATE TABLE untimed (k text PRIMARY KEY, rate int)
+! CREATE MATERIALIZED VIEW newest AS SELECT DISTINCT ON (k) * FROM r ORDER BY k, at DESC
+! SELECT id, rate FROM o LEFT JOIN r FOR SYSTEM_TIME AS OF o.at ON r.k = o.k
+	id integer, rate integer
+	(1|10) (2|20) (3|NULL)
+! SELECT id, rate FROM o JOIN r AS s FOR SYSTEM_TIME AS OF o.at - INTERVAL '2' MINUTE ON s.k = o.k
+	id integer, rate integer
+	(2|10)
+! SELECT id, b FROM o JOIN r FOR SYSTEM_TIME AS OF at::date s (a, b) ON a = k
+	id integer, b integer
+	(1|10) (2|10)
+! SELECT id, rate FROM o JOIN r FOR SYSTEM_TIME AS OF (o.at) AS s ON s.k = o.k AND s.rate < 15
+	id integer, rate integer
+	(1|10)
+! SELECT id, rate FROM o JOIN r FOR SYSTEM_TIME AS OF o.at s ON s.k = 'a' AND id > 1
+	id integer, rate integer
+	(2|20) (3|20)
+! SELECT id, rate FROM o LEFT JOIN kept FOR SYSTEM_TIME AS OF o.at ON kept.k = o.k AND changed <= o.at
+	id integer, rate integer
+	(1|NULL) (2|NULL) (3|NULL)
+! SELECT * FROM o JOIN kept FOR SYSTEM_TIME AS OF o.at ON kept.k = o.k
+	42702 at 0: FOR SYSTEM_TIME AS OF cannot tell which column says from when a version is valid
+	Name it in ON, as in: AND r.updated_at <= o.at.
+! SELECT * FROM o JOIN kept FOR SYSTEM_TIME AS OF o.at ON rate = id AND changed <= o.at
+	0A000 at 0: FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows
+	Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
+! SELECT * FROM o JOIN untimed FOR SYSTEM_TIME AS OF o.at USING (k)
+	0A000 at 0: FOR SYSTEM_TIME AS OF on a relation with no time column is not supported
+	Give it a timestamp that says from when each row is valid, or join as of PROCTIME().
+! WITH m AS (SELECT k, max(at) AS at FROM r GROUP BY k) SELECT * FROM o JOIN m FOR SYSTEM_TIME AS OF o.at USING (k)
+	0A000 at 0: FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows
+	Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
+! WITH m AS (SELECT DISTINCT ON (k) * FROM r ORDER BY k, at DESC) SELECT * FROM o JOIN m FOR SYSTEM_TIME AS OF o.at ON rate = id
+	0A000 at 0: FOR SYSTEM_TIME AS OF on a deduplication whose key the join does not give is not supported
+	Equate each column of its PARTITION BY or DISTINCT ON with a value of the left side.
+! SELECT id, rate FROM o JOIN newest FOR SYSTEM_TIME AS OF o.at USING (k)
+	0A000 at 0: FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows
+	Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
+! SELECT * FROM o JOIN r FOR SYSTEM_TIME AS OF now() USING (k)
+	0A000 at 46: FOR SYSTEM_TIME AS OF a time that is not the left row's is not supported
+	Give a time column of the join's left side, or PROCTIME().
+! SELECT * FROM o JOIN r FOR SYSTEM_TIME AS OF o.id USING (k)
+	42804 at 46: FOR SYSTEM_TIME AS OF needs a timestamp or date, not integer
+! SELECT * FROM o JOIN r FOR SYSTEM_TIME AS OF r.at USING (k)
+	42P01 at 46: missing FROM-clause entry for table "r"
+! SELECT * FROM o JOIN r FOR SYSTEM_TIME AS OF USING (k)
+	42601 at 46: syntax error at or near "USING"
+! SELECT * FROM o FULL JOIN r FOR SYSTEM_TIME AS OF o.at USING (k)
+	0A000 at 27: a RIGHT or FULL join in time is not supported
+	Use JOIN or LEFT JOIN, with the stream on the left.
+
+! SELECT * FROM TABLE(TUMBLE(TABLE o, DESCRIPTOR(at), INTERVAL '5' MINUTES)) w WHERE id = 3
+	id integer, k text, at timestamp without time zone, window_start timestamp without time zone, window_end timestamp without time zone, window_time timestamp without time zone
+	(3|b|2024-01-01 00:06:00|2024-01-01 00:05:00|2024-01-01 00:10:00|2024-01-01 00:09:59.999)
+! SELECT id, window_start::time FROM TUMBLE(TIMECOL => DESCRIPTOR(at), DATA => TABLE (SELECT * FROM o), SIZE => '5 minutes', OFFSET => '2 minutes')
+	id integer, window_start time without time zone
+	(1|23:57:00) (2|00:02:00) (3|00:02:00)
+! SELECT id, window_end::time FROM TABLE(SESSION(TABLE o PARTITION BY (k, id), DESCRIPTOR(at), INTERVAL '3 minutes'))
+	id integer, window_end time without time zone
+	(1|00:04:00) (2|00:07:00) (3|00:09:00)
+! SELECT id, window_end::time FROM TABLE(SESSION(TABLE o PARTITION BY k, id, DESCRIPTOR(at), INTERVAL '3 minutes'))
+	id integer, window_end time without time zone
+	(1|00:04:00) (2|00:07:00) (3|00:09:00)
+! SELECT id, n FROM o, LATERAL TABLE(generate_series(3, id)) s (n)
+	id integer, n integer
+	(3|3)
+! SELECT * FROM TABLE(TUMBLE(TABLE o PARTITION BY k, DESCRIPTOR(at), INTERVAL '5 minutes'))
+	0A000 at 37: PARTITION BY in TUMBLE is not supported
+	Its windows are the same for every key. Group by the key.
+! SELECT * FROM TABLE(TUMBLE(TABLE o, DESCRIPTOR(at, id), INTERVAL '5 minutes'))
+	42601 at 37: the DESCRIPTOR of TUMBLE must name one column
+! SELECT * FROM TABLE(TUMBLE(TABLE o, DESCRIPTOR(at), GAP => INTERVAL '5 minutes'))
+	42883 at 53: TUMBLE has no argument "gap"
+	Write TUMBLE(relation, time column, size [, offset]).
+! SELECT * FROM TABLE(HOP(TABLE o, DESCRIPTOR(at), SIZE => INTERVAL '5 minutes'))
+	42883 at 21: wrong number of arguments for HOP
+	Write HOP(relation, time column, slide, size [, offset]).
+! SELECT * FROM TABLE(TUMBLE(TABLE o, DESCRIPTOR(at), INTERVAL '5 minutes', DATA => TABLE r))
+	42601 at 75: argument name "data" used more than once
+SELECT INTERVAL '5' minutes
+	minutes interval
+	(00:00:05)
+
+! CREATE MATERIALIZED VIEW v AS SELECT id, ntile(2) OVER (ORDER BY at) FROM o EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.

@@ -1,0 +1,39 @@
+package generate
+
+import "fmt"
+
+// either returns text that Weir reads in one way, and that oracle.ForPostgres turns into another.
+func either(weir, postgres string) string {
+	return "/*weir*/ " + weir + " /*postgres: " + postgres + " */"
+}
+
+// timed returns a table's a and b, with a time that follows from its n.
+func (g *Generator) timed() string {
+	t := g.table(pick(g, tables...))
+	return "(SELECT a::int, b::int, timestamp '2024-01-01' + n * INTERVAL '1 hour' AS at FROM " + t.sql + ")"
+}
+
+// inTime returns three integers from a query of time that PostgreSQL states in other words.
+func (g *Generator) inTime() relation {
+	return g.aliased(pick(g, g.temporalJoin, g.standardWindow)(), outputs([]kind{integer, integer, integer}))
+}
+
+// temporalJoin joins rows to the versions of a deduplication.
+func (g *Generator) temporalJoin() string {
+	history, how := g.timed(), pick(g, "JOIN", "LEFT JOIN")
+	live := pick(g, "true", "b > 0", "b IS NOT NULL")
+	on := pick(g, "true", "v.b <> o.b", "o.b > 0", "v.b < 3")
+	latest := fmt.Sprintf("WITH latest AS (SELECT * FROM (SELECT DISTINCT ON (a) * FROM %s h ORDER BY a, at DESC, b) d WHERE %s)", history, live)
+	version := fmt.Sprintf("LATERAL (SELECT * FROM (SELECT * FROM %s h WHERE h.a = o.a AND h.at <= o.at ORDER BY at DESC, b LIMIT 1) d WHERE %s) v ON", history, live)
+	right := either("latest FOR SYSTEM_TIME AS OF o.at v ON v.a = o.a AND", version)
+	return fmt.Sprintf("(%s SELECT o.a AS c0, o.b AS c1, v.b AS c2 FROM %s o %s %s %s)", latest, g.timed(), how, right, on)
+}
+
+// standardWindow gives rows with the minutes of their hopping windows' window_time.
+func (g *Generator) standardWindow() string {
+	rows, size := g.timed(), pick(g, 30, 60, 90)
+	weir := fmt.Sprintf("TABLE(HOP(%s, DESCRIPTOR(at), INTERVAL '30' MINUTES, INTERVAL '%d' MINUTES)) w", rows, size)
+	postgres := fmt.Sprintf("(SELECT *, s + INTERVAL '%[2]d minutes -1 ms' AS window_time FROM %[1]s r, "+
+		"generate_series(date_bin('30 minutes', at, '1970-01-01'), at - INTERVAL '%[2]d minutes -1 ms', '-30 minutes') s) w", rows, size)
+	return "(SELECT a AS c0, b AS c1, extract(minute FROM window_time)::int / 15 AS c2 FROM " + either(weir, postgres) + ")"
+}
