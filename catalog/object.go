@@ -35,6 +35,8 @@ const (
 	System           Kind = "system relation"
 	// An Arrangement lists a table's keys in another order, for the joins of views. No user can name one.
 	Arrangement Kind = "arrangement"
+	// An Intermediate holds the rows that one plan of a statement gives to others. No catalog has one.
+	Intermediate Kind = "WITH query"
 )
 
 // OptionShareJoins set to false makes a view or sink keep its own state for its joins of tables.

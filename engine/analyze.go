@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/names"
@@ -14,6 +14,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/status"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
+	physical "github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -74,17 +75,21 @@ func (x *explainer) run(ctx context.Context, c call, e *parser.Explain) (err err
 	return singleColumn(planColumn, a.lines).send(c.out)
 }
 
-// watch has the statement's plan described once it has run in scope.
+// watch has the statement's plans described as they run in scope.
 func (a *analysis) watch(ctx context.Context, scope *query.Scope, p *plan) {
-	scope.Report = func(stats []incremental.NodeStats) error {
-		if err := a.describe(ctx, planner.Outline{Plan: p.Plan, Get: scope.Names.Get}, stats); err != nil || p.write == nil {
+	relation := func(id catalog.ID) *catalog.Object {
+		if i := slices.IndexFunc(p.Steps, func(step planner.Step) bool { return step.Result.ID == id }); i >= 0 {
+			return p.Steps[i].Result
+		}
+		return scope.Names.Get(id)
+	}
+	described := map[*physical.Plan][]string{}
+	scope.Report = func(ran *physical.Plan, stats []incremental.NodeStats) error {
+		if err := a.describe(ctx, planner.Outline{Plan: ran, Get: relation}, stats); err != nil {
 			return err
 		}
-		for i, line := range a.lines {
-			a.lines[i] = "  " + line
-		}
-		action := string(p.write.Action)
-		a.lines = slices.Insert(a.lines, 0, action[:1]+strings.ToLower(action[1:])+" on "+p.write.Table.Name)
+		described[ran] = a.lines
+		a.lines = p.Lines(func(q *planner.Query) []string { return described[q.Plan] })
 		return nil
 	}
 }

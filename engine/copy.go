@@ -13,7 +13,6 @@ import (
 
 // A copier runs COPY in both directions.
 type copier struct {
-	engine    *Engine
 	tx        *transaction
 	settings  *sessionSettings
 	scopes    *scopeSource
@@ -36,14 +35,14 @@ func (cp *copier) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 	if err := cp.tx.writable("COPY FROM"); err != nil {
 		return 0, err
 	}
-	load := func(alone bool) error {
+	load := func(how attemptKind) error {
 		scope, err := cp.scopes.open(nil)
 		if err != nil {
 			return err
 		}
 		defer scope.Release()
 		cp.tx.read(scope)
-		loader, err := dml.NewLoader(ctx, scope, statement.Table, statement.Columns, alone)
+		loader, err := dml.NewLoader(ctx, scope, statement.Table, statement.Columns, how != inTransaction)
 		if err != nil {
 			return err
 		}
@@ -69,9 +68,9 @@ func (cp *copier) copyIn(ctx context.Context, c call, statement *parser.Copy) (r
 	}
 	if cp.writer.alone(c) {
 		// The data can be read only once, so there is no second attempt.
-		_, err = cp.writer.attempt(ctx, &mutation{run: load}, cp.engine.commit)
+		_, err = cp.writer.attempt(ctx, &mutation{run: load}, beforeCommit, cp.tx.commitWaiting)
 	} else {
-		err = load(false)
+		err = load(inTransaction)
 	}
 	return rows, err
 }

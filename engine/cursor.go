@@ -19,6 +19,7 @@ type cursorCommands struct {
 	portals    *portalSet
 	plans      *statementPlanner
 	subscriber *subscriber
+	writer     *writer
 }
 
 // declare opens a cursor. It takes its snapshot now, and computes rows as they are fetched.
@@ -38,20 +39,44 @@ func (cc *cursorCommands) declare(ctx context.Context, c call, d *parser.Declare
 		portal.Columns = columns
 		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return "", follow(ctx, feed, out) }, feed.Close)
 		portal.rows.waits = true
-	} else {
-		scope, p, err := cc.plans.open(ctx, c)
-		if err != nil {
-			return err
-		}
-		cc.tx.read(scope)
-		portal.Columns = p.columns
-		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return runQuery(ctx, scope, p, out) }, scope.Release)
+	} else if err := cc.openQuery(ctx, c, d, portal); err != nil {
+		return err
 	}
 	err := cc.portals.add(d.Name, portal, len(cc.tx.savepoints))
 	if err != nil {
 		portal.rows.close()
 	}
 	return err
+}
+
+// openQuery gives a portal the rows of a query. Rows that it locks are computed and locked at once.
+func (cc *cursorCommands) openQuery(ctx context.Context, c call, d *parser.Declare, portal *Portal) error {
+	scope, p, err := cc.plans.open(ctx, c)
+	if err != nil {
+		return err
+	}
+	portal.Columns = p.columns
+	if p.change == nil {
+		cc.tx.read(scope)
+		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return runQuery(ctx, scope, p, out) }, scope.Release)
+		return nil
+	}
+	scope.Release()
+	switch {
+	case len(p.Steps) > 0:
+		return sql.Errorf(sql.FeatureNotSupported, "DECLARE CURSOR must not contain data-modifying statements in WITH")
+	case d.Hold:
+		return sql.Unsupported("DECLARE CURSOR WITH HOLD ... %s", p.Locks[0].Strength)
+	}
+	var run changeRun
+	defer func() { run.result.Returning.Close() }()
+	if err := cc.writer.change(ctx, c, &run); err != nil {
+		return err
+	}
+	rows := run.result.Returning
+	run.result.Returning, portal.Columns = nil, run.plan.columns
+	portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return "", rows.Each(ctx, out.Rows) }, rows.Close)
+	return nil
 }
 
 // fetch runs FETCH and MOVE.

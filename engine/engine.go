@@ -12,7 +12,7 @@
 //
 // Each part of a session's state has a type of its own:
 //
-//	transaction.go  the transaction and its commit, with savepoint.go and ownsequences.go
+//	transaction.go  the transaction, with commit.go, savepoint.go and ownsequences.go
 //	settings.go     the values of settings
 //	statement.go    prepared statements
 //	portal.go       statements bound to parameters, whose results puller.go reads in pieces
@@ -24,7 +24,7 @@
 // So has each kind of statement:
 //
 //	query.go        SELECT
-//	write.go        INSERT, UPDATE, DELETE and TRUNCATE
+//	write.go        INSERT, UPDATE, DELETE, MERGE and TRUNCATE, and a SELECT that writes or locks
 //	copy.go         COPY
 //	subscribe.go    SUBSCRIBE
 //	cursor.go       DECLARE, FETCH, MOVE and CLOSE
@@ -48,6 +48,7 @@
 //	jobs      the Flink jobs that compute views
 //	sequence  the values of sequences
 //	txn       writes that have not committed
+//	rowlock   the locks of FOR UPDATE
 //	draft     definitions that have not committed
 //	settings  SET and SHOW
 //	system    the relations that describe the server
@@ -69,6 +70,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/pgcatalog"
+	"github.com/weirdb/weir/engine/internal/rowlock"
 	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/system"
@@ -137,11 +139,12 @@ type Tuning struct {
 
 // An Engine is an open database. Its methods may be called concurrently.
 type Engine struct {
-	options Options
-	core    *core.Core
-	files   *os.Root
-	system  *system.Registry
-	locks   txn.Locks
+	options  Options
+	core     *core.Core
+	files    *os.Root
+	system   *system.Registry
+	locks    txn.Locks
+	rowLocks rowlock.Manager
 	// memory is shared by all statements and transactions.
 	memory    quota.Pool
 	sequences *sequence.Store
@@ -257,26 +260,6 @@ func (e *Engine) catalog() (*catalog.Catalog, error) {
 	}
 	defer snapshot.Release()
 	return snapshot.Catalog, nil
-}
-
-// commit lands a buffer's writes in one epoch, sharing the write locks of their tables.
-func (e *Engine) commit(ctx context.Context, writes *txn.Buffer) error {
-	for _, table := range writes.Tables() {
-		release, err := e.locks.Share(ctx, table)
-		if err != nil {
-			return err
-		}
-		defer release()
-	}
-	return e.commitLocked(ctx, writes)
-}
-
-// commitLocked is commit for a caller that holds the locks.
-func (e *Engine) commitLocked(ctx context.Context, writes *txn.Buffer) error {
-	if changes := writes.Writes(); changes != nil {
-		return writes.Censor(e.core.Commits.Commit(ctx, changes))
-	}
-	return nil
 }
 
 // errStopped leaves out the cause, because it is told to clients that have not logged in.

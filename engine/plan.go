@@ -24,8 +24,10 @@ const (
 // A plan is a planned query or write, and what it was planned for.
 type plan struct {
 	*planner.Query
-	// write is nil for a query.
-	write   *dml.Plan
+	// change is nil for a query that neither writes nor locks.
+	change *dml.Statement
+	// command names the statement as its tag does.
+	command string
 	columns []Column
 	// rows runs Plan.
 	rows *incremental.Query
@@ -34,6 +36,17 @@ type plan struct {
 	settings *settings.Values
 	declared []sql.Type
 	sizes    query.Sizes
+}
+
+// writes reports whether the statement changes rows, and does not merely read or lock them.
+func (p *plan) writes() bool { return p.command != "SELECT" || len(p.Steps) > 0 }
+
+// describe names a statement that writes or locks rows, for the error of a read-only transaction.
+func (p *plan) describe() string {
+	if p.writes() {
+		return p.command
+	}
+	return p.command + " " + p.Locks[0].Strength.String()
 }
 
 // A statementPlanner parses and plans a session's statements, and caches both results.
@@ -84,7 +97,7 @@ func (sp *statementPlanner) open(ctx context.Context, c call) (*query.Scope, *pl
 		err = sql.Errorf(sql.UndefinedParameter, "there is no parameter $%d", len(c.params)+1)
 	}
 	if err == nil {
-		err = scope.CheckFilled(p.Plan)
+		err = scope.CheckFilled(p.Query)
 	}
 	if err == nil && plannable(c.statement.syntax) == c.statement.syntax {
 		err = c.check(p.columns)
@@ -107,15 +120,21 @@ func (sp *statementPlanner) plan(scope *query.Scope, st *Statement) (*plan, erro
 	if st.plan != nil && scope.Names.Newer == nil && st.plan.fits(scope.Names.Catalog, sp.settings.current, st.Params) && st.plan.sizes.Hold(scope.Snapshot) {
 		return st.plan, nil
 	}
-	p := &plan{version: scope.Names.Catalog.Version, settings: sp.settings.current, declared: st.Params}
-	var err error
+	p := &plan{command: "SELECT", version: scope.Names.Catalog.Version, settings: sp.settings.current, declared: st.Params}
+	var (
+		write *planner.Write
+		err   error
+	)
 	switch syntax := plannable(st.syntax).(type) {
 	case *parser.Query:
 		p.Query, err = scope.Planner(st.Params).Query(syntax)
 	case *parser.Write:
-		if p.write, err = dml.Prepare(scope, syntax, st.Params); err == nil {
-			p.Query = &p.write.Query
+		if write, err = scope.Planner(st.Params).Write(syntax); err == nil {
+			p.Query, p.command = &write.Query, string(write.Action)
 		}
+	}
+	if err == nil && (write != nil || len(p.Steps)+len(p.Locks) > 0) {
+		p.change, err = dml.Prepare(scope, p.Query, write)
 	}
 	if err != nil {
 		return nil, err
@@ -123,7 +142,7 @@ func (sp *statementPlanner) plan(scope *query.Scope, st *Statement) (*plan, erro
 	if err := scope.Names.CheckReads(p.Depends); err != nil {
 		return nil, err
 	}
-	if p.write == nil || len(p.Columns) > 0 {
+	if write == nil || len(p.Columns) > 0 {
 		p.columns = resultOf(p.Columns)
 	}
 	st.plan, p.rows, p.sizes = p, incremental.NewQuery(p.Plan), scope.Sizes

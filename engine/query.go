@@ -9,15 +9,20 @@ import (
 
 // A queryRunner runs queries, and sends their rows as they are computed.
 type queryRunner struct {
-	tx    *transaction
-	plans *statementPlanner
+	tx     *transaction
+	plans  *statementPlanner
+	writer *writer
 }
 
-// run sends a query's rows.
+// run sends a query's rows. One that writes or locks rows may have to be run again, so it is left to the writer.
 func (q *queryRunner) run(ctx context.Context, c call) (tag string, err error) {
 	scope, p, err := q.plans.open(ctx, c)
 	if err != nil {
 		return "", err
+	}
+	if p.change != nil {
+		scope.Release()
+		return q.writer.write(ctx, c)
 	}
 	defer scope.Release()
 	q.tx.read(scope)

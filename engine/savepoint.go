@@ -14,12 +14,11 @@ import (
 
 // A savepoint holds what ROLLBACK TO restores.
 type savepoint struct {
-	name      string
-	writes    txn.Savepoint
-	draft     draft.Draft
-	sequences ownSequences
-	// locks counts those that were held.
-	locks          int
+	name           string
+	writes         txn.Savepoint
+	draft          draft.Draft
+	sequences      ownSequences
+	locks          heldLocks
 	settings, kept *settings.Values
 	readOnly       bool
 }
@@ -31,7 +30,7 @@ func (t *transaction) runSavepoint(ctx context.Context, statement *parser.Transa
 	}
 	if statement.Verb == parser.Savepoint {
 		t.savepoints = append(t.savepoints, savepoint{
-			name: statement.Savepoint, writes: t.writes.Save(), draft: t.draft, sequences: maps.Clone(t.sequences), locks: t.holder.Locked(),
+			name: statement.Savepoint, writes: t.writes.Save(), draft: t.draft, sequences: maps.Clone(t.sequences), locks: t.locks(),
 			settings: t.settings.current, kept: t.settings.kept, readOnly: t.readOnly,
 		})
 		return string(statement.Verb), nil
@@ -47,7 +46,7 @@ func (t *transaction) runSavepoint(ctx context.Context, statement *parser.Transa
 		}
 		t.writes.Rollback(ctx, point.writes)
 		t.draft, t.sequences = point.draft, t.sequences.rolledBackTo(point.sequences, point.draft)
-		t.engine.core.Commits.Unlock(&t.holder, point.locks)
+		t.unlock(point.locks)
 		t.settings.current, t.settings.kept, t.readOnly = point.settings, point.kept, point.readOnly
 		t.savepoints, t.failed = t.savepoints[:i+1], false
 		return string(parser.Rollback), nil

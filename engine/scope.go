@@ -39,6 +39,7 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 		return nil, err
 	}
 	s.tx.claim.Pool, s.tx.claim.Limit = &s.engine.memory, s.settings.current.QueryBytes
+	s.tx.rowLocks.Claim.Pool, s.tx.rowLocks.Claim.Limit = s.tx.claim.Pool, s.tx.claim.Limit
 	s.tx.writes.Retain()
 	scope := &query.Scope{
 		Core:     s.engine.core,

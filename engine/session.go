@@ -83,7 +83,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	portals := &portalSet{byName: map[string]*Portal{}}
 	drawn := &drawnValues{values: map[catalog.ID]int64{}}
 	tx := newTransaction(e, values, portals, notices)
-	values.catalog = tx.catalog
+	values.catalog, record.awaitsRow = tx.catalog, tx.rowLocks.Waits
 
 	// These give a statement its snapshot and its plan.
 	set := &settingCommands{settings: values, tx: tx}
@@ -96,11 +96,11 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 
 	// These run statements. COPY and EXECUTE call back into the executor for the statement that they contain.
 	x := &executor{tx: tx, scopes: scopes, settings: set}
-	x.queries = &queryRunner{tx: tx, plans: plans}
 	x.writer = &writer{engine: e, tx: tx, scopes: scopes, plans: plans}
+	x.queries = &queryRunner{tx: tx, plans: plans, writer: x.writer}
 	x.control = &transactionCommands{tx: tx, settings: set, notices: notices}
 	x.subscriber = &subscriber{scopes: scopes, login: login}
-	x.cursors = &cursorCommands{tx: tx, portals: portals, plans: plans, subscriber: x.subscriber}
+	x.cursors = &cursorCommands{tx: tx, portals: portals, plans: plans, subscriber: x.subscriber, writer: x.writer}
 	x.lister = &lister{scopes: scopes, plans: plans, settings: set}
 	x.explainer = &explainer{core: e.core, scopes: scopes, lister: x.lister, queries: x.queries, writer: x.writer}
 	x.definer = &definer{engine: e, tx: tx, scopes: scopes, notices: notices, rerun: client.Rerun}
@@ -109,7 +109,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	x.maintainer = &maintainer{engine: e, tx: tx, settings: values, scopes: scopes}
 	x.discarder = &discarder{tx: tx, settings: values, prepared: prepared, portals: portals, plans: plans, drawn: drawn}
 	describer := &statementDescriber{scopes: scopes, plans: plans, prepared: prepared, portals: portals, lister: x.lister}
-	x.copier = &copier{engine: e, tx: tx, settings: values, scopes: scopes, describer: describer, writer: x.writer, execute: x.execute}
+	x.copier = &copier{tx: tx, settings: values, scopes: scopes, describer: describer, writer: x.writer, execute: x.execute}
 	x.preparer = &preparer{tx: tx, prepared: prepared, scopes: scopes, describer: describer, definer: x.definer, execute: x.execute}
 
 	return &Session{

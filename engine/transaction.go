@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/draft"
@@ -11,6 +12,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/rowlock"
 	"github.com/weirdb/weir/engine/internal/settings"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
@@ -31,8 +33,8 @@ var errAborted = sql.Errorf(sql.InFailedTransaction, "current transaction is abo
 
 // A transaction is a session's current one. The session uses the same value for each in turn.
 //
-// Its writes wait in a buffer and its definitions in a draft, and all land in one epoch. It locks only a table
-// whose rows a definition has checked or converted. Otherwise the commit fails if what it replaces has changed.
+// Its writes wait in a buffer and its definitions in a draft, and all land in one epoch. It locks a table whose rows a
+// definition has checked or converted, and the rows that a query asks it to. Otherwise the commit fails if what it replaces has changed.
 type transaction struct {
 	engine   *Engine
 	settings *sessionSettings
@@ -43,6 +45,8 @@ type transaction struct {
 	deploy func(context.Context) error
 	// holder has the tables that the transaction has locked.
 	holder loop.Holder
+	// rowLocks has the rows.
+	rowLocks rowlock.Holder
 	// claim is the memory that the transaction holds.
 	claim quota.Claim
 	// workspace holds the rows of the transaction's writes, and those that statements set aside.
@@ -76,6 +80,7 @@ type transactionState struct {
 
 func newTransaction(e *Engine, values *sessionSettings, portals *portalSet, notices *notifier) *transaction {
 	t := &transaction{engine: e, settings: values, portals: portals, notices: notices}
+	t.rowLocks = rowlock.Holder{Manager: &e.rowLocks, Tables: &t.holder, Catalog: t.catalog, Timeout: func() time.Duration { return values.current.LockTimeout }}
 	spillBytes := min(cmp.Or(e.options.SpillBytes, txn.MaxMemoryBytes), txn.MaxMemoryBytes)
 	t.workspace = txn.Workspace{Store: e.core.Store(), Claim: &t.claim, SpillBytes: spillBytes}
 	return t
@@ -97,11 +102,11 @@ func (t *transaction) abort() {
 	if t.explicit {
 		t.failed = true
 		// As in PostgreSQL, a failed block holds up nobody with what it can no longer commit.
-		kept := 0
+		var kept heldLocks
 		if len(t.savepoints) > 0 {
 			kept = t.savepoints[len(t.savepoints)-1].locks
 		}
-		t.engine.core.Commits.Unlock(&t.holder, kept)
+		t.unlock(kept)
 	} else {
 		t.rollback()
 	}
@@ -144,12 +149,23 @@ func (t *transaction) rollback() { t.end(false) }
 func (t *transaction) end(committed bool) {
 	t.portals.endTransaction(committed)
 	t.unpin()
-	t.engine.core.Commits.Unlock(&t.holder, 0)
+	t.unlock(heldLocks{})
 	if t.active {
 		t.writes.Release()
 		t.settings.end(committed)
 	}
 	t.transactionState = transactionState{}
+}
+
+// heldLocks counts the locks that a transaction held at some point.
+type heldLocks struct{ tables, rows int }
+
+func (t *transaction) locks() heldLocks { return heldLocks{t.holder.Locked(), t.rowLocks.Taken()} }
+
+// unlock gives up the locks that have been taken since that point.
+func (t *transaction) unlock(kept heldLocks) {
+	t.engine.core.Commits.Unlock(&t.holder, kept.tables)
+	t.rowLocks.Release(kept.rows)
 }
 
 // unpin lets go of the epoch of REPEATABLE READ.
@@ -172,10 +188,10 @@ func (t *transaction) land(ctx context.Context) error {
 	}
 	var err error
 	if t.draft.Empty() {
-		err = asConflict(t.engine.commit(ctx, t.writes))
+		err = asConflict(t.commitWaiting(ctx, t.writes))
 	} else {
 		t.draft = t.sequences.recordedIn(t.draft)
-		err = t.deploy(ctx)
+		err = t.commitDraft(ctx)
 	}
 	if err == nil {
 		err = t.sequences.storeRestarts(t.engine, t.draft)
@@ -192,7 +208,7 @@ func asConflict(err error) error {
 	return err
 }
 
-// discardChanges forgets the writes and definitions, and gives up the locks.
+// discardChanges forgets the writes and definitions, and gives up the locks of tables.
 func (t *transaction) discardChanges() {
 	// Open cursors keep the old buffer, which belongs with their snapshots.
 	t.takeWrites().Release()

@@ -27,6 +27,9 @@ type Query struct {
 // NewQuery returns the query of a plan.
 func NewQuery(p *plan.Plan) *Query { return &Query{plan: p} }
 
+// Plan returns the plan that the query runs.
+func (q *Query) Plan() *plan.Plan { return q.plan }
+
 // Run is the function Run, for q's plan. Of the options, only Env, Scratch, MaxBytes,
 // and Report with its Clock may differ from one run to the next.
 func (q *Query) Run(ctx context.Context, options Options, read Reader, emit func(*changelog.Batch) error) error {

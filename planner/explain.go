@@ -20,11 +20,7 @@ func (p Planner) Explain(e *parser.Explain) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		lines := []string{string(s.Action[:1]) + strings.ToLower(string(s.Action[1:])) + " on " + w.Table.Name}
-		for _, line := range w.explain() {
-			lines = append(lines, "  "+line)
-		}
-		return lines, nil
+		return w.Lines(plainLines), nil
 	case *parser.CreateView:
 		if !s.Materialized {
 			return p.explainQuery(s.Query)
@@ -35,6 +31,29 @@ func (p Planner) Explain(e *parser.Explain) ([]string, error) {
 	default:
 		return p.explainQuery(e.Statement.(*parser.Query))
 	}
+}
+
+// Lines returns the lines of EXPLAIN for a statement and its steps. ofPlan gives those of one plan.
+func (q *Query) Lines(ofPlan func(*Query) []string) []string {
+	lines := under(q.heading, ofPlan(q))
+	for _, step := range q.Steps {
+		lines = append(lines, under("CTE "+step.Result.Name, step.Query.Lines(ofPlan))...)
+	}
+	return lines
+}
+
+func plainLines(q *Query) []string { return q.explain() }
+
+// under indents lines below a heading, unless that is empty.
+func under(heading string, lines []string) []string {
+	if heading == "" {
+		return lines
+	}
+	indented := []string{heading}
+	for _, line := range lines {
+		indented = append(indented, "  "+line)
+	}
+	return indented
 }
 
 // checkExplainOption accepts only the options that ask for what EXPLAIN prints anyway.
@@ -65,7 +84,7 @@ func (p Planner) explainQuery(query *parser.Query) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return q.explain(), nil
+	return q.Lines(plainLines), nil
 }
 
 func (p Planner) explainView(query *parser.Query, names []parser.Ident, list []parser.Option) ([]string, error) {

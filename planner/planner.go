@@ -66,11 +66,38 @@ type Query struct {
 	Depends []catalog.ID
 	// Warnings are for the client, each time that the query runs.
 	Warnings []*sql.Error
+	// Steps and Locks are those of the whole statement. The query of a step has none.
+	Steps []Step
+	Locks []Lock
 
+	// heading, unless empty, is the line of EXPLAIN that comes above the plan.
+	heading string
 	explain func() []string
 }
 
-// A Write is a planned INSERT, UPDATE or DELETE. Its Plan yields one row for
+// A Step is an entry of a statement's WITH that has a plan of its own. That is a write, or a
+// query that several plans read. Steps are listed in the order in which they run.
+type Step struct {
+	// Query is that of Write, unless Write is nil.
+	Query *Query
+	Write *Write
+	// Result is the relation that later plans scan for the query's rows, or those of the write's RETURNING.
+	Result *catalog.Object
+	// Late says that the step runs after the statement's main plan.
+	Late bool
+}
+
+// A Lock is a table whose rows a query locks. A plan names it, by its index in
+// Query.Locks, in its calls of function.LockRow and function.RowIsFree.
+type Lock struct {
+	Table *catalog.Object
+	// Views lists the plain views through which the query reaches the table, outermost first.
+	Views    []*catalog.Object
+	Strength parser.LockStrength
+	Wait     parser.LockWait
+}
+
+// A Write is a planned INSERT, UPDATE, DELETE or MERGE. Its Plan yields one row for
 // each row to write. Its Columns are those of RETURNING, and its Depends has
 // Table only if the statement reads a column of it.
 type Write struct {
@@ -85,6 +112,16 @@ type Write struct {
 	// Returning reads a row of the plan, with the row as it was stored at New.
 	Returning []*expr.Expr
 	Conflict  *Conflict
+	Merge     *Merge
+}
+
+// A Merge says what a MERGE does. The rows of its plan have both an old and a new row. The old
+// one is all NULLs for an insertion, and the new one repeats the old for a deletion.
+type Merge struct {
+	// Actions lists those of the statement's WHEN clauses.
+	Actions []parser.Action
+	// Column is where a row of the plan has its action, as text.
+	Column int
 }
 
 // A Conflict is an INSERT's ON CONFLICT clause.

@@ -3,6 +3,7 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
@@ -39,22 +40,50 @@ func (p Planner) adHoc(bound *bind.Query) (*Query, error) {
 	for _, c := range bound.Columns {
 		q.Columns = append(q.Columns, Column(c))
 	}
+	for _, lock := range bound.Locks {
+		q.Locks = append(q.Locks, Lock(lock))
+	}
+	for _, step := range bound.Steps {
+		planned, err := p.step(step)
+		if err != nil {
+			return nil, err
+		}
+		q.Steps, q.Warnings = append(q.Steps, planned), append(q.Warnings, planned.Query.Warnings...)
+	}
 	return q, nil
 }
 
-// Write plans an INSERT, UPDATE or DELETE.
+func (p Planner) step(bound *bind.Step) (step Step, err error) {
+	step = Step{Result: bound.Result, Late: bound.Late}
+	if bound.Write == nil {
+		step.Query, err = p.adHoc(bound.Query)
+		return step, err
+	}
+	if step.Write, err = p.write(bound.Write); err != nil {
+		return step, err
+	}
+	step.Query = &step.Write.Query
+	return step, nil
+}
+
+// Write plans an INSERT, UPDATE, DELETE or MERGE.
 func (p Planner) Write(w *parser.Write) (*Write, error) {
 	bound, err := bind.Change(p.context(bind.AdHoc), w)
 	if err != nil {
 		return nil, err
 	}
+	return p.write(bound)
+}
+
+func (p Planner) write(bound *bind.Write) (*Write, error) {
 	q, err := p.adHoc(bound.Query)
 	if err != nil {
 		return nil, err
 	}
+	q.heading = string(bound.Action[:1]) + strings.ToLower(string(bound.Action[1:])) + " on " + bound.Table.Name
 	return &Write{
-		Query: *q, Table: bound.Table, Action: w.Action, Old: bound.Old, New: bound.New,
-		Returning: bound.Returning, Conflict: (*Conflict)(bound.Conflict),
+		Query: *q, Table: bound.Table, Action: bound.Action, Old: bound.Old, New: bound.New,
+		Returning: bound.Returning, Conflict: (*Conflict)(bound.Conflict), Merge: (*Merge)(bound.Merge),
 	}, nil
 }
 

@@ -128,8 +128,7 @@ func (b *batch) notice(severity string, notice *sql.Error) {
 func (b *batch) run(ctx context.Context, s *script) error {
 	lastWrite := -1
 	for i, statement := range s.statements {
-		switch statement.Statement.(type) {
-		case *parser.Write, *parser.Execute:
+		if mayWrite(statement.Statement) {
 			lastWrite = i
 		}
 	}
@@ -143,6 +142,19 @@ func (b *batch) run(ctx context.Context, s *script) error {
 		return fmt.Errorf("%s ends inside a transaction, which has been rolled back", s.name)
 	}
 	return b.catchUp(ctx, true)
+}
+
+// mayWrite reports whether a statement may change the rows of a table.
+func mayWrite(statement parser.Statement) bool {
+	switch s := statement.(type) {
+	case *parser.Write, *parser.Execute:
+		return true
+	case *parser.Query:
+		return s.Writes()
+	case *parser.CreateTableAs:
+		return s.Query != nil && s.Query.Writes()
+	}
+	return false
 }
 
 func (b *batch) execute(ctx context.Context, statement parser.Statement, written bool) (err error) {

@@ -22,6 +22,8 @@ type Env struct {
 	Session   Session
 	Sequences Sequences
 	Catalog   Catalog
+	// RowLocks is nil unless the statement locks rows.
+	RowLocks RowLocks
 
 	// The fields below change no result.
 

@@ -30,9 +30,6 @@ func (p *parser) byGrammar() Statement {
 // leadingKeywords names a statement by the words that it starts with.
 func (p *parser) leadingKeywords() string {
 	words := []string{strings.ToUpper(p.textOf(p.next()))}
-	if words[0] == "WITH" {
-		return "MERGE" // the only such statement that is not converted
-	}
 	if words[0] == "CREATE" || words[0] == "ALTER" || words[0] == "DROP" {
 		p.accept("or", "replace")
 		words = append(words, strings.ToUpper(p.textOf(p.peek(0))))
@@ -55,6 +52,8 @@ func (c converter) statement() Statement {
 		return &Write{Tree: c.Tree, Action: Update, Table: c.relation(n.UpdateStmt.Relation)}
 	case *pg.Node_DeleteStmt:
 		return &Write{Tree: c.Tree, Action: Delete, Table: c.relation(n.DeleteStmt.Relation)}
+	case *pg.Node_MergeStmt:
+		return &Write{Tree: c.Tree, Action: Merge, Table: c.relation(n.MergeStmt.Relation)}
 	case *pg.Node_CopyStmt:
 		return c.copy(n.CopyStmt)
 	}

@@ -1,6 +1,10 @@
 package parser
 
-import pg "github.com/pganalyze/pg_query_go/v6"
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+)
 
 // An Outline says which constructs a query has, at any depth.
 type Outline struct {
@@ -10,6 +14,11 @@ type Outline struct {
 	Grouped bool
 	// Functions lists the names of those that it calls, without schemas.
 	Functions []string
+}
+
+// Writes reports whether the query's WITH has an INSERT, UPDATE, DELETE or MERGE.
+func (q *Query) Writes() bool {
+	return slices.ContainsFunc(q.Node.WithClause.GetCtes(), func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil })
 }
 
 // Outline describes the query.

@@ -6,7 +6,7 @@
 //
 // Read it in this order:
 //
-//	statement.go, definition.go, session.go  the statements
+//	statement.go, definition.go, session.go, locking.go  the statements
 //	parser.go     splitting, and the choice between the two parsers
 //	depth.go      the guard that keeps deep nesting from the C grammar
 //	inlist.go     the guard that keeps huge IN lists from it

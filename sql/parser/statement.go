@@ -100,9 +100,10 @@ const (
 	Insert Action = "INSERT"
 	Update Action = "UPDATE"
 	Delete Action = "DELETE"
+	Merge  Action = "MERGE"
 )
 
-// A Write is an INSERT, UPDATE or DELETE.
+// A Write is an INSERT, UPDATE, DELETE or MERGE.
 type Write struct {
 	written
 	Tree[*pg.Node]

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
+	"github.com/weirdb/weir/engine/internal/dml"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
@@ -26,7 +27,14 @@ func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag
 	if err := r.Names.CheckReads(q.Depends); err != nil {
 		return "", err
 	}
-	if err := r.CheckFilled(q.Plan); err != nil {
+	if err := r.CheckFilled(q); err != nil {
+		return "", err
+	}
+	if len(q.Locks) > 0 {
+		return "", sql.Unsupported("%s in CREATE TABLE AS", q.Locks[0].Strength).WithHint("Create the table, and fill it with INSERT.")
+	}
+	statement, err := dml.Prepare(r.Scope, q, nil)
+	if err != nil {
 		return "", err
 	}
 	trial := r.trial()
@@ -35,13 +43,22 @@ func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag
 		r.tell(trial.Notices)
 		return "", err
 	}
+	rows := func(emit func(*changelog.Batch) error) error { return r.Rows(ctx, incremental.NewQuery(q.Plan), emit) }
+	if len(q.Steps) > 0 && !s.NoData && !r.rehearsal {
+		var result dml.Result
+		defer func() { result.Returning.Close() }()
+		if err := statement.Run(ctx, r.Scope, false, &result); err != nil {
+			return "", err
+		}
+		rows = func(emit func(*changelog.Batch) error) error { return result.Returning.Each(ctx, emit) }
+	}
 	err = r.edit(ctx, func(e *edit.Editor) error {
 		t, err := addTableAs(e, s, q.Columns)
 		if err != nil || s.NoData || r.rehearsal {
 			return err
 		}
 		log := r.Writes.Log(t)
-		err = r.Rows(ctx, incremental.NewQuery(q.Plan), func(b *changelog.Batch) error {
+		err = rows(func(b *changelog.Batch) error {
 			columns := append(slices.Clip(b.Columns), newRowIDs(r.Scope, b.Len()))
 			return log.Append(&changelog.Batch{Columns: columns, Weights: b.Weights}, 0, b.Len(), 1)
 		})

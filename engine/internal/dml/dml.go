@@ -1,5 +1,14 @@
-// Package dml carries out INSERT, UPDATE and DELETE: it turns the rows that a
-// statement's plan yields into changes in the transaction's buffer.
+// Package dml carries out INSERT, UPDATE, DELETE and MERGE: it turns the rows that a
+// statement's plans yield into changes in the transaction's buffer.
+//
+// Read it in this order:
+//
+//	statement.go  a statement, and the parts of which it has several if its WITH writes
+//	dml.go        one write; conflict.go and merge.go have ON CONFLICT and MERGE
+//	writer.go     adding rows to the buffer, under the table's constraints
+//	draft.go      writes that follow definitions in their transaction
+//	evaluate.go   computing expressions outside a plan
+//	load.go, truncate.go  COPY and TRUNCATE
 package dml
 
 import (
@@ -15,71 +24,56 @@ import (
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
-	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/storage"
 )
 
-// A Plan is a planned write that its role may make.
-type Plan struct {
-	*planner.Write
-	rows *incremental.Query
-}
-
-// Prepare plans a write.
-func Prepare(scope *query.Scope, statement *parser.Write, params []sql.Type) (*Plan, error) {
-	w, err := scope.Planner(params).Write(statement)
-	if err != nil {
-		return nil, err
+// checkWrite refuses a write that the role may not make, or that its table does not take. w may be nil.
+func checkWrite(scope *query.Scope, w *planner.Write) error {
+	var actions []parser.Action
+	switch {
+	case w == nil:
+	case w.Merge != nil:
+		actions = w.Merge.Actions
+	case w.Conflict != nil && w.Conflict.Set != nil:
+		actions = []parser.Action{parser.Update, parser.Insert}
+	default:
+		actions = []parser.Action{w.Action}
 	}
-	if w.Conflict != nil && w.Conflict.Set != nil {
-		if err := Writable(scope, w.Table, catalog.Update); err != nil {
-			return nil, err
+	for _, action := range actions {
+		if err := Writable(scope, w.Table, catalog.Privilege(strings.ToLower(string(action)))); err != nil {
+			return err
 		}
 	}
-	return &Plan{w, incremental.NewQuery(w.Plan)}, Writable(scope, w.Table, catalog.Privilege(strings.ToLower(string(w.Action))))
+	return nil
 }
 
-// A Result is what a write did.
-type Result struct {
-	Rows int64
-	// Returning is nil if the statement has no such clause. The caller closes it.
-	Returning *txn.RowList
-}
-
-// An execution is one run of a Plan.
+// An execution is one run of a write.
 type execution struct {
-	*Plan
+	*planner.Write
 	*Writer
+	rows   *incremental.Query
 	result *Result
+	// earlier has the table's changes before the write. Those from the writer's start on are by other parts of its statement.
+	earlier txn.Changes
 	// changed holds the keys of the rows that have been updated or deleted, since a join may find one twice.
 	// It is nil if the plan cannot.
 	changed *storage.Ordered
-	// updated holds the new rows of an UPDATE. They are stored after all the old
+	// updated holds the new rows of an UPDATE or MERGE. They are stored after all the old
 	// ones are removed, so that rows may trade keys.
 	updated *txn.RowList
-	// movedKeys lists the keys to check in which an UPDATE has given some row another value.
+	// movedKeys lists the keys to check in which some new row has a value that its old row had not.
 	movedKeys []*catalog.Object
 	// set is the program of ON CONFLICT DO UPDATE.
 	set *expr.Program
 }
 
-// Run carries out the write. With alone set, the caller commits straight after it.
-// It fills in result as it goes, so that the caller can close it also after an error or a panic.
-func (p *Plan) Run(ctx context.Context, scope *query.Scope, alone bool, result *Result) error {
-	writer, err := NewWriter(ctx, scope, p.Table, alone)
-	if err != nil {
-		return err
-	}
-	e := &execution{Plan: p, Writer: writer, result: result}
-	if len(p.Returning) > 0 {
-		result.Returning = scope.Workspace.NewList(expr.Types(p.Returning))
-	}
+func (e *execution) run(ctx context.Context) error {
 	switch {
-	case p.Conflict != nil:
+	case e.Conflict != nil:
 		return e.eachBatch(ctx, e.upsert)
-	case p.Action == parser.Insert:
+	case e.Action == parser.Insert:
 		return e.eachBatch(ctx, e.insert)
 	default:
 		return e.changeAll(ctx)
@@ -106,19 +100,24 @@ func (e *execution) insert(ctx context.Context, b *changelog.Batch) error {
 	return e.done(ctx, b)
 }
 
-// changeAll carries out an UPDATE or a DELETE.
+// changeAll carries out an UPDATE, DELETE or MERGE.
 func (e *execution) changeAll(ctx context.Context) error {
-	if mayRepeatRows(e.Write.Plan) {
+	if mayRepeatRows(e.Plan) {
 		scratch := e.scope.Core.Store().Scratch()
 		defer scratch.Close()
 		e.changed = scratch.Ordered(0, 0, nil)
 	}
-	if e.Action == parser.Delete {
-		return e.eachBatch(ctx, e.change)
+	apply := func(ctx context.Context, b *changelog.Batch) error { return e.change(ctx, e.Action, b) }
+	switch e.Action {
+	case parser.Delete:
+		return e.eachBatch(ctx, apply)
+	case parser.Merge:
+		apply = e.merge
+	default:
 	}
 	e.updated = e.scope.Workspace.NewList(e.table.Types())
 	defer e.updated.Close()
-	if err := e.eachBatch(ctx, e.change); err != nil {
+	if err := e.eachBatch(ctx, apply); err != nil {
 		return err
 	}
 	// A key in which no row has moved is still unique. Checking it would need an index of the whole log.
@@ -137,12 +136,12 @@ func mayRepeatRows(p *plan.Plan) bool {
 }
 
 // change removes the old rows of a batch, and sets aside the new ones of an UPDATE.
-func (e *execution) change(ctx context.Context, b *changelog.Batch) error {
-	b, err := e.firstMatches(b)
+func (e *execution) change(ctx context.Context, action parser.Action, b *changelog.Batch) error {
+	b, err := e.firstMatches(ctx, b)
 	if err != nil {
 		return err
 	}
-	if e.updated != nil {
+	if action == parser.Update {
 		e.noteMovedKeys(e.rowAt(b, e.Old), e.rowAt(b, e.New))
 		if err := e.updated.Append(e.rowAt(b, e.New)); err != nil {
 			return err
@@ -168,30 +167,37 @@ func (e *execution) noteMovedKeys(before, after *changelog.Batch) {
 	}
 }
 
-// firstMatches leaves out the rows whose targets the statement has changed already.
-func (e *execution) firstMatches(b *changelog.Batch) (*changelog.Batch, error) {
-	if e.changed == nil {
+// firstMatches leaves out the rows whose targets the statement has changed already. For a MERGE such a row is an error.
+func (e *execution) firstMatches(ctx context.Context, b *changelog.Batch) (*changelog.Batch, error) {
+	if e.changed == nil && e.earlier.Len() == e.start {
 		return b, nil
 	}
 	old, first := e.rowAt(b, e.Old), make([]int32, 0, b.Len())
 	for row := range b.Len() {
 		e.key = changelog.AppendKey(e.key[:0], old, e.table.Key, row)
-		_, again, err := e.changed.Get(e.key)
-		if err != nil {
+		switch again, err := e.changedBefore(ctx, e.key); {
+		case err != nil:
 			return nil, err
+		case !again:
+			first = append(first, int32(row))
+		case e.Merge != nil:
+			return nil, errMergedTwice
 		}
-		if again {
-			continue
-		}
-		if err := e.changed.Put(e.key, nil); err != nil {
-			return nil, err
-		}
-		first = append(first, int32(row))
 	}
-	if len(first) == b.Len() {
-		return b, nil
+	return Part(b, first), nil
+}
+
+// changedBefore reports whether the statement has changed the row with a key, and notes that it now does.
+func (e *execution) changedBefore(ctx context.Context, key []byte) (bool, error) {
+	byOtherPart, err := e.earlier.TouchesSince(ctx, e.start, key)
+	if byOtherPart || err != nil || e.changed == nil {
+		return byOtherPart, err
 	}
-	return b.Select(first), nil
+	_, again, err := e.changed.Get(key)
+	if again || err != nil {
+		return again, err
+	}
+	return false, e.changed.Put(key, nil)
 }
 
 // done counts rows of the plan as written, and computes their RETURNING.

@@ -6,12 +6,13 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/rowlock"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 // Truncate deletes every row of the named tables, and returns the tables. With
 // alone set it commits at once, without copying the rows to the transaction's buffer.
-func Truncate(ctx context.Context, scope *query.Scope, names []parser.Name, alone bool) (tables []*catalog.Object, err error) {
+func Truncate(ctx context.Context, scope *query.Scope, locks *rowlock.Holder, names []parser.Name, alone bool) (tables []*catalog.Object, err error) {
 	for _, name := range names {
 		table, err := scope.Names.Existing(name)
 		if err != nil {
@@ -26,7 +27,7 @@ func Truncate(ctx context.Context, scope *query.Scope, names []parser.Name, alon
 		tables = append(tables, table)
 	}
 	if alone {
-		return tables, scope.Core.Commits.Truncate(ctx, tables)
+		return tables, locks.Truncate(tables, func() error { return scope.Core.Commits.Truncate(ctx, tables) })
 	}
 	for _, table := range tables {
 		w, err := NewWriter(ctx, scope, table, false)

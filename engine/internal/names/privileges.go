@@ -40,6 +40,18 @@ func (r Resolver) Check(o *catalog.Object, p catalog.Privilege) error {
 	return nil
 }
 
+// CheckThrough is Check for an object that is reached through plain views, outermost first.
+// The role needs the privilege on the first, and the owner of each needs it on the next.
+func (r Resolver) CheckThrough(views []*catalog.Object, o *catalog.Object, p catalog.Privilege) error {
+	for _, view := range views {
+		if err := r.Check(view, p); err != nil {
+			return err
+		}
+		r.Role = r.access(view).Owner
+	}
+	return r.Check(o, p)
+}
+
 // CheckSchema refuses a role that lacks a privilege on a schema.
 func (r Resolver) CheckSchema(s *catalog.Schema, p catalog.Privilege) error {
 	if !r.allowsSchema(s, p) {

@@ -111,16 +111,27 @@ func inRange(o *catalog.Object, r incremental.ScanRequest, b *changelog.Batch) *
 	return b.Select(found)
 }
 
-// CheckFilled refuses a plan that reads a view which the transaction's definitions affect, and whose rows only their commit can give.
-func (s *Scope) CheckFilled(p *plan.Plan) error {
+// CheckFilled refuses a statement that reads a view which the transaction's definitions affect, and whose rows only their commit can give.
+func (s *Scope) CheckFilled(q *planner.Query) error {
 	if s.Draft.Empty() {
 		return nil
 	}
-	return s.checkFilled(p, map[catalog.ID]bool{})
+	// What steps give is in no catalog, and needs no check.
+	checked := map[catalog.ID]bool{}
+	for _, step := range q.Steps {
+		if err := s.checkFilled(step.Query.Plan, checked); err != nil {
+			return err
+		}
+		checked[step.Result.ID] = true
+	}
+	return s.checkFilled(q.Plan, checked)
 }
 
 func (s *Scope) checkFilled(p *plan.Plan, checked map[catalog.ID]bool) error {
 	for id := range p.Reads() {
+		if checked[id] {
+			continue
+		}
 		view := s.Names.Get(id)
 		if view.Kind == catalog.Index {
 			view = s.Names.Get(view.On)

@@ -18,6 +18,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage/quota"
@@ -53,8 +54,11 @@ type Scope struct {
 	Claim *quota.Claim
 	// Sizes has those that the scope's planners have asked for.
 	Sizes Sizes
-	// Report, unless nil, is given the counters of the plan that Rows runs.
-	Report func([]incremental.NodeStats) error
+	// Report, unless nil, is given the counters of each plan that Rows runs.
+	Report func(*plan.Plan, []incremental.NodeStats) error
+
+	// intermediates holds the results of the statement's steps.
+	intermediates map[catalog.ID]*txn.RowList
 }
 
 // An emitter takes a batch, which is valid only during the call.
@@ -94,9 +98,10 @@ func (s *Scope) Planner(params []sql.Type) planner.Planner {
 
 // Rows runs a query, and passes its rows to emit in order, each with weight one.
 func (s *Scope) Rows(ctx context.Context, q *incremental.Query, emit emitter) error {
-	options := incremental.Options{Env: s.Env, Report: s.Report}
+	options := incremental.Options{Env: s.Env}
 	if s.Report != nil {
 		start := time.Now()
+		options.Report = func(stats []incremental.NodeStats) error { return s.Report(q.Plan(), stats) }
 		options.Clock = func() int64 { return int64(time.Since(start)) }
 	}
 	err := s.run(ctx, q, options, func(b *changelog.Batch) error {
@@ -150,6 +155,9 @@ func (s *Scope) Scan(ctx context.Context, o *catalog.Object, emit emitter) error
 
 // read is the incremental.Reader of the statement's plans.
 func (s *Scope) read(ctx context.Context, r incremental.ScanRequest, yield emitter) error {
+	if rows := s.intermediates[r.Relation]; rows != nil {
+		return rows.Each(ctx, yield)
+	}
 	o := s.Names.Get(r.Relation)
 	if o.Kind == catalog.System {
 		return s.Host.System().Scan(ctx, o, yield)

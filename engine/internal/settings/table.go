@@ -49,7 +49,7 @@ var table = []*setting{
 	{"lc_monetary", "C", only("C"), false, "The locale of amounts of money."},
 	{"lc_numeric", "C", only("C"), false, "The locale of numbers."},
 	{"lc_time", "C", only("C"), false, "The locale of dates and times."},
-	{"lock_timeout", "0", duration(func(v *Values) *time.Duration { return &v.LockTimeout }), false, "Bounds a definition's wait for a locked table. statement_timeout bounds that of a write."},
+	{"lock_timeout", "0", duration(func(v *Values) *time.Duration { return &v.LockTimeout }), false, "Bounds each wait for a locked row, and a definition's wait for a locked table."},
 	{"max_connections", "", nil, false, "The most sessions at once."},
 	{"max_identifier_length", "63", nil, false, "The most bytes in a name."},
 	{"max_index_keys", "32", nil, false, "The most columns in an index."},

@@ -15,6 +15,8 @@ type Backend struct {
 	User, Database, Application, State, Query            string
 	Address                                              net.Addr
 	Connected, TransactionStart, StatementStart, Changed int64
+	// AwaitsRow says that the session waits for the lock of a row.
+	AwaitsRow bool
 }
 
 // A Prepared describes a prepared statement.
@@ -69,10 +71,14 @@ func activity(_ context.Context, c *Context, add Add) error {
 		if tcp, ok := b.Address.(*net.TCPAddr); ok {
 			host, port = sql.TextValue(tcp.IP.String()), sql.WordValue(int64(tcp.Port))
 		}
+		var waitType, wait string
+		if b.AwaitsRow {
+			waitType, wait = "Lock", "tuple"
+		}
 		add(sql.WordValue(int64(catalog.DatabaseID)), sql.TextValue(b.Database), sql.WordValue(int64(b.ProcessID)), sql.Null,
 			userID, sql.TextValue(b.User), sql.TextValue(b.Application), host, sql.Null, port,
 			moment(b.Connected), moment(b.TransactionStart), moment(b.StatementStart), moment(b.Changed),
-			sql.Null, sql.Null, optional(b.State), sql.TextValue(b.Query), sql.TextValue("client backend"))
+			optional(waitType), optional(wait), optional(b.State), sql.TextValue(b.Query), sql.TextValue("client backend"))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@
 //	log.go        those to one table
 //	follow.go     what becomes of them when the transaction alters the table
 //	changes.go    reading them back, as a statement or a cursor sees them
+//	span.go       reading the latest of them in order
 //	rowlist.go    rows in memory or in a temporary file, which a log is made of
 //	workspace.go  when they move from the one to the other
 //	index.go      finding such rows by key
@@ -89,11 +90,15 @@ func find(logs []*Log, table catalog.ID) int {
 // current returns the last log of each table that the transaction has not dropped.
 func (b *Buffer) current() (logs []*Log) {
 	for i, l := range b.logs {
-		if !l.dropped && find(b.logs, l.Table.ID) == i {
+		if b.isCurrent(i) {
 			logs = append(logs, l)
 		}
 	}
 	return logs
+}
+
+func (b *Buffer) isCurrent(log int) bool {
+	return !b.logs[log].dropped && find(b.logs, b.logs[log].Table.ID) == log
 }
 
 // Tables returns the ids of the tables that have a log, in order.

@@ -31,6 +31,26 @@ func (c Changes) Hides(ctx context.Context, b *changelog.Batch, row int) (bool, 
 	return x.has(b, row, end)
 }
 
+// TouchesSince reports whether one of the changes from a position on has removed or added the row with a key of the table.
+func (c Changes) TouchesSince(ctx context.Context, position int, key []byte) (touches bool, err error) {
+	end := c.visible()
+	if end <= position {
+		return false, nil
+	}
+	x, err := c.index(ctx, c.Table.Key, end)
+	if err != nil {
+		return false, err
+	}
+	_, err = x.newest(ctx, key, changelog.KeyPrefixEnd(key), end, func(e entry) (bool, error) {
+		touches = e.position() >= position
+		return false, nil
+	})
+	return touches, err
+}
+
+// Len returns the number of changes.
+func (c Changes) Len() int { return c.visible() }
+
 // Find appends to into the first live row that has the given key over the given
 // columns. It returns the row's position in the log, or -1 if there is none.
 func (c Changes) Find(ctx context.Context, columns []int, key []byte, into *changelog.Batch) (position int, err error) {

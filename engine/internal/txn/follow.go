@@ -43,5 +43,6 @@ func (b *Buffer) Redefine(ctx context.Context, was, next *catalog.Object) (*Log,
 	// The old log stays as it is, for cursors and savepoints.
 	l := b.startLog(next)
 	l.Read, l.Unreadable, l.Whole, l.Silent = old.Read, old.Unreadable, old.Whole, old.Silent
+	l.removes = old.removes
 	return l, old.rows.Each(ctx, func(rows *changelog.Batch) error { return l.rows.Append(change.WithTypes(rows, types)) })
 }

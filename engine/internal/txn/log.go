@@ -21,7 +21,9 @@ type Log struct {
 	// Unreadable says that a role has written which may not read the table, so errors must not show its values.
 	Unreadable bool
 
-	rows *RowList
+	// removes says that a row has been removed, though a rollback may have undone that.
+	removes bool
+	rows    *RowList
 	// indexes are built when first asked for, so that a transaction which only writes pays nothing.
 	indexes []*index
 }
@@ -39,6 +41,7 @@ type logState struct {
 
 // Append records the given rows of b, which has the table's columns, with one weight.
 func (l *Log) Append(b *changelog.Batch, from, to int, weight int64) error {
+	l.removes = l.removes || weight < 0
 	return l.rows.appendRange(b, from, to, weight)
 }
 

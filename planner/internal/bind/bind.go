@@ -18,7 +18,9 @@
 //	literal.go                       literals whose meaning depends on the session
 //	attach.go                        the second step
 //	aggregate.go, groupby.go, group.go, window.go
-//	write.go, insert.go              DML
+//	write.go, insert.go, merge.go    DML; target.go has what it assigns to
+//	steps.go                         writes inside WITH
+//	locking.go                       FOR UPDATE
 //	scalar.go                        what DDL needs
 //	trace.go                         where each name is written, for those who write the query again
 //
@@ -97,6 +99,9 @@ type Query struct {
 	// Depends lists the relations that the text names.
 	Depends []catalog.ID
 	Binding Binding
+	// Steps and Locks are those of the whole statement, and only its main query has them.
+	Steps []*Step
+	Locks []Lock
 }
 
 type binder struct {
@@ -115,6 +120,13 @@ type binder struct {
 	shapes  map[int][]function.Field
 	records map[*expr.Expr][]function.Field
 	views   map[catalog.ID]*shared
+	// viewBodies gives the plain view that a body was bound from.
+	viewBodies map[*logical.Shared]*catalog.Object
+	// outermostWith is the statement's own WITH, the only one that may write. outermostQueries has its other entries.
+	outermostWith    *pg.WithClause
+	outermostQueries []*logical.Shared
+	steps            []*Step
+	locks            []Lock
 	// subqueryNames holds the output name of each subquery that has one.
 	subqueryNames map[*pg.SubLink]string
 	// binding records what the statement's own text names.
@@ -139,7 +151,8 @@ func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {
 		variables: map[int]variable{}, deferred: map[int]*deferred{}, locations: map[*expr.Expr]int32{},
 		shapes: map[int][]function.Field{}, records: map[*expr.Expr][]function.Field{},
 		views: map[catalog.ID]*shared{}, subqueryNames: map[*pg.SubLink]string{},
-		binding: Binding{Relations: map[int32]frozenRelation{}, Reads: map[catalog.ID][]int{}},
+		viewBodies: map[*logical.Shared]*catalog.Object{},
+		binding:    Binding{Relations: map[int32]frozenRelation{}, Reads: map[catalog.ID][]int{}},
 	}
 	for _, t := range ctx.Params {
 		if t.Kind == 0 {
@@ -169,6 +182,7 @@ func inferring[N, R any](ctx Context, tree parser.Tree[N], bind func(*binder) R)
 // Select binds a query.
 func Select(ctx Context, q *parser.Query) (*Query, error) {
 	return inferring(ctx, q.Tree, func(b *binder) *Query {
+		b.outermostWith = q.Node.WithClause
 		r := b.query(q.Node, nil)
 		output := b.materialize(r)
 		if b.Use == Definition {
@@ -179,6 +193,7 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 			bound.Logical.Order = r.order.keys
 		}
 		bound.Logical.Emit = b.emit(q.Emit)
+		b.complete(bound)
 		return bound
 	})
 }

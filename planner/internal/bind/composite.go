@@ -114,12 +114,8 @@ func (b *binder) expandRecord(n *pg.A_Indirection, s *scope) ([]field, bool) {
 func (b *binder) indirection(arg *pg.Node, steps []*pg.Node, s *scope) *expr.Expr {
 	e, at := b.expr(arg, s), location(arg)
 	for len(steps) > 0 {
-		var subscripts []*pg.A_Indices
-		for ; len(steps) > 0 && steps[0].GetAIndices() != nil; steps = steps[1:] {
-			subscripts = append(subscripts, steps[0].GetAIndices())
-		}
-		if subscripts != nil {
-			e = b.subscript(e, subscripts, at, s)
+		if subscripts := leadingSubscripts(steps); subscripts != nil {
+			e, steps = b.subscriptSelector(subscripts, at, s).get(e), steps[len(subscripts):]
 		} else {
 			e, steps = b.selectField(e, steps[0].GetString_(), at), steps[1:]
 		}
@@ -138,8 +134,8 @@ func (b *binder) selectField(record *expr.Expr, name *pg.String, at int32) *expr
 	return expr.Field(record, i, b.shapeOf(record)[i].Type)
 }
 
-// subscript binds a run of subscripts. If one is a slice, then each [n] means [1:n].
-func (b *binder) subscript(e *expr.Expr, list []*pg.A_Indices, at int32, s *scope) *expr.Expr {
+// indexes binds a run of subscripts. If one is a slice, then each gives two bounds, and [n] means [1:n].
+func (b *binder) indexes(list []*pg.A_Indices, at int32, s *scope) (indexes []*expr.Expr, sliced bool) {
 	if len(list) > maxSubscripts {
 		panic(b.errorAt(at, sql.ProgramLimitExceeded, "an expression can have at most %d subscripts", maxSubscripts))
 	}
@@ -149,8 +145,7 @@ func (b *binder) subscript(e *expr.Expr, list []*pg.A_Indices, at int32, s *scop
 		}
 		return b.expr(n, s)
 	}
-	sliced := slices.ContainsFunc(list, (*pg.A_Indices).GetIsSlice)
-	var indexes []*expr.Expr
+	sliced = slices.ContainsFunc(list, (*pg.A_Indices).GetIsSlice)
 	for _, n := range list {
 		if n.IsSlice {
 			indexes = append(indexes, optional(n.Lidx))
@@ -159,8 +154,5 @@ func (b *binder) subscript(e *expr.Expr, list []*pg.A_Indices, at int32, s *scop
 		}
 		indexes = append(indexes, optional(n.Uidx))
 	}
-	if sliced {
-		return b.built(at)(expr.Slice(e, indexes...))
-	}
-	return b.built(at)(expr.Subscript(e, indexes...))
+	return indexes, sliced
 }

@@ -53,6 +53,8 @@ type cte struct {
 	*pg.CommonTableExpr
 	scope     *scope
 	recursive bool
+	// outermost says that the entry is in the statement's own WITH.
+	outermost bool
 	started   bool
 	result    *shared
 	// work stands for the CTE inside its own recursive term.
@@ -74,7 +76,7 @@ func (b *binder) with(n *pg.WithClause, outer *scope) *scope {
 	}
 	s := &scope{parent: outer}
 	for _, node := range n.Ctes {
-		c := &cte{CommonTableExpr: node.GetCommonTableExpr(), scope: s, recursive: n.Recursive}
+		c := &cte{CommonTableExpr: node.GetCommonTableExpr(), scope: s, recursive: n.Recursive, outermost: n == b.outermostWith}
 		if slices.ContainsFunc(s.ctes, func(other *cte) bool { return other.Ctename == c.Ctename }) {
 			panic(b.errorAt(c.Location, sql.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename))
 		}
@@ -108,7 +110,8 @@ func (b *binder) bindCTE(c *cte) {
 	query := c.Ctequery.GetSelectStmt()
 	switch {
 	case query == nil:
-		panic(b.unsupported(c.Location, "INSERT, UPDATE, DELETE or MERGE in WITH").WithHint("Run the statements in one transaction."))
+		b.writingCTE(c)
+		return
 	case c.SearchClause != nil || c.CycleClause != nil:
 		panic(b.unsupported(c.Location, "SEARCH or CYCLE in WITH").WithHint("Keep the path in an array column, or use UNION."))
 	}
@@ -121,6 +124,9 @@ func (b *binder) bindCTE(c *cte) {
 	}
 	r.fields = b.cteFields(c, r.fields)
 	c.result = b.share(c.Ctename, r)
+	if c.outermost {
+		b.outermostQueries = append(b.outermostQueries, c.result.body)
+	}
 }
 
 func (b *binder) cteFields(c *cte, fields []field) []field {
@@ -135,6 +141,7 @@ func (b *binder) readCTE(c *cte, at int32) *relation {
 	if !c.started {
 		b.bindCTE(c)
 	}
+	b.checkReadable(c, at)
 	switch {
 	case c.result != nil:
 		return b.read(c.result)

@@ -67,6 +67,8 @@ func (b *binder) rareExpr(node *pg.Node, s *scope) *expr.Expr {
 		return b.row(n.RowExpr, s)
 	case *pg.Node_AIndirection:
 		return b.indirection(n.AIndirection.Arg, n.AIndirection.Indirection, s)
+	case *pg.Node_MergeSupportFunc:
+		return b.mergeActionCall(n.MergeSupportFunc, s)
 	case *pg.Node_SetToDefault:
 		panic(b.errorAt(n.SetToDefault.Location, sql.SyntaxError, "DEFAULT is not allowed in this context"))
 	default:

@@ -20,6 +20,7 @@ type from struct {
 
 // single returns the from that has one item, under its alias.
 func (b *binder) single(node logical.Node, it *item, alias *pg.Alias, s *scope) *from {
+	it.node = node
 	applyAlias(it, alias)
 	b.trace.enter(it, alias)
 	b.addItem(it, s.level)
@@ -166,11 +167,16 @@ func (b *binder) object(n *pg.RangeVar) (*catalog.Object, frozenRelation) {
 		frozen = freeze(object)
 	}
 	b.binding.Relations[n.Location] = frozen
-	if _, ok := b.binding.Reads[frozen.ID]; !ok {
-		b.binding.Reads[frozen.ID] = nil
-	}
+	b.noteRelation(frozen.ID)
 	object := b.thaw(frozen, name)
 	return object, b.trace.mention(n, object, frozen)
+}
+
+// noteRelation records that the statement reads a relation, whether or not it uses any column.
+func (b *binder) noteRelation(relation catalog.ID) {
+	if _, ok := b.binding.Reads[relation]; !ok {
+		b.binding.Reads[relation] = nil
+	}
 }
 
 // thaw returns the relation that a name has been bound to.

@@ -1,11 +1,11 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -13,32 +13,27 @@ import (
 )
 
 func (w *writer) insert(n *pg.InsertStmt) {
-	positions := w.insertColumns(n.Cols)
+	w.scope.level.enter(clause{"INSERT", subqueries})
+	targets := w.insertTargets(n.Cols, w.scope)
 	var given []*expr.Expr
 	switch query := n.SelectStmt.GetSelectStmt(); {
 	case query == nil:
 		w.node = logical.OneRow()
 	case isBareValues(query):
-		given = w.insertValues(n, positions)
+		given = w.insertValues(n, targets)
 	default:
 		r := w.query(query, w.scope.parent)
-		w.checkLength(len(r.fields), n, positions)
+		w.checkLength(len(r.fields), n.Cols, targets, func(i int) int32 { return targetLocation(query, i) })
 		w.node = r.node
 		for i, f := range r.fields {
-			given = append(given, w.inserted(f.value, w.table.Columns[positions[i]], n.Override, targetLocation(query, i)))
+			given = append(given, w.inserted(f.value, targets[i], n.Override, targetLocation(query, i)))
 		}
 		if len(r.order.keys) > 0 && !r.order.incidental { // so that a sequence numbers the rows in order
 			w.node = &logical.Limit{Input: w.node, Order: r.order.keys}
 		}
 	}
-	row := make([]*expr.Expr, len(w.table.Columns))
-	for i, c := range w.table.Columns {
-		if j := slices.Index(positions[:len(given)], i); j >= 0 {
-			row[i] = given[j]
-		} else {
-			row[i] = w.assigned(nil, c, -1)
-		}
-	}
+	row := w.insertedRow(targets, given)
+	w.node = w.attach(w.node, row...)
 	w.after = w.store(row)
 	if n.OnConflictClause != nil {
 		w.onConflict(n.OnConflictClause)
@@ -49,60 +44,76 @@ func isBareValues(n *pg.SelectStmt) bool {
 	return len(n.ValuesLists) > 0 && n.WithClause == nil && len(n.SortClause)+len(n.LockingClause) == 0 && n.LimitCount == nil && n.LimitOffset == nil
 }
 
-// insertColumns returns the positions of the columns that take the given values.
-func (w *writer) insertColumns(nodes []*pg.Node) []int {
+// insertTargets returns what takes the given values. Subscripts among them read s.
+func (w *writer) insertTargets(nodes []*pg.Node, s *scope) (targets []target) {
 	if len(nodes) == 0 {
-		return w.table.Visible()
-	}
-	var positions []int
-	for _, node := range nodes {
-		n := node.GetResTarget()
-		position := w.targetColumn(n)
-		if slices.Contains(positions, position) {
-			panic(w.errorAt(n.Location, sql.DuplicateColumn, `column "%s" specified more than once`, n.Name))
+		for _, position := range w.table.Visible() {
+			targets = append(targets, w.wholeColumn(position))
 		}
-		positions = append(positions, position)
 	}
-	return positions
+	for _, node := range nodes {
+		t := w.target(node.GetResTarget(), s)
+		if t.overlaps(targets) {
+			panic(w.errorAt(t.location, sql.DuplicateColumn, `column "%s" specified more than once`, t.column.Name))
+		}
+		targets = append(targets, t)
+	}
+	return targets
 }
 
-func (w *writer) checkLength(given int, n *pg.InsertStmt, positions []int) {
-	if given > len(positions) {
-		at := targetLocation(n.SelectStmt.GetSelectStmt(), len(positions))
-		panic(w.errorAt(at, sql.SyntaxError, "INSERT has more expressions than target columns"))
+// checkLength refuses a number of values that does not fit the targets, of which named were written. locate finds a value.
+func (w *writer) checkLength(given int, named []*pg.Node, targets []target, locate func(int) int32) {
+	if given > len(targets) {
+		panic(w.errorAt(locate(len(targets)), sql.SyntaxError, "INSERT has more expressions than target columns"))
 	}
-	if given < len(n.Cols) {
-		panic(w.errorAt(location(n.Cols[given]), sql.SyntaxError, "INSERT has more target columns than expressions"))
+	if given < len(named) {
+		panic(w.errorAt(location(named[given]), sql.SyntaxError, "INSERT has more target columns than expressions"))
 	}
+}
+
+// insertedRow returns the row in which the first targets have the given values. A column that is
+// not named has its default, and one of which only parts are named starts from NULL.
+func (w *writer) insertedRow(targets []target, given []*expr.Expr) []*expr.Expr {
+	row := make([]*expr.Expr, len(w.table.Columns))
+	for i, value := range given {
+		t := targets[i]
+		row[t.position] = assign(cmp.Or(row[t.position], expr.Null(t.column.Type)), t.path, value)
+	}
+	for i, c := range w.table.Columns {
+		if row[i] == nil {
+			row[i] = w.assigned(nil, c, -1)
+		}
+	}
+	return row
 }
 
 // insertValues binds VALUES, each of which converts straight to its column's type, and returns its columns.
-func (w *writer) insertValues(n *pg.InsertStmt, positions []int) []*expr.Expr {
+func (w *writer) insertValues(n *pg.InsertStmt, targets []target) []*expr.Expr {
 	defer w.scope.level.enter(clause{"VALUES", subqueries | sets})()
 	lists := n.SelectStmt.GetSelectStmt().ValuesLists
 	if len(lists) > 1 {
 		w.scope.level.clause.allows = subqueries
 	}
 	rows := w.valueRows(lists, func(n *pg.Node) []*expr.Expr { return w.valuesOrDefault(n, w.scope) })
-	w.checkLength(len(rows[0]), n, positions)
+	w.checkLength(len(rows[0]), n.Cols, targets, func(i int) int32 { return targetLocation(n.SelectStmt.GetSelectStmt(), i) })
 	cols := make([]logical.Column, len(rows[0]))
 	for j := range cols {
-		column := w.table.Columns[positions[j]]
-		cols[j] = w.columns.New(column.Name, column.Type)
+		cols[j] = w.columns.New(targets[j].column.Name, targets[j].valueType)
 		for i, row := range rows {
 			at := int32(-1)
 			if items := lists[i].GetList().Items; len(items) == len(row) {
 				at = location(items[j])
 			}
-			row[j] = w.inserted(row[j], column, n.Override, at)
+			row[j] = w.inserted(row[j], targets[j], n.Override, at)
 		}
 	}
 	w.node = w.valuesNode(cols, rows)
 	return values(fieldsOf(cols))
 }
 
-// inserted is assigned for a value that an INSERT gives.
-func (w *writer) inserted(e *expr.Expr, c catalog.Column, override pg.OverridingKind, at int32) *expr.Expr {
+// inserted is convert for a value that an INSERT gives.
+func (w *writer) inserted(e *expr.Expr, t target, override pg.OverridingKind, at int32) *expr.Expr {
+	c := t.column
 	always := c.Identity == string(parser.IdentityAlways)
 	switch {
 	case e == nil:
@@ -115,7 +126,7 @@ func (w *writer) inserted(e *expr.Expr, c catalog.Column, override pg.Overriding
 		}
 		panic(err)
 	}
-	return w.assigned(e, c, at)
+	return w.convert(e, t, at)
 }
 
 func (w *writer) onConflict(n *pg.OnConflictClause) {

@@ -37,7 +37,8 @@ func (b *binder) output(q *selection, n *pg.SelectStmt, distinct []int) *relatio
 		b.distinct(q, n.DistinctClause, distinct)
 	}
 	order := b.order(q, n.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES)
-	b.limit(q, n, order, len(volatile) > 0)
+	b.limit(q, n, order, len(volatile)+len(q.locking) > 0)
+	q.node = logical.Where(q.node, q.locking...)
 	b.project(q, volatile)
 	return &relation{node: q.node, fields: q.targets[:q.visible], order: order}
 }

@@ -60,6 +60,8 @@ func (b *binder) constructName(node *pg.Node) string {
 		return "row"
 	case *pg.Node_CoalesceExpr:
 		return "coalesce"
+	case *pg.Node_MergeSupportFunc:
+		return "merge_action"
 	case *pg.Node_GroupingFunc:
 		return "grouping"
 	case *pg.Node_MinMaxExpr:

@@ -73,6 +73,8 @@ type item struct {
 	system []field
 	// qualifiedOnly hides the fields from bare names and *: they are seen through a join.
 	qualifiedOnly bool
+	// node yields the item's rows. It is nil for a join.
+	node logical.Node
 	// scan is set for a stored relation.
 	scan *logical.Scan
 	// scalar marks a function that returns one value, which the item's name then stands for.
@@ -111,6 +113,8 @@ type level struct {
 	groupings  []groupingCall
 	// calls lists the window functions and set-returning calls, to find one that repeats.
 	calls []*deferred
+	// mergeAction is the column of merge_action(), while the RETURNING of a MERGE is bound.
+	mergeAction logical.Column
 }
 
 // newScope starts a level inside outer, which may be nil.

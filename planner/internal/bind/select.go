@@ -16,10 +16,7 @@ func (b *binder) query(n *pg.SelectStmt, outer *scope) *relation {
 	if n.IntoClause != nil {
 		panic(b.errorAt(n.IntoClause.Rel.GetLocation(), sql.SyntaxError, "SELECT ... INTO is not allowed here"))
 	}
-	if len(n.LockingClause) > 0 {
-		panic(sql.Unsupported("locking rows with FOR UPDATE or FOR SHARE").
-			WithHint("Weir takes no row locks: a transaction that writes a row that has changed fails with 40001."))
-	}
+	b.checkLocking(n)
 	outer = b.with(n.WithClause, outer)
 	switch {
 	case n.Op != pg.SetOperation_SETOP_NONE:
@@ -44,6 +41,8 @@ type selection struct {
 	inherited ordering
 	// taken holds the columns that already serve as a target.
 	taken logical.Set
+	// locking holds the conditions that lock the rows of the result.
+	locking []*expr.Expr
 }
 
 func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
@@ -63,6 +62,7 @@ func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
 	for _, def := range s.level.windowDefs {
 		b.windowSpec(def, s)
 	}
+	q.locking = b.prepareLocks(q, n.LockingClause)
 	if len(n.GroupClause) > 0 || having != nil || len(s.level.aggregates)+len(s.level.groupings) > 0 {
 		b.aggregate(q, groups, having)
 	}

@@ -128,6 +128,6 @@ func (b *binder) view(object *catalog.Object) *shared {
 	if len(s.fields) != len(object.Columns) {
 		panic(sql.Errorf(sql.InternalError, `view "%s" no longer matches its definition`, object.Name))
 	}
-	b.views[object.ID] = s
+	b.views[object.ID], b.viewBodies[s.body] = s, object
 	return s
 }

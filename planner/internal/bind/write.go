@@ -13,14 +13,16 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// A Write is a bound INSERT, UPDATE or DELETE: a query that yields the rows to
-// write. planner.Write documents the fields.
+// A Write is a bound INSERT, UPDATE, DELETE or MERGE: a query that yields the
+// rows to write. planner.Write documents the fields.
 type Write struct {
 	*Query
 	Table     *catalog.Object
+	Action    parser.Action
 	Old, New  int
 	Returning []*expr.Expr
 	Conflict  *Conflict
+	Merge     *Merge
 }
 
 // A Conflict is a bound ON CONFLICT clause. planner.Conflict documents the fields.
@@ -33,57 +35,84 @@ type Conflict struct {
 // A writer is a DML statement while it is bound.
 type writer struct {
 	*binder
-	scope *scope
-	table *catalog.Object
-	name  *pg.RangeVar
-	node  logical.Node
-	// others are the items of FROM or USING.
+	scope  *scope
+	table  *catalog.Object
+	name   *pg.RangeVar
+	action parser.Action
+	node   logical.Node
+	// others are the items of FROM or USING, or the source of a MERGE.
 	others []*item
 	// before and after are the stored row and the row to store, where there is one.
 	before, after []logical.Column
 	// conflict, if any, reads the row in the way as the columns existing.
 	conflict *Conflict
 	existing []logical.Column
+	// merged is set for a MERGE, whose rows have their actions in the column mergeAction.
+	merged      *Merge
+	mergeAction logical.Column
 }
 
-// Change binds an INSERT, UPDATE or DELETE.
+// Change binds an INSERT, UPDATE, DELETE or MERGE.
 func Change(ctx Context, statement *parser.Write) (*Write, error) {
 	return inferring(ctx, statement.Tree, func(b *binder) *Write {
-		switch n := statement.Node.Node.(type) {
-		case *pg.Node_InsertStmt:
-			s := n.InsertStmt
-			w := b.newWriter(s.Relation, s.WithClause, "insert into")
-			w.insert(s)
-			return w.finish(s.ReturningList)
-		case *pg.Node_UpdateStmt:
-			s := n.UpdateStmt
-			w := b.newWriter(s.Relation, s.WithClause, "update")
-			w.choose(s.FromClause, s.WhereClause)
-			row := w.assignments(s.TargetList, w.before, w.scope)
-			w.node = b.attach(w.node, row...)
-			w.after = w.store(row)
-			return w.finish(s.ReturningList)
-		default:
-			s := statement.Node.GetDeleteStmt()
-			w := b.newWriter(s.Relation, s.WithClause, "delete from")
-			w.choose(s.UsingClause, s.WhereClause)
-			return w.finish(s.ReturningList)
-		}
+		b.outermostWith = withClause(statement.Node)
+		write, _ := b.write(statement.Node, nil)
+		b.complete(write.Query)
+		return write
 	})
 }
 
-func (b *binder) newWriter(name *pg.RangeVar, with *pg.WithClause, verb string) *writer {
+// write binds a statement that changes rows inside outer, which may be nil. It also returns the fields of its RETURNING.
+func (b *binder) write(node *pg.Node, outer *scope) (*Write, []field) {
+	with := withClause(node)
+	if node.GetMergeStmt() != nil && with.GetRecursive() {
+		panic(sql.Errorf(sql.SyntaxError, "WITH RECURSIVE is not supported for MERGE statement"))
+	}
+	outer = b.with(with, outer)
+	switch n := node.Node.(type) {
+	case *pg.Node_InsertStmt:
+		s := n.InsertStmt
+		w := b.newWriter(parser.Insert, s.Relation, outer)
+		w.insert(s)
+		return w.finish(s.ReturningList)
+	case *pg.Node_UpdateStmt:
+		s := n.UpdateStmt
+		w := b.newWriter(parser.Update, s.Relation, outer)
+		w.choose(s.FromClause, s.WhereClause)
+		row := w.assignments(s.TargetList, w.before, w.scope)
+		w.node = b.attach(w.node, row...)
+		w.after = w.store(row)
+		return w.finish(s.ReturningList)
+	case *pg.Node_MergeStmt:
+		s := n.MergeStmt
+		w := b.newWriter(parser.Merge, s.Relation, outer)
+		w.merge(s)
+		return w.finish(s.ReturningList)
+	default:
+		s := node.GetDeleteStmt()
+		w := b.newWriter(parser.Delete, s.Relation, outer)
+		w.choose(s.UsingClause, s.WhereClause)
+		return w.finish(s.ReturningList)
+	}
+}
+
+var verbs = map[parser.Action]string{parser.Insert: "insert into", parser.Update: "update", parser.Delete: "delete from", parser.Merge: "merge into"}
+
+func (b *binder) newWriter(action parser.Action, name *pg.RangeVar, outer *scope) *writer {
+	known := len(b.binding.Reads)
 	table, _ := b.object(name)
-	delete(b.binding.Reads, table.ID) // until a column of it is read
+	if len(b.binding.Reads) > known {
+		delete(b.binding.Reads, table.ID) // until a column of it is read
+	}
 	switch {
 	case table.Kind == catalog.View:
-		panic(sql.Errorf(sql.FeatureNotSupported, `cannot %s view "%s"`, verb, table.Name).WithHint("Write to the table that it reads."))
+		panic(sql.Errorf(sql.FeatureNotSupported, `cannot %s view "%s"`, verbs[action], table.Name).WithHint("Write to the table that it reads."))
 	case table.Kind == catalog.System:
 		panic(sql.Errorf(sql.InsufficientPrivilege, "permission denied for table %s", table.Name))
 	case table.Kind != catalog.Table:
 		panic(sql.Errorf(sql.WrongObjectType, `cannot change %s "%s"`, table.Kind, table.Name))
 	}
-	return &writer{binder: b, scope: newScope(b.with(with, nil)), table: table, name: name}
+	return &writer{binder: b, scope: newScope(outer), table: table, name: name, action: action}
 }
 
 // item returns a row of the table under the name that the statement gives it.
@@ -118,36 +147,20 @@ func (w *writer) choose(others []*pg.Node, where *pg.Node) {
 	}
 }
 
-// targetColumn returns the position of a column that the statement assigns to.
-func (w *writer) targetColumn(n *pg.ResTarget) int {
-	position := w.table.Column(n.Name)
-	if position < 0 {
-		err := w.errorAt(n.Location, sql.UndefinedColumn, `column "%s" of relation "%s" does not exist`, n.Name, w.table.Name)
-		if len(n.Indirection) > 0 && (n.Name == w.name.Relname || n.Name == w.name.Alias.GetAliasname()) {
-			err = err.WithHint("SET target columns cannot be qualified with the relation name.")
-		}
-		panic(err)
-	}
-	if len(n.Indirection) > 0 {
-		panic(w.unsupported(n.Location, "assigning to a part of a column").WithHint("Assign the whole value."))
-	}
-	return position
-}
-
 // assignments returns the row that SET makes of row, without its computed columns' new values.
-func (w *writer) assignments(targets []*pg.Node, row []logical.Column, s *scope) []*expr.Expr {
+func (w *writer) assignments(nodes []*pg.Node, row []logical.Column, s *scope) []*expr.Expr {
 	defer s.level.enter(clause{"UPDATE", subqueries})()
 	result := values(fieldsOf(row))
-	var assigned []int
+	var assigned []target
 	var multiple []*expr.Expr // the values of (a, b) = ..., with nil for DEFAULT
-	for _, node := range targets {
+	for _, node := range nodes {
 		n := node.GetResTarget()
-		position := w.targetColumn(n)
-		column := w.table.Columns[position]
-		if slices.Contains(assigned, position) {
+		t := w.target(n, s)
+		column := t.column
+		if t.overlaps(assigned) {
 			panic(sql.Errorf(sql.SyntaxError, `multiple assignments to same column "%s"`, column.Name))
 		}
-		assigned = append(assigned, position)
+		assigned = append(assigned, t)
 		var e *expr.Expr
 		if ref := n.Val.GetMultiAssignRef(); ref == nil {
 			e = w.valueOrDefault(n.Val, s)
@@ -161,7 +174,7 @@ func (w *writer) assignments(targets []*pg.Node, row []logical.Column, s *scope)
 			panic(sql.Errorf(sql.GeneratedAlways, `column "%s" can only be updated to DEFAULT`, column.Name).WithDetail("%s", whyGenerated(column)))
 		}
 		if !column.ProcessingTime {
-			result[position] = w.assigned(e, column, location(n.Val))
+			result[t.position] = assign(result[t.position], t.path, w.convert(e, t, location(n.Val)))
 		}
 	}
 	return result
@@ -249,8 +262,8 @@ func (w *writer) store(row []*expr.Expr) []logical.Column {
 
 // finish binds RETURNING, and lays out the plan's rows: the stored row, the
 // row to store, and whatever else the engine's expressions read.
-func (w *writer) finish(returning []*pg.Node) *Write {
-	result := &Write{Table: w.table, Old: -1, New: -1, Conflict: w.conflict}
+func (w *writer) finish(returning []*pg.Node) (*Write, []field) {
+	result := &Write{Table: w.table, Action: w.action, Old: -1, New: -1, Conflict: w.conflict, Merge: w.merged}
 	visible := w.after
 	if w.before != nil {
 		result.Old = 0
@@ -272,16 +285,27 @@ func (w *writer) finish(returning []*pg.Node) *Write {
 		}
 		places = append(places, &w.conflict.Where)
 	}
-	output := w.layOut(slices.Concat(w.before, w.after), places)
-	result.Query = w.binder.finish(w.node, output, fields)
-	return result
+	output := slices.Concat(w.before, w.after)
+	if w.merged != nil {
+		w.merged.Column, output = len(output), append(output, w.mergeAction)
+	}
+	result.Query = w.binder.finish(w.node, w.layOut(output, places), fields)
+	return result, fields
 }
 
 func (w *writer) returning(nodes []*pg.Node, row []logical.Column) []field {
 	if len(nodes) == 0 {
 		return nil
 	}
-	fields := w.targetList(nodes, w.scope.with([]*item{w.item(row)}, w.others), clause{"RETURNING", subqueries})
+	s := w.scope.with([]*item{w.item(row)}, w.others)
+	if w.merged != nil {
+		s = w.scope.with(w.others, s.items[:1])
+		s.level.mergeAction = w.mergeAction
+	}
+	fields := w.targetList(nodes, s, clause{"RETURNING", subqueries})
+	if len(fields) == 0 {
+		panic(w.errorAt(location(nodes[0]), sql.SyntaxError, "RETURNING must have at least one column"))
+	}
 	for i, f := range fields {
 		fields[i].value = w.typed(f.value)
 	}

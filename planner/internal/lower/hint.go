@@ -122,6 +122,8 @@ func isSmall(n logical.Node) bool {
 	switch n := n.(type) {
 	case *logical.Values:
 		return true
+	case *logical.Scan:
+		return n.Object.Kind == catalog.Intermediate
 	case *logical.Filter:
 		listed := func(c *expr.Expr) bool { return c.Func == expr.FuncAny }
 		return len(limitsOf(n.Conds)) > 0 || slices.ContainsFunc(n.Conds, listed) || isSmall(n.Input)

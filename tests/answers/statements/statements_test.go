@@ -3,6 +3,8 @@
 // In a script, a statement ends with the line that ends in a semicolon, and the
 // lines after it that start with ">" are its reply. "@2" before a statement runs
 // it on a second connection, and the line \restart restarts the server.
+// A statement that ends in " &;" is left running if it waits for a lock, and the
+// statement "&;" later gives its reply.
 //
 // The replies in testdata/postgres are PostgreSQL's, and are checked against it
 // too. Those in testdata/weir also show messages and notices. -rewrite records both.
@@ -63,6 +65,8 @@ type player struct {
 	// verbose adds errors' messages and notices to replies.
 	verbose bool
 	reply   []string
+	// running gets the answer to the statement that has been left running.
+	running chan response
 }
 
 func newPlayer(t *testing.T, verbose bool) *player {
@@ -118,7 +122,11 @@ func (p *player) run(t *testing.T, statement string) string {
 		conn, statement = p.conns[1], before+after
 	}
 	p.reply = nil
-	results, err := conn.PgConn().Exec(t.Context(), statement).ReadAll()
+	answer, ended := p.send(t, conn, statement)
+	if !ended {
+		return "> waits"
+	}
+	results, err := answer.results, answer.err
 	for _, result := range results {
 		if result.Err == nil {
 			p.reply = append(append(p.reply, server.Lines(result)...), result.CommandTag.String())

@@ -157,9 +157,6 @@ SELECT DEFAULT
 	(date) 
 
 -- What Weir lacks is refused.
-! SELECT * FROM t FOR UPDATE
-	0A000 at 0: locking rows with FOR UPDATE or FOR SHARE is not supported
-	Weir takes no row locks: a transaction that writes a row that has changed fails with 40001.
 ! SELECT * FROM t TABLESAMPLE system (1)
 	0A000 at 29: TABLESAMPLE is not supported
 ! SELECT B'01'
@@ -178,11 +175,6 @@ SELECT ARRAY[[1, 2], [3, 4]], (ARRAY[[1, 2], [3, 4]])[2][1], (ARRAY[[1, 2], [3, 
 ! SELECT * FROM json_to_record('{}') AS r (a int[])
 	0A000 at 42: an array or COLLATE in a column definition list is not supported
 	Declare the column jsonb.
-! WITH w AS (DELETE FROM t RETURNING *) SELECT * FROM w
-	0A000 at 6: INSERT, UPDATE, DELETE or MERGE in WITH is not supported
-	Run the statements in one transaction.
-! MERGE INTO t USING u ON true WHEN MATCHED THEN DELETE
-	0A000 at 1: MERGE is not supported
 ! CREATE FUNCTION f() RETURNS int AS 'SELECT 1' LANGUAGE sql
 	0A000 at 1: CREATE FUNCTION is not supported
 ! CREATE TABLE w (a int REFERENCES t)

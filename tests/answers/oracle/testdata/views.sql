@@ -14,3 +14,4 @@ CREATE MATERIALIZED VIEW reused AS WITH sizes AS (SELECT a, count(*) AS size FRO
 CREATE MATERIALIZED VIEW stacked AS SELECT g.rows, count(j.id) AS ids, sum(j.n) AS total FROM grouped g LEFT JOIN joined j ON j.b = g.a GROUP BY g.rows;
 CREATE MATERIALIZED VIEW on_top AS SELECT max(ids) AS most, sum(total) AS total FROM stacked;
 CREATE MATERIALIZED VIEW failing AS SELECT id, 6 / (a + b) AS share FROM p;
+CREATE MATERIALIZED VIEW assigned AS SELECT id, array_dims(v), v[1], j['a'] FROM parts;

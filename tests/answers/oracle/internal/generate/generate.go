@@ -52,7 +52,7 @@ func Schema() []string {
 	for _, t := range tables {
 		statements = append(statements, "CREATE TABLE "+t.name+" "+t.definition)
 	}
-	return statements
+	return append(statements, partsTable)
 }
 
 // Indexes returns statements that create indexes on the tables.
@@ -135,9 +135,8 @@ func (g *Generator) insert(t table, count int) string {
 	return "INSERT INTO " + t.name + " VALUES " + strings.Join(rows, ", ")
 }
 
-// Change returns an INSERT, UPDATE or DELETE. It may break a primary key.
-func (g *Generator) Change() string {
-	t := pick(g, tables...)
+// plainChange returns an INSERT, UPDATE or DELETE. It may break a primary key.
+func (g *Generator) plainChange(t table) string {
 	where := " WHERE " + g.comparison(commonColumns, 0)
 	switch n := g.r.IntN(20); {
 	case t.appendOnly || t.keyed && n < 10:

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/weirdb/weir/engine/internal/txn"
+)
+
+// commitWaiting lands a buffer's writes in one epoch, once no other transaction has locked a row that they replace.
+func (t *transaction) commitWaiting(ctx context.Context, writes *txn.Buffer) error {
+	return t.rowLocks.Persist(ctx, func() error { return t.commitShared(ctx, writes) })
+}
+
+// commitShared is commitWaiting that fails with a *rowlock.Blocked in place of waiting. It shares the write locks of the tables.
+func (t *transaction) commitShared(ctx context.Context, writes *txn.Buffer) error {
+	for _, table := range writes.Tables() {
+		release, err := t.engine.locks.Share(ctx, table)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return t.commitLocked(ctx, writes)
+}
+
+// commitLocked is commitShared for a caller that holds the tables' write locks.
+func (t *transaction) commitLocked(ctx context.Context, writes *txn.Buffer) error {
+	return t.rowLocks.Commit(ctx, writes, func() error {
+		if changes := writes.Writes(); changes != nil {
+			return writes.Censor(t.engine.core.Commits.Commit(ctx, changes))
+		}
+		return nil
+	})
+}
+
+// commitDraft lands the transaction's definitions and writes, once no other transaction has locked a row that those replace.
+func (t *transaction) commitDraft(ctx context.Context) error {
+	return t.rowLocks.Persist(ctx, func() error {
+		return t.rowLocks.Commit(ctx, t.writes, func() error { return t.deploy(ctx) })
+	})
+}

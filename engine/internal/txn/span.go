@@ -1,0 +1,40 @@
+package txn
+
+import (
+	"context"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/changelog"
+)
+
+// A Span is the latest changes of a Log.
+type Span struct {
+	Table *catalog.Object
+	rows  *RowList
+	from  int
+}
+
+// Removals returns the changes since a mark, for each table from which those may have removed a row. A nil mark stands for the start.
+func (b *Buffer) Removals(since Mark) (spans []Span) {
+	for i, l := range b.logs {
+		from := 0
+		if i < len(since) {
+			from = since[i]
+		}
+		if l.removes && l.Len() > from && b.isCurrent(i) {
+			spans = append(spans, Span{Table: l.Table, rows: l.rows, from: from})
+		}
+	}
+	return spans
+}
+
+// Len returns the number of changes.
+func (s Span) Len() int { return s.rows.Len() - s.from }
+
+// EachRow visits the changes in order.
+func (s Span) EachRow(ctx context.Context, visit func(b *changelog.Batch, row int)) error {
+	return s.rows.eachRow(ctx, s.from, s.rows.Len(), func(b *changelog.Batch, row, _ int) error {
+		visit(b, row)
+		return nil
+	})
+}
