@@ -16,9 +16,17 @@ type name struct {
 
 func nameOf(o *Object) name {
 	if o.Kind.HasOwnNames() {
-		return name{o.Kind, o.Schema, o.UniqueName()}
+		return name{o.Kind.space(), o.Schema, o.UniqueName()}
 	}
 	return name{"", o.Schema, o.Name}
+}
+
+// space returns the kind among whose names are those of a kind that HasOwnNames.
+func (k Kind) space() Kind {
+	if k == Domain {
+		return Type
+	}
+	return k
 }
 
 // named returns the object with a name, or nil.

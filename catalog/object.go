@@ -118,6 +118,8 @@ type Object struct {
 	Counter *Counter `json:"counter,omitempty"`
 	// Routine describes how a function is called.
 	Routine *Routine `json:"routine,omitempty"`
+	// Type is the type that a type or domain defines.
+	Type sql.Type `json:"type,omitzero"`
 	// Depends lists the relations and functions that the definition names.
 	Depends []ID `json:"depends,omitempty"`
 }

@@ -46,14 +46,14 @@ func (o *Object) Uses() []ID {
 }
 
 // HasOwnNames reports whether objects of the kind are no relations, and so may share a name with one.
-func (k Kind) HasOwnNames() bool { return k.HoldsCredentials() || k == Function }
+func (k Kind) HasOwnNames() bool { return k.HoldsCredentials() || k == Function || k.IsType() }
 
 // HoldsCredentials reports whether the kind is that of secrets or of connections.
 func (k Kind) HoldsCredentials() bool { return k == Secret || k == Connection }
 
 // FindOfKind returns the object with the given UniqueName, among those of a kind that HasOwnNames, or nil.
 func (c *Catalog) FindOfKind(kind Kind, schema, object string) *Object {
-	return c.named(name{kind, schema, object})
+	return c.named(name{kind.space(), schema, object})
 }
 
 // SecretsAndConnections returns those, in order of id.

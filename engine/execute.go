@@ -26,7 +26,7 @@ type call struct {
 
 // check refuses a result of another shape than the statement's client has been told.
 func (c call) check(columns []Column) error {
-	same := func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	same := func(a, b Column) bool { return a.Name == b.Name && a.Type.SameAs(b.Type) }
 	if c.statement.described && !slices.EqualFunc(c.statement.Columns, columns, same) {
 		// Drivers know these words, and prepare the statement again.
 		return sql.Errorf(sql.FeatureNotSupported, "cached plan must not change result type")

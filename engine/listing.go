@@ -113,6 +113,9 @@ func mayRead(r names.Resolver, o *catalog.Object) error {
 	if o.Kind == catalog.Index {
 		o = r.Get(o.On)
 	}
+	if o.Kind.IsType() {
+		return nil
+	}
 	return r.Check(o, catalog.Select)
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -43,13 +45,33 @@ func (pr *preparer) keep(name string, st *Statement) error {
 func (pr *preparer) prepare(c call, p *parser.Prepare) error {
 	st := &Statement{parsed: &parsed{syntax: p.Statement, source: c.statement.source}, fromSQL: true}
 	for _, name := range p.Types {
-		t, err := planner.Type(name)
+		err := pr.scopes.inspect(func(r names.Resolver) error {
+			t, err := planner.Planner{Catalog: r}.Type(name)
+			if t.Definition() == nil {
+				t = t.Base()
+			}
+			st.Params = append(st.Params, t)
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		st.Params = append(st.Params, t.Base())
 	}
 	return pr.keep(p.Name, st)
+}
+
+// refreshParams gives the parameters of user-defined types the labels that those have now.
+func (pr *preparer) refreshParams(st *Statement) error {
+	if pr.tx.failed || !slices.ContainsFunc(st.Params, func(t sql.Type) bool { return t.NamedOID() != 0 }) {
+		return nil
+	}
+	return pr.scopes.inspect(func(r names.Resolver) error {
+		st.Params = slices.Clone(st.Params)
+		for i, t := range st.Params {
+			st.Params[i] = catalog.PresentType(r.Get, t)
+		}
+		return nil
+	})
 }
 
 // executePrepared runs EXECUTE.
@@ -109,7 +131,7 @@ func (pr *preparer) arguments(e *parser.Execute, types []sql.Type) ([]sql.Value,
 	defer scope.Release()
 	values := make([]sql.Value, len(types))
 	for i, arg := range e.Args {
-		bound, err := scope.Planner(nil).Expr(arg, planner.Scalar{Clause: "EXECUTE parameters", Type: types[i]})
+		bound, err := scope.Planner(nil).Expr(arg, planner.Scalar{Clause: "EXECUTE parameters", Type: catalog.PresentType(scope.Names.Get, types[i])})
 		if err == nil {
 			values[i], err = expr.Evaluate(bound, &scope.Env)
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -58,7 +60,27 @@ func (s *Session) Prepare(ctx context.Context, name, text string, types []sql.Ty
 }
 
 // Statement finds a prepared statement.
-func (s *Session) Statement(name string) (*Statement, error) { return s.prepared.find(name) }
+func (s *Session) Statement(name string) (*Statement, error) {
+	st, err := s.prepared.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return st, s.preparer.refreshParams(st)
+}
+
+// TypeByOID finds a built-in or user-defined type. The result is the zero type if there is none.
+func (s *Session) TypeByOID(oid uint32) (found sql.Type, err error) {
+	if t, builtIn := sql.TypeByOID(oid); builtIn || oid < uint32(catalog.FirstID) {
+		return t, nil
+	}
+	err = s.preparer.scopes.inspect(func(r names.Resolver) error {
+		if t, ok := catalog.TypeByOID(r.Get, oid); ok {
+			found = t
+		}
+		return nil
+	})
+	return found, err
+}
 
 // CloseStatement forgets a prepared statement, if there is one of that name.
 func (s *Session) CloseStatement(name string) { s.prepared.close(name) }

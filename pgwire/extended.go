@@ -21,11 +21,13 @@ const (
 func (c *conn) parse(ctx context.Context, m *pgproto3.Parse) error {
 	types := make([]sql.Type, len(m.ParameterOIDs))
 	for i, oid := range m.ParameterOIDs {
-		t, ok := sql.TypeByOID(oid)
+		t, err := c.session.TypeByOID(oid)
 		switch {
+		case err != nil:
+			return err
 		case oid == 0:
 			t = sql.Unknown.Type()
-		case !ok:
+		case t.Kind == 0:
 			return sql.Unsupported("the type with OID %d, of parameter $%d,", oid, i+1)
 		}
 		types[i] = t
@@ -143,7 +145,7 @@ func (c *conn) describeRows(columns []engine.Column, binary []bool) {
 			Name:                 append(fields[i].Name[:0], column.Name...),
 			TableOID:             column.Table,
 			TableAttributeNumber: column.Attribute,
-			DataTypeOID:          column.Type.OID(),
+			DataTypeOID:          column.Type.Unwrapped().OID(),
 			DataTypeSize:         column.Type.Size(),
 			TypeModifier:         column.Type.Typmod(),
 		}

@@ -50,11 +50,14 @@ func Restate(c Catalog, view *catalog.Object) (string, error) {
 	if p.Earlier, err = BindingOf(c, view); err != nil {
 		return "", err
 	}
-	use := bind.Maintained
+	return restate.Query(p.context(useOf(view)), view.Query, view.ColumnNames(view.Visible()))
+}
+
+func useOf(view *catalog.Object) bind.Use {
 	if view.Kind == catalog.View {
-		use = bind.Definition
+		return bind.Definition
 	}
-	return restate.Query(p.context(use), view.Query, view.ColumnNames(view.Visible()))
+	return bind.Maintained
 }
 
 // NamesOf returns the list of columns with which a view's query is planned again, so that they keep their names.

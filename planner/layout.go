@@ -55,7 +55,7 @@ func placeColumns(shown, earlier []catalog.Column) (positions []int, columns []c
 	for _, matches := range []func(a, b catalog.Column) bool{sameName, anyName} {
 		for i, c := range shown {
 			for j := 0; positions[i] < 0 && j < len(earlier); j++ {
-				if columns[j].Hidden && !earlier[j].Hidden && earlier[j].Type == c.Type && matches(earlier[j], c) {
+				if columns[j].Hidden && !earlier[j].Hidden && earlier[j].Type.SameAs(c.Type) && matches(earlier[j], c) {
 					positions[i], columns[j] = j, c
 				}
 			}

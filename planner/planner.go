@@ -20,7 +20,7 @@ import (
 )
 
 // A Catalog is what the planner needs to know of a database's objects, the
-// system relations included.
+// system relations included. If it has user-defined types, it is a bind.TypeFinder too.
 type Catalog interface {
 	// Relation finds an object through the search path. It returns nil and no
 	// error if there is none.

@@ -170,7 +170,7 @@ func (p Planner) define(use bind.Use, q *parser.Query, names []parser.Ident) (*b
 		if taken[c.Name] {
 			return nil, nil, sql.Errorf(sql.DuplicateColumn, `column "%s" specified more than once`, c.Name).WithHint("Give one of them another name with AS.")
 		}
-		if c.Type.Kind == sql.Record || c.Type.Kind == sql.Void {
+		if c.Type.IsPseudo() {
 			return nil, nil, sql.Errorf(sql.InvalidTableDefinition, `column "%s" has pseudo-type %s`, c.Name, c.Type)
 		}
 		columns[i], taken[c.Name] = catalog.Column{Name: c.Name, Type: c.Type}, true
@@ -198,4 +198,4 @@ func (p Planner) WatermarkDelay(w *parser.Watermark, columns []catalog.Column) (
 }
 
 // Type resolves the name of a type.
-func Type(name *parser.TypeName) (sql.Type, error) { return bind.Type(name) }
+func (p Planner) Type(name *parser.TypeName) (sql.Type, error) { return bind.Type(p.Catalog, name) }

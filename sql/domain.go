@@ -20,6 +20,8 @@ type DomainCheck struct {
 	// Condition reads the value as column zero. Text is the condition as it was written.
 	Condition json.RawMessage `json:"condition"`
 	Text      string          `json:"text"`
+	// Stable says that Condition depends on more than the value and the time zone.
+	Stable bool `json:"stable,omitempty"`
 	// NotValid says that the values which were stored before the check was added have not been held to it.
 	NotValid bool `json:"notValid,omitempty"`
 }
@@ -48,6 +50,14 @@ func (t Type) Domain() *Domain {
 func (t Type) Underlying() Type {
 	for t.Defined.entry != nil && t.Defined.entry.Domain != nil {
 		t.Defined = t.Defined.entry.Domain.Base.Defined
+	}
+	return t
+}
+
+// Unwrapped is Underlying that leaves the elements of an array their domain.
+func (t Type) Unwrapped() Type {
+	for t.IsDomain() {
+		t = t.Domain().Base
 	}
 	return t
 }

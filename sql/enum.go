@@ -69,6 +69,9 @@ func EnumValue(t Type, label string) (Value, error) {
 // EnumLabel returns the label of an enum value, whose bytes it shares.
 func EnumLabel(value []byte) []byte { return value[bytes.IndexByte(value, rankEnd)+1:] }
 
+// EnumRank returns the rank of an enum value, whose bytes it shares.
+func EnumRank(value []byte) []byte { return value[:bytes.IndexByte(value, rankEnd)] }
+
 // InsertLabel gives an enum one more label, which comes to stand at the given position.
 func (d *Definition) InsertLabel(at int, name string) {
 	var below, above string

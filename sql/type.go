@@ -88,8 +88,8 @@ func (t Type) WithTypmod(m int32) Type {
 
 // Elem returns the element type of an array type.
 func (t Type) Elem() Type {
-	for t.Array && t.IsDomain() {
-		t = t.Domain().Base
+	if t.Array && t.Defined.entry != nil {
+		t = t.Unwrapped()
 	}
 	t.Array = false
 	return t

@@ -193,8 +193,8 @@ func (t Type) String() string {
 	if t.Array && !t.IsDomain() {
 		return t.Elem().String() + "[]"
 	}
-	if d := t.Definition(); d != nil {
-		return d.String()
+	if t.Definition() != nil {
+		return t.Declared()
 	}
 	name := t.Kind.String()
 	if t.Mod == 0 {

@@ -57,7 +57,11 @@ func (t Type) WithModifiers(args ...int32) (Type, error) {
 	}
 	var typmod int32
 	var err error
-	switch t.Kind {
+	kind := t.Kind
+	if t.Definition() != nil {
+		kind = 0 // A domain takes no modifier, whatever its base type does.
+	}
+	switch kind {
 	case Varchar, Character:
 		typmod, err = lengthModifier(t.Kind, args)
 	case Numeric:

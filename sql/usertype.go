@@ -127,17 +127,95 @@ func (t Type) HoldsKind(k Kind) bool {
 	return t.Holds(func(part Type) bool { return part.Kind == k })
 }
 
-// String spells the type as a statement would, with its schema unless that is public.
-func (d *Definition) String() string {
-	if d.OID == 0 {
-		fields := make([]string, len(d.Fields))
-		for i, f := range d.Fields {
-			fields[i] = QuoteIdentifier(f.Name) + " " + f.Type.String()
+// IsPseudo reports whether t is a type that nothing can store.
+func (t Type) IsPseudo() bool { return t.IsAnonymousRecord() || t.Kind == Void || t.Kind == Unknown }
+
+// The limits on a definition, which every plan and column that has the type holds a copy of.
+const (
+	maxFields          = 1600
+	maxDefinitionDepth = 100
+	maxDefinitionBytes = 4 << 20
+)
+
+// CheckDefinition refuses a user-defined type that cannot be made.
+func (t Type) CheckDefinition() error {
+	d := t.Definition()
+	switch {
+	case len(d.Fields) > maxFields:
+		return Errorf(TooManyColumns, "a composite type can have at most %d fields", maxFields)
+	case len(t.Defined.Encoded()) > maxDefinitionBytes:
+		return Errorf(ProgramLimitExceeded, "the definition of a type, with those of the types in it, can have at most %d MiB", maxDefinitionBytes>>20)
+	case t.depth() > maxDefinitionDepth:
+		return Errorf(ProgramLimitExceeded, "types can be nested at most %d levels deep", maxDefinitionDepth)
+	}
+	taken := map[string]bool{}
+	for _, f := range d.Fields {
+		switch {
+		case taken[f.Name]:
+			return Errorf(DuplicateColumn, `column "%s" specified more than once`, f.Name)
+		case f.Type.IsPseudo():
+			return Errorf(InvalidTableDefinition, `column "%s" has pseudo-type %s`, f.Name, f.Type)
+		case d.OID != 0 && f.Type.HoldsNamed(d.OID):
+			return Errorf(InvalidTableDefinition, "composite type %s cannot be made a member of itself", t)
 		}
-		return "struct<" + strings.Join(fields, ", ") + ">"
+		taken[f.Name] = true
 	}
-	if d.Schema == publicSchema {
-		return QuoteIdentifier(d.Name)
-	}
-	return QuoteIdentifier(d.Schema) + "." + QuoteIdentifier(d.Name)
+	return nil
 }
+
+func (t Type) depth() int {
+	d := t.Definition()
+	if d == nil {
+		return 0
+	}
+	deepest := 0
+	if d.Domain != nil {
+		deepest = d.Domain.Base.depth()
+	}
+	for _, f := range d.Fields {
+		deepest = max(deepest, f.Type.depth())
+	}
+	return deepest + 1
+}
+
+// A Naming says how the name of a user-defined type is written.
+type Naming func(schema, name string) string
+
+// BareName is the Naming that leaves out every schema.
+func BareName(_, name string) string { return QuoteIdentifier(name) }
+
+// QualifiedName is the Naming that leaves out no schema.
+func QualifiedName(schema, name string) string {
+	return QuoteIdentifier(schema) + "." + QuoteIdentifier(name)
+}
+
+// usualName leaves out the schema public, unless the name would then be that of a built-in type.
+func usualName(schema, name string) string {
+	if _, builtIn := typesByName[name]; schema == publicSchema && !builtIn {
+		return BareName(schema, name)
+	}
+	return QualifiedName(schema, name)
+}
+
+// Spelt returns a type as a statement must write it, with the user-defined types in it named in some way.
+func (t Type) Spelt(naming Naming) string {
+	d := t.Definition()
+	switch {
+	case t.Array && !t.IsDomain():
+		return t.Elem().Spelt(naming) + "[]"
+	case d == nil && t.Kind == Character && t.Mod == 0:
+		return "bpchar" // With no length, character means character(1).
+	case d == nil:
+		return t.String()
+	case d.OID != 0:
+		return naming(d.Schema, d.Name)
+	}
+	fields := make([]string, len(d.Fields))
+	for i, f := range d.Fields {
+		fields[i] = QuoteIdentifier(f.Name) + " " + f.Type.Spelt(naming)
+	}
+	return "struct<" + strings.Join(fields, ", ") + ">"
+}
+
+// Declared is Spelt for a session whose search path is public.
+func (t Type) Declared() string { return t.Spelt(usualName) }

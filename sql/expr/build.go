@@ -78,13 +78,20 @@ func Types(exprs []*Expr) []sql.Type {
 func Cast(e *Expr, t sql.Type, c function.Context) (*Expr, error) {
 	if e.Type.Is(sql.Unknown) {
 		var err error
-		if e, err = typeUnknown(e, t.Base()); err != nil {
+		read := t.Base()
+		if t.Is(sql.Interval) && e.Op == OpConst {
+			read = t.Underlying() // The fields say what a bare number counts, as in INTERVAL '5' MINUTE.
+		}
+		if e, err = typeUnknown(e, read); err != nil {
 			return nil, err
+		}
+		if e.Type == t {
+			return Checked(e), nil // The fields of a composite type may be of domains.
 		}
 	}
 	steps, ok := function.Conversion(e.Type, t, c)
 	if !ok {
-		return nil, sql.Errorf(sql.CannotCoerce, "cannot cast type %s to %s", e.Type.Base(), t.Base())
+		return nil, sql.Errorf(sql.CannotCoerce, "cannot cast type %s to %s", e.Type.WithTypmod(-1), t.WithTypmod(-1))
 	}
 	for _, s := range steps {
 		e = call(s.Func, s.Type, e)
@@ -109,14 +116,16 @@ func typeUnknown(e *Expr, t sql.Type) (*Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case t.Elem().Category() == sql.DatetimeCategory && codec.ParseInto(sql.NewVector(t, 1), e.Value.Bytes, time.UTC) != nil:
+	case t.Holds(isDatetime) && codec.ParseInto(sql.NewVector(t, 1), e.Value.Bytes, time.UTC) != nil:
 		return call(function.FromClockText, t, e), nil
-	case t.Kind == sql.Timestamptz:
+	case t.HoldsKind(sql.Timestamptz):
 		return e, nil
 	default:
 		return Const(v, t), nil
 	}
 }
+
+func isDatetime(t sql.Type) bool { return t.Category() == sql.DatetimeCategory }
 
 // Unify coerces exprs to their common type, for the named construct.
 func Unify(construct string, exprs ...*Expr) ([]*Expr, sql.Type, error) {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -136,6 +137,11 @@ func (c *compiler) call(n *node, e *Expr) {
 	}
 	if !n.signature.IsRelabel() {
 		n.call = &function.Call{Type: e.Type, Types: Types(e.Args), Args: make([]function.Arg, len(e.Args)), Out: n.out, Meter: c.meter}
+	}
+	if e.IsDomainCheck() {
+		var err error
+		n.call.Domains, err = NewDomainChecker(e.Type)
+		c.err = cmp.Or(c.err, err)
 	}
 }
 

@@ -15,6 +15,7 @@ const (
 	funcStack     = "stack of(any...)"
 	funcRow       = "row of(any...)"
 	funcField     = "field of(record,int4)"
+	funcAttribute = "attribute of(record,int4)"
 	funcSubscript = "element of(anyarray,int4...)"
 	funcByte      = "byte of(name,int4)"
 	funcSlice     = "slice of(anyarray,int4...)"
@@ -29,7 +30,7 @@ func Array(elems ...*Expr) (*Expr, error) {
 	case err != nil:
 		return nil, err
 	case t.Array:
-		return call(funcStack, t, elems...), nil
+		return call(funcStack, t.Unwrapped(), elems...), nil
 	case !t.Kind.HasArray():
 		return nil, sql.Errorf(sql.UndefinedObject, "could not find array type for data type %s", t)
 	default:
@@ -57,7 +58,12 @@ func Row(names []string, fields ...*Expr) (*Expr, error) {
 }
 
 // Field returns a record's field, counted from zero, whose type is t.
-func Field(record *Expr, index int, t sql.Type) *Expr { return call(funcField, t, record, int4(index)) }
+func Field(record *Expr, index int, t sql.Type) *Expr {
+	if record.Type.IsComposite() {
+		return call(funcAttribute, t, record, int4(index))
+	}
+	return call(funcField, t, record, int4(index))
+}
 
 // Subscript returns x[i][j]..., for an array, a name or jsonb.
 func Subscript(x *Expr, indexes ...*Expr) (_ *Expr, err error) {
@@ -102,7 +108,7 @@ func Slice(x *Expr, bounds ...*Expr) (*Expr, error) {
 	for i, b := range bounds {
 		closed[i] = cmp.Or(b, int4([...]int{math.MinInt32, math.MaxInt32}[i%2]))
 	}
-	return subscripted(funcSlice, x.Type.AsArray(), x, len(bounds)/2, closed)
+	return subscripted(funcSlice, x.Type.Unwrapped().AsArray(), x, len(bounds)/2, closed)
 }
 
 func subscripted(id string, t sql.Type, x *Expr, rank int, indexes []*Expr) (*Expr, error) {

@@ -129,7 +129,7 @@ func (p *printer) call(e *Expr) {
 	}
 }
 
-var containerForms = map[string]bool{funcArray: true, funcStack: true, funcRow: true, funcField: true, funcSubscript: true, funcByte: true, funcSlice: true}
+var containerForms = map[string]bool{funcArray: true, funcStack: true, funcRow: true, funcField: true, funcAttribute: true, funcSubscript: true, funcByte: true, funcSlice: true}
 
 func (p *printer) container(e *Expr) {
 	switch args := e.Args; e.Func {
@@ -139,6 +139,11 @@ func (p *printer) container(e *Expr) {
 			fields = append(fields, args[i])
 		}
 		p.print("ROW(", fields, ")")
+		if e.Type.IsComposite() {
+			p.print("::", e.Type.String())
+		}
+	case funcAttribute:
+		p.print("(", args[:1], ").", sql.QuoteIdentifier(args[0].Type.Fields()[args[1].Value.Word].Name))
 	case funcField:
 		p.print("(", args[:1], ").f", strconv.FormatInt(args[1].Value.Word+1, 10))
 	case funcSubscript, funcByte:

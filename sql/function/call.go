@@ -57,6 +57,8 @@ type Call struct {
 	// full length; any other comes empty, and the caller pads its end.
 	Out      *sql.Vector
 	Failures []Failure
+	// Domains is set for a call that checks domains.
+	Domains DomainChecker
 
 	state  any // what a kernel keeps between batches
 	values []sql.Value

@@ -20,6 +20,10 @@ type Catalog interface {
 	RoleName(oid uint32) string
 	// IsVisible reports whether the search path finds a relation by its bare name.
 	IsVisible(relation uint32) bool
+	// IsTypeVisible is IsVisible for a user-defined type.
+	IsTypeVisible(oid uint32) bool
+	// StructName spells the STRUCT that pg_attribute shows as record with a modifier.
+	StructName(modifier int32) string
 	// IndexDefinition returns an index's statement, or from one up a key column.
 	IndexDefinition(index uint32, column int, pretty bool) string
 	ConstraintDefinition(constraint uint32, pretty bool) string
@@ -83,6 +87,15 @@ func init() {
 	defineCatalog("pg_table_is_visible", "bool", aboutObject(sql.RegClass, func(c Catalog, oid uint32, _ []sql.Value) (sql.Value, error) {
 		return sql.BoolValue(c.IsVisible(oid)), nil
 	}), "oid")
+	defineCatalog("pg_type_is_visible", "bool", aboutObject(0, func(c Catalog, oid uint32, _ []sql.Value) (sql.Value, error) {
+		if typeNameOf(oid) != "" {
+			return sql.BoolValue(true), nil
+		}
+		if c.Name(sql.RegType, oid) == "" {
+			return sql.Null, nil
+		}
+		return sql.BoolValue(c.IsTypeVisible(oid)), nil
+	}), "oid")
 	for name, part := range map[string]struct{ rows, indexes bool }{
 		"pg_relation_size": {rows: true}, "pg_table_size": {rows: true}, "pg_indexes_size": {indexes: true}, "pg_total_relation_size": {true, true},
 	} {
@@ -94,7 +107,7 @@ func init() {
 	// An expression is stored as its text.
 	defineCatalog("pg_get_expr", "text", values(func(_ *Call, a []sql.Value) (sql.Value, error) { return a[0], nil }), "text, oid", "text, oid, bool")
 	register(catalogSection,
-		def("format_type(oid, int4) text", try2(formatType)).lax().stable(),
+		def("format_type(oid, int4) text", call2(formatAnyType)).lax().stable(),
 		def("pg_encoding_to_char(int4) name", pure1(func(n int64) []byte { return []byte(map[int64]string{Encoding: encodingName}[n]) })).stable(),
 		def("_pg_expandarray(anyarray) table(x anyelement, n int4)", set(expandArray)).stable(),
 		def("pg_options_to_table(text[]) table(option_name text, option_value text)", set(optionsToTable)).stable(),
@@ -114,8 +127,8 @@ func registerAbsentFeatures() {
 		defineCatalog(name, "text", null, "oid")
 	}
 	defineCatalog("shobj_description", "text", null, "oid, name")
-	// Types, functions and collations are all in pg_catalog.
-	for _, kind := range []string{"type", "function", "collation"} {
+	// Functions and collations are all in pg_catalog.
+	for _, kind := range []string{"function", "collation"} {
 		defineCatalog("pg_"+kind+"_is_visible", "bool", yes, "oid")
 	}
 	defineCatalog("pg_relation_is_publishable", "bool", no, "regclass")
@@ -174,6 +187,24 @@ func describingFunction(f func(*Prototype) string) kernel {
 	return aboutObject(sql.RegProc, func(c Catalog, oid uint32, _ []sql.Value) (sql.Value, error) {
 		return sql.TextValue(f(c.Prototype(oid))), nil
 	})
+}
+
+// formatAnyType is formatType that knows the user-defined types too.
+func formatAnyType(c *Call, oid, modifier sql.Value) ([]byte, error) {
+	if oid.Null || c.Env.Catalog == nil {
+		return formatType(oid, modifier)
+	}
+	var name string
+	switch t, builtIn := sql.TypeByOID(uint32(oid.Word)); {
+	case !builtIn:
+		name = c.Env.Catalog.Name(sql.RegType, uint32(oid.Word))
+	case t.Kind == sql.Record && modifier.Word > 0:
+		name = c.Env.Catalog.StructName(int32(modifier.Word))
+	}
+	if name == "" {
+		return formatType(oid, modifier)
+	}
+	return []byte(name), nil
 }
 
 func formatType(oid, modifier sql.Value) ([]byte, error) {

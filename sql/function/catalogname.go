@@ -147,7 +147,7 @@ func (e *Env) find(kind sql.Kind, text string) (uint32, error) {
 		return uint32(oid), nil
 	}
 	if kind == sql.RegType {
-		return findType(text)
+		return e.findType(text)
 	}
 	if e.Catalog == nil {
 		return 0, errNoSession

@@ -37,7 +37,16 @@ const (
 
 // Conversion returns the calls that turn from into to, modifier included, and
 // whether the context allows that. A target with no modifier keeps the source's.
+// A domain is like a modifier in that, and a conversion to one checks its constraints.
 func Conversion(from, to sql.Type, c Context) ([]Step, bool) {
+	if from.Definition() != nil || to.Definition() != nil {
+		return definedConversion(from, to, c)
+	}
+	return plainConversion(from, to, c)
+}
+
+// plainConversion is Conversion for types that are no domains.
+func plainConversion(from, to sql.Type, c Context) ([]Step, bool) {
 	var steps []Step
 	if from.Base() != to.Base() {
 		if from != from.AsArray() && to.Array {
@@ -80,6 +89,9 @@ func castID(from, to sql.Type, c Context) (string, bool) {
 		}
 		return [...]string{elementsID, zonedElemsID, namedElemsID}[table.byID[id].Volatility], true
 	}
+	if from.Is(sql.Record) && to.IsComposite() {
+		return toCompositeID, canBecomeComposite(from, to, c)
+	}
 	ok := isUnknown(from) ||
 		c >= Assignment && to.Category() == sql.StringCategory ||
 		c == Explicit && from.Category() == sql.StringCategory
@@ -88,7 +100,7 @@ func castID(from, to sql.Type, c Context) (string, bool) {
 		return FromName, ok
 	case IsCatalogName(from) && from.Kind != sql.RegType:
 		return toNameID, ok
-	case from.Kind == sql.Timestamptz || to.Kind == sql.Timestamptz || from.Kind == sql.Record:
+	case from.Kind == sql.Timestamptz || to.Kind == sql.Timestamptz || from.Kind == sql.Record || to.HoldsKind(sql.Timestamptz):
 		return viaZonedTextID, ok
 	default:
 		return viaTextID, ok

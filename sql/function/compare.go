@@ -45,7 +45,7 @@ func init() {
 		for _, t := range []string{"bool", "oid", "date", "time", "timestamp", "timestamptz"} {
 			compare(words, t, t)
 		}
-		for _, t := range []string{"text", "name", "char", "bytea", "uuid"} {
+		for _, t := range []string{"text", "name", "char", "bytea", "uuid", "anyenum"} {
 			compare(strings, t, t)
 		}
 		compare(strings, "name", "text")
@@ -66,7 +66,7 @@ func eachPair(types []string, f func(a, b string)) {
 }
 
 // Comparable reports whether values of t can be sorted and grouped.
-func Comparable(t sql.Type) bool { return t.Kind != sql.JSON && t.Kind != sql.Void }
+func Comparable(t sql.Type) bool { return !t.HoldsKind(sql.JSON) && t.Kind != sql.Void }
 
 // compareWords is a method and not a closure, since the compiler inlines nothing into a closure that it has copied into init.
 func (o outcome) compareWords(c *Call) {

@@ -10,6 +10,8 @@ func isPseudo(t sql.Type) bool {
 	switch t.Kind {
 	case Any, AnyArray, AnyElement, AnyNonArray, AnyCompatible, AnyCompatibleArray:
 		return true
+	case sql.Enum:
+		return t.Definition() == nil
 	default:
 		return false
 	}
@@ -32,7 +34,7 @@ func bindPolymorphic(params, args []sql.Type) (binding, bool) {
 		switch {
 		case p.Kind == AnyCompatible || p.Kind == AnyCompatibleArray:
 			compatible = append(compatible, arg)
-		case p.Kind == AnyNonArray && arg.Array, !isUnknown(b.element) && b.element != arg:
+		case p.Kind == AnyNonArray && arg.Array, p.Kind == sql.Enum && !arg.IsEnum(), !isUnknown(b.element) && b.element != arg:
 			return b, false
 		default:
 			b.element = arg
@@ -44,13 +46,12 @@ func bindPolymorphic(params, args []sql.Type) (binding, bool) {
 }
 
 func (b binding) apply(t sql.Type) (sql.Type, error) {
-	elem := b.element
-	switch t.Kind {
-	case AnyCompatible, AnyCompatibleArray:
-		elem = b.compatible
-	case AnyElement, AnyNonArray, AnyArray:
-	default:
+	if !IsPolymorphic(t) {
 		return t, nil
+	}
+	elem := b.element
+	if t.Kind == AnyCompatible || t.Kind == AnyCompatibleArray {
+		elem = b.compatible
 	}
 	switch {
 	case isUnknown(elem):

@@ -27,6 +27,7 @@ var kindsByName = map[string]sql.Kind{
 	"regnamespace": sql.RegNamespace, "regrole": sql.RegRole, "record": sql.Record, "void": sql.Void,
 	"int2vector": sql.Int2Vector, "oidvector": sql.OIDVector,
 	"any": Any, "anyarray": AnyArray, "anyelement": AnyElement, "anynonarray": AnyNonArray,
+	"anyenum":       sql.Enum,
 	"anycompatible": AnyCompatible, "anycompatiblearray": AnyCompatibleArray,
 }
 

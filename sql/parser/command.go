@@ -120,6 +120,11 @@ func (p *parser) show() Statement {
 	if p.accept("create", "all") {
 		return &ShowCreate{All: true}
 	}
+	for _, kind := range []Kind{Type, Domain} {
+		if p.accept("create", string(kind)) {
+			return &ShowCreate{Kind: kind, Name: p.name()}
+		}
+	}
 	if p.accept("create") {
 		kind, ok := p.objectKind()
 		if !ok {

@@ -57,7 +57,7 @@ func (c converter) statement() Statement {
 	case *pg.Node_CopyStmt:
 		return c.copy(n.CopyStmt)
 	}
-	for _, convert := range []func() Statement{c.sessionStatement, c.definition, c.alteration, c.accessStatement} {
+	for _, convert := range []func() Statement{c.sessionStatement, c.definition, c.alteration, c.typeStatement, c.accessStatement} {
 		if s := convert(); s != nil {
 			return s
 		}
@@ -120,10 +120,14 @@ func (c converter) relations(nodes []*pg.Node) []Name {
 	return names
 }
 
-// objectName converts a name in any of the grammar's three forms.
+// objectName converts a name in any of the grammar's forms.
 func (c converter) objectName(n *pg.Node) Name {
 	if relation := n.GetRangeVar(); relation != nil {
 		return c.relation(relation)
+	}
+	if t := n.GetTypeName(); t != nil {
+		refuseIf(len(t.ArrayBounds) > 0, "naming an array type in this statement")
+		return dottedName(t.Names)
 	}
 	if list := n.GetList(); list != nil {
 		return dottedName(list.Items)

@@ -74,6 +74,7 @@ func (c converter) defaultPrivileges(n *pg.AlterDefaultPrivilegesStmt) Statement
 }
 
 func (c converter) grant(n *pg.GrantStmt) *Grant {
+	refuseIf(n.Objtype == pg.ObjectType_OBJECT_TYPE || n.Objtype == pg.ObjectType_OBJECT_DOMAIN, "a privilege on a type")
 	refuseIf(n.Grantor != nil, "GRANTED BY")
 	return &Grant{
 		Revoke:      !n.IsGrant,

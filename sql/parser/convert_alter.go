@@ -22,6 +22,9 @@ func (c converter) alteration() Statement {
 	case *pg.Node_AlterObjectSchemaStmt:
 		s := n.AlterObjectSchemaStmt
 		kind := kindOf(s.ObjectType, "ALTER")
+		if kind == Type || kind == Domain {
+			return &Alter{Kind: kind, Name: c.objectName(s.Object), Changes: []Change{SetSchema{s.Newschema}}}
+		}
 		return &Alter{Kind: kind, Name: c.relation(s.Relation), IfExists: s.MissingOk, Changes: []Change{SetSchema{s.Newschema}}}
 	case *pg.Node_AlterOwnerStmt:
 		s := n.AlterOwnerStmt
@@ -44,6 +47,10 @@ func (c converter) rename(n *pg.RenameStmt) Statement {
 	switch n.RenameType {
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:
 		a.Kind, a.Changes = Table, []Change{RenameConstraint{Name: n.Subname, To: n.Newname}}
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		a.Kind, a.Changes = Domain, []Change{RenameConstraint{Name: n.Subname, To: n.Newname}}
+	case pg.ObjectType_OBJECT_ATTRIBUTE:
+		a.Kind, a.Changes = Type, []Change{RenameColumn{Column: n.Subname, To: n.Newname}}
 	case pg.ObjectType_OBJECT_COLUMN:
 		a.Kind, a.Changes = kindOf(n.RelationType, "ALTER"), []Change{RenameColumn{Column: n.Subname, To: n.Newname}}
 	default:
@@ -52,6 +59,8 @@ func (c converter) rename(n *pg.RenameStmt) Statement {
 	refuseIf(a.Kind == Role || a.Kind == Database, "renaming a "+string(a.Kind))
 	if n.Relation != nil {
 		a.Name = c.relation(n.Relation)
+	} else if a.Kind == Type || a.Kind == Domain {
+		a.Name = c.objectName(n.Object)
 	}
 	return a
 }

@@ -41,6 +41,8 @@ var kinds = map[pg.ObjectType]Kind{
 	pg.ObjectType_OBJECT_MATVIEW:  MaterializedView,
 	pg.ObjectType_OBJECT_INDEX:    Index,
 	pg.ObjectType_OBJECT_SEQUENCE: Sequence,
+	pg.ObjectType_OBJECT_TYPE:     Type,
+	pg.ObjectType_OBJECT_DOMAIN:   Domain,
 	pg.ObjectType_OBJECT_SCHEMA:   Schema,
 	pg.ObjectType_OBJECT_DATABASE: Database,
 	pg.ObjectType_OBJECT_ROLE:     Role,

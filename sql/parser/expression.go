@@ -10,10 +10,7 @@ import (
 // ParseExpr parses one expression.
 func ParseExpr(text string) (e *Expr, err error) {
 	defer sql.Catch(&err)
-	tokens := scan(text)
-	checkDepth(tokens)
-	p := &parser{source: &source{text: text, edited: []byte(text)}, tokens: tokens, stop: token{start: len(text)}}
-	return p.expr(), nil
+	return parserOf(text).expr(), nil
 }
 
 // ParseQuery parses the stored text of a query.

@@ -37,6 +37,7 @@ func (p *parser) grammar(prefix, suffix string) Tree[*pg.Node] {
 	}
 	tree := Tree[*pg.Node]{Node: result.Stmts[0].Stmt, Offset: offset}
 	tree.Marks = lifted.place(p, tree)
+	p.placeStructs(tree)
 	p.tokens = nil
 	return tree
 }
@@ -108,15 +109,21 @@ func (p *parser) typeName() *TypeName {
 // ParseType parses the name of a type, such as "varchar(10)[]".
 func ParseType(text string) (name *TypeName, err error) {
 	defer sql.Catch(&err)
-	tokens := scan(text)
+	return parserOf(text).typeName(), nil
+}
+
+// parserOf returns a parser of a text that is less than a statement.
+func parserOf(text string) *parser {
+	src := &source{text: text, edited: []byte(text)}
+	tokens := src.liftStructs(scan(text))
 	checkDepth(tokens)
-	p := &parser{source: &source{text: text, edited: []byte(text)}, tokens: tokens, stop: token{start: len(text)}}
-	return p.typeName(), nil
+	return &parser{source: src, tokens: tokens, stop: token{start: len(text)}}
 }
 
 // deparse writes an expression as SQL.
 func deparse(node *pg.Node) string {
 	var text string
+	node, structs := withoutStructs(node)
 	tree, err := pg.Parse("SELECT NULL")
 	if err == nil {
 		tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = node
@@ -125,5 +132,5 @@ func deparse(node *pg.Node) string {
 	if err != nil {
 		panic(sql.Unsupported("this expression (%v)", err))
 	}
-	return strings.TrimPrefix(text, "SELECT ")
+	return structs.Replace(strings.TrimPrefix(text, "SELECT "))
 }

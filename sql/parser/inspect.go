@@ -28,6 +28,8 @@ func (q *Query) Outline() Outline {
 		switch n := node.(type) {
 		case *pg.SelectStmt:
 			o.Grouped = o.Grouped || len(n.GroupClause) > 0
+		case *pg.TypeName:
+			o.Streaming = o.Streaming || IsStruct(n)
 		case *pg.FuncCall:
 			o.Functions = append(o.Functions, optionValue(n.Funcname[len(n.Funcname)-1]))
 		}

@@ -15,6 +15,7 @@
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
 //	systemtime.go the time of the last; tablefunction.go has TABLE(TUMBLE(TABLE t, ...))
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
+//	struct.go     STRUCT<...>; usertype.go has the statements about types
 //	script.go     psql's variables, and the lines and words of a script
 //	expression.go  parsing and rewording a stored expression
 //	hide.go       keeping secrets out of a statement's text and its errors
@@ -49,7 +50,7 @@ func ParseScript(text string) (statements []Placed, err error) {
 	defer func() { err = withoutExcerpt(err, current) }()
 	defer sql.Catch(&err)
 	src := &source{text: text, edited: []byte(text)}
-	for _, tokens := range split(scan(text)) {
+	for _, tokens := range split(src.liftStructs(scan(text))) {
 		current = text[tokens[0].start:max(tokens[0].start, tokens[len(tokens)-1].end)]
 		checkDepth(tokens)
 		checkInLists(tokens)
@@ -133,6 +134,8 @@ func (p *parser) byHand() Statement {
 	switch {
 	case p.accept("create"):
 		return p.create()
+	case p.accept("alter", "type"):
+		return p.alterEnum()
 	case p.accept("alter"):
 		return p.alter()
 	case p.accept("drop"):

@@ -56,6 +56,8 @@ type source struct {
 	// edited is what the grammar sees: text, with streaming syntax overwritten
 	// in place so that no position moves.
 	edited []byte
+	// structs holds the fields of each STRUCT<...>, by its position.
+	structs map[int][]*pg.Node
 }
 
 // overwrite replaces the text of tokens by a word, padded with spaces.

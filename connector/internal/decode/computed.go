@@ -50,7 +50,7 @@ func (d *Decoder) compile() error {
 			return err
 		}
 	}
-	return nil
+	return d.prepareDomains()
 }
 
 func (d *Decoder) fillComputed() {

@@ -38,6 +38,7 @@ type Decoder struct {
 	hasNonASCIIName bool
 
 	computed []computed
+	domains  []domainColumn
 	// record is for rows that come as bytes, and keyRecord for the keys of messages.
 	record, keyRecord *Record
 	// allRecords has those two, and the envelope's.
@@ -113,6 +114,7 @@ func (d *Decoder) Decode(ctx context.Context, block *feed.Block, out *Output) {
 	}
 	d.describeRows()
 	d.fillIncluded()
+	d.checkDomains()
 	d.fillComputed()
 	if len(d.failures) > 0 {
 		d.dropFailed()

@@ -15,6 +15,7 @@
 //	record.go, names.go         which field each member of an object is for
 //	field.go, json.go           a record into fields; explain.go says why a message is none
 //	include.go, payload.go      the columns that INCLUDE adds
+//	domain.go                   the constraints of domains
 //	columns.go                  many records at once, a column at a time; second.go is for their timestamps
 //	cell.go, cellrun.go, celltake.go   the same for binary formats
 //	wrapper.go, meaning.go      Kafka Connect's wrapper, and what a schema says of values
@@ -72,6 +73,7 @@ type Spec struct {
 	columns []catalog.Column
 	// kept says which columns are in the output, and keyed which make the key of a changing format.
 	kept, keyed []bool
+	domains     []domainColumn
 	zone        *time.Location
 	// encoding is that of a text format, or nil for UTF-8.
 	encoding encoding.Encoding
@@ -100,6 +102,9 @@ func NewSpec(obj *catalog.Object, used []bool, l Layout) (s *Spec, err error) {
 		database: l.Options[OptionDatabase], table: l.Options[OptionTable],
 	}
 	if err := s.chooseColumns(obj, used); err != nil {
+		return nil, err
+	}
+	if err := s.takeDomains(); err != nil {
 		return nil, err
 	}
 	if err := s.readOptions(l.Options); err != nil {

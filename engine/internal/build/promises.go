@@ -71,7 +71,7 @@ func fitsBefore(p *plan.Plan, view *Item) bool {
 // hasColumns reports whether a relation has some of the columns of another version of it, in the same places.
 func hasColumns(actual, planned *catalog.Object, columns []int) bool {
 	return !slices.ContainsFunc(columns, func(i int) bool {
-		return i >= len(actual.Columns) || actual.MaintainedType(i) != planned.MaintainedType(i) || actual.Columns[i].Hidden != planned.Columns[i].Hidden
+		return i >= len(actual.Columns) || !actual.MaintainedType(i).SameAs(planned.MaintainedType(i)) || actual.Columns[i].Hidden != planned.Columns[i].Hidden
 	})
 }
 

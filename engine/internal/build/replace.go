@@ -132,7 +132,7 @@ func (m *member) isAsFarAsOld() bool {
 
 // needsEmptyBacklog reports whether the member is a sink that goes on with its backlog, and could not write the rows that are in it.
 func (m *member) needsEmptyBacklog() bool {
-	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type.SameAs(b.Type) }
 	return m.Manner == FromNowOn && m.New.Kind == catalog.Sink && !slices.EqualFunc(m.Old.Columns, m.New.Columns, same)
 }
 

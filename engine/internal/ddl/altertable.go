@@ -9,6 +9,8 @@ import (
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -90,8 +92,8 @@ func (a *alteration) addColumn(c parser.AddColumn) error {
 		a.fills = append(a.fills, fill{column: i, counter: sequenceOf(a.Editor, t, i).Counter})
 	case column.Computed != nil:
 		a.fills = append(a.fills, fill{column: i, value: column.Computed})
-	case column.Default != nil && !column.Default.IsNull():
-		a.fills = append(a.fills, fill{column: i, value: column.Default})
+	case !expr.Fold(column.ImpliedValue(), a.Env, function.Zoned).IsNull():
+		a.fills = append(a.fills, fill{column: i, value: column.ImpliedValue()})
 	}
 	a.validate = a.validate || c.Column.NotNull
 	for _, constraint := range c.Constraints {

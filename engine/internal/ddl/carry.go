@@ -25,6 +25,8 @@ type carrier struct {
 	// successors has the relations that have changed in a way which a dependant may notice, by the ids that they had.
 	successors map[catalog.ID]planner.Successor
 	visited    map[catalog.ID]bool
+	// replaces says that a view is built anew even if its plan stays the same.
+	replaces bool
 }
 
 func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
@@ -208,7 +210,7 @@ func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error
 		c.editor.Catalog.Put(next)
 		return nil
 	}
-	if keeps, err := keepsOperators(old, next); keeps || err != nil {
+	if keeps, err := keepsOperators(old, next); keeps && !c.replaces || err != nil {
 		same := old.Clone()
 		same.Plan, same.Watermark, same.Binding, same.Depends = next.Plan, next.Watermark, next.Binding, next.Depends
 		c.editor.Catalog.Put(same)

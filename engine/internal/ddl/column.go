@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -19,7 +20,7 @@ func appendColumn(t *catalog.Object, c catalog.Column) error {
 		return sql.Errorf(sql.DuplicateColumn, "column %q specified more than once", c.Name)
 	case len(t.Columns) >= reshape.MaxColumns:
 		return sql.Errorf(sql.TooManyColumns, "tables can have at most %d columns", reshape.MaxColumns)
-	case c.Type.Kind == sql.Record || c.Type.Kind == sql.Void || c.Type.Kind == sql.Unknown:
+	case c.Type.IsPseudo():
 		return sql.Errorf(sql.InvalidTableDefinition, "column %q has pseudo-type %s", c.Name, c.Type)
 	}
 	if t.Order != nil {
@@ -33,7 +34,7 @@ func appendColumn(t *catalog.Object, c catalog.Column) error {
 func (d tableDefinition) declareColumn(c parser.Column) (err error) {
 	column := catalog.Column{Name: c.Name, NotNull: c.NotNull, ProcessingTime: c.ProcessingTime}
 	if c.Type != nil {
-		if column.Type, err = planner.Type(c.Type); err != nil {
+		if column.Type, err = d.editor.Planner().Type(c.Type); err != nil {
 			return err
 		}
 		column.Nanoseconds = hasNanoseconds(column.Type, c.Type)
@@ -81,16 +82,22 @@ func (d tableDefinition) setDefault(i int, value *parser.Expr) (err error) {
 	if err != nil {
 		return err
 	}
-	// A relation's name, as in nextval('s'), stands for the relation that has it now.
-	column.Default, column.DefaultText = expr.Rewrite(bound, func(x *expr.Expr) *expr.Expr {
+	column.Default, err = withRelationIDs(d.editor, bound)
+	column.DefaultText = value.Text
+	return err
+}
+
+// withRelationIDs makes each relation's name in an expression, as in nextval('s'), stand for the relation that has it now.
+func withRelationIDs(e *edit.Editor, bound *expr.Expr) (_ *expr.Expr, err error) {
+	bound = expr.Rewrite(bound, func(x *expr.Expr) *expr.Expr {
 		if x.Op != expr.OpCall || !x.Type.Is(sql.RegClass) || len(x.Args) != 1 || x.Args[0].Op != expr.OpConst || err != nil {
 			return x
 		}
 		var id sql.Value
-		id, err = expr.Evaluate(x, d.editor.Env)
+		id, err = expr.Evaluate(x, e.Env)
 		return expr.Const(id, x.Type)
-	}), value.Text
-	return err
+	})
+	return bound, err
 }
 
 // compute binds a computed column. It may read the computed ones before it, whose expressions it takes in.
@@ -170,7 +177,8 @@ func payloadType(c *catalog.Connector) sql.Type {
 	}
 }
 
-func includeColumn(t *catalog.Object, include parser.Include) (err error) {
+func (d tableDefinition) includeColumn(include parser.Include) (err error) {
+	t := d.table
 	column := catalog.Column{
 		Name: cmp.Or(include.Column.Name, include.Header, include.Part), Type: includeTypes[include.Part].Type(), Include: include.Part,
 	}
@@ -181,7 +189,7 @@ func includeColumn(t *catalog.Object, include parser.Include) (err error) {
 		column.Type, column.Include = sql.Bytea.Type(), "header:"+include.Header
 	}
 	if include.Type != nil {
-		if column.Type, err = planner.Type(include.Type); err != nil {
+		if column.Type, err = d.editor.Planner().Type(include.Type); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -18,6 +19,9 @@ func comment(e *edit.Editor, s *parser.Comment) error {
 		}
 		return err
 	default:
+	}
+	if t, _ := e.OfKind(catalog.Type, s.Name); t != nil && s.Column != "" && t.Type.IsComposite() {
+		return sql.Unsupported("a comment on an attribute of a type")
 	}
 	o, err := e.Owned(s.Kind, s.Name, false)
 	if err != nil {

@@ -99,7 +99,7 @@ func keyColumns(t *catalog.Object, columns []parser.Ident) ([]int, error) {
 			return nil, sql.Errorf(sql.UndefinedColumn, "column %q named in key does not exist", c.Name).At(c.Pos)
 		case slices.Contains(key[:i], key[i]):
 			return nil, sql.Errorf(sql.DuplicateColumn, "column %q appears twice in the key", c.Name).At(c.Pos)
-		case t.Columns[key[i]].Type.Kind == sql.JSON:
+		case t.Columns[key[i]].Type.HoldsKind(sql.JSON):
 			return nil, sql.Errorf(sql.UndefinedObject, "data type json has no order, so it cannot be in a key").WithHint("Use jsonb.")
 		}
 	}

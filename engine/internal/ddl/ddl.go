@@ -17,6 +17,8 @@
 //	edit/          the Editor: lookups, ownership and notices
 //	schema.go      CREATE, ALTER and DROP SCHEMA
 //	sequence.go    CREATE SEQUENCE
+//	type.go        CREATE TYPE and CREATE DOMAIN; altertype.go and droptype.go alter and drop them
+//	typeusers.go   how the objects that use a type follow it; relabel.go is for RENAME VALUE
 //	comment.go     COMMENT ON
 //	access/        roles, GRANT and REVOKE
 //	table.go       CREATE TABLE and CREATE SOURCE, and tableDefinition
@@ -162,6 +164,8 @@ func route(statement parser.Statement) (tag string, run action) {
 		return "CREATE SCHEMA", edits(createSchema, s)
 	case *parser.CreateSequence:
 		return "CREATE SEQUENCE", edits(createSequence, s)
+	case *parser.CreateType:
+		return command("CREATE", s.Kind()), edits(createType, s)
 	case *parser.Comment:
 		return "COMMENT", edits(comment, s)
 	case *parser.DefineRole:
@@ -194,6 +198,8 @@ func routeAlter(s *parser.Alter) action {
 	switch s.Kind {
 	case parser.Schema:
 		return edits(alterSchema, s)
+	case parser.Type, parser.Domain:
+		return with(alterType, s)
 	case parser.Secret:
 		return edits(alterSecret, s)
 	case parser.Connection:

@@ -35,11 +35,34 @@ func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
 		return r.editCommitted(ctx, f)
 	}
 	before := r.Names.Catalog
-	e := r.editor(before.CloneWith(r.ids()))
-	if err := f(e); err != nil {
+	var renamedTypes []*catalog.Object
+	err := r.editAlone(ctx, func(e *edit.Editor) (err error) {
+		if err := f(e); err != nil {
+			return err
+		}
+		if err := carryDependants(r, e, before); err != nil {
+			return err
+		}
+		renamedTypes, err = followTypeNames(e, before)
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	if err := carryDependants(r, e, before); err != nil {
+	for _, t := range renamedTypes {
+		// A view counts the rows that fail by their message, which may have the name.
+		if err := replanTypeUsers(ctx, r, t, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editAlone applies f to the transaction's draft, and carries nothing along.
+func (r *Runner) editAlone(ctx context.Context, f func(*edit.Editor) error) error {
+	before := r.Names.Catalog
+	e := r.editor(before.CloneWith(r.ids()))
+	if err := f(e); err != nil {
 		return err
 	}
 	if !r.rehearsal {

@@ -66,8 +66,9 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 	for _, o := range doomed {
 		e.Catalog.Remove(o.ID)
 	}
+	types := &typeDrop{editor: e}
 	for i := 0; i < len(doomed); i++ {
-		for _, o := range slices.Concat(e.Parts(doomed[i].ID), e.Catalog.Users(doomed[i])) {
+		for _, o := range slices.Concat(e.Parts(doomed[i].ID), e.Catalog.Users(doomed[i]), types.wholeUsers(doomed[i])) {
 			if e.Catalog.Get(o.ID) == nil {
 				continue
 			}
@@ -80,7 +81,10 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 	for _, o := range doomed {
 		replicate.Abandon(e.Catalog, o)
 	}
-	var losses []loss
+	losses, err := types.dropParts(doomed, cascade)
+	if err != nil {
+		return err
+	}
 	for _, d := range dependants {
 		losses = append(losses, loss{edit.Describe(d.Object), d.on})
 	}

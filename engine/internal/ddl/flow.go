@@ -99,6 +99,9 @@ func (f flow) planIn(scope *query.Scope, o *catalog.Object) (notices []*sql.Erro
 	o.Columns, o.Key, o.Unique = planned.Columns, planned.Key, planned.Unique
 	if o.Kind == catalog.Sink {
 		o.Columns = fraction.Annotate(o.Columns, planned.Plan, scope.Names.Get)
+		for i, c := range o.Columns {
+			o.Columns[i].Type = c.Type.Underlying() // The other end knows no domains.
+		}
 	}
 	o.AppendOnly, o.Watermark = planned.AppendOnly, planned.Watermark
 	return planned.Notices, option.CheckTime(o)

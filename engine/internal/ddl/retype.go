@@ -15,7 +15,7 @@ import (
 // setType changes a column's type. A wider one leaves the rows as they are; any other converts them.
 func (a *alteration) setType(i int, c parser.SetType) error {
 	t := a.new
-	to, err := planner.Type(c.Type)
+	to, err := a.Planner().Type(c.Type)
 	if err != nil {
 		return err
 	}

@@ -146,7 +146,7 @@ func (d tableDefinition) columns(s *parser.CreateTable) error {
 		}
 	}
 	for _, include := range s.Includes {
-		if err := includeColumn(d.table, include); err != nil {
+		if err := d.includeColumn(include); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"github.com/weirdb/weir/engine/internal/reshape"
-	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -17,7 +16,7 @@ func widenReplica(a *alteration, c parser.SetType) error {
 	if err != nil {
 		return err
 	}
-	to, err := planner.Type(c.Type)
+	to, err := a.Planner().Type(c.Type)
 	if err != nil || to == t.Columns[i].Type {
 		return err
 	}

@@ -10,6 +10,7 @@
 //	table.go       tables and sources
 //	expression.go  their defaults, checks and computed columns
 //	sequence.go    sequences, and the serial and identity columns that own one
+//	type.go        composite types, enums and domains
 //	option.go      WITH, FORMAT, and keeping secrets out of them
 //	query.go       views and sinks
 //	dump.go        everything, in an order that runs
@@ -75,6 +76,10 @@ func (w writer) create(o *catalog.Object) (string, error) {
 		return w.index(o), nil
 	case catalog.Sequence:
 		return sequence(o), nil
+	case catalog.Type:
+		return userType(o), nil
+	case catalog.Domain:
+		return w.domain(o)
 	case catalog.Secret:
 		return head(o) + " AS " + w.secret(o, "", o.Secret), nil
 	case catalog.Connection:

@@ -24,7 +24,7 @@ type Statement struct {
 
 // kinds lists the kinds of object in the order of a dump, as far as their dependencies allow. An index follows its relation.
 var kinds = []catalog.Kind{
-	catalog.Secret, catalog.Connection, catalog.Sequence, catalog.Table, catalog.Source, catalog.View, catalog.MaterializedView, catalog.Sink,
+	catalog.Secret, catalog.Connection, catalog.Type, catalog.Domain, catalog.Sequence, catalog.Table, catalog.Source, catalog.View, catalog.MaterializedView, catalog.Sink,
 }
 
 // A dump collects statements.
@@ -108,7 +108,7 @@ func (d *dump) schemas() {
 
 // dependencies returns the objects that an object's statement names, in order of name.
 func (d *dump) dependencies(o *catalog.Object) ([]*catalog.Object, error) {
-	ids := slices.Concat(o.Uses(), o.Depends)
+	ids := slices.Concat(o.Uses(), o.Depends, o.TypesUsed())
 	if o.Kind == catalog.View {
 		binding, err := planner.BindingOf(d.resolver(), o)
 		if err != nil {

@@ -114,16 +114,11 @@ func (w writer) nullability(t *catalog.Object, column int) string {
 }
 
 func typeName(c catalog.Column) string {
-	switch {
-	case c.Nanoseconds:
-		first, rest, _ := strings.Cut(sql.Type{Kind: c.Type.Kind, Array: c.Type.Array}.String(), " ")
+	if c.Nanoseconds {
+		first, rest, _ := strings.Cut(c.Type.Base().String(), " ")
 		return first + "(9) " + rest
-	case c.Type.Kind == sql.Character && c.Type.Mod == 0:
-		// With no length, character means character(1).
-		return strings.Replace(c.Type.String(), "character", "bpchar", 1)
-	default:
-		return c.Type.String()
 	}
+	return c.Type.Declared()
 }
 
 func include(c catalog.Column) string {

@@ -160,7 +160,7 @@ func (c *comparison) changeColumn(oldPosition, position int) (changes []parser.C
 		c.note("The default of the column %s changes.", next.Name)
 		changes = append(changes, parser.SetDefault{Column: next.Name})
 	}
-	if old.Type != next.Type || old.Nanoseconds != next.Nanoseconds {
+	if !sameType(old.Type, next.Type) || old.Nanoseconds != next.Nanoseconds {
 		c.note("The column %s changes from %s to %s.", next.Name, old.Type, next.Type)
 		if c.old.Kind == catalog.Table && !reshape.IsWider(next.Type, old.Type) && !next.Type.Is(sql.Text) {
 			c.lose("The values of the column %s may be rounded or cut.", next.Name)

@@ -59,6 +59,8 @@ func compare(old, next version, declared parser.Statement) difference {
 		c.secret()
 	case catalog.Connection, catalog.Index:
 		c.alterOptions()
+	case catalog.Type, catalog.Domain:
+		c.userType()
 	case catalog.Sequence:
 		c.sequence()
 	case catalog.Table, catalog.Source:

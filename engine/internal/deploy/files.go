@@ -94,7 +94,7 @@ func checkDeclares(statement parser.Statement) error {
 	hint := "Keep queries, writes and other commands in a file outside the folder."
 	switch s := statement.(type) {
 	case *parser.CreateTable, *parser.CreateView, *parser.CreateSink, *parser.CreateIndex, *parser.CreateSchema, *parser.CreateSequence,
-		*parser.CreateSecret, *parser.CreateConnection, *parser.ImportSchema,
+		*parser.CreateSecret, *parser.CreateConnection, *parser.ImportSchema, *parser.CreateType,
 		*parser.Grant, *parser.GrantRole, *parser.AlterDefaultPrivileges, *parser.Comment:
 		return nil
 	case *parser.DefineRole:
@@ -143,6 +143,8 @@ func createdName(statement parser.Statement) (parser.Name, bool) {
 		return s.Name, true
 	case *parser.CreateSink:
 		return s.Name, true
+	case *parser.CreateType:
+		return s.Name, true
 	case *parser.CreateSequence:
 		return s.Name, true
 	case *parser.CreateSecret:
@@ -158,6 +160,8 @@ func createdName(statement parser.Statement) (parser.Name, bool) {
 func (d *declaration) key() key {
 	name, _ := createdName(d.Statement)
 	switch d.Statement.(type) {
+	case *parser.CreateType:
+		return key{catalog.Type, d.schema, name.Name}
 	case *parser.CreateSecret:
 		return key{catalog.Secret, d.schema, name.Name}
 	case *parser.CreateConnection:

@@ -58,9 +58,10 @@ func sortByMention(declarations []*declaration) (sorted []*declaration) {
 			}
 		}
 	}
-	// A default names its sequence in a string.
+	// A default names its sequence in a string, and any column may name a type.
 	for _, d := range declarations {
-		if _, isSequence := d.Statement.(*parser.CreateSequence); isSequence {
+		switch d.Statement.(type) {
+		case *parser.CreateSequence, *parser.CreateType:
 			visit(d)
 		}
 	}
@@ -90,6 +91,8 @@ func mentions(d *declaration) (words []string) {
 			return []string{s.From.Source.Name}
 		}
 		return referencedNames(slices.Concat(s.Options, s.Format.Options))
+	case *parser.CreateType:
+		words, _ = parser.Words(s.Text()) // It has been parsed.
 	case *parser.CreateView, *parser.CreateSink:
 		words, _ = parser.Words(queryOf(s).Text()) // It has been parsed.
 	}

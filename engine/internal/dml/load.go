@@ -40,11 +40,9 @@ func NewLoader(ctx context.Context, scope *query.Scope, name parser.Name, column
 		l.Columns = append(l.Columns, table.Columns[i])
 	}
 	for i, c := range table.Columns {
-		value, whole := c.Default, c.Computed
+		value, whole := c.ImpliedValue(), c.Computed
 		if at := slices.Index(given, i); at >= 0 {
-			value = expr.Column(at, c.Type)
-		} else if value == nil {
-			value = expr.Null(c.Type)
+			value = expr.Checked(expr.Column(at, c.Type))
 		}
 		if whole == nil {
 			whole = expr.Column(i, c.Type)

@@ -224,7 +224,7 @@ func (m merge) checkReferences(o *catalog.Object, changed []catalog.ID) error {
 
 // references lists the objects that one was made from. A plain view is expanded where it is used, so what that reads counts too.
 func (m merge) references(o *catalog.Object) []catalog.ID {
-	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses())
+	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses(), o.TypesUsed())
 	for i := 0; i < len(all); i++ {
 		view := m.next.Get(all[i])
 		if view == nil || view.Kind != catalog.View {
@@ -281,5 +281,5 @@ func readsAlike(was, now *catalog.Object) bool {
 
 // ColumnReadsAlike reports whether a query that was planned over one version of a column is right for another.
 func ColumnReadsAlike(was, now catalog.Column) bool {
-	return was.Type == now.Type && was.Hidden == now.Hidden && (now.NotNull || !was.NotNull)
+	return was.Type.SameAs(now.Type) && was.Hidden == now.Hidden && (now.NotNull || !was.NotNull)
 }

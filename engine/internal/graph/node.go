@@ -202,7 +202,7 @@ func ColumnsInUse(obj *catalog.Object, readers ...*Node) []bool {
 
 // SameColumns reports whether two lists of columns lay rows out alike.
 func SameColumns(a, b []catalog.Column) bool {
-	return slices.EqualFunc(a, b, func(x, y catalog.Column) bool { return x.Type == y.Type && x.Hidden == y.Hidden })
+	return slices.EqualFunc(a, b, func(x, y catalog.Column) bool { return x.Type.SameAs(y.Type) && x.Hidden == y.Hidden })
 }
 
 // TuneHistory starts or stops the log of the node's changes.

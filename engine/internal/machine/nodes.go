@@ -102,7 +102,7 @@ func (a nodes) redefine(n *graph.Node, obj *catalog.Object) error {
 // reshapeHistory comes before a node's columns change. A subscriber goes on with the columns that it knows, if those are as they were.
 func (a nodes) reshapeHistory(n *graph.Node, next *catalog.Object) {
 	old := n.Object.Columns
-	kept := func(was, is catalog.Column) bool { return was.Type == is.Type && (was.Hidden || !is.Hidden) }
+	kept := func(was, is catalog.Column) bool { return was.Type.SameAs(is.Type) && (was.Hidden || !is.Hidden) }
 	if len(old) > len(next.Columns) || !slices.EqualFunc(old, next.Columns[:len(old)], kept) {
 		n.History.CutOff(errColumnsChanged(next))
 	}

@@ -12,7 +12,6 @@ func absentRelations() []system.Relation {
 		return declareOver(func(*system.Context) *model { return nil }, id, name, columns, func(scan) {})
 	}
 	return []system.Relation{
-		empty(3501, "pg_enum", "oid, enumtypid oid; enumsortorder float4; enumlabel name"),
 		empty(3541, "pg_range", "rngtypid, rngsubtype, rngmultitypid, rngcollation, rngsubopc oid; rngcanonical, rngsubdiff regproc"),
 		empty(2611, "pg_inherits", "inhrelid, inhparent oid; inhseqno int4; inhdetachpending bool"),
 		empty(3350, "pg_partitioned_table", "partrelid oid; partstrat char; partnatts int2; partdefid oid; partattrs int2vector; partclass, partcollation oidvector; partexprs text"),

@@ -65,6 +65,9 @@ func classes(s scan) {
 			"relhasindex": len(c.indexes) > 0, "relkind": relationKinds[c.Kind], "relnatts": len(c.attributes()), "relchecks": len(c.Checks),
 			"relhasrules": c.Query != "", "relacl": c.accessList(), "reloptions": options(c.Options),
 		}
+		if c.ID >= catalog.FirstID && (c.Kind.HasRowType() || c.Kind == catalog.Type) {
+			r["reltype"] = c.ID
+		}
 		if c.Stored() && c.Kind != catalog.Index && s.sees(c.Object) {
 			r["reltuples"] = float64(float32(s.Snapshot.Count(c.Object)))
 		}
@@ -126,7 +129,7 @@ func attributes(s scan) {
 		for _, a := range c.attributes() {
 			r := row{
 				"attrelid": c.ID, "attname": a.Name, "atttypid": a.Type.OID(), "attlen": int(a.Type.Size()), "attnum": a.number,
-				"atttypmod": int(a.Type.Typmod()), "attbyval": a.Type.IsWord(), "attstorage": storageOf(a.Type), "attnotnull": a.NotNull,
+				"atttypmod": modifierOf(a.Type), "attbyval": a.Type.IsWord(), "attstorage": storageOf(a.Type), "attnotnull": a.NotNull,
 				"atthasdef": a.hasExpression(), "attidentity": identities[a.Identity], "attisdropped": a.Hidden, "attcollation": collationOf(a.Type),
 			}
 			if a.Type.Array {
@@ -183,13 +186,14 @@ func (c *constraint) positions() []int {
 }
 
 func constraints(s scan) {
+	domainConstraints(s)
 	for _, c := range s.constraints {
 		r := row{
 			"oid": c.oid, "conname": c.name, "connamespace": s.schemaOID(c.table.Schema), "contype": c.kind(), "conrelid": c.table.ID,
 			"conkey": attributeNumbers(c.positions()), "connoinherit": c.check == nil,
 		}
 		if c.check != nil {
-			r["conbin"] = c.condition()
+			r["conbin"] = c.condition(s.Env.Catalog)
 		} else {
 			r["conindid"] = c.index.ID
 		}
@@ -215,6 +219,9 @@ func descriptions(s scan) {
 		for _, a := range c.attributes() {
 			add(c.ID, classOID, a.number, a.Comment)
 		}
+	}
+	for _, o := range s.types {
+		add(o.ID, typeClassOID, 0, o.Comment)
 	}
 	for _, schema := range s.schemas() {
 		add(schema.ID, namespaceOID, 0, schema.Comment)

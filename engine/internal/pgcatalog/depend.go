@@ -18,6 +18,7 @@ func dependencyRelations() []system.Relation {
 			viewDependencies(s)
 			partDependencies(s)
 			defaultDependencies(s)
+			typeDependencies(s)
 			extensionMembers(s)
 		}),
 		declare(extensionClassOID, "pg_extension", `oid oid; extname name=weir; extowner oid=10; extnamespace oid=11; extrelocatable bool;

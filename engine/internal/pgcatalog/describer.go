@@ -25,7 +25,7 @@ type Describer struct {
 }
 
 func (d *Describer) model() *model {
-	d.once.Do(func() { d.built = newModel(d.Names.Catalog.All(), d.Names.System) })
+	d.once.Do(func() { d.built = newModel(append(d.Names.Catalog.All(), d.Names.Catalog.Types()...), d.Names.System) })
 	return d.built
 }
 
@@ -80,6 +80,8 @@ func (d *Describer) Find(kind sql.Kind, parts []string) (uint32, error) {
 			return 0, err
 		}
 		return uint32(s.ID), nil
+	case sql.RegType:
+		return d.findType(name)
 	case sql.RegProc:
 		return findFunction(name.Name)
 	default:
@@ -91,6 +93,9 @@ func (d *Describer) findRelation(name parser.Name) (uint32, error) {
 	o, err := d.Names.Existing(name)
 	if err == nil {
 		return uint32(o.ID), nil
+	}
+	if t, _ := d.Names.Type(name); t != nil && t.Kind == catalog.Type && t.Type.IsComposite() {
+		return uint32(t.ID), nil
 	}
 	for index := range d.model().each(catalog.Index) {
 		if index.Name == name.Name && (index.Schema == name.Schema || name.Schema == "" && d.IsVisible(uint32(index.ID))) {
@@ -119,6 +124,10 @@ func (d *Describer) Name(kind sql.Kind, oid uint32) string {
 		if p := d.Prototype(oid); p != nil {
 			return function.QuoteIdentifier(p.Name)
 		}
+	case sql.RegType:
+		if t, found := catalog.TypeByOID(d.Names.Get, oid); found {
+			return t.Spelt(d.typeName)
+		}
 	case sql.RegClass:
 		if o := d.object(oid); d.IsVisible(oid) {
 			return function.QuoteIdentifier(o.Name)
@@ -144,6 +153,9 @@ func (d *Describer) IsVisible(relation uint32) bool {
 	o := d.object(relation)
 	if o == nil {
 		return false
+	}
+	if o.Kind.IsType() {
+		return d.IsTypeVisible(relation)
 	}
 	if found, _ := d.Names.Relation(parser.Name{Name: o.Name}); found != nil {
 		return found.ID == o.ID
@@ -185,13 +197,13 @@ func (d *Describer) IndexDefinition(oid uint32, column int, pretty bool) string 
 func (d *Describer) ConstraintDefinition(oid uint32, pretty bool) string {
 	switch c := d.model().constraintByOID[catalog.ID(oid)]; {
 	case c == nil:
-		return ""
+		return d.domainConstraintDefinition(oid, pretty)
 	case c.check == nil:
 		return constraintTypes[c.kind()] + " (" + strings.Join(c.index.keyNames(), ", ") + ")"
 	case pretty:
-		return "CHECK (" + c.condition() + ")"
+		return "CHECK (" + c.condition(d) + ")"
 	default:
-		return "CHECK ((" + c.condition() + "))"
+		return "CHECK ((" + c.condition(d) + "))"
 	}
 }
 

@@ -16,13 +16,16 @@ import (
 // names, with their schemas if the search path needs those.
 func columnExpression(s scan, c *class, a attribute) string {
 	if a.Default == nil {
-		return standalone(c.Object, a.DefaultText, a.Computed)
+		return standalone(s.Env.Catalog, c.Object, a.DefaultText, a.Computed)
 	}
 	relations := namedRelations(a.Default)
 	if len(relations) == 0 {
-		return definition.AsDefault(standalone(c.Object, a.DefaultText, a.Default))
+		return definition.AsDefault(standalone(s.Env.Catalog, c.Object, a.DefaultText, a.Default))
 	}
 	value := a.Default
+	if value.IsDomainCheck() {
+		value = value.Args[0]
+	}
 	for value.Signature() != nil && value.Signature().IsCast() && value.Args[0].Type.Is(sql.Int8) {
 		value = value.Args[0] // the cast of nextval to the column's type goes without saying
 	}
@@ -40,13 +43,23 @@ func columnExpression(s scan, c *class, a attribute) string {
 }
 
 // condition returns the text of a check.
-func (c *constraint) condition() string { return standalone(c.table, c.check.Text, c.check.Condition) }
+func (c *constraint) condition(describer function.Catalog) string {
+	return standalone(describer, c.table, c.check.Text, c.check.Condition)
+}
 
 // standalone returns an expression's text in a form that depends neither on the time zone nor on the name of its table.
-func standalone(table *catalog.Object, text string, bound *expr.Expr) string {
+// Types and the labels of enums have their present names in it.
+func standalone(describer function.Catalog, table *catalog.Object, text string, bound *expr.Expr) string {
+	column := func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) }
+	for bound != nil && bound.IsDomainCheck() {
+		bound = bound.Args[0] // The cast to the column's domain goes without saying.
+	}
+	if expr.Contains(bound, func(x *expr.Expr) bool { return x.Op != expr.OpColumn && x.Type.Definition() != nil }) {
+		return withTypeNames(describer, expr.Format(bound, column), bound)
+	}
 	isMoment := func(x *expr.Expr) bool { return x.Op == expr.OpConst && x.Type.Kind == sql.Timestamptz && !x.IsNull() }
 	if bound != nil && expr.Contains(bound, isMoment) {
-		return expr.Format(bound, func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) })
+		return expr.Format(bound, column)
 	}
 	if !strings.Contains(text, ".") {
 		return text

@@ -120,8 +120,8 @@ func columns(s scan) {
 	for _, c := range s.usableTables() {
 		for _, a := range c.attributes() {
 			if !a.Hidden {
-				s.add(merged(s.table(c.Object), typeFacts(a.Type), s.generation(c, a), row{
-					"column_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!a.NotNull), "udt_catalog": s.database(),
+				s.add(merged(s.table(c.Object), s.columnTypeFacts(a.Type), s.generation(c, a), row{
+					"column_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!a.NotNull && (!a.Type.IsDomain() || a.Type.Domain().NotNull == "")),
 					"dtd_identifier": strconv.Itoa(a.number), "is_identity": yesOrNo(a.Identity != ""), "is_updatable": c.isWritable(),
 				}))
 			}
@@ -158,6 +158,8 @@ func typeFacts(t sql.Type) row {
 	switch {
 	case t.Array:
 		r["data_type"] = "ARRAY"
+	case t.Definition() != nil:
+		r["data_type"] = "USER-DEFINED"
 	case binaryPrecisions[t.Kind] != 0:
 		r["numeric_precision"], r["numeric_precision_radix"] = binaryPrecisions[t.Kind], 2
 		r["numeric_scale"] = when(t.Kind != sql.Float4 && t.Kind != sql.Float8, 0)
@@ -204,9 +206,10 @@ func constrainedColumns(s scan) {
 }
 
 func checks(s scan) {
+	domainChecks(s)
 	for _, c := range s.usableConstraints() {
 		if c.check != nil {
-			s.add(merged(s.constraint(c), row{"check_clause": "(" + c.condition() + ")"}))
+			s.add(merged(s.constraint(c), row{"check_clause": "(" + c.condition(s.Env.Catalog) + ")"}))
 		}
 	}
 }

@@ -35,6 +35,9 @@ type constraint struct {
 type model struct {
 	classes     []*class
 	constraints []*constraint
+	// types has the user-defined types and domains.
+	types             []*catalog.Object
+	domainConstraints []domainConstraint
 	// portable says that the objects have been translated for PostgreSQL.
 	portable bool
 
@@ -75,13 +78,15 @@ func sessionModel(c *system.Context) *model {
 	if !isPortable(c.Env.Session) {
 		return storedModel(c)
 	}
-	m := newModel(portableObjects(c.Catalog, c.Registry), c.Registry)
+	m := newModel(append(portableObjects(c.Catalog, c.Registry), portableTypes(c.Catalog)...), c.Registry)
 	m.portable = true
 	return m
 }
 
 // storedModel saves the cost of a translation, for a relation that it would not change.
-func storedModel(c *system.Context) *model { return newModel(c.Catalog.All(), c.Registry) }
+func storedModel(c *system.Context) *model {
+	return newModel(append(c.Catalog.All(), c.Catalog.Types()...), c.Registry)
+}
 
 func newModel(objects []*catalog.Object, registry *system.Registry) *model {
 	m := &model{classByOID: map[catalog.ID]*class{}, constraintByOID: map[catalog.ID]*constraint{}, oids: newOIDSource(firstDependentOID)}
@@ -90,6 +95,8 @@ func newModel(objects []*catalog.Object, registry *system.Registry) *model {
 		switch {
 		case o.Kind == catalog.Index:
 			indexes = append(indexes, o)
+		case o.Kind.IsType():
+			m.addType(o)
 		case relationKinds[o.Kind] != "":
 			m.addClass(o)
 			if o.PrimaryKey != "" {
@@ -139,7 +146,7 @@ func (m *model) addConstraint(c *constraint) {
 // relationKinds holds relkind. A source is a foreign table; a sink is no relation.
 var relationKinds = map[catalog.Kind]string{
 	catalog.Table: "r", catalog.System: "r", catalog.Source: "f", catalog.View: "v",
-	catalog.MaterializedView: "m", catalog.Index: "i", catalog.Sequence: "S",
+	catalog.MaterializedView: "m", catalog.Index: "i", catalog.Sequence: "S", catalog.Type: "c",
 }
 
 // each yields the classes of the given kinds.

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weirdb/weir/sql"
@@ -14,14 +15,12 @@ const operatorClassColumns = `oid oid; opcmethod oid=403; opcname name; opcnames
 var orderedKinds = []sql.Kind{
 	function.AnyArray, sql.Bool, sql.Bytea, sql.CharByte, sql.Character, sql.Date, sql.Float4, sql.Float8, sql.Int2, sql.Int4, sql.Int8,
 	sql.Interval, sql.JSONB, sql.Name, sql.Numeric, sql.OID, sql.Text, sql.Time, sql.Timestamp, sql.Timestamptz, sql.UUID,
+	sql.Enum, sql.Record,
 }
 
 func operatorClasses(s scan) {
 	for _, kind := range orderedKinds {
-		name := "array"
-		if kind != function.AnyArray {
-			name = kind.Type().Name()
-		}
+		name := cmp.Or(map[sql.Kind]string{function.AnyArray: "array", sql.Enum: "enum"}[kind], kind.Type().Name())
 		s.add(row{"oid": int(kind), "opcname": name + "_ops", "opcintype": int(kind)})
 	}
 }

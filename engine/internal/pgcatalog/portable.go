@@ -62,6 +62,7 @@ func (t translator) translate(o *catalog.Object) *catalog.Object {
 			column.Computed, column.ProcessingTime, column.DefaultText = nil, false, ""
 		}
 	}
+	dropStructs(portable)
 	if o.Kind == catalog.Index {
 		reorder(portable, t.catalog.Get(o.On).Order)
 	} else {
@@ -102,7 +103,7 @@ func (t translator) canDefine(view *catalog.Object) bool {
 		if o == nil {
 			o = t.registry.Get(id)
 		}
-		return o.Schema == catalog.WeirSchema
+		return o.Schema == catalog.WeirSchema || slices.ContainsFunc(o.Types(), holdsStruct)
 	}
 	return !query.Streaming && !slices.ContainsFunc(query.Functions, isOwnFunction) && !slices.ContainsFunc(view.Depends, isOwnRelation)
 }

@@ -69,8 +69,14 @@ var codecRoles = map[string]string{"typinput": "in", "typoutput": "out", "typrec
 // Drivers tell types apart by these.
 func codecName(t sql.Type, role string) string {
 	switch {
+	case t.IsDomain() && (role == "in" || role == "recv"):
+		return "domain_" + role
 	case t.Array:
 		return "array_" + role
+	case t.IsEnum():
+		return "enum_" + role
+	case t.Definition() != nil:
+		return codecName(t.Kind.Type(), role)
 	case slices.Contains(strings.Fields("date time timestamp timestamptz interval numeric uuid json jsonb record void"), t.Name()):
 		return t.Name() + "_" + role
 	default:
@@ -86,24 +92,30 @@ func types(s scan) {
 		})
 	}
 	for _, t := range sql.Types() {
-		r := row{
-			"oid": t.OID(), "typname": t.Name(), "typlen": int(t.Size()), "typbyval": t.IsWord(), "typcategory": string(rune(t.Category())),
-			"typispreferred": t.Preferred(), "typstorage": storageOf(t), "typcollation": collationOf(t),
-		}
-		if t.Category() == sql.PseudoCategory || t.Is(sql.Unknown) {
-			r["typtype"] = "p"
-		}
-		if t.AsArray().Array {
-			r["typelem"] = t.AsArray().Elem().OID()
-		}
-		if !t.Array && t.Kind.HasArray() {
-			r["typarray"] = t.ArrayOf().OID()
-		}
-		for column, role := range codecRoles {
-			r[column] = procedures().byName[codecName(t, role)][0]
-		}
-		s.add(r)
+		s.add(typeRow(t))
 	}
+	userTypes(s)
+}
+
+// typeRow returns what pg_type says of a type, as far as that is alike for the built-in ones and the others.
+func typeRow(t sql.Type) row {
+	r := row{
+		"oid": t.OID(), "typname": t.Name(), "typlen": int(t.Size()), "typbyval": t.IsWord(), "typcategory": string(rune(t.Category())),
+		"typispreferred": t.Preferred(), "typstorage": storageOf(t), "typcollation": collationOf(t),
+	}
+	if t.Category() == sql.PseudoCategory || t.Is(sql.Unknown) {
+		r["typtype"] = "p"
+	}
+	if t.AsArray().Array {
+		r["typelem"] = t.AsArray().Elem().OID()
+	}
+	if !t.Array && t.Kind.HasArray() {
+		r["typarray"] = t.ArrayOf().OID()
+	}
+	for column, role := range codecRoles {
+		r[column] = procedures().byName[codecName(t, role)][0]
+	}
+	return r
 }
 
 // A procedure is a row of pg_proc.
@@ -134,7 +146,8 @@ var procedures = sync.OnceValue(func() *procedureList {
 	for _, s := range aggregate.All() {
 		add(&s.Prototype, map[bool]string{false: "a", true: "w"}[s.Class == aggregate.Window], nil)
 	}
-	for _, t := range sql.Types() {
+	samples := []sql.Type{sql.Enum.Type(), sql.NewDomain(0, "", sql.Domain{Base: sql.Text.Type()})}
+	for _, t := range append(sql.Types(), samples...) {
 		for _, role := range []string{"in", "out", "recv", "send"} {
 			if name := codecName(t, role); list.byName[name] == nil {
 				add(&function.Prototype{ID: name, Name: name, Result: sql.Void.Type()}, "f", nil)

@@ -8,7 +8,9 @@ var integerDigits = map[sql.Type]int{sql.Int2.Type(): 5, sql.Int4.Type(): 10, sq
 // Widens reports whether every stored value of one type is, as it stands, the same value of another.
 func Widens(from, to sql.Type) bool {
 	switch {
-	case from.Array || to.Array:
+	case from != from.Underlying():
+		return from.Underlying() == to || Widens(from.Underlying(), to)
+	case from.Array || to.Array || from.Definition() != nil || to.Definition() != nil:
 		return false
 	case integerDigits[from] != 0:
 		return integerDigits[to] >= integerDigits[from]
@@ -32,6 +34,8 @@ func IsWider(wide, narrow sql.Type) bool {
 	switch {
 	case wide == narrow || Widens(narrow, wide):
 		return true
+	case wide.Definition() != nil || narrow.Definition() != nil:
+		return false
 	case wide.Array || narrow.Array:
 		return wide.Array && narrow.Array && IsWider(wide.Elem(), narrow.Elem())
 	case wide.Kind == sql.Numeric:

@@ -14,6 +14,7 @@
 //	select.go, order.go, output.go   a query, clause by clause; setop.go
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
+//	usertype.go                      user-defined types
 //	anyarray.go                      ANY and ALL over an array
 //	literal.go                       literals whose meaning depends on the session
 //	attach.go                        the second step
@@ -127,6 +128,8 @@ type binder struct {
 	outermostQueries []*logical.Shared
 	steps            []*Step
 	locks            []Lock
+	// rows holds the fields of each ROW(...) as they were before their literals became text.
+	rows map[*expr.Expr][]*expr.Expr
 	// subqueryNames holds the output name of each subquery that has one.
 	subqueryNames map[*pg.SubLink]string
 	// binding records what the statement's own text names.
@@ -150,6 +153,7 @@ func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {
 		columns:   &logical.Columns{},
 		variables: map[int]variable{}, deferred: map[int]*deferred{}, locations: map[*expr.Expr]int32{},
 		shapes: map[int][]function.Field{}, records: map[*expr.Expr][]function.Field{},
+		rows:  map[*expr.Expr][]*expr.Expr{},
 		views: map[catalog.ID]*shared{}, subqueryNames: map[*pg.SubLink]string{},
 		viewBodies: map[*logical.Shared]*catalog.Object{},
 		binding:    Binding{Relations: map[int32]frozenRelation{}, Reads: map[catalog.ID][]int{}},
@@ -158,7 +162,7 @@ func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {
 		if t.Kind == 0 {
 			t = unknownType
 		}
-		b.params = append(b.params, t)
+		b.params = append(b.params, catalog.PresentType(b.getObject, t))
 	}
 	return b
 }
@@ -187,6 +191,9 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 		output := b.materialize(r)
 		if b.Use == Definition {
 			b.recordNames(&r.node)
+		}
+		if b.Use == Maintained {
+			b.noteConsulted(&r.node)
 		}
 		bound := b.finish(r.node, output, r.fields)
 		if !r.order.incidental {

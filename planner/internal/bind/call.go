@@ -108,7 +108,7 @@ func (b *binder) specialCall(name string, args []*expr.Expr, at int32) *expr.Exp
 	case len(args) != 1:
 		return nil
 	case name == "pg_typeof":
-		e := expr.Const(sql.WordValue(int64(args[0].Type.OID())), sql.RegType.Type())
+		e := b.typeConstant(args[0].Type, at)
 		if b.holds(sets, args[0]) { // the set still makes its rows
 			return b.built(at)(expr.Case(expr.IsNull(args[0]), e, e))
 		}
@@ -117,7 +117,7 @@ func (b *binder) specialCall(name string, args []*expr.Expr, at int32) *expr.Exp
 	if t, err := sql.LookupType(name); err == nil && function.CanCoerce(args[0].Type, t, function.Explicit) {
 		return b.cast(args[0], t, function.Explicit, at)
 	}
-	return nil
+	return b.typeCall(name, args[0], at)
 }
 
 // valueFunction binds CURRENT_DATE and its kin.

@@ -20,7 +20,7 @@ func (b *binder) param(n *pg.ParamRef) *expr.Expr {
 	}
 	t := b.params[n.Number-1]
 	b.untyped = b.untyped || t == unknownType
-	return expr.Param(int(n.Number-1), t)
+	return expr.Checked(expr.Param(int(n.Number-1), t))
 }
 
 // built returns a function that takes what a builder of package expr made of
@@ -80,6 +80,9 @@ func (b *binder) call(at int32, name string, args ...*expr.Expr) *expr.Expr {
 func (b *binder) cast(e *expr.Expr, t sql.Type, c function.Context, at int32) *expr.Expr {
 	if e.Type == t {
 		return e
+	}
+	if _, isRow := b.rows[e]; isRow && t.IsComposite() {
+		return b.castRow(e, t, c, at)
 	}
 	return b.built(at, e)(expr.Cast(e, t, c))
 }

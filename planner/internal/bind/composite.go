@@ -31,7 +31,9 @@ func (b *binder) array(n *pg.A_ArrayExpr, s *scope, t sql.Type) *expr.Expr {
 		}
 	}
 	if t.Kind != 0 {
-		t.Array = slices.ContainsFunc(elements, func(e *expr.Expr) bool { return e.Type.Array })
+		if !slices.ContainsFunc(elements, func(e *expr.Expr) bool { return e.Type.Array }) {
+			t = t.Elem()
+		}
 		for i, e := range elements {
 			elements[i] = b.cast(e, t, function.Explicit, location(n.Elements[i]))
 		}
@@ -64,7 +66,7 @@ func (b *binder) record(fields []field, at int32) *expr.Expr {
 		shape[i] = function.Field{Name: f.name, Type: args[i].Type}
 	}
 	e := b.built(at)(expr.Row(fieldNames, args...))
-	b.records[e] = shape
+	b.records[e], b.rows[e] = shape, values(fields)
 	return e
 }
 
@@ -73,6 +75,12 @@ func (b *binder) shapeOf(e *expr.Expr) []function.Field {
 	switch {
 	case !e.Type.Is(sql.Record):
 		return nil
+	case e.Type.IsComposite():
+		shape := make([]function.Field, len(e.Type.Fields()))
+		for i, f := range e.Type.Fields() {
+			shape[i] = function.Field{Name: f.Name, Type: f.Type}
+		}
+		return shape
 	case e.Op == expr.OpColumn:
 		return b.shapes[e.Index]
 	default:
@@ -128,6 +136,9 @@ func (b *binder) selectField(record *expr.Expr, name *pg.String, at int32) *expr
 		panic(b.errorAt(at, sql.FeatureNotSupported, `row expansion via "*" is not supported here`))
 	}
 	i := slices.IndexFunc(b.requireShape(record, at), func(f function.Field) bool { return f.Name == name.Sval })
+	if i < 0 && record.Type.IsComposite() {
+		panic(b.errorAt(at, sql.UndefinedColumn, `column "%s" not found in data type %s`, name.Sval, record.Type))
+	}
 	if i < 0 {
 		panic(b.errorAt(at, sql.UndefinedColumn, `could not identify column "%s" in record data type`, name.Sval))
 	}

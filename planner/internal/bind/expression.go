@@ -107,7 +107,7 @@ func (b *binder) constant(n *pg.A_Const) *expr.Expr {
 	case *pg.A_Const_Boolval:
 		return expr.Bool(v.Boolval.Boolval)
 	case *pg.A_Const_Sval:
-		e := expr.Literal(v.Sval.Sval)
+		e := expr.Literal(b.literalText(v.Sval.Sval, n.Location))
 		b.locations[e] = n.Location
 		return e
 	case *pg.A_Const_Fval:
@@ -243,16 +243,9 @@ func (b *binder) conditional(construct string, e *expr.Expr) *expr.Expr {
 func (b *binder) typeCast(n *pg.TypeCast, s *scope) *expr.Expr {
 	t := b.typeOf(n.TypeName)
 	if array := n.Arg.GetAArrayExpr(); array != nil && t.Array {
-		return b.array(array, s, t)
+		return b.cast(b.array(array, s, t.Unwrapped()), t, function.Explicit, n.Location)
 	}
-	e := b.expr(n.Arg, s)
-	if t.Is(sql.Interval) && t.Mod != 0 && e.Op == expr.OpConst && e.Type == unknownType && !e.IsNull() {
-		// The fields say what a bare number counts, as in INTERVAL '5' MINUTE.
-		v, err := codec.ParseText(t, e.Value.Bytes, time.UTC)
-		b.check(err, b.locationOf(e))
-		return expr.Const(v, t)
-	}
-	return b.cast(e, t, function.Explicit, n.Location)
+	return b.cast(b.expr(n.Arg, s), t, function.Explicit, n.Location)
 }
 
 func (b *binder) collate(n *pg.CollateClause, s *scope) *expr.Expr {

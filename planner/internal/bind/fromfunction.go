@@ -45,7 +45,7 @@ func (b *binder) rangeFunction(n *pg.RangeFunction, s *scope) *from {
 		it.fields = append(it.fields, field{name: "ordinality", value: unnest.Ordinality.Ref()})
 	}
 	it.scalar = len(it.fields) == 1
-	f := b.single(b.functionRows(unnest, single), it, n.Alias, s)
+	f := b.single(b.spreadComposites(b.functionRows(unnest, single), it), it, n.Alias, s)
 	f.order = yielded(unnest)
 	return f
 }

@@ -21,7 +21,7 @@ func readsLiteral(e *expr.Expr, kind sql.Kind) bool {
 // settleTimes returns e with its timestamptz literals read in a zone.
 func settleTimes(e *expr.Expr, zone *time.Location) *expr.Expr {
 	return expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
-		if readsLiteral(e, sql.Timestamptz) {
+		if readsLiteral(e, sql.Timestamptz) || readsLiteral(e, sql.Record) {
 			return expr.Fold(e, &function.Env{Zone: zone}, function.Zoned)
 		}
 		return e

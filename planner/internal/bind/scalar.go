@@ -89,33 +89,31 @@ func (b *binder) nonNegativeDuration(n *pg.Node, what string) int64 {
 }
 
 // Type resolves the name of a type.
-func Type(name *parser.TypeName) (t sql.Type, err error) {
+func Type(c Catalog, name *parser.TypeName) (t sql.Type, err error) {
 	defer sql.Catch(&err)
-	return (&binder{source: &source{offset: name.Offset}}).typeOf(name.Node), nil
+	return (&binder{Context: Context{Catalog: c}, source: &source{offset: name.Offset}}).typeOf(name.Node), nil
 }
 
 func (b *binder) typeOf(n *pg.TypeName) sql.Type {
-	parts := names(n.Names)
-	name := parts[len(parts)-1]
-	switch {
-	case n.Setof || n.PctType:
+	if n.Setof || n.PctType {
 		panic(b.unsupported(n.Location, "SETOF or %%TYPE"))
-	case len(parts) > 1 && parts[len(parts)-2] != "pg_catalog":
-		panic(b.errorAt(n.Location, sql.UndefinedObject, `type "%s.%s" does not exist`, parts[len(parts)-2], name))
 	}
-	t, err := sql.LookupType(name)
-	b.check(err, n.Location)
-	if len(n.Typmods) > 0 {
+	t := b.elementType(n)
+	if len(n.Typmods) > 0 && !parser.IsStruct(n) {
+		var err error
 		t, err = t.WithModifiers(b.modifiers(n)...)
 		b.check(err, n.Location)
 	}
-	if len(n.ArrayBounds) == 0 {
+	switch {
+	case len(n.ArrayBounds) == 0:
 		return t
+	case t.Array && t.IsDomain():
+		panic(b.unsupported(n.Location, "an array of a domain over an array"))
+	case !t.Kind.HasArray() || t.Array:
+		panic(b.errorAt(n.Location, sql.UndefinedObject, `type "%s[]" does not exist`, lastName(n.Names)))
+	default:
+		return t.ArrayOf()
 	}
-	if !t.Kind.HasArray() || t.Array {
-		panic(b.errorAt(n.Location, sql.UndefinedObject, `type "%s[]" does not exist`, name))
-	}
-	return t.ArrayOf()
 }
 
 func (b *binder) modifiers(n *pg.TypeName) []int32 {

@@ -25,6 +25,9 @@ type Trace struct {
 	Keys map[int32]int
 	// Literals has the text of each regclass literal, by location.
 	Literals map[int32]string
+	// Types has each user-defined type that is named, and Strings each string constant, by location.
+	Types   map[int32]sql.Type
+	Strings map[int32]string
 	// CTEs lists the names that WITH clauses give.
 	CTEs []string
 	// Names has the name of each column of the result.

@@ -19,6 +19,12 @@ type Binding struct {
 	Reads map[catalog.ID][]int `json:"reads"`
 	// Names is keyed by the text of each regclass literal.
 	Names map[string]catalog.ID `json:"names,omitempty"`
+	// Types has each user-defined type that the text names, and Labels what each literal now reads whose enum has had
+	// a label renamed. Both are keyed by where the text has that.
+	Types  map[int32]sql.Type `json:"types,omitempty"`
+	Labels map[int32]string   `json:"labels,omitempty"`
+	// Consults lists the types on whose labels or constraints the results of a maintained query depend.
+	Consults []uint32 `json:"consults,omitempty"`
 	// Lost, unless nil, says why it is not known what the names meant. The rest is then empty.
 	Lost *sql.Error `json:"lost,omitempty"`
 }

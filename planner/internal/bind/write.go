@@ -224,12 +224,10 @@ func whyGenerated(c catalog.Column) string {
 // assigned converts e for storing in a column. A nil e stands for the column's default.
 func (b *binder) assigned(e *expr.Expr, c catalog.Column, at int32) *expr.Expr {
 	switch {
-	case e == nil && (c.Default == nil || c.Hidden):
-		return expr.Null(c.Type)
 	case e == nil:
-		e = c.Default
+		e = c.ImpliedValue()
 	case e.Type != c.Type && !function.CanCoerce(e.Type, c.Type, function.Assignment):
-		panic(b.errorAt(at, sql.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`, c.Name, c.Type.Base(), e.Type.Base()).
+		panic(b.errorAt(at, sql.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`, c.Name, c.Type.WithTypmod(-1), e.Type.WithTypmod(-1)).
 			WithHint("You will need to rewrite or cast the expression."))
 	}
 	return retyped(b.cast(e, c.Type, function.Assignment, at), c.Type)

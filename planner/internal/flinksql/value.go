@@ -52,6 +52,7 @@ func (t flinkType) String() string {
 // typeOf returns how a type is held. A numeric with no modifier gets one digit.
 func typeOf(t sql.Type) flinkType {
 	switch {
+	case t.Definition() != nil:
 	case t.Is(sql.Numeric):
 		precision, scale, declared := t.PrecisionScale()
 		if !declared {

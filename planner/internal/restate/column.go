@@ -102,6 +102,8 @@ func (r *restatement) editTargets() {
 			own = r.fieldName(*ref.Field)
 		} else if named {
 			own = r.entryName(ref.Qualifier)
+		} else if !target.Aliased && r.isFormerTypeName(own) {
+			own = ""
 		}
 		if own == wanted {
 			continue

@@ -15,6 +15,7 @@
 //	restate.go   the styles, and the check of a text
 //	relation.go  the edits of FROM
 //	column.go    the edits of column names, stars and select lists
+//	usertype.go  the edits of the names of types and labels
 //	text.go      tokens, and applying the edits
 package restate
 
@@ -123,6 +124,7 @@ func (r *restatement) write(subqueries bool) string {
 	r.editReferences()
 	r.editTargets()
 	r.editLiterals()
+	r.editTypes()
 	return r.apply()
 }
 

@@ -91,7 +91,8 @@ func instances(p *function.Prototype) [][]sql.Type {
 		if p.Variadic {
 			types = append(types, types[len(types)-1])
 		}
-		readable := !slices.ContainsFunc(types, func(t sql.Type) bool { return t.Kind == sql.Record || function.IsCatalogName(t) })
+		// Records and enums need a definition, so the scripts of tests/answers/statements compare those.
+		readable := !slices.ContainsFunc(types, func(t sql.Type) bool { return t.Kind == sql.Record || t.Kind == sql.Enum || function.IsCatalogName(t) })
 		if readable && !function.IsCatalogName(p.Result) && !slices.ContainsFunc(all, func(seen []sql.Type) bool { return slices.Equal(seen, types) }) {
 			all = append(all, types)
 		}

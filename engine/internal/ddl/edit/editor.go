@@ -64,7 +64,12 @@ func (e *Editor) CheckNameFree(schema, name string) error {
 
 // NameTaken says why an object of a kind cannot have a name in a schema. It is nil if it can.
 func (e *Editor) NameTaken(kind catalog.Kind, schema, name string) *sql.Error {
+	other := e.Catalog.FindType([]string{schema}, name)
 	switch {
+	case other != nil && (kind.IsType() || kind.HasRowType() && other.Kind.IsType() && other.Type.Definition().Form != sql.CompositeForm):
+		return sql.Errorf(sql.DuplicateObject, "type %q already exists", name)
+	case other != nil && !kind.HasOwnNames() && other.Kind == catalog.Type && other.Type.IsComposite():
+		return sql.Errorf(sql.DuplicateTable, "relation %q already exists", name)
 	case kind.HasOwnNames() && e.Catalog.FindOfKind(kind, schema, name) != nil:
 		return sql.Errorf(sql.DuplicateObject, "%s %q already exists", kind, name)
 	case !kind.HasOwnNames() && e.Catalog.Find(schema, name) != nil:

@@ -42,9 +42,10 @@ func (e *Editor) find(kind catalog.Kind, name parser.Name) (*catalog.Object, err
 }
 
 // CheckKind refuses an object of another kind than a statement says, if it says one.
-// A table with a connector also counts as a source.
+// A table with a connector also counts as a source, and a domain as a type.
 func CheckKind(o *catalog.Object, kind parser.Kind) error {
-	if kind == "" || string(kind) == string(o.Kind) || kind == parser.Source && o.Kind == catalog.Table && o.Connector != nil {
+	if kind == "" || string(kind) == string(o.Kind) || kind == parser.Type && o.Kind.IsType() ||
+		kind == parser.Source && o.Kind == catalog.Table && o.Connector != nil {
 		return nil
 	}
 	return sql.Errorf(sql.WrongObjectType, "%q is not %s", o.Name, WithArticle(string(kind))).

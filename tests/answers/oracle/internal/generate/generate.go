@@ -8,6 +8,7 @@ package generate
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -46,9 +47,9 @@ var (
 	commonColumns = []column{{sql: "a"}, {sql: "b"}, {sql: "s", kind: text}, {sql: "n", kind: decimal}, {sql: "f", kind: boolean}}
 )
 
-// Schema returns the statements that create the tables.
+// Schema returns the statements that create the types and tables.
 func Schema() []string {
-	var statements []string
+	statements := slices.Clone(userTypes)
 	for _, t := range tables {
 		statements = append(statements, "CREATE TABLE "+t.name+" "+t.definition)
 	}

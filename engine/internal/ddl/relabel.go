@@ -1,0 +1,124 @@
+package ddl
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/planner"
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/parser"
+)
+
+// An enum value holds its label, so RENAME VALUE is a change of the rows that have it. Tables are stored
+// anew and views are built again, and so subscribers and sinks learn of the new label too.
+
+// renameLabel is reviseType for RENAME VALUE. The literals in the definitions of the enum's users follow the label.
+func renameLabel(e *edit.Editor, enum *catalog.Object, next sql.Type, c parser.RenameLabel) error {
+	users := e.Catalog.TypeUsers()[enum.ID]
+	var followed []*catalog.Object
+	for _, o := range users {
+		switch {
+		case o.Kind == catalog.Index, o.KeptRows, o.Kind != catalog.Sink && o.Connector != nil:
+			return sql.Unsupported("renaming a label of an enum that %s uses", edit.Describe(o)).
+				WithDetail("What that holds or reads would keep the old label.").WithHint("Add the new label with ADD VALUE.")
+		case o.Kind == catalog.View || o.Kind == catalog.MaterializedView || o.Kind == catalog.Sink:
+			view, err := planner.FollowLabel(e.Resolver, o, enum.Type, c.Label, c.To)
+			if err != nil {
+				return err
+			}
+			followed = append(followed, view)
+		}
+	}
+	for _, view := range followed {
+		e.Catalog.Put(view)
+	}
+	if err := reviseType(e, sql.Revise(enum.Type, next)); err != nil {
+		return err
+	}
+	for _, o := range users {
+		switch o = e.Catalog.Get(o.ID); o.Kind {
+		case catalog.Table:
+			e.Put(relabelledTable(o))
+		case catalog.Domain:
+			if err := reviseType(e, sql.Revise(o.Type, relabelledDomain(o.Type))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// relabelled gives the constants in an expression, which may be nil, the labels that their types now have.
+func relabelled(e *expr.Expr) *expr.Expr {
+	return expr.Rewrite(e, func(x *expr.Expr) *expr.Expr {
+		if x.Op != expr.OpConst {
+			return x
+		}
+		return expr.Const(function.WithPresentLabels(x.Type, x.Value), x.Type)
+	})
+}
+
+func relabelledTable(t *catalog.Object) *catalog.Object {
+	t = t.Clone()
+	for i, c := range t.Columns {
+		t.Columns[i].Default, t.Columns[i].Computed = relabelled(c.Default), relabelled(c.Computed)
+	}
+	for i, check := range t.Checks {
+		t.Checks[i].Condition = relabelled(check.Condition)
+	}
+	return t
+}
+
+func relabelledDomain(t sql.Type) sql.Type {
+	relabel := func(stored json.RawMessage) json.RawMessage { return expr.Encode(relabelled(expr.Decode(stored))) }
+	d := t.Definition().Clone()
+	if d.Domain.Default != nil {
+		d.Domain.Default = relabel(d.Domain.Default)
+	}
+	for i, check := range d.Domain.Checks {
+		d.Domain.Checks[i].Condition = relabel(check.Condition)
+	}
+	return sql.Define(d)
+}
+
+// relabelTables gives the stored values of an enum their present labels.
+func relabelTables(ctx context.Context, r *Runner, enum catalog.ID) error {
+	usesEnum := func(x *expr.Expr) bool { return x.Type.HoldsNamed(uint32(enum)) }
+	isStale := func(c catalog.Column) bool {
+		return !c.Hidden && (c.Type.HoldsNamed(uint32(enum)) || expr.Contains(c.Computed, usesEnum))
+	}
+	for _, user := range r.Names.Catalog.TypeUsers()[enum] {
+		if user.Kind != catalog.Table || !slices.ContainsFunc(user.Columns, isStale) {
+			continue
+		}
+		err := runAlteration(ctx, r, false, func(e *edit.Editor) (*alteration, error) {
+			old := e.Catalog.Get(user.ID)
+			if old == nil {
+				return nil, changedMeanwhile(user)
+			}
+			a := &alteration{Editor: e, old: old, new: old.Clone(), relayout: "renaming a label in the rows"}
+			var computed []fill
+			for i, c := range old.Columns {
+				switch {
+				case !isStale(c):
+				case c.Computed != nil:
+					computed = append(computed, fill{column: i, value: c.Computed})
+				default:
+					a.fills = append(a.fills, fill{column: i, value: expr.WithPresentLabels(expr.Column(i, c.Type))})
+				}
+			}
+			a.fills = append(a.fills, computed...)
+			e.Put(a.new)
+			return a, nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,294 @@
+CREATE TABLE s (id int, a STRUCT<x int, "Y" varchar(2), inner STRUCT<n numeric(4,1), tags text[]>>, l STRUCT<k text, v STRUCT<z bigint>[]>[], d struct<q int> DEFAULT ROW(7)::struct<q int>);
+> CREATE TABLE
+INSERT INTO s VALUES (1, ROW(1, 'a', ROW(1.25, ARRAY['t'])), ARRAY[ROW('k', ARRAY[ROW(1)])]), (2, '(2,b,"(3,{})")', NULL);
+> INSERT 0 2
+SELECT id, a, (a).inner.n, l[1].v[1].z, to_json(l), d FROM s ORDER BY a DESC;
+> 2|(2,b,"(3.0,{})")|3.0|NULL|NULL|(7)
+> 1|(1,a,"(1.3,{t})")|1.3|1|[{"k":"k","v":[{"z":1}]}]|(7)
+> SELECT 2
+SELECT a::STRUCT<p text, q text, r STRUCT<n int, tags varchar[]>>, CAST(ROW(1) AS STRUCT<one bool>), (NULL::struct<a int>).a FROM s ORDER BY id;
+> (1,a,"(1,{t})")|(t)|NULL
+> (2,b,"(3,{})")|(t)|NULL
+> SELECT 2
+SELECT a::STRUCT<p text> FROM s;
+> ERROR 42846: cannot cast type struct<x integer, "Y" character varying(2), "inner" struct<n numeric(4,1), tags text[]>> to struct<p text>
+SELECT struct < 2 AND struct > 0, struct<id FROM (SELECT 1 AS struct, id FROM s) q ORDER BY id;
+> t|f
+> t|t
+> SELECT 2
+SELECT NULL::STRUCT<a int, a int>;
+> ERROR 42701: column "a" specified more than once
+SELECT NULL::STRUCT<a>;
+> ERROR 42601: syntax error at or near ">"
+SELECT NULL::STRUCT<a int;
+> ERROR 42601: syntax error at or near ";"
+SELECT NULL::STRUCT<a missing>;
+> ERROR 42704: type "missing" does not exist
+SHOW CREATE TABLE s;
+> public.s|CREATE TABLE s (
+>     id integer,
+>     a struct<x integer, "Y" character varying(2), "inner" struct<n numeric(4,1), tags text[]>>,
+>     l struct<k text, v struct<z bigint>[]>[],
+>     d struct<q integer> DEFAULT ROW(7)::struct<q int>
+> )
+> SHOW
+SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 's'::regclass AND attnum > 0 ORDER BY attnum;
+> integer
+> struct<x integer, "Y" character varying(2), "inner" struct<n numeric(4,1), tags text[]>>
+> struct<k text, v struct<z bigint>[]>[]
+> struct<q integer>
+> SELECT 4
+ALTER TABLE s ALTER d TYPE STRUCT<r bigint>;
+> ALTER TABLE
+SELECT (d).r FROM s;
+> 7
+> 7
+> SELECT 2
+DROP TABLE s;
+> DROP TABLE
+CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');
+> CREATE TYPE
+CREATE DOMAIN score AS int DEFAULT 5 CHECK (VALUE >= 0);
+> CREATE DOMAIN
+CREATE TYPE entry AS (m mood, s score);
+> CREATE TYPE
+CREATE TABLE t (id int PRIMARY KEY, m mood DEFAULT 'ok', e entry, word text, n int, CHECK (m <> 'sad' OR n > 0));
+> CREATE TABLE
+INSERT INTO t VALUES (1, 'happy', '(ok,1)', 'ok', 1), (2, 'ok', '(sad,2)', 'sad', 2), (3, 'sad', NULL, NULL, 3);
+> INSERT 0 3
+CREATE MATERIALIZED VIEW counts AS SELECT m, count(*) AS n, max((e).m) AS best FROM t GROUP BY m;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW top AS SELECT m, m::text AS label FROM counts WHERE m >= 'ok' ORDER BY m LIMIT 2;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW labels AS SELECT id, enum_range(m, NULL) AS above, enum_last(NULL::mood) FROM t WHERE id = 1;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW parsed AS SELECT id, word::mood, n::score FROM t;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW joined AS SELECT a.id, b.id AS other, ROW(a.m)::STRUCT<m mood> AS s FROM t a JOIN t b ON a.m = (b.e).m;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW named AS SELECT pg_typeof(m)::text FROM t;
+> ERROR 0A000: pg_typeof of a user-defined type in a materialized view or sink is not supported
+CREATE INDEX ON counts (best);
+> CREATE INDEX
+INSERT INTO t VALUES (4, 'ok', NULL, 'meh', 4);
+> INSERT 0 1
+SELECT * FROM parsed;
+> ERROR 22P02: invalid input value for enum mood: "meh" An expression of the materialized view "parsed" fails for a row of its input; weir.view_errors counts such rows.
+ALTER TYPE mood ADD VALUE 'meh' AFTER 'ok';
+> ALTER TYPE
+ALTER TYPE mood ADD VALUE 'elated';
+> ALTER TYPE
+UPDATE t SET m = 'meh', e = '(elated,0)' WHERE id = 4;
+> UPDATE 1
+SELECT * FROM counts ORDER BY m;
+> sad|1|NULL
+> ok|1|sad
+> meh|1|elated
+> happy|1|ok
+> SELECT 4
+SELECT * FROM top ORDER BY m;
+> ok|ok
+> meh|meh
+> SELECT 2
+SELECT * FROM labels;
+> 1|{happy,elated}|elated
+> SELECT 1
+SELECT * FROM parsed ORDER BY id;
+> 1|ok|1
+> 2|sad|2
+> 3|NULL|3
+> 4|meh|4
+> SELECT 4
+ALTER TYPE mood RENAME VALUE 'ok' TO 'fine';
+> WARNING 22P02: invalid input value for enum mood: "ok" An expression of the materialized view "parsed" fails for a row of its input; weir.view_errors counts such rows.
+> ALTER TYPE
+ALTER TYPE mood RENAME TO feeling;
+> WARNING 22P02: invalid input value for enum feeling: "ok" An expression of the materialized view "parsed" fails for a row of its input; weir.view_errors counts such rows.
+> ALTER TYPE
+\restart
+UPDATE t SET word = 'fine' WHERE word = 'ok';
+> UPDATE 1
+SELECT count(*) FROM weir.view_errors;
+> 0
+> SELECT 1
+INSERT INTO t (id, e) VALUES (5, '(meh,1)');
+> INSERT 0 1
+SELECT * FROM counts ORDER BY m;
+> sad|1|NULL
+> fine|2|meh
+> meh|1|elated
+> happy|1|fine
+> SELECT 4
+SELECT m FROM counts WHERE best = 'fine';
+> SELECT 0
+SELECT * FROM top ORDER BY m;
+> fine|fine
+> meh|meh
+> SELECT 2
+SELECT * FROM parsed ORDER BY id;
+> 1|fine|1
+> 2|sad|2
+> 3|NULL|3
+> 4|meh|4
+> 5|NULL|NULL
+> SELECT 5
+SELECT * FROM joined ORDER BY id;
+> 2|1|(fine)
+> 3|2|(sad)
+> 4|5|(meh)
+> 5|1|(fine)
+> SELECT 4
+DELETE FROM t WHERE id IN (2, 5);
+> DELETE 2
+SELECT * FROM top ORDER BY m;
+> meh|meh
+> happy|happy
+> SELECT 2
+ALTER DOMAIN score ADD CONSTRAINT tiny CHECK (VALUE < 1);
+> ERROR 23514: column "e" of table "t" contains values that violate the new constraint
+ALTER DOMAIN score ADD CONSTRAINT low CHECK (VALUE < 4);
+> WARNING 23514: value for domain score violates check constraint "low" An expression of the materialized view "parsed" fails for a row of its input; weir.view_errors counts such rows.
+> ALTER DOMAIN
+SELECT * FROM parsed ORDER BY id;
+> ERROR 23514: value for domain score violates check constraint "low" An expression of the materialized view "parsed" fails for a row of its input; weir.view_errors counts such rows.
+UPDATE t SET n = 1 WHERE id = 4;
+> UPDATE 1
+SELECT * FROM parsed ORDER BY id;
+> 1|fine|1
+> 3|NULL|3
+> 4|meh|1
+> SELECT 3
+COMMENT ON DOMAIN score IS 'points';
+> COMMENT
+SHOW CREATE ALL;
+> public.feeling|CREATE TYPE feeling AS ENUM (
+>     'sad',
+>     'fine',
+>     'meh',
+>     'happy',
+>     'elated'
+> )
+> public.score|CREATE DOMAIN score AS integer
+>     DEFAULT 5
+>     CONSTRAINT low CHECK (VALUE < 4)
+>     CONSTRAINT score_check CHECK (VALUE >= 0)
+> public.entry|CREATE TYPE entry AS (
+>     m feeling,
+>     s score
+> )
+> public.t|CREATE TABLE t (
+>     id integer,
+>     m feeling DEFAULT 'fine'::feeling,
+>     e entry,
+>     word text,
+>     n integer,
+>     PRIMARY KEY (id),
+>     CHECK (m <> 'sad' OR n > 0)
+> )
+> public.counts|CREATE MATERIALIZED VIEW counts AS
+> SELECT m, count(*) AS n, max((e).m) AS best FROM t GROUP BY m
+> public.counts_best_idx|CREATE INDEX counts_best_idx ON counts (best)
+> public.joined|CREATE MATERIALIZED VIEW joined AS
+> SELECT a.id, b.id AS other, ROW(a.m)::struct<m feeling> AS s FROM t a JOIN t b ON a.m = (b.e).m
+> public.labels|CREATE MATERIALIZED VIEW labels AS
+> SELECT id, enum_range(m, NULL) AS above, enum_last(NULL::feeling) FROM t WHERE id = 1
+> public.parsed|CREATE MATERIALIZED VIEW parsed AS
+> SELECT id, word::feeling, n::score FROM t
+> public.top|CREATE MATERIALIZED VIEW top AS
+> SELECT m, m::text AS label FROM counts WHERE m >= 'fine' ORDER BY m LIMIT 2
+> public.score|COMMENT ON DOMAIN score IS 'points'
+> SHOW
+SHOW CREATE TYPE score;
+> public.score|CREATE DOMAIN score AS integer
+>     DEFAULT 5
+>     CONSTRAINT low CHECK (VALUE < 4)
+>     CONSTRAINT score_check CHECK (VALUE >= 0)
+> SHOW
+SHOW CREATE DOMAIN feeling;
+> ERROR 42809: "feeling" is not a domain
+ALTER TYPE entry ADD ATTRIBUTE more int;
+> ERROR 0A000: changing the attributes of a type that is in use is not supported materialized view counts uses type entry.
+DROP TYPE feeling;
+> ERROR 2BP01: cannot drop type feeling because other objects depend on it column m of type entry depends on type feeling column m of table t depends on type feeling column e of table t depends on type feeling constraint t_check of table t depends on type feeling materialized view counts depends on type feeling materialized view top depends on type feeling materialized view labels depends on type feeling materialized view parsed depends on type feeling materialized view joined depends on type feeling
+DROP TYPE feeling CASCADE;
+> ERROR 0A000: dropping a type together with a part of type entry, which is in use, is not supported table t uses it.
+CREATE TYPE r AS RANGE (subtype = int);
+> ERROR 0A000: a range type is not supported
+CREATE TYPE shell;
+> ERROR 0A000: a base or shell type is not supported
+GRANT USAGE ON TYPE entry TO PUBLIC;
+> ERROR 0A000: a privilege on a type is not supported
+CREATE DOMAIN list AS int[];
+> CREATE DOMAIN
+SELECT NULL::list[];
+> ERROR 0A000: an array of a domain over an array is not supported
+BEGIN;
+> BEGIN
+ALTER TYPE feeling ADD VALUE 'new';
+> ALTER TYPE
+INSERT INTO t (id, m) VALUES (6, 'new');
+> INSERT 0 1
+@2 CREATE TABLE late (m feeling);
+> CREATE TABLE
+COMMIT;
+> ERROR 40001: type "feeling" was altered while "late" was being built
+BEGIN;
+> BEGIN
+ALTER TYPE feeling ADD VALUE 'new' BEFORE 'sad';
+> ALTER TYPE
+INSERT INTO t (id, m) VALUES (6, 'new');
+> INSERT 0 1
+CREATE MATERIALIZED VIEW least AS SELECT min(m) FROM t;
+> CREATE MATERIALIZED VIEW
+COMMIT;
+> COMMIT
+SELECT * FROM least;
+> new
+> SELECT 1
+SELECT m, n FROM counts ORDER BY m;
+> new|1
+> sad|1
+> meh|1
+> happy|1
+> SELECT 4
+CREATE ROLE ann;
+> CREATE ROLE
+SET ROLE ann;
+> SET
+ALTER TYPE feeling ADD VALUE 'x';
+> ERROR 42501: must be owner of type feeling
+SELECT 'new'::feeling;
+> new
+> SELECT 1
+RESET ROLE;
+> RESET
+ALTER TYPE feeling OWNER TO ann;
+> ALTER TYPE
+DROP ROLE ann;
+> ERROR 2BP01: role "ann" cannot be dropped because some objects depend on it owner of type feeling
+DROP TYPE entry, feeling CASCADE;
+> NOTICE 00000: drop cascades to 9 other objects drop cascades to column e of table t drop cascades to column m of table t drop cascades to column m of table late drop cascades to materialized view counts drop cascades to materialized view joined drop cascades to materialized view top drop cascades to materialized view labels drop cascades to materialized view parsed drop cascades to materialized view least
+> DROP TYPE
+SELECT * FROM t ORDER BY id;
+> 1|fine|1
+> 3|NULL|3
+> 4|meh|1
+> 6|NULL|NULL
+> SELECT 4
+CREATE DOMAIN early AS int NOT NULL CHECK (VALUE < 4);
+> CREATE DOMAIN
+CREATE DOMAIN counted AS int DEFAULT 3;
+> CREATE DOMAIN
+CREATE TABLE events (id early, absent counted) WITH (connector = 'file', path = 'events.jsonl') FORMAT PLAIN ENCODE JSON;
+> WARNING 01000
+> CREATE TABLE
+FLUSH;
+> FLUSH
+SELECT * FROM events ORDER BY id;
+> 1|3
+> 2|3
+> SELECT 2
+SELECT error FROM weir.dead_letters ORDER BY 1;
+> column "id": invalid input syntax for type integer: "three" (file "events.jsonl", byte 74)
+> column "id": value for domain early violates check constraint "early_check" (file "events.jsonl", byte 90)
+> SELECT 2
