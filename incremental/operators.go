@@ -5,6 +5,7 @@ import (
 	"github.com/weirdb/weir/incremental/internal/flow"
 	"github.com/weirdb/weir/incremental/internal/group"
 	"github.com/weirdb/weir/incremental/internal/join"
+	"github.com/weirdb/weir/incremental/internal/match"
 	"github.com/weirdb/weir/incremental/internal/order"
 	"github.com/weirdb/weir/incremental/internal/over"
 	"github.com/weirdb/weir/incremental/internal/rowwise"
@@ -27,6 +28,7 @@ func init() {
 	implement(join.Build)
 	implement(join.Lookup)
 	implement(join.Versions)
+	implement(match.Build)
 	implement(order.Session)
 	implement(order.Sort)
 	implement(order.TopN)

@@ -16,6 +16,7 @@ func (p *parser) grammar(prefix, suffix string) Tree[*pg.Node] {
 	if p.done() {
 		p.fail()
 	}
+	matches := p.liftMatches()
 	lifted := p.lift()
 	start, end := p.tokens[0].start, p.tokens[len(p.tokens)-1].end
 	text := prefix + string(p.edited[start:end]) + suffix
@@ -38,6 +39,7 @@ func (p *parser) grammar(prefix, suffix string) Tree[*pg.Node] {
 	tree := Tree[*pg.Node]{Node: result.Stmts[0].Stmt, Offset: offset}
 	tree.Marks = lifted.place(p, tree)
 	p.placeStructs(tree)
+	tree.Marks.Matches = matches.place(tree)
 	p.tokens = nil
 	return tree
 }

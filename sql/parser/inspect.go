@@ -30,6 +30,8 @@ func (q *Query) Outline() Outline {
 			o.Grouped = o.Grouped || len(n.GroupClause) > 0
 		case *pg.TypeName:
 			o.Streaming = o.Streaming || IsStruct(n)
+		case *pg.RangeTableSample:
+			o.Streaming = o.Streaming || q.Marks.Matches[n] != nil
 		case *pg.FuncCall:
 			o.Functions = append(o.Functions, optionValue(n.Funcname[len(n.Funcname)-1]))
 		}

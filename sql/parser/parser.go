@@ -14,6 +14,7 @@
 //	grammar.go    handing a run of tokens to the grammar
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
 //	systemtime.go the time of the last; tablefunction.go has TABLE(TUMBLE(TABLE t, ...))
+//	match.go      MATCH_RECOGNIZE; rowpattern.go has its PATTERN
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
 //	struct.go     STRUCT<...>; usertype.go has the statements about types
 //	script.go     psql's variables, and the lines and words of a script

@@ -60,6 +60,8 @@ type Tree[N any] struct {
 
 // Marks records the streaming join syntax that was lifted out of a Tree's text.
 type Marks struct {
+	// Matches holds the nodes that stand for MATCH_RECOGNIZE, and not for TABLESAMPLE.
+	Matches map[*pg.RangeTableSample]*Match
 	// AsOf holds the joins that were written ASOF JOIN.
 	AsOf map[*pg.JoinExpr]bool
 	// SystemTime holds the relations that FOR SYSTEM_TIME AS OF followed.

@@ -8,7 +8,7 @@
 //	go test ./tests/benchmarks -bench . -alone              without the peers
 //
 // The benchmarks are Nexmark, Kafka, Sink, Memory, Workers, CDC, Snapshot, Replication, Delay, DBSP, TPCHCopy, TPCHQueries,
-// TPCHViews, Parquet, Folder, OneJoin, Freshness, PointReads, Inserts, Bulk, Runaway, Definitions and IdleViews. Each result is printed
+// TPCHViews, Parquet, Folder, OneJoin, Fraud, Freshness, PointReads, Inserts, Bulk, Runaway, Definitions and IdleViews. Each result is printed
 // as it finishes, and joins those of earlier runs in the folder -out: as JSON, as Markdown tables and as a chart.
 // The other flags are at the top of rig_test.go. WideRows and WideKeys are in no table: they check a target for peak memory.
 //

@@ -26,6 +26,8 @@ type Changes struct {
 	data   []byte
 	keys   changelog.Keys
 	sorted []Entry
+	// numbers has the partition of each row of a batch.
+	numbers []int32
 }
 
 // NewChanges returns an operator's changes, which overflow into the table of the given number.
@@ -43,9 +45,13 @@ type item struct {
 // Add adds a batch. An entry's key is its partition's key, its sort key and its row.
 func (c *Changes) Add(b *changelog.Batch, partition []int, order []changelog.Order) error {
 	c.keys.Encode(b, partition)
-	for row := range b.Len() {
-		number, _ := c.Partition(c.keys.At(row))
-		c.AddRow(number, c.Place(number, b, order, row), b, row)
+	c.numbers = slices.Grow(c.numbers[:0], b.Len())[:b.Len()]
+	c.index.AddAll(&c.keys, c.numbers)
+	for len(c.newest) < c.index.Len() {
+		c.newest = append(c.newest, 0)
+	}
+	for row, number := range c.numbers {
+		c.AddRow(int(number), c.Place(int(number), b, order, row), b, row)
 	}
 	return c.Settle()
 }

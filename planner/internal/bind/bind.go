@@ -22,6 +22,7 @@
 //	write.go, insert.go, merge.go    DML; target.go has what it assigns to
 //	steps.go                         writes inside WITH
 //	locking.go                       FOR UPDATE
+//	match.go, matchterm.go           MATCH_RECOGNIZE
 //	scalar.go                        what DDL needs
 //	trace.go                         where each name is written, for those who write the query again
 //

@@ -20,7 +20,7 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	case b.isAggregate(n):
 		c := b.callOfRows(n, s)
 		if c.signature.Class == aggregate.Derived {
-			return b.approxPercentile(c, n.Location, s)
+			return b.approxPercentile(c, n.Location, func(c aggregateCall) *expr.Expr { return b.addAggregate(c, n.Location, s) })
 		}
 		return b.addAggregate(c, n.Location, s)
 	}

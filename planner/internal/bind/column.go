@@ -181,6 +181,9 @@ func (b *binder) expand(n *pg.Node, s *scope) ([]field, bool) {
 	if !isStar(ref) {
 		return nil, false
 	}
+	if s.level.match != nil {
+		return nil, false
+	}
 	if len(ref.Fields) > 1 {
 		it := b.qualifiedItem(names(ref.Fields[:len(ref.Fields)-1]), s, ref.Location)
 		b.trace.star(ref.Location, it, []*item{it}, it.fields)

@@ -22,6 +22,9 @@ func (b *binder) expr(node *pg.Node, s *scope) *expr.Expr {
 	case *pg.Node_AConst:
 		return b.constant(n.AConst)
 	case *pg.Node_ColumnRef:
+		if s.level.match != nil {
+			return s.level.match.reference(n.ColumnRef)
+		}
 		return b.column(n.ColumnRef, s).value
 	case *pg.Node_ParamRef:
 		return b.param(n.ParamRef)
@@ -30,6 +33,9 @@ func (b *binder) expr(node *pg.Node, s *scope) *expr.Expr {
 	case *pg.Node_BoolExpr:
 		return b.logic(n.BoolExpr, s)
 	case *pg.Node_FuncCall:
+		if e := s.level.match.matchCall(n.FuncCall); e != nil {
+			return e
+		}
 		return b.funcCall(n.FuncCall, s)
 	case *pg.Node_TypeCast:
 		return b.typeCast(n.TypeCast, s)

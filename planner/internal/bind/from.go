@@ -78,6 +78,9 @@ func (b *binder) fromItem(node *pg.Node, s *scope) *from {
 	case *pg.Node_RangeFunction:
 		return b.rangeFunction(n.RangeFunction, s)
 	case *pg.Node_RangeTableSample:
+		if m := b.marks.Matches[n.RangeTableSample]; m != nil {
+			return b.match(m, n.RangeTableSample.Location, s)
+		}
 		panic(b.unsupported(location(node), "TABLESAMPLE"))
 	default:
 		panic(b.unsupported(location(node), "XMLTABLE or JSON_TABLE"))

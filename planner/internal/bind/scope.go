@@ -115,6 +115,8 @@ type level struct {
 	calls []*deferred
 	// mergeAction is the column of merge_action(), while the RETURNING of a MERGE is bound.
 	mergeAction logical.Column
+	// match is set while the level binds the MEASURES and DEFINE of MATCH_RECOGNIZE.
+	match *matchBinder
 }
 
 // newScope starts a level inside outer, which may be nil.

@@ -10,7 +10,8 @@ import (
 )
 
 // approxPercentile turns a call of that function into a histogram of the group, and an expression that reads it.
-func (b *binder) approxPercentile(c aggregateCall, at int32, s *scope) *expr.Expr {
+// add returns the column of an aggregate.
+func (b *binder) approxPercentile(c aggregateCall, at int32, add func(aggregateCall) *expr.Expr) *expr.Expr {
 	fractions, key := c.direct[0], c.Order[0]
 	precision := sketch.Precision(b.relativeError(c.direct[1:], at))
 	c.signature, c.direct = aggregate.Lookup(aggregate.Histogram), nil
@@ -22,7 +23,7 @@ func (b *binder) approxPercentile(c aggregateCall, at int32, s *scope) *expr.Exp
 	if fractions.Type.Array {
 		reader = function.HistogramPercentiles
 	}
-	args := []*expr.Expr{b.addAggregate(c, at, s), fractions, expr.Bool(key.Desc)}
+	args := []*expr.Expr{add(c), fractions, expr.Bool(key.Desc)}
 	return b.built(at)(&expr.Expr{Op: expr.OpCall, Type: function.Lookup(reader).Result, Func: reader, Args: args}, nil)
 }
 

@@ -126,6 +126,8 @@ func (d *domain) pushUnary(n logical.Node, lax bool) logical.Renaming {
 	switch n := n.(type) {
 	case *logical.Window:
 		n.Partition = slices.Concat(cols, n.Partition)
+	case *logical.Match:
+		n.Partition = slices.Concat(cols, n.Partition)
 	case *logical.Limit:
 		n.Partition = slices.Concat(cols, n.Partition)
 	case *logical.TimeWindow:

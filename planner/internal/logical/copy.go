@@ -120,6 +120,8 @@ func detachNode(n Node) Node {
 		return edited(n, func(c *SetOp) { own(&c.Cols); ownEach(&c.Branches, func(b *Branch) { own(&b.Cols) }) })
 	case *Recursive:
 		return edited(n, func(c *Recursive) { own(&c.Cols); own(&c.Base.Cols); own(&c.Step.Cols) })
+	case *Match:
+		return edited(n, ownMatch)
 	case *Unnest:
 		return edited(n, func(c *Unnest) { ownEach(&c.Calls, func(s *SetCall) { own(&s.Args); own(&s.Cols) }) })
 	default:

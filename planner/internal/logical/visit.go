@@ -70,6 +70,8 @@ func Visit(n Node, v Visitor) {
 			v.defineAll(c.Cols)
 		}
 		v.define(&n.Ordinality)
+	case *Match:
+		v.match(n)
 	case *TimeWindow:
 		v.use(&n.Time)
 		v.uses(n.Partition)
@@ -256,6 +258,10 @@ func width(n Node) (columns int) {
 func visitSchema(n Node, v Visitor) {
 	switch n := n.(type) {
 	case *Aggregate, *SetOp, *Recursive:
+	case *Match:
+		visitSchema(n.Input, v)
+		v.matchTerms(n.Terms)
+		return
 	case *Join:
 		visitSchema(n.Left, v)
 		if n.Kind.YieldsRight() {

@@ -119,6 +119,8 @@ func (l *lowerer) lower(n logical.Node, need logical.Set) stream {
 		return l.aggregate(n)
 	case *logical.Window:
 		return l.window(n, need, nil)
+	case *logical.Match:
+		return l.match(n, need)
 	case *logical.Limit:
 		return l.limit(n, need)
 	case *logical.SetOp:

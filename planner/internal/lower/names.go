@@ -23,6 +23,11 @@ func checkNoNames(n logical.Node) error {
 	if window, ok := n.(*logical.Window); ok {
 		prints = prints || slices.ContainsFunc(window.Calls, func(c logical.WindowCall) bool { return printsName(c.Col.Type, c.Args) })
 	}
+	if match, ok := n.(*logical.Match); ok {
+		printsTerm := func(t logical.MatchTerm) bool { return printsName(t.Col.Type, t.Args) }
+		prints = prints || slices.ContainsFunc(match.Terms, printsTerm) ||
+			slices.ContainsFunc(match.Definitions, func(d logical.MatchDefinition) bool { return slices.ContainsFunc(d.Terms, printsTerm) })
+	}
 	if prints {
 		return errCatalogName
 	}

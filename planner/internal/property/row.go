@@ -36,7 +36,7 @@ func NodeCanFail(n logical.Node) bool {
 		if n.Kind == logical.Single {
 			return true
 		}
-	case *logical.Unnest, *logical.Recursive:
+	case *logical.Unnest, *logical.Recursive, *logical.Match:
 		return true
 	}
 	return slices.ContainsFunc(logical.Exprs(n), scalar.CanFail)

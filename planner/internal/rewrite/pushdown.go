@@ -44,6 +44,8 @@ func push(n logical.Node, conds []*expr.Expr, needed logical.Set) logical.Node {
 			return push(limit, withoutImplied(limit, conds), needed)
 		}
 		return pushBelow(n, conds, keepsRows, reading(logical.SetOf(n.Partition...)))
+	case *logical.Match:
+		return pushBelow(n, conds, dropsRows, reading(logical.SetOf(n.Partition...)))
 	case *logical.Limit:
 		return pushBelow(n, conds, dropsRows, reading(logical.SetOf(n.Partition...)))
 	case *logical.Unnest:

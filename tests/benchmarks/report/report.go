@@ -72,6 +72,8 @@ const (
 	AmongMany     Measure = "amongMany"
 	PeerAmongFew  Measure = "peerAmongFew"
 	PeerAmongMany Measure = "peerAmongMany"
+	// Matches counts those of a row pattern.
+	Matches Measure = "matches"
 	// RestPercent is the share of a core that the server takes with no client.
 	RestPercent Measure = "restPercent"
 )

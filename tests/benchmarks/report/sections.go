@@ -143,6 +143,16 @@ var sections = []section{
 		atMost("The time of changes under 50 views over one join, against one", 3, "times", ratio(Weir, OneView)),
 		atMost("Their disk, against one", 3, "times", ratio(DiskMB, OneViewDiskMB)),
 	}},
+	{"Fraud", "A row pattern over payments, in events a second", "Input", []column{
+		eventsRead, {title: "Matches", figure: median(Matches)}, rate("Weir, stored view", Weir), rate("Flink", Peer), times("Weir ÷ Flink", overWeir),
+		{title: "Weir's state, MB", decimals: 2, figure: median(StateMB)},
+	}, []target{
+		atLeast("A fraud pattern, against Flink", 3, 2, overWeir),
+		{"Its state after ten times the input", "at most 1.2 times", 2, func(all []Result) verdict {
+			growth := named(all, WholeInput).Median(StateMB) / named(all, TenthOfInput).Median(StateMB)
+			return verdict{"%.2f times", []float64{growth}, growth <= 1.2}
+		}},
+	}},
 	{"Bulk", "One statement over all rows of a table with `--memory 512MiB`, in seconds", "Table", []column{
 		{title: "Rows", figure: median(Events)}, {title: "COPY", decimals: 1, figure: median(Copy)},
 		{title: "UPDATE", decimals: 1, figure: median(Update)}, {title: "DELETE", decimals: 1, figure: median(Delete)},
@@ -191,6 +201,12 @@ var sections = []section{
 
 // SharedDisk is the case of Freshness in which the broker writes to the same disk as Weir.
 const SharedDisk = "Weir on a shared disk"
+
+// These are the cases of Fraud.
+const (
+	TenthOfInput = "1x"
+	WholeInput   = "10x"
+)
 
 func fresh(what, name string) target {
 	return target{what, "p50 under 5 ms, p99 under 25 ms", 1, func(all []Result) verdict {
