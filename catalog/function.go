@@ -224,7 +224,7 @@ func (c *Catalog) listOverload(o *Object, present bool) {
 	}
 }
 
-// Expressions returns those that the object stores: its defaults, computed columns and checks.
+// Expressions returns those that the object stores: its defaults, computed columns and checks, or those of an index.
 func (o *Object) Expressions() (stored []*expr.Expr) {
 	for _, c := range o.Columns {
 		if o.Kind != Index {
@@ -233,6 +233,9 @@ func (o *Object) Expressions() (stored []*expr.Expr) {
 	}
 	for _, check := range o.Checks {
 		stored = append(stored, check.Condition)
+	}
+	for _, e := range o.IndexExprs() {
+		stored = append(stored, e.Bound)
 	}
 	return slices.DeleteFunc(stored, func(e *expr.Expr) bool { return e == nil })
 }

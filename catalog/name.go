@@ -37,7 +37,12 @@ func (c *Catalog) named(n name) *Object {
 
 // PartName returns the name of the form table_column_label that is made up for a constraint, index or sequence of a table.
 func (o *Object) PartName(columns []int, label string) string {
-	stem := strings.Join(append([]string{o.Name}, o.ColumnNames(columns)...), "_")
+	return o.PartNameOf(o.ColumnNames(columns), label)
+}
+
+// PartNameOf is PartName for columns that are given by name.
+func (o *Object) PartNameOf(columns []string, label string) string {
+	stem := strings.Join(append([]string{o.Name}, columns...), "_")
 	return strings.ToValidUTF8(stem[:min(len(stem), maxNameBytes-len(label)-1)], "") + "_" + label
 }
 

@@ -57,7 +57,7 @@ type Object struct {
 	Query string `json:"query,omitempty"`
 
 	// Columns lays out the rows. Positions never change: a dropped column stays, hidden.
-	// An index has the columns of the relation that it is on.
+	// An index has a column for each of its KeyExprs, and then those of the relation that it is on.
 	Columns []Column `json:"columns,omitempty"`
 	// Order, unless nil, lists the positions of Columns in the order in which they are shown. It is never changed in place.
 	Order []int `json:"order,omitempty"`
@@ -67,11 +67,19 @@ type Object struct {
 	// Unique says that no two rows share a Key. On an index it is a constraint,
 	// from which keys that hold a NULL are exempt.
 	Unique bool `json:"unique,omitempty"`
+	// NullsNotDistinct takes that exemption away.
+	NullsNotDistinct bool `json:"nullsNotDistinct,omitempty"`
+	// KeyExprs computes the first Columns of an index. It is never changed in place.
+	KeyExprs []IndexExpr `json:"keyExprs,omitempty"`
+	// Predicate, unless nil, says which rows of its relation an index has.
+	Predicate *IndexExpr `json:"predicate,omitempty"`
 	// PrimaryKey names the constraint that a table's or unique index's Key stands for, if that is a primary key.
 	PrimaryKey string `json:"primaryKey,omitempty"`
 	// Constraint marks an index that a UNIQUE or PRIMARY KEY constraint made.
 	Constraint bool    `json:"constraint,omitempty"`
 	Checks     []Check `json:"checks,omitempty"`
+	// OnCommit is that of a temporary table.
+	OnCommit CommitAction `json:"onCommit,omitempty"`
 	// AppendOnly says that no row is ever retracted.
 	AppendOnly bool `json:"appendOnly,omitempty"`
 	// Watermark describes the relation's event time, if it has one.

@@ -30,7 +30,7 @@ func (b *Batch) Parts(rows int) iter.Seq[*Batch] {
 		for from := 0; from < b.Len(); {
 			most := min(rows, b.Len()-from)
 			n := 1 + sort.Search(most-1, func(i int) bool { return b.BytesIn(from, from+i+1) >= BatchBytes })
-			if !yield(b.slice(from, from+n)) {
+			if !yield(b.Slice(from, from+n)) {
 				return
 			}
 			from += n
@@ -38,7 +38,8 @@ func (b *Batch) Parts(rows int) iter.Seq[*Batch] {
 	}
 }
 
-func (b *Batch) slice(from, to int) *Batch {
+// Slice returns the rows from up to, but not including, to. It shares b's memory, so it is read-only.
+func (b *Batch) Slice(from, to int) *Batch {
 	if to-from == b.Len() {
 		return b
 	}

@@ -17,10 +17,11 @@ import (
 // They may call cancelStatement and backend.
 type activity struct {
 	// These do not change once the session is registered. login is the role that the client logged in as.
-	id     uint32
-	login  string
-	client Client
-	now    func() time.Time
+	id         uint32
+	tempSchema string
+	login      string
+	client     Client
+	now        func() time.Time
 	// awaitsRow may be called by any goroutine.
 	awaitsRow func() bool
 

@@ -16,6 +16,15 @@ type deployer struct {
 	settings *sessionSettings
 }
 
+// edit is the definer's, but hides the session's temporary objects from the names in the files.
+func (d deployer) edit(c call, alone bool, f func(*ddl.Runner) error) error {
+	return d.definer.edit(c, alone, func(r *ddl.Runner) error {
+		r.Names.Temp = ""
+		r.Adopt(r.Draft, r.Names.Catalog)
+		return f(r)
+	})
+}
+
 // run sends the plan, and then carries it out unless it is only to be explained.
 func (d deployer) run(ctx context.Context, c call, s *parser.Apply) (tag string, err error) {
 	if s.Explain {

@@ -32,15 +32,19 @@ func (cp *copier) run(ctx context.Context, c call, statement *parser.Copy) (tag 
 }
 
 func (cp *copier) copyIn(ctx context.Context, c call, statement *parser.Copy) (rows int64, err error) {
-	if err := cp.tx.writable("COPY FROM"); err != nil {
-		return 0, err
-	}
 	load := func(how attemptKind) error {
 		scope, err := cp.scopes.open(nil)
 		if err != nil {
 			return err
 		}
 		defer scope.Release()
+		table, err := scope.Names.Existing(statement.Table)
+		if err != nil {
+			return err
+		}
+		if err := cp.tx.writableTable("COPY FROM", table); err != nil {
+			return err
+		}
 		cp.tx.read(scope)
 		loader, err := dml.NewLoader(ctx, scope, statement.Table, statement.Columns, how != inTransaction)
 		if err != nil {

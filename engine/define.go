@@ -72,8 +72,9 @@ func (d *definer) edit(c call, alone bool, f func(*ddl.Runner) error) error {
 		return err
 	}
 	defer scope.Release()
+	d.tx.defined = true
 	runner := &ddl.Runner{
-		Scope: scope, Holder: &d.tx.holder, Jobs: d.engine.jobs, Files: d.engine.files, Notice: d.notices.notice,
+		Scope: scope, Holder: &d.tx.holder, Jobs: d.engine.jobs, Files: d.engine.files, Notice: d.notices.notice, MoveSequence: d.tx.restartSequence,
 		Rerun: d.rerun, Alone: alone, Pinned: d.tx.pinned != nil, LockTimeout: d.tx.settings.current.LockTimeout,
 	}
 	if c.statement != nil {

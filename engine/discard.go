@@ -1,6 +1,11 @@
 package engine
 
-import "github.com/weirdb/weir/sql"
+import (
+	"context"
+
+	"github.com/weirdb/weir/engine/internal/ddl"
+	"github.com/weirdb/weir/sql"
+)
 
 // A discarder runs DISCARD, which empties the parts of a session that outlast a transaction.
 type discarder struct {
@@ -10,10 +15,11 @@ type discarder struct {
 	portals  *portalSet
 	plans    *statementPlanner
 	drawn    *drawnValues
+	definer  *definer
 }
 
-// run carries out DISCARD. There are no temporary tables, so TEMP finds nothing to do.
-func (d *discarder) run(target string) (tag string, err error) {
+// run carries out DISCARD.
+func (d *discarder) run(ctx context.Context, c call, target string) (tag string, err error) {
 	if target == "ALL" {
 		if d.tx.explicit {
 			return "", sql.Errorf(sql.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
@@ -28,5 +34,8 @@ func (d *discarder) run(target string) (tag string, err error) {
 	if target == "ALL" || target == "SEQUENCES" {
 		d.drawn.discard()
 	}
-	return "DISCARD " + target, nil
+	if (target == "ALL" || target == "TEMP") && d.tx.defined {
+		err = d.definer.edit(c, false, func(r *ddl.Runner) error { return r.DiscardTemporary(ctx) })
+	}
+	return "DISCARD " + target, err
 }

@@ -18,6 +18,7 @@
 //	portal.go       statements bound to parameters, whose results puller.go reads in pieces
 //	sequences.go    the values drawn from sequences
 //	activity.go     what other sessions see, which they find through registry.go
+//	temporary.go    its temporary objects
 //	notice.go       notices and warnings
 //	host.go         all of these as SQL functions and system relations see them
 //
@@ -193,7 +194,7 @@ func Open(o Options) (*Engine, error) {
 		return nil, errors.Join(err, e.files.Close())
 	}
 	definition.RegisterSystem(e.system.Catalog())
-	if err := e.storeBindings(); err != nil {
+	if err := errors.Join(e.removeTemporary(catalog.IsTempSchema), e.storeBindings()); err != nil {
 		return nil, errors.Join(err, e.core.Close(), e.files.Close())
 	}
 	e.sequences = sequence.NewStore(e.core)

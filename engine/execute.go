@@ -124,7 +124,7 @@ func (x *executor) administer(ctx context.Context, c call) (tag string, err erro
 	case *parser.Apply:
 		return deployer{x.definer, x.settings.settings}.run(ctx, c, syntax)
 	case *parser.Discard:
-		return x.discarder.run(syntax.Target)
+		return x.discarder.run(ctx, c, syntax.Target)
 	case *parser.Maintenance:
 		return syntax.Tag, x.scopes.inspect(func(r names.Resolver) error { return r.CheckExist(syntax.Relations) })
 	case *parser.Lock:

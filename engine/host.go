@@ -35,6 +35,13 @@ func (h *host) SearchPath() []string { return h.scope.Names.Schemas() }
 func (h *host) BackendPID() int32    { return int32(h.session.activity.id) }
 func (h *host) Warn(e *sql.Error)    { h.session.notices.warn(e) }
 
+func (h *host) TempSchema() string {
+	if names := h.scope.Names; names.Catalog.Schemas[names.Temp] != nil {
+		return names.Temp
+	}
+	return ""
+}
+
 func (h *host) Setting(name string) (string, bool) {
 	value, _, err := h.session.settings.get(name)
 	return value, err == nil

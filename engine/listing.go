@@ -89,14 +89,14 @@ func (ls *lister) list(scope *query.Scope, st *Statement) (*listing, error) {
 // showObjects lists the objects of a kind, in the named schema or those of the search path.
 func showObjects(r names.Resolver, show *parser.ShowObjects) (*listing, error) {
 	if show.Kind == parser.Schema {
-		return singleColumn("name", slices.Sorted(maps.Keys(r.Catalog.Schemas))), nil
+		return singleColumn("name", slices.DeleteFunc(slices.Sorted(maps.Keys(r.Catalog.Schemas)), catalog.IsTempSchema)), nil
 	}
-	schemas := r.Schemas()
+	schemas := r.SchemasWithTemp()
 	if show.Schema != "" {
 		if _, err := r.Schema(show.Schema); err != nil {
 			return nil, err
 		}
-		schemas = []string{show.Schema}
+		schemas = []string{r.Actual(show.Schema)}
 	}
 	var found []string
 	for _, o := range r.Catalog.Everything() {

@@ -25,13 +25,13 @@ func (t *transaction) moveSequence(o *catalog.Object, to sequence.Position) {
 	t.sequences[o.ID] = ownSequence{at: to, restartedFrom: t.sequences[o.ID].restartedFrom}
 }
 
-// restartSequence moves a sequence to its start, in a way that a rollback undoes.
-func (t *transaction) restartSequence(o *catalog.Object) {
+// restartSequence moves a sequence in a way that a rollback undoes.
+func (t *transaction) restartSequence(o *catalog.Object, to sequence.Position) {
 	if s, own := t.sequences[o.ID]; own {
 		s.restartedFrom = append(slices.Clip(s.restartedFrom), s.at)
 		t.sequences[o.ID] = s
 	}
-	t.moveSequence(o, sequence.Position{Value: o.Counter.Start})
+	t.moveSequence(o, to)
 }
 
 // rolledBackTo returns the positions after a rollback to a savepoint. That undoes a restart, but gives no value back.

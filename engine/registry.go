@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/system"
 	"github.com/weirdb/weir/sql"
 )
@@ -20,7 +21,7 @@ type sessionRegistry struct {
 	lastID uint32
 }
 
-// register gives a new session its process id.
+// register gives a new session its process id, and the name of its temporary schema.
 func (r *sessionRegistry) register(a *activity) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -32,6 +33,7 @@ func (r *sessionRegistry) register(a *activity) error {
 		r.lastID = (r.lastID + 1) & (1<<31 - 1)
 		a.id = r.lastID
 	}
+	a.tempSchema = catalog.TempSchema(a.id)
 	r.byID[a.id] = a
 	return nil
 }

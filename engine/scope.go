@@ -47,6 +47,7 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 		Names: names.Resolver{
 			Catalog: cmp.Or(s.tx.draft.Catalog, snapshot.Catalog), Newer: newer, System: s.engine.system,
 			Role: currentRole(s.settings.current), Path: s.settings.current.Path, Database: s.view.activity.client.Database,
+			Temp: s.view.activity.tempSchema,
 		},
 		Describe:   s.describe,
 		Draft:      s.tx.draft,

@@ -47,7 +47,7 @@ func (q *sequences) Next(oid uint32) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := q.session.tx.writable("nextval()"); err != nil {
+	if err := q.session.tx.writableTable("nextval()", o); err != nil {
 		return 0, err
 	}
 	value, err := q.next(o)
@@ -122,7 +122,7 @@ func (q *sequences) Set(oid uint32, value int64, called bool) error {
 	if err != nil {
 		return err
 	}
-	if err := q.session.tx.writable("setval()"); err != nil {
+	if err := q.session.tx.writableTable("setval()", o); err != nil {
 		return err
 	}
 	if err = q.set(o, sequence.Position{Value: value, Called: called}); err == nil && called {

@@ -107,7 +107,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	x.writer.definer = x.definer
 	tx.deploy = x.definer.commit
 	x.maintainer = &maintainer{engine: e, tx: tx, settings: values, scopes: scopes}
-	x.discarder = &discarder{tx: tx, settings: values, prepared: prepared, portals: portals, plans: plans, drawn: drawn}
+	x.discarder = &discarder{tx: tx, settings: values, prepared: prepared, portals: portals, plans: plans, drawn: drawn, definer: x.definer}
 	describer := &statementDescriber{scopes: scopes, plans: plans, prepared: prepared, portals: portals, lister: x.lister}
 	x.copier = &copier{tx: tx, settings: values, scopes: scopes, describer: describer, writer: x.writer, execute: x.execute}
 	x.preparer = &preparer{tx: tx, prepared: prepared, scopes: scopes, describer: describer, definer: x.definer, execute: x.execute}
@@ -134,10 +134,11 @@ func (e *Engine) admit(c *catalog.Catalog, client Client) (string, error) {
 	return role.Name, nil
 }
 
-// Close rolls back any transaction and ends the session.
+// Close rolls back any transaction, drops all that is temporary, and ends the session.
 func (s *Session) Close() {
 	s.tx.rollback()
 	s.portals.closeAll()
+	s.removeTemporary()
 	s.registry.unregister(s.activity)
 }
 

@@ -52,6 +52,9 @@ type transaction struct {
 	// workspace holds the rows of the transaction's writes, and those that statements set aside.
 	workspace txn.Workspace
 
+	// defined says that the session has run a definition, and so may have temporary objects.
+	defined bool
+
 	transactionState
 }
 

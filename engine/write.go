@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/dml"
 	"github.com/weirdb/weir/engine/internal/rowlock"
+	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
@@ -116,7 +117,7 @@ func (w *writer) changeOnce(ctx context.Context, c call, how attemptKind, run *c
 		// A definition that it reads has been replaced since the query was found to write or lock.
 		return outcome, commit.ErrConflict
 	}
-	if err := w.tx.writable(p.describe()); err != nil {
+	if err := w.tx.writable(p.describe()); err != nil && !p.keepsToTemporary() {
 		return outcome, err
 	}
 	w.tx.read(scope)
@@ -170,7 +171,7 @@ func (w *writer) truncate(ctx context.Context, c call, t *parser.Truncate) (tag 
 		return tag, err
 	}
 	for _, o := range counters {
-		w.tx.restartSequence(o)
+		w.tx.restartSequence(o, sequence.Position{Value: o.Counter.Start})
 	}
 	if alone {
 		err = w.tx.land(ctx)

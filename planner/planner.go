@@ -126,9 +126,9 @@ type Merge struct {
 
 // A Conflict is an INSERT's ON CONFLICT clause.
 type Conflict struct {
-	// Key lists the columns of the table's key or of one of its unique indexes,
-	// in that key's order. It is nil if a conflict on any of them counts.
-	Key []int
+	// Arbiters lists the table or the unique indexes whose keys the clause names.
+	// It is nil if a conflict on any key counts.
+	Arbiters []catalog.ID
 	// Set is nil for DO NOTHING. For DO UPDATE it gives every column of the row
 	// to store. Set and the optional Where read a row of the plan followed by
 	// the stored row that it conflicts with.

@@ -105,7 +105,7 @@ func init() {
 		}), "regclass")
 	}
 	// An expression is stored as its text.
-	defineCatalog("pg_get_expr", "text", values(func(_ *Call, a []sql.Value) (sql.Value, error) { return a[0], nil }), "text, oid", "text, oid, bool")
+	defineCatalog("pg_get_expr", "text", values(storedExpression), "text, oid", "text, oid, bool")
 	register(catalogSection,
 		def("format_type(oid, int4) text", call2(formatAnyType)).lax().stable(),
 		def("pg_encoding_to_char(int4) name", pure1(func(n int64) []byte { return []byte(map[int64]string{Encoding: encodingName}[n]) })).stable(),
@@ -132,10 +132,41 @@ func registerAbsentFeatures() {
 		defineCatalog("pg_"+kind+"_is_visible", "bool", yes, "oid")
 	}
 	defineCatalog("pg_relation_is_publishable", "bool", no, "regclass")
-	defineCatalog("pg_is_other_temp_schema", "bool", no, "oid")
 	defineCatalog("pg_is_in_recovery", "bool", no, "")
-	defineCatalog("pg_my_temp_schema", "oid", always(sql.Value{}), "")
 	defineCatalog("pg_advisory_unlock_all", "void", always(sql.Value{}), "")
+}
+
+// storedExpression is pg_get_expr. The catalogs hold expressions as text already, and a pretty one only loses its outermost parentheses.
+func storedExpression(_ *Call, args []sql.Value) (sql.Value, error) {
+	if text := args[0].Bytes; optional(args, 2) != 0 && isParenthesized(text) {
+		return sql.Value{Bytes: text[1 : len(text)-1]}, nil
+	}
+	return args[0], nil
+}
+
+// isParenthesized reports whether a text of SQL is one expression in parentheses, and not a row.
+func isParenthesized(text []byte) bool {
+	var quote byte
+	depth := 0
+	for i, c := range text {
+		switch {
+		case c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '(' || c == '[':
+			depth++
+		case depth == 0, depth == 1 && c == ',':
+			return false
+		case c == '\'' || c == '"':
+			quote = c
+		case c == ')' || c == ']':
+			depth--
+			if depth == 0 {
+				return i == len(text)-1
+			}
+		}
+	}
+	return false
 }
 
 // optional returns an argument's word, or zero if it was left out.

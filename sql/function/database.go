@@ -32,12 +32,12 @@ func databaseSize(c *Call, args []sql.Value) (int64, error) {
 	return c.Env.Catalog.DatabaseSize()
 }
 
-// hasDatabasePrivilege finds that everyone may connect, and that no one may make temporary tables.
+// hasDatabasePrivilege finds that everyone may connect, and make temporary tables.
 func hasDatabasePrivilege(c *Call, args []sql.Value) (bool, error) {
 	if err := c.checkDatabase(args, len(args)-2); err != nil {
 		return false, err
 	}
 	return c.anyPrivilege(args, "create connect temporary temp", func(role, privilege string) bool {
-		return privilege == "connect" || privilege == "create" && c.Env.Catalog.MayCreateSchemas(role)
+		return privilege != "create" || c.Env.Catalog.MayCreateSchemas(role)
 	})
 }

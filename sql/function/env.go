@@ -50,6 +50,8 @@ type Session interface {
 	Database() string
 	// SearchPath lists the existing schemas of the search path, in order.
 	SearchPath() []string
+	// TempSchema names the session's temporary schema. It is empty until that exists.
+	TempSchema() string
 	BackendPID() int32
 	// Setting returns a parameter as SHOW prints it.
 	Setting(name string) (value string, ok bool)

@@ -85,6 +85,9 @@ func currentSchema(s Session, _ []sql.Value) ([]byte, error) {
 
 func currentSchemas(s Session, args []sql.Value) ([]byte, error) {
 	var schemas []sql.Value
+	if args[0].Word != 0 && s.TempSchema() != "" && !slices.Contains(s.SearchPath(), s.TempSchema()) {
+		schemas = append(schemas, sql.TextValue(s.TempSchema()))
+	}
 	if args[0].Word != 0 && !slices.Contains(s.SearchPath(), "pg_catalog") {
 		schemas = append(schemas, sql.TextValue("pg_catalog"))
 	}

@@ -75,9 +75,8 @@ func (c converter) query(n *pg.SelectStmt) Statement {
 	if into == nil {
 		return q
 	}
-	refuseIf(into.Rel.Relpersistence != "p", "a temporary or unlogged relation")
 	n.IntoClause = nil
-	return &CreateTableAs{Name: c.relation(into.Rel), Query: q}
+	return &CreateTableAs{Name: c.newRelation(into.Rel), Query: q}
 }
 
 func (c converter) copy(n *pg.CopyStmt) Statement {
@@ -110,6 +109,14 @@ func (c converter) pos(location int32) int {
 
 func (c converter) relation(n *pg.RangeVar) Name {
 	return Name{Database: n.Catalogname, Schema: n.Schemaname, Name: n.Relname, Pos: c.pos(n.Location)}
+}
+
+// newRelation is relation for the name of one that the statement makes, perhaps as TEMPORARY.
+func (c converter) newRelation(n *pg.RangeVar) Name {
+	if n.Relpersistence == "t" {
+		return temporaryName(c.relation(n))
+	}
+	return c.relation(n)
 }
 
 func (c converter) relations(nodes []*pg.Node) []Name {

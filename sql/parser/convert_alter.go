@@ -34,14 +34,6 @@ func (c converter) alteration() Statement {
 	return nil
 }
 
-func (c converter) alterSequence(n *pg.AlterSeqStmt) Statement {
-	options := c.options(n.Options)
-	if len(options) > 1 || options[0].Name != "as" {
-		panic(sql.Unsupported("changing a parameter of a sequence other than its type").WithHint("Use setval() to move it."))
-	}
-	return &Alter{Kind: Sequence, Name: c.relation(n.Sequence), IfExists: n.MissingOk, Changes: []Change{SetSequenceType{options[0].Value}}}
-}
-
 func (c converter) rename(n *pg.RenameStmt) Statement {
 	a := &Alter{Name: Name{Name: n.Subname, Pos: -1}, IfExists: n.MissingOk}
 	switch n.RenameType {
@@ -82,6 +74,10 @@ func (c converter) change(n *pg.AlterTableCmd) Change {
 		var column Column
 		c.columnValue(&column, n.Def.GetConstraint())
 		return AddIdentity{Column: n.Name, Identity: column.Identity, Sequence: column.Sequence}
+	case pg.AlterTableType_AT_SetIdentity:
+		return c.setIdentity(n.Name, n.Def.GetList().GetItems())
+	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged:
+		return SetLogging{}
 	case pg.AlterTableType_AT_DropIdentity:
 		return DropIdentity{Column: n.Name, IfExists: n.MissingOk}
 	case pg.AlterTableType_AT_ColumnDefault:

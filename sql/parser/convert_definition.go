@@ -18,8 +18,7 @@ func (c converter) definition() Statement {
 		owner := roleName(s.Authrole)
 		return &CreateSchema{Name: Ident{Name: cmp.Or(s.Schemaname, owner), Pos: -1}, IfNotExists: s.IfNotExists, Owner: owner}
 	case *pg.Node_CreateSeqStmt:
-		s := n.CreateSeqStmt
-		return &CreateSequence{Name: c.relation(s.Sequence), IfNotExists: s.IfNotExists, Options: c.sequenceOptions(s.Options)}
+		return c.createSequence(n.CreateSeqStmt)
 	case *pg.Node_DropStmt:
 		s := n.DropStmt
 		return &Drop{Kind: kindOf(s.RemoveType, "DROP"), Names: c.relations(s.Objects), IfExists: s.MissingOk, Cascade: cascades(s.Behavior)}
@@ -68,50 +67,6 @@ func (c converter) comment(n *pg.CommentStmt) Statement {
 	return &Comment{Name: dottedName(parts[:last]), Column: optionValue(parts[last]), Comment: n.Comment}
 }
 
-// sequenceOptions leaves out NO MINVALUE and NO MAXVALUE, which ask for the defaults.
-func (c converter) sequenceOptions(nodes []*pg.Node) []Option {
-	var options []Option
-	for i, o := range c.options(nodes) {
-		switch o.Name {
-		case "as", "start", "increment", "minvalue", "maxvalue", "cache", "cycle":
-			if nodes[i].GetDefElem().Arg != nil {
-				options = append(options, o)
-			}
-		default:
-			panic(sql.Unsupported("this option of a sequence").At(o.Pos))
-		}
-	}
-	return options
-}
-
-// bytewiseClasses holds the operator classes that sort text by its bytes, as every index does.
-var bytewiseClasses = map[string]bool{
-	"text_ops": true, "varchar_ops": true, "bpchar_ops": true,
-	"text_pattern_ops": true, "varchar_pattern_ops": true, "bpchar_pattern_ops": true,
-}
-
-func (c converter) index(n *pg.IndexStmt) Statement {
-	refuseIf(n.AccessMethod != "btree" && n.AccessMethod != "hash", "an index of type "+n.AccessMethod)
-	refuseIf(n.TableSpace != "", "TABLESPACE")
-	refuseIf(n.WhereClause != nil, "a partial index")
-	refuseIf(n.NullsNotDistinct, "NULLS NOT DISTINCT")
-	s := &CreateIndex{
-		Name: Ident{Name: n.Idxname, Pos: -1}, On: c.relation(n.Relation),
-		Unique: n.Unique, IfNotExists: n.IfNotExists, Options: c.options(n.Options),
-	}
-	for _, param := range n.IndexParams {
-		key := param.GetIndexElem()
-		refuseIf(key.Expr != nil, "an index on an expression")
-		refuseIf(len(key.Collation) > 0, "a collation in an index")
-		if len(key.Opclass) > 0 {
-			class := optionValue(key.Opclass[len(key.Opclass)-1])
-			refuseIf(!bytewiseClasses[class] || len(key.Opclassopts) > 0, "the operator class "+class)
-		}
-		s.Columns = append(s.Columns, Ident{Name: key.Name, Pos: -1})
-	}
-	return s
-}
-
 func (c converter) tableElement(t *CreateTable, n *pg.Node) {
 	switch element := n.Node.(type) {
 	case *pg.Node_ColumnDef:
@@ -120,8 +75,27 @@ func (c converter) tableElement(t *CreateTable, n *pg.Node) {
 		t.Constraints = append(t.Constraints, constraints...)
 	case *pg.Node_Constraint:
 		t.Constraints = append(t.Constraints, c.constraint(element.Constraint))
-	default:
-		panic(sql.Unsupported("CREATE TABLE ... LIKE"))
+	case *pg.Node_TableLikeClause:
+		t.Likes = append(t.Likes, c.like(element.TableLikeClause, len(t.Columns)))
+	}
+}
+
+// The bits of a LIKE clause's options. The grammar has more, for things that no table of Weir's has.
+const (
+	likeComments    = 1 << 0
+	likeConstraints = 1 << 2
+	likeDefaults    = 1 << 3
+	likeGenerated   = 1 << 4
+	likeIdentity    = 1 << 5
+	likeIndexes     = 1 << 6
+)
+
+func (c converter) like(n *pg.TableLikeClause, after int) Like {
+	includes := func(bit uint32) bool { return n.Options&bit != 0 }
+	return Like{
+		Relation: c.relation(n.Relation), After: after,
+		Comments: includes(likeComments), Constraints: includes(likeConstraints), Defaults: includes(likeDefaults),
+		Generated: includes(likeGenerated), Identity: includes(likeIdentity), Indexes: includes(likeIndexes),
 	}
 }
 
@@ -181,7 +155,7 @@ func (c converter) columnValue(column *Column, n *pg.Constraint) {
 }
 
 func (c converter) constraint(n *pg.Constraint) Constraint {
-	k := Constraint{Name: n.Conname, Pos: c.pos(n.Location)}
+	k := Constraint{Name: n.Conname, NullsNotDistinct: n.NullsNotDistinct, Pos: c.pos(n.Location)}
 	k.Columns = idents(n.Keys, k.Pos)
 	var lacking string
 	switch n.Contype {
@@ -204,8 +178,6 @@ func (c converter) constraint(n *pg.Constraint) Constraint {
 		lacking = "a deferrable constraint"
 	case n.SkipValidation:
 		lacking = "NOT VALID"
-	case n.NullsNotDistinct:
-		lacking = "NULLS NOT DISTINCT"
 	case n.Indexname != "" || n.Indexspace != "" || len(n.Options)+len(n.Including) > 0:
 		lacking = "an index option on a constraint"
 	}

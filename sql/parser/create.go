@@ -11,10 +11,15 @@ import (
 // create parses what follows CREATE, or returns nil to leave it to the grammar.
 func (p *parser) create() Statement {
 	replace := p.accept("or", "replace")
-	for _, word := range []string{"temp", "temporary", "local", "global"} {
-		p.refuse("a temporary relation", word)
+	if p.acceptTemporary() {
+		return p.createTemporary(replace)
 	}
-	p.refuse("an unlogged relation", "unlogged")
+	// An ordinary table keeps every promise of an unlogged one.
+	if p.accept("unlogged", "table") {
+		return replacing(replace, p.createTable(Table))
+	}
+	p.refuse("an unlogged view", "unlogged", "view")
+	p.refuse("an unlogged view", "unlogged", "materialized")
 	p.refuse("CREATE RECURSIVE VIEW", "recursive")
 	switch {
 	case p.accept("materialized", "view"):
@@ -76,8 +81,11 @@ func (p *parser) withData() (noData bool) {
 	return !p.acceptLast("with", "data") && p.acceptLast("with", "no", "data")
 }
 
+// refuseStorage takes the access method and the tablespace that every relation has, and refuses any other.
 func (p *parser) refuseStorage() {
+	p.accept("using", "heap")
 	p.refuse("a table access method", "using")
+	p.accept("tablespace", "pg_default")
 	p.refuse("TABLESPACE", "tablespace")
 }
 

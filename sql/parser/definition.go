@@ -30,6 +30,8 @@ type CreateTable struct {
 	Columns     []Column
 	// Constraints holds those written on columns too, in order.
 	Constraints []Constraint
+	Likes       []Like
+	OnCommit    CommitAction
 	Watermark   *Watermark
 	AppendOnly  bool
 	Includes    []Include
@@ -39,6 +41,15 @@ type CreateTable struct {
 	From *FromSource
 }
 
+// A Like is a LIKE clause, with what it includes.
+type Like struct {
+	Relation Name
+	// After is the number of the table's own Columns that come before the clause.
+	After int
+
+	Comments, Constraints, Defaults, Generated, Identity, Indexes bool
+}
+
 // CreateTableAs is CREATE TABLE ... AS query.
 type CreateTableAs struct {
 	written
@@ -46,6 +57,7 @@ type CreateTableAs struct {
 	IfNotExists bool
 	Columns     []Ident
 	Options     []Option
+	OnCommit    CommitAction
 	// One of Query and Execute is set.
 	Query   *Query
 	Execute *Execute
@@ -65,7 +77,7 @@ const (
 // A Column is a column's definition.
 type Column struct {
 	Ident
-	// Type is nil only for a computed column that takes its expression's type.
+	// Type is nil only for a computed column that takes its expression's type, and for one that LIKE has copied.
 	Type    *TypeName
 	NotNull bool
 	// Null says that the column was declared NULL in so many words.
@@ -97,9 +109,10 @@ type Constraint struct {
 	Kind ConstraintKind
 	Name string
 	// Columns lists the key, or the column on which a check was written.
-	Columns []Ident
-	Check   *Expr
-	Pos     int
+	Columns          []Ident
+	NullsNotDistinct bool
+	Check            *Expr
+	Pos              int
 }
 
 // Watermark is WATERMARK FOR Column AS Expr [ALLOWED LATENESS Lateness].
@@ -151,14 +164,24 @@ type CreateSink struct {
 // CreateIndex is CREATE INDEX. Name is empty if none was given.
 type CreateIndex struct {
 	written
-	Name        Ident
-	On          Name
-	Unique      bool
-	IfNotExists bool
-	// Columns lists the key. Directions and INCLUDE change no answer and are
-	// dropped: an index holds whole rows.
-	Columns []Ident
+	Name             Ident
+	On               Name
+	Unique           bool
+	NullsNotDistinct bool
+	IfNotExists      bool
+	// Keys has no directions, which change no answer.
+	Keys []IndexKey
+	// Included lists the columns of INCLUDE. They add nothing, since an index holds whole rows.
+	Included []string
+	// Where is nil unless the index is partial.
+	Where   *Expr
 	Options []Option
+}
+
+// An IndexKey is one part of an index's key: Expr, or Column if that is nil.
+type IndexKey struct {
+	Column string
+	Expr   *Expr
 }
 
 // CreateSchema is CREATE SCHEMA.
@@ -176,6 +199,8 @@ type CreateSequence struct {
 	Name        Name
 	IfNotExists bool
 	Options     []Option
+	// Owner is nil without OWNED BY.
+	Owner *SetSequenceOwner
 }
 
 // Drop is DROP of any Kind.
@@ -255,8 +280,21 @@ type (
 		Column   string
 		IfExists bool
 	}
-	// SetSequenceType is ALTER SEQUENCE ... AS.
-	SetSequenceType struct{ Type string }
+	// SetIdentity changes the sequence of an identity column, as SetSequence does, and its Identity unless that is empty.
+	SetIdentity struct {
+		Column   string
+		Identity Identity
+		Sequence []Option
+	}
+	// SetSequence changes the parameters of a sequence. They are named as in CreateSequence, or restart.
+	SetSequence struct{ Options []Option }
+	// SetSequenceOwner is OWNED BY. Column is empty for NONE.
+	SetSequenceOwner struct {
+		Table  Name
+		Column string
+	}
+	// SetLogging is SET LOGGED or SET UNLOGGED, which change nothing.
+	SetLogging struct{}
 	// RenameConstraint is RENAME CONSTRAINT.
 	RenameConstraint struct{ Name, To string }
 	// SetDefault is SET DEFAULT, or DROP DEFAULT when Default is nil.
@@ -306,7 +344,10 @@ func (RenameColumn) change()     {}
 func (SetType) change()          {}
 func (AddIdentity) change()      {}
 func (DropIdentity) change()     {}
-func (SetSequenceType) change()  {}
+func (SetIdentity) change()      {}
+func (SetSequence) change()      {}
+func (SetSequenceOwner) change() {}
+func (SetLogging) change()       {}
 func (RenameConstraint) change() {}
 func (SetDefault) change()       {}
 func (SetNotNull) change()       {}

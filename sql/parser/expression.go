@@ -46,12 +46,29 @@ func NormalExpr(text string, literals map[string]string) (string, error) {
 
 // RenameInExpr returns an expression over the columns of one table, with another name for one of them.
 func RenameInExpr(text, from, to string) (string, error) {
+	return RenameAllInExpr(text, map[string]string{from: to})
+}
+
+// RenameAllInExpr is RenameInExpr for several columns at once, given their new names by their old ones.
+func RenameAllInExpr(text string, renamed map[string]string) (string, error) {
 	return editExpr(text, func(node any) {
-		if ref, ok := node.(*pg.ColumnRef); ok && ref.Fields[len(ref.Fields)-1].GetString_().GetSval() == from {
-			ref.Fields = []*pg.Node{pg.MakeStrNode(to)}
+		if ref, ok := node.(*pg.ColumnRef); ok && renamed[columnOf(ref)] != "" {
+			ref.Fields = []*pg.Node{pg.MakeStrNode(renamed[columnOf(ref)])}
 		}
 	})
 }
+
+// ColumnNames returns the name in each of an expression's references to a column. That of a * is empty.
+func (e *Expr) ColumnNames() (names []string) {
+	eachMessage(e.Node.ProtoReflect(), func(node any) {
+		if ref, ok := node.(*pg.ColumnRef); ok {
+			names = append(names, columnOf(ref))
+		}
+	})
+	return names
+}
+
+func columnOf(ref *pg.ColumnRef) string { return ref.Fields[len(ref.Fields)-1].GetString_().GetSval() }
 
 // editExpr shows each node of an expression to edit, which may change it, and returns the text of the result.
 func editExpr(text string, edit func(node any)) (edited string, err error) {

@@ -149,7 +149,7 @@ func TestErrorPositions(t *testing.T) {
 		"CREATE TABLE t (a int^":                                            sql.SyntaxError,
 		"CREATE TABLE t (a int AS 1 +^)":                                    sql.SyntaxError,
 		"CREATE TABLE t (a int ^REFERENCES u)":                              sql.FeatureNotSupported,
-		"CREATE ^TEMP TABLE t (a int)":                                      sql.FeatureNotSupported,
+		"CREATE ^UNLOGGED VIEW v AS TABLE t":                                sql.FeatureNotSupported,
 		"CREATE SOURCE s (a int) WITH (a = 1, ^a = 2)":                      sql.InvalidParameterValue,
 		"CREATE SOURCE s (a int) WITH (a = 1 ^b = 2)":                       sql.SyntaxError,
 		"CREATE SOURCE s (a int) WITH (a = 1) FORMAT PLAIN ^JSON":           sql.SyntaxError,

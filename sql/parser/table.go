@@ -36,7 +36,7 @@ func (p *parser) createTable(kind Kind) Statement {
 	}
 	t.Format = p.format()
 	t.AppendOnly = p.accept("append", "only") || t.AppendOnly
-	p.refuse("ON COMMIT", "on", "commit")
+	t.OnCommit = p.onCommit()
 	p.refuseStorage()
 	switch {
 	case kind == Table && p.at("from") && !hasColumns:
@@ -56,7 +56,11 @@ func (p *parser) isTableAs() bool {
 
 func (p *parser) createTableAs(t *CreateTable) Statement {
 	as := &CreateTableAs{Name: t.Name, IfNotExists: t.IfNotExists, Columns: p.identList()}
-	as.Options = p.withOptions()
+	p.refuseStorage()
+	if !p.accept("without", "oids") {
+		as.Options = p.withOptions()
+	}
+	as.OnCommit = p.onCommit()
 	p.refuseStorage()
 	p.expect("as")
 	as.NoData = p.withData()

@@ -197,7 +197,7 @@ func (r *rollout) widen(ctx context.Context, table *catalog.Object, fill []commi
 	objects := []*catalog.Object{table}
 	for _, index := range r.Draft.Base.Indexes(table.ID) {
 		index = index.Clone()
-		index.Columns = table.Columns
+		index.Columns = index.ColumnsOver(table.Columns)
 		objects = append(objects, index)
 	}
 	base := r.Draft.Base.Clone()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/publish"
 )
@@ -52,7 +53,7 @@ func (r *rollout) newMember(it *Item) (_ *member, err error) {
 	if it.Graft != nil {
 		m.feed.transfer = &transfer{Graft: it.Graft, job: m.Job, home: it.Old.StoredAt()}
 	}
-	if it.New.Kind == catalog.Index && it.New.Unique && !slices.Contains(r.Draft.Verified, it.New.ID) {
+	if it.New.Kind == catalog.Index && indexing.Constrains(it.New, r.Draft.Catalog.Get(it.New.On)) && !slices.Contains(r.Draft.Verified, it.New.ID) {
 		m.unique = &uniqueCheck{job: m.Job}
 	}
 	for _, id := range graph.AppendAbsent(it.inputs(), slices.Sorted(maps.Keys(it.standIns))...) {

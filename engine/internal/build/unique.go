@@ -9,11 +9,13 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/storage"
 )
 
-// A uniqueCheck refuses a new unique index that has two rows for a key. Its methods do nothing if it is nil.
+// A uniqueCheck refuses a new unique index that has two rows for a key, and any index whose expressions fail for a row.
+// Its methods do nothing if it is nil.
 type uniqueCheck struct {
 	job *Job
 	// changes is nil until the stored rows have been checked.
@@ -55,8 +57,14 @@ func (u *uniqueCheck) checkChanges(ctx context.Context, rows *storage.Snapshot) 
 
 // checkNeighbours checks a whole index, in which the rows of one key are next to each other.
 func checkNeighbours(ctx context.Context, rows *storage.Snapshot, index *catalog.Object) error {
-	check := NeighbourCheck(index)
-	_, err := rows.Scan(index.ID, storage.Scan{}, func(b *changelog.Batch) error { return cmp.Or(context.Cause(ctx), check(b)) })
+	check, mapper := NeighbourCheck(index), indexing.NewMapper(index)
+	_, err := rows.Scan(index.ID, storage.Scan{}, func(b *changelog.Batch) error {
+		_, failure := mapper.Entries(indexing.Rows(index, b), indexing.Refuse)
+		if failure != nil || !index.Unique {
+			return cmp.Or(context.Cause(ctx), failure)
+		}
+		return cmp.Or(context.Cause(ctx), check(b))
+	})
 	return err
 }
 
@@ -67,7 +75,7 @@ func NeighbourCheck(index *catalog.Object) func(*changelog.Batch) error {
 	return func(b *changelog.Batch) error {
 		keys.Encode(b, index.Key)
 		for row, weight := range b.Weights {
-			if !changelog.HasNull(b, index.Key, row) && (weight > 1 || bytes.Equal(keys.At(row), previous)) {
+			if !indexing.Exempt(index, b, row) && (weight > 1 || bytes.Equal(keys.At(row), previous)) {
 				return duplicated(index, b, row)
 			}
 			previous = append(previous[:0], keys.At(row)...)
@@ -78,9 +86,12 @@ func NeighbourCheck(index *catalog.Object) func(*changelog.Batch) error {
 
 // checkKeys checks the keys that some changes have inserted.
 func checkKeys(rows *storage.Snapshot, index *catalog.Object, b *changelog.Batch) error {
+	if _, err := indexing.NewMapper(index).Entries(indexing.Rows(index, b), indexing.Refuse); err != nil || !index.Unique {
+		return err
+	}
 	found := changelog.NewBatch(index.Types(), 0)
 	for row, weight := range b.Weights {
-		if weight < 0 || changelog.HasNull(b, index.Key, row) {
+		if weight < 0 || indexing.Exempt(index, b, row) {
 			continue
 		}
 		found.Reset()

@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/keyed"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/storage"
@@ -67,8 +68,8 @@ func (c *checker) check(p *Pending) error {
 		}
 	}
 	for _, w := range p.writes {
-		for _, key := range uniqueKeys(c.definitions, w) {
-			if err := c.checkKeys(key, w.Rows); err != nil {
+		for _, key := range checkedKeys(c.definitions, w) {
+			if err := c.checkEntries(key, w.Rows); err != nil {
 				return err
 			}
 		}
@@ -89,11 +90,11 @@ func (c *checker) checkTables(writes []Write) error {
 	return nil
 }
 
-// uniqueKeys returns a write's table, and then the unique indexes that it must be checked against.
-func uniqueKeys(definitions *catalog.Catalog, w Write) []*catalog.Object {
+// checkedKeys returns a write's table, and then the indexes that it must be checked against.
+func checkedKeys(definitions *catalog.Catalog, w Write) []*catalog.Object {
 	keys := []*catalog.Object{w.Table}
 	for _, index := range definitions.Indexes(w.Table.ID) {
-		if index.Unique && !slices.Contains(w.Verified, index.ID) {
+		if indexing.Constrains(index, w.Table) && !slices.Contains(w.Verified, index.ID) {
 			keys = append(keys, index)
 		}
 	}
@@ -115,6 +116,23 @@ func (c *checker) add(w Write, e *machine.Entry) {
 
 // byRowID reports whether a relation's key is a row id. One is new when it is inserted, or else was retracted just before.
 func byRowID(obj *catalog.Object) bool { return len(obj.Key) == 1 && obj.Columns[obj.Key[0]].RowID }
+
+// checkEntries checks a table's changes against the table or one of its indexes.
+func (c *checker) checkEntries(key *catalog.Object, changes []*changelog.Batch) (err error) {
+	if !key.IsComputed() {
+		return c.checkKeys(key, changes)
+	}
+	mapper, entries := indexing.NewMapper(key), make([]*changelog.Batch, len(changes))
+	for i, b := range changes {
+		if entries[i], err = mapper.Entries(b, indexing.Refuse); err != nil {
+			return err
+		}
+	}
+	if !key.Unique {
+		return nil
+	}
+	return c.checkKeys(key, entries)
+}
 
 // checkKeys checks consolidated changes, retractions first, against one unique key.
 func (c *checker) checkKeys(obj *catalog.Object, batches []*changelog.Batch) error {
@@ -147,7 +165,7 @@ func (c *checker) checkKeys(obj *catalog.Object, batches []*changelog.Batch) err
 	return nil
 }
 
-// load returns the edit of each row's key, or nil where that has a NULL. It reads their stored rows together.
+// load returns the edit of each row's key, or nil where a NULL exempts that. It reads their stored rows together.
 func (c *checker) load(obj *catalog.Object, batches []*changelog.Batch) []*keyed.Edit {
 	all, rows := c.editsOf(obj), change.CountRows(batches)
 	all.Reserve(rows)
@@ -156,7 +174,7 @@ func (c *checker) load(obj *catalog.Object, batches []*changelog.Batch) []*keyed
 		c.keys.Encode(b, obj.Key)
 		for i := range b.Len() {
 			var edit *keyed.Edit
-			if !changelog.HasNull(b, obj.Key, i) {
+			if !indexing.Exempt(obj, b, i) {
 				edit = all.Want(c.keys.At(i))
 			}
 			edits = append(edits, edit)

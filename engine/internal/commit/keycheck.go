@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/keyed"
 	"github.com/weirdb/weir/storage"
 )
@@ -39,7 +40,7 @@ func (k *keyCheck) take(b *changelog.Batch) error {
 	k.changes += change.CountChanges(b)
 	k.keys.Encode(b, k.key.Key)
 	for i, weight := range b.Weights {
-		if changelog.HasNull(b, k.key.Key, i) {
+		if indexing.Exempt(k.key, b, i) {
 			continue
 		}
 		if !bytes.Equal(k.keys.At(i), k.current.key) {

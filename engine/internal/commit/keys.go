@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
 )
@@ -23,10 +24,13 @@ func DuplicateKey(obj *catalog.Object, b *changelog.Batch, row int) *sql.Error {
 
 // DescribeKey returns a row's key as PostgreSQL shows it: (a, b)=(1, 2).
 func DescribeKey(obj *catalog.Object, b *changelog.Batch, row int) string {
-	var names, values []string
+	var values []string
 	for _, c := range obj.Key {
-		names = append(names, obj.Columns[c].Name)
-		values = append(values, string(codec.AppendText(nil, obj.Columns[c].Type, b.Columns[c].Value(row), time.UTC)))
+		text := "null"
+		if v := b.Columns[c].Value(row); !v.Null {
+			text = string(codec.AppendText(nil, obj.Columns[c].Type, v, time.UTC))
+		}
+		values = append(values, text)
 	}
-	return "(" + strings.Join(names, ", ") + ")=(" + strings.Join(values, ", ") + ")"
+	return "(" + strings.Join(indexing.KeyTexts(obj), ", ") + ")=(" + strings.Join(values, ", ") + ")"
 }

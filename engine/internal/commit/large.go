@@ -61,7 +61,7 @@ func (t *large) prepare(ctx context.Context, definitions *catalog.Catalog) error
 	t.spooled = make([]*spooled, len(t.writes))
 	for i, w := range t.writes {
 		if w.More != nil {
-			t.spooled[i] = newSpooled(t.loop.Store, w, uniqueKeys(definitions, w))
+			t.spooled[i] = newSpooled(t.loop.Store, w, checkedKeys(definitions, w))
 		}
 	}
 	// Rows move a watermark as they are sorted, so it must stand still from before that.
@@ -147,7 +147,7 @@ func (t *large) admit(e *machine.Entry, definitions *catalog.Catalog) error {
 	for i, w := range t.writes {
 		if w.More == nil {
 			small = append(small, w)
-		} else if !t.spooled[i].fits(uniqueKeys(definitions, w)) {
+		} else if !t.spooled[i].fits(checkedKeys(definitions, w)) {
 			return ErrConflict.WithDetail("The table %q was altered meanwhile.", w.Table.Name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/compute"
 	"github.com/weirdb/weir/engine/internal/graph"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/storage"
 )
@@ -19,7 +20,7 @@ import (
 type spooled struct {
 	Write
 	store *storage.Store
-	// keys has the table and then its unique indexes, and spools the changes in the order of each.
+	// keys has the table and then the indexes that constrain it, and spools the changes in the order of each that is unique.
 	keys   []*catalog.Object
 	spools []*storage.Spool
 
@@ -49,12 +50,20 @@ func (s *spooled) each(ctx context.Context, yield func(*changelog.Batch) error) 
 }
 
 func (s *spooled) sort(ctx context.Context) error {
+	mappers := make([]*indexing.Mapper, len(s.keys))
+	for i, key := range s.keys {
+		mappers[i] = indexing.NewMapper(key)
+	}
 	err := s.each(ctx, func(b *changelog.Batch) error {
 		if s.trial != nil {
 			b = s.trial.Admit(b)
 		}
-		for _, spool := range s.spools {
-			if err := spool.Add(b); err != nil {
+		for i, spool := range s.spools {
+			entries, err := mappers[i].Entries(b, indexing.Refuse)
+			if err == nil && (i == 0 || s.keys[i].Unique) {
+				err = spool.Add(entries)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -81,7 +90,7 @@ func (s *spooled) check(ctx context.Context, rows *storage.Snapshot) error {
 		}
 	}
 	for i, key := range s.keys {
-		if byRowID(key) && !s.spools[i].Retracts {
+		if i > 0 && !key.Unique || byRowID(key) && !s.spools[i].Retracts {
 			continue
 		}
 		if err := s.checkKey(ctx, rows, key, s.spools[i]); err != nil {

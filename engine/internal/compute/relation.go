@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/change"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -78,25 +79,42 @@ func (s *Step) pause(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// An index has the rows of its relation, in the order of another key.
+// An index has an entry for the rows of its relation, in the order of another key.
 type index struct{}
 
 func (index) produce(ctx context.Context, u *Unit, s *Step, out *Output) (change.Change, error) {
-	in := s.Inputs[u.Object.On]
-	// The relation may have gained columns since a change that the index has lagged behind.
-	widen := func(b *changelog.Batch) *changelog.Batch { return change.WithWidth(b, u.Layout.Types) }
+	in, mapper := s.Inputs[u.Object.On], indexing.NewMapper(u.Object)
+	entriesOf := func(b *changelog.Batch) (*changelog.Batch, error) {
+		// The relation may have gained columns since a change that the index has lagged behind.
+		if !u.Object.IsComputed() {
+			return change.WithWidth(b, u.Layout.Types), nil
+		}
+		if err := s.pause(ctx); err != nil {
+			return nil, err
+		}
+		return mapper.Entries(change.WithTypes(b, u.Layout.Types[len(u.Object.KeyExprs):]), indexing.Tolerate)
+	}
 	if in.More == nil {
-		rows := change.Change{Rows: in.Batches, Behind: in.Behind}.InMemory()
-		c := change.Change{Rows: make([]*changelog.Batch, len(rows))}
-		for i, b := range rows {
-			c.Rows[i] = widen(b)
+		var c change.Change
+		for _, b := range (change.Change{Rows: in.Batches, Behind: in.Behind}).InMemory() {
+			entries, err := entriesOf(b)
+			if err != nil {
+				return change.Change{}, err
+			}
+			if entries.Len() > 0 {
+				c.Rows = append(c.Rows, entries)
+			}
 		}
 		return c, nil
 	}
 	sorted := out.collector(u.Layout)
 	err := change.OfInput(in)(func(batches []*changelog.Batch) error {
 		for _, b := range batches {
-			if err := cmp.Or(s.pause(ctx), sorted.Add(widen(b))); err != nil {
+			entries, err := entriesOf(b)
+			if err != nil {
+				return err
+			}
+			if err := cmp.Or(s.pause(ctx), sorted.Add(entries)); err != nil {
 				return err
 			}
 		}

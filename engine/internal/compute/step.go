@@ -101,7 +101,7 @@ func (u *Unit) NeedsRows(s *Step) bool {
 // MayTakeLong reports whether a step's time may be out of proportion to the rows that it has in memory.
 func (u *Unit) MayTakeLong(s *Step) bool {
 	spooled := s.Own.Spool != nil && marks.Kept(u.Object)
-	return u.States != nil || s.Own.Truncates || spooled || s.Inputs[u.Object.On].More != nil
+	return u.States != nil || s.Own.Truncates || spooled || u.Object.IsComputed() || s.Inputs[u.Object.On].More != nil
 }
 
 // Compute makes a step. After an error, the state is partly changed.

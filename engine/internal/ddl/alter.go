@@ -27,8 +27,10 @@ type alteration struct {
 	validate bool
 	// relayout is why the rows cannot stay where they are stored, if they cannot.
 	relayout string
-	// indexes enforce the added keys. They are not in the catalog yet.
+	// indexes enforce the added keys, or take the place of those that read a column of another type. They are not in the catalog yet.
 	indexes []*catalog.Object
+	// moves lists the sequences that are restarted.
+	moves []sequenceMove
 }
 
 func alter(ctx context.Context, r *Runner, s *parser.Alter) error {
@@ -55,11 +57,13 @@ func runAlteration(ctx context.Context, r *Runner, reloads bool, apply func(*edi
 			return err
 		}
 	}
-	return r.edit(ctx, func(e *edit.Editor) error {
+	var moves []sequenceMove
+	err = r.edit(ctx, func(e *edit.Editor) error {
 		a, err := apply(e)
 		if a == nil || err != nil {
 			return err
 		}
+		moves = a.moves
 		if err := a.checkConnector(ctx, r, reloads); err != nil || !a.touchesRows() {
 			return err
 		}
@@ -68,6 +72,13 @@ func runAlteration(ctx context.Context, r *Runner, reloads bool, apply func(*edi
 		}
 		return rewriteTable(ctx, r, a)
 	})
+	if err != nil || r.rehearsal {
+		return err
+	}
+	for _, move := range moves {
+		r.MoveSequence(move.sequence, move.to)
+	}
+	return nil
 }
 
 // checkConnector tries the altered object's connector out, if the alteration matters to that.
@@ -135,7 +146,7 @@ func (a *alteration) touchesRows() bool {
 func (a *alteration) reshapesWrittenTable() bool {
 	old, next := a.old, a.new
 	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type && a.Hidden == b.Hidden }
-	return old.Kind == catalog.Table && old.Connector == nil && old.Upstream == nil &&
+	return old.IsWritten() &&
 		(old.Name != next.Name || old.Schema != next.Schema || !slices.EqualFunc(old.Columns, next.Columns, same))
 }
 
@@ -160,6 +171,9 @@ func applyAlter(e *edit.Editor, s *parser.Alter) (*alteration, error) {
 	if err := followInput(a); err != nil {
 		return nil, err
 	}
+	if err := a.rebindIndexes(); err != nil {
+		return nil, err
+	}
 	e.Put(a.new)
 	return a, nil
 }
@@ -172,7 +186,7 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		if a.new.On != 0 {
 			return sql.Errorf(sql.WrongObjectType, "cannot change schema of %s", edit.Describe(a.new)).WithHint("Change the schema of the table instead.")
 		}
-		return a.move(c.Schema, a.new.Name)
+		return a.move(a.Actual(c.Schema), a.new.Name)
 	case parser.SetOwner:
 		if a.new.On != 0 {
 			return sql.Unsupported("giving %s another owner than its table's", edit.Describe(a.new))
@@ -181,8 +195,12 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return err
 	case parser.RenameColumn:
 		return a.renameColumn(c)
-	case parser.SetSequenceType:
-		return a.setSequenceType(c.Type)
+	case parser.SetSequence:
+		return a.alterCounter(a.new, c.Options)
+	case parser.SetSequenceOwner:
+		return a.setSequenceOwner(c)
+	case parser.SetLogging:
+		return a.setLogging()
 	case parser.SetOptions:
 		if err := a.checkAlterable(c.Options); err != nil {
 			return err
@@ -219,6 +237,18 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return err
 	}
 	return a.applyToTable(change)
+}
+
+// setLogging has nothing to do, since every table is logged.
+func (a *alteration) setLogging() error {
+	switch {
+	case a.new.Kind != catalog.Table && a.new.Kind != catalog.Sequence:
+		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
+	case a.new.IsTemporary():
+		return sql.Errorf(sql.InvalidTableDefinition, "cannot change logged status of %s because it is temporary", edit.Describe(a.new))
+	default:
+		return nil
+	}
 }
 
 func (a *alteration) pause(paused bool) error {

@@ -35,6 +35,8 @@ func (a *alteration) applyToTable(change parser.Change) error {
 		return a.setWatermark(c.Watermark)
 	case parser.AddIdentity:
 		return a.onColumn(c.Column, func(i int) error { return a.addIdentity(i, c) })
+	case parser.SetIdentity:
+		return a.onColumn(c.Column, func(i int) error { return a.alterIdentity(i, c) })
 	case parser.DropIdentity:
 		return a.onColumn(c.Column, func(i int) error { return a.dropIdentity(i, c.IfExists) })
 	case parser.RenameConstraint:
@@ -158,7 +160,7 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 	t.Columns[i] = catalog.Column{Name: t.Columns[i].Name, Type: t.Columns[i].Type, Hidden: true}
 	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return reads(c.Condition, i) })
 	parts := slices.DeleteFunc(a.Parts(t.ID), func(o *catalog.Object) bool {
-		return !slices.Contains(o.Key, i) && (o.Counter == nil || o.Counter.Column != i)
+		return !slices.Contains(o.IndexedColumns(), i) && (o.Counter == nil || o.Counter.Column != i)
 	})
 	return remove(a.Editor, what, parts, dependants, cascade)
 }

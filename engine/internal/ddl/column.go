@@ -38,6 +38,8 @@ func (d tableDefinition) declareColumn(c parser.Column) (err error) {
 			return err
 		}
 		column.Nanoseconds = hasNanoseconds(column.Type, c.Type)
+	} else {
+		d.copyType(&column)
 	}
 	if c.ProcessingTime {
 		if column.Type = cmp.Or(column.Type, sql.Timestamptz.Type()); column.Type != sql.Timestamptz.Type() {

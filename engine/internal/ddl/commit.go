@@ -16,6 +16,9 @@ import (
 // Commit builds all that the transaction's draft needs, and lands the draft and the transaction's writes in one epoch.
 // It also reports whether it got as far as filling anything.
 func (r *Runner) Commit(ctx context.Context) (filled bool, _ error) {
+	if err := r.dropAtCommit(ctx); err != nil {
+		return false, err
+	}
 	made := r.Core.Provisions.Begin()
 	d := build.Deployment{Draft: r.Draft, Writes: r.Writes.Writes(), Holder: r.Holder}
 	d.Provision = func(ctx context.Context) error { return r.provision(ctx, made) }

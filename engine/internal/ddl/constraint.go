@@ -16,6 +16,11 @@ import (
 // maxKeyColumns is PostgreSQL's limit.
 const maxKeyColumns = 32
 
+var (
+	errTooManyKeyColumns = sql.Errorf(sql.TooManyColumns, "cannot use more than %d columns in an index", maxKeyColumns)
+	errJSONKey           = sql.Errorf(sql.UndefinedObject, "data type json has no order, so it cannot be in a key").WithHint("Use jsonb.")
+)
+
 // constrainEmpty adds a constraint to a table that is known to have no rows.
 func (d tableDefinition) constrainEmpty(c parser.Constraint) error {
 	if c.Kind == parser.Check {
@@ -25,7 +30,9 @@ func (d tableDefinition) constrainEmpty(c parser.Constraint) error {
 	if err != nil {
 		return err
 	}
-	repeats := func(o *catalog.Object) bool { return slices.Equal(o.Key, index.Key) }
+	repeats := func(o *catalog.Object) bool {
+		return slices.Equal(o.Key, index.Key) && o.NullsNotDistinct == index.NullsNotDistinct
+	}
 	if c.Name == "" && (repeats(d.table) || slices.ContainsFunc(d.editor.Indexes(d.table.ID), repeats)) {
 		return nil
 	}
@@ -47,11 +54,16 @@ func (d tableDefinition) addCheck(c parser.Constraint) error {
 	if len(named) > 1 {
 		named = nil
 	}
-	name := d.constraintName(c, named)
-	if hasConstraint(d.editor, t, name) {
-		return duplicateConstraint(t, name)
+	return d.keepCheck(catalog.Check{Name: d.constraintName(c, named), Condition: condition, Text: c.Check.Text})
+}
+
+// keepCheck adds a check that has been bound.
+func (d tableDefinition) keepCheck(check catalog.Check) error {
+	t := d.table
+	if hasConstraint(d.editor, t, check.Name) {
+		return duplicateConstraint(t, check.Name)
 	}
-	t.Checks = append(t.Checks, catalog.Check{Name: name, Condition: condition, Text: c.Check.Text})
+	t.Checks = append(t.Checks, check)
 	// Checks are tried in order of name, as in PostgreSQL.
 	slices.SortFunc(t.Checks, func(a, b catalog.Check) int { return strings.Compare(a.Name, b.Name) })
 	return nil
@@ -65,7 +77,7 @@ func (d tableDefinition) constraintIndex(c parser.Constraint) (*catalog.Object, 
 		return nil, err
 	}
 	index := newIndex(t, d.constraintName(c, key), key)
-	index.Unique, index.Constraint = true, true
+	index.Unique, index.Constraint, index.NullsNotDistinct = true, true, c.NullsNotDistinct
 	if c.Kind == parser.PrimaryKey {
 		if t.PrimaryKey != "" || slices.ContainsFunc(d.editor.Indexes(t.ID), func(o *catalog.Object) bool { return o.PrimaryKey != "" }) {
 			return nil, sql.Errorf(sql.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", t.Name).At(c.Pos)
@@ -90,7 +102,7 @@ func newIndex(on *catalog.Object, name string, key []int) *catalog.Object {
 
 func keyColumns(t *catalog.Object, columns []parser.Ident) ([]int, error) {
 	if len(columns) > maxKeyColumns {
-		return nil, sql.Errorf(sql.TooManyColumns, "cannot use more than %d columns in an index", maxKeyColumns)
+		return nil, errTooManyKeyColumns
 	}
 	key := make([]int, len(columns))
 	for i, c := range columns {
@@ -100,7 +112,7 @@ func keyColumns(t *catalog.Object, columns []parser.Ident) ([]int, error) {
 		case slices.Contains(key[:i], key[i]):
 			return nil, sql.Errorf(sql.DuplicateColumn, "column %q appears twice in the key", c.Name).At(c.Pos)
 		case t.Columns[key[i]].Type.HoldsKind(sql.JSON):
-			return nil, sql.Errorf(sql.UndefinedObject, "data type json has no order, so it cannot be in a key").WithHint("Use jsonb.")
+			return nil, errJSONKey
 		}
 	}
 	return key, nil
@@ -132,8 +144,13 @@ func (d tableDefinition) constraintName(c parser.Constraint, columns []int) stri
 
 // makeName returns a free name of the form table_column_label.
 func makeName(e *edit.Editor, t *catalog.Object, columns []int, label string) string {
+	return makeNameOf(e, t, t.ColumnNames(columns), label)
+}
+
+// makeNameOf is makeName for columns that are given by name.
+func makeNameOf(e *edit.Editor, t *catalog.Object, columns []string, label string) string {
 	for n, numbered := 1, label; ; n, numbered = n+1, label+strconv.Itoa(n) {
-		name := t.PartName(columns, numbered)
+		name := t.PartNameOf(columns, numbered)
 		if e.CheckNameFree(t.Schema, name) == nil && !hasConstraint(e, t, name) {
 			return name
 		}

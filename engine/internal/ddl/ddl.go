@@ -16,7 +16,7 @@
 //	own.go         the statements that cannot be part of a transaction
 //	edit/          the Editor: lookups, ownership and notices
 //	schema.go      CREATE, ALTER and DROP SCHEMA
-//	sequence.go    CREATE SEQUENCE
+//	sequence.go    CREATE SEQUENCE; altersequence.go changes its parameters and its owner
 //	type.go        CREATE TYPE and CREATE DOMAIN; altertype.go and droptype.go alter and drop them
 //	typeusers.go   how the objects that use a type follow it; relabel.go is for RENAME VALUE
 //	comment.go     COMMENT ON
@@ -24,6 +24,8 @@
 //	table.go       CREATE TABLE and CREATE SOURCE, and tableDefinition
 //	column.go      a tableDefinition's columns
 //	constraint.go  a tableDefinition's constraints
+//	like.go        what it copies from other relations
+//	temporary.go   what may depend on temporary objects, and their removal
 //	tableas.go     CREATE TABLE AS
 //	replicated.go  CREATE TABLE ... FROM a source, and IMPORT FOREIGN SCHEMA
 //	database.go    what those, and the CREATE and DROP of their source, do in its database
@@ -38,7 +40,7 @@
 //	plainview.go   CREATE VIEW
 //	view.go        materialized views; flow.go plans them and sinks
 //	sink.go        creating and replacing a sink
-//	index.go       CREATE INDEX
+//	index.go       CREATE INDEX; indexkey.go binds its key and predicate
 //	replace.go     replacing and rebuilding a materialized view
 //	explain.go     EXPLAIN of a replacement
 //	alter.go       ALTER, and alteration, which applies it to a copy of the object
@@ -67,6 +69,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/jobs"
 	"github.com/weirdb/weir/engine/internal/loop"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -80,6 +83,8 @@ type Runner struct {
 	// Files is the folder that file connectors stay beneath.
 	Files  *os.Root
 	Notice func(*sql.Error)
+	// MoveSequence restarts a sequence in the transaction.
+	MoveSequence func(*catalog.Object, sequence.Position)
 	// ParamTypes holds the types of the statement's parameters.
 	ParamTypes []sql.Type
 	// Rerun says that the statement is from a script which may have been run before.

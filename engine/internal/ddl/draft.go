@@ -14,7 +14,11 @@ import (
 
 // editor returns an editor of c for the statement's role.
 func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
-	return &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env, Draft: r.Draft, Deferring: r.broken != nil}
+	e := &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env, Draft: r.Draft, Before: r.Names.Catalog, Deferring: r.broken != nil}
+	if r.rehearsal {
+		e.Before = r.Snapshot.Catalog
+	}
+	return e
 }
 
 // ids returns what gives new objects their ids.
@@ -65,6 +69,9 @@ func (r *Runner) editAlone(ctx context.Context, f func(*edit.Editor) error) erro
 	if err := f(e); err != nil {
 		return err
 	}
+	if err := checkLifetimes(e, before); err != nil {
+		return err
+	}
 	if !r.rehearsal {
 		if err := r.Writes.Follow(ctx, before, e.Catalog); err != nil {
 			return err
@@ -95,10 +102,13 @@ func (r *Runner) asEdit(f func(*edit.Editor) error, notices *[]*sql.Error) commi
 				err = sql.Errorf(sql.InternalError, "internal error: %v", p)
 			}
 		}()
-		e := r.editor(next)
+		e, before := r.editor(next), next.Clone()
 		err = f(e)
 		*notices = e.Notices
-		return err
+		if err != nil {
+			return err
+		}
+		return checkLifetimes(e, before)
 	}
 }
 

@@ -41,39 +41,3 @@ func (a *alteration) dropIdentity(i int, ifExists bool) error {
 	own := sequenceOf(a.Editor, a.new, i)
 	return remove(a.Editor, edit.Describe(own), []*catalog.Object{own}, nil, false)
 }
-
-// setSequenceType runs ALTER SEQUENCE ... AS.
-func (a *alteration) setSequenceType(name string) error {
-	to, err := sql.LookupType(name)
-	if err != nil {
-		return err
-	}
-	return a.retypeSequence(a.new, to)
-}
-
-// retypeSequence changes the type of a copy of a sequence. A bound that was the old type's becomes the new type's.
-func (a *alteration) retypeSequence(o *catalog.Object, to sql.Type) error {
-	limit, isInteger := greatest[to]
-	if !isInteger {
-		return sql.Errorf(sql.InvalidParameterValue, "sequence type must be smallint, integer, or bigint")
-	}
-	c, oldLimit := new(*o.Counter), greatest[o.Counter.Type]
-	if c.Max == oldLimit {
-		c.Max = limit
-	}
-	if c.Min == -oldLimit-1 {
-		c.Min = -limit - 1
-	}
-	c.Type, o.Counter = to, c
-	if err := checkCounter(c, limit); err != nil {
-		return err
-	}
-	if limit >= oldLimit || a.Committed(o) == nil {
-		return nil
-	}
-	value, _, err := a.Env.Sequences.Position(uint32(o.ID))
-	if err == nil && (value > c.Max || value < c.Min) {
-		return sql.Errorf(sql.InvalidParameterValue, "sequence %q has reached %d, which is out of range for type %s", o.Name, value, to)
-	}
-	return err
-}

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/weirdb/weir/catalog"
@@ -10,19 +9,21 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/engine/internal/indexing"
+	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 func createIndex(ctx context.Context, r *Runner, s *parser.CreateIndex) error {
-	// A statement that is alone leaves the check of a unique index to the commit, which holds no write up for it.
-	verifies := s.Unique && !r.Alone && !r.rehearsal
+	// A statement that is alone leaves the check of the rows to the commit, which holds no write up for it.
+	verifies := !r.Alone && !r.rehearsal
 	if verifies {
 		index, err := addIndex(r.trial(), s)
 		if err != nil {
 			return err
 		}
-		verifies = index != nil
+		verifies = index != nil && indexing.Constrains(index, r.Names.Get(index.On))
 		if verifies {
 			if err := r.lock(ctx, r.Names.Get(index.On)); err != nil {
 				return err
@@ -44,19 +45,22 @@ func addIndex(e *edit.Editor, s *parser.CreateIndex) (*catalog.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case on.Kind != catalog.Table && on.Kind != catalog.MaterializedView:
-		return nil, sql.Errorf(sql.WrongObjectType, "cannot create index on relation %q", on.Name).
-			WithDetail("It is %s; only tables and materialized views keep rows.", edit.WithArticle(string(on.Kind)))
-	case s.Unique && (on.Kind != catalog.Table || on.Connector != nil || on.Upstream != nil):
-		return nil, sql.Unsupported("a unique index on a relation whose changes cannot be refused").WithHint("Leave UNIQUE out.")
-	}
-	key, err := keyColumns(on, s.Columns)
-	if err != nil {
+	if err := checkIndexable(on, s.Unique); err != nil {
 		return nil, err
 	}
-	index := newIndex(on, cmp.Or(s.Name.Name, makeName(e, on, key, "idx")), key)
-	index.Unique, index.Definition = s.Unique, s.Text()
+	index := newIndex(on, s.Name.Name, nil)
+	index.Unique, index.NullsNotDistinct, index.Definition = s.Unique, s.NullsNotDistinct, s.Text()
+	if err := defineKey(e.Planner(), index, on, s); err != nil {
+		return nil, err
+	}
+	for _, name := range s.Included {
+		if on.Column(name) < 0 {
+			return nil, sql.Errorf(sql.UndefinedColumn, "column %q does not exist", name)
+		}
+	}
+	if index.Name == "" {
+		index.Name = makeNameOf(e, on, append(distinctNames(index), s.Included...), "idx")
+	}
 	if fresh, err := e.NewObject(catalog.Index, parser.Name{Schema: on.Schema, Name: index.Name}, s.IfNotExists); fresh == nil {
 		return nil, err
 	}
@@ -65,21 +69,51 @@ func addIndex(e *edit.Editor, s *parser.CreateIndex) (*catalog.Object, error) {
 	return index, option.Set(index, s.Options)
 }
 
+func checkIndexable(on *catalog.Object, unique bool) error {
+	switch {
+	case on.Kind != catalog.Table && on.Kind != catalog.MaterializedView:
+		return sql.Errorf(sql.WrongObjectType, "cannot create index on relation %q", on.Name).
+			WithDetail("It is %s; only tables and materialized views keep rows.", edit.WithArticle(string(on.Kind)))
+	case unique && !on.IsWritten():
+		return sql.Unsupported("a unique index on a relation whose changes cannot be refused").WithHint("Leave UNIQUE out.")
+	}
+	return nil
+}
+
 // An emitter takes a batch, which is valid only during the call.
 type emitter = func(*changelog.Batch) error
 
-// verifyKeys refuses a table's new unique keys unless all its rows, which scan gives, satisfy them. The table must be locked.
+// verifyKeys refuses a table's new indexes unless all its rows, which scan gives, satisfy them. The table must be locked.
 func verifyKeys(ctx context.Context, r *Runner, e *edit.Editor, keys []*catalog.Object, scan func(emitter) error) error {
-	rows := r.Workspace.NewList(keys[0].Types())
+	rows := r.Workspace.NewList(keys[0].Types()[len(keys[0].KeyExprs):])
 	defer rows.Close()
 	if err := scan(rows.Append); err != nil {
 		return err
 	}
 	for _, key := range keys {
-		if err := rows.Sorted(ctx, key.Key, build.NeighbourCheck(key)); err != nil {
+		if err := verifyKey(ctx, r, key, rows); err != nil {
 			return err
 		}
 		e.Draft.Verified = draft.Appended(e.Draft.Verified, key.ID)
 	}
 	return nil
+}
+
+func verifyKey(ctx context.Context, r *Runner, key *catalog.Object, rows *txn.RowList) error {
+	if !key.IsComputed() {
+		return rows.Sorted(ctx, key.Key, build.NeighbourCheck(key))
+	}
+	entries, mapper := r.Workspace.NewList(key.Types()), indexing.NewMapper(key)
+	defer entries.Close()
+	err := rows.Each(ctx, func(b *changelog.Batch) error {
+		mapped, err := mapper.Entries(b, indexing.Refuse)
+		if err != nil || !key.Unique {
+			return err
+		}
+		return entries.Append(mapped)
+	})
+	if err != nil {
+		return err
+	}
+	return entries.Sorted(ctx, key.Key, build.NeighbourCheck(key))
 }

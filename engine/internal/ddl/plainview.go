@@ -15,16 +15,20 @@ func createView(ctx context.Context, r *Runner, s *parser.CreateView) error {
 	}
 	return r.edit(ctx, func(e *edit.Editor) error {
 		// As in PostgreSQL, a fault of the query is told before one of the name.
-		planned := new(catalog.Object)
+		planned := &catalog.Object{Kind: catalog.View}
 		if err := (flow{runner: r, editor: e, query: s.Query, names: s.Columns}).planPlainView(planned); err != nil {
 			return err
 		}
-		old, err := toReplace(e, parser.View, s.Name, s.Replace)
+		name, err := viewName(e, s.Name, planned)
+		if err != nil {
+			return err
+		}
+		old, err := toReplace(e, parser.View, name, s.Replace)
 		if err != nil {
 			return err
 		}
 		if old == nil {
-			if old, err = e.NewObject(catalog.View, s.Name, s.IfNotExists); old == nil {
+			if old, err = e.NewObject(catalog.View, name, s.IfNotExists); old == nil {
 				return err
 			}
 			old.ID = e.Catalog.NewID()

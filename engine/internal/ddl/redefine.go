@@ -36,6 +36,9 @@ func redefineSource(ctx context.Context, r *Runner, old *catalog.Object, s *pars
 			}
 		}
 		x.new.Definition = wanted.Definition
+		if err := x.rebindIndexes(); err != nil {
+			return nil, err
+		}
 		e.Put(x.new)
 		return x.alteration, nil
 	})
@@ -96,7 +99,7 @@ func (x *redefinition) columns() error {
 			continue
 		}
 		t.Columns[i] = catalog.Column{Name: c.Name, Type: c.Type, Hidden: true}
-		parts := slices.DeleteFunc(x.Indexes(t.ID), func(index *catalog.Object) bool { return !slices.Contains(index.Key, i) })
+		parts := slices.DeleteFunc(x.Indexes(t.ID), func(index *catalog.Object) bool { return !slices.Contains(index.IndexedColumns(), i) })
 		if err := remove(x.Editor, "column "+c.Name, parts, nil, false); err != nil {
 			return err
 		}

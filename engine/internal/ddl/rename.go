@@ -52,9 +52,9 @@ func viaTable(e *edit.Editor, s *parser.Alter) *parser.Alter {
 	if o, err := e.Relation(s.Name); o != nil || err != nil {
 		return s
 	}
-	schemas := e.Schemas()
+	schemas := e.SchemasWithTemp()
 	if s.Name.Schema != "" {
-		schemas = []string{s.Name.Schema}
+		schemas = []string{e.Actual(s.Name.Schema)}
 	}
 	for _, schema := range schemas {
 		for _, t := range e.InSchema(schema) {

@@ -143,6 +143,9 @@ func putReplacement(e *edit.Editor, old, next *catalog.Object) error {
 
 // followColumns makes an index anew if its view now stores a column of its key elsewhere.
 func followColumns(e *edit.Editor, index, old, next *catalog.Object) error {
+	if index.IsComputed() {
+		return followView(e, index, old, next)
+	}
 	key := make([]int, len(index.Key))
 	for i, column := range index.Key {
 		key[i] = next.Column(old.Columns[column].Name)

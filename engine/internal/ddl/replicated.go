@@ -202,6 +202,9 @@ func addReplica(e *edit.Editor, source *catalog.Object, rep *replica) (*catalog.
 	if t == nil {
 		return nil, err
 	}
+	if t.IsTemporary() || s.OnCommit != "" || len(s.Likes) > 0 {
+		return nil, sql.Unsupported("TEMPORARY, ON COMMIT or LIKE in a table that replicates another")
+	}
 	if e.Catalog.Get(source.ID) == nil {
 		return nil, changedMeanwhile(source)
 	}

@@ -106,7 +106,7 @@ func (a *alteration) retypeDefault(i int) (err error) {
 		}
 		if column.Identity != "" {
 			own = own.Clone()
-			if err := a.retypeSequence(own, column.Type); err != nil {
+			if err := a.alterCounter(own, []parser.Option{{Name: "as", Value: column.Type.Name(), Pos: -1}}); err != nil {
 				return err
 			}
 			a.Catalog.Put(own)

@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/change"
 	"github.com/weirdb/weir/engine/internal/dml"
 	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -58,12 +59,12 @@ func rewriteTable(ctx context.Context, r *Runner, a *alteration) error {
 	return verifyKeys(ctx, r, a.Editor, keys, func(emit emitter) error { return w.convertAll(ctx, emit) })
 }
 
-// placeKeys puts the table and its new indexes in the catalog. It returns the unique keys that its rows have yet to be held to.
+// placeKeys puts the table and its new indexes in the catalog. It returns the keys that its rows have yet to be held to.
 func (w *tableRewrite) placeKeys() (keys []*catalog.Object) {
 	a := w.altered
 	if !w.moves {
 		for _, index := range a.indexes {
-			index.ID, index.Columns = a.Catalog.NewID(), a.new.Columns
+			index.ID, index.Columns = a.Catalog.NewID(), index.ColumnsOver(a.new.Columns)
 			a.Catalog.Put(index)
 		}
 		return a.indexes
@@ -73,7 +74,7 @@ func (w *tableRewrite) placeKeys() (keys []*catalog.Object) {
 		key := newIndex(a.new, a.new.PrimaryKey, a.new.Key)
 		key.ID, keys = a.new.ID, append(keys, key)
 	}
-	return append(keys, slices.DeleteFunc(a.Indexes(a.new.ID), func(index *catalog.Object) bool { return !index.Unique })...)
+	return append(keys, slices.DeleteFunc(a.Indexes(a.new.ID), func(index *catalog.Object) bool { return !indexing.Constrains(index, a.new) })...)
 }
 
 func (w *tableRewrite) openLog(ctx context.Context) (err error) {

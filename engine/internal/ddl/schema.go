@@ -67,6 +67,9 @@ func alterSchema(e *edit.Editor, s *parser.Alter) error {
 	if schema == nil {
 		return err
 	}
+	if catalog.IsTempSchema(schema.Name) {
+		return sql.Unsupported("changing a temporary schema")
+	}
 	switch change := s.Changes[0].(type) {
 	case parser.SetOwner:
 		schema.Owner, err = e.NewOwner(change.Role)

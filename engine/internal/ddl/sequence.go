@@ -23,7 +23,10 @@ func createSequence(e *edit.Editor, s *parser.CreateSequence) error {
 		return err
 	}
 	o.Definition = s.Text()
-	return addSequence(e, o, sql.Int8.Type(), s.Options)
+	if err := addSequence(e, o, sql.Int8.Type(), s.Options); err != nil || s.Owner == nil {
+		return err
+	}
+	return ownSequence(e, o, *s.Owner)
 }
 
 func addSequence(e *edit.Editor, o *catalog.Object, t sql.Type, list []parser.Option) (err error) {
@@ -90,6 +93,9 @@ func newCounter(t sql.Type, list []parser.Option) (*catalog.Counter, error) {
 	} else {
 		c.Min, c.Max = number("minvalue", -limit-1), number("maxvalue", -1)
 		c.Start = number("start", c.Max)
+	}
+	if cache := number("cache", 1); cache < 1 {
+		return nil, sql.Errorf(sql.InvalidParameterValue, "CACHE (%d) must be greater than zero", cache)
 	}
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func createTable(ctx context.Context, r *Runner, s *parser.CreateTable) error {
 // discoverColumns asks a schema registry, or a file, for the columns of a relation that
 // declares none. It returns the statement with the registry's key, if it lacks one.
 func discoverColumns(ctx context.Context, r *Runner, s *parser.CreateTable) (*parser.CreateTable, []catalog.Column, error) {
-	if len(s.Columns) > 0 || !connector.FindsColumns(s.Format.Encode) {
+	if len(s.Columns)+len(s.Likes) > 0 || !connector.FindsColumns(s.Format.Encode) {
 		return s, nil, nil
 	}
 	probe := &catalog.Object{Kind: catalog.Table}
@@ -97,6 +97,8 @@ type tableDefinition struct {
 	editor *edit.Editor
 	// table is changed in place.
 	table *catalog.Object
+	// templates has the relations of its LIKE clauses.
+	templates []template
 }
 
 // addTable adds a table or source, with its indexes and sequences. It returns nil if there is nothing to do.
@@ -109,11 +111,19 @@ func addTable(e *edit.Editor, s *parser.CreateTable, discovered []catalog.Column
 	if t == nil {
 		return nil, err
 	}
+	if err := setCommitAction(t, s.OnCommit); err != nil {
+		return nil, err
+	}
+	// This comes first, since a temporary table may have the name of the one that it is like.
+	s, templates, err := expandLikes(e, s)
+	if err != nil {
+		return nil, err
+	}
 	t.ID, t.Definition, t.TimeZone = e.Catalog.NewID(), Redact(s), e.Env.Zone.String()
 	t.Columns = slices.Clone(discovered)
 	e.Catalog.Put(t)
-	d := tableDefinition{editor: e, table: t}
-	for _, step := range []func(*parser.CreateTable) error{d.connect, d.columns, d.keys, d.eventTime} {
+	d := tableDefinition{editor: e, table: t, templates: templates}
+	for _, step := range []func(*parser.CreateTable) error{d.connect, d.columns, d.keys, d.copyDetails, d.eventTime} {
 		if err := step(s); err != nil {
 			return nil, err
 		}
@@ -127,6 +137,9 @@ func changing(format parser.Format) bool { return format.Format != "" && format.
 func (d tableDefinition) connect(s *parser.CreateTable) (err error) {
 	named := slices.ContainsFunc(s.Options, func(o parser.Option) bool { return o.Name == "connector" })
 	if named || s.Kind == parser.Source || s.Format.Format != "" {
+		if d.table.IsTemporary() {
+			return sql.Unsupported("a temporary table with a connector")
+		}
 		if d.table.Connector, err = newConnector(s.Format); err != nil {
 			return err
 		}

@@ -91,6 +91,9 @@ func addTableAs(e *edit.Editor, s *parser.CreateTableAs, columns []planner.Colum
 	if err := option.CheckTime(t); err != nil {
 		return nil, err
 	}
+	if err := setCommitAction(t, s.OnCommit); err != nil {
+		return nil, err
+	}
 	keyByRowID(t)
 	t.ID, t.Definition, t.TimeZone = e.Catalog.NewID(), s.Text(), e.Env.Zone.String()
 	e.Catalog.Put(t)

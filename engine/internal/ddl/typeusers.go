@@ -30,6 +30,10 @@ func reviseType(e *edit.Editor, r sql.Revision) error {
 			}
 			revised.Depends = relationsInDefault(revised.Type)
 		}
+		if revised.IsComputed() && consultsType(revised, e.Catalog.Get(id)) {
+			e.Catalog.Remove(revised.ID)
+			revised.ID = e.Catalog.NewID()
+		}
 		e.Put(revised)
 	}
 	return nil

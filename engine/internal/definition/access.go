@@ -38,7 +38,7 @@ func (d *dump) roles() {
 // access gives the database, the schemas and the objects their owners and grants.
 func (d *dump) access() {
 	d.grants(catalog.Database, "DATABASE "+catalog.Database, initial.Database.Grants, d.catalog.Database.Grants)
-	for _, name := range slices.Sorted(maps.Keys(d.catalog.Schemas)) {
+	for _, name := range d.lastingSchemas() {
 		schema, target := d.catalog.Schemas[name], "SCHEMA "+identifier(name)
 		var before []catalog.Grant
 		if first := initial.Schemas[name]; first != nil {
@@ -65,7 +65,7 @@ func (d *dump) access() {
 func (d *dump) defaultPrivileges() {
 	for _, creator := range slices.Sorted(maps.Keys(d.catalog.Roles)) {
 		d.defaultsOf(creator, "", d.catalog.Roles[creator].Defaults)
-		for _, schema := range slices.Sorted(maps.Keys(d.catalog.Schemas)) {
+		for _, schema := range d.lastingSchemas() {
 			d.defaultsOf(creator, " IN SCHEMA "+identifier(schema), d.catalog.Schemas[schema].Defaults)
 		}
 	}

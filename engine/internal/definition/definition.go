@@ -9,6 +9,7 @@
 //	definition.go  Create, and the kinds that are quickly told
 //	table.go       tables and sources
 //	expression.go  their defaults, checks and computed columns
+//	index.go       indexes
 //	sequence.go    sequences, and the serial and identity columns that own one
 //	type.go        composite types, enums and domains
 //	option.go      WITH, FORMAT, and keeping secrets out of them
@@ -73,7 +74,7 @@ func (w writer) create(o *catalog.Object) (string, error) {
 	case catalog.Sink:
 		return w.sink(o)
 	case catalog.Index:
-		return w.index(o), nil
+		return w.index(o)
 	case catalog.Sequence:
 		return sequence(o), nil
 	case catalog.Type:
@@ -89,23 +90,15 @@ func (w writer) create(o *catalog.Object) (string, error) {
 	}
 }
 
-func (w writer) index(o *catalog.Object) string {
-	on := w.catalog.Get(o.On)
-	text := "CREATE INDEX "
-	if o.Unique {
-		text = "CREATE UNIQUE INDEX "
-	}
-	text += identifier(o.Name) + " ON " + on.SQLName() + " " + columnList(on, o.Key)
-	if options := w.options(o); len(options) > 0 {
-		text += " WITH (" + strings.Join(options, ", ") + ")"
-	}
-	return text
-}
-
 // keyword returns what statements call an object's kind.
 func keyword(o *catalog.Object) string { return strings.ToUpper(string(o.Kind)) }
 
-func head(o *catalog.Object) string { return "CREATE " + keyword(o) + " " + o.SQLName() }
+func head(o *catalog.Object) string {
+	if o.IsTemporary() {
+		return "CREATE " + keyword(o) + " " + catalog.TempAlias + "." + identifier(o.Name)
+	}
+	return "CREATE " + keyword(o) + " " + o.SQLName()
+}
 
 // block returns a list in parentheses, with each entry on a line of its own.
 func block(entries []string) string {

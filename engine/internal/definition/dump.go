@@ -53,7 +53,7 @@ func Dump(c *catalog.Catalog, mayRead func(*catalog.Object) bool) ([]Statement, 
 	d.roles()
 	d.schemas()
 	// The server keeps the positions of sequences in a table of its own.
-	objects := sortedByName(slices.DeleteFunc(c.Everything(), func(o *catalog.Object) bool { return catalog.IsSystemSchema(o.Schema) }))
+	objects := sortedByName(slices.DeleteFunc(c.Everything(), func(o *catalog.Object) bool { return catalog.IsSystemSchema(o.Schema) || o.IsTemporary() }))
 	for _, o := range objects {
 		needed, err := d.dependencies(o)
 		if err != nil {
@@ -91,8 +91,13 @@ func (d *dump) add(name, text string) {
 
 func fullName(o *catalog.Object) string { return o.Schema + "." + o.Name }
 
+// lastingSchemas returns the names of those that are not temporary, in order.
+func (d *dump) lastingSchemas() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.catalog.Schemas)), catalog.IsTempSchema)
+}
+
 func (d *dump) schemas() {
-	for _, name := range slices.Sorted(maps.Keys(d.catalog.Schemas)) {
+	for _, name := range d.lastingSchemas() {
 		if initial.Schemas[name] == nil {
 			d.add(name, "CREATE SCHEMA "+identifier(name))
 			if d.catalog.IsSuperuser(name) {

@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // integers describes the types that a sequence may have.
@@ -50,6 +51,15 @@ func counterOptions(c *catalog.Counter) []string {
 	return options
 }
 
+// CounterParameters returns all the parameters of a sequence but its type, as the parser gives them.
+func CounterParameters(c *catalog.Counter) []parser.Option {
+	number := func(name string, value int64) parser.Option {
+		return parser.Option{Name: name, Value: strconv.FormatInt(value, 10), Pos: -1}
+	}
+	cycle := parser.Option{Name: "cycle", Value: strconv.FormatBool(c.Cycle), Pos: -1}
+	return []parser.Option{number("start", c.Start), number("increment", c.Increment), number("minvalue", c.Min), number("maxvalue", c.Max), cycle}
+}
+
 // OwnSequence returns the sequence of a column that can be declared as serial or as an identity, or nil.
 // A serial column that has since been altered into something else leaves a sequence that is written on its own.
 func OwnSequence(c *catalog.Catalog, t *catalog.Object, column int) *catalog.Object {
@@ -63,6 +73,9 @@ func OwnSequence(c *catalog.Catalog, t *catalog.Object, column int) *catalog.Obj
 	}
 	o := c.Get(catalog.ID(call.Args[0].Value.Word))
 	if o == nil || o.Kind != catalog.Sequence || o.On != t.ID || o.Counter.Column != column {
+		return nil
+	}
+	if declared.Identity == "" && len(counterOptions(o.Counter)) > 0 {
 		return nil
 	}
 	return o

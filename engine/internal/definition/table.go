@@ -38,6 +38,9 @@ func (w writer) table(t *catalog.Object) (string, error) {
 	if options := w.options(t); len(options) > 0 {
 		text += separator + "WITH " + block(options)
 	}
+	if t.OnCommit != "" {
+		text += " ON COMMIT " + string(t.OnCommit)
+	}
 	return text + w.format(t), nil
 }
 
@@ -137,7 +140,7 @@ func (w writer) keys(t *catalog.Object) []string {
 	}
 	for _, index := range sortedByName(w.catalog.Indexes(t.ID)) {
 		if index.Constraint && index.PrimaryKey == "" {
-			keys = append(keys, constraintName(t, index.Name, index.Key, "key")+"UNIQUE "+columnList(t, index.Key))
+			keys = append(keys, constraintName(t, index.Name, index.Key, "key")+"UNIQUE"+nullsClause(index)+" "+columnList(t, index.Key))
 		}
 	}
 	return keys

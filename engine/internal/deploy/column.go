@@ -168,7 +168,7 @@ func (c *comparison) changeColumn(oldPosition, position int) (changes []parser.C
 		changes = append(changes, parser.SetType{Column: next.Name, Type: declared.Type})
 		if own := c.old.sequenceOf(oldPosition); own != nil && declared.Identity == parser.Serial {
 			// As in PostgreSQL, the sequence of a serial column does not follow its type.
-			c.statements = append(c.statements, alter(own, parser.SetSequenceType{Type: next.Type.Name()}))
+			c.statements = append(c.statements, alter(own, parser.SetSequence{Options: []parser.Option{asType(next.Type)}}))
 		}
 		if declared.Type == nil && feedOf(c.old) == written {
 			c.refuse("The type of the computed column %s cannot be changed.", next.Name)

@@ -11,7 +11,9 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/definition"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/policy"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -81,10 +83,16 @@ func mustRecreate(old, next version) bool {
 	case old.Kind == catalog.Index:
 		oldOn, nextOn := old.catalog.Get(old.On), next.catalog.Get(next.On)
 		return keyOf(oldOn) != keyOf(nextOn) || oldOn.Kind != nextOn.Kind || old.Unique != next.Unique || old.Constraint != next.Constraint ||
-			!slices.Equal(oldOn.ColumnNames(old.Key), nextOn.ColumnNames(next.Key))
+			old.NullsNotDistinct != next.NullsNotDistinct || !slices.Equal(indexTexts(old), indexTexts(next))
 	default:
 		return false
 	}
+}
+
+// indexTexts returns the parts of an index's key, and then its predicate.
+func indexTexts(index version) []string {
+	restated, _ := definition.RestatedIndex(index.catalog, index.Object) // One that cannot be is compared as it was written.
+	return append(indexing.KeyTexts(restated), indexing.PredicateText(restated))
 }
 
 func (c *comparison) secret() {
@@ -95,14 +103,20 @@ func (c *comparison) secret() {
 }
 
 func (c *comparison) sequence() {
-	switch old, next := c.old.Counter, c.new.Counter; {
+	old, next := c.old.Counter, c.new.Counter
+	switch {
 	case old.Type != next.Type:
 		c.note("Its type changes from %s to %s.", old.Type, next.Type)
-		c.statements = append(c.statements, alter(c.old.Object, parser.SetSequenceType{Type: next.Type.Name()}))
 	case !sameCounter(old, next):
-		c.refuse("The parameters of a sequence, other than its type, cannot be changed.")
+		c.note("Its parameters change, and it goes on from where it is.")
+	default:
+		return
 	}
+	c.statements = append(c.statements, alter(c.old.Object, parser.SetSequence{Options: append(definition.CounterParameters(next), asType(next.Type))}))
 }
+
+// asType returns the option that gives a sequence a type.
+func asType(t sql.Type) parser.Option { return parser.Option{Name: "as", Value: t.Name(), Pos: -1} }
 
 func sameCounter(a, b *catalog.Counter) bool {
 	parameters := func(c catalog.Counter) catalog.Counter {

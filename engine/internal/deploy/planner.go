@@ -285,7 +285,7 @@ func (p *planner) foresee(ctx context.Context) error {
 func (p *planner) noteOtherSchemas() {
 	counts := map[string]int{}
 	for _, o := range p.live.Everything() {
-		if !p.desired.scope[o.Schema] && !catalog.IsSystemSchema(o.Schema) && !definition.IsPart(p.live, o) {
+		if !p.desired.scope[o.Schema] && !catalog.IsSystemSchema(o.Schema) && !o.IsTemporary() && !definition.IsPart(p.live, o) {
 			counts[o.Schema]++
 		}
 	}

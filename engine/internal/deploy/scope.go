@@ -43,7 +43,7 @@ func redefineRole(create *parser.DefineRole) *parser.DefineRole {
 func (rd *reading) declareSchema(ctx context.Context, d *declaration) error {
 	s := d.Statement.(*parser.CreateSchema)
 	name := s.Name.Name
-	if catalog.IsSystemSchema(name) {
+	if catalog.IsSystemSchema(name) || catalog.IsTempSchema(name) {
 		return sql.Errorf(sql.InsufficientPrivilege, "permission denied: %q is a system schema", name)
 	}
 	first, old := rd.schemas[name], rd.catalog.Schemas[name]
@@ -120,6 +120,10 @@ func (rd *reading) place(d *declaration) (err error) {
 	switch s := d.Statement.(type) {
 	case *parser.CreateIndex:
 		return nil // It is in the schema of its relation.
+	case *parser.CreateTable:
+		if len(s.Likes) > 0 {
+			return sql.Unsupported("LIKE among files of definitions").WithHint("List the columns.")
+		}
 	case *parser.ImportSchema:
 		name = parser.Name{Schema: s.Into.Name, Name: s.Into.Name, Pos: s.Into.Pos}
 	}

@@ -124,8 +124,9 @@ type constraint struct {
 	kind parser.ConstraintKind
 	name string
 	// columns is a key's, and check a check's.
-	columns []string
-	check   catalog.Check
+	columns          []string
+	check            catalog.Check
+	nullsNotDistinct bool
 }
 
 // primaryKey returns a constraint with no name if the table has none.
@@ -140,7 +141,7 @@ func constraintsOf(v version) (all []constraint) {
 	}
 	for _, index := range v.catalog.Indexes(v.ID) {
 		if index.Constraint && index.PrimaryKey == "" {
-			all = append(all, constraint{kind: parser.Unique, name: index.Name, columns: v.ColumnNames(index.Key)})
+			all = append(all, constraint{kind: parser.Unique, name: index.Name, columns: v.ColumnNames(index.Key), nullsNotDistinct: index.NullsNotDistinct})
 		}
 	}
 	for _, check := range v.Checks {
@@ -175,13 +176,13 @@ func (c *comparison) sameConstraint(old, next constraint) bool {
 	case old.kind == parser.Check:
 		return sameExpression(conditionOf(c.old, old.check), conditionOf(c.new, next.check))
 	default:
-		return slices.Equal(old.columns, next.columns)
+		return slices.Equal(old.columns, next.columns) && old.nullsNotDistinct == next.nullsNotDistinct
 	}
 }
 
 // declaredConstraint returns a constraint of the new table as the parser gives one, with its name.
 func (c *comparison) declaredConstraint(k constraint) parser.Constraint {
-	declared := parser.Constraint{Kind: k.kind, Name: k.name, Pos: -1}
+	declared := parser.Constraint{Kind: k.kind, Name: k.name, NullsNotDistinct: k.nullsNotDistinct, Pos: -1}
 	for _, name := range k.columns {
 		declared.Columns = append(declared.Columns, parser.Ident{Name: name, Pos: -1})
 	}

@@ -51,7 +51,7 @@ func (e *execution) upsert(ctx context.Context, b *changelog.Batch) error {
 // conflicting finds the row that a proposed one conflicts with, by the keys that the clause names.
 func (e *execution) conflicting(ctx context.Context, proposed *changelog.Batch, row int) (keyHolder, error) {
 	for _, key := range e.uniqueKeys() {
-		if e.Conflict.Key != nil && !slices.Equal(key.Key, e.Conflict.Key) {
+		if e.Conflict.Arbiters != nil && !slices.Contains(e.Conflict.Arbiters, key.ID) {
 			continue
 		}
 		holder, err := e.holder(ctx, key, proposed, row)

@@ -156,6 +156,9 @@ func (e *execution) change(ctx context.Context, action parser.Action, b *changel
 // noteMovedKeys adds to movedKeys the unique keys in which a row of before differs from that of after.
 func (e *execution) noteMovedKeys(before, after *changelog.Batch) {
 	for _, key := range e.keysToCheck() {
+		if key.IsComputed() && !slices.Contains(e.movedKeys, key) {
+			e.movedKeys = append(e.movedKeys, key) // Comparing its entries would cost as much as checking them.
+		}
 		for row := 0; row < before.Len() && !slices.Contains(e.movedKeys, key); row++ {
 			e.key = changelog.AppendKey(e.key[:0], before, key.Key, row)
 			size := len(e.key)

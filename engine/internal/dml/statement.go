@@ -69,6 +69,11 @@ func Prepare(scope *query.Scope, q *planner.Query, write *planner.Write) (*State
 	return s, nil
 }
 
+// WritesOnlyTemporary reports whether each table that the statement writes is a temporary one.
+func (s *Statement) WritesOnlyTemporary() bool {
+	return !slices.ContainsFunc(s.parts, func(p *part) bool { return p.write != nil && !p.write.Table.IsTemporary() })
+}
+
 // Upserts reports whether the statement decides what to do by whether a key is taken.
 func (s *Statement) Upserts() bool {
 	return slices.ContainsFunc(s.parts, func(p *part) bool { return p.write != nil && (p.write.Conflict != nil || p.write.Merge != nil) })

@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/commit"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
@@ -29,15 +30,19 @@ type Writer struct {
 	start int
 	// unique lists the table, if it has a key of its own, and its unique indexes.
 	unique []*catalog.Object
+	// mappers has those of the table's partial and expression indexes.
+	mappers []indexMapper
 	// alone leaves unique keys for the commit to check, which follows at once.
 	alone bool
 
-	key   []byte
-	found *changelog.Batch
+	key []byte
+	// found has a batch for each of the unique keys.
+	found map[*catalog.Object]*changelog.Batch
 }
 
 // NewWriter returns a writer to a table. With alone set, the caller commits straight after the statement.
 func NewWriter(ctx context.Context, scope *query.Scope, table *catalog.Object, alone bool) (*Writer, error) {
+	alone = alone && table.OnCommit != catalog.DeleteRows // The commit would not see such rows.
 	log := scope.Writes.Log(table)
 	if log.Len() == 0 {
 		log.Read = scope.Snapshot.Epoch
@@ -51,7 +56,7 @@ func NewWriter(ctx context.Context, scope *query.Scope, table *catalog.Object, a
 			return nil, err
 		}
 	}
-	return &Writer{scope: scope, table: table, log: log, start: log.Len(), alone: alone}, nil
+	return &Writer{scope: scope, table: table, log: log, start: log.Len(), alone: alone, mappers: mappersOf(scope.Names.Indexes(table.ID))}, nil
 }
 
 // Writable refuses an object that statements cannot change in the given way.
@@ -105,7 +110,7 @@ func (w *Writer) store(ctx context.Context, b *changelog.Batch, keys []*catalog.
 		return err
 	}
 	if len(keys) == 0 {
-		return w.log.Append(b, 0, b.Len(), 1)
+		return w.add(b, 0, b.Len())
 	}
 	for row := range b.Len() {
 		if err := w.storeUnique(ctx, b, row, keys); err != nil {
@@ -123,10 +128,10 @@ func (w *Writer) storeUnique(ctx context.Context, b *changelog.Batch, row int, k
 			return err
 		}
 		if holder.row != nil {
-			return w.scope.Writes.Censor(commit.DuplicateKey(key, b, row))
+			return w.scope.Writes.Censor(commit.DuplicateKey(key, holder.wanted, holder.wantedAt))
 		}
 	}
-	return w.log.Append(b, row, row+1, 1)
+	return w.add(b, row, row+1)
 }
 
 // keysToCheck returns the unique keys that the statement does not leave to the commit.
@@ -141,6 +146,7 @@ func (w *Writer) uniqueKeys() []*catalog.Object {
 	if w.unique == nil {
 		w.unique = slices.DeleteFunc(append([]*catalog.Object{w.table}, w.scope.Names.Indexes(w.table.ID)...),
 			func(o *catalog.Object) bool { return !o.Unique || o.Columns[o.Key[0]].RowID })
+		w.found = map[*catalog.Object]*changelog.Batch{}
 	}
 	return w.unique
 }
@@ -151,35 +157,41 @@ type keyHolder struct {
 	row *changelog.Batch
 	// byStatement says that the writer's own statement has added the row.
 	byStatement bool
+	// wanted has, at wantedAt, the entry whose key is taken.
+	wanted   *changelog.Batch
+	wantedAt int
 }
 
 // holder finds the row that has the same unique key as a row of b.
 func (w *Writer) holder(ctx context.Context, key *catalog.Object, b *changelog.Batch, row int) (keyHolder, error) {
-	if changelog.HasNull(b, key.Key, row) {
-		return keyHolder{}, nil
+	b, row, err := w.entry(key, b, row)
+	if b == nil || indexing.Exempt(key, b, row) {
+		return keyHolder{}, err
 	}
 	w.key = changelog.AppendKey(w.key[:0], b, key.Key, row)
-	if w.found == nil {
-		w.found = changelog.NewBatch(w.table.Types(), 1)
+	if w.found[key] == nil {
+		w.found[key] = changelog.NewBatch(key.Types(), 1)
 	}
-	w.found.Reset()
-	changes := w.log.All()
-	position, err := changes.Find(ctx, key.Key, w.key, w.found)
+	found := w.found[key]
+	found.Reset()
+	changes := w.log.All().Through(key)
+	position, err := changes.Find(ctx, key.Key, w.key, found)
 	if err != nil {
 		return keyHolder{}, err
 	}
 	if position >= 0 {
-		return keyHolder{row: w.found, byStatement: position >= w.start}, nil
+		return keyHolder{row: indexing.Rows(key, found), byStatement: position >= w.start, wanted: b, wantedAt: row}, nil
 	}
-	err = w.scope.GetStored(ctx, key, w.key, w.found)
-	if err != nil || w.found.Len() == 0 {
+	err = w.scope.GetStored(ctx, key, w.key, found)
+	if err != nil || found.Len() == 0 {
 		return keyHolder{}, err
 	}
-	hidden, err := changes.Hides(ctx, w.found, 0)
+	stored := indexing.Rows(key, found)
+	hidden, err := changes.Hides(ctx, stored, 0)
 	if err != nil || hidden {
 		return keyHolder{}, err
 	}
-	return keyHolder{row: w.found}, nil
+	return keyHolder{row: stored, wanted: b, wantedAt: row}, nil
 }
 
 // Validate holds rows to a table's NOT NULL and CHECK constraints.

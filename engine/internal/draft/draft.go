@@ -27,7 +27,7 @@ type Draft struct {
 	Afresh []catalog.ID
 	// Carried lists those of them that are built only because something that they read has changed.
 	Carried []catalog.ID
-	// Verified lists the new unique indexes that the transaction has checked its own rows against, with their tables locked.
+	// Verified lists the new indexes that the transaction has checked its own rows against, with their tables locked.
 	Verified []catalog.ID
 	// Ordered lists the new views and sinks whose rows depend on whether a write came before them or after.
 	Ordered []catalog.ID

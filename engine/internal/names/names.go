@@ -20,6 +20,8 @@ type Resolver struct {
 	Role   string
 	// Path is search_path as written.
 	Path []string
+	// Temp names the session's temporary schema, which may not exist yet. It is empty where nothing may be temporary.
+	Temp string
 	// Database is the name by which the client asked for the database.
 	Database string
 }
@@ -34,14 +36,22 @@ func (r Resolver) In(c *catalog.Catalog) Resolver {
 func (r Resolver) Schemas() []string {
 	var schemas []string
 	for _, name := range r.Path {
-		if name == "$user" {
-			name = r.Role
-		}
-		if s := r.Catalog.Schemas[name]; s != nil && r.allowsSchema(s, catalog.Usage) && !slices.Contains(schemas, name) {
-			schemas = append(schemas, name)
+		if s := r.usable(name); s != nil && !slices.Contains(schemas, s.Name) {
+			schemas = append(schemas, s.Name)
 		}
 	}
 	return schemas
+}
+
+// usable returns the schema that an entry of the search path names, or nil if the role may use none of that name.
+func (r Resolver) usable(name string) *catalog.Schema {
+	if name == "$user" {
+		name = r.Role
+	}
+	if s := r.Catalog.Schemas[r.Actual(name)]; s != nil && r.allowsSchema(s, catalog.Usage) {
+		return s
+	}
+	return nil
 }
 
 // Relation finds an object. It returns nil and no error if there is none.
@@ -50,6 +60,7 @@ func (r Resolver) Relation(name parser.Name) (*catalog.Object, error) {
 		return nil, err
 	}
 	if name.Schema != "" {
+		name.Schema = r.Actual(name.Schema)
 		if s := r.Catalog.Schemas[name.Schema]; s != nil {
 			if err := r.CheckSchema(s, catalog.Usage); err != nil {
 				return nil, err
@@ -60,6 +71,9 @@ func (r Resolver) Relation(name parser.Name) (*catalog.Object, error) {
 	schemas := r.Schemas()
 	if !slices.Contains(schemas, catalog.PostgresSchema) {
 		schemas = slices.Insert(schemas, 0, catalog.PostgresSchema)
+	}
+	if o := r.Catalog.Find(r.Temp, name.Name); o != nil && r.Temp != "" && !slices.Contains(schemas, r.Temp) {
+		return o, nil
 	}
 	for _, schema := range schemas {
 		if o := r.find(schema, name.Name); o != nil {
@@ -110,23 +124,29 @@ func (r Resolver) Indexes(on catalog.ID) []*catalog.Object { return r.Catalog.In
 
 // Schema finds a schema that must be there.
 func (r Resolver) Schema(name string) (*catalog.Schema, error) {
-	if s := r.Catalog.Schemas[name]; s != nil {
+	if s := r.Catalog.Schemas[r.Actual(name)]; s != nil {
 		return s, nil
 	}
 	return nil, sql.Errorf(sql.InvalidSchemaName, "schema %q does not exist", name)
 }
 
-// Home returns the schema in which the role would make an object of the given name.
+// Home returns the schema in which the role would make an object of the given name. The temporary one may not exist yet.
 func (r Resolver) Home(name parser.Name) (string, error) {
 	if err := r.CheckDatabase(name); err != nil {
 		return "", err
 	}
 	if name.Schema == "" {
-		schemas := r.Schemas()
-		if len(schemas) == 0 {
-			return "", sql.Errorf(sql.InvalidSchemaName, "no schema has been selected to create in").At(name.Pos)
-		}
-		name.Schema = schemas[0]
+		name.Schema = r.defaultHome()
+	}
+	switch schema := r.Actual(name.Schema); {
+	case schema == "":
+		return "", sql.Errorf(sql.InvalidSchemaName, "no schema has been selected to create in").At(name.Pos)
+	case schema == r.Temp:
+		return schema, nil
+	case schema == catalog.TempAlias:
+		return "", sql.Unsupported("a temporary object among files of definitions").At(name.Pos)
+	case catalog.IsTempSchema(schema):
+		return "", sql.Errorf(sql.InvalidTableDefinition, "cannot create relations in temporary schemas of other sessions").At(name.Pos)
 	}
 	s, err := r.Schema(name.Schema)
 	if err != nil {

@@ -22,10 +22,13 @@ func (r Resolver) access(o *catalog.Object) catalog.Access {
 
 // Allows reports whether the role has a privilege on an object.
 func (r Resolver) Allows(o *catalog.Object, p catalog.Privilege) bool {
-	return r.newest().Allows(r.Role, r.access(o), p)
+	return !r.IsOthersTemp(o.Schema) && r.newest().Allows(r.Role, r.access(o), p)
 }
 
 func (r Resolver) allowsSchema(s *catalog.Schema, p catalog.Privilege) bool {
+	if s.Name == r.Temp {
+		return true
+	}
 	if r.Newer != nil {
 		s = cmp.Or(r.Newer.Schemas[s.Name], s)
 	}
@@ -34,6 +37,9 @@ func (r Resolver) allowsSchema(s *catalog.Schema, p catalog.Privilege) bool {
 
 // Check refuses a role that lacks a privilege on an object.
 func (r Resolver) Check(o *catalog.Object, p catalog.Privilege) error {
+	if r.IsOthersTemp(o.Schema) {
+		return errOthersTemp("access")
+	}
 	if !r.Allows(o, p) {
 		return denied(o.Kind, o.Name)
 	}
@@ -93,6 +99,9 @@ func (r Resolver) checkReads(relations []catalog.ID, expanded map[catalog.ID]boo
 func (r Resolver) CheckOwner(o *catalog.Object) error {
 	if catalog.IsSystemSchema(o.Schema) {
 		return sql.Errorf(sql.InsufficientPrivilege, "permission denied: %q is a system relation", o.Name)
+	}
+	if r.IsOthersTemp(o.Schema) {
+		return errOthersTemp("alter")
 	}
 	if !r.newest().Owns(r.Role, r.access(o)) {
 		return sql.Errorf(sql.InsufficientPrivilege, "must be owner of %s %s", o.Kind, o.Name)

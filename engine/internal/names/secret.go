@@ -11,9 +11,10 @@ func (r Resolver) OfKind(kind catalog.Kind, name parser.Name) (*catalog.Object, 
 	if err := r.CheckDatabase(name); err != nil {
 		return nil, err
 	}
+	name.Schema = r.Actual(name.Schema)
 	schemas := []string{name.Schema}
 	if name.Schema == "" {
-		schemas = r.Schemas()
+		schemas = r.SchemasWithTemp()
 	} else if s := r.Catalog.Schemas[name.Schema]; s != nil {
 		if err := r.CheckSchema(s, catalog.Usage); err != nil {
 			return nil, err

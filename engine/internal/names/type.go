@@ -11,11 +11,11 @@ func (r Resolver) Type(name parser.Name) (*catalog.Object, error) {
 		return nil, err
 	}
 	if name.Schema == "" {
-		return r.Catalog.FindType(r.Schemas(), name.Name), nil
+		return r.Catalog.FindType(r.SchemasWithTemp(), name.Name), nil
 	}
 	schema, err := r.Schema(name.Schema)
 	if err != nil {
 		return nil, err
 	}
-	return r.Catalog.FindType([]string{name.Schema}, name.Name), r.CheckSchema(schema, catalog.Usage)
+	return r.Catalog.FindType([]string{schema.Name}, name.Name), r.CheckSchema(schema, catalog.Usage)
 }

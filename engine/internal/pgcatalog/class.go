@@ -68,6 +68,9 @@ func classes(s scan) {
 		if c.ID >= catalog.FirstID && (c.Kind.HasRowType() || c.Kind == catalog.Type) {
 			r["reltype"] = c.ID
 		}
+		if c.IsTemporary() {
+			r["relpersistence"] = "t"
+		}
 		if c.Stored() && c.Kind != catalog.Index && s.sees(c.Object) {
 			r["reltuples"] = float64(float32(s.Snapshot.Count(c.Object)))
 		}
@@ -94,7 +97,7 @@ func (c *class) attributes() []attribute {
 	var list []attribute
 	if c.table != nil {
 		for i, position := range c.Key {
-			column := c.table.Columns[position]
+			column := c.Columns[position]
 			list = append(list, attribute{catalog.Column{Name: column.Name, Type: column.Type}, i + 1})
 		}
 		return list
@@ -173,7 +176,8 @@ func indexes(s scan) {
 		zeros := make([]int, len(c.Key))
 		s.add(row{
 			"indexrelid": c.ID, "indrelid": c.On, "indnatts": len(c.Key), "indnkeyatts": len(c.Key), "indisunique": c.Unique,
-			"indisprimary": c.PrimaryKey != "", "indkey": attributeNumbers(c.Key), "indcollation": collations, "indclass": classes, "indoption": zeros,
+			"indisprimary": c.PrimaryKey != "", "indkey": c.keyNumbers(), "indcollation": collations, "indclass": classes, "indoption": zeros,
+			"indnullsnotdistinct": c.NullsNotDistinct, "indexprs": orNull(c.expressions(s.Env.Catalog)), "indpred": orNull(c.predicate(s.Env.Catalog, false)),
 		})
 	}
 }

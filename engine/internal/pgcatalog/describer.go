@@ -1,7 +1,6 @@
 package pgcatalog
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -98,7 +97,7 @@ func (d *Describer) findRelation(name parser.Name) (uint32, error) {
 		return uint32(t.ID), nil
 	}
 	for index := range d.model().each(catalog.Index) {
-		if index.Name == name.Name && (index.Schema == name.Schema || name.Schema == "" && d.IsVisible(uint32(index.ID))) {
+		if index.Name == name.Name && (index.Schema == d.Names.Actual(name.Schema) || name.Schema == "" && d.IsVisible(uint32(index.ID))) {
 			return uint32(index.ID), nil
 		}
 	}
@@ -160,23 +159,7 @@ func (d *Describer) IsVisible(relation uint32) bool {
 	if found, _ := d.Names.Relation(parser.Name{Name: o.Name}); found != nil {
 		return found.ID == o.ID
 	}
-	return slices.Contains(d.Names.Schemas(), o.Schema) // a primary key's index is not in the catalog
-}
-
-func (c *class) keyNames() []string {
-	var columns []string
-	for _, position := range c.Key {
-		columns = append(columns, function.QuoteIdentifier(c.table.Columns[position].Name))
-	}
-	return columns
-}
-
-func (c *class) indexDefinition(table string) string {
-	verb := "CREATE INDEX"
-	if c.Unique {
-		verb = "CREATE UNIQUE INDEX"
-	}
-	return fmt.Sprintf("%s %s ON %s USING btree (%s)", verb, function.QuoteIdentifier(c.Name), table, strings.Join(c.keyNames(), ", "))
+	return slices.Contains(d.Names.SchemasWithTemp(), o.Schema) // a primary key's index is not in the catalog
 }
 
 // IndexDefinition implements function.Catalog.
@@ -185,11 +168,11 @@ func (d *Describer) IndexDefinition(oid uint32, column int, pretty bool) string 
 	case index == nil || index.table == nil || column < 0 || column > len(index.Key):
 		return ""
 	case column > 0:
-		return index.keyNames()[column-1]
+		return index.keyNames(d, pretty)[column-1]
 	case pretty:
-		return index.indexDefinition(d.Name(sql.RegClass, uint32(index.On)))
+		return index.indexDefinition(d, d.Name(sql.RegClass, uint32(index.On)), true)
 	default:
-		return index.indexDefinition(qualified(index.table))
+		return index.indexDefinition(d, qualified(index.table), false)
 	}
 }
 
@@ -199,7 +182,7 @@ func (d *Describer) ConstraintDefinition(oid uint32, pretty bool) string {
 	case c == nil:
 		return d.domainConstraintDefinition(oid, pretty)
 	case c.check == nil:
-		return constraintTypes[c.kind()] + " (" + strings.Join(c.index.keyNames(), ", ") + ")"
+		return constraintTypes[c.kind()] + c.index.nullsClause() + " (" + strings.Join(c.index.keyNames(d, pretty), ", ") + ")"
 	case pretty:
 		return "CHECK (" + c.condition(d) + ")"
 	default:
@@ -219,13 +202,17 @@ func viewDefinition(c *catalog.Catalog, o *catalog.Object, path []string) string
 }
 
 func (s scan) viewDefinition(o *catalog.Object) string {
-	return viewDefinition(s.Context.Catalog, o, s.Env.Session.SearchPath())
+	path := s.Env.Session.SearchPath()
+	if temp := s.Env.Session.TempSchema(); temp != "" && !slices.Contains(path, temp) {
+		path = slices.Insert(path, 0, temp)
+	}
+	return viewDefinition(s.Context.Catalog, o, path)
 }
 
 // ViewDefinition implements function.Catalog.
 func (d *Describer) ViewDefinition(view uint32) string {
 	if o := d.object(view); o != nil && o.Query != "" {
-		return viewDefinition(d.Names.Catalog, o, d.Names.Schemas())
+		return viewDefinition(d.Names.Catalog, o, d.Names.SchemasWithTemp())
 	}
 	return ""
 }
@@ -274,7 +261,8 @@ func (d *Describer) Allows(role string, kind sql.Kind, oid uint32, privilege str
 	case sql.RegRole:
 		return c.IsSuperuser(role) || c.IsMember(role, d.RoleName(oid))
 	case sql.RegNamespace:
-		return c.Allows(role, d.schema(oid).Access, catalog.Privilege(privilege))
+		s := d.schema(oid)
+		return s.Name == d.Names.Temp || c.Allows(role, s.Access, catalog.Privilege(privilege))
 	default:
 		o := d.object(oid)
 		return o != nil && c.Allows(role, o.Access, catalog.Privilege(privilege))

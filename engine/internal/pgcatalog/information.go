@@ -76,6 +76,14 @@ func (s scan) mayUse(a catalog.Access) bool {
 	return s.Catalog.Owns(s.Role, a) || slices.ContainsFunc(a.Grants, func(g catalog.Grant) bool { return s.Catalog.Allows(s.Role, a, g.Privilege) })
 }
 
+// shows reports whether the role may use an object, and that is not another session's.
+func (s scan) shows(o *catalog.Object) bool { return s.mayUse(o.Access) && !s.isOthers(o) }
+
+// isOthers reports whether an object is a temporary one of another session.
+func (s scan) isOthers(o *catalog.Object) bool {
+	return o.IsTemporary() && o.Schema != s.Env.Session.TempSchema()
+}
+
 // tableTypes includes materialized views, which PostgreSQL leaves out: they are
 // what a dashboard's table picker is there to find.
 var tableTypes = map[catalog.Kind]string{
@@ -83,11 +91,11 @@ var tableTypes = map[catalog.Kind]string{
 }
 
 func (s scan) usableTables() []*class {
-	return slices.DeleteFunc(slices.Clone(s.classes), func(c *class) bool { return tableTypes[c.Kind] == "" || !s.mayUse(c.Access) })
+	return slices.DeleteFunc(slices.Clone(s.classes), func(c *class) bool { return tableTypes[c.Kind] == "" || !s.shows(c.Object) })
 }
 
 func (s scan) usableConstraints() []*constraint {
-	return slices.DeleteFunc(slices.Clone(s.constraints), func(c *constraint) bool { return !s.mayUse(c.table.Access) })
+	return slices.DeleteFunc(slices.Clone(s.constraints), func(c *constraint) bool { return !s.shows(c.table) })
 }
 
 func (c *class) isWritable() string {
@@ -104,7 +112,11 @@ func schemata(s scan) {
 
 func tables(s scan) {
 	for _, c := range s.usableTables() {
-		s.add(merged(s.table(c.Object), row{"table_type": tableTypes[c.Kind], "is_insertable_into": c.isWritable()}))
+		r := row{"table_type": tableTypes[c.Kind], "is_insertable_into": c.isWritable()}
+		if c.IsTemporary() {
+			r["table_type"] = "LOCAL TEMPORARY"
+		}
+		s.add(merged(s.table(c.Object), r))
 	}
 }
 
@@ -183,7 +195,11 @@ func (s scan) constraint(c *constraint) row { return s.naming("constraint", c.ta
 
 func tableConstraints(s scan) {
 	for _, c := range s.usableConstraints() {
-		s.add(merged(s.constraint(c), s.table(c.table), row{"constraint_type": constraintTypes[c.kind()], "nulls_distinct": when(c.kind() == "u", "YES")}))
+		r := row{"constraint_type": constraintTypes[c.kind()]}
+		if c.kind() == "u" {
+			r["nulls_distinct"] = yesOrNo(!c.index.NullsNotDistinct)
+		}
+		s.add(merged(s.constraint(c), s.table(c.table), r))
 	}
 }
 
@@ -216,7 +232,7 @@ func checks(s scan) {
 
 func standardSequences(s scan) {
 	for c := range s.each(catalog.Sequence) {
-		if n := c.Counter; s.mayUse(c.Access) {
+		if n := c.Counter; s.shows(c.Object) {
 			s.add(merged(s.naming("sequence", c.Schema, c.Name), row{
 				"data_type": n.Type.String(), "numeric_precision": binaryPrecisions[n.Type.Kind], "start_value": decimal(n.Start),
 				"minimum_value": decimal(n.Min), "maximum_value": decimal(n.Max), "increment": decimal(n.Increment), "cycle_option": yesOrNo(n.Cycle),

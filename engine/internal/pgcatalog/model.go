@@ -125,7 +125,7 @@ func newModel(objects []*catalog.Object, registry *system.Registry) *model {
 func (m *model) primaryIndex(table *catalog.Object) *catalog.Object {
 	return &catalog.Object{
 		ID: m.oids.oid("index", table.ID), Kind: catalog.Index, Schema: table.Schema, Name: table.PrimaryKey, Access: catalog.Access{Owner: table.Owner},
-		On: table.ID, Key: table.Key, Unique: true, Constraint: true, PrimaryKey: table.PrimaryKey,
+		On: table.ID, Columns: table.Columns, Key: table.Key, Unique: true, Constraint: true, PrimaryKey: table.PrimaryKey,
 	}
 }
 

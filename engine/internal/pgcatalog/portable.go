@@ -63,9 +63,11 @@ func (t translator) translate(o *catalog.Object) *catalog.Object {
 		}
 	}
 	dropStructs(portable)
-	if o.Kind == catalog.Index {
+	switch {
+	case o.IsComputed(): // pg_dump reads only its definition, which goes by names.
+	case o.Kind == catalog.Index:
 		reorder(portable, t.catalog.Get(o.On).Order)
-	} else {
+	default:
 		reorder(portable, o.Order)
 	}
 	return portable

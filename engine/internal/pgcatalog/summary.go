@@ -25,7 +25,7 @@ func summaryRelations() []system.Relation {
 		}),
 		declare(12113, "pg_indexes", "schemaname, tablename, indexname, tablespace name; indexdef text", func(s scan) {
 			for c := range s.each(catalog.Index) {
-				s.add(row{"schemaname": c.Schema, "tablename": c.table.Name, "indexname": c.Name, "indexdef": c.indexDefinition(qualified(c.table))})
+				s.add(row{"schemaname": c.Schema, "tablename": c.table.Name, "indexname": c.Name, "indexdef": c.indexDefinition(s.Env.Catalog, qualified(c.table), false)})
 			}
 		}),
 		// Scans are not counted.
@@ -40,6 +40,9 @@ func summaryRelations() []system.Relation {
 		declare(12114, "pg_sequences", `schemaname, sequencename, sequenceowner name; data_type regtype;
 			start_value, min_value, max_value, increment_by int8; cycle bool; cache_size int8=1`, func(s scan) {
 			for c := range s.each(catalog.Sequence) {
+				if s.isOthers(c.Object) {
+					continue
+				}
 				n := c.Counter
 				s.add(row{
 					"schemaname": c.Schema, "sequencename": c.Name, "sequenceowner": c.Owner, "data_type": n.Type.OID(),

@@ -156,7 +156,7 @@ func (d *Describer) StructName(modifier int32) (name string) {
 
 // typeName is the sql.Naming of the session: it leaves out the schema if the search path finds the type.
 func (d *Describer) typeName(schema, name string) string {
-	found := d.Names.Catalog.FindType(d.Names.Schemas(), name)
+	found := d.Names.Catalog.FindType(d.Names.SchemasWithTemp(), name)
 	if _, notBuiltIn := sql.LookupType(name); found != nil && found.Schema == schema && notBuiltIn != nil {
 		return sql.BareName(schema, name)
 	}

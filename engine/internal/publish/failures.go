@@ -68,6 +68,8 @@ func (s *Snapshot) ownError(obj *catalog.Object) error {
 		return broken
 	case broken != nil && obj.Kind == catalog.Table:
 		return broken.WithDetail("The ttl of table %q has stopped. No row is lost.", obj.Name).WithHint("Remove the cause, and restart the server.")
+	case broken != nil && obj.Kind == catalog.Index:
+		return broken.WithDetail("The index %q has stopped.", obj.Name).WithHint("Drop the index.")
 	case broken != nil:
 		again := "ALTER MATERIALIZED VIEW %s REBUILD"
 		if obj.Kind == catalog.Sink {

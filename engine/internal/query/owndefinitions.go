@@ -66,8 +66,8 @@ func (s *Scope) beforeAndAfter(o *catalog.Object) *catalog.Object {
 	}
 	weaker := o.Clone()
 	weaker.Unique = o.Unique && !s.Draft.IsNew(o)
-	for i, c := range o.Columns {
-		weaker.Columns[i].NotNull = c.NotNull && i < len(table.Columns) && table.Columns[i].NotNull
+	for i, c := range o.RelationColumns() {
+		weaker.RelationColumns()[i].NotNull = c.NotNull && i < len(table.Columns) && table.Columns[i].NotNull
 	}
 	return weaker
 }

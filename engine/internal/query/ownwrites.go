@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/sql"
@@ -39,7 +40,8 @@ func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, chang
 		return s.readChangedRow(ctx, table, changes, r, yield)
 	}
 	m := merger{
-		changes: changes,
+		changes: changes.Through(o),
+		object:  o,
 		columns: o.Key,
 		unread:  storage.Range{Lo: r.Lo, Hi: r.Hi},
 		added:   projected(o, r.Columns, o.Key),
@@ -51,7 +53,7 @@ func (s *Scope) readChanged(ctx context.Context, o, table *catalog.Object, chang
 			return err
 		}
 	}
-	err := s.readStored(ctx, o, r, slices.Concat(o.Key, table.Key), func(b *changelog.Batch) error { return m.mergeStored(ctx, b) })
+	err := s.readStored(ctx, o, r, slices.Concat(o.Key, indexing.Positions(o, table.Key)), func(b *changelog.Batch) error { return m.mergeStored(ctx, b) })
 	if err != nil {
 		return err
 	}
@@ -84,6 +86,8 @@ func (s *Scope) readChangedRow(ctx context.Context, table *catalog.Object, chang
 // A merger puts the stored rows of a scan, and those that the transaction has added, in one order of key.
 type merger struct {
 	changes txn.Changes
+	// object is the table or index that is read.
+	object *catalog.Object
 	// columns is the key that gives the order.
 	columns []int
 	// unread is the range of the added rows that are still to be read, unless exhausted is set.
@@ -104,11 +108,12 @@ type merger struct {
 // mergeStored emits the stored rows that the transaction has left alone, each after the added rows that precede it.
 func (m *merger) mergeStored(ctx context.Context, stored *changelog.Batch) error {
 	m.storedKeys.Encode(stored, m.columns)
+	rows := indexing.Rows(m.object, stored)
 	for row, weight := range stored.Weights {
 		if err := m.emitAddedBefore(ctx, m.storedKeys.At(row)); err != nil {
 			return err
 		}
-		hidden, err := m.changes.Hides(ctx, stored, row)
+		hidden, err := m.changes.Hides(ctx, rows, row)
 		if err != nil {
 			return err
 		}

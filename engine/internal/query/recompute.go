@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/draft"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
@@ -80,11 +81,19 @@ func (s *Scope) planAsQuery(view *catalog.Object) (*plan.Plan, error) {
 	return planned.Plan, nil
 }
 
-// readSorted serves a request for o from all its rows, which produce gives in any order.
+// readSorted serves a request for a relation or an index on it from all the relation's rows, which produce gives in any order.
 func (s *Scope) readSorted(ctx context.Context, o *catalog.Object, r incremental.ScanRequest, produce func(emitter) error, yield emitter) error {
 	rows := s.Workspace.NewList(o.Types())
 	defer rows.Close()
-	if err := produce(func(b *changelog.Batch) error { return rows.Append(inRange(o, r, b)) }); err != nil {
+	mapper := indexing.NewMapper(o)
+	err := produce(func(b *changelog.Batch) error {
+		entries, err := mapper.Entries(b, indexing.Tolerate)
+		if err != nil {
+			return err
+		}
+		return rows.Append(inRange(o, r, entries))
+	})
+	if err != nil {
 		return err
 	}
 	if !r.Descending {

@@ -179,7 +179,7 @@ func (f *fitting) commit() {
 	}
 	// As in PostgreSQL, an index goes with any of its columns.
 	for _, index := range f.catalog.Indexes(t.ID) {
-		if slices.ContainsFunc(index.Key, func(i int) bool { return slices.Contains(f.hidden, i) }) {
+		if slices.ContainsFunc(index.IndexedColumns(), func(i int) bool { return slices.Contains(f.hidden, i) }) {
 			f.catalog.Remove(index.ID)
 		}
 	}

@@ -85,7 +85,7 @@ func put(c *catalog.Catalog, t *catalog.Object) {
 	c.Put(t)
 	for _, index := range c.Indexes(t.ID) {
 		index = index.Clone()
-		index.Columns = t.Columns
+		index.Columns = index.ColumnsOver(t.Columns)
 		c.Put(index)
 	}
 }

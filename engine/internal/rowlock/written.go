@@ -14,7 +14,7 @@ import (
 func uniqueColumns(c *catalog.Catalog, table *catalog.Object) []int {
 	columns := slices.Clone(table.Key)
 	for _, index := range c.Indexes(table.ID) {
-		if index.Unique {
+		if index.Unique && !index.IsComputed() {
 			columns = append(columns, index.Key...)
 		}
 	}

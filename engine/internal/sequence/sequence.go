@@ -114,6 +114,10 @@ type state struct {
 	at     Position
 	// reserved counts the values after at that the stored position covers, and given those handed out.
 	reserved, given uint64
+	// counter has the parameters under which the values were reserved.
+	counter *catalog.Counter
+	// schema is that of a temporary sequence, whose position is never stored.
+	schema string
 }
 
 // NewStore returns the store of a database.
@@ -122,9 +126,7 @@ func NewStore(c *core.Core) *Store { return &Store{core: c} }
 // Next returns a sequence's next value.
 func (s *Store) Next(o *catalog.Object) (value int64, err error) {
 	err = s.with(o, func(st *state) error {
-		// A reservation may reach past the end, if the sequence's type has been narrowed since.
-		_, left := st.at.advance(o.Counter, 1)
-		if st.reserved == 0 || left == 0 {
+		if st.reserved == 0 || st.counter != o.Counter {
 			if err := s.reserve(o, st); err != nil {
 				return err
 			}
@@ -142,10 +144,10 @@ func (s *Store) reserve(o *catalog.Object, st *state) error {
 		return err
 	}
 	until, n := from.advance(o.Counter, min(max(st.given, minReserve), maxReserve))
-	if err := s.save(o.ID, until); err != nil {
+	if err := s.keep(o, until); err != nil {
 		return err
 	}
-	st.at, st.reserved = from, n
+	st.at, st.reserved, st.counter = from, n, o.Counter
 	return nil
 }
 
@@ -164,7 +166,7 @@ func (s *Store) Set(o *catalog.Object, to Position) error {
 		return err
 	}
 	return s.with(o, func(st *state) error {
-		if err := s.save(o.ID, to); err != nil {
+		if err := s.keep(o, to); err != nil {
 			return err
 		}
 		st.at, st.reserved = to, 0
@@ -181,6 +183,10 @@ func (s *Store) with(o *catalog.Object, f func(*state) error) error {
 	st.Lock()
 	defer st.Unlock()
 	if !st.loaded {
+		if o.IsTemporary() {
+			st.at, st.loaded, st.schema = First(o.Counter), true, o.Schema
+			return f(st)
+		}
 		_, row, err := s.stored(o.ID)
 		if err != nil {
 			return err
@@ -209,6 +215,26 @@ func (s *Store) stored(id catalog.ID) (*catalog.Object, *changelog.Batch, error)
 	}
 	row := changelog.NewBatch(table.Types(), 2)
 	return table, row, snapshot.Get(context.Background(), table, changelog.AppendWordKey(nil, int64(id)), row)
+}
+
+// keep stores the position of a sequence, unless that is temporary.
+func (s *Store) keep(o *catalog.Object, at Position) error {
+	if o.IsTemporary() {
+		return nil
+	}
+	return s.save(o.ID, at)
+}
+
+// ForgetTemporary forgets the sequences of a temporary schema, whose session has ended.
+func (s *Store) ForgetTemporary(schema string) {
+	for id, entry := range s.states.Range {
+		st := entry.(*state)
+		st.Lock()
+		if st.schema == schema {
+			s.states.Delete(id)
+		}
+		st.Unlock()
+	}
 }
 
 // save commits a sequence's position, or removes it if none is given.

@@ -46,7 +46,7 @@ func (s survey) objects(all *Status) []Object {
 	var objects []Object
 	place, waited, unpublished := map[catalog.ID]int{}, map[*graph.Node]time.Duration{}, s.unpublished()
 	for _, n := range s.loop.Machine.Graph.All {
-		if n.ID() < catalog.FirstID || n.Object.Name == "" || n.Object.On != 0 {
+		if n.ID() < catalog.FirstID || n.Object.Name == "" || n.Object.On != 0 || n.Object.IsTemporary() {
 			continue
 		}
 		o := s.object(n)

@@ -115,7 +115,8 @@ func (b *Buffer) Tables() []catalog.ID {
 func (b *Buffer) Writes() []commit.Write {
 	var writes []commit.Write
 	for _, l := range b.current() {
-		if l.Len() > 0 {
+		// A table that each commit empties never stores a row.
+		if l.Len() > 0 && l.Table.OnCommit != catalog.DeleteRows {
 			write := l.rows.AsWrite(l.Table)
 			write.Read, write.Silent = l.Read, l.Silent
 			writes = append(writes, write)
@@ -148,7 +149,7 @@ func (b *Buffer) At(m Mark, table catalog.ID) (Changes, bool) {
 	if i < 0 || m[i] == 0 {
 		return Changes{}, false
 	}
-	return Changes{b.logs[i], m[i]}, true
+	return Changes{Log: b.logs[i], end: m[i]}, true
 }
 
 // A Savepoint is a Mark with all else that Rollback restores. The zero value is that of an empty buffer.

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/storage"
 )
@@ -11,6 +12,16 @@ import (
 type Changes struct {
 	*Log
 	end int
+	// through, unless nil, is the partial or expression index whose entries Find and Scan give in place of rows.
+	through *catalog.Object
+}
+
+// Through returns the changes as they are to the table itself, or to one of its indexes.
+func (c Changes) Through(key *catalog.Object) Changes {
+	if key.IsComputed() {
+		c.through = key
+	}
+	return c
 }
 
 // visible returns the number of changes. It is less than end if a rollback has
@@ -24,7 +35,7 @@ func (c Changes) Hides(ctx context.Context, b *changelog.Batch, row int) (bool, 
 	if end == 0 {
 		return false, nil
 	}
-	x, err := c.index(ctx, c.Table.Key, end)
+	x, err := c.index(ctx, nil, c.Table.Key, end)
 	if err != nil {
 		return false, err
 	}
@@ -37,7 +48,7 @@ func (c Changes) TouchesSince(ctx context.Context, position int, key []byte) (to
 	if end <= position {
 		return false, nil
 	}
-	x, err := c.index(ctx, c.Table.Key, end)
+	x, err := c.index(ctx, nil, c.Table.Key, end)
 	if err != nil {
 		return false, err
 	}
@@ -79,7 +90,7 @@ func (c Changes) live(ctx context.Context, columns []int, keys storage.Range, vi
 	if end == 0 {
 		return nil, nil
 	}
-	x, err := c.index(ctx, columns, end)
+	x, err := c.index(ctx, c.through, columns, end)
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,13 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -29,9 +32,12 @@ const (
 type index struct {
 	list    *RowList
 	columns []int
+	// mapper is nil unless through names a partial or expression index. What that holds for a row then stands in for the row.
+	through catalog.ID
+	mapper  *indexing.Mapper
 	scratch *storage.State
 	entries *storage.Ordered
-	// covered is the number of the list's rows that have an entry.
+	// covered is the number of the list's rows that have been given their entries.
 	covered int
 	// searches and writes watch the order of the keys that are sought and added.
 	searches, writes ascent
@@ -65,9 +71,34 @@ func newIndex(list *RowList, columns []int) *index {
 
 func (x *index) close() { x.scratch.Close() }
 
+// eachRow is that of the list, for the rows as the index has them.
+func (x *index) eachRow(ctx context.Context, from, to int, visit func(b *changelog.Batch, row, position int) error) error {
+	if x.mapper == nil {
+		return x.list.eachRow(ctx, from, to, visit)
+	}
+	for from < to {
+		holder, err := x.list.blockAt(from)
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		end := min(to, holder.end)
+		mapped, rows, err := x.mapper.EntriesAt(holder.rows.Slice(from-holder.first, end-holder.first), indexing.Tolerate)
+		if err != nil {
+			return err
+		}
+		for i, row := range rows {
+			if err := visit(mapped, i, from+int(row)); err != nil {
+				return err
+			}
+		}
+		from = end
+	}
+	return nil
+}
+
 // cover makes the entries that are missing for the rows before end.
 func (x *index) cover(ctx context.Context, end int) error {
-	return x.list.eachRow(ctx, x.covered, end, func(b *changelog.Batch, row, position int) error {
+	err := x.eachRow(ctx, x.covered, end, func(b *changelog.Batch, row, position int) error {
 		x.value = binary.AppendVarint(x.value[:0], b.Weights[row])
 		if b.Weights[row] > 0 && rangeBytes(b, row, row+1) <= inlineBytes {
 			x.value = changelog.AppendRow(append(x.value, 1), b.Columns, row)
@@ -84,6 +115,10 @@ func (x *index) cover(ctx context.Context, end int) error {
 		x.covered = position + 1
 		return nil
 	})
+	if err == nil {
+		x.covered = max(x.covered, end)
+	}
+	return err
 }
 
 // readAhead has the table load the entries from key on, if the keys that are
@@ -101,7 +136,7 @@ func (x *index) readAhead(key []byte) error {
 func (x *index) uncover(ctx context.Context, end int) error {
 	covered := x.covered
 	x.covered = min(covered, end)
-	return x.list.eachRow(ctx, end, covered, func(b *changelog.Batch, row, position int) error {
+	return x.eachRow(ctx, end, covered, func(b *changelog.Batch, row, position int) error {
 		return x.entries.Delete(x.keyOf(b, row, position))
 	})
 }
@@ -119,11 +154,10 @@ func (x *index) appendRow(into *changelog.Batch, e entry) error {
 		into.AppendEncoded(e.value[size+1:], weight)
 		return nil
 	}
-	holder, err := x.list.blockAt(e.position())
-	if err == nil {
-		into.AppendRow(holder.rows, e.position()-holder.first, weight)
-	}
-	return err
+	return x.eachRow(context.Background(), e.position(), e.position()+1, func(b *changelog.Batch, row, _ int) error {
+		into.AppendRow(b, row, weight)
+		return nil
+	})
 }
 
 // has reports whether one of the rows before end has the same columns as a row of b.

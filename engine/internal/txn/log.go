@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
+	"github.com/weirdb/weir/engine/internal/indexing"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -46,7 +47,7 @@ func (l *Log) Append(b *changelog.Batch, from, to int, weight int64) error {
 }
 
 // All returns every change so far.
-func (l *Log) All() Changes { return Changes{l, l.Len()} }
+func (l *Log) All() Changes { return Changes{Log: l, end: l.Len()} }
 
 // Len returns the number of changes.
 func (l *Log) Len() int { return l.rows.Len() }
@@ -62,14 +63,22 @@ func (l *Log) Check(table *catalog.Object) error {
 // index returns an index that covers the changes before end. Its columns are
 // the given ones and then the table's key, so that entries with equal columns
 // are the history of one row: the newest says whether that row is there.
-func (l *Log) index(ctx context.Context, columns []int, end int) (*index, error) {
-	if !slices.Equal(columns, l.Table.Key) {
-		columns = slices.Concat(columns, l.Table.Key)
+// through, unless nil, is the partial or expression index that the columns are of.
+func (l *Log) index(ctx context.Context, through *catalog.Object, columns []int, end int) (*index, error) {
+	key, id := l.Table.Key, catalog.ID(0)
+	if through != nil {
+		key, id = indexing.Positions(through, key), through.ID
 	}
-	i := slices.IndexFunc(l.indexes, func(x *index) bool { return slices.Equal(x.columns, columns) })
+	if !slices.Equal(columns, key) {
+		columns = slices.Concat(columns, key)
+	}
+	i := slices.IndexFunc(l.indexes, func(x *index) bool { return x.through == id && slices.Equal(x.columns, columns) })
 	if i < 0 {
-		i = len(l.indexes)
-		l.indexes = append(l.indexes, newIndex(l.rows, columns))
+		x := newIndex(l.rows, columns)
+		if through != nil {
+			x.through, x.mapper = id, indexing.NewMapper(through)
+		}
+		i, l.indexes = len(l.indexes), append(l.indexes, x)
 	}
 	return l.indexes[i], l.indexes[i].cover(ctx, end)
 }

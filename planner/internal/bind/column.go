@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -93,7 +94,7 @@ func (b *binder) findItem(schema, name string, s *scope, at int32) *item {
 	for ; s != nil; s = s.parent {
 		var found *item
 		for _, it := range s.items {
-			if it.name != name || schema != "" && it.schema != schema {
+			if it.name != name || schema != "" && it.schema != schema && (schema != catalog.TempAlias || !catalog.IsTempSchema(it.schema)) {
 				continue
 			}
 			if found != nil {

@@ -191,6 +191,6 @@ func (b *binder) uniqueKeys(table *catalog.Object) []*catalog.Object {
 		return nil
 	}
 	return slices.DeleteFunc(append([]*catalog.Object{table}, b.Catalog.Indexes(table.ID)...), func(o *catalog.Object) bool {
-		return !o.Unique || len(o.Key) == 0 || table.Columns[o.Key[0]].RowID
+		return !o.Unique || len(o.Key) == 0 || o.Columns[o.Key[0]].RowID
 	})
 }

@@ -132,7 +132,7 @@ func (w *writer) inserted(e *expr.Expr, t target, override pg.OverridingKind, at
 func (w *writer) onConflict(n *pg.OnConflictClause) {
 	w.conflict = &Conflict{}
 	if n.Infer != nil {
-		w.conflict.Key = w.arbiter(n.Infer)
+		w.conflict.Arbiters = w.arbiters(n.Infer)
 	}
 	if n.Action != pg.OnConflictAction_ONCONFLICT_UPDATE {
 		return
@@ -161,30 +161,4 @@ func (w *writer) checkIndependent(exprs []*expr.Expr, row []logical.Column) {
 				WithHint(`Read "excluded" in its place, or use UPDATE.`))
 		}
 	}
-}
-
-// arbiter returns the unique key that ON CONFLICT names.
-func (w *writer) arbiter(n *pg.InferClause) []int {
-	var wanted []int
-	for _, node := range n.IndexElems {
-		key := node.GetIndexElem()
-		if key.Expr != nil || len(key.Collation)+len(key.Opclass) > 0 || n.WhereClause != nil ||
-			key.Ordering != pg.SortByDir_SORTBY_DEFAULT || key.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
-			panic(w.unsupported(n.Location, "an ON CONFLICT target that is more than a list of columns"))
-		}
-		if w.table.Column(key.Name) < 0 {
-			panic(w.errorAt(n.Location, sql.UndefinedColumn, `column "%s" does not exist`, key.Name))
-		}
-		wanted = append(wanted, w.table.Column(key.Name))
-	}
-	for _, o := range w.uniqueKeys(w.table) {
-		named := n.Conname != "" && (o.PrimaryKey == n.Conname || o.Constraint && o.Name == n.Conname)
-		if named || slices.Equal(union(o.Key), union(wanted)) {
-			return o.Key
-		}
-	}
-	if n.Conname != "" {
-		panic(sql.Errorf(sql.UndefinedObject, `constraint "%s" for table "%s" does not exist`, n.Conname, w.table.Name))
-	}
-	panic(sql.Errorf(sql.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification"))
 }

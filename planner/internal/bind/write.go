@@ -27,9 +27,9 @@ type Write struct {
 
 // A Conflict is a bound ON CONFLICT clause. planner.Conflict documents the fields.
 type Conflict struct {
-	Key   []int
-	Set   []*expr.Expr
-	Where *expr.Expr
+	Arbiters []catalog.ID
+	Set      []*expr.Expr
+	Where    *expr.Expr
 }
 
 // A writer is a DML statement while it is bound.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql/expr"
 )
 
 // A Subject is a plan and what it takes to describe it.
@@ -52,6 +53,9 @@ func (s Subject) relations() plan.Relations {
 		}
 		for _, column := range object.Columns {
 			relation.Columns = append(relation.Columns, column.Name)
+		}
+		for i, e := range object.KeyExprs {
+			relation.Columns[i] = expr.Format(e.Value, func(column int) string { return object.RelationColumns()[column].Name })
 		}
 		relations[id] = relation
 	}

@@ -34,7 +34,7 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 	for i, c := range cols {
 		// Changes that differ only in a column that is left out would cancel.
 		if need[c.ID] || n.Changes || allTimes && slices.Contains(op.TimeColumns, i) {
-			op.Columns, op.Types, ids = append(op.Columns, i), append(op.Types, c.Type), append(ids, c.ID)
+			op.Columns, op.Types, ids = append(op.Columns, len(object.KeyExprs)+i), append(op.Types, c.Type), append(ids, c.ID)
 		}
 	}
 	if n.Changes {
@@ -78,9 +78,15 @@ func (l *lowerer) accessPath(n *logical.Scan, conds []*expr.Expr) path {
 	l.askForElements(n, conds)
 	limits, h := limitsOf(conds), l.hints[n]
 	best := h.assess(n.Object, n.Cols, limits)
-	if l.Catalog != nil && best.score < pointScore && (len(limits) > 0 || h != nil) {
+	if l.Catalog != nil && best.score < pointScore && (len(conds) > 0 || h != nil) {
 		for _, index := range l.Catalog.Indexes(n.Object.ID) {
-			if p := h.assess(index, n.Cols, limits); p.score > best.score {
+			var p path
+			if index.IsComputed() {
+				p = l.computedPath(n, index, conds)
+			} else {
+				p = h.assess(index, n.Cols, limits)
+			}
+			if p.score > best.score {
 				best = p
 			}
 		}

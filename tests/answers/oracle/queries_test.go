@@ -38,6 +38,7 @@ func TestRandomQueries(t *testing.T) {
 			}
 			r := rand.New(rand.NewPCG(seed, 1))
 			tr := &trial{t: t, pair: oracle.NewPair(t, oracle.StartWeir(t, r), conn), generator: generate.New(r), total: &total}
+			tr.indexes = generate.New(rand.New(rand.NewPCG(seed, 2))).ComputedIndexes()
 			tr.run()
 		})
 	}
@@ -54,6 +55,7 @@ type trial struct {
 	pair      *oracle.Pair
 	generator *generate.Generator
 	total     *tally
+	indexes   []string
 	history   []string
 }
 
@@ -68,6 +70,7 @@ func (tr *trial) run() {
 	}
 	tr.change(tr.generator.Fill())
 	tr.change(generate.Indexes())
+	tr.change(tr.indexes)
 	subjects := make([]*subject, queriesPerSeed)
 	for i := range subjects {
 		s := &subject{view: fmt.Sprint("v", i), query: tr.generator.Query()}

@@ -1,6 +1,7 @@
 package clients_test
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -53,8 +54,17 @@ func TestDbtBuildsTheExample(t *testing.T) {
 	// dbt replaces tables and plain views in other ways than the example's materialized ones.
 	write("models/copied.sql", "{{ config(materialized='table') }} SELECT * FROM {{ ref('top_customers') }}")
 	write("models/plain.sql", "{{ config(materialized='view') }} SELECT * FROM {{ ref('copied') }}")
-	for _, args := range []string{"build", "build", "build --full-refresh"} {
+	// An incremental model goes through a temporary table. Each of these adds 1 to its totals at every run but a full one.
+	strategies := map[string]string{"by_delete": "delete+insert", "by_merge": "merge"}
+	for model, strategy := range strategies {
+		write("models/"+model+".sql", "{{ config(materialized='incremental', unique_key='customer', incremental_strategy='"+strategy+"') }}"+
+			"{% if is_incremental() %} SELECT customer, total + 1 AS total FROM {{ this }} {% else %} SELECT * FROM {{ ref('copied') }} {% endif %}")
+	}
+	for i, args := range []string{"build", "build", "build --full-refresh"} {
 		run(t, dbt(args), env...)
+		for model := range strategies {
+			check(model, fmt.Sprintf("cy|%d.00", 20+i%2), fmt.Sprintf("ann|%d.50", 15+i%2))
+		}
 		check("top_customers", "cy|20.00", "ann|15.50")
 		check("plain", "cy|20.00", "ann|15.50")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,8 @@ const insertEverything = `INSERT INTO everything VALUES (true, -32768, 1, -2, 1.
 	'\x00ff', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '1969-12-31', '23:59:59.9', '2024-02-29 01:02:03', 'infinity',
 	'1 year -2 days 03:04', '{"b":1}', '{"b":[1.50]}', '{1,NULL}', '{"a b",NULL,"NULL"}'); INSERT INTO everything DEFAULT VALUES;`
 
+var tempSchema = regexp.MustCompile(`pg_temp_\d+`)
+
 func TestPsqlPrintsWhatItDoesForPostgres(t *testing.T) {
 	installed(t)
 	oracle, weir := postgres.Database(t), start(t).URL()
@@ -34,13 +37,18 @@ func TestPsqlPrintsWhatItDoesForPostgres(t *testing.T) {
 		{`\d`}, {`\dt`}, {`\dm`}, {`\dv`}, {`\di`}, {`\ds`}, {`\df`},
 		{`\d orders`}, {`\d everything`}, {`\d+ orders`}, {`\d totals`}, {`\d large`}, {`\d orders_pkey`}, {`\d nothing`},
 		{"SELECT 1 / 0;", "BEGIN;", "SELECT nothing FROM orders;", "SELECT 1;", "ROLLBACK;", "TABLE orders;"},
+		{
+			"CREATE TEMP TABLE scratch (n int, s text, UNIQUE NULLS NOT DISTINCT (n));", "CREATE UNIQUE INDEX ON scratch (lower(s), (n + 1)) WHERE n > 0;",
+			`\d scratch`, `\d scratch_lower_expr_idx`, `\dt`,
+		},
 		{"SELECT amount * 1.5 AS x, code FROM orders \\gdesc"},
 		{
 			insertEverything, `\copy everything TO '` + file + `' CSV HEADER`, "TRUNCATE everything;",
 			`\copy everything FROM '` + file + `' CSV HEADER`, `\copy (SELECT * FROM everything ORDER BY 1) TO STDOUT`,
 		},
 	} {
-		if got, want := psql(t, weir, commands...), owners.Replace(psql(t, oracle, commands...)); got != want {
+		got, want := psql(t, weir, commands...), owners.Replace(psql(t, oracle, commands...))
+		if tempSchema.ReplaceAllString(got, "pg_temp") != tempSchema.ReplaceAllString(want, "pg_temp") {
 			t.Errorf("%s prints\n%s\nwant\n%s", strings.Join(commands, " "), got, want)
 		}
 	}

@@ -229,7 +229,6 @@ func TestRefusals(t *testing.T) {
 		{"CREATE TABLE t (k int)", "CREATE TABLE t (k int) APPEND ONLY", "table t", "0A000", "APPEND ONLY"},
 		{"CREATE TABLE t (k int)", "CREATE TABLE t (k serial)", "table t", "0A000", "cannot become a serial"},
 		{"CREATE TABLE t (at date)", "CREATE TABLE t (at date)\nWITH (ttl = '1 day', ttl_column = 'at')", "table t", "0A000", `f.sql:2: changing the option "ttl"`},
-		{"CREATE SEQUENCE n", "CREATE SEQUENCE n INCREMENT 2", "sequence n", "0A000", "cannot be changed"},
 	} {
 		s := start(t)
 		s.apply(file(c.before))

@@ -80,7 +80,7 @@ func (c defaultsChange) inSchemas(creator *catalog.Role, names []string) error {
 		if err != nil {
 			return err
 		}
-		if catalog.IsSystemSchema(name) {
+		if catalog.IsSystemSchema(name) || catalog.IsTempSchema(schema.Name) {
 			return sql.Errorf(sql.InsufficientPrivilege, "permission denied: %q is a system schema", name)
 		}
 		schema = new(*schema)

@@ -22,6 +22,8 @@ type Editor struct {
 	Env *function.Env
 	// Draft is the transaction's, as it was before the statement but for what the statement adds to its lists.
 	Draft draft.Draft
+	// Before is the catalog as it was before the statement. In a rehearsal it has only what is committed.
+	Before *catalog.Catalog
 	// Deferring says that a later statement may mend a view which this one breaks.
 	Deferring bool
 	// Successors gives the object that has taken another's place for its dependants.
@@ -44,6 +46,11 @@ func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool
 	if err != nil {
 		return nil, err
 	}
+	if schema == e.Temp {
+		if err := e.prepareTemporary(kind); err != nil {
+			return nil, err
+		}
+	}
 	if taken := e.NameTaken(kind, schema, name.Name); taken != nil {
 		if !ifNotExists {
 			return nil, taken
@@ -52,6 +59,17 @@ func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool
 		return nil, nil
 	}
 	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: e.Catalog.NewAccess(e.Role, schema, kind.GrantTarget())}, nil
+}
+
+// prepareTemporary makes the session's temporary schema unless that exists, for an object of a kind that it can hold.
+func (e *Editor) prepareTemporary(kind catalog.Kind) error {
+	if kind == catalog.MaterializedView || kind == catalog.Source || kind == catalog.Sink || kind.HoldsCredentials() {
+		return sql.Unsupported("a temporary %s", kind)
+	}
+	if e.Catalog.Schemas[e.Temp] == nil {
+		e.Catalog.Schemas[e.Temp] = &catalog.Schema{ID: e.Catalog.NewID(), Name: e.Temp, Access: catalog.Access{Owner: catalog.Superuser}}
+	}
+	return nil
 }
 
 // CheckNameFree refuses a name that a relation in the schema already has.
@@ -86,7 +104,7 @@ func (e *Editor) Put(o *catalog.Object) {
 		part = part.Clone()
 		part.Schema, part.Owner = o.Schema, o.Owner
 		if part.Kind == catalog.Index {
-			part.Columns = o.Columns
+			part.Columns = part.ColumnsOver(o.Columns)
 		}
 		e.Catalog.Put(part)
 	}

@@ -19,7 +19,7 @@ func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*cata
 	case o == nil && ifExists:
 		e.Notice(sql.SuccessfulCompletion, "%s %q does not exist, skipping", noun, name.Name)
 		return nil, nil
-	case o == nil && name.Schema != "" && e.Catalog.Schemas[name.Schema] == nil:
+	case o == nil && name.Schema != "" && e.Catalog.Schemas[e.Actual(name.Schema)] == nil:
 		_, err = e.Schema(name.Schema)
 		return nil, err
 	case o == nil && (kind == parser.Index || catalog.Kind(kind).HasOwnNames()):

@@ -59,12 +59,22 @@ var rules = map[string]rule{
 	jobs.OptionInterval:      {views, checkpointInterval, false},
 	policy.MaxBacklog:        {flows, size, true},
 	policy.Snapshot:          {sinks, boolean, false},
+}
 
-	// PostgreSQL's storage hints have no effect.
-	"fillfactor":         {heaps, anyValue, true},
-	"autovacuum_enabled": {heaps, anyValue, true},
-	"parallel_workers":   {heaps, anyValue, true},
-	"toast_tuple_target": {heaps, anyValue, true},
+// storageHints lists PostgreSQL's parameters of tables and indexes that tune its own storage, and have no effect here.
+var storageHints = []string{
+	"autosummarize", "autovacuum_analyze_scale_factor", "autovacuum_analyze_threshold", "autovacuum_enabled", "autovacuum_freeze_max_age",
+	"autovacuum_freeze_min_age", "autovacuum_freeze_table_age", "autovacuum_multixact_freeze_max_age", "autovacuum_multixact_freeze_min_age",
+	"autovacuum_multixact_freeze_table_age", "autovacuum_vacuum_cost_delay", "autovacuum_vacuum_cost_limit",
+	"autovacuum_vacuum_insert_scale_factor", "autovacuum_vacuum_insert_threshold", "autovacuum_vacuum_scale_factor",
+	"autovacuum_vacuum_threshold", "deduplicate_items", "fillfactor", "log_autovacuum_min_duration", "pages_per_range", "parallel_workers",
+	"toast.autovacuum_enabled", "toast_tuple_target", "vacuum_index_cleanup", "vacuum_truncate",
+}
+
+func init() {
+	for _, name := range storageHints {
+		rules[name] = rule{heaps, anyValue, true}
+	}
 }
 
 // Names returns the engine's options for a kind of object.

@@ -60,3 +60,6 @@ GRANT INSERT, DELETE ON purchases TO READER_ROLE;
 GRANT SELECT ON totals TO PUBLIC;
 RESET ALL;
 RESET ROLE;
+CREATE TABLE members (id int, email text, gone boolean, UNIQUE NULLS NOT DISTINCT (id));
+CREATE UNIQUE INDEX ON members (lower(email), (id % 10)) WHERE NOT gone AND email <> '';
+ALTER TABLE members OWNER TO OWNER_ROLE;

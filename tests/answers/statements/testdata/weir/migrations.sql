@@ -49,8 +49,6 @@ ALTER TABLE events ALTER n TYPE bigint USING n + 1;
 > ERROR 0A000: converting the column n on a relation with a connector is not supported
 CREATE SEQUENCE s;
 > CREATE SEQUENCE
-ALTER SEQUENCE s RESTART;
-> ERROR 0A000: changing a parameter of a sequence other than its type is not supported
 CREATE INDEX ON t (code gin_trgm_ops);
 > ERROR 0A000: the operator class gin_trgm_ops is not supported
 ALTER TABLE t ADD FOREIGN KEY (n) REFERENCES t DEFERRABLE INITIALLY DEFERRED;
