@@ -22,7 +22,7 @@ func (p *parser) grammar(prefix, suffix string) Tree[*pg.Node] {
 	text := prefix + string(p.edited[start:end]) + suffix
 	offset := start - len(prefix)
 	result, err := pg.Parse(text)
-	if err != nil && p.liftPluralFields(grammarError(err, text, offset).Position-1) {
+	if err != nil && p.liftDialects(&lifted) {
 		text = prefix + string(p.edited[start:end]) + suffix
 		result, err = pg.Parse(text)
 	}
@@ -40,6 +40,8 @@ func (p *parser) grammar(prefix, suffix string) Tree[*pg.Node] {
 	tree.Marks = lifted.place(p, tree)
 	p.placeStructs(tree)
 	tree.Marks.Matches = matches.place(tree)
+	tree.Marks.Qualify = lifted.placeQualifies(p, tree)
+	tree.Marks.Overwritten = string(p.edited[start:end]) != p.text[start:end]
 	p.tokens = nil
 	return tree
 }

@@ -10,6 +10,8 @@ import (
 type Outline struct {
 	// Streaming says that it has a clause that PostgreSQL's grammar lacks.
 	Streaming bool
+	// Temporal says that it has FOR SYSTEM_TIME AS OF anything but PROCTIME().
+	Temporal bool
 	// Grouped says that it has a GROUP BY.
 	Grouped bool
 	// Functions lists the names of those that it calls, without schemas.
@@ -23,18 +25,30 @@ func (q *Query) Writes() bool {
 
 // Outline describes the query.
 func (q *Query) Outline() Outline {
-	o := Outline{Streaming: q.Emit != Emit{} || len(q.Marks.AsOf)+len(q.Marks.SystemTime) > 0}
+	o := Outline{Streaming: q.Emit != Emit{} || q.Marks.Overwritten}
 	eachMessage(q.Node.ProtoReflect(), func(node any) {
 		switch n := node.(type) {
 		case *pg.SelectStmt:
 			o.Grouped = o.Grouped || len(n.GroupClause) > 0
+		case *pg.RangeVar:
+			o.Temporal = o.Temporal || q.Marks.SystemTime[n].At != nil
 		case *pg.TypeName:
 			o.Streaming = o.Streaming || IsStruct(n)
 		case *pg.RangeTableSample:
 			o.Streaming = o.Streaming || q.Marks.Matches[n] != nil
 		case *pg.FuncCall:
+			o.Streaming = o.Streaming || IsFirstOrLastAggregate(n)
 			o.Functions = append(o.Functions, optionValue(n.Funcname[len(n.Funcname)-1]))
 		}
 	})
 	return o
+}
+
+// IsFirstOrLastAggregate reports whether n is first_value(x ORDER BY y) or the same of last_value. PostgreSQL has those only with OVER.
+func IsFirstOrLastAggregate(n *pg.FuncCall) bool {
+	if len(n.AggOrder) == 0 || n.AggWithinGroup || n.Over != nil || len(n.Args) != 1 || len(n.Funcname) != 1 {
+		return false
+	}
+	name := optionValue(n.Funcname[0])
+	return name == "first_value" || name == "last_value"
 }

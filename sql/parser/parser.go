@@ -15,6 +15,7 @@
 //	query.go      EMIT, ASOF and FOR SYSTEM_TIME
 //	systemtime.go the time of the last; tablefunction.go has TABLE(TUMBLE(TABLE t, ...))
 //	match.go      MATCH_RECOGNIZE; rowpattern.go has its PATTERN
+//	dialect.go    the syntax of other streaming databases; qualify.go has QUALIFY
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
 //	struct.go     STRUCT<...>; usertype.go has the statements about types
 //	script.go     psql's variables, and the lines and words of a script
@@ -56,7 +57,7 @@ func ParseScript(text string) (statements []Placed, err error) {
 		checkDepth(tokens)
 		checkInLists(tokens)
 		p := &parser{source: src, tokens: tokens, stop: token{start: len(text)}}
-		statements = append(statements, Placed{p.statement(), tokens[0].start})
+		statements = append(statements, Placed{p.wholeStatement(), tokens[0].start})
 	}
 	return statements, nil
 }
@@ -108,6 +109,12 @@ func split(tokens []token) [][]token {
 		statements = append(statements, tokens[start:])
 	}
 	return statements
+}
+
+// wholeStatement is statement for one that is no part of another.
+func (p *parser) wholeStatement() Statement {
+	defer (*p).nameOtherSyntax()
+	return p.statement()
 }
 
 // statement parses all the remaining tokens as one statement.

@@ -43,6 +43,8 @@ func (p *parser) emit() Emit {
 type lifted struct {
 	asOf, systemTime []int
 	clauses          map[int]liftedSystemTime
+	// qualifies has the condition of each QUALIFY, by the index of its SELECT.
+	qualifies map[int]*Expr
 }
 
 func (p *parser) lift() lifted {

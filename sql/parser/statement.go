@@ -66,6 +66,10 @@ type Marks struct {
 	AsOf map[*pg.JoinExpr]bool
 	// SystemTime holds the relations that FOR SYSTEM_TIME AS OF followed.
 	SystemTime map[*pg.RangeVar]SystemTime
+	// Qualify holds the condition of each SELECT that had QUALIFY.
+	Qualify map[*pg.SelectStmt]*pg.Node
+	// Overwritten says that the text had any syntax that PostgreSQL's grammar lacks.
+	Overwritten bool
 }
 
 // An Expr is a scalar expression that the planner has yet to bind.

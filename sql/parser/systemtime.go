@@ -35,8 +35,6 @@ func (p *parser) liftSystemTime(i int) (clause liftedSystemTime, last int) {
 	last = i + systemTimeWords + len(time.tokens) - 1
 	clause.last = p.tokens[last].start
 	if len(time.tokens) != 3 || !time.at("proctime", "(", ")") {
-		// An earlier attempt at the statement may have blanked the time.
-		copy(p.edited[time.pos():], time.remainingText())
 		clause.at = time.expr()
 	}
 	p.overwrite(p.tokens[i:last+1], "")
@@ -87,15 +85,20 @@ func (p *parser) withoutAlias(n int) int {
 // placed returns the clause with the locations of a tree that starts at an offset in the text.
 func (c liftedSystemTime) placed(offset int) SystemTime {
 	clause := SystemTime{Last: int32(c.last - offset)}
-	if c.at == nil {
-		return clause
+	if c.at != nil {
+		clause.At = c.at.movedTo(offset)
 	}
-	clause.At = c.at.Node
-	eachMessage(clause.At.ProtoReflect(), func(node any) {
+	return clause
+}
+
+// movedTo gives the expression the locations of a tree that starts at an offset in the text, and returns it.
+func (e *Expr) movedTo(offset int) *pg.Node {
+	eachMessage(e.Node.ProtoReflect(), func(node any) {
 		m := node.(proto.Message).ProtoReflect()
 		if location := m.Descriptor().Fields().ByName("location"); location != nil && m.Get(location).Int() >= 0 {
-			m.Set(location, protoreflect.ValueOfInt32(int32(int(m.Get(location).Int())+c.at.Offset-offset)))
+			m.Set(location, protoreflect.ValueOfInt32(int32(int(m.Get(location).Int())+e.Offset-offset)))
 		}
 	})
-	return clause
+	e.Offset = offset
+	return e.Node
 }

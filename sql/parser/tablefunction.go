@@ -70,28 +70,3 @@ func (p *parser) liftWindowArguments(open int) {
 		depth += p.tokens[i].nesting()
 	}
 }
-
-func (p *parser) isIntervalField(i int) bool {
-	return p.isOneOf(i, "year", "month", "day", "hour", "minute", "second") || p.isPluralField(i)
-}
-
-// isPluralField reports whether token i is the last word of, for example, INTERVAL '5' MINUTES.
-func (p *parser) isPluralField(i int) bool {
-	return i >= 2 && p.atIndex(i-2, "interval") && p.tokens[i-1].isString() &&
-		p.isOneOf(i, "years", "months", "days", "hours", "minutes", "seconds")
-}
-
-// liftPluralFields makes the field of each interval singular, if the grammar has failed at a plural one.
-// It waits for that, since at the end of an entry of a select list PostgreSQL takes the word for an alias.
-func (p *parser) liftPluralFields(failedAt int) bool {
-	at := slices.IndexFunc(p.tokens, func(t token) bool { return t.start == failedAt })
-	if at < 0 || !p.isPluralField(at) || p.edited[p.tokens[at].end-1] == ' ' {
-		return false
-	}
-	for i, t := range p.tokens {
-		if p.isPluralField(i) {
-			p.edited[t.end-1] = ' '
-		}
-	}
-	return true
-}

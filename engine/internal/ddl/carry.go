@@ -159,6 +159,9 @@ func (c *carrier) outdatedBy(o *catalog.Object) (*catalog.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if view := c.changedVersions(o, map[catalog.ID]bool{}); view != nil {
+		return view, nil
+	}
 	for id, columns := range p.Reads() {
 		read := c.before.Get(id)
 		if read == nil {
@@ -178,6 +181,31 @@ func (c *carrier) outdatedBy(o *catalog.Object) (*catalog.Object, error) {
 		}
 	}
 	return nil, nil
+}
+
+// changedVersions returns a materialized view that has changed, and that a temporal join may read in o's query or a plain
+// view of it, or nil. Such a join's plan has that view's query in it, and need not scan the view.
+func (c *carrier) changedVersions(o *catalog.Object, seen map[catalog.ID]bool) *catalog.Object {
+	for _, id := range o.Depends {
+		input := c.before.Get(id)
+		_, changed := c.successors[id]
+		switch {
+		case input == nil:
+		case input.Kind == catalog.MaterializedView && changed && hasTemporalJoin(o):
+			return input
+		case input.Kind == catalog.View && !seen[id]:
+			seen[id] = true
+			if view := c.changedVersions(input, seen); view != nil {
+				return view
+			}
+		}
+	}
+	return nil
+}
+
+func hasTemporalJoin(o *catalog.Object) bool {
+	query, err := parser.ParseQuery(o.Query)
+	return err == nil && query.Outline().Temporal
 }
 
 // readsAny reports whether an object is computed from anything that has changed.

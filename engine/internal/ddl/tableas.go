@@ -33,6 +33,7 @@ func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag
 	if len(q.Locks) > 0 {
 		return "", sql.Unsupported("%s in CREATE TABLE AS", q.Locks[0].Strength).WithHint("Create the table, and fill it with INSERT.")
 	}
+	r.warn(q.Warnings)
 	statement, err := dml.Prepare(r.Scope, q, nil)
 	if err != nil {
 		return "", err

@@ -133,6 +133,8 @@ type binder struct {
 	rows map[*expr.Expr][]*expr.Expr
 	// subqueryNames holds the output name of each subquery that has one.
 	subqueryNames map[*pg.SubLink]string
+	// temporal is the name of the relation that is being bound on the right of a join as of event time.
+	temporal *pg.RangeVar
 	// binding records what the statement's own text names.
 	binding                         Binding
 	relations, repeated, recursions int

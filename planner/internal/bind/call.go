@@ -12,6 +12,9 @@ import (
 )
 
 func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
+	if e := b.streamingCall(n, s); e != nil {
+		return e
+	}
 	switch {
 	case b.isAggregate(n) && n.Over != nil:
 		return b.windowCall(n, s)
@@ -29,6 +32,14 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 		return b.deferSet(e, n, s)
 	}
 	return e
+}
+
+// streamingCall binds the calls that only other streaming databases have, and whose arguments are not just values. It returns nil for any other.
+func (b *binder) streamingCall(n *pg.FuncCall, s *scope) *expr.Expr {
+	if e := b.groupWindowBound(n, s); e != nil {
+		return e
+	}
+	return b.firstOrLast(n, s)
 }
 
 // isAggregate reports whether n names an aggregate or window function.
@@ -105,6 +116,10 @@ func (b *binder) specialCall(name string, args []*expr.Expr, at int32) *expr.Exp
 			WithHint("Declare a column as seen timestamptz AS proctime(), or use now() for the time of the statement."))
 	case timeWindows[name].name != "", name == "changes":
 		panic(b.errorAt(at, sql.WrongObjectType, "%s can only be used in FROM", strings.ToUpper(name)))
+	case name == "mz_now" && len(args) == 0:
+		return b.call(at, "now")
+	case name == "floor" && len(args) == 2 && isTime(args[0].Type) && !args[0].Type.Is(sql.Date):
+		return b.call(at, "date_trunc", args[1], args[0]) // FLOOR(time TO unit)
 	case len(args) != 1:
 		return nil
 	case name == "pg_typeof":

@@ -120,6 +120,10 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 	case catalog.View:
 		r = b.read(b.view(object))
 	case catalog.Table, catalog.Source, catalog.MaterializedView, catalog.System:
+		if n == b.temporal && b.hasHistoryInQuery(object) {
+			r = b.queryOf(object)
+			break
+		}
 		it.scan = b.scan(object)
 		r = &relation{node: it.scan, fields: fieldsOf(it.scan.Cols)}
 		b.addTableOID(object, r, it)

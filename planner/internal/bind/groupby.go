@@ -112,6 +112,9 @@ func (b *binder) groupKeys(n *pg.Node, g *groups, q *selection) []int {
 		}
 		return keys
 	}
+	if bounds := groupWindowKeys(n, g, q.level); bounds != nil {
+		return bounds
+	}
 	key, target := b.groupKey(n, q)
 	b.checkComparable(key.Type, "equality", location(n))
 	i, known := g.targets[target]

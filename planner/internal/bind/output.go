@@ -17,6 +17,7 @@ import (
 // until after a sorted DISTINCT ON, and volatile ones until after the sort and LIMIT.
 func (b *binder) output(q *selection, n *pg.SelectStmt, distinct []int) *relation {
 	b.evaluateWindows(q)
+	b.applyQualify(q)
 	var keys, steady, volatile []int
 	for i, f := range q.targets {
 		switch {

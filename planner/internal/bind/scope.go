@@ -117,6 +117,8 @@ type level struct {
 	mergeAction logical.Column
 	// match is set while the level binds the MEASURES and DEFINE of MATCH_RECOGNIZE.
 	match *matchBinder
+	// groupWindow is nil unless GROUP BY has a window.
+	groupWindow *groupWindow
 }
 
 // newScope starts a level inside outer, which may be nil.

@@ -43,6 +43,8 @@ type selection struct {
 	taken logical.Set
 	// locking holds the conditions that lock the rows of the result.
 	locking []*expr.Expr
+	// qualifier, unless nil, is the position in targets of the condition of QUALIFY.
+	qualifier *int
 }
 
 func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
@@ -51,6 +53,7 @@ func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
 	from := b.fromList(n.FromClause, s)
 	s.items = from.items
 	b.declareWindows(n.WindowClause, s.level)
+	b.findGroupWindow(n, s)
 	q := &selection{scope: s, node: from.node, inherited: from.order, taken: logical.Set{}}
 	q.targets = b.targetList(n.TargetList, s, clause{"SELECT", everything})
 	q.visible = len(q.targets)
@@ -58,7 +61,9 @@ func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
 	having := b.condition(n.HavingClause, s, clause{"HAVING", aggregates | subqueries}, "HAVING")
 	q.sort = b.orderBy(n.SortClause, q)
 	groups := b.groupBy(n, q)
+	b.applyGroupWindow(q, groups)
 	distinct := b.distinctTargets(n.DistinctClause, q)
+	b.qualify(n, q)
 	for _, def := range s.level.windowDefs {
 		b.windowSpec(def, s)
 	}

@@ -37,24 +37,15 @@ func (b *binder) timeWindow(form windowForm, call *pg.FuncCall, alias *pg.Alias,
 	inner.level.enter(clause{name: "the arguments of " + form.name})
 	input := b.windowInput(form, args.data, inner)
 	inner.items = input.items
-	w := &logical.TimeWindow{Input: input.node, Kind: form.kind}
-	w.Time = b.timeColumn(form, args.time, w, inner)
-	for i, name := range form.durations {
-		w.Slide, w.Size = w.Size, b.positiveDuration(args.durations[i], "the "+name+" of "+form.name)
-		if form.kind != logical.Session && w.Time.Type.Is(sql.Timestamptz) && !datetime.IsUTC(b.Env.Location()) && b.isWholeDays(args.durations[i]) {
-			w.Zone = b.Env.Location()
-		}
-	}
-	if args.offset != nil {
-		w.Offset = b.duration(args.offset, "the offset of "+form.name)
-	}
+	time := b.windowedTime(form, args.time, inner)
+	w := b.cutWindows(form, args, time.Type, call.Location)
+	w.Input = input.node
+	w.Time = b.columnFor(&w.Input, "", time)
 	for _, n := range args.partition {
 		e := b.typed(b.expr(n, inner))
 		b.checkComparable(e.Type, "equality", location(n))
 		w.Partition = append(w.Partition, b.columnFor(&w.Input, "", e))
 	}
-	b.checkOverlap(form, w, call.Location)
-	w.Start, w.End = b.columns.New("window_start", w.Time.Type), b.columns.New("window_end", w.Time.Type)
 	var node logical.Node = w
 	added := []logical.Column{w.Start, w.End}
 	if args.standard {
@@ -67,6 +58,22 @@ func (b *binder) timeWindow(form windowForm, call *pg.FuncCall, alias *pg.Alias,
 	it := &item{name: input.items[0].name, fields: append(fields, fieldsOf(added)...)}
 	b.trace.call(Windowed, call, alias, it, input.items[0])
 	return b.single(node, it, alias, s)
+}
+
+// cutWindows returns the windows of a call over times of a type. They have no input yet.
+func (b *binder) cutWindows(form windowForm, args windowArguments, t sql.Type, at int32) *logical.TimeWindow {
+	w := &logical.TimeWindow{Kind: form.kind, Start: b.columns.New("window_start", t), End: b.columns.New("window_end", t)}
+	for i, name := range form.durations {
+		w.Slide, w.Size = w.Size, b.positiveDuration(args.durations[i], "the "+name+" of "+form.name)
+		if form.kind != logical.Session && t.Is(sql.Timestamptz) && !datetime.IsUTC(b.Env.Location()) && b.isWholeDays(args.durations[i]) {
+			w.Zone = b.Env.Location()
+		}
+	}
+	if args.offset != nil {
+		w.Offset = b.duration(args.offset, "the offset of "+form.name)
+	}
+	b.checkOverlap(form, w, at)
+	return w
 }
 
 // windowTime returns Flink's window_time: the last millisecond of the window with the given end.
@@ -86,7 +93,8 @@ func (b *binder) windowInput(form windowForm, n *pg.Node, s *scope) *from {
 		WithHint("Write %s.", form.usage))
 }
 
-func (b *binder) timeColumn(form windowForm, n *pg.Node, w *logical.TimeWindow, s *scope) logical.Column {
+// windowedTime binds the time by which rows are put in windows.
+func (b *binder) windowedTime(form windowForm, n *pg.Node, s *scope) *expr.Expr {
 	e := b.expr(n, s)
 	if e.Type.Is(sql.Date) {
 		e = b.cast(e, sql.Timestamp.Type(), function.Implicit, location(n))
@@ -95,7 +103,7 @@ func (b *binder) timeColumn(form windowForm, n *pg.Node, w *logical.TimeWindow, 
 		panic(b.errorAt(location(n), sql.DatatypeMismatch, "the time column of %s must be a timestamp or date, not %s", form.name, e.Type.Base()).
 			WithHint("Convert it, for example with to_timestamp(), in a computed column or a subquery."))
 	}
-	return b.columnFor(&w.Input, "", e)
+	return e
 }
 
 func (b *binder) checkOverlap(form windowForm, w *logical.TimeWindow, at int32) {

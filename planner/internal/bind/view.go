@@ -131,7 +131,7 @@ func (b *binder) view(object *catalog.Object) *shared {
 	b.settleLiterals(&r.node, object, frozen)
 	s := b.share(object.Name, r)
 	b.source = reader
-	if len(s.fields) != len(object.Columns) {
+	if len(s.fields) != len(object.Visible()) {
 		panic(sql.Errorf(sql.InternalError, `view "%s" no longer matches its definition`, object.Name))
 	}
 	b.views[object.ID], b.viewBodies[s.body] = s, object

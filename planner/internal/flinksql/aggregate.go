@@ -24,9 +24,22 @@ func asKey(v value) value {
 	return v
 }
 
+// spansWindows reports whether n's only times are truncated, so that a group may still grow after a window has closed.
+func spansWindows(n *logical.Aggregate) (truncated bool) {
+	for _, g := range n.Groups {
+		switch {
+		case g.Expr.Name() == "date_trunc", g.Expr.Name() == "date_bin", g.Expr.Type.Is(sql.Date):
+			truncated = true
+		case isTime(g.Expr.Type):
+			return false
+		}
+	}
+	return truncated && len(n.Calls) > 0
+}
+
 func (t *translator) aggregate(n *logical.Aggregate) *relation {
 	in, r := t.operand(n.Input), newRelation()
-	r.closed, r.appendOnly = in.closed, in.appendOnly && len(n.Calls) == 0
+	r.closed, r.appendOnly = in.closed && !spansWindows(n), in.appendOnly && len(n.Calls) == 0
 	grouped := logical.Set{}
 	for _, g := range n.Groups {
 		if g.Expr.Op == expr.OpColumn {

@@ -54,7 +54,7 @@ func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"SELECT random() FROM bag":                                "its result can change",
 		"SELECT now() FROM bag":                                   "bound of a comparison",
-		"SELECT a FROM bag WHERE at > now() OR a = 1":             "bound of a comparison",
+		"SELECT a FROM bag WHERE at > now() OR at < now()":        "bound of a comparison",
 		"SELECT a FROM bag WHERE at > now() - INTERVAL '1 month'": "bound of a comparison",
 		"SELECT a FROM bag LIMIT -1":                              "must not be negative",
 		"SELECT 1 FROM bag x ASOF JOIN bag y ON x.a = y.a":        "exactly one inequality",

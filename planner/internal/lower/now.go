@@ -2,8 +2,10 @@ package lower
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
@@ -43,6 +45,7 @@ func (l *lowerer) splitTimed(conds []*expr.Expr) (plain, timed []*expr.Expr) {
 func (l *lowerer) nowFilter(in stream, conds []*expr.Expr) stream {
 	var from, until []*plan.Bound
 	for _, c := range conds {
+		c = withoutAlternatives(c)
 		limits := solveForNow(c)
 		if limits == nil {
 			l.refuse(errMisplacedNow)
@@ -72,6 +75,31 @@ func (l *lowerer) nowFilter(in stream, conds []*expr.Expr) stream {
 		in.id = l.add(op, in.id)
 	}
 	return in
+}
+
+// withoutAlternatives turns an OR of one bound on the current time and other conditions into a single
+// comparison, whose bound is infinite where those hold. It returns any other condition as it is.
+func withoutAlternatives(c *expr.Expr) *expr.Expr {
+	readsNow := func(e *expr.Expr) bool { return expr.Contains(e, isNow) }
+	others := slices.DeleteFunc(slices.Clone(c.Args), readsNow)
+	if c.Op != expr.OpOr || len(others) != len(c.Args)-1 {
+		return c
+	}
+	for side := range scalar.Comparisons(c.Args[slices.IndexFunc(c.Args, readsNow)]) {
+		t := side.Right.Type
+		if readsNow(side.Right) || side.Op == "=" || side.Op == "<>" || !t.Is(sql.Timestamp) && !t.Is(sql.Timestamptz) && !t.Is(sql.Date) {
+			continue
+		}
+		unbounded := "infinity"
+		if side.Op[0] == '>' {
+			unbounded = "-infinity"
+		}
+		bound, err := expr.Case(expr.Or(others...), scalar.Fold(castTo(expr.Literal(unbounded), t.Kind), nil), side.Right)
+		if err == nil {
+			return scalar.Call(side.Op, side.Left, bound)
+		}
+	}
+	return c
 }
 
 // CheckMaintainable refuses a query with an expression whose value for a row

@@ -56,7 +56,9 @@ func (m *midnights) of(n logical.Node, id int) (logical.Column, bool) {
 		defs = &n.Defs
 	case *logical.Aggregate:
 		defs = &n.Groups
-	case *logical.SetOp, *logical.Recursive:
+	case *logical.Filter, *logical.Join, *logical.Window, *logical.Limit, *logical.TimeWindow, *logical.Unnest:
+		// These pass on any column of their inputs.
+	default:
 		return logical.Column{}, false
 	}
 	if defs != nil {

@@ -157,7 +157,7 @@ func (t *temporalJoin) recorded(v versions, n *logical.Scan) versions {
 }
 
 var errNoHistory = sql.Errorf(sql.FeatureNotSupported, "FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows").
-	WithHint("Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. " +
+	WithHint("Join a stream of versions, a view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. " +
 		"If each of the relation's rows is a version, use ASOF JOIN.")
 
 // ownRows returns the versions of a right side whose every row is one. peeled has it in parts.

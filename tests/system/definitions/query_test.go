@@ -101,6 +101,8 @@ var (
 		"SELECT * FROM hop(log, at, INTERVAL '1 day', INTERVAL '2 days')",
 		"SELECT to_jsonb(log), window_end FROM tumble(log, log.at, INTERVAL '1 day') JOIN u USING (k)",
 		"SELECT c, a FROM log ASOF JOIN t ON log.k = t.k AND log.at >= t.at",
+		"SELECT k, rank() OVER (ORDER BY a) AS place FROM t QUALIFY place = 1 OR a = max(t.a) OVER (PARTITION BY FLOOR(at TO DAY))",
+		"SELECT TUMBLE_END(at, '1 day'), last_value(c ORDER BY at, c) FROM log GROUP BY TUMBLE(at, '1 day')",
 		"SELECT a, r.c FROM t LEFT JOIN log FOR SYSTEM_TIME AS OF t.at r USING (k)",
 		"SELECT to_jsonb(log), window_time FROM TABLE(SESSION(TABLE log PARTITION BY k, DESCRIPTOR(at), INTERVAL '1 day')) JOIN u USING (k)",
 	}

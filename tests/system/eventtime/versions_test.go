@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -48,6 +49,7 @@ func temporalJoins() map[string][2]string {
 		add("tested", "rates FOR SYSTEM_TIME AS OF o.at AS r ON r.k = o.k AND r.rate > o.id % 5 AND r.rate <> 3", "", "r.rate > o.id % 5 AND r.rate <> 3")
 		add("filtered", "nonzero FOR SYSTEM_TIME AS OF o.at r USING (k)", "AND rate > 0", "true")
 		add("latest", "latest FOR SYSTEM_TIME AS OF o.at r ON r.k = o.k", "", "true")
+		add("stored", "stored FOR SYSTEM_TIME AS OF o.at r ON r.k = o.k", "", "true")
 		add("live", "live FOR SYSTEM_TIME AS OF o.at r ON r.k = o.k AND r.share > 20", "", "r.rate > 0 AND r.rate < 5")
 	}
 	return joins
@@ -55,7 +57,7 @@ func temporalJoins() map[string][2]string {
 
 func TestTemporalJoinsMeetTheVersionOfTheirTime(t *testing.T) {
 	const keys = 3
-	for seed := range min(*seeds, 4) {
+	for seed := range max(*seeds/6, 2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 2))
 			w := start(t, randomTuning(r))
@@ -64,6 +66,7 @@ func TestTemporalJoinsMeetTheVersionOfTheirTime(t *testing.T) {
 			w.Exec("CREATE TABLE rates (id int, k int, rate int, at timestamp, " + watermark + ") APPEND ONLY")
 			w.Exec(`CREATE VIEW nonzero AS SELECT * FROM rates WHERE rate > 0;
 				CREATE VIEW latest AS SELECT k, rate FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY at DESC) AS n FROM rates) WHERE n = 1;
+				CREATE MATERIALIZED VIEW stored AS SELECT * FROM rates QUALIFY row_number() OVER (PARTITION BY k ORDER BY at DESC) = 1;
 				CREATE VIEW live AS SELECT k, rate, 100 / rate AS share FROM (SELECT DISTINCT ON (k) * FROM rates ORDER BY k, at DESC, id DESC) WHERE rate > 0`)
 			joins := temporalJoins()
 			for name, join := range joins {
@@ -212,5 +215,47 @@ func TestDeduplicationWithinATimeKeepsNoOldID(t *testing.T) {
 	for i, condition := range conditions {
 		w.expectSame(fmt.Sprint("TABLE v", i), lagged+condition)
 		w.expectStateAtMost(fmt.Sprint("v", i), 5)
+	}
+}
+
+func TestTemporalJoinFollowsAMaterializedDeduplication(t *testing.T) {
+	const latest = "MATERIALIZED VIEW latest AS SELECT DISTINCT ON (k) k, rate FROM rates %s ORDER BY k, at DESC"
+	w := start(t, engine.Tuning{})
+	w.Exec("CREATE TABLE orders (id int, k int, at timestamp); CREATE TABLE rates (k int, rate int, at timestamp) APPEND ONLY")
+	w.Exec("INSERT INTO rates VALUES (1, 10, '2024-01-10'), (1, 0, '2024-01-20'), (1, 30, '2024-01-30')")
+	w.Exec("INSERT INTO orders VALUES (1, 1, '2024-01-15'), (2, 1, '2024-01-25')")
+	w.Exec("CREATE " + fmt.Sprintf(latest, ""))
+	w.Exec("CREATE VIEW joined AS SELECT id, rate FROM orders o JOIN latest FOR SYSTEM_TIME AS OF o.at USING (k)")
+	w.Exec("CREATE MATERIALIZED VIEW priced AS SELECT * FROM joined WHERE EXISTS (TABLE latest)")
+	w.expect("TABLE priced", "1|10", "2|0")
+	w.Exec("CREATE OR REPLACE " + fmt.Sprintf(latest, "WHERE rate > 0"))
+	w.expect("TABLE priced", "1|10", "2|10")
+	w.Exec("ALTER TABLE rates RENAME rate TO price; ALTER TABLE rates ALTER k TYPE bigint")
+	w.crash(0)
+	w.Exec("INSERT INTO rates VALUES (1, 22, '2024-01-22')")
+	w.Exec("ALTER MATERIALIZED VIEW latest REBUILD")
+	w.Exec("ALTER MATERIALIZED VIEW priced REBUILD")
+	w.expect("TABLE priced", "1|10", "2|22")
+	w.refused("CREATE OR REPLACE MATERIALIZED VIEW latest AS SELECT k, max(price) AS rate FROM rates GROUP BY k", "2BP01", "priced")
+	w.refused("DROP MATERIALIZED VIEW latest", "2BP01", "")
+}
+
+func TestABoundOnTheCurrentTimeMayHaveAlternatives(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	w.Exec(`SET timezone = 'Europe/Berlin'; CREATE TABLE e (id int, at timestamptz);
+		INSERT INTO e SELECT n, CASE WHEN n % 5 > 0 THEN now() + n * INTERVAL '5 hours' END FROM generate_series(-10, 10) n`)
+	conditions := []string{
+		"at IS NULL OR at > now()", "at + INTERVAL '1 hour' <= now() OR id % 3 = 0 OR id = 7",
+		"at > now() - INTERVAL '1 day' OR id < -7", "nullif(id, 2) > 6 OR at::date < current_date", "id = -9 OR at >= date_trunc('day', now())",
+	}
+	for i, condition := range conditions {
+		w.Exec(fmt.Sprint("CREATE MATERIALIZED VIEW v", i, " AS SELECT id FROM e WHERE ", condition))
+	}
+	for round := range 8 {
+		w.pass(7 * time.Hour)
+		w.Exec(fmt.Sprint("UPDATE e SET id = -id WHERE abs(id) = ", round+2))
+		for i, condition := range conditions {
+			w.expectSame(fmt.Sprint("TABLE v", i), "SELECT id FROM e WHERE "+condition)
+		}
 	}
 }

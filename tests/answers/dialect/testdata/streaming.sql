@@ -136,19 +136,19 @@
 	Name it in ON, as in: AND r.updated_at <= o.at.
 ! SELECT * FROM o JOIN kept FOR SYSTEM_TIME AS OF o.at ON rate = id AND changed <= o.at
 	0A000 at 0: FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows
-	Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
+	Join a stream of versions, a view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
 ! SELECT * FROM o JOIN untimed FOR SYSTEM_TIME AS OF o.at USING (k)
 	0A000 at 0: FOR SYSTEM_TIME AS OF on a relation with no time column is not supported
 	Give it a timestamp that says from when each row is valid, or join as of PROCTIME().
 ! WITH m AS (SELECT k, max(at) AS at FROM r GROUP BY k) SELECT * FROM o JOIN m FOR SYSTEM_TIME AS OF o.at USING (k)
 	0A000 at 0: FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows
-	Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
+	Join a stream of versions, a view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
 ! WITH m AS (SELECT DISTINCT ON (k) * FROM r ORDER BY k, at DESC) SELECT * FROM o JOIN m FOR SYSTEM_TIME AS OF o.at ON rate = id
 	0A000 at 0: FOR SYSTEM_TIME AS OF on a deduplication whose key the join does not give is not supported
 	Equate each column of its PARTITION BY or DISTINCT ON with a value of the left side.
 ! SELECT id, rate FROM o JOIN newest FOR SYSTEM_TIME AS OF o.at USING (k)
-	0A000 at 0: FOR SYSTEM_TIME AS OF cannot find the earlier versions of this relation's rows
-	Join a stream of versions, a plain view that deduplicates one by ORDER BY time DESC, or a table by its whole primary key. If each of the relation's rows is a version, use ASOF JOIN.
+	id integer, rate integer
+	(1|10) (2|20)
 ! SELECT * FROM o JOIN r FOR SYSTEM_TIME AS OF now() USING (k)
 	0A000 at 46: FOR SYSTEM_TIME AS OF a time that is not the left row's is not supported
 	Give a time column of the join's left side, or PROCTIME().

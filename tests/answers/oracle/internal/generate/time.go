@@ -15,7 +15,7 @@ func (g *Generator) timed() string {
 
 // inTime returns three integers from a query of time that PostgreSQL states in other words.
 func (g *Generator) inTime() relation {
-	return g.aliased(pick(g, g.temporalJoin, g.standardWindow)(), outputs([]kind{integer, integer, integer}))
+	return g.aliased(pick(g, g.temporalJoin, g.standardWindow, g.qualified, g.groupWindow)(), outputs([]kind{integer, integer, integer}))
 }
 
 // temporalJoin joins rows to the versions of a deduplication.
@@ -36,4 +36,25 @@ func (g *Generator) standardWindow() string {
 	postgres := fmt.Sprintf("(SELECT *, s + INTERVAL '%[2]d minutes -1 ms' AS window_time FROM %[1]s r, "+
 		"generate_series(date_bin('30 minutes', at, '1970-01-01'), at - INTERVAL '%[2]d minutes -1 ms', '-30 minutes') s) w", rows, size)
 	return "(SELECT a AS c0, b AS c1, extract(minute FROM window_time)::int / 15 AS c2 FROM " + either(weir, postgres) + ")"
+}
+
+// qualified filters rows by a window function, which may be a deduplication within an hour.
+func (g *Generator) qualified() string {
+	rows := g.timed()
+	condition := pick(g,
+		"row_number() OVER (PARTITION BY a ORDER BY at, b) <= 2", "b = max(b) OVER (PARTITION BY a)",
+		"coalesce(at - lag(at) OVER (PARTITION BY a ORDER BY at, b) > INTERVAL '1 hour', true)")
+	from := either(rows+" r QUALIFY "+condition, "(SELECT *, "+condition+" AS kept FROM "+rows+" r) r WHERE kept")
+	return "(SELECT a AS c0, b AS c1, extract(hour FROM at)::int AS c2 FROM " + from + ")"
+}
+
+// groupWindow groups by a window in Flink's older way, and takes the first or last value of each.
+func (g *Generator) groupWindow() string {
+	const bin = "date_bin('1 hour', at, '1970-01-01')"
+	value := either("first_value(b ORDER BY at, b)", "(array_agg(b ORDER BY at, b))[1]")
+	if g.oneIn(2) {
+		value = either("last_value(b ORDER BY at, b)", "(array_agg(b ORDER BY at, b))[count(*)]")
+	}
+	return fmt.Sprintf("(SELECT a AS c0, %s AS c1, extract(hour FROM %s)::int AS c2 FROM %s r WHERE at IS NOT NULL GROUP BY a, %s)",
+		value, either("TUMBLE_START(at, INTERVAL '1' HOUR)", bin), g.timed(), either("TUMBLE(at, INTERVAL '1' HOUR)", bin))
 }
