@@ -3,6 +3,7 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,27 @@ func (p Planner) Query(q *parser.Query) (*Query, error) {
 		return nil, err
 	}
 	return p.adHoc(bound)
+}
+
+// StoredQuery is Query for rows that a table is to keep.
+func (p Planner) StoredQuery(q *parser.Query) (*Query, error) {
+	bound, err := p.bindStored(bind.AdHoc, q)
+	if err != nil {
+		return nil, err
+	}
+	return p.adHoc(bound)
+}
+
+// bindStored binds a query whose columns become those of a relation. A record cannot be one, so if the result
+// has any, whole rows take the types of their relations. Otherwise they do not, and those can still be altered.
+func (p Planner) bindStored(use bind.Use, q *parser.Query) (*bind.Query, error) {
+	ctx := p.context(use)
+	bound, err := bind.Select(ctx, q)
+	if err != nil || !slices.ContainsFunc(bound.Columns, func(c bind.Column) bool { return c.Type.IsAnonymousRecord() }) {
+		return bound, err
+	}
+	ctx.RowTypes = true
+	return bind.Select(ctx, q)
 }
 
 func (p Planner) adHoc(bound *bind.Query) (*Query, error) {
@@ -154,7 +176,7 @@ func (p Planner) PlainView(q *parser.Query, names []parser.Ident) (*PlainView, e
 // define binds the query of a relation, and returns the relation's columns.
 func (p Planner) define(use bind.Use, q *parser.Query, names []parser.Ident) (*bind.Query, []catalog.Column, error) {
 	p.Params = nil
-	bound, err := bind.Select(p.context(use), q)
+	bound, err := p.bindStored(use, q)
 	if err != nil {
 		return nil, nil, err
 	}

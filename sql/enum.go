@@ -20,6 +20,8 @@ type Label struct {
 	Name string `json:"name"`
 	// Rank orders the label among those of its type. It never changes.
 	Rank string `json:"rank"`
+	// Order is pg_enum.enumsortorder.
+	Order float32 `json:"order"`
 }
 
 // NewEnum returns an enum type in the schema public.
@@ -82,6 +84,32 @@ func (d *Definition) InsertLabel(at int, name string) {
 		above = d.Labels[at].Rank
 	}
 	d.Labels = slices.Insert(d.Labels, at, Label{Name: name, Rank: rankBetween(below, above)})
+	numberLabel(d.Labels, at)
+}
+
+// numberLabel gives a new label its Order. If there is no room between its neighbours', all the others are numbered again first.
+func numberLabel(labels []Label, at int) {
+	switch {
+	case len(labels) == 1:
+		labels[at].Order = 1
+	case at == 0:
+		labels[at].Order = labels[1].Order - 1
+	case at == len(labels)-1:
+		labels[at].Order = labels[at-1].Order + 1
+	default:
+		below, above := labels[at-1].Order, labels[at+1].Order
+		labels[at].Order = (below + above) / 2
+		if labels[at].Order != below && labels[at].Order != above {
+			return
+		}
+		for i := range labels {
+			labels[i].Order = float32(i + 1)
+			if i > at {
+				labels[i].Order--
+			}
+		}
+		labels[at].Order -= 0.5
+	}
 }
 
 // rankBetween returns a rank that lies between two others. An empty one is no bound.

@@ -89,7 +89,7 @@ func TestEnumValuesSortAsTheirLabelsStand(t *testing.T) {
 		}
 		for i := 1; i < len(d.Labels); i++ {
 			below, above := d.Labels[i-1].Value().Bytes, d.Labels[i].Value().Bytes
-			if bytes.Compare(below, above) >= 0 || string(sql.EnumLabel(above)) != d.Labels[i].Name {
+			if bytes.Compare(below, above) >= 0 || d.Labels[i-1].Order >= d.Labels[i].Order || string(sql.EnumLabel(above)) != d.Labels[i].Name {
 				t.Fatalf("seed %d: %q stands before %q", seed, below, above)
 			}
 		}

@@ -34,7 +34,7 @@ func (t Type) NamedOID() uint32 {
 
 // HoldsNamed reports whether t is the user-defined type with an OID, or has that within it.
 func (t Type) HoldsNamed(oid uint32) bool {
-	return t.Holds(func(part Type) bool { return part.NamedOID() == oid })
+	return oid != 0 && t.Holds(func(part Type) bool { return part.NamedOID() == oid })
 }
 
 var storedOID = regexp.MustCompile(`"defined":\{"form":"\w+","oid":(\d+)`)

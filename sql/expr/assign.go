@@ -20,7 +20,7 @@ func SetSubscript(x, value *Expr, indexes ...*Expr) (*Expr, error) {
 	if x.Type.Is(sql.JSONB) {
 		return setPath(x, value, indexes)
 	}
-	e, err := subscripted(funcSetElement, x.Type.AsArray(), x, len(indexes), indexes)
+	e, err := subscripted(funcSetElement, x.Type.Unwrapped().AsArray(), x, len(indexes), indexes)
 	if err != nil {
 		return nil, err
 	}

@@ -124,8 +124,8 @@ func CommonType(construct string, types ...sql.Type) (sql.Type, error) {
 	for _, t := range types {
 		same = same && t == types[0]
 		switch t = t.Base(); {
-		case isUnknown(t) || t == common:
-		case isUnknown(common):
+		case isUnknown(t) || t == common || takesStruct(t, common):
+		case isUnknown(common) || takesStruct(common, t):
 			common = t
 		case t.Category() != common.Category():
 			return common, sql.Errorf(sql.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, t)

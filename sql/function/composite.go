@@ -124,3 +124,6 @@ func convertField(c *Call, f record.Field, to sql.Type) (sql.Value, error) {
 	}
 	return codec.Fit(to, out.Value(0), false)
 }
+
+// takesStruct reports whether t is an anonymous record beside a STRUCT, whose type it then takes.
+func takesStruct(t, beside sql.Type) bool { return t == sql.Record.Type() && beside.IsStruct() }

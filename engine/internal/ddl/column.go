@@ -20,14 +20,29 @@ func appendColumn(t *catalog.Object, c catalog.Column) error {
 		return sql.Errorf(sql.DuplicateColumn, "column %q specified more than once", c.Name)
 	case len(t.Columns) >= reshape.MaxColumns:
 		return sql.Errorf(sql.TooManyColumns, "tables can have at most %d columns", reshape.MaxColumns)
-	case c.Type.IsPseudo():
-		return sql.Errorf(sql.InvalidTableDefinition, "column %q has pseudo-type %s", c.Name, c.Type)
+	}
+	if err := checkColumnType(t, c.Name, c.Type); err != nil {
+		return err
 	}
 	if t.Order != nil {
 		t.Order = append(slices.Clip(t.Order), len(t.Columns))
 	}
 	t.Columns = append(t.Columns, c)
 	return nil
+}
+
+// checkColumnType refuses a type that a relation's column cannot have.
+func checkColumnType(t *catalog.Object, column string, to sql.Type) error {
+	switch {
+	case to.IsPseudo():
+		return sql.Errorf(sql.InvalidTableDefinition, "column %q has pseudo-type %s", column, to)
+	case to.HoldsNamed(uint32(t.ID)):
+		return sql.Errorf(sql.InvalidTableDefinition, "composite type %s cannot be made a member of itself", t.Name)
+	case to.Definition() != nil && t.Upstream != nil:
+		return sql.Unsupported("a user-defined type in a replicated table").WithHint("Declare the column text, and cast it in a view.")
+	default:
+		return nil
+	}
 }
 
 // declareColumn adds a column's name and type. Its expression waits for defineColumn, when all are declared.

@@ -23,7 +23,7 @@ func renameLabel(e *edit.Editor, enum *catalog.Object, next sql.Type, c parser.R
 	var followed []*catalog.Object
 	for _, o := range users {
 		switch {
-		case o.Kind == catalog.Index, o.KeptRows, o.Kind != catalog.Sink && o.Connector != nil:
+		case o.Kind == catalog.Index && !isStoredAnew(e.Get(o.On), enum.ID), o.KeptRows, o.Kind != catalog.Sink && o.Connector != nil:
 			return sql.Unsupported("renaming a label of an enum that %s uses", edit.Describe(o)).
 				WithDetail("What that holds or reads would keep the old label.").WithHint("Add the new label with ADD VALUE.")
 		case o.Kind == catalog.View || o.Kind == catalog.MaterializedView || o.Kind == catalog.Sink:
@@ -41,11 +41,15 @@ func renameLabel(e *edit.Editor, enum *catalog.Object, next sql.Type, c parser.R
 		return err
 	}
 	for _, o := range users {
-		switch o = e.Catalog.Get(o.ID); o.Kind {
+		switch o.Kind {
 		case catalog.Table:
-			e.Put(relabelledTable(o))
+			e.Put(relabelledTable(e.Get(o.ID)))
+			for _, index := range e.Indexes(o.ID) {
+				e.Catalog.Put(relabelledIndex(index))
+			}
 		case catalog.Domain:
-			if err := reviseType(e, sql.Revise(o.Type, relabelledDomain(o.Type))); err != nil {
+			domain := e.Get(o.ID).Type
+			if err := reviseType(e, sql.Revise(domain, relabelledDomain(domain))); err != nil {
 				return err
 			}
 		}
@@ -74,6 +78,19 @@ func relabelledTable(t *catalog.Object) *catalog.Object {
 	return t
 }
 
+func relabelledIndex(index *catalog.Object) *catalog.Object {
+	all := slices.Clone(index.IndexExprs())
+	for i, e := range all {
+		all[i].Bound, all[i].Value = relabelled(e.Bound), relabelled(e.Value)
+	}
+	index = index.Clone()
+	index.KeyExprs = all[:len(index.KeyExprs)]
+	if index.Predicate != nil {
+		index.Predicate = &all[len(all)-1]
+	}
+	return index
+}
+
 func relabelledDomain(t sql.Type) sql.Type {
 	relabel := func(stored json.RawMessage) json.RawMessage { return expr.Encode(relabelled(expr.Decode(stored))) }
 	d := t.Definition().Clone()
@@ -86,14 +103,21 @@ func relabelledDomain(t sql.Type) sql.Type {
 	return sql.Define(d)
 }
 
+// followsLabels reports whether the stored values of a column may change with the labels of an enum.
+func followsLabels(c catalog.Column, enum catalog.ID) bool {
+	usesEnum := func(x *expr.Expr) bool { return x.Type.HoldsNamed(uint32(enum)) }
+	return !c.Hidden && (c.Type.HoldsNamed(uint32(enum)) || expr.Contains(c.Computed, usesEnum))
+}
+
+// isStoredAnew reports whether relabelTables rewrites a relation, and so builds its indexes again.
+func isStoredAnew(o *catalog.Object, enum catalog.ID) bool {
+	return o.Kind == catalog.Table && slices.ContainsFunc(o.Columns, func(c catalog.Column) bool { return followsLabels(c, enum) })
+}
+
 // relabelTables gives the stored values of an enum their present labels.
 func relabelTables(ctx context.Context, r *Runner, enum catalog.ID) error {
-	usesEnum := func(x *expr.Expr) bool { return x.Type.HoldsNamed(uint32(enum)) }
-	isStale := func(c catalog.Column) bool {
-		return !c.Hidden && (c.Type.HoldsNamed(uint32(enum)) || expr.Contains(c.Computed, usesEnum))
-	}
 	for _, user := range r.Names.Catalog.TypeUsers()[enum] {
-		if user.Kind != catalog.Table || !slices.ContainsFunc(user.Columns, isStale) {
+		if !isStoredAnew(user, enum) {
 			continue
 		}
 		err := runAlteration(ctx, r, false, func(e *edit.Editor) (*alteration, error) {
@@ -105,7 +129,7 @@ func relabelTables(ctx context.Context, r *Runner, enum catalog.ID) error {
 			var computed []fill
 			for i, c := range old.Columns {
 				switch {
-				case !isStale(c):
+				case !followsLabels(c, enum):
 				case c.Computed != nil:
 					computed = append(computed, fill{column: i, value: c.Computed})
 				default:

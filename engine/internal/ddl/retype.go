@@ -19,6 +19,9 @@ func (a *alteration) setType(i int, c parser.SetType) error {
 	if err != nil {
 		return err
 	}
+	if err := checkColumnType(t, c.Column, to); err != nil {
+		return err
+	}
 	t.Columns[i].Nanoseconds = hasNanoseconds(to, c.Type)
 	using, err := a.bindUsing(i, c.Using, to)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 // createTableAs makes a table, and writes the query's rows to it.
 // If the query has run, the tag counts those rows.
 func createTableAs(ctx context.Context, r *Runner, s *parser.CreateTableAs) (tag string, err error) {
-	q, err := r.Planner(r.ParamTypes).Query(s.Query)
+	q, err := r.Planner(r.ParamTypes).StoredQuery(s.Query)
 	if err != nil {
 		return "", err
 	}

@@ -120,8 +120,8 @@ func (s scan) domainDefault(o *catalog.Object) any {
 
 func enumLabels(s scan) {
 	for _, o := range s.types {
-		for i, label := range o.Type.Definition().Labels {
-			s.add(row{"oid": s.oids.oid("label", o.ID, label.Rank), "enumtypid": o.ID, "enumsortorder": float64(i + 1), "enumlabel": label.Name})
+		for _, label := range o.Type.Definition().Labels {
+			s.add(row{"oid": s.oids.oid("label", o.ID, label.Rank), "enumtypid": o.ID, "enumsortorder": float64(label.Order), "enumlabel": label.Name})
 		}
 	}
 }

@@ -73,6 +73,8 @@ type Context struct {
 	Use Use
 	// Earlier, unless nil, says what the names in the statement's own text mean, in place of the names of the day.
 	Earlier *Binding
+	// RowTypes gives a whole row the type of its relation's rows, in place of record.
+	RowTypes bool
 }
 
 // A Use is what a query is for.
@@ -195,6 +197,7 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 		if b.Use == Definition {
 			b.recordNames(&r.node)
 		}
+		b.binding.RowTypes = b.RowTypes
 		if b.Use == Maintained {
 			b.noteConsulted(&r.node)
 		}

@@ -72,6 +72,7 @@ func (b *binder) locationOf(e *expr.Expr) int32 {
 
 func (b *binder) call(at int32, name string, args ...*expr.Expr) *expr.Expr {
 	if len(args) == 2 && negations[name] != "" {
+		args = []*expr.Expr{b.likeStruct(args[0], args[1].Type, at), b.likeStruct(args[1], args[0].Type, at)}
 		b.checkSimilar(args[0], args[1], at)
 	}
 	return b.built(at, args...)(expr.Call(name, args...))

@@ -218,7 +218,7 @@ func (b *binder) wholeRow(it *item, at int32) field {
 	if it.scalar {
 		return fields[0]
 	}
-	row := b.record(fields, at)
+	row := b.withRowType(b.record(fields, at), fields, at)
 	if it.padded != nil {
 		if it.present == nil {
 			it.present = b.define(it.padded, it.name, expr.Bool(true)).Ref()

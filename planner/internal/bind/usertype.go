@@ -146,6 +146,35 @@ func (b *binder) castRow(row *expr.Expr, t sql.Type, c function.Context, at int3
 	return b.built(at)(expr.Composite(t, fields...))
 }
 
+// withRowType gives a whole row the type of its relation's rows, if the query asks for that and the row has just those fields.
+func (b *binder) withRowType(row *expr.Expr, fields []field, at int32) *expr.Expr {
+	wanted := b.RowTypes
+	if b.frozen != nil {
+		wanted = b.frozen.RowTypes
+	}
+	if !wanted || len(fields) == 0 || fields[0].origin.table < catalog.FirstID {
+		return row
+	}
+	relation := b.Catalog.Get(fields[0].origin.table)
+	isColumn := func(f field, i int) bool {
+		return f.origin == origin{relation.ID, i} && f.name == relation.Columns[i].Name
+	}
+	t, found := relation.AsType()
+	if !found || !slices.EqualFunc(fields, relation.Visible(), isColumn) {
+		return row
+	}
+	return b.cast(row, t, function.Explicit, at)
+}
+
+// likeStruct gives a ROW(...) or a literal the type of what it is compared with, if that is a STRUCT.
+func (b *binder) likeStruct(e *expr.Expr, other sql.Type, at int32) *expr.Expr {
+	_, isRow := b.rows[e]
+	if !other.IsStruct() || !isRow && e.Type != unknownType {
+		return e
+	}
+	return b.cast(e, other, function.Implicit, at)
+}
+
 // typeCall binds field(composite) and type(value), which are written as calls. It returns nil for any other.
 func (b *binder) typeCall(name string, arg *expr.Expr, at int32) *expr.Expr {
 	if i := slices.IndexFunc(b.shapeOf(arg), func(f function.Field) bool { return f.Name == name }); i >= 0 {

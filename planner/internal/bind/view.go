@@ -23,6 +23,8 @@ type Binding struct {
 	// a label renamed. Both are keyed by where the text has that.
 	Types  map[int32]sql.Type `json:"types,omitempty"`
 	Labels map[int32]string   `json:"labels,omitempty"`
+	// RowTypes is as in the Context that the query was bound in.
+	RowTypes bool `json:"rowTypes,omitempty"`
 	// Consults lists the types on whose labels or constraints the results of a maintained query depend.
 	Consults []uint32 `json:"consults,omitempty"`
 	// Lost, unless nil, says why it is not known what the names meant. The rest is then empty.

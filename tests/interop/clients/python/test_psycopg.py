@@ -1,5 +1,7 @@
 import psycopg
 from psycopg.types import TypeInfo
+from psycopg.types.composite import CompositeInfo, register_composite
+from psycopg.types.enum import EnumInfo, register_enum
 from psycopg.types.json import Json, Jsonb
 
 import common
@@ -44,6 +46,18 @@ class PsycopgTests(common.DBAPITests):
         info = TypeInfo.fetch(self.conn, "jsonb")
         self.assertEqual((info.oid, info.array_oid), (3802, 3807))
         self.assertIsNone(TypeInfo.fetch(self.conn, "hstore"))
+
+    def test_user_defined_types(self):
+        self.conn.execute("CREATE TYPE mood AS ENUM ('sad', 'ok')")
+        self.conn.execute("CREATE TYPE tagged AS (mood mood, n int)")
+        mood, tagged = EnumInfo.fetch(self.conn, "mood"), CompositeInfo.fetch(self.conn, "tagged")
+        register_enum(mood, self.conn)
+        register_composite(tagged, self.conn)
+        value = [tagged.python_type(mood.enum["ok"], 1)]
+        for binary in (False, True):
+            row = self.conn.execute("SELECT %s::tagged[], %s > 'sad'", [value, mood.enum["ok"]], binary=binary).fetchone()
+            self.assertEqual(row, (value, True))
+        self.conn.rollback()
 
     def test_streamed_subscription_is_cancelled(self):
         self.conn.autocommit = True

@@ -279,3 +279,40 @@ DROP TYPE IF EXISTS nest, nothing;
 > DROP TYPE
 DROP TYPE nothing;
 > ERROR 42704
+CREATE TABLE parts (id int PRIMARY KEY, whole int, name varchar(4));
+> CREATE TABLE
+INSERT INTO parts VALUES (1, NULL, 'car'), (2, 1, 'door'), (3, 1, NULL);
+> INSERT 0 3
+CREATE VIEW paired AS SELECT p AS part, w AS whole FROM parts p LEFT JOIN parts w ON w.id = p.whole;
+> CREATE VIEW
+CREATE MATERIALIZED VIEW nested AS SELECT whole, array_agg(p ORDER BY id) AS parts FROM parts p GROUP BY whole;
+> CREATE MATERIALIZED VIEW
+CREATE TABLE kept AS SELECT p FROM parts p;
+> SELECT 3
+CREATE VIEW anonymous AS SELECT ROW(id) FROM parts;
+> ERROR 42P16
+ALTER TABLE parts RENAME TO pieces;
+> ALTER TABLE
+INSERT INTO pieces VALUES (4, 2, 'knob');
+> INSERT 0 1
+REFRESH MATERIALIZED VIEW nested;
+> REFRESH MATERIALIZED VIEW
+SELECT *, (whole).name, pg_typeof(whole) FROM paired ORDER BY part;
+> (1,,car)|NULL|NULL|pieces
+> (2,1,door)|(1,,car)|car|pieces
+> (3,1,)|(1,,car)|car|pieces
+> (4,2,knob)|(2,1,door)|door|pieces
+> SELECT 4
+SELECT whole, to_json(parts), pg_typeof(parts) FROM nested ORDER BY 1;
+> 1|[{"id":2,"whole":1,"name":"door"},{"id":3,"whole":1,"name":null}]|pieces[]
+> 2|[{"id":4,"whole":2,"name":"knob"}]|pieces[]
+> NULL|[{"id":1,"whole":null,"name":"car"}]|pieces[]
+> SELECT 3
+SELECT (p).* FROM kept ORDER BY 1;
+> 1|NULL|car
+> 2|1|door
+> 3|1|NULL
+> SELECT 3
+SELECT pg_get_viewdef('paired') ~ 'pieces';
+> t
+> SELECT 1

@@ -248,3 +248,22 @@ SELECT typdefault LIKE 'nextval(%', '_minutes'::regtype FROM pg_type WHERE typna
 > SELECT 1
 DROP SEQUENCE figures;
 > ERROR 2BP01
+CREATE DOMAIN two AS positive[] CHECK (cardinality(VALUE) = 2);
+> CREATE DOMAIN
+CREATE TABLE x (a two);
+> CREATE TABLE
+INSERT INTO x VALUES ('{1,2}');
+> INSERT 0 1
+UPDATE x SET a[3] = 1;
+> ERROR 23514
+UPDATE x SET a[2] = 0;
+> ERROR 23514
+UPDATE x SET a[2:3] = '{1,1}';
+> ERROR 23514
+UPDATE x SET a[2] = 5 RETURNING a;
+> {1,5}
+> UPDATE 1
+ALTER TABLE x ADD self x;
+> ERROR 42P16
+ALTER TABLE x ALTER a TYPE x[] USING NULL;
+> ERROR 42P16

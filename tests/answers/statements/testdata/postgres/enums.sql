@@ -78,6 +78,8 @@ SELECT ms::text[], ms::text[]::mood[], unnest(ms) FROM t WHERE m = 'happy';
 > SELECT 2
 CREATE INDEX ON t (d, n);
 > CREATE INDEX
+CREATE UNIQUE INDEX ON t (n) WHERE m = 'ok';
+> CREATE INDEX
 CREATE TYPE tagged AS (m mood, n int);
 > CREATE TYPE
 CREATE DOMAIN cheerful AS mood DEFAULT 'ok' CHECK (VALUE >= 'ok');
@@ -161,6 +163,12 @@ SELECT m FROM t WHERE d = 'good' AND n = 1 ORDER BY m;
 > good
 > happy
 > SELECT 2
+SELECT n FROM t WHERE m = 'good' AND n = 1;
+> 1
+> SELECT 1
+SELECT indexdef ~ '''good''' FROM pg_indexes WHERE indexdef ~ 'WHERE';
+> t
+> SELECT 1
 SELECT * FROM u ORDER BY x;
 > (ok,2)|good
 > (meh,3)|last
@@ -171,16 +179,16 @@ SELECT * FROM fine ORDER BY m;
 > good|ok
 > happy|ok
 > SELECT 2
-SELECT enumlabel FROM pg_enum WHERE enumtypid = 'mood'::regtype ORDER BY enumsortorder;
-> awful
-> ok
-> meh
-> good
-> happy
-> 
-> blank
-> so "so"
-> last
+SELECT enumlabel, enumsortorder FROM pg_enum WHERE enumtypid = 'mood'::regtype ORDER BY enumsortorder;
+> awful|0
+> ok|1
+> meh|1.5
+> good|2
+> happy|3
+> |4
+> blank|4.5
+> so "so"|5
+> last|6
 > SELECT 9
 SELECT typtype, typcategory, typlen, typinput, typarray::regtype FROM pg_type WHERE typname = 'mood';
 > e|E|4|enum_in|mood[]
@@ -202,3 +210,17 @@ DROP DOMAIN mood;
 > ERROR 42809
 DROP TYPE other, empty_enum;
 > DROP TYPE
+CREATE TEMP TABLE brief (m mood);
+> CREATE TABLE
+INSERT INTO brief VALUES ('good');
+> INSERT 0 1
+@2 ALTER TYPE mood ADD VALUE 'newest';
+> ALTER TYPE
+INSERT INTO brief VALUES ('newest');
+> INSERT 0 1
+ALTER TYPE mood RENAME VALUE 'good' TO 'best';
+> ALTER TYPE
+SELECT * FROM brief ORDER BY m;
+> best
+> newest
+> SELECT 2

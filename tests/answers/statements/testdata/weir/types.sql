@@ -24,6 +24,16 @@ SELECT NULL::STRUCT<a int;
 > ERROR 42601: syntax error at or near ";"
 SELECT NULL::STRUCT<a missing>;
 > ERROR 42704: type "missing" does not exist
+SELECT id, d = ROW('7'), '(8)' > d, coalesce(NULL, ROW(1.2), d), CASE WHEN id = 1 THEN d ELSE ROW(id) END FROM s ORDER BY id;
+> 1|t|t|(1)|(7)
+> 2|t|t|(1)|(2)
+> SELECT 2
+SELECT ROW(8) UNION SELECT d FROM s ORDER BY 1;
+> (7)
+> (8)
+> SELECT 2
+CREATE TABLE own (x own);
+> ERROR 42P16: composite type own cannot be made a member of itself
 SHOW CREATE TABLE s;
 > public.s|CREATE TABLE s (
 >     id integer,
@@ -292,3 +302,67 @@ SELECT error FROM weir.dead_letters ORDER BY 1;
 > column "id": invalid input syntax for type integer: "three" (file "events.jsonl", byte 74)
 > column "id": value for domain early violates check constraint "early_check" (file "events.jsonl", byte 90)
 > SELECT 2
+CREATE TYPE level AS ENUM ('low', 'high');
+> CREATE TYPE
+CREATE DOMAIN instant AS timestamptz CHECK (VALUE > '2000-01-01');
+> CREATE DOMAIN
+CREATE DOMAIN amount AS numeric(6,2) CHECK (VALUE >= 0);
+> CREATE DOMAIN
+CREATE TABLE limits (l level PRIMARY KEY, most amount);
+> CREATE TABLE
+CREATE TABLE readings (id counted PRIMARY KEY, l level, at instant, n amount);
+> CREATE TABLE
+CREATE TABLE stream (l level, at instant, WATERMARK FOR at AS at) APPEND ONLY;
+> CREATE TABLE
+CREATE MATERIALIZED VIEW excess AS SELECT id, l, n - most AS above FROM readings JOIN limits USING (l) WHERE n > most;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW recent AS SELECT id FROM readings WHERE at > now() - interval '1 day';
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW hourly AS SELECT window_start, max(l) FROM TUMBLE(stream, at, interval '1 hour') GROUP BY 1 EMIT ON WINDOW CLOSE;
+> CREATE MATERIALIZED VIEW
+INSERT INTO readings VALUES (1, 'low', '2001-01-01', 5), (2, 'high', '3001-01-01', 5);
+> INSERT 0 2
+INSERT INTO stream VALUES ('low', '2020-01-01 00:10');
+> INSERT 0 1
+BEGIN;
+> BEGIN
+INSERT INTO readings VALUES (3, 'low', NULL, 100);
+> INSERT 0 1
+@2 ALTER DOMAIN amount ADD CHECK (VALUE < 50);
+> ALTER DOMAIN
+COMMIT;
+> ERROR 40001: could not serialize access due to concurrent update The table "readings" was altered or dropped.
+ALTER TYPE level ADD VALUE 'middle' BEFORE 'high';
+> ALTER TYPE
+INSERT INTO readings VALUES (4, 'middle', NULL, 7);
+> INSERT 0 1
+INSERT INTO limits VALUES ('low', 1), ('middle', 2), ('high', 9);
+> INSERT 0 3
+INSERT INTO stream VALUES ('middle', '2020-01-01 00:20'), ('low', '2020-01-01 02:00');
+> INSERT 0 2
+SELECT * FROM excess ORDER BY l;
+> 1|low|4.00
+> 4|middle|5.00
+> SELECT 2
+SELECT * FROM recent;
+> 2
+> SELECT 1
+SELECT * FROM hourly;
+> 2020-01-01 00:00:00+00|middle
+> SELECT 1
+ALTER TYPE level RENAME VALUE 'low' TO 'least';
+> ERROR 0A000: renaming a label in the rows of a table that has a watermark, or has freed rows which its dependants still count, is not supported
+DROP TABLE stream CASCADE;
+> NOTICE 00000: drop cascades to materialized view hourly
+> DROP TABLE
+ALTER TYPE level RENAME VALUE 'low' TO 'least';
+> ALTER TYPE
+UPDATE limits SET most = 3;
+> UPDATE 3
+SELECT * FROM excess ORDER BY l;
+> 1|least|2.00
+> 4|middle|4.00
+> 2|high|2.00
+> SELECT 3
+DROP TYPE level CASCADE;
+> ERROR 0A000: dropping a type together with a column in the primary key of table limits is not supported
