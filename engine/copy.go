@@ -84,7 +84,7 @@ func (cp *copier) format(statement *parser.Copy, columns []Column) (*copydata.Fo
 	for i, c := range columns {
 		names[i], types[i] = c.Name, c.Type
 	}
-	return copydata.NewFormat(statement, names, types, cp.settings.current.Zone)
+	return copydata.NewFormat(statement, names, types, cp.settings.current.Clock())
 }
 
 func (cp *copier) copyOut(ctx context.Context, c call, statement *parser.Copy) (rows int64, err error) {

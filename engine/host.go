@@ -2,12 +2,14 @@ package engine
 
 import (
 	"context"
+	"net"
 	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/engine/internal/system"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // A sessionView names the parts of a session that SQL functions and system relations can reach.
@@ -40,6 +42,14 @@ func (h *host) TempSchema() string {
 		return names.Temp
 	}
 	return ""
+}
+
+// Random implements function.RandomSession.
+func (h *host) Random() *function.Random { return &h.session.drawn.random }
+
+// Addresses implements function.Connection.
+func (h *host) Addresses() (client, server net.Addr) {
+	return h.session.activity.client.Address, h.session.activity.client.ServerAddress
 }
 
 func (h *host) Setting(name string) (string, bool) {

@@ -151,7 +151,8 @@ func (sp *statementPlanner) plan(scope *query.Scope, st *Statement) (*plan, erro
 
 func (p *plan) fits(c *catalog.Catalog, values *settings.Values, params []sql.Type) bool {
 	sameSettings := p.settings == values ||
-		p.settings.Zone == values.Zone && slices.Equal(p.settings.Path, values.Path) && currentRole(p.settings) == currentRole(values)
+		p.settings.Zone == values.Zone && p.settings.Style == values.Style &&
+			slices.Equal(p.settings.Path, values.Path) && currentRole(p.settings) == currentRole(values)
 	return p.version == c.Version && sameSettings && (slices.Equal(p.Params, params) || slices.Equal(p.declared, params))
 }
 

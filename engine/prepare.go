@@ -131,7 +131,7 @@ func (pr *preparer) arguments(e *parser.Execute, types []sql.Type) ([]sql.Value,
 	defer scope.Release()
 	values := make([]sql.Value, len(types))
 	for i, arg := range e.Args {
-		bound, err := scope.Planner(nil).Expr(arg, planner.Scalar{Clause: "EXECUTE parameters", Type: catalog.PresentType(scope.Names.Get, types[i])})
+		bound, err := scope.Planner(nil).Expr(arg, planner.Scalar{Clause: "EXECUTE parameters", Momentary: true, Type: catalog.PresentType(scope.Names.Get, types[i])})
 		if err == nil {
 			values[i], err = expr.Evaluate(bound, &scope.Env)
 		}

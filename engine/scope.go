@@ -7,7 +7,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/pgcatalog"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/function"
 )
 
@@ -61,7 +60,7 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 	scope.Host = host
 	s.describer = s.describe(scope.Names)
 	scope.Env = function.Env{
-		Zone: s.settings.current.Zone, Now: s.tx.now, StatementTime: s.engine.options.Now().UnixMicro(),
+		Zone: s.settings.current.Zone, Style: s.settings.current.Style, Now: s.tx.now, StatementTime: s.engine.options.Now().UnixMicro(),
 		Params: params, Session: host, Sequences: (*sequences)(host), Catalog: s.describer,
 	}
 	return scope, nil
@@ -75,9 +74,9 @@ func (s *scopeSource) describe(r names.Resolver) function.Catalog {
 // its kin is a name, which the last statement's catalog gives.
 func (s *scopeSource) appendText(dst []byte, t sql.Type, v sql.Value) []byte {
 	if !function.IsCatalogName(t) && t.Kind != sql.Record {
-		return codec.AppendText(dst, t, v, s.settings.current.Zone)
+		return s.settings.current.Style.AppendText(dst, t, v, s.settings.current.Zone)
 	}
-	return (&function.Env{Zone: s.settings.current.Zone, Catalog: s.describer}).AppendText(dst, t, v)
+	return (&function.Env{Zone: s.settings.current.Zone, Style: s.settings.current.Style, Catalog: s.describer}).AppendText(dst, t, v)
 }
 
 // inspect passes f the catalog as the session sees it.

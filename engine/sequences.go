@@ -6,14 +6,16 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/sequence"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/function"
 )
 
-// drawnValues remembers what a session has taken from sequences, for currval and lastval.
+// drawnValues remembers what a session has taken from sequences, for currval and lastval, and where its random numbers stand.
 type drawnValues struct {
 	// values holds the last value that the session took from each sequence.
 	values map[catalog.ID]int64
 	// last is the sequence of the latest nextval.
-	last catalog.ID
+	last   catalog.ID
+	random function.Random
 }
 
 // discard forgets the values.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 var (
@@ -21,6 +22,8 @@ type Client struct {
 	// User and Database are the superuser and "dev" by default.
 	User, Database string
 	Address        net.Addr
+	// ServerAddress is the one that the client connected to.
+	ServerAddress net.Addr
 	// Settings holds the session's starting settings.
 	Settings map[string]string
 	// Notice, unless nil, receives each NOTICE and WARNING while a statement runs.
@@ -145,8 +148,12 @@ func (s *Session) Close() {
 // ProcessID returns the number that pg_backend_pid gives.
 func (s *Session) ProcessID() uint32 { return s.activity.id }
 
-// Zone returns the time zone in which values are read and shown.
-func (s *Session) Zone() *time.Location { return s.settings.current.Zone }
+// ParseText reads a parameter's text form, in the session's time zone and style.
+func (s *Session) ParseText(t sql.Type, text []byte) (sql.Value, error) {
+	clock := s.settings.current.Clock()
+	clock.Now = time.Now
+	return codec.ParseTextBy(t, text, clock)
+}
 
 // Cancel stops the running statement, if there is one.
 func (s *Session) Cancel() { s.activity.cancelStatement() }

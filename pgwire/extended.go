@@ -3,7 +3,6 @@ package pgwire
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -48,7 +47,7 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		return sql.Errorf(sql.ProtocolViolation, "bind message supplies %d parameters, but prepared statement %q requires %d",
 			len(m.Parameters), m.PreparedStatement, len(statement.Params))
 	}
-	params, err := decodeParams(m, statement.Params, c.session.Zone())
+	params, err := c.decodeParams(m, statement.Params)
 	if err != nil {
 		return err
 	}
@@ -65,7 +64,7 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 	return nil
 }
 
-func decodeParams(m *pgproto3.Bind, types []sql.Type, zone *time.Location) ([]sql.Value, error) {
+func (c *conn) decodeParams(m *pgproto3.Bind, types []sql.Type) ([]sql.Value, error) {
 	binary, err := binaryFormats(m.ParameterFormatCodes, len(types), "parameter")
 	if err != nil {
 		return nil, err
@@ -78,7 +77,7 @@ func decodeParams(m *pgproto3.Bind, types []sql.Type, zone *time.Location) ([]sq
 		case binary != nil && binary[i]:
 			params[i], err = codec.ParseBinary(types[i], data)
 		default:
-			params[i], err = codec.ParseText(types[i], data, zone)
+			params[i], err = c.session.ParseText(types[i], data)
 		}
 		if err != nil {
 			return nil, err

@@ -129,11 +129,12 @@ func (c *conn) answer(reply byte) error {
 // client describes the connection to the engine.
 func (c *conn) client(parameters map[string]string) (engine.Client, error) {
 	client := engine.Client{
-		User:      parameters["user"],
-		Database:  parameters["database"],
-		Address:   c.socket.RemoteAddr(),
-		Notice:    c.notice,
-		Terminate: func() { c.end(errShutdown) },
+		User:          parameters["user"],
+		Database:      parameters["database"],
+		Address:       c.socket.RemoteAddr(),
+		ServerAddress: c.socket.LocalAddr(),
+		Notice:        c.notice,
+		Terminate:     func() { c.end(errShutdown) },
 	}
 	if client.User == "" {
 		return client, sql.Errorf(sql.InvalidAuthorization, "no user name specified in startup packet")

@@ -174,4 +174,6 @@ type Scalar struct {
 	Type sql.Type
 	// Immutable refuses an expression that depends on more than the row and the time zone.
 	Immutable bool
+	// Momentary says that the expression is evaluated at once and not stored, so it may follow the session's DateStyle.
+	Momentary bool
 }

@@ -120,7 +120,7 @@ func (p Planner) View(q *parser.Query, names []parser.Ident, options map[string]
 	if err != nil {
 		return nil, err
 	}
-	settings := optimize.Options{Maintained: true, Catalog: p.Catalog, Env: p.Env, NoLateness: noLateness, KeyNames: options[catalog.OptionSinkKey]}
+	settings := optimize.Options{Maintained: true, Catalog: p.Catalog, Env: p.Env.Unstyled(), NoLateness: noLateness, KeyNames: options[catalog.OptionSinkKey]}
 	settings.ShareJoins = options[catalog.OptionShareJoins] != "false"
 	if settings.KeyNames != "" {
 		settings.Key, err = catalog.SinkKey(settings.KeyNames, columns)

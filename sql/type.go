@@ -5,11 +5,13 @@
 // Its sub-packages read bottom-up:
 //
 //	numeric, datetime  arithmetic on the types that need their own
+//	network            IP and MAC addresses
 //	json, array, record  the layouts of values that hold other values
 //	codec              text, binary and key forms of a value
 //	function           the table of operators, casts and functions
 //	expr               expression trees and their evaluation over vectors
 //	parser             statements, PostgreSQL's and the streaming ones
+//	inventory          the names of all that PostgreSQL has built in
 package sql
 
 // A Kind is a type without its modifier. It equals PostgreSQL's type OID, so
@@ -38,8 +40,8 @@ const (
 	RegRole      Kind = 4096
 )
 
-// Kinds held as bytes. Strings are UTF-8; the packages numeric, datetime, json,
-// array and record define the other layouts.
+// Kinds held as bytes. Strings are UTF-8; the packages numeric, datetime, network,
+// json, array and record define the other layouts.
 const (
 	Bytea      Kind = 17
 	CharByte   Kind = 18 // the one-byte "char" of the system catalogs
@@ -48,10 +50,17 @@ const (
 	Text       Kind = 25
 	OIDVector  Kind = 30 // likewise
 	JSON       Kind = 114
+	CIDR       Kind = 650
 	Unknown    Kind = 705 // a literal or parameter that has no type yet
+	MACAddr8   Kind = 774
+	MACAddr    Kind = 829
+	Inet       Kind = 869
 	Character  Kind = 1042
 	Varchar    Kind = 1043
 	Interval   Kind = 1186
+	Timetz     Kind = 1266
+	Bit        Kind = 1560 // held as text: "0110"
+	Varbit     Kind = 1562 // likewise
 	Numeric    Kind = 1700
 	Record     Kind = 2249
 	Void       Kind = 2278

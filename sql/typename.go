@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/weirdb/weir/sql/inventory"
 )
 
 // A Category groups the types that PostgreSQL's resolution rules treat alike.
@@ -17,11 +19,13 @@ const (
 	CompositeCategory Category = 'C'
 	DatetimeCategory  Category = 'D'
 	EnumCategory      Category = 'E'
+	NetworkCategory   Category = 'I'
 	NumberCategory    Category = 'N'
 	PseudoCategory    Category = 'P'
 	StringCategory    Category = 'S'
 	TimespanCategory  Category = 'T'
 	UserCategory      Category = 'U'
+	BitCategory       Category = 'V'
 	UnknownCategory   Category = 'X'
 	InternalCategory  Category = 'Z'
 )
@@ -69,13 +73,14 @@ var kinds = map[Kind]kindInfo{
 	JSONB:        {"jsonb", "jsonb", 3807, -1, UserCategory, false},
 	RegNamespace: {"regnamespace", "regnamespace", 4090, 4, NumberCategory, false},
 	RegRole:      {"regrole", "regrole", 4097, 4, NumberCategory, false},
+	Timetz:       {"timetz", "time with time zone", 1270, 12, DatetimeCategory, false},
+	Inet:         {"inet", "inet", 1041, -1, NetworkCategory, true},
+	CIDR:         {"cidr", "cidr", 651, -1, NetworkCategory, false},
+	MACAddr:      {"macaddr", "macaddr", 1040, 6, UserCategory, false},
+	MACAddr8:     {"macaddr8", "macaddr8", 775, 8, UserCategory, false},
+	Bit:          {"bit", "bit", 1561, -1, BitCategory, false},
+	Varbit:       {"varbit", "bit varying", 1563, -1, BitCategory, true},
 }
-
-// absentTypes are PostgreSQL's built-in types that Weir lacks.
-var absentTypes = strings.Fields(`timetz money bit varbit inet cidr macaddr macaddr8 xml
-	point line lseg box path polygon circle tsvector tsquery jsonpath pg_lsn
-	int4range int8range numrange tsrange tstzrange daterange int4multirange
-	int8multirange nummultirange tsmultirange tstzmultirange datemultirange`)
 
 var typesByName, typesByOID = indexTypes()
 
@@ -105,7 +110,7 @@ func LookupType(name string) (Type, error) {
 	if t, ok := typesByName[name]; ok {
 		return t, nil
 	}
-	if slices.Contains(absentTypes, strings.TrimPrefix(name, "_")) {
+	if inventory.HasType(strings.TrimPrefix(name, "_")) {
 		return Type{}, Unsupported("type %s", name)
 	}
 	return Type{}, Errorf(UndefinedObject, `type "%s" does not exist`, name)

@@ -66,7 +66,9 @@ func (t Type) WithModifiers(args ...int32) (Type, error) {
 		typmod, err = lengthModifier(t.Kind, args)
 	case Numeric:
 		typmod, err = numericModifier(args)
-	case Time, Timestamp, Timestamptz:
+	case Bit, Varbit:
+		typmod, err = bitLengthModifier(t.Kind, args)
+	case Time, Timetz, Timestamp, Timestamptz:
 		typmod, err = precisionModifier(t.Kind, args)
 	case Interval:
 		typmod, err = intervalModifier(args)
@@ -77,16 +79,24 @@ func (t Type) WithModifiers(args ...int32) (Type, error) {
 }
 
 func lengthModifier(k Kind, args []int32) (int32, error) {
+	return args[0] + lengthHeader, checkLength(k, args, maxLength)
+}
+
+func bitLengthModifier(k Kind, args []int32) (int32, error) {
+	return args[0], checkLength(k, args, 8*maxLength)
+}
+
+func checkLength(k Kind, args []int32, limit int32) error {
 	name := strings.TrimPrefix(k.Type().Name(), "bp")
 	switch {
 	case len(args) != 1:
-		return 0, Errorf(InvalidParameterValue, "invalid type modifier")
+		return Errorf(InvalidParameterValue, "invalid type modifier")
 	case args[0] < 1:
-		return 0, Errorf(InvalidParameterValue, "length for type %s must be at least 1", name)
-	case args[0] > maxLength:
-		return 0, Errorf(InvalidParameterValue, "length for type %s cannot exceed %d", name, maxLength)
+		return Errorf(InvalidParameterValue, "length for type %s must be at least 1", name)
+	case args[0] > limit:
+		return Errorf(InvalidParameterValue, "length for type %s cannot exceed %d", name, limit)
 	}
-	return args[0] + lengthHeader, nil
+	return nil
 }
 
 func numericModifier(args []int32) (int32, error) {
@@ -172,7 +182,7 @@ func (t Type) modifierText() string {
 		if precision, scale, ok := t.PrecisionScale(); ok {
 			return fmt.Sprintf("(%d,%d)", precision, scale)
 		}
-	case Time, Timestamp, Timestamptz:
+	case Time, Timetz, Timestamp, Timestamptz, Bit, Varbit:
 		return fmt.Sprintf("(%d)", t.Typmod())
 	case Interval:
 		text := intervalFieldNames[t.IntervalFields()]

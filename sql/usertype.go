@@ -205,6 +205,8 @@ func (t Type) Spelt(naming Naming) string {
 		return t.Elem().Spelt(naming) + "[]"
 	case d == nil && t.Kind == Character && t.Mod == 0:
 		return "bpchar" // With no length, character means character(1).
+	case d == nil && t.Kind == Bit && t.Mod == 0:
+		return `"bit"` // So does bit, unless it is quoted.
 	case d == nil:
 		return t.String()
 	case d.OID != 0:

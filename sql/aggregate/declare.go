@@ -9,7 +9,7 @@ const (
 func init() {
 	for _, t := range []string{
 		"int2", "int4", "int8", "float4", "float8", "numeric", "oid", "text", "bpchar",
-		"date", "time", "timestamp", "timestamptz", "interval", "anyarray", "anyenum",
+		"date", "time", "timestamp", "timestamptz", "interval", "anyarray", "anyenum", "timetz", "inet",
 	} {
 		declare("min("+t+") "+t, Minimum)
 		declare("max("+t+") "+t, Maximum)

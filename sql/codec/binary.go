@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/network"
 	"github.com/weirdb/weir/sql/numeric"
 )
 
@@ -131,7 +132,15 @@ func parseBinaryBytes(t sql.Type, data []byte) ([]byte, error) {
 		return numeric.ParseBinary(nil, data)
 	case sql.Record:
 		return parseRecordBinary(t, data)
-	case sql.Bytea, sql.UUID, sql.Interval:
+	case sql.Timetz:
+		clockTime, err := datetime.ParseWireTimetz(data)
+		return clockTime.Append(nil), err
+	case sql.Inet, sql.CIDR:
+		address, err := network.ParseBinary(t.Kind, data)
+		return address.Append(nil), err
+	case sql.Bit, sql.Varbit:
+		return parseBitsBinary(t, data)
+	case sql.Bytea, sql.UUID, sql.Interval, sql.MACAddr, sql.MACAddr8:
 		return bytes.Clone(data), nil
 	default:
 		return parseBytes(nil, t, data, datetime.Clock{})
@@ -156,6 +165,12 @@ func AppendBinary(dst []byte, t sql.Type, v sql.Value) []byte {
 		return json.Binary(v.Bytes).AppendText(append(dst, jsonbVersion))
 	case t.Kind == sql.Numeric:
 		return numeric.AppendBinary(dst, v.Bytes)
+	case t.Kind == sql.Timetz:
+		return datetime.DecodeTimetz(v.Bytes).AppendWire(dst)
+	case t.Kind == sql.Inet, t.Kind == sql.CIDR:
+		return network.Decode(v.Bytes).AppendBinary(dst, t.Kind)
+	case t.Kind == sql.Bit, t.Kind == sql.Varbit:
+		return appendBitsBinary(dst, v.Bytes)
 	case t.Kind == sql.CharByte && len(v.Bytes) == 0:
 		return append(dst, 0)
 	}
@@ -180,7 +195,12 @@ func appendBinaryWord(dst []byte, k sql.Kind, w int64) []byte {
 			w -= datetime.PostgresEpoch * datetime.Day
 		}
 		return binary.BigEndian.AppendUint64(dst, uint64(w))
-	case sql.Int8, sql.Float8, sql.Time:
+	case sql.Float8:
+		if w<<1 == sql.FloatWord(math.NaN())<<1 {
+			w &^= 1 // Go's NaN has this bit, and C's has not.
+		}
+		return binary.BigEndian.AppendUint64(dst, uint64(w))
+	case sql.Int8, sql.Time:
 		return binary.BigEndian.AppendUint64(dst, uint64(w))
 	default:
 		return binary.BigEndian.AppendUint32(dst, uint32(w))

@@ -41,6 +41,10 @@ func AppendFitted(dst []byte, t sql.Type, value []byte, explicit bool) ([]byte, 
 	case sql.Interval:
 		iv, err := datetime.DecodeInterval(value).Fit(t)
 		return iv.Append(dst), err
+	case sql.Timetz:
+		return datetime.DecodeTimetz(value).Fit(t).Append(dst), nil
+	case sql.Bit, sql.Varbit:
+		return appendFittedBits(dst, t, value, explicit)
 	default:
 		return appendFittedString(dst, t, value, explicit)
 	}

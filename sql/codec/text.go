@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/network"
 	"github.com/weirdb/weir/sql/numeric"
 )
 
@@ -18,23 +19,28 @@ func ParseText(t sql.Type, text []byte, zone *time.Location) (sql.Value, error) 
 	return parseValue(nil, t, text, datetime.Clock{Zone: zone, Now: time.Now})
 }
 
-// ParseTextAt is ParseText with 'now' at the given time.
-func ParseTextAt(t sql.Type, text []byte, zone *time.Location, now time.Time) (sql.Value, error) {
-	return parseValue(nil, t, text, datetime.Clock{Zone: zone, Now: func() time.Time { return now }})
+// ParseTextBy is ParseText with a choice of clock and style.
+func ParseTextBy(t sql.Type, text []byte, clock datetime.Clock) (sql.Value, error) {
+	return parseValue(nil, t, text, clock)
 }
 
 // ParseInto is ParseText for rows of data: it appends the value to v, or leaves
 // v unchanged on an error. It refuses 'now' and 'today', so equal inputs give
 // equal results, and does not allocate for the usual spellings.
 func ParseInto(v *sql.Vector, text []byte, zone *time.Location) error {
+	return ParseIntoBy(v, text, datetime.Clock{Zone: zone})
+}
+
+// ParseIntoBy is ParseInto with a choice of clock and style.
+func ParseIntoBy(v *sql.Vector, text []byte, clock datetime.Clock) error {
 	if v.IsWord() {
-		w, err := parseWord(v.Type, text, datetime.Clock{Zone: zone})
+		w, err := parseWord(v.Type, text, clock)
 		if err == nil {
 			v.AppendWord(w)
 		}
 		return err
 	}
-	data, err := parseBytes(v.Data, v.Type, text, datetime.Clock{Zone: zone})
+	data, err := parseBytes(v.Data, v.Type, text, clock)
 	if err == nil {
 		v.Data = data
 		v.EndBytes()
@@ -88,12 +94,24 @@ func parseBytes(dst []byte, t sql.Type, text []byte, clock datetime.Clock) ([]by
 		}
 		return numeric.Fit(out[:len(dst)], out[len(dst):], t)
 	case sql.Interval:
-		iv, err := datetime.ParseInterval(text, t)
+		iv, err := clock.Style.ParseInterval(text, t)
 		return iv.Append(dst), err
 	case sql.Bytea:
 		return parseBytea(dst, text)
 	case sql.UUID:
 		return parseUUID(dst, text)
+	case sql.Timetz:
+		clockTime, err := datetime.ParseTimetz(text, clock)
+		return clockTime.Fit(t).Append(dst), err
+	case sql.Inet, sql.CIDR:
+		address, err := network.Parse(t.Kind, text)
+		return address.Append(dst), err
+	case sql.MACAddr:
+		return network.ParseMAC(dst, text)
+	case sql.MACAddr8:
+		return network.ParseMAC8(dst, text)
+	case sql.Bit, sql.Varbit:
+		return parseBits(dst, t, text)
 	case sql.CharByte:
 		return parseCharByte(dst, text), nil
 	case sql.Int2Vector, sql.OIDVector:
@@ -146,6 +164,12 @@ func AppendText(dst []byte, t sql.Type, v sql.Value, zone *time.Location) []byte
 		return appendBytea(dst, v.Bytes)
 	case sql.UUID:
 		return appendUUID(dst, v.Bytes)
+	case sql.Timetz:
+		return datetime.DecodeTimetz(v.Bytes).AppendText(dst)
+	case sql.Inet, sql.CIDR:
+		return network.Decode(v.Bytes).AppendText(dst, t.Kind)
+	case sql.MACAddr, sql.MACAddr8:
+		return network.AppendMAC(dst, v.Bytes)
 	case sql.CharByte:
 		return appendCharByte(dst, v.Bytes)
 	default:

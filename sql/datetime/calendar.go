@@ -5,7 +5,7 @@
 // proleptic Gregorian calendar. A time counts microseconds from midnight.
 // Functions that take a zone serve both timestamp types: pass time.UTC for a
 // timestamp without time zone. Text is read and written as with DateStyle
-// "ISO, MDY" and IntervalStyle "postgres".
+// "ISO, MDY" and IntervalStyle "postgres", unless a Style says otherwise.
 package datetime
 
 import (

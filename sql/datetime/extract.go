@@ -72,12 +72,19 @@ func ExtractTimestamp(u Unit, ts int64, k sql.Kind, zone *time.Location) (Part, 
 		return datePart(u, date), nil
 	case k != sql.Timestamptz:
 		return Part{}, unsupportedUnit(u, k)
-	case u == ZoneHour:
-		return wholePart(offset / Hour), nil
-	case u == ZoneMinute:
-		return wholePart(offset / Minute % 60), nil
 	}
-	return wholePart(offset / Second), nil
+	return offsetPart(u, offset), nil
+}
+
+func offsetPart(u Unit, offset int64) Part {
+	switch u {
+	case ZoneHour:
+		return wholePart(offset / Hour)
+	case ZoneMinute:
+		return wholePart(offset / Minute % 60)
+	default:
+		return wholePart(offset / Second)
+	}
 }
 
 // ExtractDate returns a field of a date.

@@ -17,9 +17,17 @@ func AppendDate(dst []byte, date int64) []byte {
 // AppendTime appends a time's text form. It also serves for longer spans.
 func AppendTime(dst []byte, clock int64) []byte {
 	u := magnitude(clock)
-	dst = append(AppendPadded(dst, int64(u/uint64(Hour)), 2), ':')
-	dst = append(appendPair(dst, int(u/uint64(Minute)%60)), ':')
-	dst = appendPair(dst, int(u/uint64(Second)%60))
+	return appendMinutes(AppendPadded(dst, int64(u/uint64(Hour)), 2), u)
+}
+
+// appendMinutes appends what follows the hours of a span of u microseconds.
+func appendMinutes(dst []byte, u uint64) []byte {
+	dst = appendPair(append(dst, ':'), int(u/uint64(Minute)%60))
+	return appendFraction(appendPair(append(dst, ':'), int(u/uint64(Second)%60)), u)
+}
+
+// appendFraction appends the fraction of a second that u microseconds have, if any.
+func appendFraction(dst []byte, u uint64) []byte {
 	if fraction := u % uint64(Second); fraction != 0 {
 		dst = AppendPadded(append(dst, '.'), int64(fraction), 6)
 		for dst[len(dst)-1] == '0' {

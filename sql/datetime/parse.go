@@ -11,6 +11,7 @@ import (
 var (
 	errSyntax      = errors.New("syntax")
 	errFieldRange  = errors.New("field out of range")
+	errOrderRange  = errors.New("month or day out of range")
 	errOffsetRange = errors.New("offset out of range")
 )
 
@@ -18,7 +19,8 @@ var (
 type Clock struct {
 	Zone *time.Location
 	// Now gives the instant for 'now', 'today' and the like. If nil they are refused.
-	Now func() time.Time
+	Now   func() time.Time
+	Style Style
 }
 
 // ParseDate is the input function of date.
@@ -109,6 +111,9 @@ func describe(err error, typeName string, text []byte) error {
 		return sql.Errorf(sql.IntervalFieldOverflow, `interval field value out of range: "%s"`, string(text))
 	case errors.Is(err, errFieldRange):
 		return sql.Errorf(sql.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, string(text))
+	case errors.Is(err, errOrderRange):
+		return sql.Errorf(sql.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, string(text)).
+			WithHint(`Perhaps you need a different "datestyle" setting.`)
 	case errors.Is(err, errOffsetRange):
 		return sql.Errorf(sql.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, string(text))
 	case errors.Is(err, errDateRange), errors.Is(err, errTimestampRange):

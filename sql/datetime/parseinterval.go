@@ -13,9 +13,12 @@ import (
 
 // ParseInterval is the input function of interval type t. It reads quantities
 // with units, SQL's forms and ISO 8601 durations, and applies t's modifier.
-func ParseInterval(text []byte, t sql.Type) (Interval, error) {
+func ParseInterval(text []byte, t sql.Type) (Interval, error) { return Style{}.ParseInterval(text, t) }
+
+// ParseInterval is the function of that name, in style s.
+func (s Style) ParseInterval(text []byte, t sql.Type) (Interval, error) {
 	var sum intervalSum
-	err := sum.readFields(string(text), t.IntervalFields())
+	err := sum.readFields(string(text), t.IntervalFields(), s.Intervals)
 	if errors.Is(err, errSyntax) {
 		sum = intervalSum{}
 		err = sum.readDuration(string(text))
@@ -95,7 +98,7 @@ func (s *intervalSum) addMicros(micros float64) {
 
 // readFields reads from right to left, since a unit follows its number. A
 // number with no unit counts days before a time, else the type's last field.
-func (s *intervalSum) readFields(text string, fields sql.IntervalFields) error {
+func (s *intervalSum) readFields(text string, fields sql.IntervalFields, format IntervalFormat) error {
 	tokens, ok := tokenize(text)
 	if !ok || len(tokens) == 0 {
 		return errSyntax
@@ -103,6 +106,9 @@ func (s *intervalSum) readFields(text string, fields sql.IntervalFields) error {
 	if value := specialValues[tokens[0].text]; len(tokens) == 1 && !IsFinite(value) {
 		s.infinite = infinitySign(value)
 		return nil
+	}
+	if format == StandardIntervals {
+		spreadMinus(tokens)
 	}
 	ago := tokens[len(tokens)-1].text == "ago"
 	if ago {
@@ -137,6 +143,19 @@ func (s *intervalSum) readFields(text string, fields sql.IntervalFields) error {
 		s.narrow(s.months)
 	}
 	return nil
+}
+
+// spreadMinus gives the first field's minus to all the numbers, as the SQL standard does, unless another has a sign.
+func spreadMinus(tokens []token) {
+	hasSign := func(t token) bool { return t.text[0] == '-' || t.text[0] == '+' }
+	if tokens[0].text[0] != '-' || slices.ContainsFunc(tokens[1:], hasSign) {
+		return
+	}
+	for i, t := range tokens {
+		if t.kind != wordToken && !hasSign(t) {
+			tokens[i].text = "-" + t.text
+		}
+	}
 }
 
 func (s *intervalSum) readClock(t token, minutesFirst bool) error {

@@ -231,7 +231,7 @@ func (r *reading) readJulian(s string) error {
 }
 
 // readDateNumber gives a number to the part that is due: year, month and day
-// after a long year, otherwise month, day and year.
+// after a long year, and otherwise those of the style's order.
 func (r *reading) readDateNumber(s string) error {
 	value, rest, err := cutInt(s, 32)
 	if err != nil {
@@ -243,15 +243,20 @@ func (r *reading) readDateNumber(s string) error {
 	if rest != "" {
 		return errSyntax
 	}
-	n, long := int(value), len(s) > 2
+	n, long, order := int(value), len(s) > 2, r.clock.Style.Order
+	startsWithYear := long || order == YMD
 	switch known := r.seen & dateParts; {
 	case known == yearPart && len(s) == 3 && n >= 1 && n <= 366:
 		r.yearDay = n
 		return r.mark(yearDayPart | monthPart | dayPart)
-	case known == monthPart|dayPart, known == 0 && long, known == monthPart && r.namedMonth && long:
+	case known == monthPart|dayPart, known == 0 && startsWithYear, known == monthPart && r.namedMonth && startsWithYear:
 		r.civil.Year, r.shortYear = n, !long
 		return r.mark(yearPart)
-	case known&monthPart == 0:
+	case known == yearPart|monthPart && r.namedMonth && long && r.shortYear:
+		// The number that was taken for the year turns out to be the day.
+		r.civil.Day, r.civil.Year, r.shortYear = r.civil.Year, n, false
+		return r.mark(dayPart)
+	case known&monthPart == 0 && (known != 0 || order != DMY):
 		r.civil.Month = n
 		return r.mark(monthPart)
 	}
@@ -294,7 +299,7 @@ func (r *reading) zoneIsClear() bool {
 	case r.saysDST:
 		return r.has(zonePart) && !r.namedZone && !r.changingZone
 	case r.namedZone:
-		return r.has(dateParts) || isFixed(r.zone)
+		return r.has(dateParts) || IsFixed(r.zone)
 	}
 	return true
 }
@@ -313,8 +318,10 @@ func (r *reading) finishDate() error {
 	if r.has(yearDayPart) {
 		*c = CivilOf(Civil{c.Year, 1, r.yearDay}.Date())
 	}
-	if (r.has(monthPart) && (c.Month < 1 || c.Month > 12)) || (r.has(dayPart) && (c.Day < 1 || c.Day > 31)) ||
-		(r.has(dateParts) && !c.Valid()) {
+	if (r.has(monthPart) && (c.Month < 1 || c.Month > 12)) || (r.has(dayPart) && (c.Day < 1 || c.Day > 31)) {
+		return errOrderRange
+	}
+	if r.has(dateParts) && !c.Valid() {
 		return errFieldRange
 	}
 	return nil

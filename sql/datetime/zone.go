@@ -95,8 +95,8 @@ func LookupCalendar(name string) (*time.Location, error) {
 	return LookupZone(name)
 }
 
-// isFixed reports whether a zone has only ever had one offset.
-func isFixed(zone *time.Location) bool {
+// IsFixed reports whether a zone has only ever had one offset.
+func IsFixed(zone *time.Location) bool {
 	start, end := time.Unix(0, 0).In(zone).ZoneBounds()
 	return start.IsZero() && end.IsZero()
 }

@@ -111,6 +111,9 @@ func typeUnknown(e *Expr, t sql.Type) (*Expr, error) {
 		return Null(t), nil
 	case e.Op != OpConst || function.IsCatalogName(t):
 		return e, nil
+	case codec.FollowsStyle(t, e.Value.Bytes):
+		steps, _ := function.Conversion(e.Type, t, function.Explicit) // A literal converts to anything.
+		return call(steps[0].Func, t, e), nil
 	}
 	v, err := codec.ParseText(t, e.Value.Bytes, time.UTC)
 	switch {
@@ -118,7 +121,7 @@ func typeUnknown(e *Expr, t sql.Type) (*Expr, error) {
 		return nil, err
 	case t.Holds(isDatetime) && codec.ParseInto(sql.NewVector(t, 1), e.Value.Bytes, time.UTC) != nil:
 		return call(function.FromClockText, t, e), nil
-	case t.HoldsKind(sql.Timestamptz):
+	case t.HoldsKind(sql.Timestamptz), t.HoldsKind(sql.Timetz) && codec.FollowsZone(t, e.Value.Bytes):
 		return e, nil
 	default:
 		return Const(v, t), nil

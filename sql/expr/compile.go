@@ -143,6 +143,11 @@ func (c *compiler) call(n *node, e *Expr) {
 		n.call.Domains, err = NewDomainChecker(e.Type)
 		c.err = cmp.Or(c.err, err)
 	}
+	if t := e.TriedType(); function.HoldsDomain(t) {
+		var err error
+		n.call.Domains, err = NewDomainChecker(t)
+		c.err = cmp.Or(c.err, err)
+	}
 }
 
 // take returns buffers for a node of the given type.

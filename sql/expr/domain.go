@@ -24,6 +24,14 @@ func (e *Expr) IsDomainCheck() bool {
 	return e.Func == function.CheckDomains || e.Func == function.CheckStableDomains
 }
 
+// TriedType returns the type as which a call of pg_input_is_valid or its kin reads text. It is zero for any other e.
+func (e *Expr) TriedType() sql.Type {
+	if name := e.Name(); name == function.Typed(function.InputIsValid) || name == function.Typed(function.InputErrorInfo) {
+		return e.Args[1].Type
+	}
+	return sql.Type{}
+}
+
 // Encode returns an expression as a domain stores it.
 func Encode(e *Expr) json.RawMessage {
 	encoded, err := json.Marshal(e)

@@ -4,6 +4,7 @@
 //
 //	expr.go     the tree and its leaves
 //	build.go    calls and casts, resolved and coerced as in PostgreSQL
+//	postgres.go the calls that only PostgreSQL resolves
 //	syntax.go   AND, CASE, IN and the other forms that are not named functions
 //	inspect.go  walks, rewrites and properties
 //	fold.go     constant folding

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/function"
 )
 
@@ -25,7 +26,7 @@ func Fold(e *Expr, env *function.Env, limit function.Volatility) *Expr {
 				return Const(env.Params[n.Index], n.Type)
 			}
 		case OpCall:
-			return foldCall(n, env, min(limit, function.Stable))
+			return foldCall(inFixedZone(n, env, limit), env, min(limit, function.Stable))
 		case OpAnd, OpOr:
 			return foldJunction(n)
 		case OpCase:
@@ -42,6 +43,22 @@ func isConst(e *Expr) bool { return e.Op == OpConst }
 
 func allConst(exprs []*Expr) bool {
 	return !slices.ContainsFunc(exprs, func(e *Expr) bool { return !isConst(e) })
+}
+
+// inFixedZone replaces a call that needs today's offset of a zone by one that does not, if the zone has only one.
+func inFixedZone(e *Expr, env *function.Env, limit function.Volatility) *Expr {
+	s := e.Signature()
+	if s == nil || limit < function.Zoned || len(e.Args) == 0 {
+		return e
+	}
+	first := sql.Null
+	if isConst(e.Args[0]) {
+		first = e.Args[0].Value
+	}
+	if id := s.InFixedZone(env, first); id != "" {
+		return call(id, e.Type, e.Args...)
+	}
+	return e
 }
 
 func foldCall(e *Expr, env *function.Env, limit function.Volatility) *Expr {

@@ -167,7 +167,7 @@ func (p *printer) cast(e *Expr) {
 	if s := arg.Signature(); s != nil && s.IsCast() && arg.Type == e.Type.Base() {
 		arg = arg.Args[0]
 	}
-	p.print(arg, "::", e.Type.String())
+	p.print(arg, "::", spelling(e.Type))
 }
 
 func constantText(e *Expr) string {
@@ -189,5 +189,13 @@ func constantText(e *Expr) string {
 		default:
 		}
 	}
-	return function.QuoteLiteral(text) + "::" + e.Type.String()
+	return function.QuoteLiteral(text) + "::" + spelling(e.Type)
+}
+
+// spelling writes a type so that a cast to it cuts no bit string.
+func spelling(t sql.Type) string {
+	if t.Kind == sql.Bit {
+		return t.Declared()
+	}
+	return t.String()
 }

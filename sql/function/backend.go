@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/datetime"
 )
 
 // Backends is the part of a Session that acts on running statements.
@@ -20,6 +21,8 @@ func init() {
 		def("pg_cancel_backend(int4) bool", signal(false)).volatile(),
 		def("pg_terminate_backend(int4) bool", signal(true)).volatile(),
 		def("pg_sleep(float8) void", fromBackends(sleep)).volatile(),
+		def("pg_sleep_for(interval) void", fromBackends(sleepFor)).volatile(),
+		def("pg_sleep_until(timestamptz) void", fromBackends(sleepUntil)).volatile(),
 	)
 }
 
@@ -38,7 +41,22 @@ func signal(terminate bool) kernel {
 }
 
 func sleep(b Backends, args []sql.Value) ([]byte, error) {
-	seconds := sql.WordFloat(args[0].Word)
+	return sleepSeconds(b, sql.WordFloat(args[0].Word))
+}
+
+func sleepFor(b Backends, args []sql.Value) ([]byte, error) {
+	until, err := datetime.AddInterval(time.Now().UnixMicro(), datetime.DecodeInterval(args[0].Bytes), time.UTC)
+	if err != nil {
+		return nil, err
+	}
+	return sleepUntil(b, []sql.Value{sql.WordValue(until)})
+}
+
+func sleepUntil(b Backends, args []sql.Value) ([]byte, error) {
+	return sleepSeconds(b, (float64(args[0].Word)-float64(time.Now().UnixMicro()))/float64(datetime.Second))
+}
+
+func sleepSeconds(b Backends, seconds float64) ([]byte, error) {
 	if !(seconds > 0) {
 		return nil, nil
 	}

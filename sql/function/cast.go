@@ -3,7 +3,6 @@ package function
 import (
 	"bytes"
 	"math"
-	"time"
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql"
@@ -19,7 +18,7 @@ func init() {
 		def(viaTextID+" any", kernel{run: viaText}),
 		def(viaZonedTextID+" any", kernel{run: viaText}).zoned(),
 		def(FromClockText+" any", call1(func(c *Call, text []byte) (sql.Value, error) {
-			return codec.ParseTextAt(c.Type, text, c.Zone(), time.UnixMicro(c.Env.Now))
+			return codec.ParseTextBy(c.Type, text, c.Env.LiteralClock())
 		})).stable(),
 		def(fitID+" any", call1(func(c *Call, v sql.Value) (sql.Value, error) { return codec.Fit(c.Type, v, false) })),
 		def(truncateID+" any", call1(func(c *Call, v sql.Value) (sql.Value, error) { return codec.Fit(c.Type, v, true) })),
@@ -135,7 +134,7 @@ func charFromCode(dst []byte, code int64) ([]byte, error) {
 // viaText converts by printing a value and reading it back. Unlike a literal,
 // a row's text may not say 'now', so equal rows give equal results.
 func viaText(c *Call) {
-	from, arg, zone := c.Types[0], c.Args[0], c.Zone()
+	from, arg, clock := c.Types[0], c.Args[0], c.Env.DataClock()
 	if c.Type.Is(sql.Text) || c.Type.Is(sql.Varchar) || c.Type.Is(sql.Character) {
 		for _, i := range c.Rows {
 			c.putBytes(i, c.appendText(c.Buffer(), from, arg.At(i)))
@@ -159,7 +158,7 @@ func viaText(c *Call) {
 	for _, i := range c.Rows {
 		s.text = c.appendText(s.text[:0], from, arg.At(i))
 		s.parsed.Reset()
-		if err := codec.ParseInto(s.parsed, s.text, zone); err != nil {
+		if err := codec.ParseIntoBy(s.parsed, s.text, clock); err != nil {
 			c.fail(i, err)
 		} else {
 			c.putValue(i, s.parsed.Value(0))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 // A Catalog answers the functions that describe objects. A kind is the reg*
@@ -108,7 +109,7 @@ func init() {
 	defineCatalog("pg_get_expr", "text", values(storedExpression), "text, oid", "text, oid, bool")
 	register(catalogSection,
 		def("format_type(oid, int4) text", call2(formatAnyType)).lax().stable(),
-		def("pg_encoding_to_char(int4) name", pure1(func(n int64) []byte { return []byte(map[int64]string{Encoding: encodingName}[n]) })).stable(),
+		def("oidvectortypes(oidvector) text", call1(vectorTypeNames)).stable(),
 		def("_pg_expandarray(anyarray) table(x anyelement, n int4)", set(expandArray)).stable(),
 		def("pg_options_to_table(text[]) table(option_name text, option_value text)", set(optionsToTable)).stable(),
 	)
@@ -131,6 +132,11 @@ func registerAbsentFeatures() {
 	for _, kind := range []string{"function", "collation"} {
 		defineCatalog("pg_"+kind+"_is_visible", "bool", yes, "oid")
 	}
+	for _, kind := range []string{"operator", "opclass", "opfamily", "conversion", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"} {
+		defineCatalog("pg_"+kind+"_is_visible", "bool", yes, "oid")
+	}
+	defineCatalog("pg_jit_available", "bool", no, "")
+	defineCatalog("pg_trigger_depth", "int4", always(sql.Value{}), "")
 	defineCatalog("pg_relation_is_publishable", "bool", no, "regclass")
 	defineCatalog("pg_is_in_recovery", "bool", no, "")
 	defineCatalog("pg_advisory_unlock_all", "void", always(sql.Value{}), "")
@@ -249,11 +255,22 @@ func formatType(oid, modifier sql.Value) ([]byte, error) {
 		return []byte(cmp.Or(pseudoTypeName(uint32(oid.Word)), "???")), nil
 	case modifier.Null:
 		return []byte(t.String()), nil
-	case modifier.Word < 0 && t.Kind == sql.Character:
-		return []byte(strings.Replace(t.String(), "character", "bpchar", 1)), nil
 	default:
-		return []byte(t.WithTypmod(int32(max(modifier.Word, -1))).String()), nil
+		return []byte(t.WithTypmod(int32(max(modifier.Word, -1))).Declared()), nil
 	}
+}
+
+// vectorTypeNames lists the types of a function's parameters.
+func vectorTypeNames(c *Call, vector []byte) ([]byte, error) {
+	var names []string
+	for _, oid := range array.Of(sql.OID.Type(), codec.AppendVectorArray(nil, c.Types[0], vector)).All() {
+		name, err := formatAnyType(c, oid, sql.Null)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, string(name))
+	}
+	return []byte(strings.Join(names, ", ")), nil
 }
 
 func expandArray(c *Call, args []sql.Value, yield rowYield) error {

@@ -30,21 +30,21 @@ func init() {
 	}
 }
 
-// AppendText is codec.AppendText in e's zone, but prints the reg* types as names.
+// AppendText is codec.AppendText in e's zone and style, but prints the reg* types as names.
 func (e *Env) AppendText(dst []byte, t sql.Type, v sql.Value) []byte {
 	t, v = e.Named(t, v)
-	return codec.AppendText(dst, t, v, e.Location())
+	return e.TextStyle().AppendText(dst, t, v, e.Location())
 }
 
-// AppendJSON is codec.AppendJSON in e's zone, but prints the reg* types as names.
+// AppendJSON is codec.AppendJSON in e's zone and style, but prints the reg* types as names.
 func (e *Env) AppendJSON(dst []byte, t sql.Type, v sql.Value) []byte {
-	t, v = e.Named(t, v)
+	t, v = e.TextStyle().ForJSON(e.Named(t, v))
 	return codec.AppendJSON(dst, t, v, e.Location())
 }
 
 // AppendJSONKey is AppendJSON for the key of an object.
 func (e *Env) AppendJSONKey(dst []byte, t sql.Type, v sql.Value) ([]byte, error) {
-	t, v = e.Named(t, v)
+	t, v = e.TextStyle().ForJSON(e.Named(t, v))
 	return codec.AppendJSONKey(dst, t, v, e.Location())
 }
 
@@ -191,6 +191,9 @@ func typeNamed(text string) (t sql.Type, err error) {
 		if len(parts) == 1 || len(parts) == 2 && parts[0] == "pg_catalog" {
 			t, err = sql.LookupType(parts[len(parts)-1])
 		}
+	}
+	if err != nil && AsError(err).Code == sql.FeatureNotSupported {
+		return t, err
 	}
 	if t.Kind == 0 || err != nil {
 		return t, sql.Errorf(sql.UndefinedObject, "type %q does not exist", text)

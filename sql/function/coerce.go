@@ -23,6 +23,7 @@ const (
 	relabelID      = "::relabel(any)"
 	viaTextID      = "::text_form(any)"
 	viaZonedTextID = "::zoned_text_form(any)"
+	viaDatedTextID = "::dated_text_form(any)"
 	toNameID       = "::to_catalog_name(any)"
 	// FromClockText reads a literal such as 'today'.
 	FromClockText = "::clock_text_form(any)"
@@ -57,6 +58,9 @@ func plainConversion(from, to sql.Type, c Context) ([]Step, bool) {
 		id, ok := castID(from.Base(), to.Base(), c)
 		if !ok {
 			return nil, false
+		}
+		if to.Kind == sql.Bit && from.Elem().Category() == sql.NumberCategory {
+			return []Step{{id, to}}, true
 		}
 		steps, from = append(steps, Step{id, to.Base()}), to.Base()
 	}
@@ -100,6 +104,8 @@ func castID(from, to sql.Type, c Context) (string, bool) {
 		return FromName, ok
 	case IsCatalogName(from) && from.Kind != sql.RegType:
 		return toNameID, ok
+	case to.HoldsKind(sql.Timetz):
+		return viaDatedTextID, ok
 	case from.Kind == sql.Timestamptz || to.Kind == sql.Timestamptz || from.Kind == sql.Record || to.HoldsKind(sql.Timestamptz):
 		return viaZonedTextID, ok
 	default:

@@ -45,8 +45,12 @@ func init() {
 		for _, t := range []string{"bool", "oid", "date", "time", "timestamp", "timestamptz"} {
 			compare(words, t, t)
 		}
-		for _, t := range []string{"text", "name", "char", "bytea", "uuid", "anyenum"} {
+		for _, t := range []string{"text", "name", "char", "bytea", "uuid", "anyenum", "timetz", "inet", "macaddr", "macaddr8", "bit", "varbit"} {
 			compare(strings, t, t)
+		}
+		if o != equal && o != less|greater {
+			// These compare bytes whatever the collation, as all of Weir's comparisons do.
+			register("Comparison", def("~"+op+"~(text, text) bool", strings).safe(), def("~"+op+"~(bpchar, bpchar) bool", general).safe())
 		}
 		compare(strings, "name", "text")
 		compare(strings, "text", "name")

@@ -11,7 +11,6 @@ import (
 	"hash"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/sql"
@@ -33,8 +32,6 @@ func init() {
 		def("md5(bytea) text", md5Hex),
 		def("encode(bytea, text) text", append2(encodeBytes)),
 		def("decode(text, text) bytea", append2(decodeBytes)),
-		def("convert_from(bytea, name) text", call2(convertFrom)),
-		def("convert_to(text, name) bytea", call2(convertTo)),
 	)
 }
 
@@ -96,46 +93,4 @@ func decodeBytes(dst, s, format []byte) ([]byte, error) {
 		return codec.ParseEscaped(dst, s)
 	}
 	return nil, unknownFormat(format)
-}
-
-// isLatin1 tells LATIN1 from UTF8, the two encodings that text converts to.
-func isLatin1(name []byte) (bool, error) {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(string(name))) {
-	case "utf8", "unicode", "sqlascii":
-		return false, nil
-	case "latin1", "iso88591":
-		return true, nil
-	}
-	return false, sql.Errorf(sql.InvalidParameterValue, `invalid encoding name "%s"`, name).
-		WithHint("The encodings are UTF8 and LATIN1.")
-}
-
-func convertFrom(c *Call, b, encoding []byte) ([]byte, error) {
-	latin1, err := compiled(c, encoding, isLatin1)
-	if err != nil {
-		return nil, err
-	}
-	if !latin1 {
-		return b, codec.CheckText(b)
-	}
-	dst := c.Buffer()
-	for _, code := range b {
-		dst = utf8.AppendRune(dst, rune(code))
-	}
-	return dst, codec.CheckText(dst)
-}
-
-func convertTo(c *Call, s, encoding []byte) ([]byte, error) {
-	latin1, err := compiled(c, encoding, isLatin1)
-	if err != nil || !latin1 {
-		return s, err
-	}
-	dst := c.Buffer()
-	for _, r := range string(s) {
-		if r > unicode.MaxLatin1 {
-			return nil, sql.Errorf(sql.UntranslatableCharacter, `character "%c" has no equivalent in encoding "LATIN1"`, r)
-		}
-		dst = append(dst, byte(r))
-	}
-	return dst, nil
 }

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/meter"
 )
 
@@ -12,6 +14,8 @@ import (
 type Env struct {
 	// Zone is the time zone; nil means UTC. Kernels read it through Call.Zone.
 	Zone *time.Location
+	// Style chooses the text forms of values. That of a materialized view is always zero.
+	Style codec.Style
 	// Now is the time of the transaction or step, in microseconds.
 	Now int64
 	// StatementTime is when the statement began. Zero means Now.
@@ -31,7 +35,7 @@ type Env struct {
 	Interrupter meter.Interrupter
 	// MaxBytes, if positive, stops an evaluation that computes more than this for one row.
 	MaxBytes int64
-	// Run, unless zero, identifies the values of Zone and Params. What is
+	// Run, unless zero, identifies the values of Zone, Style and Params. What is
 	// computed from them and from constants is kept while it stays the same.
 	Run uint64
 }
@@ -42,6 +46,36 @@ func (e *Env) Location() *time.Location {
 		return time.UTC
 	}
 	return e.Zone
+}
+
+// TextStyle returns Style. e may be nil.
+func (e *Env) TextStyle() codec.Style {
+	if e == nil {
+		return codec.Style{}
+	}
+	return e.Style
+}
+
+// Unstyled returns e with the default text forms. e may be nil.
+func (e *Env) Unstyled() *Env {
+	if e.TextStyle() == (codec.Style{}) {
+		return e
+	}
+	plain := *e
+	plain.Style = codec.Style{}
+	return &plain
+}
+
+// DataClock returns the clock by which a row's text is read. It refuses 'now'. e may be nil.
+func (e *Env) DataClock() datetime.Clock {
+	return datetime.Clock{Zone: e.Location(), Style: e.TextStyle().Style}
+}
+
+// LiteralClock is DataClock with 'now' at Now.
+func (e *Env) LiteralClock() datetime.Clock {
+	clock := e.DataClock()
+	clock.Now = func() time.Time { return time.UnixMicro(e.Now) }
+	return clock
 }
 
 // A Session answers the functions that describe a connection.

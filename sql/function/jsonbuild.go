@@ -55,7 +55,7 @@ func writeJSONValue(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 	if len(args) > 1 && args[1].Word != 0 {
 		comma = ",\n "
 	}
-	t, v := c.Env.Named(c.Types[0], args[0])
+	t, v := c.Env.TextStyle().ForJSON(c.Env.Named(c.Types[0], args[0]))
 	return codec.AppendSpacedJSON(dst, t, v, c.Zone(), comma), nil
 }
 

@@ -19,7 +19,8 @@ func init() {
 	register("Pattern matching",
 		def("~~(bytea, bytea) bool", like(likeMode{binary: true}, true)),
 		def("!~~(bytea, bytea) bool", like(likeMode{binary: true}, false)),
-		def("like_escape(text, text) text", append2(likeEscape)))
+		def("like_escape(text, text) text", append2(likeMode{}.escape)),
+		def("like_escape(bytea, bytea) bytea", append2(likeMode{binary: true}.escape)))
 }
 
 type likeMode struct{ fold, binary bool }
@@ -161,21 +162,31 @@ func (p *likePattern) hasSuffix(s []byte, part []likeStep) (ok bool) {
 	return true
 }
 
+var errLongEscape = sql.Errorf(sql.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
+
 func checkEscape(escape []byte) error {
 	if characters(escape) > 1 {
-		return sql.Errorf(sql.InvalidEscapeSequence, "invalid escape string").
-			WithHint("Escape string must be empty or one character.")
+		return errLongEscape
 	}
 	return nil
 }
 
-// likeEscape rewrites a pattern to use the backslash as its escape character.
-func likeEscape(dst, pattern, escape []byte) ([]byte, error) {
-	if err := checkEscape(escape); err != nil {
-		return nil, err
+// firstSize returns the size of the first character of s, which in a bytea is a byte.
+func (m likeMode) firstSize(s []byte) int {
+	if m.binary {
+		return 1
+	}
+	_, size := utf8.DecodeRune(s)
+	return size
+}
+
+// escape rewrites a pattern to use the backslash as its escape character.
+func (m likeMode) escape(dst, pattern, escape []byte) ([]byte, error) {
+	if len(escape) > m.firstSize(escape) {
+		return nil, errLongEscape
 	}
 	for escaped := false; len(pattern) > 0; {
-		_, size := utf8.DecodeRune(pattern)
+		size := m.firstSize(pattern)
 		char := pattern[:size]
 		pattern = pattern[size:]
 		switch {

@@ -35,23 +35,30 @@ func periodsOverlap(add func(*Call, int64, []byte) (int64, error)) kernel {
 					}
 				}
 			}
-			if start.Null || (!end.Null && end.Word < start.Word) {
-				start, end = end, start
-			}
-			args[i], args[i+1] = start, end
+			args[i+1] = end
 		}
-		early, late := args[:2], args[2:]
-		if late[0].Word < early[0].Word {
-			early, late = late, early
-		}
-		switch {
-		case early[0].Null || late[0].Null || early[1].Null:
-			return false, errNull
-		case late[0].Word > early[0].Word && late[0].Word < early[1].Word:
-			return true, nil
-		case late[1].Null:
-			return false, errNull
-		}
-		return late[0].Word == early[0].Word, nil
+		return endsOverlap(args)
 	})
+}
+
+// endsOverlap takes the ends of two periods, as words. It changes their order.
+func endsOverlap(args []sql.Value) (bool, error) {
+	for i := 0; i < len(args); i += 2 {
+		if start, end := args[i], args[i+1]; start.Null || (!end.Null && end.Word < start.Word) {
+			args[i], args[i+1] = end, start
+		}
+	}
+	early, late := args[:2], args[2:]
+	if late[0].Word < early[0].Word {
+		early, late = late, early
+	}
+	switch {
+	case early[0].Null || late[0].Null || early[1].Null:
+		return false, errNull
+	case late[0].Word > early[0].Word && late[0].Word < early[1].Word:
+		return true, nil
+	case late[1].Null:
+		return false, errNull
+	}
+	return late[0].Word == early[0].Word, nil
 }

@@ -29,7 +29,7 @@ func init() {
 	for _, column := range []string{"text, text", "text, int2", "oid, text", "oid, int2"} {
 		defineCatalog("has_column_privilege", "bool", values(func(c *Call, args []sql.Value) (bool, error) {
 			return onTable.run(c, slices.Delete(args, len(args)-2, len(args)-1))
-		}), column+", text", "name, "+column+", text")
+		}), column+", text", "name, "+column+", text", "oid, "+column+", text")
 	}
 }
 

@@ -26,6 +26,8 @@ var kindsByName = map[string]sql.Kind{
 	"oid": sql.OID, "regproc": sql.RegProc, "regclass": sql.RegClass, "regtype": sql.RegType,
 	"regnamespace": sql.RegNamespace, "regrole": sql.RegRole, "record": sql.Record, "void": sql.Void,
 	"int2vector": sql.Int2Vector, "oidvector": sql.OIDVector,
+	"timetz": sql.Timetz, "bit": sql.Bit, "varbit": sql.Varbit,
+	"inet": sql.Inet, "cidr": sql.CIDR, "macaddr": sql.MACAddr, "macaddr8": sql.MACAddr8,
 	"any": Any, "anyarray": AnyArray, "anyelement": AnyElement, "anynonarray": AnyNonArray,
 	"anyenum":       sql.Enum,
 	"anycompatible": AnyCompatible, "anycompatiblearray": AnyCompatibleArray,

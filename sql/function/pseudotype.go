@@ -45,7 +45,11 @@ func (e *Env) findType(text string) (uint32, error) {
 	if unreadable != nil {
 		return 0, err
 	}
+	notBuiltIn := err
 	oid, err := e.Catalog.Find(sql.RegType, parts)
+	if err != nil && AsError(notBuiltIn).Code == sql.FeatureNotSupported {
+		return 0, notBuiltIn
+	}
 	if err == nil && name != text && oid < sql.ArrayOIDOffset {
 		oid += sql.ArrayOIDOffset
 	}

@@ -88,7 +88,7 @@ func compareEach(decisive int64) kernel {
 func castElements(c *Call, data []byte) ([]byte, error) {
 	e, from, to := stateOf[elementwise](c), c.Types[0].Elem(), c.Type.Elem()
 	if e.entry == nil {
-		id, _ := castID(from.Base(), to, Explicit)
+		id, _ := castID(from.Base(), to.Base(), Explicit)
 		e.prepare(id, to, from)
 	}
 	if e.entry.IsRelabel() {

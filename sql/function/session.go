@@ -2,7 +2,6 @@ package function
 
 import (
 	"crypto/rand"
-	mathrand "math/rand/v2"
 	"runtime"
 	"slices"
 
@@ -35,15 +34,7 @@ func init() {
 		def("setval(regclass, int8, bool) int8", fromSequences(setValue)).volatile(),
 	)
 	register("", def(SequencePosition+"(regclass) record", values(sequencePosition)).volatile())
-	register("Random values",
-		def("random() float8", call0(func(*Call) (float64, error) { return mathrand.Float64(), nil })).volatile().safe(),
-		def("random(int4, int4) int4", try2(randomBetween)).volatile(),
-		def("random(int8, int8) int8", try2(randomBetween)).volatile(),
-		def("random_normal(mean float8=0, stddev float8=1) float8", pure2(func(mean, deviation float64) float64 {
-			return mean + deviation*mathrand.NormFloat64()
-		})).volatile(),
-		def("gen_random_uuid() uuid", call0(randomUUID)).volatile().safe(),
-	)
+	register("Random values", def("gen_random_uuid() uuid", call0(randomUUID)).volatile().safe())
 }
 
 var errNoSession = sql.Unsupported("a function of the session outside a client's statement")
@@ -104,7 +95,7 @@ func currentSetting(s Session, args []sql.Value) ([]byte, error) {
 	case len(args) > 1 && args[1].Word != 0:
 		return nil, errNull
 	default:
-		return nil, sql.Errorf(sql.UndefinedObject, "unrecognized configuration parameter %q", args[0].Bytes)
+		return nil, MissingSetting(string(args[0].Bytes))
 	}
 }
 
@@ -135,17 +126,6 @@ func sequencePosition(c *Call, args []sql.Value) ([]byte, error) {
 	value, called, err := c.Env.Sequences.Position(uint32(args[0].Word))
 	fields := record.AppendField(c.Buffer(), []byte("last_value"), sql.Int8.Type(), sql.WordValue(value))
 	return record.AppendField(fields, []byte("is_called"), sql.Bool.Type(), sql.BoolValue(called)), err
-}
-
-func randomBetween(low, high int64) (int64, error) {
-	switch span := uint64(high-low) + 1; {
-	case low > high:
-		return 0, sql.Errorf(sql.InvalidParameterValue, "lower bound must be less than or equal to upper bound")
-	case span == 0:
-		return int64(mathrand.Uint64()), nil
-	default:
-		return low + int64(mathrand.Uint64N(span)), nil
-	}
 }
 
 func randomUUID(c *Call) ([]byte, error) {

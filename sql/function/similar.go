@@ -10,6 +10,7 @@ func init() {
 	register("Pattern matching",
 		def("similar_to_escape(text) text", append1(func(dst, pattern []byte) ([]byte, error) { return similarToRegex(dst, pattern, []byte(`\`)) })),
 		def("similar_to_escape(text, text) text", append2(similarToRegex)),
+		def("similar_escape(text, text) text", values(similarEscape)).lax(),
 		def("substring(text, text, text) text", call3(similarSubstring)),
 	)
 }
@@ -20,6 +21,17 @@ var (
 	// can, and then the part that is captured.
 	similarSeparators = []string{"){1,1}?(", "){1,1}(?:"}
 )
+
+// similarEscape takes a NULL escape for the backslash.
+func similarEscape(c *Call, args []sql.Value) ([]byte, error) {
+	switch {
+	case args[0].Null:
+		return nil, errNull
+	case args[1].Null:
+		return similarToRegex(c.Buffer(), args[0].Bytes, []byte(`\`))
+	}
+	return similarToRegex(c.Buffer(), args[0].Bytes, args[1].Bytes)
+}
 
 // similarToRegex translates a pattern of SIMILAR TO.
 func similarToRegex(dst, pattern, escape []byte) ([]byte, error) {

@@ -10,6 +10,7 @@
 //	work.go       how a kernel notices a cancel, and stays within memory
 //	resolve.go    overload resolution
 //	coerce.go     cast contexts and common types
+//	postgres.go   the calls that only PostgreSQL resolves
 //
 // Every other file adds the entries of one subject, like this:
 //

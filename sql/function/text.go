@@ -172,6 +172,8 @@ func (c *Call) appendCast(dst []byte, t sql.Type, v sql.Value) []byte {
 		return dst
 	case t.Is(sql.Character):
 		return append(dst, trimPadding(v.Bytes)...)
+	case t.Is(sql.Inet):
+		return c.appendText(dst, sql.CIDR.Type(), v)
 	default:
 		return c.appendText(dst, t, v)
 	}

@@ -73,6 +73,9 @@ func init() {
 		def("clock_timestamp() timestamptz", call0(func(*Call) (int64, error) {
 			return time.Now().UnixMicro(), nil
 		})).volatile().safe(),
+		def("timeofday() text", call0(func(c *Call) ([]byte, error) {
+			return time.Now().In(c.Zone()).AppendFormat(c.Buffer(), "Mon Jan 02 15:04:05.000000 2006 MST"), nil
+		})).volatile().safe(),
 	)
 }
 

@@ -13,6 +13,7 @@ type zoneConversion = func(ts int64, zone *time.Location) (int64, error)
 
 func init() {
 	register(datetimeSection,
+		def("timestamptz(date, time) timestamptz", call2(dateAtLocalTime)).zoned(),
 		cast("timestamp", "timestamptz", Implicit, inSessionZone(datetime.FromLocal)).zoned(),
 		cast("timestamptz", "timestamp", Assignment, inSessionZone(datetime.ToLocal)).zoned(),
 		def("timezone(timestamp) timestamptz", inSessionZone(datetime.FromLocal)).zoned(),
@@ -36,6 +37,14 @@ func (c *Call) namedZone(name []byte) (*time.Location, error) {
 	return compiled(c, name, func(name []byte) (*time.Location, error) { return datetime.LookupCalendar(string(name)) })
 }
 
+func dateAtLocalTime(c *Call, date, clock int64) (int64, error) {
+	local, err := dateAtTime(c, date, clock)
+	if err != nil {
+		return 0, err
+	}
+	return datetime.FromLocal(local, c.Zone())
+}
+
 func inSessionZone(convert zoneConversion) kernel {
 	return call1(func(c *Call, ts int64) (int64, error) { return convert(ts, c.Zone()) })
 }
@@ -55,17 +64,26 @@ func inNamedZone(convert zoneConversion) kernel {
 
 func atOffset(shift shifter) kernel {
 	return try2(func(offset []byte, ts int64) (int64, error) {
-		iv := datetime.DecodeInterval(offset)
-		switch {
-		case !datetime.IsFinite(ts):
+		if !datetime.IsFinite(ts) {
 			return ts, nil
-		case iv.Infinite() != 0:
-			return 0, sql.Errorf(sql.InvalidParameterValue, `interval time zone "%s" must be finite`, iv)
-		case iv.Months != 0 || iv.Days != 0:
-			return 0, sql.Errorf(sql.InvalidParameterValue, `interval time zone "%s" must not include months or days`, iv)
 		}
-		return shift(ts, interval{Micros: iv.Micros - iv.Micros%datetime.Second}, time.UTC)
+		micros, err := zoneOffset(datetime.DecodeInterval(offset))
+		if err != nil {
+			return 0, err
+		}
+		return shift(ts, interval{Micros: micros}, time.UTC)
 	})
+}
+
+// zoneOffset returns the offset from UTC that an interval stands for, which is whole seconds.
+func zoneOffset(iv interval) (int64, error) {
+	switch {
+	case iv.Infinite() != 0:
+		return 0, sql.Errorf(sql.InvalidParameterValue, `interval time zone "%s" must be finite`, iv)
+	case iv.Months != 0 || iv.Days != 0:
+		return 0, sql.Errorf(sql.InvalidParameterValue, `interval time zone "%s" must not include months or days`, iv)
+	}
+	return iv.Micros - iv.Micros%datetime.Second, nil
 }
 
 func shiftInZone(shift shifter) kernel {

@@ -34,6 +34,10 @@ func (c converter) sessionStatement() Statement {
 		return &Discard{Target: enumWords(n.DiscardStmt.Target.String(), "DISCARD_")}
 	case *pg.Node_UnlistenStmt:
 		return &Maintenance{Tag: "UNLISTEN"}
+	case *pg.Node_CreateExtensionStmt:
+		// The functions that Weir has of this extension are always there.
+		refuseIf(n.CreateExtensionStmt.Extname != "pgcrypto", "the extension "+n.CreateExtensionStmt.Extname)
+		return &Maintenance{Tag: "CREATE EXTENSION"}
 	case *pg.Node_VacuumStmt:
 		return c.vacuum(n.VacuumStmt)
 	case *pg.Node_ReindexStmt:

@@ -116,7 +116,7 @@ type Discard struct {
 }
 
 // Maintenance is a statement that finds nothing to do here: VACUUM, ANALYZE,
-// REINDEX or UNLISTEN. Relations must exist all the same.
+// REINDEX, UNLISTEN or CREATE EXTENSION. Relations must exist all the same.
 type Maintenance struct {
 	written
 	Tag       string

@@ -80,7 +80,7 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 		return d.spelledNumber(v, text, m)
 	case sql.JSON, sql.JSONB:
 		return d.parseJSON(v, text)
-	case sql.UUID:
+	case sql.UUID, sql.Inet, sql.CIDR, sql.Bit, sql.Varbit:
 		text = bytes.TrimSpace(text) // The other types' input functions pass over spaces themselves.
 	}
 	return codec.ParseInto(v, text, d.spec.zone)

@@ -9,6 +9,7 @@ var sharedKinds = map[sql.Kind]bool{
 	sql.Text: true, sql.Varchar: true, sql.Character: true, sql.Name: true, sql.Bytea: true,
 	sql.Date: true, sql.Time: true, sql.Timestamp: true, sql.Timestamptz: true, sql.Interval: true,
 	sql.UUID: true, sql.JSON: true, sql.JSONB: true,
+	sql.Timetz: true, sql.Inet: true, sql.CIDR: true, sql.MACAddr: true, sql.MACAddr8: true, sql.Bit: true, sql.Varbit: true,
 }
 
 // mapped returns the column's type in Weir, and reports whether that is the same type. Otherwise it is text.

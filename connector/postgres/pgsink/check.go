@@ -100,7 +100,7 @@ func (s *session) checkStorage(ctx context.Context, table string) error {
 }
 
 func (t *target) checkColumn(c encode.Column, stored *storedColumn) error {
-	wanted := typeName(storedType(c.Type))
+	wanted := storedType(c.Type).Declared()
 	switch {
 	case stored == nil:
 		return runInPostgres(sql.Errorf(sql.UndefinedColumn, "table %s has no column %q", t.table, c.Name),

@@ -72,7 +72,7 @@ func (s *session) ensureTable(ctx context.Context, name, create string) error {
 // A view's key may hold NULL, so it is not a primary key. The table then
 // needs a replica identity, or a publication of all tables would refuse its updates.
 func (t *target) createTable(hasNullsNotDistinct bool) string {
-	parts := []string{list(t.Columns, func(c encode.Column) string { return quotedName(c) + " " + typeName(storedType(c.Type)) })}
+	parts := []string{list(t.Columns, func(c encode.Column) string { return quotedName(c) + " " + storedType(c.Type).Declared() })}
 	if len(t.KeyColumns) > 0 {
 		unique := "UNIQUE"
 		if hasNullsNotDistinct {

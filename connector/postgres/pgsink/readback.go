@@ -30,7 +30,7 @@ func (d *destination) Render(r encode.Row) (encode.Record, error) {
 // ReadBack finds the rows after a receipt by xmin, the low 32 bits of the id of the transaction that wrote each.
 // That also finds rows which others have written or updated since, as the caller sees from their number.
 func (d *destination) ReadBack(ctx context.Context, after progress.Receipt, visit func(commit uint64, r encode.Record) error) error {
-	values := list(d.Columns, func(c encode.Column) string { return quotedName(c) + "::" + typeName(storedType(c.Type).Base()) })
+	values := list(d.Columns, func(c encode.Column) string { return quotedName(c) + "::" + storedType(c.Type).Base().Declared() })
 	query := "SELECT " + values + " FROM " + d.stored.ownRows
 	if after.Transaction != 0 {
 		query += fmt.Sprintf(" WHERE (xmin::text::bigint - %[1]d) & 4294967295 BETWEEN 1 AND %[2]d - %[1]d", after.Transaction, d.lastTransaction)

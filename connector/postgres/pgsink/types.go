@@ -1,8 +1,6 @@
 package pgsink
 
 import (
-	"strings"
-
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/sql"
@@ -19,14 +17,6 @@ func storedType(t sql.Type) sql.Type {
 	default:
 	}
 	return t
-}
-
-// typeName spells a type for a statement, in which "character" alone would mean character(1).
-func typeName(t sql.Type) string {
-	if t.Kind == sql.Character && t.Mod == 0 {
-		return strings.Replace(t.String(), "character", "bpchar", 1)
-	}
-	return t.String()
 }
 
 // A fit says what a column does with the values of some type.
@@ -99,7 +89,11 @@ func scalarFit(from, to sql.Type, fraction catalog.Fraction) fit {
 			return mayOverflow
 		}
 		return keepsIf(alike && fits)
-	case sql.Time, sql.Timestamp, sql.Timestamptz, sql.Interval:
+	case sql.Inet:
+		return keepsIf(from.Kind == sql.CIDR)
+	case sql.Varbit:
+		return keepsIf(from.Category() == sql.BitCategory && (to.Mod == 0 || from.Mod != 0 && from.Mod <= to.Mod))
+	case sql.Time, sql.Timetz, sql.Timestamp, sql.Timestamptz, sql.Interval:
 		digits, _ := from.TimePrecision()
 		room, _ := to.TimePrecision()
 		hasFields := to.Kind != sql.Interval || to.IntervalFields() == sql.AllFields

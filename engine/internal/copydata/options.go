@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -24,7 +25,7 @@ type Format struct {
 
 	names []string
 	types []sql.Type
-	zone  *time.Location
+	clock datetime.Clock
 
 	csv                      bool
 	header, matchHeader      bool
@@ -39,7 +40,7 @@ var known = []string{
 }
 
 // NewFormat checks the options of a COPY of the given columns.
-func NewFormat(statement *parser.Copy, names []string, types []sql.Type, zone *time.Location) (f *Format, err error) {
+func NewFormat(statement *parser.Copy, names []string, types []sql.Type, clock datetime.Clock) (f *Format, err error) {
 	defer sql.Catch(&err)
 	o := options{given: map[string]string{}, names: names}
 	for _, option := range statement.Options {
@@ -61,7 +62,7 @@ func NewFormat(statement *parser.Copy, names []string, types []sql.Type, zone *t
 	} else {
 		o.refuse(sql.InvalidParameterValue, "cannot be used with COPY TO", "force_null", "force_not_null", "freeze")
 	}
-	f = &Format{names: names, types: types, zone: zone}
+	f = &Format{names: names, types: types, clock: clock}
 	f.configure(o)
 	if f.matchHeader && !statement.From {
 		return nil, sql.Errorf(sql.FeatureNotSupported, `cannot use "match" with HEADER in COPY TO`)

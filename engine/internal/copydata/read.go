@@ -141,7 +141,7 @@ func (r *reader) parse(v *sql.Vector, f field) error {
 		v.Append(value)
 		return err
 	default:
-		return codec.ParseInto(v, data, r.zone)
+		return codec.ParseIntoBy(v, data, r.clock)
 	}
 }
 

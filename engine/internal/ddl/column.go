@@ -74,7 +74,7 @@ func (d tableDefinition) declareColumn(c parser.Column) (err error) {
 // hasNanoseconds reports whether the name of a type t of time asks for more digits than t keeps.
 func hasNanoseconds(t sql.Type, name *parser.TypeName) bool {
 	modifiers := name.Node.GetTypmods()
-	isTime := t.Kind == sql.Time || t.Kind == sql.Timestamp || t.Kind == sql.Timestamptz
+	isTime := t.Kind == sql.Time || t.Kind == sql.Timetz || t.Kind == sql.Timestamp || t.Kind == sql.Timestamptz
 	return isTime && len(modifiers) == 1 && modifiers[0].GetAConst().GetIval().GetIval() > sql.MaxTimePrecision
 }
 

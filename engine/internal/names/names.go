@@ -99,7 +99,7 @@ func (r Resolver) find(schema, name string) *catalog.Object {
 func (r Resolver) Existing(name parser.Name) (*catalog.Object, error) {
 	o, err := r.Relation(name)
 	if o == nil && err == nil {
-		return nil, sql.Errorf(sql.UndefinedTable, "relation %q does not exist", name).At(name.Pos)
+		return nil, name.Missing()
 	}
 	return o, err
 }

@@ -183,6 +183,8 @@ func typeFacts(t sql.Type) row {
 		if n, declared := t.Length(); declared {
 			r["character_maximum_length"], r["character_octet_length"] = n, 4*n
 		}
+	case t.Category() == sql.BitCategory:
+		r["character_maximum_length"] = when(t.Mod != 0, int(t.Typmod()))
 	case t.Kind == sql.Date:
 		r["datetime_precision"] = 0
 	case t.Category() == sql.DatetimeCategory || t.Kind == sql.Interval:

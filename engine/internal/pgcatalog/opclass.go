@@ -16,6 +16,7 @@ var orderedKinds = []sql.Kind{
 	function.AnyArray, sql.Bool, sql.Bytea, sql.CharByte, sql.Character, sql.Date, sql.Float4, sql.Float8, sql.Int2, sql.Int4, sql.Int8,
 	sql.Interval, sql.JSONB, sql.Name, sql.Numeric, sql.OID, sql.Text, sql.Time, sql.Timestamp, sql.Timestamptz, sql.UUID,
 	sql.Enum, sql.Record,
+	sql.Timetz, sql.Inet, sql.MACAddr, sql.MACAddr8, sql.Bit, sql.Varbit,
 }
 
 func operatorClasses(s scan) {
@@ -34,6 +35,8 @@ func operatorClassOf(t sql.Type) int {
 		return int(t.Kind)
 	case t.Kind == sql.Varchar:
 		return int(sql.Text)
+	case t.Kind == sql.CIDR:
+		return int(sql.Inet)
 	default:
 		return int(sql.OID) // regclass and its kin
 	}

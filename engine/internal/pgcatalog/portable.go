@@ -8,9 +8,9 @@ import (
 	"github.com/weirdb/weir/engine/internal/policy"
 	"github.com/weirdb/weir/engine/internal/system"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/inventory"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -110,11 +110,11 @@ func (t translator) canDefine(view *catalog.Object) bool {
 	return !query.Streaming && !slices.ContainsFunc(query.Functions, isOwnFunction) && !slices.ContainsFunc(view.Depends, isOwnRelation)
 }
 
-// isOwnFunction reports whether a name is one like TUMBLE. Those in the tables of functions are all PostgreSQL's.
+// isOwnFunction reports whether a name is one that PostgreSQL lacks, like TUMBLE, or has only in an extension.
 func isOwnFunction(name string) bool {
 	_, notType := sql.LookupType(name)
-	bound := name == "pg_typeof" || strings.HasSuffix(name, "_to_record") || strings.HasSuffix(name, "_to_recordset")
-	return !function.Exists(name) && !aggregate.Exists(name) && notType != nil && !bound
+	isBuiltIn := func(f inventory.Function) bool { return !f.InExtension }
+	return notType != nil && !slices.ContainsFunc(inventory.Functions(name), isBuiltIn)
 }
 
 // canRefresh reports whether running a materialized view's query in PostgreSQL gives the rows that it has.
@@ -153,7 +153,7 @@ func canGenerate(o *catalog.Object, c catalog.Column) bool {
 		!expr.Contains(c.Computed, followsSettings)
 }
 
-// formattingFunctions lists those that PostgreSQL does not hold immutable, because settings that are fixed in Weir change their results.
+// formattingFunctions lists those that PostgreSQL does not hold immutable, because settings change their results.
 var formattingFunctions = strings.Fields(`array_to_json array_to_string concat concat_ws convert_from convert_to format
 	json_build_array json_build_object jsonb_build_array jsonb_build_object quote_literal quote_nullable row_to_json
 	to_char to_date to_json to_jsonb to_number to_timestamp`)

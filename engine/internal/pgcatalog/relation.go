@@ -30,7 +30,7 @@ import (
 // 12100 and from 13100.
 func Relations() []system.Relation {
 	return slices.Concat(classRelations(), dependencyRelations(), foreignRelations(), typeRelations(), accessRelations(), summaryRelations(),
-		absentRelations(), informationRelations(), userTypeRelations())
+		absentRelations(), informationRelations(), userTypeRelations(), zoneRelations())
 }
 
 // A row holds values by column, as Go's own types. It leaves out the columns

@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/inventory"
 )
 
 func typeRelations() []system.Relation {
@@ -53,7 +54,7 @@ func collationOf(t sql.Type) int {
 // storageOf returns the typstorage that PostgreSQL has for a type.
 func storageOf(t sql.Type) string {
 	switch {
-	case t.Is(sql.Numeric):
+	case t.Is(sql.Numeric), t.Category() == sql.NetworkCategory:
 		return "m"
 	case t.Size() == -1 && t == t.AsArray():
 		return "x"
@@ -77,7 +78,7 @@ func codecName(t sql.Type, role string) string {
 		return "enum_" + role
 	case t.Definition() != nil:
 		return codecName(t.Kind.Type(), role)
-	case slices.Contains(strings.Fields("date time timestamp timestamptz interval numeric uuid json jsonb record void"), t.Name()):
+	case slices.Contains(strings.Fields("date time timestamp timestamptz interval numeric uuid json jsonb record void timetz inet cidr macaddr macaddr8 bit varbit"), t.Name()):
 		return t.Name() + "_" + role
 	default:
 		return t.Name() + role
@@ -160,6 +161,9 @@ var procedures = sync.OnceValue(func() *procedureList {
 func findFunction(name string) (uint32, error) {
 	switch oids := procedures().byName[name]; len(oids) {
 	case 0:
+		if inventory.Functions(name) != nil {
+			return 0, sql.Unsupported("looking up the function %s", name)
+		}
 		return 0, sql.Errorf(sql.UndefinedFunction, "function %q does not exist", name)
 	case 1:
 		return uint32(oids[0]), nil

@@ -26,8 +26,20 @@ type fitting struct {
 
 func newFitting(c *catalog.Catalog, table *catalog.Object, shape catalog.Shape, doubt upstream.Doubt) *fitting {
 	t := copyOf(table)
-	t.Upstream.Shape = shape
+	t.Upstream.Shape = keepingText(shape, &table.Upstream.Shape)
 	return &fitting{catalog: c, table: t, old: &table.Upstream.Shape, new: &t.Upstream.Shape, doubt: doubt}
+}
+
+// keepingText returns a shape in which a column that has arrived as text goes on doing so until
+// its upstream type changes, even if Weir has gained that type since.
+func keepingText(shape catalog.Shape, old *catalog.Shape) catalog.Shape {
+	shape.Columns = slices.Clone(shape.Columns)
+	for i, now := range shape.Columns {
+		if was := old.Column(now.Name); was != nil && was.Native == now.Native && was.Type == sql.Text.Type() {
+			shape.Columns[i].Type = was.Type
+		}
+	}
+	return shape
 }
 
 // run changes the copy of the table, and nothing else.

@@ -53,7 +53,7 @@ func Resync(c *catalog.Catalog, table *catalog.Object, shape catalog.Shape, need
 	if len(c.Dependants(table.ID))+len(c.Indexes(table.ID)) > 0 {
 		return nil, err
 	}
-	return remake(c, table, shape)
+	return remake(c, table, *f.new)
 }
 
 // remake replaces a table that nothing depends on by an empty one of a shape.

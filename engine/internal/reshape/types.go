@@ -18,7 +18,7 @@ func Widens(from, to sql.Type) bool {
 		return to.Kind == sql.Float8
 	case from.Kind == sql.Varchar && to.Kind == sql.Text, from.Kind == sql.Text && to == sql.Varchar.Type():
 		return true
-	case from.Kind != to.Kind || from.Kind == sql.Character:
+	case from.Kind != to.Kind || from.Kind == sql.Character || from.Kind == sql.Bit:
 		return false
 	case to.Mod == 0:
 		return true
@@ -46,7 +46,7 @@ func IsWider(wide, narrow sql.Type) bool {
 		length, limited := wide.Length()
 		narrowLength, _ := narrow.Length()
 		return isString(wide) && (!limited || length >= narrowLength)
-	case narrow.Kind == sql.Time || narrow.Kind == sql.Timestamp || narrow.Kind == sql.Timestamptz:
+	case narrow.Kind == sql.Time || narrow.Kind == sql.Timetz || narrow.Kind == sql.Timestamp || narrow.Kind == sql.Timestamptz:
 		digits, _ := wide.TimePrecision()
 		return wide.Kind == narrow.Kind && digits == sql.MaxTimePrecision
 	default:

@@ -64,6 +64,17 @@ func boolean(_ *Values, text string) (string, error) {
 	return OnOff(value.Word != 0), nil
 }
 
+// fixedBoolean takes every spelling of the one value that Weir can honour.
+func fixedBoolean(supported string) applier {
+	return func(v *Values, text string) (string, error) {
+		value, err := boolean(v, text)
+		if err == nil && value != supported {
+			return "", unsupported(supported)
+		}
+		return value, err
+	}
+}
+
 // OnOff spells a boolean as settings do.
 func OnOff(on bool) string {
 	if on {
@@ -89,15 +100,6 @@ func encoding(_ *Values, text string) (string, error) {
 		return "SQL_ASCII", nil
 	}
 	return "", unsupported("UTF8", "SQL_ASCII")
-}
-
-func dateStyle(_ *Values, text string) (string, error) {
-	for word := range strings.SplitSeq(strings.ToUpper(text), ",") {
-		if !slices.Contains([]string{"ISO", "MDY", "US"}, strings.TrimSpace(word)) {
-			return "", unsupported("ISO, MDY")
-		}
-	}
-	return "ISO, MDY", nil
 }
 
 // A unit is a suffix of a quantity, and its size. Lists of them start with the largest.

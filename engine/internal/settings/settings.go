@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // Values holds a value for every setting. It is immutable, so a transaction
@@ -15,6 +17,8 @@ import (
 type Values struct {
 	// Zone is the time zone.
 	Zone *time.Location
+	// Style holds the settings that choose text forms.
+	Style codec.Style
 	// Path lists the schemas of search_path as written, "$user" included.
 	Path []string
 	// The timeouts are zero for none.
@@ -47,7 +51,7 @@ func (v *Values) Get(name string) (value, spelling string, err error) {
 	s := byName[name]
 	switch {
 	case s == nil && !set:
-		return "", "", unrecognized(name)
+		return "", "", function.MissingSetting(name)
 	case s == nil:
 		return value, name, nil
 	case set:
@@ -72,7 +76,7 @@ func (v *Values) Set(name, value string) (*Values, error) {
 	case s == nil && strings.Contains(name, "."):
 		return v.With(name, value), nil
 	case s == nil:
-		return nil, unrecognized(name)
+		return nil, function.MissingSetting(name)
 	case s.apply == nil:
 		return nil, sql.Errorf(sql.CantChangeRuntimeParam, "parameter %q cannot be changed", s.name)
 	}
@@ -140,8 +144,4 @@ func (v *Values) Reported(old *Values, yield func(name, value string) bool) {
 // Shows reports whether client_min_messages lets a NOTICE or WARNING through.
 func (v *Values) Shows(severity string) bool {
 	return slices.Index(messageLevels, strings.ToLower(severity)) >= slices.Index(messageLevels, v.Text("client_min_messages"))
-}
-
-func unrecognized(name string) error {
-	return sql.Errorf(sql.UndefinedObject, "unrecognized configuration parameter %q", name)
 }

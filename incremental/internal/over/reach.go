@@ -102,7 +102,7 @@ func newWalker(in *flow.Instance, op *plan.Over, r reach, earlier bool) (*walker
 	for _, distance := range r.distances {
 		key := op.OrderBy[0]
 		t := in.InputTypes(0)[key.Column]
-		if distance.Type.Is(sql.Interval) && !t.Is(sql.Interval) && !t.Is(sql.Time) {
+		if distance.Type.Is(sql.Interval) && !t.Is(sql.Interval) && !t.Is(sql.Time) && !t.Is(sql.Timetz) {
 			// Months and days are not the same length from both ends, so take the longest.
 			distance = expr.Const(sql.Value{Bytes: datetime.Interval{Micros: extent(distance, t)}.Append(nil)}, distance.Type)
 		}

@@ -47,6 +47,10 @@ func newRuler(env *function.Env, t sql.Type, distance *expr.Expr, down bool) (*r
 			distance = expr.Const(sql.Value{Bytes: within.Append(nil)}, distance.Type)
 		}
 	}
+	if t.Is(sql.Timetz) {
+		micros := datetime.DecodeInterval(distance.Value.Bytes).Micros
+		operator, distance, r.endless = function.MoveTimetz, expr.Int8(int64(r.direction)*micros), false
+	}
 	moved, err := expr.Call(operator, column, distance)
 	if err != nil {
 		return nil, err

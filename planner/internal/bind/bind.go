@@ -17,6 +17,7 @@
 //	usertype.go                      user-defined types
 //	anyarray.go                      ANY and ALL over an array
 //	literal.go                       literals whose meaning depends on the session
+//	style.go, inputcheck.go          DateStyle in literals; pg_input_is_valid
 //	attach.go                        the second step
 //	aggregate.go, groupby.go, group.go, window.go
 //	write.go, insert.go, merge.go    DML; target.go has what it assigns to
@@ -115,6 +116,8 @@ type binder struct {
 	// params holds each parameter's type so far. untyped says that one was used before it had any.
 	params  []sql.Type
 	untyped bool
+	// momentary says that an expression which is bound as a Definition is not stored.
+	momentary bool
 	// variables and deferred describe, by id, the columns that expressions read.
 	variables map[int]variable
 	deferred  map[int]*deferred

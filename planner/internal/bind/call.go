@@ -79,7 +79,10 @@ func (b *binder) plainCall(n *pg.FuncCall, s *scope) *expr.Expr {
 			e, err = special, nil
 		}
 	}
-	e = b.built(n.Location, args...)(e, err)
+	if err != nil {
+		e, err = expr.CallOfPostgres(name, args, argNames, err)
+	}
+	e = b.inputCheck(b.built(n.Location, args...)(e, err), n.Location)
 	if syntax := decoration(n); syntax != "" {
 		panic(b.errorAt(n.Location, sql.WrongObjectType, "%s specified, but %s is not an aggregate function", syntax, name))
 	}
@@ -148,7 +151,7 @@ func (b *binder) valueFunction(n *pg.SQLValueFunction) *expr.Expr {
 	case "localtime":
 		t = sql.Time.Type()
 	case "current_time":
-		panic(b.unsupported(n.Location, "time with time zone").WithHint("Use LOCALTIME or CURRENT_TIMESTAMP."))
+		t = sql.Timetz.Type()
 	case "current_role", "user":
 		return b.call(n.Location, "current_user")
 	case "current_catalog":

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"sort"
 	"strings"
 
@@ -32,6 +33,9 @@ func (b *binder) built(at int32, args ...*expr.Expr) func(*expr.Expr, error) *ex
 		}
 		if b.untyped {
 			b.inferParams(e, 4)
+		}
+		if slices.ContainsFunc(args, isLiteral) {
+			e = b.settleStyle(e, 4)
 		}
 		return e
 	}
@@ -75,7 +79,11 @@ func (b *binder) call(at int32, name string, args ...*expr.Expr) *expr.Expr {
 		args = []*expr.Expr{b.likeStruct(args[0], args[1].Type, at), b.likeStruct(args[1], args[0].Type, at)}
 		b.checkSimilar(args[0], args[1], at)
 	}
-	return b.built(at, args...)(expr.Call(name, args...))
+	e, err := expr.Call(name, args...)
+	if err != nil {
+		e, err = expr.CallOfPostgres(name, args, nil, err)
+	}
+	return b.built(at, args...)(e, err)
 }
 
 func (b *binder) cast(e *expr.Expr, t sql.Type, c function.Context, at int32) *expr.Expr {

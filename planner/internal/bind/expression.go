@@ -124,7 +124,7 @@ func (b *binder) constant(n *pg.A_Const) *expr.Expr {
 		}
 		return b.cast(expr.Literal(v.Fval.Fval), sql.Numeric.Type(), function.Implicit, n.Location)
 	default:
-		panic(b.unsupported(n.Location, "a bit string"))
+		return b.cast(expr.Literal(n.GetBsval().GetBsval()), sql.Bit.Type(), function.Implicit, n.Location)
 	}
 }
 

@@ -169,7 +169,7 @@ func (b *binder) object(n *pg.RangeVar) (*catalog.Object, frozenRelation) {
 		object, err := b.Catalog.Relation(name)
 		b.check(err, n.Location)
 		if object == nil {
-			panic(b.errorAt(n.Location, sql.UndefinedTable, `relation "%s" does not exist`, name))
+			panic(name.Missing())
 		}
 		frozen = freeze(object)
 	}

@@ -21,6 +21,7 @@ type Place struct {
 	Columns   []catalog.Column
 	Type      sql.Type
 	Immutable bool
+	Momentary bool
 }
 
 // Scalar binds an expression whose columns are positions in the place's.
@@ -30,6 +31,7 @@ func Scalar(ctx Context, e *parser.Expr, place Place) (bound *expr.Expr, err err
 }
 
 func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {
+	b.momentary = place.Momentary
 	s := newScope(nil)
 	s.level.enter(clause{name: place.Clause})
 	table := &catalog.Object{Columns: place.Columns}
@@ -48,7 +50,10 @@ func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {
 	if place.Immutable && expr.Volatility(e) > function.Zoned {
 		panic(b.errorAt(location(n), sql.InvalidObjectDefinition, "functions in %s must be immutable", place.Clause))
 	}
-	return byPosition(settleTimes(e, b.Env.Location()), cols)
+	if !place.Momentary {
+		e = settleTimes(e, b.Env.Location())
+	}
+	return byPosition(e, cols)
 }
 
 // Watermark checks a WATERMARK clause over a relation's columns.

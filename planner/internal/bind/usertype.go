@@ -207,7 +207,7 @@ func (b *binder) typeConstant(t sql.Type, at int32) *expr.Expr {
 func (b *binder) spreadComposites(node logical.Node, it *item) logical.Node {
 	var fields []field
 	for _, f := range it.fields {
-		if !f.value.Type.IsComposite() {
+		if !f.value.Type.IsComposite() && b.shapeOf(f.value) == nil {
 			fields = append(fields, f)
 			continue
 		}
@@ -223,8 +223,11 @@ func (b *binder) spreadComposites(node logical.Node, it *item) logical.Node {
 // noteConsulted records in the binding the enums and domains whose labels or constraints a plan's results depend on.
 func (b *binder) noteConsulted(root *logical.Node) {
 	note := func(e *expr.Expr) bool {
+		if t := e.TriedType(); t.Definition() != nil {
+			b.consult(t)
+		}
 		if e.ConsultsType() {
-			b.binding.Consults = sql.NamedOIDs(append(b.binding.Consults, e.Type.NamedOID()), []byte(e.Type.Defined.Encoded()))
+			b.consult(e.Type)
 		}
 		return true
 	}
@@ -244,6 +247,10 @@ func (b *binder) noteConsulted(root *logical.Node) {
 	}
 	slices.Sort(b.binding.Consults)
 	b.binding.Consults = slices.Compact(b.binding.Consults)
+}
+
+func (b *binder) consult(t sql.Type) {
+	b.binding.Consults = sql.NamedOIDs(append(b.binding.Consults, t.NamedOID()), []byte(t.Defined.Encoded()))
 }
 
 func (t *Trace) userType(location int32, named sql.Type) {

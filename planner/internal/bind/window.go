@@ -155,6 +155,7 @@ var rangeOffsets = map[sql.Kind]sql.Kind{
 	sql.Int2: sql.Int8, sql.Int4: sql.Int8, sql.Int8: sql.Int8,
 	sql.Numeric: sql.Numeric, sql.Float4: sql.Float8, sql.Float8: sql.Float8,
 	sql.Date: sql.Interval, sql.Time: sql.Interval, sql.Timestamp: sql.Interval, sql.Timestamptz: sql.Interval, sql.Interval: sql.Interval,
+	sql.Timetz: sql.Interval,
 }
 
 func (b *binder) frameOffset(n *pg.Node, unit logical.FrameUnit, spec windowSpec, s *scope) *expr.Expr {

@@ -36,7 +36,7 @@ func orEmpty(cs *logical.Columns, n *logical.Aggregate) []logical.Def {
 	var defs []logical.Def
 	for i := range n.Calls {
 		call := &n.Calls[i]
-		if name := scalar.BaseName(call.Func); name == "count" || name == "regr_count" {
+		if name := scalar.BaseName(call.Func); name == "count" || name == "regr_count" || name == "approx_count_distinct" {
 			result := call.Col
 			call.Col = cs.Copy(result)
 			zero := expr.Const(sql.WordValue(0), result.Type)

@@ -48,7 +48,7 @@ var forms = map[string]func(a []*expr.Expr) (*expr.Expr, error){
 // The same operands must give the same type, or the same refusal.
 func TestResolutionAgreesWithPostgreSQL(t *testing.T) {
 	conn := connect(t)
-	types := typesNamed(t, "unknown bool int2 int4 int8 float4 float8 numeric text varchar bpchar name date time timestamp timestamptz interval bytea jsonb _int4")
+	types := typesNamed(t, "unknown bool int2 int4 int8 float4 float8 numeric text varchar bpchar name date time timestamp timestamptz interval bytea jsonb _int4 timetz inet cidr bit")
 	for form, build := range forms {
 		for _, a := range types {
 			for _, b := range types {

@@ -45,7 +45,7 @@ func TestEveryEntryAgreesWithPostgreSQL(t *testing.T) {
 
 func connect(t *testing.T) *pgx.Conn {
 	conn := postgres.Connect(t)
-	if _, err := conn.Exec(t.Context(), "SET timezone = '"+zone.String()+"'; SET jit = off; SET synchronous_commit = off"); err != nil {
+	if _, err := conn.Exec(t.Context(), "SET timezone = '"+zone.String()+"'; SET jit = off; SET synchronous_commit = off; CREATE EXTENSION pgcrypto"); err != nil {
 		t.Fatal(err)
 	}
 	return conn
@@ -68,7 +68,7 @@ func entryTrial(s *function.Signature, types []sql.Type) trial {
 	case s.IsOperator():
 		tr.sql = strings.Join(slices.Insert(args, len(args)-1, s.Name), " ")
 	default:
-		tr.sql = fmt.Sprintf("pg_catalog.%q(%s)", s.Name, strings.Join(args, ", "))
+		tr.sql = fmt.Sprintf("%q(%s)", s.Name, strings.Join(args, ", "))
 	}
 	return tr
 }

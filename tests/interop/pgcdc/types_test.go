@@ -46,6 +46,8 @@ func TestEveryTypeArrivesBySnapshotAndByLog(t *testing.T) {
 	queries := []string{`SELECT * FROM kinds ORDER BY id`, `SELECT * FROM bag ORDER BY id`}
 	p.agree(queries...)
 	p.want(`SELECT DISTINCT pg_typeof(cost), pg_typeof(mood), pg_typeof(grid), pg_typeof(class) FROM kinds`, "numeric|text|numeric[]|text")
+	p.want(`SELECT DISTINCT pg_typeof(host), pg_typeof(net), pg_typeof(mac), pg_typeof(bits), pg_typeof(zone) FROM kinds`,
+		"inet|cidr|macaddr|bit varying|time with time zone")
 
 	p.up(fmt.Sprintf(kindsRows, 20) + `UPDATE kinds SET small = 7 WHERE id IN (10, 20); DELETE FROM kinds WHERE id = 11`)
 	p.agree(queries...)

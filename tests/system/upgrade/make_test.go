@@ -152,6 +152,9 @@ var samples = map[sql.Kind][2]string{
 	sql.Timestamp: {"1900-01-01 01:02:03.456", "-infinity"}, sql.Timestamptz: {"2024-03-31 02:30+02", "2000-01-01"},
 	sql.UUID: {"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-0000-0000-000000000000"},
 	sql.JSON: {`{"b": 1,  "a": [2]}`, "null"}, sql.JSONB: {`{"b": 1.50, "a": [true, null, "x"]}`, `"s"`},
+	sql.Timetz: {"00:00:00.000001+05:45", "24:00-08"}, sql.Bit: {"0110", ""}, sql.Varbit: {"1", "000000001"},
+	sql.Inet: {"10.1.2.3/8", "::ffff:1.2.3.4"}, sql.CIDR: {"10.1/16", "2001:db8::/32"},
+	sql.MACAddr: {"08:00:2b:01:02:03", "00:00:00:00:00:00"}, sql.MACAddr8: {"08:00:2b:01:02:03:04:05", "ff:ff:ff:ff:ff:ff:ff:ff"},
 }
 
 func sample(t sql.Type, round int) string {

@@ -159,8 +159,9 @@ SELECT DEFAULT
 -- What Weir lacks is refused.
 ! SELECT * FROM t TABLESAMPLE system (1)
 	0A000 at 29: TABLESAMPLE is not supported
-! SELECT B'01'
-	0A000 at 8: a bit string is not supported
+SELECT B'01', B'1'::bit(3)
+	?column? bit, bit bit(3)
+	(01|100)
 ! SELECT 'a' COLLATE "de_DE"
 	0A000 at 12: collation "de_DE" is not supported
 	Text sorts as in the "C" collation.
@@ -169,9 +170,8 @@ SELECT DEFAULT
 SELECT ARRAY[[1, 2], [3, 4]], (ARRAY[[1, 2], [3, 4]])[2][1], (ARRAY[[1, 2], [3, 4]])[2][2:], ARRAY[[1], [2]]::text[], ARRAY(SELECT ARRAY[1])
 	array integer[], array integer, array integer[], array text[], array integer[]
 	({{1,2},{3,4}}|3|{{2},{4}}|{{1},{2}}|{{1}})
-! SELECT current_time
-	0A000 at 8: time with time zone is not supported
-	Use LOCALTIME or CURRENT_TIMESTAMP.
+? SELECT current_time, current_time(2)
+	() current_time time with time zone, current_time time(2) with time zone
 ! SELECT * FROM json_to_record('{}') AS r (a int[])
 	0A000 at 42: an array or COLLATE in a column definition list is not supported
 	Declare the column jsonb.

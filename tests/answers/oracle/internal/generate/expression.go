@@ -43,6 +43,8 @@ func (g *Generator) expression(s scope, k kind, depth int) string {
 		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", g.condition(s, depth-1), sub(k), sub(k))
 	case n < 16 && g.budget > 0:
 		return g.scalarSubquery(s, k, depth-1)
+	case k != decimal && g.oneIn(8):
+		return g.throughRareType(s, k)
 	case g.oneIn(8):
 		return g.userTyped(s, k)
 	}

@@ -73,7 +73,7 @@ ROLLBACK;
 
 BEGIN ISOLATION LEVEL SERIALIZABLE;
 > ERROR 0A000: transaction_isolation = "serializable" is not supported
-SET datestyle = 'German';
-> ERROR 0A000: DateStyle = "German" is not supported
+SET lc_time = 'de_DE';
+> ERROR 0A000: lc_time = "de_DE" is not supported
 SET client_encoding = 'LATIN1';
 > ERROR 0A000: client_encoding = "LATIN1" is not supported

@@ -1,0 +1,40 @@
+package function
+
+import (
+	"net"
+	"net/netip"
+
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/network"
+)
+
+// A Connection is the part of a Session that tells how the client is connected.
+type Connection interface {
+	// Addresses returns those of both ends. They are nil if the client is in the server's process.
+	Addresses() (client, server net.Addr)
+}
+
+func init() {
+	for end, name := range []string{"client", "server"} {
+		register("Session",
+			def("inet_"+name+"_addr() inet", aboutEnd(end, func(a netip.AddrPort) sql.Value {
+				return sql.Value{Bytes: network.Host(a.Addr().Unmap().WithZone("")).Append(nil)}
+			})).stable(),
+			def("inet_"+name+"_port() int4", aboutEnd(end, func(a netip.AddrPort) sql.Value { return sql.WordValue(int64(a.Port())) })).stable(),
+		)
+	}
+}
+
+// aboutEnd describes the client's end of the connection, which is 0, or the server's. It gives NULL unless that is TCP.
+func aboutEnd(end int, describe func(netip.AddrPort) sql.Value) kernel {
+	return fromSession(func(s Session, _ []sql.Value) (sql.Value, error) {
+		var ends [2]net.Addr
+		if connection, ok := s.(Connection); ok {
+			ends[0], ends[1] = connection.Addresses()
+		}
+		if tcp, ok := ends[end].(*net.TCPAddr); ok {
+			return describe(tcp.AddrPort()), nil
+		}
+		return sql.Null, nil
+	})
+}
