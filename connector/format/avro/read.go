@@ -3,7 +3,6 @@ package avro
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/weirdb/weir/connector/internal/decode"
@@ -151,44 +150,6 @@ func (d *parser) fitted(u use) (*fittedSchema, error) {
 	return known, nil
 }
 
-// followAliases renames the fields of a record that are columns under an earlier or a later name.
-// The earlier names are the field's own aliases, and the later ones are in the subject's newest schema.
-func (d *parser) followAliases(record *Type, suffix string) (*Type, error) {
-	wanted := d.Fields()
-	if suffix == "-key" {
-		wanted = d.KeyFields()
-	}
-	unfilled := map[*decode.Field]bool{}
-	for _, f := range wanted {
-		unfilled[f] = true
-	}
-	var strangers []Field
-	for _, f := range record.Fields {
-		column := d.Find([]byte(f.Name))
-		delete(unfilled, column)
-		if column == nil {
-			strangers = append(strangers, f)
-		}
-	}
-	if len(unfilled) == 0 || len(strangers) == 0 || d.rowOf(record) != record {
-		return record, nil
-	}
-	newest, err := d.registry.AwaitLatest(d.ctx, d.Spec().Stream+suffix)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range strangers {
-		for _, name := range slices.Concat(f.Aliases, newest.NamesOf(f.Name)) {
-			if column := d.Find([]byte(name)); unfilled[column] {
-				delete(unfilled, column)
-				record = record.Renamed(f.Name, name)
-				break
-			}
-		}
-	}
-	return record, nil
-}
-
 // rowOf returns the record inside a change event that holds the row, or else the record itself.
 func (d *parser) rowOf(record *Type) *Type {
 	if after := record.Field("after"); after != nil && d.IsEnvelope(record.Field("op") != nil) {
@@ -218,7 +179,20 @@ func meaningOf(t *Type) decode.Meaning {
 	if t.Kind == "union" {
 		return decode.ByBranch
 	}
-	return decode.MeaningOf(t.Kind, t.Logical, t.Parameters)
+	m := decode.MeaningOf(t.Kind, t.Logical, t.Parameters)
+	switch t.Kind {
+	case "record":
+		return m.WithMembers(func() (members []decode.Member) {
+			for _, f := range t.Fields {
+				members = append(members, decode.Member{Name: f.Name, Meaning: meaningOf(f.Type)})
+			}
+			return members
+		})
+	case "map":
+		return m.WithValues(func() decode.Meaning { return meaningOf(t.Element) })
+	default:
+		return m
+	}
 }
 
 // BranchMeaning implements decode.RecordParser.

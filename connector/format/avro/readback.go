@@ -54,6 +54,12 @@ func (r *skipper) skipValue(t sql.Type) {
 		}
 		return
 	}
+	if t.IsComposite() {
+		for _, f := range t.Fields() {
+			r.skipValue(f.Type)
+		}
+		return
+	}
 	switch t.Kind {
 	case sql.Bool, sql.Int2, sql.Int4, sql.Int8, sql.Date, sql.Time, sql.Timestamp, sql.Timestamptz:
 		r.long()

@@ -44,18 +44,6 @@ func (t *Type) Alternatives() []*Type {
 	return []*Type{t}
 }
 
-// Renamed returns a copy of a record in which one field has another name.
-func (t *Type) Renamed(from, to string) *Type {
-	renamed := *t
-	renamed.Fields = slices.Clone(t.Fields)
-	for i, f := range t.Fields {
-		if f.Name == from {
-			renamed.Fields[i].Name, renamed.Fields[i].key = to, memberKey(to)
-		}
-	}
-	return &renamed
-}
-
 // NamesOf returns the name and the aliases of each field that has the given alias, in a record or a union of records. t may be nil.
 func (t *Type) NamesOf(alias string) (names []string) {
 	if t == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/record"
 )
 
 type object = map[string]any
@@ -34,12 +35,19 @@ var avroTypes = map[sql.Kind]any{
 	sql.JSONB:       object{"type": "string", "connect.name": "io.debezium.data.Json"},
 }
 
-func avroType(t sql.Type) []any {
+// avroType returns the type of a field. path is the name that a record would have there, which no other record has.
+func avroType(t sql.Type, path string) []any {
 	var required any = "string"
 	if precision, scale, ok := encode.DecimalOf(t); ok {
 		required = object{"type": "bytes", "logicalType": "decimal", "precision": precision, "scale": scale}
 	} else if t.Array {
-		required = object{"type": "array", "items": avroType(t.Elem())}
+		required = object{"type": "array", "items": avroType(t.Elem(), path)}
+	} else if t.IsComposite() {
+		fields := []object{}
+		for _, f := range t.Fields() {
+			fields = append(fields, avroField(path, f.Name, f.Type))
+		}
+		required = object{"type": "record", "name": path + "_record", "fields": fields}
 	} else if known := avroTypes[t.Kind]; known != nil {
 		required = known
 	}
@@ -52,9 +60,26 @@ func avroRecord(name string, fields ...object) object {
 
 func avroFields(columns []encode.Column) (fields []object) {
 	for _, c := range columns {
-		fields = append(fields, object{"name": c.Name, "type": avroType(c.Type), "default": nil})
+		fields = append(fields, avroField("weir", c.Name, c.Type))
 	}
 	return fields
+}
+
+func avroField(parent, name string, t sql.Type) object {
+	return object{"name": name, "type": avroType(t, parent+"."+name), "default": nil}
+}
+
+// checkName refuses a name, of a column or of a field within its type, that Avro does not allow.
+func checkName(name string, t sql.Type) error {
+	if !avroName.MatchString(name) {
+		return sql.Errorf(sql.InvalidName, "%q cannot be the name of an Avro field", name).WithHint("Rename the column with AS, or cast it to a STRUCT with other names.")
+	}
+	for _, f := range t.Elem().Fields() {
+		if err := checkName(f.Name, f.Type); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // newEncoding registers the schemas of a topic's keys and values, and returns what writes its messages.
@@ -64,8 +89,8 @@ func newEncoding(ctx context.Context, s *encode.Spec, options option.Set, topic 
 		return nil, err
 	}
 	for _, c := range s.Columns {
-		if !avroName.MatchString(c.Name) {
-			return nil, sql.Errorf(sql.InvalidName, "%q cannot be the name of an Avro field", c.Name).WithHint("Rename the column with AS.")
+		if err := checkName(c.Name, c.Type); err != nil {
+			return nil, err
 		}
 	}
 	value := avroRecord("Value", avroFields(s.Columns)...)
@@ -150,6 +175,9 @@ func (e *encoding) appendValue(dst []byte, t sql.Type, v sql.Value) (_ []byte, e
 	if t.Array {
 		return e.appendArray(dst, array.Of(t.Elem(), v.Bytes))
 	}
+	if t.IsComposite() {
+		return e.appendFields(dst, t.Fields(), v.Bytes)
+	}
 	if encode.Infinite(t, v) {
 		return dst, encode.ErrInfinite
 	}
@@ -181,6 +209,15 @@ func (e *encoding) appendArray(dst []byte, a array.Array) (_ []byte, err error) 
 		dst, err = e.appendValue(dst, a.Elem(), a.At(i))
 	}
 	return append(dst, 0), err
+}
+
+func (e *encoding) appendFields(dst []byte, fields []sql.Field, data []byte) (_ []byte, err error) {
+	for i := 0; i < len(fields) && err == nil; i++ {
+		var f record.Field
+		f, data = record.Cut(data)
+		dst, err = e.appendValue(dst, fields[i].Type, f.Value)
+	}
+	return dst, err
 }
 
 func appendSized[T string | []byte](dst []byte, b T) []byte {

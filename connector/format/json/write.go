@@ -12,6 +12,7 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/record"
 )
 
 // An encoding spells values as to_json does, but that FORMAT DEBEZIUM
@@ -135,17 +136,36 @@ func (e *encoding) appendObject(dst []byte, members []member, r encode.Row) []by
 
 func (e *encoding) appendValue(dst []byte, t sql.Type, v sql.Value) []byte {
 	switch {
-	case v.Null || !e.Events || (t.Kind != sql.Bytea && t.Kind != sql.JSON && t.Kind != sql.JSONB):
+	case v.Null || !e.Events || !t.Holds(hasOwnSpelling):
 		return codec.AppendJSON(dst, t, v, e.Zone)
 	case t.Array:
 		a := array.Of(t.Elem(), v.Bytes)
 		return e.appendElements(dst, a, 0, 0, a.Len())
+	case t.IsComposite():
+		return e.appendFields(dst, t.Fields(), v.Bytes)
 	case t.Kind == sql.Bytea:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes), '"')
 	default:
 		e.scratch = codec.AppendText(e.scratch[:0], t, v, e.Zone)
 		return json.AppendQuoted(dst, e.scratch)
 	}
+}
+
+// hasOwnSpelling reports whether Debezium writes a type in another way than to_json does.
+func hasOwnSpelling(t sql.Type) bool {
+	return t.Kind == sql.Bytea || t.Kind == sql.JSON || t.Kind == sql.JSONB
+}
+
+// appendFields appends a value of a composite type that has some fields.
+func (e *encoding) appendFields(dst []byte, fields []sql.Field, data []byte) []byte {
+	mark := byte('{')
+	for _, field := range fields {
+		var f record.Field
+		f, data = record.Cut(data)
+		dst = e.appendValue(append(json.AppendQuoted(append(dst, mark), f.Name), ':'), field.Type, f.Value)
+		mark = ','
+	}
+	return append(dst, '}')
 }
 
 // appendElements appends count elements from first, which fill the array's dimensions from the given one.

@@ -60,7 +60,7 @@ func castOf(from, to sql.Type) (_ step, ok bool) {
 		return nil, true
 	case from.Is(sql.Text):
 		return eachValue(func(w *workspace, dst *sql.Vector, v sql.Value) error { return w.speller.Text(dst, v.Bytes) }), true
-	case to.Array:
+	case to.Array, to.IsComposite():
 		return nil, false
 	case isJSON(to):
 		return eachValue(func(w *workspace, dst *sql.Vector, v sql.Value) error {

@@ -92,7 +92,7 @@ func (l layout) column(of encode.Column, fraction catalog.Fraction) column {
 	case kind == sql.Numeric:
 		c.decimal = l.decimal(c.scalar, fraction)
 		c.leaf = c.decimal.leaf()
-	case kind == sql.JSON || kind == sql.JSONB:
+	case kind == sql.JSON || kind == sql.JSONB || of.Type.IsComposite():
 		c.leaf, c.asText = parquet.JSON(), true
 	case kind == sql.Record && c.isList:
 		c.leaf, c.asText, c.isList, c.scalar = parquet.JSON(), true, false, of.Type

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/connector/format/parquet/internal/physical"
+	"github.com/weirdb/weir/connector/internal/decode"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/codec"
@@ -32,7 +33,7 @@ func convertNode(node *physical.Node, to sql.Type, file *physical.File) (_ []con
 		t, lift := natural(leaf, calendarOf(file))
 		conversions = append(conversions, conversion{lift: lift, natural: t, target: t})
 	}
-	return conversions, rank, isJSON(to) || isString(to)
+	return conversions, rank, isJSON(to) || isString(to) || to.IsComposite() && node.Shape != physical.List
 }
 
 // A cursor moves through the entries of one leaf.
@@ -76,6 +77,7 @@ func (c *cursor) nextRow() (err error) {
 // An assembler puts the rows of a nested column together from its leaves.
 // Each method takes the cursors of a node's leaves, and moves them past one of its values.
 type assembler struct {
+	speller *decode.Speller
 	cursors []cursor
 	text    []byte
 	// spelled counts the bytes of JSON that the column has had in this block, before text.
@@ -164,7 +166,7 @@ func begin(node *physical.Node, cursors []cursor) (presence, error) {
 	return found, nil
 }
 
-// addDocument appends a node's value to a vector of JSON or text.
+// addDocument appends a node's value to a vector of JSON, of text or of a composite type.
 func (a *assembler) addDocument(dst *sql.Vector, node *physical.Node, cursors []cursor) error {
 	a.text = a.text[:0]
 	if err := a.spell(node, cursors); err != nil {
@@ -174,6 +176,9 @@ func (a *assembler) addDocument(dst *sql.Vector, node *physical.Node, cursors []
 	if string(a.text) == "null" {
 		dst.AppendNull()
 		return nil
+	}
+	if dst.Type.IsComposite() {
+		return a.speller.Text(dst, a.text)
 	}
 	return codec.ParseInto(dst, a.text, nil)
 }

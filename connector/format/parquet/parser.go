@@ -23,7 +23,8 @@ type parser struct {
 }
 
 func newParser(d *decode.Decoder) decode.Parser {
-	return &parser{decoder: d, work: workspace{speller: d.NewSpeller()}}
+	speller := d.NewSpeller()
+	return &parser{decoder: d, work: workspace{speller: speller}, assembler: assembler{speller: speller}}
 }
 
 func (*parser) BeginBlock(context.Context) {}

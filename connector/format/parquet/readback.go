@@ -56,7 +56,7 @@ func (r *renderer) add(c *column, t sql.Type, v sql.Value) {
 	case t.Array:
 		text = codec.AppendJSON(text, t, v, r.zone)
 	default:
-		text = codec.AppendText(text, t, v, r.zone)
+		text = encode.AppendText(text, t, v, r.zone)
 	}
 	r.scratch = text
 	r.record = append(binary.AppendUvarint(r.record, uint64(len(text))+1), text...)

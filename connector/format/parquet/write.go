@@ -142,7 +142,7 @@ func (c *column) appendText(dst []byte, v sql.Value, zone *time.Location) []byte
 	if c.scalar.Array {
 		return codec.AppendJSON(dst, c.scalar, v, zone)
 	}
-	return codec.AppendText(dst, c.scalar, v, zone)
+	return encode.AppendText(dst, c.scalar, v, zone)
 }
 
 func (f *outputFile) decimal(c *column, value []byte) (_ parquet.Value, err error) {

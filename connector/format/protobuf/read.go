@@ -242,12 +242,32 @@ func (d *parser) fitRow(m *message, meanings *decode.Schema) *message {
 		if column == nil {
 			continue
 		}
-		d.Define(meanings, f.name, meaningOf(cmp.Or(f.ownElement(), f).unwrapped().kind), false)
-		t := column.Type()
-		f.numbered = isInteger(t.Kind)
-		f.emptyIsNull = f.kind == protoreflect.StringKind && !f.repeated && isDocument(t)
+		d.Define(meanings, f.name, f.fit(column.Type()), false)
 	}
 	return m
+}
+
+// fit has f, which is a copy, printed as a column or field of a type takes it. It returns the meaning of what is printed.
+func (f *field) fit(t sql.Type) decode.Meaning {
+	f.numbered = isInteger(t.Kind)
+	f.emptyIsNull = f.kind == protoreflect.StringKind && !f.repeated && isDocument(t)
+	meaning := meaningOf(cmp.Or(f.ownElement(), f).unwrapped().kind)
+	switch {
+	case !t.Elem().IsComposite() || f.message == nil || f.known() != ordinary:
+		return meaning
+	case f.isMap:
+		return meaning.WithValues(func() decode.Meaning { return meaningOf(f.message.fields[1].unwrapped().kind) })
+	}
+	f.message = f.message.clone()
+	var members []decode.Member
+	wanted := t.Elem().Fields()
+	for i := range f.message.fields {
+		inner := &f.message.fields[i]
+		if at := decode.Closest(wanted, inner.name); at >= 0 {
+			members = append(members, decode.Member{Name: inner.name, Meaning: inner.fit(wanted[at].Type)})
+		}
+	}
+	return meaning.WithMembers(func() []decode.Member { return members })
 }
 
 func meaningOf(kind protoreflect.Kind) decode.Meaning {

@@ -14,7 +14,6 @@ import (
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/connector/internal/scaled"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/numeric"
 )
@@ -30,9 +29,9 @@ type valueWriter struct {
 // writerOf returns what writes a value of a type as one value of a field, or nil if it does not fit.
 func (w *valueWriter) writerOf(f *field, t sql.Type) writeFunc {
 	switch {
-	case isDocument(t) && valueKind(f) != sql.Text:
+	case isDocument(t) && valueKind(f) != sql.Text, t.IsComposite() && valueKind(f) == sql.JSONB:
 		return func(dst []byte, v sql.Value) ([]byte, error) {
-			return w.appendJSON(dst, f, bytes.TrimSpace(codec.AppendText(nil, t, v, w.zone)), 0)
+			return w.appendJSON(dst, f, bytes.TrimSpace(encode.AppendText(nil, t, v, w.zone)), 0)
 		}
 	case f.message == nil:
 		return w.scalarWriter(f, t)
@@ -56,7 +55,7 @@ func (w *valueWriter) scalarWriter(f *field, t sql.Type) writeFunc {
 		return func(dst []byte, v sql.Value) ([]byte, error) { return protowire.AppendBytes(dst, v.Bytes), nil }
 	case kind == protoreflect.StringKind && !t.Is(sql.Bytea):
 		return func(dst []byte, v sql.Value) ([]byte, error) {
-			w.text = codec.AppendText(w.text[:0], t, v, w.zone)
+			w.text = encode.AppendText(w.text[:0], t, v, w.zone)
 			return protowire.AppendBytes(dst, w.text), nil
 		}
 	case kind == protoreflect.BoolKind && t.Is(sql.Bool), kind == protoreflect.DoubleKind && (t.Is(sql.Float8) || t.Is(sql.Float4)):
@@ -71,6 +70,8 @@ func (w *valueWriter) scalarWriter(f *field, t sql.Type) writeFunc {
 		}
 	case kind == protoreflect.EnumKind && isText(t):
 		return func(dst []byte, v sql.Value) ([]byte, error) { return f.appendSymbol(dst, v.Bytes) }
+	case kind == protoreflect.EnumKind && t.IsEnum():
+		return func(dst []byte, v sql.Value) ([]byte, error) { return f.appendSymbol(dst, sql.EnumLabel(v.Bytes)) }
 	}
 	if _, other := forms[f.kind]; other || !isExact(t) {
 		return nil

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/weirdb/weir/sql"
 )
 
 // A setting is one of Debezium's or PostgreSQL's under which values are lost before they reach the topic.
@@ -83,6 +85,11 @@ func (d *Decoder) adviseOfNull(f *Field) {
 	}
 }
 
-func (d *Decoder) adviseOfInterval(f *Field) {
-	d.advise(intervalsAsCounts, f, "the months and days of column %q arrive as hours: give Debezium interval.handling.mode=string")
+// adviseOfInterval tells of an interval that came as a count, if v holds the values or elements of a column.
+func (d *Decoder) adviseOfInterval(v *sql.Vector) {
+	for _, f := range d.fields {
+		if f.out == v || f.element == v {
+			d.advise(intervalsAsCounts, f, "the months and days of column %q arrive as hours: give Debezium interval.handling.mode=string")
+		}
+	}
 }

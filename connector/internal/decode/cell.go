@@ -201,5 +201,8 @@ func (f *Field) takes(form Form, m Meaning) bool {
 	}
 }
 
+// Name returns the name by which messages know the field.
+func (f *Field) Name() string { return f.name }
+
 // Type returns the type of the field's column.
 func (f *Field) Type() sql.Type { return f.out.Type }

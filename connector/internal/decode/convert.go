@@ -35,6 +35,8 @@ func (d *Decoder) convert(v *sql.Vector, raw []byte, m Meaning) error {
 			return err
 		}
 		return d.fromText(v, text, m)
+	case c == '{' && t.IsComposite():
+		return d.object(v, raw, m)
 	case c == '{' && d.isVariableDecimal(t, raw, m):
 		return d.variableDecimal(v, raw)
 	case isString(t) && jsonscan.IsNumber(raw) && m.unit != 0 && d.Writer.Debezium:
@@ -80,6 +82,10 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 		return d.spelledNumber(v, text, m)
 	case sql.JSON, sql.JSONB:
 		return d.parseJSON(v, text)
+	case sql.Record:
+		if object := bytes.TrimSpace(text); jsonscan.IsObject(object) {
+			return d.spelledObject(v, object)
+		}
 	case sql.UUID, sql.Inet, sql.CIDR, sql.Bit, sql.Varbit:
 		text = bytes.TrimSpace(text) // The other types' input functions pass over spaces themselves.
 	}
@@ -193,55 +199,6 @@ func (d *Decoder) wholeNumber(v *sql.Vector, raw []byte) (err error) {
 	}
 	v.AppendWord(n)
 	return nil
-}
-
-// array gives f a scanned JSON array, by way of PostgreSQL's text form, whose
-// reader checks the dimensions.
-func (d *Decoder) array(f *Field, raw []byte) (err error) {
-	if d.literal, err = d.appendArray(d.literal[:0], f, raw, d.meaningAt(raw, f.meaning), 1); err != nil {
-		return err
-	}
-	return codec.ParseInto(f.vector(), d.literal, d.spec.zone)
-}
-
-// maxDimensions is PostgreSQL's limit.
-const maxDimensions = 6
-
-func (d *Decoder) appendArray(dst []byte, f *Field, raw []byte, m Meaning, dimension int) (_ []byte, err error) {
-	element := f.element
-	if dimension > maxDimensions {
-		return dst, fmt.Errorf("an array has at most %d dimensions", maxDimensions)
-	}
-	dst = append(dst, '{')
-	for w, first := jsonscan.Walk(raw, 0), true; err == nil && w.Next(); first = false {
-		if !first {
-			dst = append(dst, ',')
-		}
-		switch value := w.Take(); {
-		case value[0] == 'n', isBlank(value) && blankIsNull(element.Type, d.meaningAt(value, m)):
-			dst = append(dst, "NULL"...)
-		case value[0] == '[' && !isJSON(element.Type) && !(isInstant(element.Type) && !d.Writer.Debezium && isJacksonDate(value)):
-			dst, err = d.appendArray(dst, f, value, d.meaningAt(value, m), dimension+1)
-		default:
-			element.Reset()
-			if err = d.convert(element, value, d.meaningAt(value, m)); err == nil {
-				d.text = codec.AppendText(d.text[:0], element.Type, element.Value(0), d.spec.zone)
-				dst = appendQuoted(dst, d.text)
-			}
-		}
-	}
-	return append(dst, '}'), err
-}
-
-func appendQuoted(dst, text []byte) []byte {
-	dst = append(dst, '"')
-	for _, c := range text {
-		if c == '"' || c == '\\' {
-			dst = append(dst, '\\')
-		}
-		dst = append(dst, c)
-	}
-	return append(dst, '"')
 }
 
 func appendLower(dst, name []byte) []byte {

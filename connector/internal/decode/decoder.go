@@ -31,11 +31,10 @@ type Decoder struct {
 	records RecordParser
 	unwrap  Unwrap
 
-	fields, keys []*Field
-	// These hold the fields by each spelling of their names, and the outcomes of looking in byLoose.
-	byName, byFolded, byLoose, looselyFound map[string]*Field
-	// hasNonASCIIName says that the bytes of some field's name depend on the encoding.
-	hasNonASCIIName bool
+	fieldSet
+	keys []*Field
+	// composites has what reads each composite type that a value has been given for.
+	composites map[sql.Type]*composite
 
 	computed []computed
 	domains  []domainColumn
@@ -63,16 +62,13 @@ type Decoder struct {
 	// failures holds why a message, by its index, is a dead letter.
 	failures map[int32]error
 
-	text, name, literal, octets, digits, keyText []byte // scratch
-	instants                                     *sql.Vector
+	text, name, octets, digits, keyText []byte // scratch
+	instants                            *sql.Vector
 }
 
 // NewDecoder returns a decoder that follows s.
 func (s *Spec) NewDecoder() (*Decoder, error) {
-	d := &Decoder{
-		spec: s, Writer: s.writer, failures: map[int32]error{},
-		byName: map[string]*Field{}, byFolded: map[string]*Field{}, byLoose: map[string]*Field{}, looselyFound: map[string]*Field{},
-	}
+	d := &Decoder{spec: s, Writer: s.writer, failures: map[int32]error{}, fieldSet: newFieldSet(), composites: map[sql.Type]*composite{}}
 	d.record, d.keyRecord = d.NewRecord(), d.NewRecord()
 	for i, c := range s.columns {
 		if !c.IsField() {
@@ -82,11 +78,10 @@ func (s *Spec) NewDecoder() (*Decoder, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.index = len(d.fields); f.key {
+		d.add(f)
+		if f.key {
 			d.keys = append(d.keys, f)
 		}
-		d.fields = append(d.fields, f)
-		d.addName(f)
 	}
 	if s.Format != nil {
 		d.parser = s.NewParser(d)

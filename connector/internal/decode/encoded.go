@@ -19,7 +19,7 @@ import (
 // fromEncoded appends a string that, by its schema, is not its own text.
 func (d *Decoder) fromEncoded(v *sql.Vector, text []byte, m Meaning) (err error) {
 	if m.sense == ordinal || m.sense == bitmask {
-		return d.parse(v, d.symbols(text, m, isString(v.Type)))
+		return d.parse(v, d.symbols(text, m, isString(v.Type) || v.Type.IsEnum()))
 	}
 	if d.octets, err = base64.StdEncoding.AppendDecode(d.octets[:0], text); err != nil {
 		return fmt.Errorf("the value is not base64: %w", err)

@@ -60,28 +60,36 @@ type Field struct {
 	// missing is the value of a row whose message leaves the field out.
 	missing     sql.Value
 	bytesPerRow int
-	// element takes the elements of an array column.
-	element *sql.Vector
+	// element takes each element of an array column in turn, and elements has those of the array so far.
+	element  *sql.Vector
+	elements arrayBuilder
+}
+
+// fieldOfType returns a field that keeps its values in a vector of its own.
+func fieldOfType(name string, t sql.Type) *Field {
+	plain := t.Underlying()
+	f := &Field{
+		out: sql.NewVector(t, 1), kept: true, name: name, missing: sql.Null,
+		anyText: plain == sql.Text.Type() || plain == sql.Varchar.Type(), isInstant: isInstant(t),
+	}
+	if t.Array {
+		f.element = sql.NewVector(t.Elem(), 1)
+	} else {
+		f.naturalBound = map[sql.Kind]int64{sql.Int2: math.MaxInt16 + 1, sql.Int4: math.MaxInt32 + 1, sql.Int8: math.MaxInt64}[t.Kind]
+	}
+	return f
 }
 
 func (s *Spec) newField(column int) (*Field, error) {
 	c := s.columns[column]
-	f := &Field{
-		out: sql.NewVector(c.Type, 1), kept: s.kept[column], name: c.FieldName(), columnName: c.Name, column: column, notNull: c.NotNull, missing: sql.Null,
-		anyText: c.Type == sql.Text.Type() || c.Type == sql.Varchar.Type(), key: s.keyed[column],
-		isInstant: isInstant(c.Type),
-	}
+	f := fieldOfType(c.FieldName(), c.Type)
+	f.kept, f.key, f.columnName, f.column, f.notNull = s.kept[column], s.keyed[column], c.Name, column, c.NotNull
 	f.timestampZone = s.zoneOf(c.Type)
 	f.namedAsWrapper = Closeness(f.name, "schema") > 0 || Closeness(f.name, "payload") > 0
 	f.mayBeZeroDate = s.binlog && f.isInstant
 	f.declared.nanoseconds = c.Nanoseconds
 	f.setMeaning(f.declared)
 	f.mayBeUnchanged, f.lacksPlaceholder = s.placeholder != nil && !c.Type.IsWord(), lacksPlaceholder(c.Type)
-	if c.Type.Array {
-		f.element = sql.NewVector(c.Type.Elem(), 1)
-	} else {
-		f.naturalBound = map[sql.Kind]int64{sql.Int2: math.MaxInt16 + 1, sql.Int4: math.MaxInt32 + 1, sql.Int8: math.MaxInt64}[c.Type.Kind]
-	}
 	if c.Default != nil {
 		value := expr.Fold(c.Default, &function.Env{Zone: s.zone}, function.Zoned)
 		if value.Op != expr.OpConst {
@@ -144,7 +152,7 @@ func (d *Decoder) SetText(f *Field, text []byte) error {
 		return nil
 	}
 	t := f.out.Type
-	if !isString(t) && len(bytes.TrimSpace(text)) == 0 {
+	if len(bytes.TrimSpace(text)) == 0 && !mayBeBlank(t) {
 		return d.SetNull(f)
 	}
 	f.filled = d.serial
@@ -152,7 +160,7 @@ func (d *Decoder) SetText(f *Field, text []byte) error {
 		return err
 	}
 	if t.Array && text[0] == '[' && jsonscan.Value(text, 0) == len(text) {
-		return d.array(f, text)
+		return d.array(f, text, Meaning{})
 	}
 	return d.fromText(f.vector(), text, Meaning{})
 }

@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/weirdb/weir/connector/internal/feed"
@@ -27,8 +28,8 @@ func (d *Decoder) document(r *Record) error {
 }
 
 // hidesNames reports whether an object may have a column's name in another encoding, which would pass for an unknown member.
-func (d *Decoder) hidesNames(object []byte) bool {
-	return d.hasNonASCIIName && !utf8.Valid(object)
+func (s *fieldSet) hidesNames(object []byte) bool {
+	return s.hasNonASCIIName && !utf8.Valid(object)
 }
 
 // fillMembers gives the fields the values of their members, which lie in b.
@@ -100,7 +101,7 @@ func (d *Decoder) fill(f *Field, raw []byte, t *jsonscan.Token) error {
 	case f.mayBeZeroDate && bytes.HasPrefix(raw, []byte(`"0000-00-00`)):
 		return f.put(sql.Null)
 	case raw[0] == '[' && f.element != nil:
-		return d.array(f, raw)
+		return d.array(f, raw, f.meaning)
 	default:
 		return d.convert(f.vector(), raw, d.meaningAt(raw, f.meaning))
 	}
@@ -120,5 +121,11 @@ func isBlank(raw []byte) bool {
 
 // blankIsNull reports whether a blank string stands for NULL, because it is no value of the type.
 func blankIsNull(t sql.Type, m Meaning) bool {
-	return m.sense < decimal && !isString(t) && !isJSON(t) && !t.Is(sql.Bytea)
+	return m.sense < decimal && !mayBeBlank(t) && !isJSON(t) && !t.Is(sql.Bytea)
+}
+
+// mayBeBlank reports whether a type is a string, or an enum that has a blank label.
+func mayBeBlank(t sql.Type) bool {
+	isBlank := func(l sql.Label) bool { return strings.TrimSpace(l.Name) == "" }
+	return isString(t) || t.IsEnum() && slices.ContainsFunc(t.Labels(), isBlank)
 }

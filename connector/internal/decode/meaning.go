@@ -36,6 +36,8 @@ type Meaning struct {
 	// size is a decimal's scale, or the length of a bit string.
 	size    int
 	symbols []string
+	// members is nil unless a schema lists those of an object.
+	members *members
 	// nanoseconds says that the column was declared with more than six digits after the second.
 	nanoseconds bool
 }
@@ -117,13 +119,26 @@ func (d *Decoder) fromConnect(record connectSchema) *Schema {
 	}
 	s := d.NewSchema()
 	for _, f := range record.Fields {
-		name, defaulted := f.Field, f.Optional && f.Default != nil
-		for f.Items != nil {
-			f = *f.Items
-		}
-		d.Define(s, name, MeaningOf(f.Type, f.Name, f.Parameters), defaulted)
+		d.Define(s, f.Field, f.meaning(), f.Optional && f.Default != nil)
 	}
 	return s
+}
+
+// meaning returns that of a value, or of an array's elements.
+func (s *connectSchema) meaning() Meaning {
+	if s.Items != nil {
+		return s.Items.meaning()
+	}
+	m := MeaningOf(s.Type, s.Name, s.Parameters)
+	if s.Fields == nil {
+		return m
+	}
+	return m.WithMembers(func() (list []Member) {
+		for _, f := range s.Fields {
+			list = append(list, Member{f.Field, f.meaning()})
+		}
+		return list
+	})
 }
 
 // IsEnvelope reports whether a record's member "after" is taken for the row, given whether it has a member "op".

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
+	"github.com/weirdb/weir/sql"
 )
 
 // A match says how closely a member's name fits a column's. A closer one wins.
@@ -22,15 +23,31 @@ const (
 // maxLooseNames bounds the names whose loose match a decoder remembers.
 const maxLooseNames = 4096
 
-// addName lets find know of a field. Of two columns with one spelling, the first has it.
-func (d *Decoder) addName(f *Field) {
-	d.byName[f.name] = f
-	d.hasNonASCIIName = d.hasNonASCIIName || strings.ContainsFunc(f.name, func(r rune) bool { return r > unicode.MaxASCII })
-	if folded := strings.ToLower(f.name); d.byFolded[folded] == nil {
-		d.byFolded[folded] = f
+// A fieldSet is the fields that the members of an object fill: those of a relation, or of a composite type.
+type fieldSet struct {
+	fields []*Field
+	// These hold the fields by each spelling of their names, and the outcomes of looking in byLoose.
+	byName, byFolded, byLoose, looselyFound map[string]*Field
+	// hasNonASCIIName says that the bytes of some field's name depend on the encoding.
+	hasNonASCIIName   bool
+	lowered, unquoted []byte // scratch
+}
+
+func newFieldSet() fieldSet {
+	return fieldSet{byName: map[string]*Field{}, byFolded: map[string]*Field{}, byLoose: map[string]*Field{}, looselyFound: map[string]*Field{}}
+}
+
+// add makes f the last field. Of two with one spelling, the first has it.
+func (s *fieldSet) add(f *Field) {
+	f.index = len(s.fields)
+	s.fields = append(s.fields, f)
+	s.byName[f.name] = f
+	s.hasNonASCIIName = s.hasNonASCIIName || strings.ContainsFunc(f.name, func(r rune) bool { return r > unicode.MaxASCII })
+	if folded := strings.ToLower(f.name); s.byFolded[folded] == nil {
+		s.byFolded[folded] = f
 	}
-	if loose := looseMember(f.name); d.byLoose[loose] == nil {
-		d.byLoose[loose] = f
+	if loose := looseMember(f.name); s.byLoose[loose] == nil {
+		s.byLoose[loose] = f
 	}
 }
 
@@ -44,21 +61,21 @@ func (d *Decoder) Find(name []byte) *Field {
 }
 
 // find returns the field with a name: in its own case, in another, or with its words joined in another way.
-func (d *Decoder) find(name []byte) (*Field, match) {
-	if f := d.byName[string(name)]; f != nil {
+func (s *fieldSet) find(name []byte) (*Field, match) {
+	if f := s.byName[string(name)]; f != nil {
 		return f, exactMatch
 	}
-	d.name = appendLower(d.name[:0], name)
-	if f := d.byFolded[string(d.name)]; f != nil {
+	s.lowered = appendLower(s.lowered[:0], name)
+	if f := s.byFolded[string(s.lowered)]; f != nil {
 		return f, foldedMatch
 	}
-	f, known := d.looselyFound[string(d.name)]
+	f, known := s.looselyFound[string(s.lowered)]
 	if !known {
-		if len(d.looselyFound) == maxLooseNames {
-			clear(d.looselyFound)
+		if len(s.looselyFound) == maxLooseNames {
+			clear(s.looselyFound)
 		}
-		f = d.byLoose[looseMember(string(d.name))]
-		d.looselyFound[string(d.name)] = f
+		f = s.byLoose[looseMember(string(s.lowered))]
+		s.looselyFound[string(s.lowered)] = f
 	}
 	if f == nil {
 		return nil, noMatch
@@ -157,6 +174,17 @@ func Closeness(column, name string) int {
 	default:
 		return int(noMatch)
 	}
+}
+
+// Closest returns the position of the field of a composite type that takes a member with the given name, or -1.
+func Closest(fields []sql.Field, name string) int {
+	best, bestFit := -1, 0
+	for i, f := range fields {
+		if fit := Closeness(f.Name, name); fit > bestFit {
+			best, bestFit = i, fit
+		}
+	}
+	return best
 }
 
 // ColumnNames returns the name of the column for each of a schema's fields. It is in lower case, as in SQL, unless two would then be the same.

@@ -27,6 +27,9 @@ func (d *Decoder) releaseRecords() {
 	for _, r := range d.allRecords {
 		r.Set(nil).shape.Release()
 	}
+	for _, c := range d.composites {
+		c.shape.Release()
+	}
 }
 
 // Set makes the record hold text, which is nil if the message has none. It returns r.
@@ -68,12 +71,12 @@ func (r *Record) scan() bool {
 // A member's tag is zero if its name is no column's. Otherwise it is the field's index, and in the low bits the match.
 const matchBits = 2
 
-func (d *Decoder) resolve(key []byte) (tag int, _ *jsonscan.Shape) {
-	name, err := jsonscan.Text(key, &d.text)
+func (s *fieldSet) resolve(key []byte) (tag int, _ *jsonscan.Shape) {
+	name, err := jsonscan.Text(key, &s.unquoted)
 	if err != nil {
 		return 0, nil
 	}
-	f, match := d.find(name)
+	f, match := s.find(name)
 	if f == nil {
 		return 0, nil
 	}
@@ -81,6 +84,6 @@ func (d *Decoder) resolve(key []byte) (tag int, _ *jsonscan.Shape) {
 }
 
 // fieldOf returns the field of a tag that is not zero, and how well the member's name fits it.
-func (d *Decoder) fieldOf(tag int) (*Field, match) {
-	return d.fields[tag>>matchBits], match(tag & (1<<matchBits - 1))
+func (s *fieldSet) fieldOf(tag int) (*Field, match) {
+	return s.fields[tag>>matchBits], match(tag & (1<<matchBits - 1))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
@@ -80,7 +79,7 @@ func (d *Decoder) duration(v *sql.Vector, c count, m Meaning) error {
 	micros, err := d.micros(c, unit)
 	if err == nil && v.Type.Is(sql.Interval) {
 		if d.Writer.isPostgres() && (micros >= datetime.Day || micros <= -datetime.Day) {
-			d.adviseOfInterval(d.fields[slices.IndexFunc(d.fields, func(f *Field) bool { return f.out == v || f.element == v })])
+			d.adviseOfInterval(v)
 		}
 		d.octets = datetime.Interval{Micros: micros}.Append(d.octets[:0])
 		return appendFitted(v, sql.Value{Bytes: d.octets})

@@ -3,8 +3,10 @@ package encode
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 // DecimalOf returns the precision and scale of a type that fits Avro's decimal.
@@ -24,4 +26,12 @@ var ErrInfinite = errors.New("a time is infinite")
 // Infinite reports whether a value is a date or a timestamp that is infinite.
 func Infinite(t sql.Type, v sql.Value) bool {
 	return (t.Is(sql.Date) || t.Is(sql.Timestamp) || t.Is(sql.Timestamptz)) && (v.Word == math.MaxInt64 || v.Word == math.MinInt64)
+}
+
+// AppendText appends a value for a format that has no type for it. A composite value is JSON, which keeps the names of its fields.
+func AppendText(dst []byte, t sql.Type, v sql.Value, zone *time.Location) []byte {
+	if t.Elem().IsComposite() {
+		return codec.AppendJSON(dst, t, v, zone)
+	}
+	return codec.AppendText(dst, t, v, zone)
 }

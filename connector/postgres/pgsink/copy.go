@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/weirdb/weir/connector/internal/encode"
-	"github.com/weirdb/weir/sql/codec"
 )
 
 // copyBytes is how much gathers before it is sent.
@@ -40,7 +39,7 @@ func (b *copyBuffer) addValue(c encode.Column, r encode.Row) {
 		b.addNull()
 		return
 	}
-	b.text = codec.AppendText(b.text[:0], c.Type, v, time.UTC)
+	b.text = encode.AppendText(b.text[:0], c.Type, v, time.UTC)
 	start := 0
 	for i, char := range b.text {
 		if letter := escapes[char]; letter != 0 {

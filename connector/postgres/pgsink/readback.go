@@ -11,18 +11,22 @@ import (
 	"github.com/weirdb/weir/sql/codec"
 )
 
-// appendComparable appends a value as bytes that are the same for equal values, since a column may give 1.5 back as 1.50.
+// appendComparable appends a value of a column's stored type as bytes that are the same for equal values, since a column may give 1.5 back as 1.50.
 func appendComparable(dst []byte, c encode.Column, v sql.Value) []byte {
 	if v.Null {
 		return append(dst, 0)
 	}
-	return codec.AppendKey(append(dst, 1), c.Type, v)
+	return codec.AppendKey(append(dst, 1), storedType(c.Type), v)
 }
 
 func (d *destination) Render(r encode.Row) (encode.Record, error) {
 	d.rendered = d.rendered[:0]
 	for _, c := range d.Columns {
-		d.rendered = appendComparable(d.rendered, c, r.Value(c))
+		v, err := storedValue(c.Type, r.Value(c))
+		if err != nil {
+			return encode.Record{}, err
+		}
+		d.rendered = appendComparable(d.rendered, c, v)
 	}
 	return encode.Record{Row: d.rendered}, nil
 }

@@ -1,13 +1,23 @@
 package pgsink
 
 import (
+	"time"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 // storedType returns the type of the column that is made for values of a type.
 func storedType(t sql.Type) sql.Type {
+	t = t.Underlying()
+	switch {
+	case t.Elem().IsComposite():
+		return sql.JSONB.Type()
+	case t.Kind == sql.Enum:
+		return sql.Type{Kind: sql.Text, Array: t.Array}
+	}
 	switch t.Kind {
 	case sql.RegProc, sql.RegClass, sql.RegType, sql.RegNamespace, sql.RegRole:
 		// These numbers name Weir's objects, and would name others in PostgreSQL.
@@ -17,6 +27,14 @@ func storedType(t sql.Type) sql.Type {
 	default:
 	}
 	return t
+}
+
+// storedValue returns a value of a type as one of its stored type.
+func storedValue(t sql.Type, v sql.Value) (sql.Value, error) {
+	if v.Null || t.Kind != sql.Enum && !t.Elem().IsComposite() {
+		return v, nil
+	}
+	return codec.ParseText(storedType(t), encode.AppendText(nil, t, v, time.UTC), time.UTC)
 }
 
 // A fit says what a column does with the values of some type.

@@ -68,7 +68,7 @@ func (p *partitioner) checkColumn(c encode.Column) error {
 	switch {
 	case slices.Contains(p.columns, c):
 		return sql.Errorf(sql.DuplicateColumn, "column %q is in option %q twice", c.Name, OptionPartitionBy)
-	case c.Type.Array || slices.ContainsFunc([]sql.Kind{sql.Bytea, sql.JSON, sql.JSONB}, c.Type.Is):
+	case c.Type.Array || slices.ContainsFunc([]sql.Kind{sql.Bytea, sql.JSON, sql.JSONB, sql.Record}, c.Type.Is):
 		return sql.Unsupported("partitioning by column %q of type %s", c.Name, c.Type).WithHint("Cast the column to text.")
 	case isHidden(c.Name):
 		return sql.Errorf(sql.InvalidParameterValue, "readers would pass over the folders of column %q, whose name starts with %q", c.Name, c.Name[:1]).

@@ -13,7 +13,7 @@ func (t Type) Meaning() decode.Meaning {
 	kind, logical := t.kind, t.title
 	switch {
 	case t.kind == "":
-		return decode.Meaning{}
+		return decode.Meaning{}.WithMembers(t.members)
 	case t.isBase64():
 		kind = "bytes"
 	case t.format == "utc-millisec":
@@ -22,7 +22,14 @@ func (t Type) Meaning() decode.Meaning {
 	if logical == t.title && !t.hasLogicalType() {
 		logical = ""
 	}
-	return decode.MeaningOf(kind, logical, map[string]string{"scale": t.scale, "length": t.length})
+	return decode.MeaningOf(kind, logical, map[string]string{"scale": t.scale, "length": t.length}).WithMembers(t.members)
+}
+
+func (t Type) members() (members []decode.Member) {
+	for _, p := range t.properties() {
+		members = append(members, decode.Member{Name: p.Name, Meaning: p.Type.Meaning()})
+	}
+	return members
 }
 
 // hasLogicalType reports whether the title may be one of Kafka Connect's names, and not prose such as "date".

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/connector/internal/registry"
@@ -36,6 +37,8 @@ type Type struct {
 	traits
 	// dimensions counts the arrays around the value.
 	dimensions int
+	// properties lists those of an object. It does the work at its first call, since a schema may hold itself.
+	properties func() []Property
 	// Defaulted says that the value may be null, and has another default.
 	Defaulted bool
 }
@@ -83,6 +86,8 @@ func Parse(registered registry.Schema) (*Schema, error) {
 }
 
 type reader struct {
+	// mu guards the rest once Parse has returned.
+	mu        sync.Mutex
 	documents documents
 	steps     int
 }
@@ -143,6 +148,12 @@ func (r *reader) typeOf(objects []node) Type {
 		objects = r.expand(itemsOf(objects)...)
 		t.traits = traitsOfAll(objects)
 	}
+	t.properties = sync.OnceValue(func() []Property {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.steps = 0
+		return r.propertiesOf(objects)
+	})
 	return t
 }
 
