@@ -9,6 +9,7 @@ import (
 func TestRows(t *testing.T) {
 	runScenarios(t,
 		scenario{"every type", testEveryType},
+		scenario{"user-defined types", testUserTypes},
 		scenario{"keys", testKeys},
 		scenario{"many epochs in a commit", testManyEpochsInACommit},
 		scenario{"a large epoch", testLargeEpoch},
@@ -92,6 +93,22 @@ func testEveryType(t *testing.T, s *site) {
 		t.Errorf("RESYNC said %q", said)
 	}
 	s.want(versions, before...)
+}
+
+func testUserTypes(t *testing.T, s *site) {
+	s.weir.Exec(`CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN zip AS varchar(5);
+		CREATE TABLE typed (m mood, ms mood[], z zip, p STRUCT<x int, m mood>, ps STRUCT<y numeric>[]) APPEND ONLY;
+		INSERT INTO typed VALUES ('ok', '{sad,NULL}', 'a', (1, 'sad'), '{(1.50)}'), ('sad', NULL, NULL, NULL, NULL)`)
+	s.rows("CREATE TYPE feeling AS ENUM ('ok', 'sad'); CREATE TABLE listed (m feeling, ms feeling[], z text, p json, ps jsonb)")
+	s.sink("keyed", "typed", "primary_key = 'm'")
+	s.sink("listed", "typed", appendOnly)
+	s.weir.Exec("FLUSH")
+	if said := s.notices("ALTER SINK keyed RESYNC; ALTER SINK listed RESYNC; FLUSH"); said != "" {
+		t.Errorf("RESYNC said %q", said)
+	}
+	for _, table := range []string{"keyed", "listed"} {
+		s.want("SELECT m, ms, z, p::jsonb, ps FROM "+table, `ok|{sad,NULL}|a|{"m": "sad", "x": 1}|[{"y": 1.50}]`, "sad|NULL|NULL|NULL|NULL")
+	}
 }
 
 func testKeys(_ *testing.T, s *site) {
