@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
@@ -68,12 +67,13 @@ func (d *Decoder) object(v *sql.Vector, raw []byte, m Meaning) error {
 	return nil
 }
 
-// spelledObject is object for JSON within a string. The message's writer has only passed that on, so its ways do not apply.
-func (d *Decoder) spelledObject(v *sql.Vector, text []byte) error {
+// withoutWriter reads objects that a string spells. The message's writer has only passed those on, so its ways do not apply.
+func (d *Decoder) withoutWriter(read func() error) error {
 	writer := d.Writer
-	defer func() { d.Writer = writer }()
 	d.Writer = Writer{}
-	return d.object(v, bytes.Clone(text), Meaning{}) // The text may lie in the decoder's scratch memory.
+	err := read()
+	d.Writer = writer
+	return err
 }
 
 // fillFields gives a composite's fields the values of their members. The last wins, but never over one whose name fits more closely.

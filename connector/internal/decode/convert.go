@@ -84,7 +84,8 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 		return d.parseJSON(v, text)
 	case sql.Record:
 		if object := bytes.TrimSpace(text); jsonscan.IsObject(object) {
-			return d.spelledObject(v, object)
+			// The text may lie in the decoder's scratch memory.
+			return d.withoutWriter(func() error { return d.object(v, bytes.Clone(object), Meaning{}) })
 		}
 	case sql.UUID, sql.Inet, sql.CIDR, sql.Bit, sql.Varbit:
 		text = bytes.TrimSpace(text) // The other types' input functions pass over spaces themselves.

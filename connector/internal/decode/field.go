@@ -160,6 +160,9 @@ func (d *Decoder) SetText(f *Field, text []byte) error {
 		return err
 	}
 	if t.Array && text[0] == '[' && jsonscan.Value(text, 0) == len(text) {
+		if t.Kind == sql.Record {
+			return d.withoutWriter(func() error { return d.array(f, text, Meaning{}) })
+		}
 		return d.array(f, text, Meaning{})
 	}
 	return d.fromText(f.vector(), text, Meaning{})

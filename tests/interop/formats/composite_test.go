@@ -139,7 +139,7 @@ func TestUserTypesComeBackFromFiles(t *testing.T) {
 		s.Exec("CREATE TABLE from_" + format + " (" + placeColumns + ")" + with)
 		s.Exec("FLUSH")
 		if got, want := s.Rows("SELECT * FROM from_"+format+" ORDER BY id"), s.Rows("SELECT * FROM rows ORDER BY id"); !slices.Equal(got, want) {
-			t.Errorf("%s:\n got %q\nwant %q", format, got, want)
+			t.Errorf("%s:\n got %q\nwant %q\n%q", format, got, want, s.Rows("SELECT error FROM weir.dead_letters"))
 		}
 	}
 }
