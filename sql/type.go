@@ -7,6 +7,7 @@
 //	numeric, datetime  arithmetic on the types that need their own
 //	network            IP and MAC addresses
 //	json, array, record  the layouts of values that hold other values
+//	jsonpath           the path language over jsonb
 //	codec              text, binary and key forms of a value
 //	function           the table of operators, casts and functions
 //	expr               expression trees and their evaluation over vectors
@@ -67,6 +68,7 @@ const (
 	UUID       Kind = 2950
 	Enum       Kind = 3500 // any enum type; the OID is that of anyenum
 	JSONB      Kind = 3802
+	JSONPath   Kind = 4072
 )
 
 // A Type is a SQL type. It is comparable with ==.

@@ -71,6 +71,7 @@ var kinds = map[Kind]kindInfo{
 	Void:         {"void", "void", 0, 4, PseudoCategory, false},
 	UUID:         {"uuid", "uuid", 2951, 16, UserCategory, false},
 	JSONB:        {"jsonb", "jsonb", 3807, -1, UserCategory, false},
+	JSONPath:     {"jsonpath", "jsonpath", 4073, -1, UserCategory, false},
 	RegNamespace: {"regnamespace", "regnamespace", 4090, 4, NumberCategory, false},
 	RegRole:      {"regrole", "regrole", 4097, 4, NumberCategory, false},
 	Timetz:       {"timetz", "time with time zone", 1270, 12, DatetimeCategory, false},

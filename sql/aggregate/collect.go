@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weirdb/weir/sql"
@@ -18,8 +19,10 @@ func init() {
 	for _, t := range []string{"json", "jsonb"} {
 		collect(t+"_agg(anyelement) "+t, jsonArray(false))
 		collect(t+"_agg_strict(anyelement) "+t, jsonArray(true))
-		collect(t+"_object_agg(any, any) "+t, jsonObject(false))
-		collect(t+"_object_agg_strict(any, any) "+t, jsonObject(true))
+		collect(t+"_object_agg(any, any) "+t, jsonObject(false, false))
+		collect(t+"_object_agg_strict(any, any) "+t, jsonObject(true, false))
+		collect(t+"_object_agg_unique(any, any) "+t, jsonObject(false, true))
+		collect(t+"_object_agg_unique_strict(any, any) "+t, jsonObject(true, true))
 	}
 }
 
@@ -170,10 +173,17 @@ func jsonArray(skipNulls bool) func(group) (sql.Value, error) {
 	}
 }
 
-func jsonObject(skipNulls bool) func(group) (sql.Value, error) {
+// jsonObject also holds the keys of the NULLs that it skips to be unique.
+func jsonObject(skipNulls, uniqueKeys bool) func(group) (sql.Value, error) {
 	return func(g group) (_ sql.Value, err error) {
 		keys, values, dst := g.args[0], g.args[1], append(g.buffer, "{ "...)
+		var seen json.KeySet
+		var duplicate error
+		if uniqueKeys {
+			seen = json.KeySet{}
+		}
 		for i := range g.rows {
+			skipped, end := skipNulls && values.IsNull(i), len(dst)
 			switch {
 			case len(dst) > function.MaxValueBytes:
 				return sql.Null, function.ErrTooLarge
@@ -181,15 +191,28 @@ func jsonObject(skipNulls bool) func(group) (sql.Value, error) {
 				return sql.Null, sql.Errorf(sql.NullValueNotAllowed, "null value not allowed for object key")
 			case keys.IsNull(i):
 				return sql.Null, sql.Errorf(sql.InvalidParameterValue, "field name must not be null")
-			case skipNulls && values.IsNull(i):
+			case skipped && !uniqueKeys:
 				continue
 			case len(dst) > len("{ "):
 				dst = append(dst, ", "...)
 			}
+			keyStart := len(dst)
 			if dst, err = g.env.AppendJSONKey(dst, keys.Type, keys.Value(i)); err != nil {
 				return sql.Null, err
 			}
+			// jsonb reports a NULL key before a duplicate, even if it comes later.
+			duplicate = cmp.Or(duplicate, seen.Add(dst[keyStart:], g.result.Kind))
+			if duplicate != nil && g.result.Is(sql.JSON) {
+				break
+			}
+			if skipped {
+				dst = dst[:end]
+				continue
+			}
 			dst = g.env.AppendJSON(append(dst, " : "...), values.Type, values.Value(i))
+		}
+		if duplicate != nil {
+			return sql.Null, duplicate
 		}
 		return g.document(append(dst, " }"...))
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/datetime"
-	"github.com/weirdb/weir/sql/json"
 	"github.com/weirdb/weir/sql/network"
 	"github.com/weirdb/weir/sql/numeric"
 )
@@ -123,11 +122,11 @@ func parseBinaryBytes(t sql.Type, data []byte) ([]byte, error) {
 	switch t.Kind {
 	case sql.Int2Vector, sql.OIDVector:
 		return nil, sql.Unsupported("binary input of type %s", t)
-	case sql.JSONB:
+	case sql.JSONB, sql.JSONPath:
 		if len(data) == 0 || data[0] != jsonbVersion {
 			return nil, badBinary(t)
 		}
-		return parseJSON(nil, t.Kind, data[1:])
+		return parseBytes(nil, t, data[1:], datetime.Clock{})
 	case sql.Numeric:
 		return numeric.ParseBinary(nil, data)
 	case sql.Record:
@@ -161,8 +160,8 @@ func AppendBinary(dst []byte, t sql.Type, v sql.Value) []byte {
 		return appendRecordBinary(dst, v.Bytes)
 	case t.Kind == sql.Enum:
 		return append(dst, sql.EnumLabel(v.Bytes)...)
-	case t.Kind == sql.JSONB:
-		return json.Binary(v.Bytes).AppendText(append(dst, jsonbVersion))
+	case t.Kind == sql.JSONB, t.Kind == sql.JSONPath:
+		return AppendText(append(dst, jsonbVersion), t, v, nil)
 	case t.Kind == sql.Numeric:
 		return numeric.AppendBinary(dst, v.Bytes)
 	case t.Kind == sql.Timetz:

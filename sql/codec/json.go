@@ -11,11 +11,12 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/jsonpath"
 	"github.com/weirdb/weir/sql/numeric"
 	"github.com/weirdb/weir/sql/record"
 )
 
-// jsonbVersion starts the binary form of jsonb, and its text follows.
+// jsonbVersion starts the binary form of jsonb and of jsonpath, and the text follows.
 const jsonbVersion = 1
 
 // AppendJSON appends v as to_json spells it. It takes a NULL too.
@@ -68,7 +69,7 @@ func appendJSONString(dst []byte, t sql.Type, v sql.Value, zone *time.Location) 
 		return json.AppendQuoted(dst, v.Bytes)
 	case sql.Enum:
 		return json.AppendQuoted(dst, sql.EnumLabel(v.Bytes))
-	case sql.Bytea, sql.CharByte:
+	case sql.Bytea, sql.CharByte, sql.JSONPath:
 		return json.AppendQuoted(dst, AppendText(nil, t, v, zone))
 	case sql.Timestamp:
 		dst = datetime.AppendISOTimestamp(append(dst, '"'), v.Word)
@@ -101,6 +102,13 @@ func parseJSON(dst []byte, k sql.Kind, text []byte) ([]byte, error) {
 		return json.Parse(dst, text)
 	}
 	return append(dst, text...), json.Check(text)
+}
+
+func parseJSONPath(dst, text []byte) ([]byte, error) {
+	if err := CheckText(text); err != nil {
+		return dst, err
+	}
+	return jsonpath.AppendValue(dst, text)
 }
 
 // topRank is a jsonb value's kind, except that PostgreSQL sorts an empty array

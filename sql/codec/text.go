@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/jsonpath"
 	"github.com/weirdb/weir/sql/network"
 	"github.com/weirdb/weir/sql/numeric"
 )
@@ -120,6 +121,8 @@ func parseBytes(dst []byte, t sql.Type, text []byte, clock datetime.Clock) ([]by
 		return dst, nil
 	case sql.JSON, sql.JSONB:
 		return parseJSON(dst, t.Kind, text)
+	case sql.JSONPath:
+		return parseJSONPath(dst, text)
 	case sql.Record:
 		return parseRecord(dst, t, text, clock)
 	case sql.Enum:
@@ -140,6 +143,8 @@ func AppendText(dst []byte, t sql.Type, v sql.Value, zone *time.Location) []byte
 	switch t.Kind {
 	case sql.JSONB:
 		return json.Binary(v.Bytes).AppendText(dst)
+	case sql.JSONPath:
+		return append(dst, jsonpath.Text(v.Bytes)...)
 	case sql.Record:
 		return appendRecordText(dst, v.Bytes, zone)
 	case sql.Enum:

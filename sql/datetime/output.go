@@ -51,7 +51,11 @@ func AppendISOTimestamp(dst []byte, ts int64) []byte { return appendTimestamp(ds
 
 // AppendISOTimestamptz is AppendTimestamptz in the ISO 8601 form that JSON uses.
 func AppendISOTimestamptz(dst []byte, ts int64, zone *time.Location) []byte {
-	offset := Offset(ts, zone)
+	return AppendISOTimestampAt(dst, ts, Offset(ts, zone))
+}
+
+// AppendISOTimestampAt is AppendISOTimestamptz for a zone's offset.
+func AppendISOTimestampAt(dst []byte, ts, offset int64) []byte {
 	return appendTimestamp(dst, ts, &offset, true)
 }
 
@@ -69,13 +73,22 @@ func appendTimestamp(dst []byte, ts int64, offset *int64, iso bool) []byte {
 	date, clock := Split(ts)
 	c := CivilOf(date)
 	dst = AppendTime(append(appendCivil(dst, c), separator), clock)
-	if offset != nil {
+	switch {
+	case offset != nil && iso:
+		dst = AppendISOOffset(dst, *offset)
+	case offset != nil:
 		dst = AppendOffset(dst, *offset)
-		if iso && *offset%Hour == 0 {
-			dst = append(dst, ":00"...)
-		}
 	}
 	return appendEra(dst, c)
+}
+
+// AppendISOOffset is AppendOffset, but always has the minutes.
+func AppendISOOffset(dst []byte, offset int64) []byte {
+	dst = AppendOffset(dst, offset)
+	if offset%Hour == 0 {
+		return append(dst, ":00"...)
+	}
+	return dst
 }
 
 // AppendOffset appends a zone's offset: hours, then minutes and seconds if it has them.

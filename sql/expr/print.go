@@ -114,6 +114,8 @@ func (p *printer) call(e *Expr) {
 		p.print(args[0], " IN (", args[1:], ")")
 	case e.Func == FuncAny || e.Func == funcAll:
 		p.print(args[1], " ", function.Lookup(string(args[0].Value.Bytes)).Name, " ", keywords[e.Func], " (", args[2:], ")")
+	case isSQLJSON(e):
+		p.sqlJSON(e)
 	case containerForms[e.Func]:
 		p.container(e)
 	case keywords[e.Func] != "":

@@ -70,7 +70,9 @@ func eachPair(types []string, f func(a, b string)) {
 }
 
 // Comparable reports whether values of t can be sorted and grouped.
-func Comparable(t sql.Type) bool { return !t.HoldsKind(sql.JSON) && t.Kind != sql.Void }
+func Comparable(t sql.Type) bool {
+	return !t.HoldsKind(sql.JSON) && !t.HoldsKind(sql.JSONPath) && t.Kind != sql.Void
+}
 
 // compareWords is a method and not a closure, since the compiler inlines nothing into a closure that it has copied into init.
 func (o outcome) compareWords(c *Call) {

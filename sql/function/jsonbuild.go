@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/json"
 )
 
 // A jsonWriter appends the JSON text that a function makes of its arguments.
@@ -60,12 +61,18 @@ func writeJSONValue(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 }
 
 func writeJSONArray(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
+	return writeElements(dst, c, c.Types, args, false)
+}
+
+// writeElements appends the array of some values. absentOnNull leaves out those that are NULL.
+func writeElements(dst []byte, c *Call, types []sql.Type, elements []sql.Value, absentOnNull bool) ([]byte, error) {
 	dst = append(dst, '[')
-	for i, v := range args {
-		if i > 0 {
-			dst = append(dst, ", "...)
+	separator := ""
+	for i, v := range elements {
+		if v.Null && absentOnNull {
+			continue
 		}
-		dst = c.Env.AppendJSON(dst, c.Types[i], v)
+		dst, separator = c.Env.AppendJSON(append(dst, separator...), types[i], v), ", "
 		if !c.fits(len(dst)) {
 			return nil, ErrTooLarge
 		}
@@ -78,12 +85,24 @@ func writeJSONObject(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 		return nil, sql.Errorf(sql.InvalidParameterValue, "argument list must have even number of elements").
 			WithHint("The arguments must consist of alternating keys and values.")
 	}
+	return writePairs(dst, c, c.Types, args, memberRules{})
+}
+
+// memberRules are the clauses of JSON_OBJECT. The zero value writes every member.
+type memberRules struct {
+	absentOnNull bool
+	// keys is nil unless keys must be unique. It also gets those of the members that are left out.
+	keys json.KeySet
+}
+
+// writePairs appends the object of some values: a key, its value, a key and so on.
+func writePairs(dst []byte, c *Call, types []sql.Type, args []sql.Value, rules memberRules) ([]byte, error) {
 	for i := 0; i < len(args) && c.Type.Is(sql.JSONB); i += 2 {
 		if args[i].Null {
 			return nil, sql.Errorf(sql.InvalidParameterValue, "argument %d: key must not be null", i+1)
 		}
 	}
-	return writeMembers(dst, c, len(args), func(i int) (sql.Type, sql.Value) { return c.Types[i], args[i] })
+	return writeMembers(dst, c, len(args), rules, func(i int) (sql.Type, sql.Value) { return types[i], args[i] })
 }
 
 func writeJSONPairs(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
@@ -95,7 +114,7 @@ func writeJSONPairs(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 	case a.Len()%2 != 0:
 		return nil, sql.Errorf(sql.ArraySubscriptError, "array must have even number of elements")
 	default:
-		return writeMembers(dst, c, a.Len(), func(i int) (sql.Type, sql.Value) { return a.Elem(), a.At(i) })
+		return writeMembers(dst, c, a.Len(), memberRules{}, func(i int) (sql.Type, sql.Value) { return a.Elem(), a.At(i) })
 	}
 }
 
@@ -107,24 +126,33 @@ func writeJSONColumns(dst []byte, c *Call, args []sql.Value) ([]byte, error) {
 	case keys.Len() != texts.Len():
 		return nil, sql.Errorf(sql.ArraySubscriptError, "mismatched array dimensions")
 	}
-	return writeMembers(dst, c, 2*keys.Len(), func(i int) (sql.Type, sql.Value) {
+	return writeMembers(dst, c, 2*keys.Len(), memberRules{}, func(i int) (sql.Type, sql.Value) {
 		return keys.Elem(), textArray(args[i%2].Bytes).At(i / 2)
 	})
 }
 
 // writeMembers appends the object of count items: a key, its value, a key and so on.
-func writeMembers(dst []byte, c *Call, count int, item func(int) (sql.Type, sql.Value)) (_ []byte, err error) {
+func writeMembers(dst []byte, c *Call, count int, rules memberRules, item func(int) (sql.Type, sql.Value)) (_ []byte, err error) {
 	dst = append(dst, '{')
+	separator := ""
 	for i := 0; i < count; i += 2 {
-		if i > 0 {
-			dst = append(dst, ", "...)
+		t, v := item(i + 1)
+		absent, start := v.Null && rules.absentOnNull, len(dst)
+		if absent && rules.keys == nil {
+			continue
 		}
-		t, v := item(i)
-		if dst, err = c.Env.AppendJSONKey(dst, t, v); err != nil {
+		keyType, key := item(i)
+		if dst, err = c.Env.AppendJSONKey(append(dst, separator...), keyType, key); err != nil {
 			return nil, err
 		}
-		t, v = item(i + 1)
-		dst = c.Env.AppendJSON(append(dst, " : "...), t, v)
+		if err := rules.keys.Add(dst[start+len(separator):], c.Type.Kind); err != nil {
+			return nil, err
+		}
+		if absent {
+			dst = dst[:start]
+			continue
+		}
+		dst, separator = c.Env.AppendJSON(append(dst, " : "...), t, v), ", "
 		c.Meter.Work(rowWork + len(v.Bytes))
 		if !c.fits(len(dst)) {
 			return nil, ErrTooLarge

@@ -25,7 +25,7 @@ var kindsByName = map[string]sql.Kind{
 	"char": sql.CharByte, "bytea": sql.Bytea, "uuid": sql.UUID, "json": sql.JSON, "jsonb": sql.JSONB,
 	"oid": sql.OID, "regproc": sql.RegProc, "regclass": sql.RegClass, "regtype": sql.RegType,
 	"regnamespace": sql.RegNamespace, "regrole": sql.RegRole, "record": sql.Record, "void": sql.Void,
-	"int2vector": sql.Int2Vector, "oidvector": sql.OIDVector,
+	"int2vector": sql.Int2Vector, "oidvector": sql.OIDVector, "jsonpath": sql.JSONPath,
 	"timetz": sql.Timetz, "bit": sql.Bit, "varbit": sql.Varbit,
 	"inet": sql.Inet, "cidr": sql.CIDR, "macaddr": sql.MACAddr, "macaddr8": sql.MACAddr8,
 	"any": Any, "anyarray": AnyArray, "anyelement": AnyElement, "anynonarray": AnyNonArray,

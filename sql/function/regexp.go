@@ -6,7 +6,7 @@ import (
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
-	"github.com/weirdb/weir/sql/function/internal/regex"
+	"github.com/weirdb/weir/sql/internal/regex"
 )
 
 func init() {

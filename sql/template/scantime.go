@@ -18,6 +18,8 @@ const spaces = " \t\n\r\v\f"
 type timeScanner struct {
 	text, rest string
 	exact      bool
+	// standard makes it an error for the text to differ from the template at all.
+	standard bool
 	// skipped counts the characters passed over that the template has yet to account for.
 	skipped int
 	stated
@@ -48,10 +50,17 @@ func (t *Time) ParseTimestamp(text string, zone *time.Location) (int64, error) {
 }
 
 func (s *timeScanner) scan(patterns []timePattern) (date, clock int64, err error) {
-	for i := 0; i < len(patterns) && s.rest != ""; i++ {
+	i := 0
+	for ; i < len(patterns) && s.rest != ""; i++ {
 		p := &patterns[i]
 		if p.field != fixedWidth && (p.field != literal || i == 0) {
 			s.skipSpaces()
+		}
+		if p.field == literal && s.standard {
+			if err := s.matchLiteral(p); err != nil {
+				return 0, 0, err
+			}
+			continue
 		}
 		if p.field == literal {
 			s.skipLiteral(p)
@@ -66,6 +75,11 @@ func (s *timeScanner) scan(patterns []timePattern) (date, clock int64, err error
 			s.skipped = 0
 		}
 		s.skipSpaces()
+	}
+	if s.standard {
+		if err := s.checkEnd(patterns[i:]); err != nil {
+			return 0, 0, err
+		}
 	}
 	date, clock, err = s.resolve()
 	if errors.Is(err, errRange) {
@@ -272,7 +286,12 @@ func (s *stated) stateNumber(p *timePattern, n, size int) error {
 		n *= int(math.Pow10(max(6-size, 0)))
 	case year, isoYear:
 		if f, s.yearDigits = year, p.width; p.width < 4 && size < 4 {
-			n = nearYear(n)
+			// It is the year as it was written that must agree with an earlier one.
+			if err := s.state(p, f, n); err != nil {
+				return err
+			}
+			s.fields[f] = nearYear(n)
+			return nil
 		}
 	case isoWeek:
 		f = week

@@ -64,7 +64,7 @@ func (s *stated) resolve() (date, clock int64, err error) {
 	if uint(hours) > 23 || uint(minutes) > 59 || uint(seconds) > 59 || uint(micros) > 999999 {
 		return 0, 0, errRange
 	}
-	if uint(f[zoneHour]) > 15 || uint(f[zoneMinute]) > 59 {
+	if s.zoneSign != 0 && (uint(f[zoneHour]) > 15 || uint(f[zoneMinute]) > 59) {
 		return 0, 0, sql.Errorf(sql.InvalidTimeZoneDisplacement, "time zone displacement out of range")
 	}
 	return date, int64(hours*3600+minutes*60+seconds)*datetime.Second + int64(micros), nil

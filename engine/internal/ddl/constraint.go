@@ -113,6 +113,8 @@ func keyColumns(t *catalog.Object, columns []parser.Ident) ([]int, error) {
 			return nil, sql.Errorf(sql.DuplicateColumn, "column %q appears twice in the key", c.Name).At(c.Pos)
 		case t.Columns[key[i]].Type.HoldsKind(sql.JSON):
 			return nil, errJSONKey
+		case t.Columns[key[i]].Type.HoldsKind(sql.JSONPath):
+			return nil, sql.Errorf(sql.UndefinedObject, "data type jsonpath has no order, so it cannot be in a key")
 		}
 	}
 	return key, nil

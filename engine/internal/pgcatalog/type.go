@@ -78,7 +78,7 @@ func codecName(t sql.Type, role string) string {
 		return "enum_" + role
 	case t.Definition() != nil:
 		return codecName(t.Kind.Type(), role)
-	case slices.Contains(strings.Fields("date time timestamp timestamptz interval numeric uuid json jsonb record void timetz inet cidr macaddr macaddr8 bit varbit"), t.Name()):
+	case slices.Contains(strings.Fields("date time timestamp timestamptz interval numeric uuid json jsonb jsonpath record void timetz inet cidr macaddr macaddr8 bit varbit"), t.Name()):
 		return t.Name() + "_" + role
 	default:
 		return t.Name() + role

@@ -58,7 +58,6 @@ func (b *binder) resolveAggregate(name string, args []*expr.Expr, at int32) (log
 
 // callOfRows binds what aggregates and window functions have in common.
 func (b *binder) callOfRows(n *pg.FuncCall, s *scope) aggregateCall {
-	name := lastName(n.Funcname)
 	leave := s.level.enter(clause{s.level.clause.name, s.level.clause.allows | aggregates | windows | sets})
 	args, argNames := b.arguments(n, s)
 	order := b.sortExprs(n.AggOrder, s)
@@ -72,7 +71,7 @@ func (b *binder) callOfRows(n *pg.FuncCall, s *scope) aggregateCall {
 		}
 	}
 	var c aggregateCall
-	c.AggregateCall, c.signature = b.resolveAggregate(name, args, n.Location)
+	c.AggregateCall, c.signature = b.resolveAggregate(aggregateName(n, args), args, n.Location)
 	c.Order, c.Distinct = order, n.AggDistinct
 	c.Filter = b.condition(n.AggFilter, s, clause{"FILTER", s.level.clause.allows & subqueries}, "FILTER")
 	b.checkCallSyntax(n, c)

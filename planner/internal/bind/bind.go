@@ -15,6 +15,7 @@
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
 //	usertype.go                      user-defined types
+//	sqljson*.go, jsonrecord.go       the SQL/JSON syntax, and json_to_record and its kin
 //	anyarray.go                      ANY and ALL over an array
 //	literal.go                       literals whose meaning depends on the session
 //	style.go, inputcheck.go          DateStyle in literals; pg_input_is_valid

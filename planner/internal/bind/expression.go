@@ -78,6 +78,9 @@ func (b *binder) rareExpr(node *pg.Node, s *scope) *expr.Expr {
 	case *pg.Node_SetToDefault:
 		panic(b.errorAt(n.SetToDefault.Location, sql.SyntaxError, "DEFAULT is not allowed in this context"))
 	default:
+		if e := b.sqlJSON(node, s); e != nil {
+			return e
+		}
 		kind := node.ProtoReflect().WhichOneof(node.ProtoReflect().Descriptor().Oneofs().Get(0)).Name()
 		panic(b.unsupported(location(node), "this kind of expression (%s)", strings.ReplaceAll(string(kind), "_", " ")))
 	}

@@ -82,8 +82,10 @@ func (b *binder) fromItem(node *pg.Node, s *scope) *from {
 			return b.match(m, n.RangeTableSample.Location, s)
 		}
 		panic(b.unsupported(location(node), "TABLESAMPLE"))
+	case *pg.Node_JsonTable:
+		return b.jsonTable(n.JsonTable, s)
 	default:
-		panic(b.unsupported(location(node), "XMLTABLE or JSON_TABLE"))
+		panic(b.unsupported(location(node), "XMLTABLE"))
 	}
 }
 

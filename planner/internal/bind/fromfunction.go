@@ -19,7 +19,7 @@ func (b *binder) rangeFunction(n *pg.RangeFunction, s *scope) *from {
 	if f := b.streamingFunction(n, s); f != nil {
 		return f
 	}
-	if len(n.Coldeflist) > 0 {
+	if len(n.Coldeflist) > 0 || callsRecordFunction(n) {
 		return b.jsonRecords(n, s)
 	}
 	calls := b.rangeCalls(n)

@@ -1,68 +1,90 @@
 package bind
 
 import (
+	"regexp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
+	"github.com/weirdb/weir/sql/parser"
 )
 
-// jsonRecords binds json_to_record and its kin, the only functions that take a
-// column definition list, as a cast of each column's field.
+// recordFunction matches the names of the functions that make records of JSON.
+var recordFunction = regexp.MustCompile(`^jsonb?_(to|populate)_record(set)?$`)
+
+// callsRecordFunction reports whether an entry of FROM is one call of json_to_record or its kin.
+func callsRecordFunction(n *pg.RangeFunction) bool {
+	call := n.Functions[0].GetList().Items[0].GetFuncCall()
+	return len(n.Functions) == 1 && recordFunction.MatchString(lastName(call.GetFuncname()))
+}
+
+// jsonRecords binds json_to_record and its kin, the only functions that take a column definition list.
 func (b *binder) jsonRecords(n *pg.RangeFunction, s *scope) *from {
-	node := n.Functions[0].GetList().Items[0]
-	call := node.GetFuncCall()
-	name := lastName(call.GetFuncname())
-	typeName, result, _ := strings.Cut(name, "_to_")
+	pair := n.Functions[0].GetList().Items
+	definitions := append(slices.Clone(n.Coldeflist), pair[1].GetList().GetItems()...)
+	e, at := b.rangeCall(pair[0], s), location(pair[0])
+	name := e.Name()
 	switch {
-	case typeName != "json" && typeName != "jsonb", result != "record" && result != "recordset":
-		if b.rangeCall(node, s).Type.Is(sql.Record) {
-			panic(b.unsupported(location(n.Coldeflist[0]), "a column definition list for this function"))
-		}
-		panic(b.errorAt(location(n.Coldeflist[0]), sql.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
-	case len(n.Functions) > 1 || n.Ordinality || len(call.Args) != 1 || isDecorated(call):
-		panic(b.unsupported(call.Location, "this way of calling %s", name))
+	case len(n.Coldeflist) > 0 && n.Ordinality:
+		panic(b.errorAt(location(definitions[0]), sql.SyntaxError, "WITH ORDINALITY cannot be used with a column definition list").
+			WithHint("Put the column definition list inside ROWS FROM()."))
+	case len(n.Coldeflist) > 0 && (len(n.Functions) > 1 || len(definitions) > len(n.Coldeflist)):
+		panic(b.errorAt(location(definitions[0]), sql.SyntaxError, "ROWS FROM() with multiple functions or column definition lists cannot have a column definition list"))
+	case len(definitions) > 0:
+		e = b.withColumnDefinitions(e, definitions)
+	case !e.Type.Is(sql.Record):
+		panic(b.errorAt(at, sql.DatatypeMismatch, "first argument of %s must be a row type", name))
+	case !e.Type.IsComposite():
+		panic(b.errorAt(at, sql.SyntaxError, `a column definition list is required for functions returning "record"`))
 	}
-	t, err := sql.LookupType(typeName)
-	b.check(err, call.Location)
-	object := b.argument(b.expr(call.Args[0], s), t, name, call.Location)
-	rows := b.attach(logical.OneRow(), object)
+	b.checkReadableFromJSON(e.Type, at)
+	rows, ordinality := b.attach(logical.OneRow(), e), expr.Int8(1)
 	var order ordering
-	if result == "recordset" {
-		set := b.setCall(b.call(call.Location, typeName+"_array_elements", object), name)
+	if e.IsSet() {
+		set := b.setCall(e, name)
 		unnest := &logical.Unnest{Input: rows, Calls: []logical.SetCall{set}, Ordinality: b.columns.New("ordinality", sql.Int8.Type())}
-		rows, object, order = unnest, set.Cols[0].Ref(), yielded(unnest)
+		rows, e, ordinality, order = unnest, set.Cols[0].Ref(), unnest.Ordinality.Ref(), yielded(unnest)
 	}
-	object = b.columnFor(&rows, name, object).Ref()
-	it := &item{name: name}
-	for _, entry := range n.Coldeflist {
-		def := entry.GetColumnDef()
-		if slices.ContainsFunc(it.fields, func(f field) bool { return f.name == def.Colname }) {
-			panic(sql.Errorf(sql.DuplicateColumn, `column name "%s" specified more than once`, def.Colname))
-		}
-		it.fields = append(it.fields, field{name: def.Colname, value: b.define(&rows, def.Colname, b.jsonField(object, def)).Ref()})
+	whole, it := b.columnFor(&rows, name, e).Ref(), &item{name: name}
+	for i, f := range whole.Type.Fields() {
+		it.fields = append(it.fields, field{name: f.Name, value: b.define(&rows, f.Name, expr.Field(whole, i, f.Type)).Ref()})
+	}
+	if n.Ordinality {
+		it.fields = append(it.fields, field{name: "ordinality", value: b.columnFor(&rows, "ordinality", ordinality).Ref()})
 	}
 	f := b.single(rows, it, n.Alias, s)
 	f.order = order
 	return f
 }
 
-func (b *binder) jsonField(object *expr.Expr, def *pg.ColumnDef) *expr.Expr {
-	t, key, at := b.typeOf(def.TypeName), expr.Const(sql.TextValue(def.Colname), sql.Text.Type()), def.Location
-	text := b.call(at, "->>", object, key)
+// withColumnDefinitions returns the call that gives the records of call as a STRUCT of the defined columns.
+func (b *binder) withColumnDefinitions(call *expr.Expr, definitions []*pg.Node) *expr.Expr {
+	at := location(definitions[0])
 	switch {
-	case t.Array || def.CollClause != nil:
-		panic(b.unsupported(at, "an array or COLLATE in a column definition list").WithHint("Declare the column jsonb."))
-	case t.Is(sql.JSON), t.Is(sql.JSONB): // JSON's null becomes NULL
-		return b.built(at)(expr.Case(expr.IsNotNull(text), b.cast(b.call(at, "->", object, key), t, function.Explicit, at)))
-	case function.CanCoerce(text.Type, t, function.Assignment): // too long a string is an error
-		return b.cast(text, t, function.Assignment, at)
-	default:
-		return b.cast(text, t, function.Explicit, at)
+	case call.Type.IsComposite():
+		panic(b.errorAt(at, sql.SyntaxError, "a column definition list is redundant for a function returning a named composite type"))
+	case !call.Type.Is(sql.Record):
+		panic(b.errorAt(at, sql.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
+	case !recordFunction.MatchString(call.Name()):
+		panic(b.unsupported(at, "a column definition list for this function"))
+	case len(definitions) > maxOutputs:
+		panic(b.errorAt(at, sql.TooManyColumns, "column definition lists can have at most %d entries", maxOutputs))
 	}
+	var fields []sql.Field
+	for _, node := range definitions {
+		def := node.GetColumnDef()
+		if slices.ContainsFunc(fields, func(f sql.Field) bool { return f.Name == def.Colname }) {
+			panic(sql.Errorf(sql.DuplicateColumn, `column name "%s" specified more than once`, def.Colname))
+		}
+		if def.CollClause != nil {
+			b.check(parser.CheckCollation(def.CollClause), def.CollClause.Location)
+		}
+		fields = append(fields, sql.Field{Name: def.Colname, Type: b.typeOf(def.TypeName)})
+	}
+	typed := *call
+	typed.Type = sql.Struct(fields...)
+	return &typed
 }

@@ -31,6 +31,12 @@ func location(n *pg.Node) int32 {
 		first = inner.Lexpr
 	case *pg.BoolExpr:
 		first = inner.Args[0]
+	case *pg.JsonIsPredicate:
+		first = inner.Expr
+	case *pg.JsonValueExpr:
+		first = inner.RawExpr
+	case interface{ GetConstructor() *pg.JsonAggConstructor }:
+		own = inner.GetConstructor().Location
 	case *pg.SubLink:
 		first = inner.Testexpr
 	case interface{ GetArg() *pg.Node }:

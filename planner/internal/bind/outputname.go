@@ -69,7 +69,7 @@ func (b *binder) constructName(node *pg.Node) string {
 	case *pg.Node_SqlvalueFunction:
 		return valueFunctionName(n.SqlvalueFunction)
 	}
-	return ""
+	return sqlJSONName(node)
 }
 
 // valueFunctionName returns the keyword of CURRENT_DATE and its kin.

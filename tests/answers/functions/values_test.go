@@ -68,6 +68,7 @@ var edges = map[string][]string{
 	"interval":    list("0 | 1 day | 24 hours | 1 month | -1 year 2 months -3 days 04:05:06.7 | 15 minutes | 0.000001 seconds | -36 hours | 30 days | infinity | -infinity"),
 	"json":        documents,
 	"jsonb":       documents,
+	"jsonpath":    list(`$ | $.a | strict $.a | $[*] | strict $[1 to last] | $.b.a[*] ? (@ > 1) | $.** ? (@.type() == "string") | $.a == 1 | $x | $.keyvalue() | -$[0] | $.size() / 0`),
 	"int2vector":  list("1 | 3 1 2"),
 	"oidvector":   list("25 23"),
 	"_int4":       list("{} | {1} | {3,1,2} | {1,NULL,1} | {NULL} | {2,2} | {{1,2},{3,4}} | [-1:1]={1,2,3} | {{5,6}}"),
@@ -148,6 +149,7 @@ var special = map[slot][]string{
 	{"percentile_cont percentile_disc", 0, "float8"}:            list("0 | 0.25 | 0.5 | 0.9 | 1 | 1.5 | NaN"),
 	{"generate_series date_add date_subtract", 3, "text"}:       zones,
 	{"date_add date_subtract", 2, "text"}:                       zones,
+	{"jsonb_cmp", 1, "jsonb"}:                                   list(`null | true | 1.5 | 2 | [] | [[2]] | {}`), // Of two strings, only the order's sign is defined.
 	{"jsonb_set_lax", 4, "text"}:                                list("use_json_null | delete_key | return_target | raise_exception | x"),
 	{"quote_ident", 0, "text"}:                                  append(list("select | user | name | between | a1 | 1a | _x | a$"), texts...),
 	{"parse_ident", 0, "text"}:                                  list(`a | Ab.c$1 | "A""b" . é | a. | .a | "" | "a | a b | f(x) | 1a | `),

@@ -23,6 +23,7 @@ var longQueries = map[string]string{
 	"factorial":         `SELECT count(*) FROM generate_series(1, 100000) g WHERE factorial(32000 + g % 2) < 0`,
 	"huge numerics":     `SELECT count(*) FROM generate_series(1, 100000) g WHERE (factorial(32000) + g) % factorial(20000) < 0`,
 	"jsonb containment": `SELECT jsonb_agg(g) @> jsonb_agg(g) FROM generate_series(1, 100000) g`,
+	"a jsonpath":        `SELECT jsonb_agg(g) @? '$[*] ? (exists($[*] ? (exists($[*] ? (@ < 0)))))' FROM generate_series(1, 10000) g`,
 	"any":               `SELECT count(*) FROM generate_series(1, 100000) g WHERE g = ANY (array_fill(0, ARRAY[1000000]))`,
 	"a series":          `SELECT count(*) FROM generate_series(1, 1e12::int8)`,
 	"a recursion":       `WITH RECURSIVE r(n) AS (SELECT 1::int8 UNION ALL SELECT n + 1 FROM r) SELECT count(*) FROM r`,

@@ -108,7 +108,7 @@ func statements(t *testing.T, round int) string {
 func typeDefinitions() string {
 	var columns, keys, calls []string
 	for _, c := range columnTypes() {
-		if columns = append(columns, "c_"+c.Name()+" "+typeName(c)); c.Kind != sql.JSON {
+		if columns = append(columns, "c_"+c.Name()+" "+typeName(c)); function.Comparable(c) {
 			keys = append(keys, "c_"+c.Name())
 		}
 	}
@@ -155,6 +155,7 @@ var samples = map[sql.Kind][2]string{
 	sql.Timetz: {"00:00:00.000001+05:45", "24:00-08"}, sql.Bit: {"0110", ""}, sql.Varbit: {"1", "000000001"},
 	sql.Inet: {"10.1.2.3/8", "::ffff:1.2.3.4"}, sql.CIDR: {"10.1/16", "2001:db8::/32"},
 	sql.MACAddr: {"08:00:2b:01:02:03", "00:00:00:00:00:00"}, sql.MACAddr8: {"08:00:2b:01:02:03:04:05", "ff:ff:ff:ff:ff:ff:ff:ff"},
+	sql.JSONPath: {`strict $.a[*] ? (@ > 1)`, `(1 * 2).abs() + 3`},
 }
 
 func sample(t sql.Type, round int) string {

@@ -172,9 +172,6 @@ SELECT ARRAY[[1, 2], [3, 4]], (ARRAY[[1, 2], [3, 4]])[2][1], (ARRAY[[1, 2], [3, 
 	({{1,2},{3,4}}|3|{{2},{4}}|{{1},{2}}|{{1}})
 ? SELECT current_time, current_time(2)
 	() current_time time with time zone, current_time time(2) with time zone
-! SELECT * FROM json_to_record('{}') AS r (a int[])
-	0A000 at 42: an array or COLLATE in a column definition list is not supported
-	Declare the column jsonb.
 ! CREATE FUNCTION f() RETURNS int AS 'SELECT 1' LANGUAGE sql
 	0A000 at 1: CREATE FUNCTION is not supported
 ! CREATE TABLE w (a int REFERENCES t)

@@ -48,6 +48,9 @@ func (g *Generator) expression(s scope, k kind, depth int) string {
 	case g.oneIn(8):
 		return g.userTyped(s, k)
 	}
+	if g.oneIn(10) {
+		return g.throughJSON(s, k)
+	}
 	switch k {
 	case integer:
 		divisor := g.column(s, integer)

@@ -69,6 +69,8 @@ func (g *Generator) item(outer scope, depth int) relation {
 		return g.recursive(outer)
 	case g.oneIn(3):
 		return g.inTime()
+	case g.oneIn(3):
+		return g.jsonTable(outer)
 	case g.oneIn(2):
 		return g.aliased("(SELECT generate_series(1, "+g.column(outer, integer)+" % 4) AS c0)", outputs([]kind{integer}))
 	default:

@@ -1,0 +1,185 @@
+-- Views over paths and SQL/JSON follow inserts, updates, deletes and a restart.
+CREATE TABLE orders (id int PRIMARY KEY, least int, doc jsonb);
+CREATE TABLE rules (name text, path jsonpath);
+INSERT INTO orders VALUES
+  (1, 2, '{"who": "ann", "lines": [{"sku": "a", "n": 1, "tags": ["x", "y"]}, {"sku": "b", "n": 3}], "notes": ["late"]}'),
+  (2, 0, '{"who": "bob", "lines": []}'),
+  (3, NULL, NULL);
+INSERT INTO rules VALUES ('many', '$.lines[*] ? (@.n > 2)'), ('doubled', '$ ? ((@.lines[0].n * -2).abs() + 1 == 3)');
+CREATE MATERIALIZED VIEW lines AS
+  SELECT o.id, t.* FROM orders o, JSON_TABLE(o.doc, '$' PASSING o.least AS least COLUMNS (
+    who text,
+    NESTED '$.lines[*]' COLUMNS (
+      line FOR ORDINALITY, sku text, n int DEFAULT -1 ON ERROR, enough bool EXISTS PATH '$.n ? (@ >= $least)',
+      NESTED '$.tags[*]' COLUMNS (place FOR ORDINALITY, tag text PATH '$')),
+    NESTED '$.notes[*]' COLUMNS (note text PATH '$'))) t;
+CREATE MATERIALIZED VIEW padded AS
+  SELECT o.id, t.sku FROM orders o LEFT JOIN JSON_TABLE(o.doc, '$.lines[*]' COLUMNS (sku text, n int)) t ON t.n > 1;
+CREATE MATERIALIZED VIEW matched AS SELECT r.name, o.id FROM orders o JOIN rules r ON o.doc @? r.path;
+CREATE MATERIALIZED VIEW summary AS
+  SELECT JSON_OBJECTAGG(id: JSON_VALUE(doc, '$.who') ABSENT ON NULL WITH UNIQUE KEYS RETURNING jsonb) AS names,
+    JSON_ARRAYAGG(JSON_QUERY(doc, '$.lines[*].sku' WITH WRAPPER) ORDER BY id) AS skus FROM orders;
+CREATE MATERIALIZED VIEW counts AS SELECT id, jsonb_path_query(doc, '$.lines[*].n') AS n FROM orders;
+CREATE MATERIALIZED VIEW records AS SELECT id, r.* FROM orders, jsonb_to_recordset(doc->'lines') AS r (sku text, tags text[]);
+SELECT * FROM lines
+----
+1|ann|1|a|1|f|1|x|NULL
+1|ann|1|a|1|f|2|y|NULL
+1|ann|2|b|3|t|NULL|NULL|NULL
+1|ann|NULL|NULL|NULL|NULL|NULL|NULL|late
+2|bob|NULL|NULL|NULL|NULL|NULL|NULL|NULL
+
+SELECT * FROM padded
+----
+1|b
+2|NULL
+3|NULL
+
+SELECT * FROM matched
+----
+doubled|1
+many|1
+
+SELECT * FROM summary
+----
+{"1": "ann", "2": "bob"}|[["a", "b"]]
+
+SELECT * FROM records
+----
+1|a|{x,y}
+1|b|NULL
+
+-- restart
+UPDATE orders SET doc = '{"who": "bob", "lines": [{"sku": "c", "n": "some", "tags": ["z"]}, {"sku": "d", "n": 5}]}' WHERE id = 2;
+UPDATE orders SET least = 1 WHERE id = 1;
+SELECT * FROM lines
+----
+1|ann|1|a|1|t|1|x|NULL
+1|ann|1|a|1|t|2|y|NULL
+1|ann|2|b|3|t|NULL|NULL|NULL
+1|ann|NULL|NULL|NULL|NULL|NULL|NULL|late
+2|bob|1|c|-1|f|1|z|NULL
+2|bob|2|d|5|t|NULL|NULL|NULL
+
+SELECT * FROM padded
+----
+1|b
+2|d
+3|NULL
+
+SELECT * FROM matched
+----
+doubled|1
+many|1
+many|2
+
+SELECT * FROM counts
+----
+1|1
+1|3
+2|"some"
+2|5
+
+DELETE FROM orders WHERE id = 1;
+SELECT * FROM lines
+----
+2|bob|1|c|-1|f|1|z|NULL
+2|bob|2|d|5|t|NULL|NULL|NULL
+
+SELECT * FROM summary
+----
+{"2": "bob"}|[["c", "d"]]
+
+SELECT * FROM records
+----
+2|c|{z}
+2|d|NULL
+
+SELECT * FROM rules
+----
+doubled|$?(@."lines"[0]."n" * -2.abs() + 1 == 3)
+many|$."lines"[*]?(@."n" > 2)
+
+-- A row that fails makes the view unreadable until it is gone.
+CREATE MATERIALIZED VIEW checked AS SELECT id, JSON_VALUE(doc, '$.lines[0].n' RETURNING int ERROR ON ERROR) AS n FROM orders;
+SELECT * FROM checked
+----
+ERROR 22P02
+
+UPDATE orders SET doc = jsonb_set(doc, '{lines,0,n}', '4');
+SELECT * FROM checked
+----
+ERROR 42P01
+
+-- An aggregate sees the rows of a JSON_TABLE in the document's order.
+SELECT string_agg(v, '') FROM JSON_TABLE('[["z", "a"], ["m"], ["y", "b"]]', '$[*]' COLUMNS (NESTED '$[*]' COLUMNS (v text PATH '$')))
+----
+zamyb
+
+-- A volatile default is evaluated only for the rows that need it.
+CREATE SEQUENCE fallback;
+SELECT sum(JSON_VALUE(d, '$.a' RETURNING bigint DEFAULT nextval('fallback') * 100 ON EMPTY DEFAULT nextval('fallback') * 100 ON ERROR))
+FROM (VALUES ('{"a": 1}'), ('{}'), ('{"a": 2}'), ('{"a": "x"}')) v(d)
+----
+303
+
+SELECT nextval('fallback')
+----
+3
+
+-- Defaults, checks and generated columns keep their clauses when a column is renamed.
+CREATE TABLE events (
+  body text CHECK (body IS JSON OBJECT WITH UNIQUE KEYS),
+  amount int GENERATED ALWAYS AS (JSON_VALUE(body, '$.amount' RETURNING int DEFAULT 0 ON EMPTY DEFAULT -1 ON ERROR)) STORED,
+  extra jsonb DEFAULT JSON_OBJECT('a': NULL, 'b': 1 ABSENT ON NULL RETURNING jsonb));
+ALTER TABLE events RENAME body TO payload;
+INSERT INTO events (payload) VALUES ('{"amount": 5}'), ('{}'), ('{"amount": []}');
+SELECT * FROM events
+----
+{"amount": 5}|5|{"b": 1}
+{"amount": []}|-1|{"b": 1}
+{}|0|{"b": 1}
+
+INSERT INTO events (payload) VALUES ('{"a": 1, "a": 2}')
+----
+ERROR 23514
+
+-- A plain view keeps its meaning when what its JSON_TABLE reads is renamed.
+CREATE VIEW amounts AS SELECT t.*, JSON_ARRAY(SELECT amount FROM events ORDER BY 1) AS every FROM events, JSON_TABLE(payload, '$' COLUMNS (amount text)) t;
+ALTER TABLE events RENAME payload TO body;
+SELECT amount, every::text FROM amounts
+----
+5|[-1, 0, 5]
+NULL|[-1, 0, 5]
+NULL|[-1, 0, 5]
+
+-- A time of day has the offset of the session's zone.
+SET TIME ZONE 'Asia/Kolkata';
+CREATE MATERIALIZED VIEW zoned AS SELECT id, jsonb_path_query_first_tz('"12:00:00"', ('$.time_tz()' || repeat(' ', id))::jsonpath) FROM orders;
+SELECT * FROM zoned
+----
+2|"12:00:00+05:30"
+3|"12:00:00+05:30"
+
+-- weir
+-- With daylight saving that offset depends on the day, which a view does not have.
+SET TIME ZONE 'Europe/London';
+CREATE MATERIALIZED VIEW summer AS SELECT id, jsonb_path_query_first_tz('"12:00:00"', ('$.time_tz()' || repeat(' ', id))::jsonpath) FROM orders;
+SELECT * FROM summer
+----
+ERROR 0A000
+
+SET TIME ZONE 'Europe/London';
+SELECT jsonb_path_query_first_tz('"12:00:00"', '$.time_tz().type()')
+----
+"time with time zone"
+
+-- A default that has a timestamptz literal is written anew, with all its clauses.
+SET TIME ZONE 'UTC';
+CREATE TABLE stamped (
+  a text DEFAULT JSON_QUERY('[1]', '$[*] ? ($"At" > $"At")' PASSING '2024-01-01 00:00'::timestamptz AS "At" RETURNING text WITH WRAPPER EMPTY OBJECT ON EMPTY ERROR ON ERROR),
+  b json DEFAULT JSON_OBJECT('at': JSON_ARRAY('2024-01-01 00:00'::timestamptz, NULL NULL ON NULL), 'x': NULL ABSENT ON NULL WITH UNIQUE KEYS));
+ALTER TABLE stamped RENAME a TO c;
+INSERT INTO stamped DEFAULT VALUES RETURNING *
+----
+{}|{"at" : ["2024-01-01T00:00:00+00:00", null]}
