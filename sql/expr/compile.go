@@ -148,6 +148,9 @@ func (c *compiler) call(n *node, e *Expr) {
 		n.call.Domains, err = NewDomainChecker(t)
 		c.err = cmp.Or(c.err, err)
 	}
+	if n.signature.Fills() {
+		c.err = cmp.Or(c.err, prepareFilling(n.call, e))
+	}
 }
 
 // take returns buffers for a node of the given type.

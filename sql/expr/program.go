@@ -187,6 +187,9 @@ func NewGenerator(e *Expr) (*Generator, error) {
 	}
 	g := &Generator{signature: e.Signature()}
 	g.call = function.Call{Type: e.Type, Types: Types(e.Args), Meter: &g.meter}
+	if g.signature.Fills() {
+		return g, prepareFilling(&g.call, e)
+	}
 	return g, nil
 }
 

@@ -80,6 +80,20 @@ func (q JSONQuery) lazy(clause string, value *Expr) *Expr {
 	return &Expr{Op: OpCase, Type: value.Type, Args: []*Expr{applies, value, Null(value.Type)}}
 }
 
+// prepareFilling gives the call of an entry that builds values from JSON the checker of their domains.
+func prepareFilling(c *function.Call, e *Expr) error {
+	t := e.Signature().FilledType(c.Type, c.Types)
+	if !function.HoldsDomain(t) {
+		return nil
+	}
+	if function.DomainCheckID(t) == function.CheckStableDomains {
+		return sql.Unsupported("reading JSON into a domain whose check depends on the time or the session").WithHint("Read its base type, and cast that.")
+	}
+	checker, err := NewDomainChecker(t)
+	c.Domains = checker
+	return err
+}
+
 // JSONTableRows returns the set-returning call that function.JSONTableRows describes.
 func JSONTableRows(document *Expr, raises, nested bool, paths, passing []*Expr) *Expr {
 	args := slices.Concat([]*Expr{document, Bool(raises), Bool(nested), int4(len(paths))}, paths, passing)

@@ -35,8 +35,6 @@ func (j jsonType[D]) register() {
 			j.def("-"+v.arrow+"(J, text) "+v.result, v.form.of(j.field)),
 			j.def("-"+v.arrow+"(J, int4) "+v.result, v.form.of(j.element)),
 			j.def("#"+v.arrow+"(J, text[]) "+v.result, v.form.of(j.path)),
-			j.def("J_object_field"+v.suffix+"(from_json J, field_name text) "+v.result, v.form.of(j.field)),
-			j.def("J_array_element"+v.suffix+"(from_json J, element_index int4) "+v.result, v.form.of(j.element)),
 			j.def("J_extract_path"+v.suffix+"(J, variadic text) "+v.result, v.form.of(j.steps)),
 		}
 		for _, s := range reading {

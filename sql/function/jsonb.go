@@ -17,34 +17,25 @@ func init() {
 	has := jsonTest(func(c *Call, b, key []byte) bool { return json.Binary(b).Has(c.Meter, key) })
 	hasAny := jsonTest(func(c *Call, b, keys []byte) bool { return anyKeyIs(c, true, b, keys) })
 	hasAll := jsonTest(func(c *Call, b, keys []byte) bool { return !anyKeyIs(c, false, b, keys) })
-	contains := jsonTest(func(c *Call, a, b []byte) bool { return json.Binary(a).Contains(c.Meter, b) })
-	contained := jsonTest(func(c *Call, a, b []byte) bool { return json.Binary(b).Contains(c.Meter, a) })
-	concat := infallible(call2(func(c *Call, a, b []byte) ([]byte, error) { return json.Concat(c.Meter, c.Buffer(), a, b), nil }))
-	deleteKey := call2(func(c *Call, b, key []byte) ([]byte, error) {
-		return json.Binary(b).DeleteKeys(c.Meter, c.Buffer(), slices.Values([][]byte{key}))
-	})
-	deleteIndex := call2(func(c *Call, b []byte, i int64) ([]byte, error) {
-		return json.Binary(b).DeleteIndex(c.Meter, c.Buffer(), int(i))
-	})
-	deletePath := call2(func(c *Call, b, path []byte) ([]byte, error) {
-		return editJSON(c, b, path, json.Edit{Action: json.Delete})
-	})
-	for name, o := range map[string]outcome{"eq": equal, "ne": less | greater, "lt": less, "le": less | equal, "gt": greater, "ge": greater | equal} {
-		register(jsonSection, def("jsonb_"+name+"(jsonb, jsonb) bool", compareValues(o)).safe())
-	}
 	register(jsonSection,
-		def("jsonb_cmp(jsonb, jsonb) int4", pure2(compareJSONB)),
-		def("@>(jsonb, jsonb) bool", contains), def("jsonb_contains(jsonb, jsonb) bool", contains),
-		def("<@(jsonb, jsonb) bool", contained), def("jsonb_contained(jsonb, jsonb) bool", contained),
+		def("@>(jsonb, jsonb) bool", jsonTest(func(c *Call, a, b []byte) bool { return json.Binary(a).Contains(c.Meter, b) })),
+		def("<@(jsonb, jsonb) bool", jsonTest(func(c *Call, a, b []byte) bool { return json.Binary(b).Contains(c.Meter, a) })),
 		def("?(jsonb, text) bool", has), def("jsonb_exists(jsonb, text) bool", has),
 		def("?|(jsonb, text[]) bool", hasAny), def("jsonb_exists_any(jsonb, text[]) bool", hasAny),
 		def("?&(jsonb, text[]) bool", hasAll), def("jsonb_exists_all(jsonb, text[]) bool", hasAll),
-		def("||(jsonb, jsonb) jsonb", concat), def("jsonb_concat(jsonb, jsonb) jsonb", concat),
-		def("-(jsonb, text) jsonb", deleteKey), def("jsonb_delete(jsonb, text) jsonb", deleteKey),
-		def("-(jsonb, int4) jsonb", deleteIndex), def("jsonb_delete(jsonb, int4) jsonb", deleteIndex),
+		def("||(jsonb, jsonb) jsonb", call2(func(c *Call, a, b []byte) ([]byte, error) {
+			return json.Concat(c.Meter, c.Buffer(), a, b), nil
+		})).safe(),
+		def("-(jsonb, text) jsonb", call2(deleteJSONKey)), def("jsonb_delete(jsonb, text) jsonb", call2(deleteJSONKey)),
+		def("-(jsonb, int4) jsonb", call2(func(c *Call, b []byte, i int64) ([]byte, error) {
+			return json.Binary(b).DeleteIndex(c.Meter, c.Buffer(), int(i))
+		})),
 		def("-(jsonb, text[]) jsonb", call2(deleteJSONKeys)),
 		def("jsonb_delete(jsonb, text, variadic text) jsonb", values(deleteListedJSONKeys)).lax(),
-		def("#-(jsonb, text[]) jsonb", deletePath), def("jsonb_delete_path(jsonb, text[]) jsonb", deletePath),
+		def("jsonb_cmp(jsonb, jsonb) int4", pure2(compareJSONB)),
+		def("#-(jsonb, text[]) jsonb", call2(func(c *Call, b, path []byte) ([]byte, error) {
+			return editJSON(c, b, path, json.Edit{Action: json.Delete})
+		})),
 		def("jsonb_set(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool=true) jsonb",
 			values(jsonEditor(json.Replace, json.Set))),
 		def("jsonb_set_lax(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool=true, "+
@@ -89,6 +80,10 @@ func anyKeyIs(c *Call, present bool, b json.Binary, keys []byte) bool {
 }
 
 var errSubscriptCount = sql.Errorf(sql.ArraySubscriptError, "wrong number of array subscripts")
+
+func deleteJSONKey(c *Call, b, key []byte) ([]byte, error) {
+	return json.Binary(b).DeleteKeys(c.Meter, c.Buffer(), slices.Values([][]byte{key}))
+}
 
 func deleteJSONKeys(c *Call, b, list []byte) ([]byte, error) {
 	if textArray(list).Rank() > 1 {

@@ -19,10 +19,9 @@ func init() {
 			def("jsonb_path_query_first"+suffix+parameters+"jsonb", values(useZone.first)).zoned(),
 		)
 	}
-	exists, match := values(pathFunction(false).exists), values(pathFunction(false).match)
 	register(jsonSection,
-		def("@?(jsonb, jsonpath) bool", exists).zoned(), def("jsonb_path_exists_opr(jsonb, jsonpath) bool", exists).zoned(),
-		def("@@(jsonb, jsonpath) bool", match).zoned(), def("jsonb_path_match_opr(jsonb, jsonpath) bool", match).zoned(),
+		def("@?(jsonb, jsonpath) bool", values(pathFunction(false).exists)).zoned(),
+		def("@@(jsonb, jsonpath) bool", values(pathFunction(false).match)).zoned(),
 	)
 }
 

@@ -17,6 +17,45 @@ type populator struct {
 	// parsed holds the last value of each type that was read from text.
 	parsed map[sql.Type]*sql.Vector
 	text   []byte
+	// checked holds the value whose domains are being checked.
+	checked *sql.Vector
+}
+
+// filling marks an entry that builds values of its result's type from JSON.
+func (s *Signature) filling() *Signature {
+	s.fills = func(result sql.Type, _ []sql.Type) sql.Type { return result }
+	return s
+}
+
+// fillingTypeOf marks an entry that builds values of an argument's type from JSON.
+func (s *Signature) fillingTypeOf(arg int) *Signature {
+	s.fills = func(_ sql.Type, args []sql.Type) sql.Type { return args[arg] }
+	return s
+}
+
+// Fills reports whether the entry builds values from JSON. It holds them to their domains by itself,
+// through Call.Domains, since a value that fails may be no error.
+func (s *Signature) Fills() bool { return s.fills != nil }
+
+// FilledType returns the type of those values.
+func (s *Signature) FilledType(result sql.Type, args []sql.Type) sql.Type {
+	return s.fills(result, args)
+}
+
+// checkDomains holds a value of the type that the call fills to its domains.
+func (p *populator) checkDomains(c *Call, t sql.Type, v sql.Value) error {
+	if c.Domains == nil {
+		return nil
+	}
+	if p.checked == nil {
+		p.checked = sql.NewVector(t, 1)
+	}
+	p.checked.Reset()
+	p.checked.Append(v)
+	if failures := c.Domains.Check(c.Env, Arg{Vector: p.checked, Mask: -1}, []int32{0}); len(failures) > 0 {
+		return failures[0].Err
+	}
+	return nil
 }
 
 // parse is type t's input function. The result is valid until the next call.

@@ -12,7 +12,7 @@ import (
 func init() {
 	jsonType[json.Text]("json").registerRecords("(base anyelement, from_json J, use_json_as_text bool=false) ")
 	jsonType[json.Binary]("jsonb").registerRecords("(anyelement, J) ")
-	register(jsonSection, def("jsonb_populate_record_valid(anyelement, jsonb) bool", values(canPopulateRecord)).lax().zoned())
+	register(jsonSection, def("jsonb_populate_record_valid(anyelement, jsonb) bool", values(canPopulateRecord)).lax().zoned().fillingTypeOf(0))
 }
 
 func (j jsonType[D]) registerRecords(parameters string) {
@@ -20,10 +20,10 @@ func (j jsonType[D]) registerRecords(parameters string) {
 		return recordMaker[D]{string(j) + suffix, takesBase}
 	}
 	register(jsonSection,
-		j.def("J_populate_record"+parameters+"anyelement", values(maker("_populate_record", true).one)).lax().zoned(),
-		j.def("J_populate_recordset"+parameters+"setof anyelement", set(maker("_populate_recordset", true).each)).lax().zoned(),
-		j.def("J_to_record(J) record", values(maker("_to_record", false).one)).zoned(),
-		j.def("J_to_recordset(J) setof record", set(maker("_to_recordset", false).each)).lax().zoned(),
+		j.def("J_populate_record"+parameters+"anyelement", values(maker("_populate_record", true).one)).lax().zoned().filling(),
+		j.def("J_populate_recordset"+parameters+"setof anyelement", set(maker("_populate_recordset", true).each)).lax().zoned().filling(),
+		j.def("J_to_record(J) record", values(maker("_to_record", false).one)).zoned().filling(),
+		j.def("J_to_recordset(J) setof record", set(maker("_to_recordset", false).each)).lax().zoned().filling(),
 	)
 }
 
@@ -49,16 +49,17 @@ func (m recordMaker[D]) arguments(t sql.Type, args []sql.Value) (base, document 
 	return base, document, err
 }
 
-func (recordMaker[D]) record(c *Call, t sql.Type, object D, base sql.Value) (sql.Value, error) {
-	p := populating[D]{stateOf[populator](c), c}
-	if base.Null || c.Types[0].IsComposite() {
-		return p.record(t, object, base)
+func (recordMaker[D]) record(c *Call, t sql.Type, object D, base sql.Value) (v sql.Value, err error) {
+	p, fields := populating[D]{stateOf[populator](c), c}, t.Fields()
+	if !base.Null && !c.Types[0].IsComposite() {
+		if fields, err = fieldsOfAnonymous(base.Bytes, t); err != nil {
+			return v, err
+		}
 	}
-	fields, err := fieldsOfAnonymous(base.Bytes, t)
-	if err != nil {
-		return sql.Null, err
+	if v, err = p.fields(fields, object, base); err != nil {
+		return v, err
 	}
-	return p.fields(fields, object, base)
+	return v, p.checkDomains(c, t, v)
 }
 
 func (m recordMaker[D]) one(c *Call, args []sql.Value) (sql.Value, error) {

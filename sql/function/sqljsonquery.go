@@ -94,9 +94,9 @@ func JSONClausesOf(w int64) JSONClauses {
 func init() {
 	prototype := strings.NewReplacer("any...", "variadic any").Replace
 	for _, kind := range []JSONQueryKind{JSONExists, JSONValue, JSONQuery} {
-		register("", def(prototype(kind.ID())+" any", values(runJSONQuery)).lax().zoned())
+		register("", def(prototype(kind.ID())+" any", values(runJSONQuery)).lax().zoned().filling())
 	}
-	register("", def(prototype(JSONOutcome)+" text", values(jsonOutcome)).lax().zoned())
+	register("", def(prototype(JSONOutcome)+" text", values(jsonOutcome)).lax().zoned().fillingTypeOf(onErrorArg))
 }
 
 // passingVariables are the names and values of PASSING. A value is converted when a path asks for it.
@@ -121,7 +121,7 @@ func (v *passingVariables) Variable(name []byte) (eval.Item, json.Binary, int, e
 func IsJSONPathType(t sql.Type) bool {
 	switch t.Kind {
 	case sql.Bool, sql.Int2, sql.Int4, sql.Int8, sql.Float4, sql.Float8, sql.Numeric, sql.JSONB,
-		sql.Date, sql.Time, sql.Timestamp, sql.Timestamptz:
+		sql.Date, sql.Time, sql.Timetz, sql.Timestamp, sql.Timestamptz:
 		return !t.Array
 	default:
 		return t.Category() == sql.StringCategory
@@ -146,8 +146,8 @@ func itemOf(t sql.Type, v sql.Value) (it eval.Item, err error) {
 		it.Value = append([]byte{number}, v.Bytes...)
 	case sql.Text, sql.Varchar:
 		it.Value = json.AppendString(nil, v.Bytes)
-	case sql.Date, sql.Time, sql.Timestamp, sql.Timestamptz:
-		it = eval.Datetime{Kind: t.Kind, Word: v.Word}.Item()
+	case sql.Date, sql.Time, sql.Timetz, sql.Timestamp, sql.Timestamptz:
+		it = eval.DatetimeOf(t.Kind, v).Item()
 	default:
 		err = sql.Errorf(sql.InvalidParameterValue, "could not convert value of type %s to jsonpath", t.Base())
 	}
@@ -223,10 +223,12 @@ func (q jsonQuery) isSilent() bool { return q.OnError != BehaviorError }
 
 // run returns the function's value, or the clause that must give it.
 func (q jsonQuery) run() (v sql.Value, clause string, err error) {
-	if q.args[documentArg].Null || q.args[pathArg].Null {
+	switch {
+	case q.args[documentArg].Null && q.column() != "": // a nested path has no row
 		return sql.Null, noClause, nil
-	}
-	if q.Kind == JSONExists {
+	case q.args[documentArg].Null, q.args[pathArg].Null:
+		return q.catch(sql.Null, nil)
+	case q.Kind == JSONExists:
 		return q.exists()
 	}
 	items, failed, err := q.find(q.args[pathArg], q.args[documentArg], q.isSilent())
@@ -242,8 +244,11 @@ func (q jsonQuery) run() (v sql.Value, clause string, err error) {
 	}
 }
 
-// catch leaves an error of the data to ON ERROR.
+// catch holds a result to its domains, and leaves an error of the data to ON ERROR.
 func (q jsonQuery) catch(v sql.Value, err error) (sql.Value, string, error) {
+	if err == nil {
+		err = q.checkDomains(q.call, q.result, v)
+	}
 	if q.isSilent() && isDataError(err) {
 		return v, errorClause, nil
 	}
@@ -286,14 +291,14 @@ func (q jsonQuery) scalar(items []eval.Item) (sql.Value, error) {
 		return sql.Null, nil
 	case q.result.Is(sql.JSON), q.result.Is(sql.JSONB):
 		return q.populating().document(q.result, it.Value)
-	case it.Kind() == json.String:
-		return q.parse(q.call, q.result, it.Value.Scalar())
+	case it.Kind() == json.String, q.result.IsDomain():
+		return q.convert(it.Value)
 	case it.Kind() == json.Number:
 		q.text = it.Value.AppendText(q.text[:0])
 	case it.Kind() == json.Bool:
 		q.text = codec.AppendText(q.text[:0], sql.Bool.Type(), sql.WordValue(int64(it.Value.Scalar()[0])), nil)
 	default:
-		q.text = it.Datetime.AppendText(q.text[:0], q.Zone)
+		q.text = codec.AppendText(q.text[:0], it.Datetime.Kind.Type(), it.Datetime.Value(), q.Zone)
 	}
 	return q.parse(q.call, q.result, q.text)
 }
@@ -344,6 +349,9 @@ func (q jsonQuery) fallBack(clause string, behavior JSONBehavior, arg int) (v sq
 	v = q.args[arg]
 	if !v.Null && q.call.Types[arg].Is(sql.JSONB) && !q.result.Is(sql.JSONB) {
 		v, err = q.convert(v.Bytes)
+	}
+	if err == nil {
+		err = q.checkDomains(q.call, q.result, v)
 	}
 	if q.isSilent() && isDataError(err) {
 		err = sql.Errorf(sql.DatatypeMismatch, "could not coerce ON %s expression (%s) to the RETURNING type", clause, behavior).WithDetail("%s", err)

@@ -51,7 +51,9 @@ type Signature struct {
 	// Strict entries give NULL, or no rows, when any argument is NULL.
 	Strict bool
 
-	kernel  kernel
+	kernel kernel
+	// fills is set for an entry that builds values from JSON. It finds their type, given the call's types.
+	fills   func(result sql.Type, args []sql.Type) sql.Type
 	context Context // of a cast
 }
 

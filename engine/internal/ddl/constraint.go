@@ -19,6 +19,7 @@ const maxKeyColumns = 32
 var (
 	errTooManyKeyColumns = sql.Errorf(sql.TooManyColumns, "cannot use more than %d columns in an index", maxKeyColumns)
 	errJSONKey           = sql.Errorf(sql.UndefinedObject, "data type json has no order, so it cannot be in a key").WithHint("Use jsonb.")
+	errJSONPathKey       = sql.Errorf(sql.UndefinedObject, "data type jsonpath has no order, so it cannot be in a key")
 )
 
 // constrainEmpty adds a constraint to a table that is known to have no rows.
@@ -114,7 +115,7 @@ func keyColumns(t *catalog.Object, columns []parser.Ident) ([]int, error) {
 		case t.Columns[key[i]].Type.HoldsKind(sql.JSON):
 			return nil, errJSONKey
 		case t.Columns[key[i]].Type.HoldsKind(sql.JSONPath):
-			return nil, sql.Errorf(sql.UndefinedObject, "data type jsonpath has no order, so it cannot be in a key")
+			return nil, errJSONPathKey
 		}
 	}
 	return key, nil

@@ -76,6 +76,8 @@ func bindKey(p planner.Planner, on *catalog.Object, key parser.IndexKey) (e cata
 	switch t := e.Value.Type; {
 	case t.HoldsKind(sql.JSON):
 		return e, "", errJSONKey
+	case t.HoldsKind(sql.JSONPath):
+		return e, "", errJSONPathKey
 	case t.Kind == sql.Record && t.Definition() == nil, t.Kind == sql.Void:
 		return e, "", sql.Errorf(sql.InvalidTableDefinition, "column %q has pseudo-type %s", name, t)
 	default:

@@ -226,6 +226,11 @@ func (b *binder) noteConsulted(root *logical.Node) {
 		if t := e.TriedType(); t.Definition() != nil {
 			b.consult(t)
 		}
+		if s := e.Signature(); s != nil && s.Fills() {
+			if t := s.FilledType(e.Type, expr.Types(e.Args)); t.Definition() != nil {
+				b.consult(t)
+			}
+		}
 		if e.ConsultsType() {
 			b.consult(e.Type)
 		}

@@ -13,8 +13,6 @@ import (
 	"github.com/weirdb/weir/sql/template"
 )
 
-const timeTZ sql.Kind = 1266
-
 // A Datetime is a date, or a time or timestamp with or without a time zone.
 type Datetime struct {
 	Kind sql.Kind
@@ -24,14 +22,7 @@ type Datetime struct {
 	Offset int64
 }
 
-func (d Datetime) hasDate() bool { return d.Kind != sql.Time && d.Kind != timeTZ }
-
-func (d Datetime) typeName() string {
-	if d.Kind == timeTZ {
-		return "time with time zone"
-	}
-	return d.Kind.String()
-}
+func (d Datetime) hasDate() bool { return d.Kind != sql.Time && d.Kind != sql.Timetz }
 
 // Item returns the item that d is.
 func (d Datetime) Item() Item {
@@ -53,22 +44,25 @@ func (d Datetime) appendISO(dst []byte) []byte {
 	}
 }
 
-// AppendText appends d as SQL prints a value of its type.
-func (d Datetime) AppendText(dst []byte, zone *time.Location) []byte {
-	switch d.Kind {
-	case sql.Timestamp:
-		return datetime.AppendTimestamp(dst, d.Word)
-	case sql.Timestamptz:
-		return datetime.AppendTimestamptz(dst, d.Word, zone)
-	case timeTZ:
-		return datetime.AppendOffset(datetime.AppendTime(dst, d.Word), d.Offset)
-	default:
-		return d.appendISO(dst)
+// DatetimeOf returns the Datetime that a SQL value of one of the five kinds is.
+func DatetimeOf(k sql.Kind, v sql.Value) Datetime {
+	if k == sql.Timetz {
+		t := datetime.DecodeTimetz(v.Bytes)
+		return Datetime{k, t.Clock, t.Offset}
 	}
+	return Datetime{Kind: k, Word: v.Word}
+}
+
+// Value returns d as a SQL value of its kind.
+func (d Datetime) Value() sql.Value {
+	if d.Kind == sql.Timetz {
+		return sql.Value{Bytes: datetime.Timetz{Clock: d.Word, Offset: d.Offset}.Append(nil)}
+	}
+	return sql.WordValue(d.Word)
 }
 
 var methodKinds = map[jsonpath.StepKind]sql.Kind{
-	jsonpath.Date: sql.Date, jsonpath.Time: sql.Time, jsonpath.TimeTZ: timeTZ,
+	jsonpath.Date: sql.Date, jsonpath.Time: sql.Time, jsonpath.TimeTZ: sql.Timetz,
 	jsonpath.Timestamp: sql.Timestamp, jsonpath.TimestampTZ: sql.Timestamptz,
 }
 
@@ -113,7 +107,7 @@ func readDatetime(t *template.Standard, text string) (Datetime, error) {
 	case !t.Timed:
 		d.Kind, d.Word = sql.Date, r.Date
 	case !t.Dated && t.Zoned:
-		d.Kind, d.Word = timeTZ, r.Clock
+		d.Kind, d.Word = sql.Timetz, r.Clock
 	case !t.Dated:
 		d.Kind, d.Word = sql.Time, r.Clock
 	case t.Zoned:
@@ -214,23 +208,21 @@ func (d Datetime) convertsTo(k sql.Kind) bool {
 	switch k {
 	case sql.Time:
 		return d.Kind != sql.Date
-	case timeTZ:
+	case sql.Timetz:
 		return d.Kind != sql.Date && d.Kind != sql.Timestamp
 	default:
 		return d.hasDate()
 	}
 }
 
-func (d Datetime) isZoned() bool { return d.Kind == timeTZ || d.Kind == sql.Timestamptz }
-
-var shortNames = map[sql.Kind]string{sql.Date: "date", sql.Time: "time", timeTZ: "timetz", sql.Timestamp: "timestamp", sql.Timestamptz: "timestamptz"}
+func (d Datetime) isZoned() bool { return d.Kind == sql.Timetz || d.Kind == sql.Timestamptz }
 
 // checkZoneUse refuses to give a value a zone, or to take one away, unless that is allowed.
 func (e *Evaluator) checkZoneUse(from, to Datetime) error {
 	if e.UseZone || from.isZoned() == to.isZoned() {
 		return nil
 	}
-	return sql.Errorf(sql.FeatureNotSupported, "cannot convert value from %s to %s without time zone usage", shortNames[from.Kind], shortNames[to.Kind]).
+	return sql.Errorf(sql.FeatureNotSupported, "cannot convert value from %s to %s without time zone usage", from.Kind.Type().Name(), to.Kind.Type().Name()).
 		WithHint("Use *_tz() function for time zone support.")
 }
 
@@ -275,9 +267,7 @@ var errNoDate = sql.Unsupported("in a maintained query, giving a time of day a z
 // offsetToday returns the offset that a time of day has in the zone.
 func (e *Evaluator) offsetToday(clock int64) (int64, error) {
 	if e.Now != 0 {
-		today := datetime.DateOf(e.Now, e.Zone)
-		instant, err := datetime.Instant(today, clock, e.Zone)
-		return today*datetime.Day + clock - instant, err
+		return datetime.TimetzToday(clock, e.Zone, e.Now).Offset, nil
 	}
 	const year = 2100 // after the last change that any zone has planned, but for daylight saving
 	offsetIn := func(month int) int64 {
@@ -291,7 +281,7 @@ func (e *Evaluator) offsetToday(clock int64) (int64, error) {
 
 // compareDatetimes orders two values of which both or neither have a date.
 func (e *Evaluator) compareDatetimes(a, b Datetime) (int, error) {
-	if a.Kind == b.Kind && a.Kind == timeTZ {
+	if a.Kind == b.Kind && a.Kind == sql.Timetz {
 		return cmp.Or(cmp.Compare(a.Word-a.Offset, b.Word-b.Offset), cmp.Compare(b.Offset, a.Offset)), nil
 	}
 	if a.Kind == b.Kind {

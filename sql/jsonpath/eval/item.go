@@ -28,7 +28,7 @@ func (it Item) isArray() bool { return it.Value.Kind() == json.Array }
 
 func (it Item) typeName() string {
 	if it.Datetime != nil {
-		return it.Datetime.typeName()
+		return it.Datetime.Kind.String()
 	}
 	return it.Value.Kind().String()
 }

@@ -20,6 +20,9 @@ SELECT * FROM jsonb_path_query('{"a": {"b": 1.5, "c": {"d": null}}}', '$.**.keyv
 	2203C at 0: jsonpath item method .keyvalue() can only be applied to an object
 ? SELECT jsonb_path_exists($1, $2), JSON_VALUE($3, $4 PASSING $5 AS x), JSON_OBJECT($6::text: $7), $8 IS JSON
 	(jsonb, jsonpath, text, jsonpath, text, text, text, text) jsonb_path_exists boolean, json_value text, json_object json, ?column? boolean
+SELECT jsonb_path_exists_opr(j, '$.b'), jsonb_delete(j, 'a'), jsonb_delete(j, 'a', 'b'), jsonb_object_field(j, 'a'), jsonb_cmp(j, '[]'), pg_input_is_valid('$.', 'jsonpath') FROM t ORDER BY id
+	jsonb_path_exists_opr boolean, jsonb_delete jsonb, jsonb_delete jsonb, jsonb_object_field jsonb, jsonb_cmp integer, pg_input_is_valid boolean
+	(t|{"b": "x"}|{}|[1, 2]|1|f) (f|{}|{}|3|1|f) (NULL|NULL|NULL|NULL|NULL|f)
 
 -- Constructors.
 SELECT JSON('{"a":  1}'), JSON_SCALAR(1.50), JSON_SCALAR('a'), JSON_SCALAR(NULL), JSON_SERIALIZE('[1, 2]'), JSON_SERIALIZE('"é"' RETURNING bytea), JSON_SERIALIZE('1' RETURNING char(3))
@@ -135,6 +138,9 @@ SELECT JSON_VALUE('"2024-03-10 05:00:00+02"', '$.datetime()'), JSON_VALUE('"2024
 SELECT JSON_VALUE('1', '$.a' RETURNING int DEFAULT 2 + 3 ON EMPTY), JSON_VALUE('[]', '$' DEFAULT 'none' ON ERROR), JSON_VALUE('"x"', '$' RETURNING date DEFAULT '2000-01-01' ON ERROR)
 	json_value integer, json_value text, json_value date
 	(5|none|2000-01-01)
+SELECT JSON_QUERY('1', '$x' PASSING '12:34:56+10'::timetz AS x), JSON_VALUE('1', '$x' PASSING '12:34:56+10'::timetz AS x RETURNING timetz), JSON_EXISTS('"02:34:57Z"', '$ ? (@.datetime() > $x)' PASSING '12:34:56+10'::timetz AS x)
+	json_query jsonb, json_value time with time zone, json_exists boolean
+	("12:34:56+10:00"|12:34:56+10|t)
 SELECT JSON_VALUE('1', '$.a' ERROR ON EMPTY)
 	22035 at 0: no SQL/JSON item found for specified path
 SELECT JSON_VALUE('[1, 2]', '$[*]' ERROR ON ERROR)

@@ -183,3 +183,94 @@ ALTER TABLE stamped RENAME a TO c;
 INSERT INTO stamped DEFAULT VALUES RETURNING *
 ----
 {}|{"at" : ["2024-01-01T00:00:00+00:00", null]}
+
+-- Objects fill composite types, and every value is held to its domain.
+CREATE TYPE mood AS ENUM ('sad', 'ok');
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE DOMAIN required AS text NOT NULL;
+CREATE TYPE part AS (n positive, tags text[]);
+CREATE TYPE kit AS (name varchar(3), mood mood, main part, spares part[], extra jsonb);
+CREATE TABLE docs (id int PRIMARY KEY, doc jsonb);
+INSERT INTO docs VALUES
+  (1, '{"name": "abc", "mood": "ok", "main": {"n": 1, "tags": ["x"]}, "spares": [{"n": 2}, null, "(3,{y})"], "extra": "s", "other": 1}'),
+  (2, '{"main": {"n": 0}}'), (3, '{"mood": "glad"}'), (4, '{"name": "abcd"}'), (5, '{}'), (6, NULL);
+CREATE MATERIALIZED VIEW kits AS
+  SELECT id, k.* FROM (SELECT id, CASE WHEN jsonb_populate_record_valid(NULL::kit, doc) THEN doc END AS doc FROM docs) d, jsonb_populate_record(NULL::kit, doc) k;
+SELECT * FROM kits
+----
+1|abc|ok|(1,{x})|{"(2,)",NULL,"(3,{y})"}|"s"
+2|NULL|NULL|NULL|NULL|NULL
+3|NULL|NULL|NULL|NULL|NULL
+4|NULL|NULL|NULL|NULL|NULL
+5|NULL|NULL|NULL|NULL|NULL
+6|NULL|NULL|NULL|NULL|NULL
+
+-- restart
+UPDATE docs SET doc = '{"main": {"n": 7}}' WHERE id = 2;
+DELETE FROM docs WHERE id = 1;
+SELECT * FROM kits
+----
+2|NULL|NULL|(7,)|NULL|NULL
+3|NULL|NULL|NULL|NULL|NULL
+4|NULL|NULL|NULL|NULL|NULL
+5|NULL|NULL|NULL|NULL|NULL
+6|NULL|NULL|NULL|NULL|NULL
+
+SELECT jsonb_populate_record(NULL::kit, '{"spares": [{"n": -1}]}')
+----
+ERROR 23514
+
+SELECT * FROM json_populate_recordset(NULL::part, '[{"n": 1}, {"n": 0}]')
+----
+ERROR 23514
+
+SELECT json_populate_record('(a,sad,"(1,{x})",,)'::kit, '{"mood": null, "main": {"n": 2}}'), (json_populate_record(NULL::docs, '{"id": 9}')).id
+----
+(a,,"(2,{x})",,)|9
+
+SELECT * FROM json_populate_recordset('(5,{z})'::part, '[{"n": 1}, {"tags": null}]') WITH ORDINALITY
+----
+1|{z}|1
+5|NULL|2
+
+SELECT * FROM json_to_record('{"p": {"n": 3}, "m": "sad"}') AS r (p part, m mood)
+----
+(3,)|sad
+
+SELECT * FROM json_to_record('{}') AS r (a required)
+----
+ERROR 23502
+
+SELECT * FROM json_populate_record(NULL::part, '{}') AS r (n int)
+----
+ERROR 42601
+
+SELECT JSON_VALUE('0', '$' RETURNING positive), JSON_VALUE('0', '$' RETURNING positive DEFAULT 9 ON ERROR), JSON_VALUE('"x"', '$' RETURNING mood DEFAULT 'ok' ON ERROR),
+  JSON_QUERY('[{"n": 1}]', '$' RETURNING part[]), JSON_QUERY('{"n": 0}', '$' RETURNING part), JSON_QUERY('"(1,)"', '$' RETURNING part OMIT QUOTES)
+----
+NULL|9|ok|{"(1,)"}|NULL|(1,)
+
+SELECT JSON_VALUE('0', '$' RETURNING positive ERROR ON ERROR)
+----
+ERROR 23514
+
+SELECT JSON_VALUE('0', '$' RETURNING positive DEFAULT -1 ON ERROR)
+----
+ERROR 42804
+
+SELECT JSON_VALUE('1', '$' RETURNING positive DEFAULT -1 ON ERROR)
+----
+1
+
+SELECT JSON_VALUE('null', '$' RETURNING required)
+----
+ERROR 42804
+
+SELECT JSON_VALUE(NULL, '$' RETURNING required ERROR ON ERROR)
+----
+ERROR 23502
+
+SELECT * FROM JSON_TABLE('[{"p": {"n": 1}, "l": [true]}, {"p": {"n": 0}}]', '$[*]' COLUMNS (p part, e positive EXISTS PATH '$.l' TRUE ON ERROR, NESTED '$.l[*]' COLUMNS (r required PATH '$')))
+----
+(1,)|1|true
+NULL|1|NULL
