@@ -15,8 +15,11 @@ import (
 // the body as a query in Query, what the names in that mean in Binding, and the rest in Routine.
 const Function Kind = "function"
 
-// Execute is the privilege to call a function. Everyone has it on a new one.
+// Execute is the privilege to call a function.
 const Execute Privilege = "execute"
+
+// InitialFunctionGrants returns those of a new function: everyone may call it.
+func InitialFunctionGrants() []Grant { return []Grant{{Everyone, Execute}} }
 
 // A Routine describes how a function is called. It is replaced, never changed.
 type Routine struct {
@@ -86,6 +89,8 @@ type Parameter struct {
 	// Default is the text of the expression that stands for an argument left out, and DefaultCalls the functions that it calls.
 	Default      string     `json:"default,omitempty"`
 	DefaultCalls expr.Calls `json:"defaultCalls,omitempty"`
+	// DefaultTypes has the user-defined types that it names, by their positions among all the names of types in it.
+	DefaultTypes map[int]sql.Type `json:"defaultTypes,omitempty"`
 }
 
 // A ValueType is the type of a parameter or a result. It may be polymorphic.
@@ -95,6 +100,14 @@ type ValueType struct {
 	RowOf ID `json:"rowOf,omitempty"`
 	// Fields lists those of a record: the columns that RowOf had, or a function's several outputs.
 	Fields []sql.Field `json:"fields,omitempty"`
+}
+
+// Unmodified returns a type as a parameter has it: without its modifier, unless that is a domain's.
+func Unmodified(t sql.Type) sql.Type {
+	if t.Definition() != nil {
+		return t
+	}
+	return t.WithTypmod(-1)
 }
 
 // RowType returns the type that a relation's name stands for.
@@ -174,11 +187,22 @@ func (o *Object) UniqueName() string {
 	return o.Name
 }
 
+// Title returns the object's SQLName, and for a function the types of its inputs too.
+func (o *Object) Title() string {
+	if o.Kind == Function {
+		return Signature(o.SQLName(), o.Routine.InputTypes())
+	}
+	return o.SQLName()
+}
+
 // IsExpanded reports whether objects of the kind have a query that becomes a part of each query which names them.
 func (k Kind) IsExpanded() bool { return k == View || k == Function }
 
 // Functions returns those that users have made, in order of id.
 func (c *Catalog) Functions() []*Object {
+	if c.overloads.Len() == 0 {
+		return nil
+	}
 	return c.where(func(o *Object) bool { return o.Kind == Function })
 }
 

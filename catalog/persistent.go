@@ -6,6 +6,7 @@ import "github.com/benbjohnson/immutable"
 // because Go would otherwise compile the map's generic code again in each package that uses a catalog.
 type persistentMap[K comparable, V any] interface {
 	Get(key K) (V, bool)
+	Len() int
 	with(key K, value V) persistentMap[K, V]
 	without(key K) persistentMap[K, V]
 }

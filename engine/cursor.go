@@ -59,12 +59,17 @@ func (cc *cursorCommands) openQuery(ctx context.Context, c call, d *parser.Decla
 	if p.change == nil {
 		cc.tx.read(scope)
 		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return runQuery(ctx, scope, p, out) }, scope.Release)
+		if d.Scroll {
+			portal.keepRows(scope.Workspace)
+		}
 		return nil
 	}
 	scope.Release()
 	switch {
 	case len(p.Steps) > 0:
 		return sql.Errorf(sql.FeatureNotSupported, "DECLARE CURSOR must not contain data-modifying statements in WITH")
+	case d.Scroll:
+		return sql.Unsupported("DECLARE SCROLL CURSOR ... %s", p.Locks[0].Strength)
 	case d.Hold:
 		return sql.Unsupported("DECLARE CURSOR WITH HOLD ... %s", p.Locks[0].Strength)
 	}
@@ -92,14 +97,19 @@ func (cc *cursorCommands) fetch(ctx context.Context, c call, f *parser.Fetch) (t
 	if f.Move {
 		tag, out = "MOVE", skipRows{out}
 	}
-	d := demand{limit: f.Count, ready: true}
+	d := demand{ready: true}
 	for _, o := range f.Options {
 		if d.deadline, err = fetchDeadline(o); err != nil {
 			return "", err
 		}
 	}
 	out.Start(p.Columns)
-	rows, _, err := p.rows.stream(ctx, d, out)
+	var rows int64
+	if p.scroll != nil {
+		rows, err = p.scroll.fetch(ctx, f, out)
+	} else {
+		rows, err = p.fetchForwards(ctx, f, d, out)
+	}
 	return countTag(tag, rows), err
 }
 

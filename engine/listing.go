@@ -101,7 +101,7 @@ func showObjects(r names.Resolver, show *parser.ShowObjects) (*listing, error) {
 	var found []string
 	for _, o := range r.Catalog.Everything() {
 		if slices.Contains(schemas, o.Schema) && ddl.CheckKind(o, show.Kind) == nil && mayRead(r, o) == nil {
-			found = append(found, o.Name)
+			found = append(found, o.UniqueName())
 		}
 	}
 	slices.Sort(found)
@@ -110,6 +110,9 @@ func showObjects(r names.Resolver, show *parser.ShowObjects) (*listing, error) {
 
 // mayRead refuses a role that may not read an object, or the relation that it is part of.
 func mayRead(r names.Resolver, o *catalog.Object) error {
+	if o.Kind == catalog.Function { // whose definition everyone can read in pg_proc
+		return nil
+	}
 	if o.Kind == catalog.Index {
 		o = r.Get(o.On)
 	}

@@ -29,6 +29,9 @@ type Portal struct {
 	// rows is nil until the result is read in pieces.
 	rows     *puller
 	finished bool
+	// scroll is nil but in a SCROLL cursor. passed counts the rows that any other has read.
+	scroll *scroller
+	passed int64
 }
 
 // A portalSet holds a session's portals, and closes each when its transaction or savepoint ends.
@@ -116,7 +119,7 @@ func (s *portalSet) leaveSavepoints(depth int, rollback bool) {
 func (s *portalSet) list() (list []system.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
 		if p := s.byName[name]; name != "" && p.statement.syntax != nil {
-			list = append(list, system.Cursor{Name: name, Text: ddl.Redact(p.statement.syntax), Holdable: p.hold})
+			list = append(list, system.Cursor{Name: name, Text: ddl.Redact(p.statement.syntax), Holdable: p.hold, Scrollable: p.scroll != nil})
 		}
 	}
 	return list

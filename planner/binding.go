@@ -54,7 +54,7 @@ func Restate(c Catalog, view *catalog.Object) (string, error) {
 }
 
 func useOf(view *catalog.Object) bind.Use {
-	if view.Kind == catalog.View {
+	if view.Kind.IsExpanded() {
 		return bind.Definition
 	}
 	return bind.Maintained

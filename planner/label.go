@@ -13,7 +13,7 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// FollowLabel returns a view or sink whose query will mean the same once a label of an enum has been renamed.
+// FollowLabel returns a view, sink or function whose query will mean the same once a label of an enum has been renamed.
 // It is called before that, and notes in the binding what each literal that is such a label, or an array with one, will read.
 //
 // Only the binder knows which literals are of the enum. So each is tried with the new label, which the enum does not have yet.
@@ -33,7 +33,11 @@ func FollowLabel(c Catalog, view *catalog.Object, enum sql.Type, from, to string
 	trace := func(labels map[int32]string) (*bind.Trace, error) {
 		p.Earlier = new(*binding)
 		p.Earlier.Labels = labels
-		return bind.TraceQuery(p.context(useOf(view)), query, nil)
+		ctx := p.context(useOf(view))
+		if view.Kind == catalog.Function {
+			ctx.Function = view
+		}
+		return bind.TraceQuery(ctx, query, nil)
 	}
 	present, err := trace(binding.Labels)
 	if err != nil {

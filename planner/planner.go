@@ -20,7 +20,7 @@ import (
 )
 
 // A Catalog is what the planner needs to know of a database's objects, the
-// system relations included. If it has user-defined types, it is a bind.TypeFinder too.
+// system relations included. If it has user-defined types it is a bind.TypeFinder too, and if it has users' functions a bind.FunctionFinder.
 type Catalog interface {
 	// Relation finds an object through the search path. It returns nil and no
 	// error if there is none.
@@ -61,8 +61,8 @@ type Query struct {
 	Columns []Column
 	// Params has the type of every parameter.
 	Params []sql.Type
-	// Depends lists the relations that the text reads by name, but not those
-	// that a plain view among them reads.
+	// Depends lists the relations and functions that the text names, but not those
+	// that a plain view or function among them names.
 	Depends []catalog.ID
 	// Warnings are for the client, each time that the query runs.
 	Warnings []*sql.Error
@@ -176,4 +176,6 @@ type Scalar struct {
 	Immutable bool
 	// Momentary says that the expression is evaluated at once and not stored, so it may follow the session's DateStyle.
 	Momentary bool
+	// Calls, unless nil, says which functions the expression called when it was first bound. It means those again.
+	Calls expr.Calls
 }

@@ -200,7 +200,7 @@ func (p Planner) define(use bind.Use, q *parser.Query, names []parser.Ident) (*b
 	return bound, columns, nil
 }
 
-// ViewReads returns, for each relation that a plain view names, the columns that it uses.
+// ViewReads returns, for each relation that a plain view or a function names, the columns that it uses.
 func ViewReads(view *catalog.Object) (map[catalog.ID][]int, error) {
 	binding, err := bind.ViewBinding(view)
 	if err != nil {
@@ -209,9 +209,16 @@ func ViewReads(view *catalog.Object) (map[catalog.ID][]int, error) {
 	return binding.Reads, nil
 }
 
-// Expr binds an expression that has no query around it.
+// Expr binds an expression that has no query around it. A catalog that knows its role is asked whether that may call the functions in it.
 func (p Planner) Expr(e *parser.Expr, s Scalar) (*expr.Expr, error) {
-	return bind.Scalar(p.context(bind.Definition), e, bind.Place(s))
+	bound, err := bind.Scalar(p.context(bind.Definition), e, bind.Place(s))
+	if err != nil {
+		return nil, err
+	}
+	if role, checks := p.Catalog.(interface{ CheckReads([]catalog.ID) error }); checks && s.Calls == nil {
+		err = role.CheckReads(catalog.CalledBy(bound))
+	}
+	return bound, err
 }
 
 // WatermarkDelay checks a WATERMARK clause over the given columns.

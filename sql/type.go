@@ -35,6 +35,7 @@ const (
 	Time         Kind = 1083
 	Timestamp    Kind = 1114
 	Timestamptz  Kind = 1184
+	RegProcedure Kind = 2202
 	RegClass     Kind = 2205
 	RegType      Kind = 2206
 	RegNamespace Kind = 4089
@@ -131,7 +132,7 @@ func (t Type) IsWord() bool {
 	}
 	switch t.Kind {
 	case Bool, Int2, Int4, Int8, Float4, Float8, Date, Time, Timestamp, Timestamptz,
-		OID, RegProc, RegClass, RegType, RegNamespace, RegRole:
+		OID, RegProc, RegProcedure, RegClass, RegType, RegNamespace, RegRole:
 		return true
 	default:
 		return false

@@ -50,6 +50,7 @@ var kinds = map[Kind]kindInfo{
 	Int2Vector:   {"int2vector", "int2vector", 1006, -1, ArrayCategory, false},
 	OIDVector:    {"oidvector", "oidvector", 1013, -1, ArrayCategory, false},
 	Int4:         {"int4", "integer", 1007, 4, NumberCategory, false},
+	RegProcedure: {"regprocedure", "regprocedure", 2207, 4, NumberCategory, false},
 	RegProc:      {"regproc", "regproc", 1008, 4, NumberCategory, false},
 	Text:         {"text", "text", 1009, -1, StringCategory, true},
 	OID:          {"oid", "oid", 1028, 4, NumberCategory, true},

@@ -115,6 +115,9 @@ func All() []*Signature {
 	return all
 }
 
+// Prototypes returns those of the functions that have a name. They must not be changed.
+func Prototypes(name string) []*function.Prototype { return byName[name] }
+
 // Resolve picks an overload; expr.Arguments then coerces the arguments.
 // count(*) has none. Those of WITHIN GROUP follow the direct ones.
 func Resolve(name string, args []sql.Type) (*Signature, function.Match, error) {

@@ -66,6 +66,8 @@ func foldCall(e *Expr, env *function.Env, limit function.Volatility) *Expr {
 	switch {
 	case s == nil || s.IsSet():
 		return e
+	case isMark(e):
+		return e.Args[0]
 	case s.Strict && slices.ContainsFunc(e.Args, (*Expr).IsNull):
 		return Null(e.Type)
 	case s.Volatility > limit || !allConst(e.Args):

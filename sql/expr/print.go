@@ -108,6 +108,8 @@ func (p *printer) call(e *Expr) {
 		p.print(e.Func, "(", args, ")")
 	case s.IsCast():
 		p.cast(e)
+	case e.Func == function.Spread:
+		p.spread(e)
 	case e.Func == FuncNot:
 		p.print("NOT ", args[0])
 	case e.Func == FuncIn:

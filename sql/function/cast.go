@@ -56,7 +56,7 @@ func (w *width) round(x float64) (int64, error) {
 
 func registerOIDCasts() {
 	unsigned := pure1(func(n int64) int64 { return int64(uint32(n)) })
-	for _, t := range []string{"oid", "regproc", "regclass", "regtype", "regnamespace", "regrole"} {
+	for _, t := range []string{"oid", "regproc", "regprocedure", "regclass", "regtype", "regnamespace", "regrole"} {
 		register("Casts",
 			cast("int2", t, Implicit, unsigned), cast("int4", t, Implicit, unsigned), cast("int8", t, Implicit, try1(checkOID)),
 			cast(t, "int4", Assignment, pure1(width4.wrap)), cast(t, "int8", Assignment, relabel))
@@ -64,6 +64,7 @@ func registerOIDCasts() {
 			register("Casts", cast("oid", t, Implicit, relabel), cast(t, "oid", Implicit, relabel))
 		}
 	}
+	register("Casts", cast("regproc", "regprocedure", Implicit, relabel), cast("regprocedure", "regproc", Implicit, relabel))
 }
 
 func checkOID(n int64) (int64, error) {

@@ -29,8 +29,15 @@ type Catalog interface {
 	IndexDefinition(index uint32, column int, pretty bool) string
 	ConstraintDefinition(constraint uint32, pretty bool) string
 	ViewDefinition(view uint32) string
-	// Prototype returns the function with the given OID, or nil.
+	// Prototype returns the built-in function with the given OID, or nil.
 	Prototype(oid uint32) *Prototype
+	// DescribeFunction returns a part of a user's function, if there is one that has it.
+	DescribeFunction(oid uint32, part Part) (string, bool)
+	// FindFunction returns the OID of a function, given its name and the types of its inputs.
+	FindFunction(signature string) (uint32, error)
+	IsFunctionVisible(oid uint32) bool
+	// WithPresentCalls gives the users' functions in a stored expression's text their present names. calls is an expr.Calls.
+	WithPresentCalls(text string, calls map[int]uint32) string
 	// Comment returns that of an object, or from one up of its column.
 	Comment(oid uint32, column int) string
 	SerialSequence(table uint32, column string) (string, error)
@@ -78,9 +85,6 @@ func init() {
 		}
 		return fmt.Sprintf("unknown (OID=%d)", oid)
 	}), "oid")
-	defineCatalog("pg_get_function_result", "text", describingFunction((*Prototype).resultText), "oid")
-	defineCatalog("pg_get_function_arguments", "text", describingFunction((*Prototype).parameterText), "oid")
-	defineCatalog("pg_get_function_identity_arguments", "text", describingFunction((*Prototype).parameterText), "oid")
 	defineCatalog("pg_get_serial_sequence", "text", aboutObject(sql.RegClass, func(c Catalog, oid uint32, a []sql.Value) (sql.Value, error) {
 		name, err := c.SerialSequence(oid, string(a[0].Bytes))
 		return textOrNull(name), err
@@ -124,14 +128,12 @@ func registerAbsentFeatures() {
 	for _, name := range []string{"pg_get_ruledef", "pg_get_triggerdef"} {
 		defineCatalog(name, "text", null, "oid", "oid, bool")
 	}
-	for _, name := range []string{"pg_get_partkeydef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody", "pg_tablespace_location"} {
+	for _, name := range []string{"pg_get_partkeydef", "pg_get_statisticsobjdef_columns", "pg_tablespace_location"} {
 		defineCatalog(name, "text", null, "oid")
 	}
 	defineCatalog("shobj_description", "text", null, "oid, name")
-	// Functions and collations are all in pg_catalog.
-	for _, kind := range []string{"function", "collation"} {
-		defineCatalog("pg_"+kind+"_is_visible", "bool", yes, "oid")
-	}
+	// Collations are all in pg_catalog.
+	defineCatalog("pg_collation_is_visible", "bool", yes, "oid")
 	for _, kind := range []string{"operator", "opclass", "opfamily", "conversion", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"} {
 		defineCatalog("pg_"+kind+"_is_visible", "bool", yes, "oid")
 	}
@@ -197,6 +199,8 @@ func (c *Call) object(kind sql.Kind, args []sql.Value, i int) (uint32, error) {
 		return oid, nil
 	case kind == sql.RegRole || kind == sql.RegNamespace:
 		return c.Env.Catalog.Find(kind, []string{string(args[i].Bytes)})
+	case kind == sql.RegProcedure:
+		return c.Env.find(kind, string(args[i].Bytes))
 	default:
 		return c.Env.find(sql.RegClass, string(args[i].Bytes))
 	}
@@ -217,12 +221,6 @@ func aboutObject(kind sql.Kind, f func(c Catalog, oid uint32, rest []sql.Value) 
 func describing(f func(c Catalog, oid uint32, rest []sql.Value) string) kernel {
 	return aboutObject(0, func(c Catalog, oid uint32, rest []sql.Value) (sql.Value, error) {
 		return textOrNull(f(c, oid, rest)), nil
-	})
-}
-
-func describingFunction(f func(*Prototype) string) kernel {
-	return aboutObject(sql.RegProc, func(c Catalog, oid uint32, _ []sql.Value) (sql.Value, error) {
-		return sql.TextValue(f(c.Prototype(oid))), nil
 	})
 }
 

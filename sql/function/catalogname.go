@@ -25,7 +25,7 @@ func init() {
 		cast("int2vector", "int2[]", Implicit, vector),
 		cast("oidvector", "oid[]", Implicit, vector),
 	)
-	for _, t := range []string{"regclass", "regtype", "regproc", "regnamespace", "regrole"} {
+	for _, t := range []string{"regclass", "regtype", "regproc", "regprocedure", "regnamespace", "regrole"} {
 		register(catalogSection, def("to_"+t+"(text) "+t, call1(fromNameOrNull)).stable())
 	}
 }
@@ -151,6 +151,9 @@ func (e *Env) find(kind sql.Kind, text string) (uint32, error) {
 	}
 	if e.Catalog == nil {
 		return 0, errNoSession
+	}
+	if kind == sql.RegProcedure {
+		return e.Catalog.FindFunction(text)
 	}
 	parts, err := splitName(text)
 	if err != nil {

@@ -116,7 +116,7 @@ func castID(from, to sql.Type, c Context) (string, bool) {
 // IsCatalogName reports whether t holds OIDs whose text form is a name.
 func IsCatalogName(t sql.Type) bool {
 	switch t.Kind {
-	case sql.RegClass, sql.RegType, sql.RegProc, sql.RegNamespace, sql.RegRole:
+	case sql.RegClass, sql.RegType, sql.RegProc, sql.RegProcedure, sql.RegNamespace, sql.RegRole:
 		return true
 	default:
 		return false

@@ -100,5 +100,41 @@ func Instantiate(parameters, args []sql.Type) (func(sql.Type) (sql.Type, error),
 	if !consistent {
 		return nil, sql.Errorf(sql.DatatypeMismatch, "the arguments of polymorphic parameters are not all alike")
 	}
-	return b.apply, nil
+	domain := sharedDomain(parameters, args)
+	return func(t sql.Type) (sql.Type, error) {
+		if domain.IsDomain() && (t.Kind == AnyElement || t.Kind == AnyNonArray) {
+			return domain, nil
+		}
+		return b.apply(t)
+	}, nil
+}
+
+// sharedDomain returns the domain that anyelement stands for in a call, or a type that is none.
+func sharedDomain(parameters, args []sql.Type) (domain sql.Type) {
+	for i, p := range parameters {
+		switch {
+		case p.Kind == AnyArray:
+			return sql.Type{}
+		case p.Kind != AnyElement && p.Kind != AnyNonArray, args[i].Is(sql.Unknown):
+		case !args[i].IsDomain(), domain.IsDomain() && domain != args[i]:
+			return sql.Type{}
+		default:
+			domain = args[i]
+		}
+	}
+	return domain
+}
+
+// ElementType returns the type of each argument for a variadic parameter. It is zero if the parameter's is no array.
+func ElementType(t sql.Type) sql.Type {
+	switch {
+	case t.Kind == AnyArray:
+		return AnyElement.Type()
+	case t.Kind == AnyCompatibleArray:
+		return AnyCompatible.Type()
+	case t.Array:
+		return t.Elem()
+	default:
+		return sql.Type{}
+	}
 }

@@ -13,6 +13,7 @@ func init() {
 		"has_table_privilege":      {sql.RegClass, onColumns + " delete truncate trigger maintain"},
 		"has_any_column_privilege": {sql.RegClass, onColumns},
 		"has_sequence_privilege":   {sql.RegClass, "usage select update"},
+		"has_function_privilege":   {sql.RegProcedure, "execute"},
 		"has_schema_privilege":     {sql.RegNamespace, "usage create"},
 		"pg_has_role":              {sql.RegRole, "usage member set"},
 	} {

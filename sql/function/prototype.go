@@ -23,7 +23,7 @@ var kindsByName = map[string]sql.Kind{
 	"timestamptz": sql.Timestamptz, "interval": sql.Interval,
 	"text": sql.Text, "varchar": sql.Varchar, "bpchar": sql.Character, "name": sql.Name,
 	"char": sql.CharByte, "bytea": sql.Bytea, "uuid": sql.UUID, "json": sql.JSON, "jsonb": sql.JSONB,
-	"oid": sql.OID, "regproc": sql.RegProc, "regclass": sql.RegClass, "regtype": sql.RegType,
+	"oid": sql.OID, "regproc": sql.RegProc, "regprocedure": sql.RegProcedure, "regclass": sql.RegClass, "regtype": sql.RegType,
 	"regnamespace": sql.RegNamespace, "regrole": sql.RegRole, "record": sql.Record, "void": sql.Void,
 	"int2vector": sql.Int2Vector, "oidvector": sql.OIDVector, "jsonpath": sql.JSONPath,
 	"timetz": sql.Timetz, "bit": sql.Bit, "varbit": sql.Varbit,

@@ -90,18 +90,25 @@ func (p *parser) prepare() Statement {
 func (p *parser) declare() Statement {
 	d := &Declare{Name: p.ident().Name}
 	for !p.accept("cursor") {
-		p.refuse("a scrollable cursor", "scroll")
 		switch {
 		case p.accept("binary"):
 			d.Binary = true
-		case p.accept("no", "scroll"), p.accept("insensitive"), p.accept("asensitive"):
+		case p.accept("scroll"):
+			d.Scroll = true
+		case p.accept("no", "scroll"):
+			d.NoScroll = true
+		case p.accept("insensitive"), p.accept("asensitive"):
 		default:
 			p.fail()
 		}
 	}
+	if d.Scroll && d.NoScroll {
+		panic(sql.Errorf(sql.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL"))
+	}
 	d.Hold = !p.accept("without", "hold") && p.accept("with", "hold")
 	p.expect("for")
 	if p.at("subscribe") {
+		refuseIf(d.Scroll, "a SCROLL cursor over a subscription")
 		d.Source = p.statement()
 	} else {
 		d.Source = p.query()
@@ -125,6 +132,9 @@ func (p *parser) show() Statement {
 			return &ShowCreate{Kind: kind, Name: p.name()}
 		}
 	}
+	if p.accept("create", "function") {
+		return &ShowCreate{Kind: Function, Name: p.functionReference()}
+	}
 	if p.accept("create") {
 		kind, ok := p.objectKind()
 		if !ok {
@@ -139,7 +149,7 @@ func (p *parser) show() Statement {
 	case p.accept("indexes"):
 		s.Kind = Index
 	}
-	for _, kind := range []Kind{Table, Source, Sink, View, Schema, Secret, Connection} {
+	for _, kind := range []Kind{Table, Source, Sink, View, Schema, Secret, Connection, Function} {
 		if s.Kind == "" && p.accept(string(kind)+"s") {
 			s.Kind = kind
 		}

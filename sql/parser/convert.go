@@ -136,6 +136,9 @@ func (c converter) objectName(n *pg.Node) Name {
 		refuseIf(len(t.ArrayBounds) > 0, "naming an array type in this statement")
 		return dottedName(t.Names)
 	}
+	if function := n.GetObjectWithArgs(); function != nil {
+		return c.functionName(function)
+	}
 	if list := n.GetList(); list != nil {
 		return dottedName(list.Items)
 	}

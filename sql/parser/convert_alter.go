@@ -17,12 +17,14 @@ func (c converter) alteration() Statement {
 		return a
 	case *pg.Node_AlterSeqStmt:
 		return c.alterSequence(n.AlterSeqStmt)
+	case *pg.Node_AlterFunctionStmt:
+		return c.alterFunction(n.AlterFunctionStmt)
 	case *pg.Node_RenameStmt:
 		return c.rename(n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
 		s := n.AlterObjectSchemaStmt
 		kind := kindOf(s.ObjectType, "ALTER")
-		if kind == Type || kind == Domain {
+		if kind == Type || kind == Domain || kind == Function {
 			return &Alter{Kind: kind, Name: c.objectName(s.Object), Changes: []Change{SetSchema{s.Newschema}}}
 		}
 		return &Alter{Kind: kind, Name: c.relation(s.Relation), IfExists: s.MissingOk, Changes: []Change{SetSchema{s.Newschema}}}
@@ -51,7 +53,7 @@ func (c converter) rename(n *pg.RenameStmt) Statement {
 	refuseIf(a.Kind == Role || a.Kind == Database, "renaming a "+string(a.Kind))
 	if n.Relation != nil {
 		a.Name = c.relation(n.Relation)
-	} else if a.Kind == Type || a.Kind == Domain {
+	} else if a.Kind == Type || a.Kind == Domain || a.Kind == Function {
 		a.Name = c.objectName(n.Object)
 	}
 	return a

@@ -45,6 +45,8 @@ var kinds = map[pg.ObjectType]Kind{
 	pg.ObjectType_OBJECT_SCHEMA:   Schema,
 	pg.ObjectType_OBJECT_DATABASE: Database,
 	pg.ObjectType_OBJECT_ROLE:     Role,
+	pg.ObjectType_OBJECT_FUNCTION: Function,
+	pg.ObjectType_OBJECT_ROUTINE:  Function,
 }
 
 func kindOf(t pg.ObjectType, verb string) Kind {

@@ -25,9 +25,7 @@ func (c converter) sessionStatement() Statement {
 	case *pg.Node_DeallocateStmt:
 		return &Deallocate{Name: n.DeallocateStmt.Name}
 	case *pg.Node_FetchStmt:
-		f := n.FetchStmt
-		refuseIf(f.Direction != pg.FetchDirection_FETCH_FORWARD || f.HowMany < 0, "moving a cursor other than forwards")
-		return &Fetch{Cursor: f.Portalname, Count: f.HowMany, Move: f.Ismove}
+		return fetch(n.FetchStmt)
 	case *pg.Node_ClosePortalStmt:
 		return &Close{Cursor: n.ClosePortalStmt.Portalname}
 	case *pg.Node_DiscardStmt:
@@ -55,6 +53,20 @@ func (c converter) sessionStatement() Statement {
 		return &SetConstraints{}
 	}
 	return nil
+}
+
+func fetch(n *pg.FetchStmt) *Fetch {
+	f := &Fetch{Cursor: n.Portalname, Count: n.HowMany, Move: n.Ismove}
+	switch n.Direction {
+	case pg.FetchDirection_FETCH_BACKWARD:
+		f.Count = -f.Count
+	case pg.FetchDirection_FETCH_ABSOLUTE:
+		f.Direction = Absolute
+	case pg.FetchDirection_FETCH_RELATIVE:
+		f.Direction = Relative
+	default:
+	}
+	return f
 }
 
 // accessShare is the grammar's number for the weakest mode of LOCK TABLE.

@@ -20,18 +20,21 @@ func (p *parser) create() Statement {
 	}
 	p.refuse("an unlogged view", "unlogged", "view")
 	p.refuse("an unlogged view", "unlogged", "materialized")
-	p.refuse("CREATE RECURSIVE VIEW", "recursive")
 	switch {
 	case p.accept("materialized", "view"):
 		return p.createView(&CreateView{Materialized: true, Replace: replace})
 	case p.accept("view"):
 		return p.createView(&CreateView{Replace: replace})
+	case p.accept("recursive", "view"):
+		return recursive(p.createView(&CreateView{Replace: replace}))
 	case p.accept("table"):
 		return replacing(replace, p.createTable(Table))
 	case p.accept("source"):
 		return replacing(replace, p.createTable(Source))
 	case p.accept("sink"):
 		return replacing(replace, p.createSink())
+	case p.accept("function"):
+		return p.createFunction(replace)
 	case replace:
 		return nil
 	case p.accept("secret"):
@@ -58,7 +61,7 @@ func replacing(replace bool, statement Statement) Statement {
 	return statement
 }
 
-func (p *parser) createView(v *CreateView) Statement {
+func (p *parser) createView(v *CreateView) *CreateView {
 	v.IfNotExists = p.accept("if", "not", "exists")
 	v.Name = p.name()
 	v.Columns = p.identList()
@@ -73,6 +76,25 @@ func (p *parser) createView(v *CreateView) Statement {
 		panic(sql.Unsupported("WITH NO DATA").At(p.stop.start).WithHint("A materialized view is always filled and kept current."))
 	}
 	v.Query = p.query()
+	return v
+}
+
+// recursive gives a view the query that CREATE RECURSIVE VIEW stands for, in which the view's name is that of a WITH query.
+func recursive(v *CreateView) *CreateView {
+	if len(v.Columns) == 0 {
+		panic(sql.Errorf(sql.SyntaxError, "a recursive view needs a list of columns").At(v.Name.Pos))
+	}
+	columns := make([]string, len(v.Columns))
+	for i, column := range v.Columns {
+		columns[i] = sql.QuoteIdentifier(column.Name)
+	}
+	name, list := sql.QuoteIdentifier(v.Name.Name), strings.Join(columns, ", ")
+	prefix := "WITH RECURSIVE " + name + " (" + list + ") AS ("
+	whole, err := ParseQuery(prefix + v.Query.Text() + ") SELECT " + list + " FROM " + name)
+	if err != nil {
+		panic(sql.Errorf(sql.SyntaxError, "%v", err))
+	}
+	whole.Offset, v.Query = v.Query.Offset-len(prefix), whole
 	return v
 }
 

@@ -18,6 +18,7 @@
 //	dialect.go    the syntax of other streaming databases; qualify.go has QUALIFY
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
 //	struct.go     STRUCT<...>; usertype.go has the statements about types
+//	function.go   CREATE FUNCTION, and the names of functions; calls.go finds the calls in a tree
 //	script.go     psql's variables, and the lines and words of a script
 //	expression.go  parsing and rewording a stored expression
 //	hide.go       keeping secrets out of a statement's text and its errors
@@ -92,13 +93,18 @@ func checkParameterEnd(text string, start, end int) {
 
 var nameStart = regexp.MustCompile(`^[A-Za-z_[:^ascii:]][\w$[:^ascii:]]*`)
 
-// split cuts tokens at the semicolons outside parentheses.
+// split cuts tokens at the semicolons that are outside parentheses and the bodies of functions.
 func split(tokens []token) [][]token {
 	var statements [][]token
-	start, depth := 0, 0
+	start, depth, inBody := 0, 0, false
 	for i, t := range tokens {
 		depth += t.nesting()
-		if t.kind == semicolon && depth <= 0 {
+		if inBody {
+			inBody = !closesBody(tokens[start:], i-start)
+		} else {
+			inBody = depth == 0 && opensBody(tokens[start:], i-start)
+		}
+		if t.kind == semicolon && depth <= 0 && !inBody {
 			if i > start {
 				statements = append(statements, tokens[start:i])
 			}

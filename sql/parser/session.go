@@ -85,19 +85,32 @@ type Deallocate struct {
 	Name string
 }
 
-// Declare is DECLARE of a forward-only cursor over a Query or Subscribe.
+// Declare is DECLARE of a cursor over a Query or Subscribe.
 type Declare struct {
 	written
 	Name         string
 	Source       Statement
 	Hold, Binary bool
+	// Scroll and NoScroll say which of those was written, if either.
+	Scroll, NoScroll bool
 }
 
-// Fetch is FETCH or MOVE, forwards.
+// A Direction says what the count of a FETCH is.
+type Direction int
+
+// The directions.
+const (
+	Onwards  Direction = iota // the number of rows to read
+	Absolute                  // the position of the one row to read
+	Relative                  // the distance to that row
+)
+
+// Fetch is FETCH or MOVE.
 type Fetch struct {
 	written
-	Cursor string
-	// Count is math.MaxInt64 for ALL.
+	Cursor    string
+	Direction Direction
+	// Count is math.MaxInt64 for ALL. A negative one goes backwards, or for Absolute counts from the end.
 	Count   int64
 	Move    bool
 	Options []Option

@@ -32,6 +32,8 @@ type Name struct {
 	Database     string
 	Schema, Name string
 	Pos          int
+	// Signature is nil unless the name is a function's, and the types of its inputs follow it.
+	Signature *Signature
 }
 
 func (n Name) String() string {

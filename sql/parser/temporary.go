@@ -34,11 +34,12 @@ func (p *parser) acceptTemporary() bool {
 
 // createTemporary parses what follows CREATE TEMPORARY, or returns nil to leave it to the grammar.
 func (p *parser) createTemporary(replace bool) Statement {
-	p.refuse("CREATE RECURSIVE VIEW", "recursive")
 	var statement Statement
 	switch {
 	case p.accept("view"):
 		statement = p.createView(&CreateView{Replace: replace})
+	case p.accept("recursive", "view"):
+		statement = recursive(p.createView(&CreateView{Replace: replace}))
 	case p.accept("table"):
 		statement = replacing(replace, p.createTable(Table))
 	}

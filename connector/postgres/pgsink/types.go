@@ -19,7 +19,7 @@ func storedType(t sql.Type) sql.Type {
 		return sql.Type{Kind: sql.Text, Array: t.Array}
 	}
 	switch t.Kind {
-	case sql.RegProc, sql.RegClass, sql.RegType, sql.RegNamespace, sql.RegRole:
+	case sql.RegProc, sql.RegProcedure, sql.RegClass, sql.RegType, sql.RegNamespace, sql.RegRole:
 		// These numbers name Weir's objects, and would name others in PostgreSQL.
 		t.Kind = sql.OID
 	case sql.Unknown:

@@ -29,8 +29,12 @@ type carrier struct {
 	replaces bool
 }
 
+func newCarrier(r *Runner, e *edit.Editor, before *catalog.Catalog) *carrier {
+	return &carrier{runner: r, editor: e, before: before, successors: map[catalog.ID]planner.Successor{}, visited: map[catalog.ID]bool{}}
+}
+
 func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
-	c := &carrier{runner: r, editor: e, before: before, successors: map[catalog.ID]planner.Successor{}, visited: map[catalog.ID]bool{}}
+	c := newCarrier(r, e, before)
 	for _, id := range e.Catalog.Changed(before) {
 		c.note(id)
 		// What the edit has defined itself is planned over the new inputs already.
@@ -46,7 +50,14 @@ func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
 	if len(c.successors) == 0 {
 		return nil
 	}
-	for _, o := range e.Catalog.All() {
+	if err := c.visitAll(); err != nil {
+		return err
+	}
+	return c.carryCallers()
+}
+
+func (c *carrier) visitAll() error {
+	for _, o := range slices.Concat(c.editor.Catalog.Functions(), c.editor.Catalog.All()) {
 		if err := c.visit(o.ID); err != nil {
 			return err
 		}
@@ -56,7 +67,10 @@ func carryDependants(r *Runner, e *edit.Editor, before *catalog.Catalog) error {
 
 // isRedefined reports whether an object has been given another query. A plain view's Plan holds only what its names mean.
 func isRedefined(was, now *catalog.Object) bool {
-	requeried := was.Kind == catalog.View && (was.Query != now.Query || was.TimeZone != now.TimeZone)
+	requeried := was.Kind.IsExpanded() && (was.Query != now.Query || was.TimeZone != now.TimeZone)
+	if was.Kind == catalog.Function {
+		return requeried || !bytes.Equal(was.Binding, now.Binding) || !reflect.DeepEqual(was.Routine, now.Routine)
+	}
 	return requeried || !bytes.Equal(was.Plan, now.Plan) || was.Home != now.Home
 }
 
@@ -114,6 +128,9 @@ func (c *carrier) carry(o *catalog.Object) error {
 	if cause == nil || err != nil {
 		return err
 	}
+	if o.Kind == catalog.Function && o.Routine.Waiting {
+		return c.carryWaiting(o)
+	}
 	if o.Job != "" {
 		return errNeeded(cause, o, "It is computed by Flink, whose job cannot follow.")
 	}
@@ -137,7 +154,19 @@ func (c *carrier) carry(o *catalog.Object) error {
 		return err
 	}
 	c.note(o.ID)
+	if _, noted := c.successors[o.ID]; !noted && o.Kind.IsExpanded() {
+		c.noteExpansion(c.editor.Catalog.Get(o.ID))
+	}
 	return nil
+}
+
+// noteExpansion records a plain view or a function that is stored as it was, but expands to something else than it did.
+func (c *carrier) noteExpansion(o *catalog.Object) {
+	positions := make([]int, len(o.Columns))
+	for i := range positions {
+		positions[i] = i
+	}
+	c.successors[o.ID] = planner.Successor{Object: o, Positions: positions}
 }
 
 func errNeeded(input, dependant *catalog.Object, why string) error {
@@ -148,11 +177,11 @@ func errNeeded(input, dependant *catalog.Object, why string) error {
 // outdatedBy returns an input whose change an object's plan cannot follow, or nil.
 func (c *carrier) outdatedBy(o *catalog.Object) (*catalog.Object, error) {
 	for _, id := range o.Depends {
-		if to, changed := c.successors[id]; changed && (to.Object.ID != id || to.Object.Kind == catalog.View || o.Kind == catalog.View || o.Job != "") {
+		if to, changed := c.successors[id]; changed && (to.Object.ID != id || to.Object.Kind.IsExpanded() || o.Kind.IsExpanded() || o.Job != "") {
 			return c.before.Get(id), nil
 		}
 	}
-	if o.Kind == catalog.View || o.Job != "" || !c.readsAny(o) {
+	if o.Kind.IsExpanded() || o.Job != "" || !c.readsAny(o) {
 		return nil, nil
 	}
 	p, err := plan.Decode(o.Plan)
@@ -220,6 +249,9 @@ func (c *carrier) readsAny(o *catalog.Object) bool {
 
 // planAgain plans an object's query over its inputs as they are now. Its columns keep their names.
 func (c *carrier) planAgain(old *catalog.Object, binding *planner.Binding) error {
+	if old.Kind == catalog.Function {
+		return c.carryFunction(old, binding)
+	}
 	query, err := parser.ParseQuery(old.Query)
 	if err != nil {
 		return err

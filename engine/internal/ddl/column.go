@@ -135,7 +135,7 @@ func (d tableDefinition) compute(i int, value *parser.Expr) error {
 	column.Type = cmp.Or(column.Type, bound.Type)
 	column.Computed = expr.Rewrite(bound, func(x *expr.Expr) *expr.Expr {
 		if x.Op == expr.OpColumn {
-			return cmp.Or(t.Columns[x.Index].Computed, x)
+			return cmp.Or(expr.Unmarked(t.Columns[x.Index].Computed), x)
 		}
 		return x
 	})

@@ -44,7 +44,7 @@ func (d tableDefinition) constrainEmpty(c parser.Constraint) error {
 
 func (d tableDefinition) addCheck(c parser.Constraint) error {
 	t := d.table
-	condition, err := d.editor.Planner().Expr(c.Check, planner.Scalar{Clause: "check constraints", Table: t.Name, Columns: t.Columns})
+	condition, err := d.editor.Planner().Expr(c.Check, planner.Scalar{Clause: "check constraints", Table: t.Name, Columns: t.Columns, Calls: d.calls})
 	if err == nil {
 		condition, err = expr.Condition("CHECK", condition)
 	}

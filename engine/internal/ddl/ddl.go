@@ -38,6 +38,7 @@
 //	redact.go      hiding the secrets in a statement's text
 //	drop.go        DROP, and what CASCADE takes with it
 //	plainview.go   CREATE VIEW
+//	function.go    CREATE and ALTER FUNCTION; callers.go has the tables that call one follow it
 //	view.go        materialized views; flow.go plans them and sinks
 //	sink.go        creating and replacing a sink
 //	index.go       CREATE INDEX; indexkey.go binds its key and predicate
@@ -101,6 +102,8 @@ type Runner struct {
 	rehearsalIDs *catalog.IDs
 	// broken is nil outside Together. It says what is wrong with each view that the statements so far have left without an input.
 	broken map[catalog.ID]error
+	// stale lists the stored expressions that those statements have left behind the functions that they call.
+	stale []staleExpression
 }
 
 // Tag returns a statement's command tag, or the empty string if it is not one for this package.
@@ -161,6 +164,8 @@ func route(statement parser.Statement) (tag string, run action) {
 			return "CREATE MATERIALIZED VIEW", with(createMaterializedView, s)
 		}
 		return "CREATE VIEW", with(createView, s)
+	case *parser.CreateFunction:
+		return "CREATE FUNCTION", with(createFunction, s)
 	case *parser.CreateTableAs:
 		return "CREATE TABLE AS", func(ctx context.Context, r *Runner) (string, error) { return createTableAs(ctx, r, s) }
 	case *parser.CreateIndex:
@@ -205,6 +210,8 @@ func routeAlter(s *parser.Alter) action {
 		return edits(alterSchema, s)
 	case parser.Type, parser.Domain:
 		return with(alterType, s)
+	case parser.Function:
+		return edits(alterFunction, s)
 	case parser.Secret:
 		return edits(alterSecret, s)
 	case parser.Connection:

@@ -44,6 +44,7 @@ func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
 		if err := f(e); err != nil {
 			return err
 		}
+		bindWaiting(e)
 		if err := carryDependants(r, e, before); err != nil {
 			return err
 		}
@@ -132,13 +133,18 @@ func (r *Runner) Rehearse(c *catalog.Catalog) *Runner {
 // Together runs several statements as one. A view that one of them breaks is an error only if no later one replaces or drops it.
 func (r *Runner) Together(_ context.Context, statements func() error) error {
 	r.broken = map[catalog.ID]error{}
-	defer func() { r.broken = nil }()
+	defer func() { r.broken, r.stale = nil, nil }()
 	if err := statements(); err != nil {
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.broken)) {
 		if r.Names.Catalog.Get(id) != nil {
 			return r.broken[id]
+		}
+	}
+	for _, s := range r.stale {
+		if s.remains(r.Names.Catalog) {
+			return s.refusal
 		}
 	}
 	return nil

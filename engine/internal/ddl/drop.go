@@ -88,7 +88,11 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 	for _, d := range dependants {
 		losses = append(losses, loss{edit.Describe(d.Object), d.on})
 	}
-	return allowLosses(e, what, append(losses, dropDefaults(e, doomed)...), cascade)
+	calls, err := dropCalls(e, doomed, cascade)
+	if err != nil {
+		return err
+	}
+	return allowLosses(e, what, slices.Concat(losses, dropDefaults(e, doomed), calls), cascade)
 }
 
 // dropDefaults removes the defaults that draw on the given objects.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
@@ -26,7 +27,11 @@ func renameLabel(e *edit.Editor, enum *catalog.Object, next sql.Type, c parser.R
 		case o.Kind == catalog.Index && !isStoredAnew(e.Get(o.On), enum.ID), o.KeptRows, o.Kind != catalog.Sink && o.Connector != nil:
 			return sql.Unsupported("renaming a label of an enum that %s uses", edit.Describe(o)).
 				WithDetail("What that holds or reads would keep the old label.").WithHint("Add the new label with ADD VALUE.")
-		case o.Kind == catalog.View || o.Kind == catalog.MaterializedView || o.Kind == catalog.Sink:
+		case o.Kind == catalog.Function && keepsLabel(o, c.Label):
+			return sql.Unsupported("renaming a label that %s has in a default or a polymorphic body", edit.Describe(o)).
+				WithHint("Drop the function first, and make it again afterwards.")
+		case o.Kind == catalog.Function && (o.Routine.Waiting || o.Routine.IsPolymorphic()):
+		case o.Kind.IsExpanded() || o.Kind == catalog.MaterializedView || o.Kind == catalog.Sink:
 			view, err := planner.FollowLabel(e.Resolver, o, enum.Type, c.Label, c.To)
 			if err != nil {
 				return err
@@ -55,6 +60,13 @@ func renameLabel(e *edit.Editor, enum *catalog.Object, next sql.Type, c parser.R
 		}
 	}
 	return nil
+}
+
+// keepsLabel reports whether a function may have a label in a text whose literals cannot be made to follow it.
+func keepsLabel(f *catalog.Object, label string) bool {
+	written := strings.ReplaceAll(label, "'", "''")
+	inDefault := func(p catalog.Parameter) bool { return strings.Contains(p.Default, written) }
+	return slices.ContainsFunc(f.Routine.Parameters, inDefault) || f.Routine.IsPolymorphic() && strings.Contains(f.Query, written)
 }
 
 // relabelled gives the constants in an expression, which may be nil, the labels that their types now have.

@@ -134,7 +134,9 @@ func (a *alteration) rebindChecks(column int) error {
 		constraint := statements[0].(*parser.Alter).Changes[0].(parser.AddConstraint).Constraint
 		constraint.Name = check.Name
 		a.new.Checks = slices.DeleteFunc(a.new.Checks, func(c catalog.Check) bool { return c.Name == check.Name })
-		if err := a.definition().addCheck(constraint); err != nil {
+		d := a.definition()
+		d.calls = expr.CallsOf(check.Condition)
+		if err := d.addCheck(constraint); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/engine/internal/ddl/reference"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -99,6 +100,8 @@ type tableDefinition struct {
 	table *catalog.Object
 	// templates has the relations of its LIKE clauses.
 	templates []template
+	// calls, unless nil, says which functions a check that is bound again has called.
+	calls expr.Calls
 }
 
 // addTable adds a table or source, with its indexes and sequences. It returns nil if there is nothing to do.

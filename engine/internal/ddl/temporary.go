@@ -59,7 +59,7 @@ func temporaryNeed(e *edit.Editor, o *catalog.Object) (*catalog.Object, error) {
 	for _, c := range o.Columns {
 		expr.Walk(c.Default, noteRelations)
 	}
-	if o.Kind == catalog.View {
+	if o.Kind == catalog.View || o.Kind == catalog.Function && !o.Routine.Waiting {
 		binding, err := planner.BindingOf(e.Resolver, o)
 		if err != nil {
 			return nil, err

@@ -137,5 +137,5 @@ func replanTypeUsers(ctx context.Context, r *Runner, t *catalog.Object, all bool
 			return err
 		}
 	}
-	return nil
+	return replanCallers(ctx, r, r.Names.Catalog.TypeUsers()[t.ID])
 }

@@ -49,7 +49,11 @@ func (d *dump) access() {
 	}
 	for _, o := range d.made {
 		if o.On == 0 || o.Kind == catalog.Sequence && !IsPart(d.catalog, o) {
-			d.owner(fullName(o), keyword(o)+" "+o.SQLName(), o.Owner)
+			d.owner(fullName(o), keyword(o)+" "+d.reference(o), o.Owner)
+		}
+		if o.Kind == catalog.Function {
+			d.grants(fullName(o), "FUNCTION "+d.reference(o), catalog.InitialFunctionGrants(), o.Grants)
+			continue
 		}
 		target := o.SQLName()
 		if o.Kind == catalog.Sequence {

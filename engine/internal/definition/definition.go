@@ -14,6 +14,7 @@
 //	type.go        composite types, enums and domains
 //	option.go      WITH, FORMAT, and keeping secrets out of them
 //	query.go       views and sinks
+//	function.go    functions
 //	dump.go        everything, in an order that runs
 //	access.go      roles, owners and grants
 //	cache.go       definitions in the system relations
@@ -71,6 +72,8 @@ func (w writer) create(o *catalog.Object) (string, error) {
 		return w.table(o)
 	case catalog.View, catalog.MaterializedView:
 		return w.view(o)
+	case catalog.Function:
+		return w.function(o)
 	case catalog.Sink:
 		return w.sink(o)
 	case catalog.Index:

@@ -24,7 +24,8 @@ type Statement struct {
 
 // kinds lists the kinds of object in the order of a dump, as far as their dependencies allow. An index follows its relation.
 var kinds = []catalog.Kind{
-	catalog.Secret, catalog.Connection, catalog.Type, catalog.Domain, catalog.Sequence, catalog.Table, catalog.Source, catalog.View, catalog.MaterializedView, catalog.Sink,
+	catalog.Secret, catalog.Connection, catalog.Type, catalog.Domain, catalog.Sequence, catalog.Table, catalog.Source, catalog.Function,
+	catalog.View, catalog.MaterializedView, catalog.Sink,
 }
 
 // A dump collects statements.
@@ -113,8 +114,8 @@ func (d *dump) schemas() {
 
 // dependencies returns the objects that an object's statement names, in order of name.
 func (d *dump) dependencies(o *catalog.Object) ([]*catalog.Object, error) {
-	ids := slices.Concat(o.Uses(), o.Depends, o.TypesUsed())
-	if o.Kind == catalog.View {
+	ids := slices.Concat(o.Uses(), o.Depends, o.TypesUsed(), o.Calls())
+	if o.Kind == catalog.View || o.Kind == catalog.Function && !o.Routine.Waiting {
 		binding, err := planner.BindingOf(d.resolver(), o)
 		if err != nil {
 			return nil, err
@@ -229,7 +230,7 @@ func (d *dump) isTaken(schema, name string) bool {
 
 func (d *dump) comments(o *catalog.Object) {
 	if o.Comment != "" {
-		d.add(fullName(o), "COMMENT ON "+keyword(o)+" "+o.SQLName()+" IS "+literal(o.Comment))
+		d.add(fullName(o), "COMMENT ON "+keyword(o)+" "+d.reference(o)+" IS "+literal(o.Comment))
 	}
 	for _, i := range o.Visible() {
 		// An index has the columns of its relation, comments and all.

@@ -38,6 +38,7 @@ func (w writer) expression(t *catalog.Object, text string, bound *expr.Expr, to 
 		}
 		return e
 	}
+	text = WithPresentCalls(w.catalog, w.resolver().path, text, expr.CallsOf(bound))
 	bound = w.withNames(bound)
 	normal, err := parser.NormalExpr(text, renamedRelations(bind(text), bound))
 	if err != nil {

@@ -31,12 +31,17 @@ func QueryIn(c *catalog.Catalog, o *catalog.Object, path []string) (string, erro
 
 func restate(r resolver, o *catalog.Object) (string, error) {
 	query, err := planner.Restate(r, o)
+	return query, naming(o, err)
+}
+
+// naming says in an error, which may be nil, which object could not be written.
+func naming(o *catalog.Object, err error) error {
 	if cause, ok := errors.AsType[*sql.Error](err); ok {
 		named := *cause
 		named.Message, named.Position = fmt.Sprintf("%s %s: %s", o.Kind, o.SQLName(), cause.Message), 0
-		return "", &named
+		return &named
 	}
-	return query, err
+	return err
 }
 
 func (w writer) view(o *catalog.Object) (string, error) {

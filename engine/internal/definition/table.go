@@ -232,7 +232,7 @@ func upstreamName(source *catalog.Object, u *catalog.Upstream) string {
 
 func sortedByName(objects []*catalog.Object) []*catalog.Object {
 	slices.SortFunc(objects, func(a, b *catalog.Object) int {
-		return cmp.Or(strings.Compare(a.Schema, b.Schema), strings.Compare(a.Name, b.Name))
+		return cmp.Or(strings.Compare(a.Schema, b.Schema), strings.Compare(a.UniqueName(), b.UniqueName()))
 	})
 	return objects
 }

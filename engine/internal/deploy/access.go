@@ -113,8 +113,8 @@ func (p *planner) doAll(ctx context.Context, edits []accessEdit, about func() *e
 
 func (p *planner) alignObject(ctx context.Context, present, next *catalog.Object) {
 	kind, name := parser.Table, nameOf(present)
-	if present.Kind == catalog.Sequence {
-		kind = parser.Sequence
+	if present.Kind == catalog.Sequence || present.Kind == catalog.Function {
+		kind = parser.Kind(present.Kind)
 	}
 	edits := grantEdits(kind, name, present.Grants, next.Grants)
 	if present.Comment != next.Comment {

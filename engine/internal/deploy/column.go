@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -231,7 +232,7 @@ func sameExpression(a, b expression) bool {
 		return a.bound == b.bound
 	}
 	sameKey := func(x, y *catalog.Object) bool { return keyOf(x) == keyOf(y) }
-	if !slices.EqualFunc(a.table.namedIn(a.bound), b.table.namedIn(b.bound), sameKey) {
+	if !slices.EqualFunc(a.table.namedIn(a.bound), b.table.namedIn(b.bound), sameKey) || !maps.Equal(a.calls(), b.calls()) {
 		return false
 	}
 	if a.withoutIDs() == b.withoutIDs() {

@@ -65,6 +65,8 @@ func compare(old, next version, declared parser.Statement) difference {
 		c.userType()
 	case catalog.Sequence:
 		c.sequence()
+	case catalog.Function:
+		c.function()
 	case catalog.Table, catalog.Source:
 		c.table()
 	default:
@@ -78,12 +80,14 @@ func mustRecreate(old, next version) bool {
 	switch {
 	case old.Kind != next.Kind:
 		return true
+	case old.Kind == catalog.Function:
+		return !canReplaceFunction(old, next)
 	case old.Kind == catalog.Connection:
 		return old.Connection.Family != next.Connection.Family
 	case old.Kind == catalog.Index:
 		oldOn, nextOn := old.catalog.Get(old.On), next.catalog.Get(next.On)
 		return keyOf(oldOn) != keyOf(nextOn) || oldOn.Kind != nextOn.Kind || old.Unique != next.Unique || old.Constraint != next.Constraint ||
-			old.NullsNotDistinct != next.NullsNotDistinct || !slices.Equal(indexTexts(old), indexTexts(next))
+			old.NullsNotDistinct != next.NullsNotDistinct || !slices.Equal(indexTexts(old), indexTexts(next)) || !slices.Equal(inlinedIn(old), inlinedIn(next))
 	default:
 		return false
 	}

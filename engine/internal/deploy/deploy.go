@@ -16,6 +16,7 @@
 //	compare.go  how two versions of an object differ, and the statements that change one into the other
 //	table.go    the same for tables and sources, and column.go for their columns
 //	type.go     the same for types and domains
+//	function.go the same for functions
 //	plan.go     a plan's entries and steps
 //	planner.go  making a plan
 //	drop.go     what is dropped, in which order, and what that loses

@@ -229,6 +229,9 @@ func (rd *reading) madeBy(d *declaration) []*catalog.Object {
 		on, _ := rd.names(d).Relation(s.On) // The statement has found it.
 		indexes := rd.catalog.Indexes(on.ID)
 		return indexes[len(indexes)-1:]
+	case *parser.CreateFunction:
+		overloads := rd.catalog.Overloads([]string{d.schema}, s.Name.Name).All()
+		return overloads[len(overloads)-1:]
 	case *parser.ImportSchema:
 		return slices.DeleteFunc(rd.catalog.All(), func(o *catalog.Object) bool {
 			return o.Schema != d.schema || o.Upstream == nil || rd.declarations[o.ID] != nil

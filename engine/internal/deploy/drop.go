@@ -57,7 +57,9 @@ func (p *planner) makeWay(ctx context.Context) {
 }
 
 func (p *planner) setAside(ctx context.Context, o *catalog.Object, e *entry) {
-	if keyOf(o).in(p.desired.catalog) != nil {
+	// A function is in the way of any other overload, to which its callers must go over.
+	overloaded := o.Kind == catalog.Function && len(p.desired.catalog.Overloads([]string{o.Schema}, o.Name).All()) > 0
+	if keyOf(o).in(p.desired.catalog) != nil || overloaded {
 		p.do(ctx, step{statement: alter(o, parser.Rename{To: fmt.Sprint("weir_dropped_", o.ID)}), about: e})
 	}
 }

@@ -94,7 +94,7 @@ func checkDeclares(statement parser.Statement) error {
 	hint := "Keep queries, writes and other commands in a file outside the folder."
 	switch s := statement.(type) {
 	case *parser.CreateTable, *parser.CreateView, *parser.CreateSink, *parser.CreateIndex, *parser.CreateSchema, *parser.CreateSequence,
-		*parser.CreateSecret, *parser.CreateConnection, *parser.ImportSchema, *parser.CreateType,
+		*parser.CreateSecret, *parser.CreateConnection, *parser.ImportSchema, *parser.CreateType, *parser.CreateFunction,
 		*parser.Grant, *parser.GrantRole, *parser.AlterDefaultPrivileges, *parser.Comment:
 		return nil
 	case *parser.DefineRole:
@@ -149,6 +149,8 @@ func createdName(statement parser.Statement) (parser.Name, bool) {
 		return s.Name, true
 	case *parser.CreateSecret:
 		return s.Name, true
+	case *parser.CreateFunction:
+		return s.Name, true
 	case *parser.CreateConnection:
 		return s.Name, true
 	default:
@@ -185,6 +187,10 @@ func creation(statement parser.Statement, replace bool) parser.Statement {
 	case *parser.CreateSink:
 		s = new(*s)
 		s.IfNotExists, s.Replace = false, replace
+		return s
+	case *parser.CreateFunction:
+		s = new(*s)
+		s.Replace = replace
 		return s
 	case *parser.CreateIndex:
 		s = new(*s)

@@ -60,7 +60,7 @@ func (v version) sequenceOf(column int) *catalog.Object {
 
 // needs returns the objects that an object cannot be without.
 func needs(o *catalog.Object) []catalog.ID {
-	ids := slices.Concat(o.Depends, o.Uses(), o.TypesUsed())
+	ids := slices.Concat(o.Depends, o.Uses(), o.TypesUsed(), o.Calls())
 	if o.On != 0 {
 		ids = append(ids, o.On)
 	}
@@ -97,7 +97,11 @@ func idSet(objects []*catalog.Object) map[catalog.ID]bool {
 
 // nameOf returns an object's name for a statement that no file has.
 func nameOf(o *catalog.Object) parser.Name {
-	return parser.Name{Schema: o.Schema, Name: o.Name, Pos: -1}
+	name := parser.Name{Schema: o.Schema, Name: o.Name, Pos: -1}
+	if o.Kind == catalog.Function {
+		name.Signature = &parser.Signature{Known: o.Routine.InputTypes()}
+	}
+	return name
 }
 
 func alter(o *catalog.Object, changes ...parser.Change) *parser.Alter {

@@ -65,6 +65,12 @@ func sortByMention(declarations []*declaration) (sorted []*declaration) {
 			visit(d)
 		}
 	}
+	// An expression that is bound before one of its functions is made may take another of the name.
+	for _, d := range declarations {
+		if _, isFunction := d.Statement.(*parser.CreateFunction); isFunction {
+			visit(d)
+		}
+	}
 	// Tables come before views: they read none, and an IMPORT does not say which names it makes.
 	for _, d := range declarations {
 		if queryOf(d.Statement) == nil {
@@ -81,7 +87,8 @@ func sortByMention(declarations []*declaration) (sorted []*declaration) {
 func mentions(d *declaration) (words []string) {
 	switch s := d.Statement.(type) {
 	case *parser.CreateIndex:
-		return []string{s.On.Name}
+		words, _ = parser.Words(s.Text()) // It has been parsed.
+		return append(words, s.On.Name)
 	case *parser.ImportSchema:
 		return []string{s.Source.Name}
 	case *parser.CreateConnection:
@@ -93,6 +100,8 @@ func mentions(d *declaration) (words []string) {
 		return referencedNames(slices.Concat(s.Options, s.Format.Options))
 	case *parser.CreateType:
 		words, _ = parser.Words(s.Text()) // It has been parsed.
+	case *parser.CreateFunction:
+		return functionWords(s)
 	case *parser.CreateView, *parser.CreateSink:
 		words, _ = parser.Words(queryOf(s).Text()) // It has been parsed.
 	}
@@ -138,7 +147,7 @@ func runInAnyOrder(declarations []*declaration, premature func(*declaration) boo
 			switch {
 			case err == nil:
 				patient = true
-			case failure != nil && (failure.Code == sql.UndefinedTable || failure.Code == sql.UndefinedObject):
+			case failure != nil && slices.Contains([]sql.Code{sql.UndefinedTable, sql.UndefinedObject, sql.UndefinedFunction}, failure.Code):
 				left, missing[d] = append(left, d), failure
 			default:
 				return d.locate(err)
@@ -173,6 +182,9 @@ func isAbout(missing *sql.Error, d *declaration) bool {
 	name, creates := createdName(d.Statement)
 	if !creates {
 		return false
+	}
+	if _, isFunction := d.Statement.(*parser.CreateFunction); isFunction {
+		return strings.HasPrefix(missing.Message, "function "+name.Name+"(") || strings.HasPrefix(missing.Message, "function "+d.schema+"."+name.Name)
 	}
 	return strings.Contains(missing.Message, `"`+name.Name+`" does not exist`) ||
 		strings.Contains(missing.Message, `"`+d.schema+"."+name.Name+`" does not exist`)

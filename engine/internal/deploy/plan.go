@@ -123,7 +123,7 @@ func (p *Plan) entry(kind, name string) *entry {
 	return e
 }
 
-func (p *Plan) entryOf(o *catalog.Object) *entry { return p.entry(string(o.Kind), o.SQLName()) }
+func (p *Plan) entryOf(o *catalog.Object) *entry { return p.entry(string(o.Kind), o.Title()) }
 
 // Columns names those of Rows.
 var Columns = []string{"action", "kind", "name", "detail"}

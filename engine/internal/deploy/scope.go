@@ -131,7 +131,8 @@ func (rd *reading) place(d *declaration) (err error) {
 		return err
 	}
 	rd.scope[d.schema] = true
-	if !isNamed {
+	// A function is also known by the types of its inputs, which the files may have yet to make.
+	if _, isFunction := d.Statement.(*parser.CreateFunction); !isNamed || isFunction {
 		return nil
 	}
 	if first := rd.makers[d.key()]; first != nil {

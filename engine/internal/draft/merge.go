@@ -215,6 +215,7 @@ func (m merge) checkReferences(o *catalog.Object, changed []catalog.ID) error {
 			return Conflict{sql.Errorf(sql.DependentObjectsStillExist, "cannot drop %s %s because %s %s has been made from it meanwhile", was.Kind, was.Name, o.Kind, o.Name)}
 		case now == nil:
 			return Conflict{sql.Errorf(sql.UndefinedTable, "%s %q was dropped while %q was being built", was.Kind, was.Name, o.Name)}
+		case was.Kind == catalog.Function && was.SameDefinition(now):
 		case was.Kind.HasOwnNames() || !readsAlike(was, now) || m.wasSwapped(was, now) || id == o.On && (now.Schema != o.Schema || now.Owner != o.Owner):
 			return Conflict{sql.Errorf(sql.SerializationFailure, "%s %q was altered while %q was being built", now.Kind, now.Name, o.Name)}
 		}
@@ -222,12 +223,12 @@ func (m merge) checkReferences(o *catalog.Object, changed []catalog.ID) error {
 	return nil
 }
 
-// references lists the objects that one was made from. A plain view is expanded where it is used, so what that reads counts too.
+// references lists the objects that one was made from. A plain view or a function is expanded where it is used, so what that reads counts too.
 func (m merge) references(o *catalog.Object) []catalog.ID {
-	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses(), o.TypesUsed())
+	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses(), o.TypesUsed(), o.Calls())
 	for i := 0; i < len(all); i++ {
 		view := m.next.Get(all[i])
-		if view == nil || view.Kind != catalog.View {
+		if view == nil || !view.Kind.IsExpanded() {
 			continue
 		}
 		for _, id := range view.Depends {

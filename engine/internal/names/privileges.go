@@ -66,33 +66,55 @@ func (r Resolver) CheckSchema(s *catalog.Schema, p catalog.Privilege) error {
 	return nil
 }
 
-// CheckReads refuses a role that may not read all the given relations. What a
+// CheckReads refuses a role that may not read all the given relations, or call the functions among them. What a
 // view reads in turn must be readable by the view's owner. That holds for a
 // materialized one too, which would otherwise go on showing new rows after a REVOKE.
-func (r Resolver) CheckReads(relations []catalog.ID) error {
-	return r.checkReads(relations, map[catalog.ID]bool{})
+func (r Resolver) CheckReads(named []catalog.ID) error {
+	return r.checkReads(named, r.Role, map[use]bool{})
 }
 
-func (r Resolver) checkReads(relations []catalog.ID, expanded map[catalog.ID]bool) error {
-	for _, id := range relations {
-		o := r.Get(id)
-		if o.Kind == catalog.Index { // which a materialized view's plan has chosen, and has no privileges of its own
-			continue
+// A use is that of a view or function, by the role that the functions within it run as.
+type use struct {
+	object catalog.ID
+	caller string
+}
+
+// checkReads has functions run as caller. As in PostgreSQL, those in a plain view run as its reader, not as its owner.
+func (r Resolver) checkReads(named []catalog.ID, caller string, checked map[use]bool) error {
+	for _, id := range named {
+		var err error
+		switch o := r.Get(id); o.Kind {
+		case catalog.Index: // which a materialized view's plan has chosen, and has no privileges of its own
+		case catalog.Function:
+			err = r.as(caller).checkCall(o, checked)
+		default:
+			err = r.checkRelation(o, caller, checked)
 		}
-		if err := r.Check(o, catalog.Select); err != nil {
-			return err
-		}
-		if o.Kind != catalog.View && o.Kind != catalog.MaterializedView || expanded[id] {
-			continue
-		}
-		expanded[id] = true
-		owner := r
-		owner.Role = r.access(o).Owner
-		if err := owner.checkReads(o.Depends, expanded); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r Resolver) checkRelation(o *catalog.Object, caller string, checked map[use]bool) error {
+	if err := r.Check(o, catalog.Select); err != nil || o.Kind != catalog.View && o.Kind != catalog.MaterializedView {
+		return err
+	}
+	owner := r.access(o).Owner
+	if o.Kind == catalog.MaterializedView {
+		caller = owner
+	}
+	if checked[use{o.ID, caller}] {
+		return nil
+	}
+	checked[use{o.ID, caller}] = true
+	return r.as(owner).checkReads(o.Depends, caller, checked)
+}
+
+func (r Resolver) as(role string) Resolver {
+	r.Role = role
+	return r
 }
 
 // CheckOwner refuses a role that may not change an object's definition.

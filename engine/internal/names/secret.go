@@ -6,8 +6,11 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// OfKind finds a secret or a connection. It returns nil and no error if there is none.
+// OfKind finds an object of a kind that has its own names. It returns nil and no error if there is none, but for a function.
 func (r Resolver) OfKind(kind catalog.Kind, name parser.Name) (*catalog.Object, error) {
+	if kind == catalog.Function {
+		return r.Function(name)
+	}
 	if err := r.CheckDatabase(name); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 var privilegeLetters = map[catalog.Privilege]rune{
 	catalog.Insert: 'a', catalog.Select: 'r', catalog.Update: 'w', catalog.Delete: 'd', catalog.Truncate: 'D', catalog.Usage: 'U', catalog.Create: 'C',
+	catalog.Execute: 'X',
 }
 
 // grantItems returns an ACL's item for each grantee.
@@ -20,7 +21,7 @@ func grantItems(grantor string, grants []catalog.Grant) (list []string) {
 		granted[g.Role] += string(privilegeLetters[g.Privilege])
 	}
 	for _, role := range slices.Sorted(maps.Keys(granted)) {
-		letters := slices.DeleteFunc([]rune("arwdDUC"), func(letter rune) bool { return !strings.ContainsRune(granted[role], letter) })
+		letters := slices.DeleteFunc([]rune("arwdDXUC"), func(letter rune) bool { return !strings.ContainsRune(granted[role], letter) })
 		if role == catalog.Everyone {
 			role = ""
 		}

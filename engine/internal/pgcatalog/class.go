@@ -230,6 +230,9 @@ func descriptions(s scan) {
 	for _, schema := range s.schemas() {
 		add(schema.ID, namespaceOID, 0, schema.Comment)
 	}
+	for _, f := range s.Context.Catalog.Functions() {
+		add(f.ID, procedureOID, 0, f.Comment)
+	}
 }
 
 // rules lists the one rule that PostgreSQL gives a view.

@@ -19,6 +19,7 @@ func dependencyRelations() []system.Relation {
 			partDependencies(s)
 			defaultDependencies(s)
 			typeDependencies(s)
+			functionDependencies(s)
 			extensionMembers(s)
 		}),
 		declare(extensionClassOID, "pg_extension", `oid oid; extname name=weir; extowner oid=10; extnamespace oid=11; extrelocatable bool;

@@ -82,7 +82,7 @@ func (d *Describer) Find(kind sql.Kind, parts []string) (uint32, error) {
 	case sql.RegType:
 		return d.findType(name)
 	case sql.RegProc:
-		return findFunction(name.Name)
+		return d.findByName(name)
 	default:
 		return d.findRelation(name)
 	}
@@ -119,10 +119,8 @@ func (d *Describer) Name(kind sql.Kind, oid uint32) string {
 		if s := d.schema(oid); s != nil {
 			return function.QuoteIdentifier(s.Name)
 		}
-	case sql.RegProc:
-		if p := d.Prototype(oid); p != nil {
-			return function.QuoteIdentifier(p.Name)
-		}
+	case sql.RegProc, sql.RegProcedure:
+		return d.functionName(kind, oid)
 	case sql.RegType:
 		if t, found := catalog.TypeByOID(d.Names.Get, oid); found {
 			return t.Spelt(d.typeName)
@@ -260,6 +258,9 @@ func (d *Describer) Allows(role string, kind sql.Kind, oid uint32, privilege str
 	switch kind {
 	case sql.RegRole:
 		return c.IsSuperuser(role) || c.IsMember(role, d.RoleName(oid))
+	case sql.RegProcedure:
+		f := d.defined(oid)
+		return f == nil || c.Allows(role, f.Access, catalog.Execute)
 	case sql.RegNamespace:
 		s := d.schema(oid)
 		return s.Name == d.Names.Temp || c.Allows(role, s.Access, catalog.Privilege(privilege))

@@ -48,9 +48,10 @@ func (c *constraint) condition(describer function.Catalog) string {
 }
 
 // standalone returns an expression's text in a form that depends neither on the time zone nor on the name of its table.
-// Types and the labels of enums have their present names in it.
+// Functions, types and the labels of enums have their present names in it.
 func standalone(describer function.Catalog, table *catalog.Object, text string, bound *expr.Expr) string {
 	column := func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) }
+	text, bound = describer.WithPresentCalls(text, expr.CallsOf(bound)), expr.Unmarked(bound)
 	for bound != nil && bound.IsDomainCheck() {
 		bound = bound.Args[0] // The cast to the column's domain goes without saying.
 	}

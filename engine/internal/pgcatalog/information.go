@@ -248,6 +248,7 @@ func routines(s scan) {
 		s.add(merged(s.naming("specific", catalog.PostgresSchema, p.Name+"_"+decimal(int64(p.oid))), s.naming("routine", catalog.PostgresSchema, p.Name),
 			row{"routine_type": when(p.kind == "f", "FUNCTION"), "data_type": when(p.Result.OID() != 0, typeFacts(p.Result)["data_type"])}))
 	}
+	definedRoutines(s)
 }
 
 func grants(s scan) {

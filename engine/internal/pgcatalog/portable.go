@@ -97,9 +97,19 @@ func outline(view *catalog.Object) parser.Outline {
 	return query.Outline()
 }
 
-// canDefine reports whether PostgreSQL accepts a view's query.
+// canDefine reports whether PostgreSQL accepts the query of a view or function.
 func (t translator) canDefine(view *catalog.Object) bool {
 	query := outline(view)
+	for _, id := range view.Depends {
+		f := t.catalog.Get(id)
+		if f == nil || f.Kind != catalog.Function {
+			continue
+		}
+		if !t.canDefine(f) {
+			return false
+		}
+		query.Functions = slices.DeleteFunc(query.Functions, func(name string) bool { return name == f.Name || name == f.Routine.Label })
+	}
 	isOwnRelation := func(id catalog.ID) bool {
 		o := t.catalog.Get(id)
 		if o == nil {
@@ -135,7 +145,7 @@ func (t translator) canReadInputs(view *catalog.Object) bool {
 			return false
 		}
 		kind := t.translate(input).Kind
-		if kind == catalog.Source || kind == catalog.View && !t.canReadInputs(input) {
+		if kind == catalog.Source || kind.IsExpanded() && !t.canReadInputs(input) {
 			return false
 		}
 	}

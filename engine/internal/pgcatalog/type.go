@@ -10,7 +10,6 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/function"
-	"github.com/weirdb/weir/sql/inventory"
 )
 
 func typeRelations() []system.Relation {
@@ -19,14 +18,14 @@ func typeRelations() []system.Relation {
 			typcategory char; typispreferred bool; typisdefined bool=t; typdelim char=,; typrelid oid; typsubscript regproc; typelem, typarray oid;
 			typinput, typoutput, typreceive, typsend, typmodin, typmodout, typanalyze regproc; typalign char=i; typstorage char; typnotnull bool;
 			typbasetype oid; typtypmod int4=-1; typndims int4; typcollation oid; typdefaultbin, typdefault text; typacl _text`, types),
-		declare(1255, "pg_proc", `oid oid; proname name; pronamespace oid=11; proowner oid=10; prolang oid=12; procost float4=1; prorows float4;
+		declare(procedureOID, "pg_proc", `oid oid; proname name; pronamespace oid=11; proowner oid=10; prolang oid=12; procost float4=1; prorows float4;
 			provariadic oid; prosupport regproc; prokind char; prosecdef, proleakproof, proisstrict, proretset bool; provolatile char=i;
 			proparallel char=s; pronargs, pronargdefaults int2; prorettype oid; proargtypes oidvector; proallargtypes _oid; proargmodes _char;
 			proargnames _text; proargdefaults text; protrftypes _oid; prosrc, probin, prosqlbody text; proconfig, proacl _text`, functions),
 		declare(2617, "pg_operator", operatorColumns, operators),
 		declare(2605, "pg_cast", "oid, castsource, casttarget, castfunc oid; castcontext char; castmethod char=f", casts),
 		declare(2612, "pg_language", `oid oid=12; lanname name=internal; lanowner oid=10; lanispl, lanpltrusted bool;
-			lanplcallfoid, laninline, lanvalidator oid; lanacl _text`, func(s scan) { s.add(nil) }),
+			lanplcallfoid, laninline, lanvalidator oid; lanacl _text`, languages),
 		declare(3456, "pg_collation", `oid oid; collname name; collnamespace oid=11; collowner oid=10; collprovider char; collisdeterministic bool=t;
 			collencoding int4=-1; collcollate, collctype, colllocale, collicurules, collversion text`, func(s scan) {
 			s.add(row{"oid": defaultCollation, "collname": "default", "collprovider": "d"})
@@ -158,20 +157,6 @@ var procedures = sync.OnceValue(func() *procedureList {
 	return list
 })
 
-func findFunction(name string) (uint32, error) {
-	switch oids := procedures().byName[name]; len(oids) {
-	case 0:
-		if inventory.Functions(name) != nil {
-			return 0, sql.Unsupported("looking up the function %s", name)
-		}
-		return 0, sql.Errorf(sql.UndefinedFunction, "function %q does not exist", name)
-	case 1:
-		return uint32(oids[0]), nil
-	default:
-		return 0, sql.Errorf(sql.AmbiguousFunction, "more than one function named %q", name)
-	}
-}
-
 func functions(s scan) {
 	for _, p := range procedures().all {
 		parameters := []int{}
@@ -184,6 +169,7 @@ func functions(s scan) {
 		}
 		s.add(merged(r, p.namedParameters()))
 	}
+	definedFunctions(s)
 }
 
 // namedParameters describes the parameters that have names, and the columns of a function that returns a table.

@@ -247,7 +247,7 @@ func domainConstraints(s scan) {
 	}
 }
 
-// typeDependencies ties types to their schemas, and types and relations to the types that they use.
+// typeDependencies ties types to their schemas, and types, relations and functions to the types that they use.
 func typeDependencies(s scan) {
 	add := func(class int, id catalog.ID, o *catalog.Object) {
 		for _, used := range s.Context.Catalog.Get(o.ID).TypesUsed() {
@@ -257,6 +257,9 @@ func typeDependencies(s scan) {
 			}
 			s.add(r)
 		}
+	}
+	for _, f := range s.Context.Catalog.Functions() {
+		add(procedureOID, f.ID, f)
 	}
 	for _, o := range s.typeObjects() {
 		if !o.Kind.IsType() {

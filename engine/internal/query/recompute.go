@@ -24,7 +24,7 @@ func (s *Scope) affected(o *catalog.Object, seen map[catalog.ID]bool) bool {
 		return false
 	}
 	seen[o.ID] = true
-	if o.Kind != catalog.View && o.Kind != catalog.MaterializedView {
+	if !o.Kind.IsExpanded() && o.Kind != catalog.MaterializedView {
 		changes, written := s.Writes.At(s.Mark, o.ID)
 		return written && !changes.Silent
 	}

@@ -20,16 +20,16 @@ import (
 // MaxColumns is PostgreSQL's limit for a table. It counts dropped columns.
 const MaxColumns = 1600
 
-// Readers returns the views and sinks that read a column of a table.
+// Readers returns the views, sinks and functions that read a column of a table.
 func Readers(c *catalog.Catalog, table catalog.ID, column int) (readers []*catalog.Object, err error) {
-	for _, o := range c.All() {
+	for _, o := range slices.Concat(c.All(), c.Functions()) {
 		var read map[catalog.ID][]int
 		switch {
 		case o.Job != "" && slices.Contains(o.Depends, table):
 			readers = append(readers, o) // A job's script does not say which columns it reads.
-		case o.Plan == nil:
-		case o.Kind == catalog.View:
+		case o.Kind == catalog.View, o.Kind == catalog.Function && !o.Routine.Waiting:
 			read, err = planner.ViewReads(o)
+		case o.Plan == nil:
 		default:
 			var p *plan.Plan
 			if p, err = plan.Decode(o.Plan); err == nil {

@@ -26,7 +26,7 @@ var table = withTuning([]*setting{
 	{"application_name", "", anyText, true, "The name that pg_stat_activity shows for the session."},
 	{"array_nulls", "on", fixedBoolean("on"), false, "Whether NULL in an array's text is a null element."},
 	{"bytea_output", "hex", byteaOutput, false, "The text form of bytea."},
-	{"check_function_bodies", "on", boolean, false, "Has no effect: there are no user-defined functions."},
+	{"check_function_bodies", "on", boolean, false, "If off, the quoted body of a new function may name what has yet to be made."},
 	{"client_encoding", "UTF8", encoding, true, "The client's character set."},
 	{"client_min_messages", "notice", choice(messageLevels...), false, "The least severe message that the client is sent."},
 	{"DateStyle", "ISO, MDY", dateStyle, true, "The text form of dates and times."},

@@ -108,6 +108,11 @@ func ownersMayRead(c *catalog.Catalog, view *catalog.Object, checked map[catalog
 		if input == nil || input.Kind == catalog.Index {
 			return false
 		}
+		if input.Kind == catalog.Function {
+			// The body is read with the rights of the view's owner.
+			called := &catalog.Object{ID: id, Access: view.Access, Depends: input.Routine.Reads}
+			return !c.Allows(view.Owner, input.Access, catalog.Execute) || !ownersMayRead(c, called, checked)
+		}
 		return !c.Allows(view.Owner, input.Access, catalog.Select) || !checked[id] && !ownersMayRead(c, input, checked)
 	})
 }

@@ -28,8 +28,8 @@ type Prepared struct {
 
 // A Cursor describes a cursor or a named portal.
 type Cursor struct {
-	Name, Text string
-	Holdable   bool
+	Name, Text           string
+	Holdable, Scrollable bool
 }
 
 // Sessions returns the relations of pg_catalog that describe sessions. Their ids start at 12000.
@@ -112,7 +112,7 @@ func preparedStatements(_ context.Context, c *Context, add Add) error {
 
 func cursors(_ context.Context, c *Context, add Add) error {
 	for _, p := range c.Cursors() {
-		add(sql.TextValue(p.Name), sql.TextValue(p.Text), sql.BoolValue(p.Holdable), sql.BoolValue(false), sql.BoolValue(false))
+		add(sql.TextValue(p.Name), sql.TextValue(p.Text), sql.BoolValue(p.Holdable), sql.BoolValue(false), sql.BoolValue(p.Scrollable))
 	}
 	return nil
 }

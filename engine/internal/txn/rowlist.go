@@ -168,6 +168,15 @@ func (l *RowList) eachRow(ctx context.Context, from, to int, visit func(b *chang
 	return nil
 }
 
+// BlockAt returns some consecutive rows, among them the one at a position, and the position of the first. They must not be changed or kept.
+func (l *RowList) BlockAt(ctx context.Context, position int) (rows *changelog.Batch, first int, _ error) {
+	if ctx.Err() != nil {
+		return nil, 0, context.Cause(ctx)
+	}
+	found, err := l.blockAt(position)
+	return found.rows, found.first, err
+}
+
 // blockAt returns the block that holds a position, with its rows.
 func (l *RowList) blockAt(position int) (block, error) {
 	if l.cached.first <= position && position < l.cached.end {

@@ -13,10 +13,13 @@
 //	scope.go, column.go              what names mean
 //	select.go, order.go, output.go   a query, clause by clause; setop.go
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
+//	traversal.go, sample.go          SEARCH and CYCLE; TABLESAMPLE
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
 //	usertype.go                      user-defined types
 //	sqljson*.go, jsonrecord.go       the SQL/JSON syntax, and json_to_record and its kin
 //	anyarray.go                      ANY and ALL over an array
+//	declare.go, overload.go          users' functions: their definitions, and which one a call means
+//	body.go, parameter.go, inline.go, definedset.go  putting their bodies in place of the calls
 //	literal.go                       literals whose meaning depends on the session
 //	style.go, inputcheck.go          DateStyle in literals; pg_input_is_valid
 //	attach.go                        the second step
@@ -77,6 +80,8 @@ type Context struct {
 	Earlier *Binding
 	// RowTypes gives a whole row the type of its relation's rows, in place of record.
 	RowTypes bool
+	// Function, unless nil, is the function whose body the text is.
+	Function *catalog.Object
 }
 
 // A Use is what a query is for.
@@ -102,7 +107,7 @@ type Query struct {
 	Logical *logical.Query
 	Columns []Column
 	Params  []sql.Type
-	// Depends lists the relations that the text names.
+	// Depends lists the relations and functions that the text names.
 	Depends []catalog.ID
 	Binding Binding
 	// Steps and Locks are those of the whole statement, and only its main query has them.
@@ -113,6 +118,7 @@ type Query struct {
 type binder struct {
 	Context
 	*source
+	inlining
 	columns *logical.Columns
 	// params holds each parameter's type so far. untyped says that one was used before it had any.
 	params  []sql.Type
@@ -146,20 +152,22 @@ type binder struct {
 	relations, repeated, recursions int
 }
 
-// A source is the text being bound: the statement's, or a plain view's.
+// A source is the text being bound: the statement's, a plain view's or a function's.
 type source struct {
 	offset int
 	marks  parser.Marks
-	// frozen is nil but in a view, whose positions mean nothing to the client.
+	// frozen is nil but in a view or function, whose positions mean nothing to the client.
 	frozen *Binding
 	// trace is nil unless the text is traced.
 	trace *Trace
+	// called is nil but in the body of a function.
+	called *callee
 }
 
 func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {
 	b := &binder{
 		Context: ctx, source: &source{offset: tree.Offset, marks: tree.Marks},
-		columns:   &logical.Columns{},
+		columns: &logical.Columns{}, inlining: newInlining(),
 		variables: map[int]variable{}, deferred: map[int]*deferred{}, locations: map[*expr.Expr]int32{},
 		shapes: map[int][]function.Field{}, records: map[*expr.Expr][]function.Field{},
 		rows:  map[*expr.Expr][]*expr.Expr{},
@@ -167,6 +175,7 @@ func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {
 		viewBodies: map[*logical.Shared]*catalog.Object{},
 		binding:    Binding{Relations: map[int32]frozenRelation{}, Reads: map[catalog.ID][]int{}},
 	}
+	b.binding.Calls, b.binding.Candidates = map[int32]catalog.ID{}, map[int32][]catalog.ID{}
 	for _, t := range ctx.Params {
 		if t.Kind == 0 {
 			t = unknownType

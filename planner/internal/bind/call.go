@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -12,6 +13,9 @@ import (
 )
 
 func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
+	if call := b.invoke(n, s); call != nil {
+		return b.definedCall(call, s)
+	}
 	if e := b.streamingCall(n, s); e != nil {
 		return e
 	}
@@ -74,6 +78,9 @@ func (b *binder) plainCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	name := lastName(n.Funcname)
 	args, argNames := b.arguments(n, s)
 	e, err := expr.CallNamed(name, args, argNames)
+	if n.FuncVariadic && argNames == nil {
+		e, err = expr.CallSpread(name, args...)
+	}
 	if err != nil && argNames == nil {
 		if special := b.specialCall(name, args, n.Location); special != nil {
 			e, err = special, nil
@@ -91,16 +98,19 @@ func (b *binder) plainCall(n *pg.FuncCall, s *scope) *expr.Expr {
 
 // arguments binds a call's arguments. Their names are nil if none has one.
 func (b *binder) arguments(n *pg.FuncCall, s *scope) (args []*expr.Expr, argNames []string) {
-	nodes := n.Args
-	if last := len(nodes) - 1; n.FuncVariadic {
-		array := nodes[last].GetAArrayExpr()
-		if array == nil {
-			panic(b.unsupported(location(nodes[last]), "VARIADIC with anything but ARRAY[...]"))
-		}
-		nodes = append(nodes[:last:last], array.Elements...)
+	if bound, done := b.boundArguments[n]; done {
+		delete(b.boundArguments, n)
+		return bound.args, bound.names
 	}
+	return b.writtenArguments(n.Args, s)
+}
+
+func (b *binder) writtenArguments(nodes []*pg.Node, s *scope) (args []*expr.Expr, argNames []string) {
 	for i, node := range nodes {
 		if named := node.GetNamedArgExpr(); named != nil {
+			if slices.Contains(argNames, named.Name) {
+				panic(b.errorAt(named.Location, sql.SyntaxError, `argument name "%s" used more than once`, named.Name))
+			}
 			argNames = append(append(argNames, make([]string, i-len(argNames))...), named.Name)
 			node = named.Arg
 		} else if argNames != nil {

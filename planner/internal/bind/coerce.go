@@ -13,6 +13,9 @@ import (
 )
 
 func (b *binder) param(n *pg.ParamRef) *expr.Expr {
+	if b.called != nil {
+		return b.numberedParameter(n).value
+	}
 	if n.Number < 1 || n.Number > maxParams || b.Use != AdHoc {
 		panic(b.errorAt(n.Location, sql.UndefinedParameter, "there is no parameter $%d", n.Number))
 	}

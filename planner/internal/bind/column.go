@@ -17,6 +17,9 @@ func isStar(n *pg.ColumnRef) bool { return n != nil && n.Fields[len(n.Fields)-1]
 
 // column resolves a name in an expression: to a column, or else to a whole row.
 func (b *binder) column(n *pg.ColumnRef, s *scope) field {
+	if f, ok := b.namedParameter(n, s); ok {
+		return f
+	}
 	parts := names(n.Fields)
 	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
 	if len(qualifier) > 0 {
@@ -184,6 +187,9 @@ func (b *binder) expand(n *pg.Node, s *scope) ([]field, bool) {
 	}
 	if s.level.match != nil {
 		return nil, false
+	}
+	if f, ok := b.namedParameter(ref, s); ok {
+		return b.recordFields(f.value, ref.Location), true
 	}
 	if len(ref.Fields) > 1 {
 		it := b.qualifiedItem(names(ref.Fields[:len(ref.Fields)-1]), s, ref.Location)

@@ -64,6 +64,8 @@ type cte struct {
 type workTable struct {
 	id     int
 	fields []field
+	// traversal is nil unless SEARCH or CYCLE adds columns, which follow the fields in reader.
+	traversal *traversal
 	// reader is the one reference to the table, if there is any yet.
 	reader   *logical.WorkTable
 	location int32
@@ -112,8 +114,8 @@ func (b *binder) bindCTE(c *cte) {
 	case query == nil:
 		b.writingCTE(c)
 		return
-	case c.SearchClause != nil || c.CycleClause != nil:
-		panic(b.unsupported(c.Location, "SEARCH or CYCLE in WITH").WithHint("Keep the path in an array column, or use UNION."))
+	case c.hasTraversal() && (!c.recursive || query.Op != pg.SetOperation_SETOP_UNION):
+		panic(b.notRecursive(c))
 	}
 	c.started = true
 	var r *relation
@@ -159,8 +161,14 @@ func (b *binder) readCTE(c *cte, at int32) *relation {
 	for _, f := range c.work.fields {
 		reader.Cols = append(reader.Cols, b.newColumn(f.name, f.value))
 	}
+	fields := fieldsOf(reader.Cols)
+	if t := c.work.traversal; t != nil {
+		for _, f := range t.added {
+			reader.Cols = append(reader.Cols, b.newColumn(f.name, f.value))
+		}
+	}
 	c.work.reader, c.work.location = reader, at
-	return &relation{node: reader, fields: fieldsOf(reader.Cols)}
+	return &relation{node: reader, fields: fields}
 }
 
 // encloses reports whether a location lies in c's own text, given that it lies in some entry of c's WITH.
@@ -183,9 +191,12 @@ func (b *binder) recursiveUnion(c *cte, n *pg.SelectStmt) *relation {
 			work.fields[i].value = expr.Null(sql.Text.Type())
 		}
 	}
-	c.work = work
+	c.work, work.traversal = work, b.traversal(c, n, work.fields)
 	step := b.query(n.Rarg, outer)
 	c.work = nil
+	if work.reader == nil && work.traversal != nil {
+		panic(b.notRecursive(c))
+	}
 	if work.reader == nil {
 		return b.sortResult(b.combine(n, base, step), n, outer, "")
 	}
@@ -203,7 +214,10 @@ func (b *binder) recursiveUnion(c *cte, n *pg.SelectStmt) *relation {
 		}
 	}
 	node := &logical.Recursive{ID: work.id, All: n.All, Cols: cols, Base: b.branch(base, cols), Step: b.branch(step, cols)}
-	return &relation{node: node, fields: fieldsOf(cols)}
+	if work.traversal != nil {
+		b.traverse(work.traversal, node, work)
+	}
+	return &relation{node: node, fields: fieldsOf(node.Cols)}
 }
 
 // checkRecursion reports whether n reads the work table, and refuses that where

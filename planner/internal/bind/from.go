@@ -81,7 +81,7 @@ func (b *binder) fromItem(node *pg.Node, s *scope) *from {
 		if m := b.marks.Matches[n.RangeTableSample]; m != nil {
 			return b.match(m, n.RangeTableSample.Location, s)
 		}
-		panic(b.unsupported(location(node), "TABLESAMPLE"))
+		return b.sample(n.RangeTableSample, s)
 	case *pg.Node_JsonTable:
 		return b.jsonTable(n.JsonTable, s)
 	default:
@@ -104,7 +104,9 @@ func (b *binder) derived(r *relation, name string, alias *pg.Alias, s *scope) *f
 // named binds a relation's or CTE's name.
 func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 	if c := findCTE(n, s); c != nil {
-		return b.derived(b.readCTE(c, n.Location), n.Relname, n.Alias, s)
+		f := b.derived(b.readCTE(c, n.Location), n.Relname, n.Alias, s)
+		b.showTraversal(c, f.items[0])
+		return f
 	}
 	object, frozen := b.object(n)
 	it := &item{name: n.Relname, schema: frozen.Schema}

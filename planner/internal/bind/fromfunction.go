@@ -19,6 +19,9 @@ func (b *binder) rangeFunction(n *pg.RangeFunction, s *scope) *from {
 	if f := b.streamingFunction(n, s); f != nil {
 		return f
 	}
+	if f := b.definedFunctions(n, s); f != nil {
+		return f
+	}
 	if len(n.Coldeflist) > 0 || callsRecordFunction(n) {
 		return b.jsonRecords(n, s)
 	}

@@ -57,13 +57,17 @@ func (b *binder) recordNames(root *logical.Node) {
 	})
 }
 
-// settleLiterals gives the literals in a plain view's plan the meaning that they had at its creation.
+// settleLiterals gives the literals in the plan of a plain view or a function the meaning that they had at its creation.
+// The times in a quoted body are left for its caller's zone, as in PostgreSQL.
 // The name of a relation that has since been dropped is looked up again.
 func (b *binder) settleLiterals(root *logical.Node, view *catalog.Object, binding *Binding) {
 	zone, err := view.Zone()
 	b.check(err, -1)
 	rewriteExprs(root, func(whole *expr.Expr) *expr.Expr {
-		return expr.Rewrite(settleTimes(whole, zone), func(e *expr.Expr) *expr.Expr {
+		if view.Routine == nil || view.Routine.Form != catalog.QuotedBody {
+			whole = settleTimes(whole, zone)
+		}
+		return expr.Rewrite(whole, func(e *expr.Expr) *expr.Expr {
 			if !readsLiteral(e, sql.RegClass) || e.Type.Array {
 				return e
 			}

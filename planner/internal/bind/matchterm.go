@@ -266,7 +266,7 @@ func (m *matchBinder) offsetOf(n *pg.FuncCall, otherwise int) int {
 	m.argument = &matchArgument{function: what}
 	e := m.binder.argument(m.expr(n.Args[1], m.scope), sql.Int8.Type(), what, at)
 	m.argument = nil
-	if len(expr.Columns(e)) > 0 || expr.Volatility(e) > function.Immutable {
+	if e = m.constantFor(e, expr.Int8(1), what, at); len(expr.Columns(e)) > 0 || expr.Volatility(e) > function.Immutable {
 		panic(m.errorAt(at, sql.WindowingError, "%s must be a constant", what))
 	}
 	offset, err := expr.Evaluate(e, m.Env)

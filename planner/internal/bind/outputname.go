@@ -47,6 +47,7 @@ func (b *binder) nameOr(n *pg.Node, fallback string) (string, bool) {
 func (b *binder) constructName(node *pg.Node) string {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_FuncCall:
+		b.trace.namedBy(n.FuncCall.Location)
 		return lastName(n.FuncCall.Funcname)
 	case *pg.Node_AExpr:
 		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {

@@ -22,11 +22,15 @@ type Place struct {
 	Type      sql.Type
 	Immutable bool
 	Momentary bool
+	Calls     expr.Calls
 }
 
 // Scalar binds an expression whose columns are positions in the place's.
 func Scalar(ctx Context, e *parser.Expr, place Place) (bound *expr.Expr, err error) {
 	defer sql.Catch(&err)
+	if place.Calls != nil {
+		ctx.Earlier = callBinding(e.Node, place.Calls)
+	}
 	return newBinder(ctx, e.Tree).scalar(e.Node, place), nil
 }
 
@@ -53,7 +57,7 @@ func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {
 	if !place.Momentary {
 		e = settleTimes(e, b.Env.Location())
 	}
-	return byPosition(e, cols)
+	return expr.Marked(byPosition(e, cols), b.callsIn(n))
 }
 
 // Watermark checks a WATERMARK clause over a relation's columns.

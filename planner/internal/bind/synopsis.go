@@ -32,7 +32,8 @@ func (b *binder) relativeError(given []*expr.Expr, at int32) float64 {
 	if len(given) == 0 {
 		return sketch.DefaultError
 	}
-	e := expr.Fold(given[0], nil, function.Immutable)
+	sample := expr.Const(sql.FloatValue(sketch.DefaultError), sql.Float8.Type())
+	e := expr.Fold(b.constantFor(given[0], sample, "a relative error", at), nil, function.Immutable)
 	if e.Op != expr.OpConst {
 		panic(b.unsupported(at, "approx_percentile with a relative error that is not a constant"))
 	}

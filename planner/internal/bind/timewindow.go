@@ -108,7 +108,7 @@ func (b *binder) windowedTime(form windowForm, n *pg.Node, s *scope) *expr.Expr 
 
 func (b *binder) checkOverlap(form windowForm, w *logical.TimeWindow, at int32) {
 	switch {
-	case w.Slide == 0:
+	case w.Slide == 0, b.sampled:
 	case form.kind == logical.Cumulate && w.Size%w.Slide != 0:
 		panic(b.errorAt(at, sql.InvalidParameterValue, "the size of CUMULATE must be a whole number of steps").WithHint("Write %s.", form.usage))
 	case w.Size/w.Slide > maxWindowsPerRow:
@@ -138,6 +138,7 @@ func (b *binder) constantInterval(n *pg.Node, what string) *expr.Expr {
 	if e.Type != unknownType && !e.Type.Is(sql.Interval) || expr.Volatility(e) > function.Zoned {
 		panic(b.errorAt(at, sql.DatatypeMismatch, "%s must be a constant interval", what).WithHint("Write, for example, INTERVAL '5 minutes'."))
 	}
+	e = b.constantFor(e, expr.Const(sql.TextValue("1 hour"), unknownType), "a window's length or offset", at)
 	return b.cast(e, sql.Interval.Type(), function.Implicit, at)
 }
 

@@ -28,6 +28,9 @@ type Trace struct {
 	// Types has each user-defined type that is named, and Strings each string constant, by location.
 	Types   map[int32]sql.Type
 	Strings map[int32]string
+	// Calls has the names of functions, and Labels the places where a function's body qualifies a parameter. Both are by location.
+	Calls  map[int32]*Call
+	Labels map[int32]bool
 	// CTEs lists the names that WITH clauses give.
 	CTEs []string
 	// Names has the name of each column of the result.
@@ -127,7 +130,7 @@ type Star struct {
 type Target struct {
 	Name    string
 	Aliased bool
-	// Namer is the location of the Reference that the target has its name from, or -1.
+	// Namer is the location of the Reference or Call that the target has its name from, or -1.
 	Namer int32
 	// Output is the position in the result that the target names, or -1.
 	Output int
@@ -147,7 +150,7 @@ func TraceQuery(ctx Context, q *parser.Query, pinned map[int]*Mention) (_ *Trace
 	defer sql.Catch(&err)
 	t := &Trace{
 		References: map[int32]Reference{}, Stars: map[int32]Star{}, Targets: map[int32]Target{},
-		Keys: map[int32]int{}, Literals: map[int32]string{},
+		Keys: map[int32]int{}, Literals: map[int32]string{}, Calls: map[int32]*Call{}, Labels: map[int32]bool{},
 		pinned: pinned, outermost: map[*pg.SelectStmt]bool{}, levels: map[*level]bool{},
 	}
 	for n := q.Node; n != nil; n = n.Larg {
@@ -155,6 +158,7 @@ func TraceQuery(ctx Context, q *parser.Query, pinned map[int]*Mention) (_ *Trace
 	}
 	b := newBinder(ctx, q.Tree)
 	b.trace = t
+	b.enterOwnBody()
 	r := b.query(q.Node, nil)
 	b.materialize(r)
 	for _, f := range r.fields {

@@ -15,7 +15,7 @@ import (
 type Binding struct {
 	// Relations is keyed by where the query's text has the name.
 	Relations map[int32]frozenRelation `json:"relations"`
-	// Reads has an entry for each relation named, with the positions of the columns used.
+	// Reads has an entry for each relation and function named, with the positions of the columns used.
 	Reads map[catalog.ID][]int `json:"reads"`
 	// Names is keyed by the text of each regclass literal.
 	Names map[string]catalog.ID `json:"names,omitempty"`
@@ -27,6 +27,12 @@ type Binding struct {
 	RowTypes bool `json:"rowTypes,omitempty"`
 	// Consults lists the types on whose labels or constraints the results of a maintained query depend.
 	Consults []uint32 `json:"consults,omitempty"`
+	// Calls has the user's function that a call means, by where the text has it. Any other call means a built-in one.
+	Calls map[int32]catalog.ID `json:"calls,omitempty"`
+	// Candidates stands in for Calls in a polymorphic function, where the choice among them waits for the types.
+	Candidates map[int32][]catalog.ID `json:"candidates,omitempty"`
+	// Polymorphic says that the text is such a function's body. A name in it that no function had yet is looked up at each call.
+	Polymorphic bool `json:"polymorphic,omitempty"`
 	// Lost, unless nil, says why it is not known what the names meant. The rest is then empty.
 	Lost *sql.Error `json:"lost,omitempty"`
 }
@@ -97,7 +103,7 @@ func (b *Binding) Follow(successors map[catalog.ID]Successor) {
 	}
 }
 
-// ViewBinding returns the Binding that a view or sink stores.
+// ViewBinding returns the Binding that a view, sink or function stores.
 func ViewBinding(view *catalog.Object) (*Binding, error) {
 	stored := view.Binding
 	if view.Kind == catalog.View {

@@ -108,7 +108,7 @@ func (b *binder) inherit(def *pg.WindowDef, l *level) *pg.WindowDef {
 }
 
 func (b *binder) windowSpec(def *pg.WindowDef, s *scope) (windowSpec, logical.Frame) {
-	defer s.level.enter(clause{"window definitions", aggregates | subqueries})()
+	defer s.level.enter(clause{"window definitions", aggregates | sets | subqueries})()
 	var spec windowSpec
 	for _, n := range def.PartitionClause {
 		e := b.typed(b.expr(n, s))
@@ -166,7 +166,7 @@ func (b *binder) frameOffset(n *pg.Node, unit logical.FrameUnit, spec windowSpec
 	defer s.level.enter(clause{name: "window " + construct})()
 	e, at := b.expr(n, s), location(n)
 	b.checkNoVariables(e, s.level, construct)
-	if len(expr.Columns(e)) > 0 {
+	if e = b.constantFor(e, expr.Null(e.Type), "a frame offset", at); len(expr.Columns(e)) > 0 {
 		panic(b.unsupported(at, "a frame offset that reads an outer query's column"))
 	}
 	if unit != logical.Range {
@@ -236,6 +236,13 @@ func (b *binder) checkWindowCall(n *pg.FuncCall, c aggregateCall, l *level) {
 
 // attachWindows adds one node for each partitioning and order among calls.
 func (b *binder) attachWindows(input logical.Node, calls []*deferred) logical.Node {
+	var keys []*expr.Expr
+	for _, d := range calls {
+		keys = append(keys, contents(d.inputs)...)
+	}
+	for b.holds(sets, keys...) { // The sets in OVER multiply the rows that all the windows see.
+		input = b.attachSets(input, b.pending(sets, keys))
+	}
 	for i, d := range calls {
 		if d.attached {
 			continue

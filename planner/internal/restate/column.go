@@ -102,6 +102,8 @@ func (r *restatement) editTargets() {
 			own = r.fieldName(*ref.Field)
 		} else if named {
 			own = r.entryName(ref.Qualifier)
+		} else if call := r.old.Calls[target.Namer]; call != nil && call.Function != nil && !target.Aliased {
+			own = call.Function.Name
 		} else if !target.Aliased && r.isFormerTypeName(own) {
 			own = ""
 		}

@@ -16,6 +16,7 @@
 //	relation.go  the edits of FROM
 //	column.go    the edits of column names, stars and select lists
 //	usertype.go  the edits of the names of types and labels
+//	call.go      the edits of calls
 //	text.go      tokens, and applying the edits
 package restate
 
@@ -53,11 +54,23 @@ type restatement struct {
 	// names is what the columns of the result are to be called.
 	names     []string
 	relations map[*bind.Mention]*relation
+	// sampled says that the text is the body of a polymorphic function, so the types that it is bound with must not be written.
+	sampled bool
 }
 
 // Query returns a query's text for the names that ctx.Catalog has. ctx.Earlier says what the
 // names in the text meant. The result's columns get the given names.
 func Query(ctx bind.Context, query string, names []string) (string, error) {
+	return restate(ctx, query, func(*bind.Trace) []string { return names }, false)
+}
+
+// Body is Query for the body of ctx.Function, whose columns keep the names that they have.
+// sampled says that the function's parameters have been given some types in place of polymorphic ones.
+func Body(ctx bind.Context, query string, sampled bool) (string, error) {
+	return restate(ctx, query, func(old *bind.Trace) []string { return old.Names }, sampled)
+}
+
+func restate(ctx bind.Context, query string, namesFor func(*bind.Trace) []string, sampled bool) (string, error) {
 	q, err := parser.ParseQuery(query)
 	if err != nil {
 		return "", err
@@ -66,6 +79,7 @@ func Query(ctx bind.Context, query string, names []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	names := namesFor(old)
 	if len(names) != len(old.Names) {
 		return "", sql.Errorf(sql.InternalError, "the query has %d columns, and not %d", len(old.Names), len(names))
 	}
@@ -73,7 +87,7 @@ func Query(ctx bind.Context, query string, names []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r := restatement{text: scanned, today: ctx, old: old, binding: ctx.Earlier}
+	r := restatement{text: scanned, today: ctx, old: old, binding: ctx.Earlier, sampled: sampled}
 	r.today.Earlier = nil
 	for _, r.style = range styles {
 		if restated, ok := r.attempt(names); ok {
@@ -92,7 +106,7 @@ func Query(ctx bind.Context, query string, names []string) (string, error) {
 // attempt writes the query in the restatement's style, and reports whether it still means the same.
 func (r *restatement) attempt(names []string) (string, bool) {
 	r.names = names
-	changed := r.planRelations()
+	changed := r.planRelations() || r.hasOverloads()
 	// A subquery around a relation is right by construction, but adds names of its own. So the
 	// comparison is with a text that has no such subquery, in which the binder supplies the old columns.
 	compared := r.write(false)
@@ -122,6 +136,7 @@ func (r *restatement) write(subqueries bool) string {
 	r.editStars()
 	r.editRelations(subqueries)
 	r.editReferences()
+	r.editCalls()
 	r.editTargets()
 	r.editLiterals()
 	r.editTypes()

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +66,7 @@ type subject struct {
 }
 
 func (tr *trial) run() {
-	for _, statement := range generate.Schema() {
+	for _, statement := range slices.Concat(generate.Schema(), generate.Functions()) {
 		tr.pair.Exec(statement)
 	}
 	tr.change(tr.generator.Fill())

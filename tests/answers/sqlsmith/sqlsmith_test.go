@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"iter"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -35,9 +34,6 @@ const (
 	// A statement that outlives its timeout by this much has hung.
 	hang = 30 * time.Second
 )
-
-// Weir refuses TABLESAMPLE, which would spare it most statements.
-var tableSample = regexp.MustCompile(`tablesample \w+ \([\d.]+\)`)
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -117,7 +113,7 @@ func statements(t *testing.T, url string) iter.Seq[string] {
 			if statement.WriteString(lines.Text() + "\n"); !strings.HasSuffix(lines.Text(), ";") {
 				continue
 			}
-			if !yield(tableSample.ReplaceAllString(statement.String(), "")) {
+			if !yield(statement.String()) {
 				return
 			}
 			statement.Reset()

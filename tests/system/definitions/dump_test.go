@@ -81,7 +81,10 @@ func TestDumpHasOnlyWhatTheRoleMayRead(t *testing.T) {
 			made = append(made, name)
 		}
 	}
-	want := []string{"shop.customers", "shop.people_ticket_Born On_idx", "public.events", "shop.spent", "shop.spent_total_idx"}
+	want := []string{
+		"shop.customers", "shop.people_ticket_Born On_idx", "shop.Half", "public.events", "public.over_", "public.tagged", "shop.half",
+		"shop.spent", "shop.spent_total_idx",
+	}
 	if !slices.Equal(made, want) {
 		t.Errorf("the dump makes %q, want %q", made, want)
 	}

@@ -20,6 +20,9 @@ func AlterDefaultPrivileges(e *edit.Editor, s *parser.AlterDefaultPrivileges) er
 	if s.Action.GrantOption {
 		return sql.Unsupported("GRANT OPTION")
 	}
+	if s.Action.Kind == parser.Function {
+		return sql.Unsupported("ALTER DEFAULT PRIVILEGES on functions").WithHint("Use GRANT or REVOKE ON ALL FUNCTIONS IN SCHEMA.")
+	}
 	if s.Action.Kind == parser.Schema && len(s.Schemas) > 0 {
 		return sql.Errorf(sql.InvalidGrantOperation, "cannot use IN SCHEMA clause when using GRANT/REVOKE ON SCHEMAS")
 	}

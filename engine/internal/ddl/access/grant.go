@@ -16,6 +16,7 @@ var privileges = map[parser.Kind][]catalog.Privilege{
 	parser.Sequence: {catalog.Usage, catalog.Select, catalog.Update},
 	parser.Schema:   {catalog.Usage, catalog.Create},
 	parser.Database: {catalog.Create},
+	parser.Function: {catalog.Execute},
 }
 
 // moot lists PostgreSQL's privileges to do what everyone or no one can do here. Granting one changes nothing.
@@ -43,6 +44,11 @@ func Grant(e *edit.Editor, s *parser.Grant) error {
 			err = c.onAllInSchema(name.Name)
 		case s.Kind == parser.Database:
 			err = c.onDatabase(name.Name)
+		case s.Kind == parser.Function:
+			var f *catalog.Object
+			if f, err = e.Function(name); err == nil {
+				err = c.onObject(f)
+			}
 		case s.Kind == parser.Schema:
 			var schema *catalog.Schema
 			if schema, err = e.OwnedSchema(name.Name, false); err == nil {
@@ -79,13 +85,21 @@ func (c privilegeChange) onAllInSchema(schema string) error {
 		return err
 	}
 	for _, o := range c.editor.InSchema(schema) {
-		if o.Kind != catalog.Index && !o.Kind.HasOwnNames() && (o.Kind == catalog.Sequence) == (c.statement.Kind == parser.Sequence) {
+		if isAmongAll(o, c.statement.Kind) {
 			if err := c.onObject(o); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// isAmongAll reports whether ALL TABLES, ALL SEQUENCES or ALL FUNCTIONS covers an object.
+func isAmongAll(o *catalog.Object, kind parser.Kind) bool {
+	if kind == parser.Table {
+		return o.Kind != catalog.Index && o.Kind != catalog.Sequence && !o.Kind.HasOwnNames()
+	}
+	return o.Kind == catalog.Kind(kind)
 }
 
 func (c privilegeChange) onObject(o *catalog.Object) error {

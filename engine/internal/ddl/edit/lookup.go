@@ -6,11 +6,15 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 // Owned finds an object of the given kind that the role may change. It returns nil if there is none and that is allowed.
 func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*catalog.Object, error) {
+	if kind == parser.Function {
+		return e.ownedFunction(name, ifExists)
+	}
 	o, err := e.find(catalog.Kind(kind), name)
 	noun := cmp.Or(kind, "relation")
 	switch {
@@ -31,6 +35,19 @@ func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*cata
 		return nil, err
 	}
 	return o, CheckKind(o, kind)
+}
+
+func (e *Editor) ownedFunction(name parser.Name, ifExists bool) (*catalog.Object, error) {
+	f, err := e.Function(name)
+	if err == nil {
+		return f, e.CheckOwner(f)
+	}
+	failure := function.AsError(err)
+	if ifExists && slices.Contains([]sql.Code{sql.UndefinedFunction, sql.UndefinedObject, sql.InvalidSchemaName}, failure.Code) {
+		e.Notice(sql.SuccessfulCompletion, "%s, skipping", failure.Message)
+		return nil, nil
+	}
+	return nil, err
 }
 
 // find looks a name up among the secrets, the connections or the relations, as kind says.
@@ -117,7 +134,7 @@ func (e *Editor) Downstream(o *catalog.Object) []*catalog.Object {
 }
 
 // Describe names an object for a message, as in "table orders".
-func Describe(o *catalog.Object) string { return string(o.Kind) + " " + o.Name }
+func Describe(o *catalog.Object) string { return string(o.Kind) + " " + o.UniqueName() }
 
 // WithArticle puts "a" or "an" before the name of a kind of object.
 func WithArticle(kind string) string {

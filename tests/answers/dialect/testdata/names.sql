@@ -157,8 +157,6 @@ SELECT DEFAULT
 	(date) 
 
 -- What Weir lacks is refused.
-! SELECT * FROM t TABLESAMPLE system (1)
-	0A000 at 29: TABLESAMPLE is not supported
 SELECT B'01', B'1'::bit(3)
 	?column? bit, bit bit(3)
 	(01|100)
@@ -172,7 +170,8 @@ SELECT ARRAY[[1, 2], [3, 4]], (ARRAY[[1, 2], [3, 4]])[2][1], (ARRAY[[1, 2], [3, 
 	({{1,2},{3,4}}|3|{{2},{4}}|{{1},{2}}|{{1}})
 ? SELECT current_time, current_time(2)
 	() current_time time with time zone, current_time time(2) with time zone
-! CREATE FUNCTION f() RETURNS int AS 'SELECT 1' LANGUAGE sql
-	0A000 at 1: CREATE FUNCTION is not supported
+! CREATE FUNCTION f() RETURNS int AS 'BEGIN END' LANGUAGE plpgsql
+	0A000 at 57: a function in the language plpgsql is not supported
+	Write it in LANGUAGE sql.
 ! CREATE TABLE w (a int REFERENCES t)
 	0A000 at 23: a foreign key is not supported

@@ -61,6 +61,16 @@ CREATE TABLE derived (
     d text DEFAULT 'x',
     CHECK (c > twice AND d LIKE 'x%' AND a = ANY('{1, 2}'))
 );
+CREATE FUNCTION shop."Half"(n numeric)
+ RETURNS numeric
+ LANGUAGE sql
+ IMMUTABLE STRICT
+RETURN "Half".n / 2;
+CREATE TABLE halves (
+    low numeric DEFAULT shop."Half"(3),
+    b numeric GENERATED ALWAYS AS (shop."Half"(low)) STORED,
+    CONSTRAINT halves_a_check CHECK (shop."Half"(low) > 0)
+);
 CREATE TABLE nothing ();
 CREATE TABLE odd_types (
     a bpchar DEFAULT 'long',
@@ -111,6 +121,21 @@ WITH (
     connector = 'file',
     path = '*.jsonl'
 ) FORMAT PLAIN ENCODE JSON;
+CREATE FUNCTION over_(low numeric DEFAULT shop."Half"(1))
+ RETURNS TABLE(a numeric, b numeric)
+ LANGUAGE sql
+BEGIN ATOMIC
+ SELECT * FROM (SELECT low AS a, b FROM halves) AS halves WHERE a > low;
+END;
+CREATE FUNCTION tagged(VARIADIC xs anyarray, OUT first anyelement, OUT n bigint)
+ RETURNS record
+ LANGUAGE sql
+AS $function$SELECT xs[1], count(low) FROM halves$function$;
+CREATE FUNCTION shop.half(n text)
+ RETURNS text
+ LANGUAGE sql
+ SET search_path TO 'shop'
+AS $functionx$ SELECT left(n, "Half"(length(n))::int); -- $function$ $functionx$;
 CREATE VIEW all_events AS
 SELECT kind, ms, at, file, line, extra FROM events;
 CREATE VIEW counter AS
@@ -123,6 +148,8 @@ CREATE VIEW late AS
 SELECT count(*)::int AS n FROM everyone;
 CREATE VIEW early AS
 TABLE late;
+CREATE VIEW halved AS
+SELECT above.a, shop."Half"(b) AS half, (tagged(1, 2)).n FROM over_() AS above;
 CREATE VIEW pairs AS
 SELECT * FROM (VALUES (1, 2), (3, 4) ORDER BY column2 DESC) AS q (x, y);
 CREATE VIEW sequence_name AS
@@ -155,6 +182,7 @@ lines \\ here';
 COMMENT ON COLUMN shop.customers.born IS 'when';
 COMMENT ON INDEX shop.people_name_key IS 'no twins';
 COMMENT ON SOURCE events IS 'raw';
+COMMENT ON FUNCTION shop.half(text) IS 'the front';
 COMMENT ON SINK "out" IS 'files';
 GRANT CREATE ON DATABASE dev TO ann;
 GRANT CREATE ON SCHEMA public TO ann;
@@ -165,9 +193,14 @@ GRANT INSERT, SELECT ON TABLE shop.customers TO PUBLIC;
 GRANT USAGE ON SEQUENCE shop.people_id_seq TO ann;
 GRANT SELECT ON TABLE clicks TO ann;
 GRANT SELECT, UPDATE ON TABLE derived TO ann;
+GRANT SELECT, UPDATE ON TABLE halves TO ann;
 GRANT SELECT, UPDATE ON TABLE odd_types TO ann;
 ALTER TABLE shop.orders OWNER TO ann;
 GRANT SELECT ON TABLE events TO "Read Only";
+REVOKE EXECUTE ON FUNCTION over_(numeric) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION over_(numeric) TO ann;
+ALTER FUNCTION tagged(anyarray) OWNER TO ann;
+GRANT SELECT, UPDATE ON TABLE halved TO ann;
 GRANT SELECT, UPDATE ON TABLE sequence_name TO ann;
 ALTER MATERIALIZED VIEW daily OWNER TO ann;
 GRANT SELECT ON TABLE shop.spent TO "Read Only";

@@ -96,3 +96,16 @@ CREATE TABLE odd_types (a bpchar DEFAULT 'long', b bpchar[], c "char", d interva
 CREATE VIEW sequence_name AS SELECT 'shop.people_id_seq'::regclass::text AS name;
 CREATE TABLE derived (a int, b int AS A*2, c int AS b+1, d text DEFAULT 'x' COLLATE "C", CHECK (c > b AND d LIKE 'x%' AND a = ANY ('{1, 2}')));
 ALTER TABLE derived RENAME b TO twice;
+CREATE FUNCTION shop.half(n numeric) RETURNS numeric IMMUTABLE STRICT RETURN half.n / 2;
+CREATE FUNCTION shop.half(n text) RETURNS text LANGUAGE sql SET search_path = shop AS ' SELECT left(n, half(length(n))::int); -- $function$ ';
+CREATE TABLE halves (a numeric DEFAULT shop.half(3) CHECK (shop.half(a) > 0), b numeric AS shop.half(a));
+CREATE FUNCTION above(low numeric DEFAULT shop.half(1)) RETURNS SETOF halves BEGIN ATOMIC SELECT * FROM halves WHERE a > low; END;
+CREATE FUNCTION tagged(VARIADIC xs anyarray, OUT first anyelement, OUT n bigint) LANGUAGE sql AS 'SELECT xs[1], count(a) FROM halves';
+CREATE VIEW halved AS SELECT above.a, shop.half(b), (tagged(1, 2)).n FROM above();
+ALTER FUNCTION shop.half(numeric) RENAME TO "Half";
+ALTER FUNCTION above RENAME TO over_;
+ALTER TABLE halves RENAME a TO low;
+ALTER FUNCTION tagged OWNER TO ann;
+REVOKE EXECUTE ON FUNCTION over_ FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION over_ TO ann;
+COMMENT ON FUNCTION shop.half(text) IS 'the front';

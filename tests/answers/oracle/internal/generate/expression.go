@@ -41,6 +41,8 @@ func (g *Generator) expression(s scope, k kind, depth int) string {
 		return fmt.Sprintf("coalesce(%s, %s)", sub(k), sub(k))
 	case n == 12:
 		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", g.condition(s, depth-1), sub(k), sub(k))
+	case n == 13 && k == integer && g.budget > 0:
+		return g.definedCall(s, depth-1)
 	case n < 16 && g.budget > 0:
 		return g.scalarSubquery(s, k, depth-1)
 	case k != decimal && g.oneIn(8):

@@ -60,6 +60,8 @@ func (g *Generator) item(outer scope, depth int) relation {
 		return g.aliased(cte.sql, cte.columns)
 	case n < 12 || depth <= 0 || g.budget <= 0:
 		return g.table(pick(g, tables...))
+	case n == 12:
+		return g.definedRows(outer)
 	case n < 16:
 		kinds := g.kinds()
 		return g.aliased("("+g.query(outer, kinds, depth-1)+")", outputs(kinds))

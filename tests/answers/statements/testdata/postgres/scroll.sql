@@ -1,0 +1,118 @@
+-- A SCROLL cursor goes both ways.
+BEGIN;
+> BEGIN
+DECLARE c SCROLL CURSOR FOR SELECT n, 'row ' || n FROM generate_series(1, 5) n;
+> DECLARE CURSOR
+FETCH PRIOR c;
+> FETCH 0
+FETCH 0 c;
+> FETCH 0
+FETCH 2 c;
+> 1|row 1
+> 2|row 2
+> FETCH 2
+FETCH 0 c;
+> 2|row 2
+> FETCH 1
+FETCH PRIOR c;
+> 1|row 1
+> FETCH 1
+FETCH BACKWARD 3 c;
+> FETCH 0
+FETCH RELATIVE 3 c;
+> 3|row 3
+> FETCH 1
+FETCH RELATIVE -1 c;
+> 2|row 2
+> FETCH 1
+FETCH ALL c;
+> 3|row 3
+> 4|row 4
+> 5|row 5
+> FETCH 3
+FETCH NEXT c;
+> FETCH 0
+FETCH RELATIVE 0 c;
+> FETCH 0
+FETCH -2 c;
+> 5|row 5
+> 4|row 4
+> FETCH 2
+FETCH FIRST c;
+> 1|row 1
+> FETCH 1
+FETCH LAST c;
+> 5|row 5
+> FETCH 1
+FETCH BACKWARD ALL c;
+> 4|row 4
+> 3|row 3
+> 2|row 2
+> 1|row 1
+> FETCH 4
+FETCH ABSOLUTE -2 c;
+> 4|row 4
+> FETCH 1
+FETCH ABSOLUTE -9 c;
+> FETCH 0
+FETCH BACKWARD -1 c;
+> 1|row 1
+> FETCH 1
+FETCH ABSOLUTE 9 c;
+> FETCH 0
+MOVE BACKWARD 2 c;
+> MOVE 2
+MOVE 0 c;
+> MOVE 1
+MOVE ABSOLUTE 0 c;
+> MOVE 0
+MOVE ALL c;
+> MOVE 5
+MOVE BACKWARD ALL c;
+> MOVE 5
+SELECT is_scrollable FROM pg_cursors WHERE name = 'c';
+> t
+> SELECT 1
+
+-- These rows are more than stay in memory.
+DECLARE wide SCROLL CURSOR WITH HOLD FOR SELECT n, repeat('x', CASE WHEN n % 1000 < 3 THEN 1 ELSE 4000 END) FROM generate_series(1, 3000) n;
+> DECLARE CURSOR
+MOVE LAST wide;
+> MOVE 1
+COMMIT;
+> COMMIT
+MOVE BACKWARD 1997 wide;
+> MOVE 1997
+FETCH BACKWARD 3 wide;
+> 1002|x
+> 1001|x
+> 1000|x
+> FETCH 3
+FETCH ABSOLUTE 2001 wide;
+> 2001|x
+> FETCH 1
+CLOSE wide;
+> CLOSE CURSOR
+
+-- Any other can skip rows.
+BEGIN;
+> BEGIN
+DECLARE c NO SCROLL CURSOR FOR SELECT generate_series(1, 9);
+> DECLARE CURSOR
+FETCH FIRST c;
+> 1
+> FETCH 1
+FETCH RELATIVE 2 c;
+> 3
+> FETCH 1
+FETCH ABSOLUTE 6 c;
+> 6
+> FETCH 1
+FETCH ABSOLUTE 20 c;
+> FETCH 0
+FETCH PRIOR c;
+> ERROR 55000
+ROLLBACK;
+> ROLLBACK
+DECLARE c SCROLL NO SCROLL CURSOR WITH HOLD FOR SELECT 1;
+> ERROR 42P11

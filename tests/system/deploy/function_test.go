@@ -1,0 +1,63 @@
+package deploy_test
+
+import (
+	"strings"
+	"testing"
+)
+
+// The objects come before what they need, and a body has semicolons in it.
+const withFunctions = `
+CREATE MATERIALIZED VIEW dues AS SELECT id, taxed(amount) AS due, taxed(id) AS whole FROM big(5);
+CREATE FUNCTION big(low int) RETURNS SETOF orders BEGIN ATOMIC SELECT * FROM orders WHERE amount > low; END;
+CREATE FUNCTION taxed(x numeric) RETURNS numeric LANGUAGE sql AS $$ SELECT x * rate(); $$;
+CREATE FUNCTION taxed(x int) RETURNS int RETURN x;
+CREATE TABLE orders (id int PRIMARY KEY, amount numeric DEFAULT rate() * 10, gross numeric AS taxed(amount));
+CREATE FUNCTION rate() RETURNS int RETURN 2;
+CREATE INDEX by_due ON orders (taxed(amount));
+COMMENT ON FUNCTION taxed(int) IS 'untaxed';
+REVOKE EXECUTE ON FUNCTION big FROM PUBLIC;
+`
+
+func TestFunctionsAreDeployed(t *testing.T) {
+	s := start(t)
+	s.apply(file(withFunctions))
+	s.Exec("INSERT INTO orders (id) VALUES (1)")
+	s.expect("SELECT * FROM dues", "1|40|1")
+	s.expectActions(s.plan(file(strings.Replace(withFunctions, " SELECT x * rate(); ", "select x*rate();", 1))), "")
+	s.expectActions(s.plan(file(strings.Join(s.Dump(), ";\n"))), "")
+
+	// A stored column or an index that a replacement changes is computed again.
+	edited := strings.Replace(withFunctions, "RETURN 2", "RETURN 3", 1)
+	s.apply(file(edited))
+	s.Exec("INSERT INTO orders (id) VALUES (2)")
+	s.expect("SELECT * FROM dues ORDER BY id", "1|60|1 2|90|2")
+	s.expect("SELECT gross FROM orders ORDER BY id", "60 90")
+	s.expect("SELECT id FROM orders WHERE taxed(amount) = 60", "1")
+
+	// No replacement can change the type of a result, so the function is made anew under its callers.
+	edited = strings.Replace(edited, "RETURNS int RETURN 3", "RETURNS numeric RETURN 0.5", 1)
+	s.apply(file(edited))
+	s.expect("SELECT * FROM dues ORDER BY id", "1|10.0|1 2|15.0|2")
+	s.expect("SHOW FUNCTIONS", "big(integer) rate() taxed(integer) taxed(numeric)")
+
+	// Its rows follow the table that a function returns.
+	edited = strings.Replace(edited, "AS taxed(amount))", "AS taxed(amount), note text DEFAULT 'new')", 1)
+	s.apply(file(edited))
+	s.expect("SELECT note FROM big(25)", "new")
+
+	// A call goes over to another overload when its own is taken away.
+	edited = strings.NewReplacer("CREATE FUNCTION taxed(x int) RETURNS int RETURN x;", "", "taxed(int)", "taxed").Replace(edited)
+	s.apply(file(edited))
+	s.expect("SELECT whole FROM dues ORDER BY id", "0.5 1.0")
+}
+
+func TestFunctionsThatCannotBeDeployed(t *testing.T) {
+	s := start(t)
+	s.fails("APPLY "+file("CREATE FUNCTION f() RETURNS int RETURN g();\nCREATE FUNCTION g() RETURNS int RETURN f();"), "42P17", "cycle")
+	s.fails("APPLY "+file("CREATE FUNCTION f() RETURNS int RETURN 1;\nCREATE FUNCTION f() RETURNS int RETURN 2;"), "42723", "already exists")
+	s.fails("APPLY "+file("CREATE FUNCTION f() RETURNS int LANGUAGE sql AS $$\n\nSELECT nothing$$;"), "42703", "f.sql:3")
+
+	s.apply(file("CREATE FUNCTION f() RETURNS int RETURN 1"))
+	s.Exec("CREATE SCHEMA other; CREATE TABLE other.t (a int, b int AS a + f())")
+	s.fails("APPLY "+file("CREATE FUNCTION f() RETURNS int RETURN 2"), "2BP01", "column b of table t depends on it")
+}
