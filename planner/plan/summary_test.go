@@ -45,6 +45,7 @@ func TestPlansSumUpTheirOperators(t *testing.T) {
 		{recursion(&plan.Filter{Condition: positive}), 1, summary{dependsOnSteps: true}},
 		{recursion(&plan.Throttle{Interval: second}), 1, summary{dependsOnSteps: true, dependsOnTiming: true}},
 		{&plan.Lookup{}, 2, summary{dependsOnSteps: true, dependsOnTiming: true, unrepeatable: true}},
+		{&plan.VersionJoin{}, 2, summary{dependsOnSteps: true, dependsOnTiming: true, unrepeatable: true}},
 		{&plan.Changes{}, 1, summary{stateless: true, dependsOnSteps: true, dependsOnTiming: true, unrepeatable: true}},
 	} {
 		p := onStreams(c.op, c.inputs)

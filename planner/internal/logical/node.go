@@ -20,6 +20,8 @@ type Scan struct {
 	Cols []Column
 	// Changes reads changes(Object): Cols then starts with weir_ordinal, weir_epoch and weir_diff.
 	Changes bool
+	// Versions, with Changes, says that the reader has no use for a change to columns that it does not read.
+	Versions bool
 }
 
 // Values is a list of rows. Its expressions may refer to outer columns.

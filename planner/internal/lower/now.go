@@ -13,7 +13,7 @@ import (
 )
 
 var errMisplacedNow = sql.Errorf(sql.FeatureNotSupported, "a maintained query can use the current time only as the bound of a comparison").
-	WithHint("Write a condition such as at > now() - INTERVAL '1 hour' in WHERE or HAVING, joined to the others by AND. " +
+	WithHint("Write a condition such as at > now() - INTERVAL '1 hour' in WHERE or HAVING, joined to the others by AND, or by OR if those do not read now(). " +
 		"To go back by months, add them to the other side: at + INTERVAL '1 month' > now().")
 
 // isNow reports whether e is a call that gives the step's time as a timestamp of either kind.

@@ -33,7 +33,7 @@ func (l *lowerer) scan(n *logical.Scan, need logical.Set, conds []*expr.Expr) st
 	ids := idsOf(n.Cols[:extra])
 	for i, c := range cols {
 		// Changes that differ only in a column that is left out would cancel.
-		if need[c.ID] || n.Changes || allTimes && slices.Contains(op.TimeColumns, i) {
+		if need[c.ID] || n.Changes && !n.Versions || allTimes && slices.Contains(op.TimeColumns, i) {
 			op.Columns, op.Types, ids = append(op.Columns, len(object.KeyExprs)+i), append(op.Types, c.Type), append(ids, c.ID)
 		}
 	}

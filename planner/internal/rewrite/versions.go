@@ -151,7 +151,7 @@ func (t *temporalJoin) recorded(v versions, n *logical.Scan) versions {
 		WithDetail("FOR SYSTEM_TIME AS OF records the versions from now on, and finds no match for a time before the first that it has."))
 	bigint := sql.Int8.Type()
 	ordinal, epoch, diff := t.columns.New("weir_ordinal", bigint), t.columns.New("weir_epoch", bigint), t.columns.New("weir_diff", bigint)
-	n.Changes, n.Cols = true, slices.Concat([]logical.Column{ordinal, epoch, diff}, n.Cols)
+	n.Changes, n.Versions, n.Cols = true, true, slices.Concat([]logical.Column{ordinal, epoch, diff}, n.Cols)
 	v.log = []logical.Column{ordinal, diff}
 	return v
 }

@@ -118,7 +118,7 @@ func TestTemporalJoinRecordsTheVersionsOfAKeyedTable(t *testing.T) {
 		notices = nil
 	}
 	w.Exec(`CREATE TABLE orders (id int PRIMARY KEY, currency text, at timestamp);
-		CREATE TABLE rates (currency text PRIMARY KEY, rate int, since timestamp);
+		CREATE TABLE rates (currency text PRIMARY KEY, rate int, since timestamp, note text);
 		INSERT INTO rates VALUES ('EUR', 5, '2024-01-10'); INSERT INTO orders VALUES (1, 'EUR', '2024-01-05'), (2, 'EUR', '2024-01-15'), (3, 'EUR', '2024-01-25')`)
 	w.Exec("CREATE MATERIALIZED VIEW priced AS " + join)
 	expectWarning()
@@ -126,6 +126,7 @@ func TestTemporalJoinRecordsTheVersionsOfAKeyedTable(t *testing.T) {
 
 	w.Exec("UPDATE rates SET rate = 4, since = '2024-01-20'")
 	w.Exec("UPDATE rates SET rate = 3")
+	w.Exec("UPDATE rates SET note = 'unread'")
 	w.crash(0)
 	w.Exec("INSERT INTO orders VALUES (4, 'EUR', '2024-01-19')")
 	w.expect("TABLE priced", "1|NULL", "2|5", "3|3", "4|5")
@@ -138,7 +139,9 @@ func TestTemporalJoinRecordsTheVersionsOfAKeyedTable(t *testing.T) {
 	w.expect("TABLE priced", "1|NULL", "3|3", "4|5", "5|NULL", "6|9")
 
 	w.refused("ALTER MATERIALIZED VIEW priced REBUILD", "55000", "history that is gone")
+	w.Exec("ALTER TABLE rates DROP note; ALTER TABLE rates ADD checked timestamp")
 	w.refused("ALTER TABLE rates DROP since", "2BP01", "")
+	w.Exec("ALTER TABLE rates DROP checked")
 	w.Exec("CREATE OR REPLACE MATERIALIZED VIEW priced AS " + join + " WHERE rate IS DISTINCT FROM 9")
 	w.expect("TABLE priced", "1|NULL", "3|3", "4|5", "5|NULL")
 }

@@ -94,7 +94,7 @@
 	Store its result in a table's column, for example as a default, and read that.
 ! CREATE MATERIALIZED VIEW v AS SELECT now() FROM r
 	0A000 at 0: a maintained query can use the current time only as the bound of a comparison
-	Write a condition such as at > now() - INTERVAL '1 hour' in WHERE or HAVING, joined to the others by AND. To go back by months, add them to the other side: at + INTERVAL '1 month' > now().
+	Write a condition such as at > now() - INTERVAL '1 hour' in WHERE or HAVING, joined to the others by AND, or by OR if those do not read now(). To go back by months, add them to the other side: at + INTERVAL '1 month' > now().
 ! CREATE MATERIALIZED VIEW v AS SELECT $1
 	42P02 at 38: there is no parameter $1
 ! CREATE TABLE w (at int, WATERMARK FOR at AS at) APPEND ONLY
