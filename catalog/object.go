@@ -42,6 +42,9 @@ const (
 // OptionShareJoins set to false makes a view or sink keep its own state for its joins of tables.
 const OptionShareJoins = "share_joins"
 
+// OptionCheck is "local" or "cascaded" for a plain view WITH CHECK OPTION.
+const OptionCheck = "check_option"
+
 // An Object is an entry of the catalog. It is immutable once in a Catalog.
 type Object struct {
 	ID     ID     `json:"id"`

@@ -25,7 +25,7 @@ func (t *transaction) commitShared(ctx context.Context, writes *txn.Buffer) erro
 
 // commitLocked is commitShared for a caller that holds the tables' write locks.
 func (t *transaction) commitLocked(ctx context.Context, writes *txn.Buffer) error {
-	return t.rowLocks.Commit(ctx, writes, func() error {
+	return t.rowLocks.Commit(ctx, writes, t.pinned != nil, func() error {
 		if changes := writes.Writes(); changes != nil {
 			return writes.Censor(t.engine.core.Commits.Commit(ctx, changes))
 		}
@@ -36,6 +36,6 @@ func (t *transaction) commitLocked(ctx context.Context, writes *txn.Buffer) erro
 // commitDraft lands the transaction's definitions and writes, once no other transaction has locked a row that those replace.
 func (t *transaction) commitDraft(ctx context.Context) error {
 	return t.rowLocks.Persist(ctx, func() error {
-		return t.rowLocks.Commit(ctx, t.writes, func() error { return t.deploy(ctx) })
+		return t.rowLocks.Commit(ctx, t.writes, t.pinned != nil, func() error { return t.deploy(ctx) })
 	})
 }

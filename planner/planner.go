@@ -113,6 +113,16 @@ type Write struct {
 	Returning []*expr.Expr
 	Conflict  *Conflict
 	Merge     *Merge
+	// Views lists the plain views through which the statement reaches Table, outermost first.
+	Views  []*catalog.Object
+	Checks []ViewCheck
+}
+
+// A ViewCheck is the condition of a view WITH CHECK OPTION, or of one beneath it.
+type ViewCheck struct {
+	View string
+	// Condition is never NULL. It reads a row of the plan, as Returning does.
+	Condition *expr.Expr
 }
 
 // A Merge says what a MERGE does. The rows of its plan have both an old and a new row. The old
@@ -160,6 +170,8 @@ type PlainView struct {
 	// Binding belongs in the object's Plan, beside the query's text in Query. It
 	// fixes what the names meant, so that renames and added columns change nothing.
 	Binding []byte
+	// Writable says that the query's own form allows writes through it.
+	Writable bool
 }
 
 // A Scalar says where an expression stands that has no query around it.

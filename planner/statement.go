@@ -103,10 +103,14 @@ func (p Planner) write(bound *bind.Write) (*Write, error) {
 		return nil, err
 	}
 	q.heading = string(bound.Action[:1]) + strings.ToLower(string(bound.Action[1:])) + " on " + bound.Table.Name
-	return &Write{
+	w := &Write{
 		Query: *q, Table: bound.Table, Action: bound.Action, Old: bound.Old, New: bound.New,
-		Returning: bound.Returning, Conflict: (*Conflict)(bound.Conflict), Merge: (*Merge)(bound.Merge),
-	}, nil
+		Returning: bound.Returning, Conflict: (*Conflict)(bound.Conflict), Merge: (*Merge)(bound.Merge), Views: bound.Views,
+	}
+	for _, check := range bound.Checks {
+		w.Checks = append(w.Checks, ViewCheck(check))
+	}
+	return w, nil
 }
 
 // View plans the query of a materialized view or sink. names renames its first
@@ -170,7 +174,7 @@ func (p Planner) PlainView(q *parser.Query, names []parser.Ident) (*PlainView, e
 	if err != nil {
 		return nil, fmt.Errorf("encode a view's binding: %w", err)
 	}
-	return &PlainView{Columns: columns, Depends: bound.Depends, Binding: binding}, nil
+	return &PlainView{Columns: columns, Depends: bound.Depends, Binding: binding, Writable: bound.Writable}, nil
 }
 
 // define binds the query of a relation, and returns the relation's columns.
@@ -198,6 +202,12 @@ func (p Planner) define(use bind.Use, q *parser.Query, names []parser.Ident) (*b
 		columns[i], taken[c.Name] = catalog.Column{Name: c.Name, Type: c.Type}, true
 	}
 	return bound, columns, nil
+}
+
+// Beneath returns the table that a write to a plain view goes to, and the position in it of each of
+// the view's columns, or -1 for one that is computed. It fails if the view cannot be written through.
+func (p Planner) Beneath(view *catalog.Object) (table *catalog.Object, positions []int, _ error) {
+	return bind.Beneath(p.context(bind.AdHoc), view)
 }
 
 // ViewReads returns, for each relation that a plain view or a function names, the columns that it uses.

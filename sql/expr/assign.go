@@ -13,6 +13,7 @@ const (
 	funcSetElement = "set element(anyarray,any,int4...)"
 	funcSetSlice   = "set slice(anyarray,anyarray,any...)"
 	funcSetPath    = "set path(jsonb,jsonb,bool,text...)"
+	funcSetField   = "set field(record,any,int4)"
 )
 
 // SetSubscript returns x after x[i][j]... = value, for an array or jsonb. value has the type that Subscript gives.
@@ -54,4 +55,9 @@ func SetSlice(x, value *Expr, bounds ...*Expr) (*Expr, error) {
 		args = append(args, cmp.Or(bound, Int8(array.Open)))
 	}
 	return call(funcSetSlice, read.Type, args...), nil
+}
+
+// SetField returns the composite x after an assignment to one field, counted from zero. value has the field's type.
+func SetField(x *Expr, index int, value *Expr) *Expr {
+	return call(funcSetField, x.Type, x, value, int4(index))
 }

@@ -6,14 +6,16 @@ import (
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/json"
+	"github.com/weirdb/weir/sql/record"
 )
 
-// These entries stand for assignments to subscripts. Each takes the whole value, the part's new value, and then the subscripts.
+// These entries stand for assignments to subscripts and fields. Each takes the whole value, the part's new value, and then where that goes.
 func init() {
 	register("",
 		def("set element(anyarray, any, variadic int4) any", values(setElement)).lax(),
 		def("set slice(anyarray, anyarray, variadic any) any", values(setSlice)).lax(),
 		def("set path(jsonb, jsonb, bool, variadic text) jsonb", values(setPath)).lax(),
+		def("set field(record, any, int4) any", values(setField)).lax(),
 	)
 }
 
@@ -101,4 +103,19 @@ func setPath(c *Call, args []sql.Value) ([]byte, error) {
 		assignment.Value = json.Binary{byte(json.Null)}
 	}
 	return assignment.Apply(c.Meter, c.Buffer(), document)
+}
+
+// setField takes a NULL record for one whose fields are all NULL.
+func setField(c *Call, args []sql.Value) ([]byte, error) {
+	if !c.fits(len(args[0].Bytes) + len(args[1].Bytes)) {
+		return nil, ErrTooLarge
+	}
+	var fields []sql.Value
+	if args[0].Null {
+		fields = slices.Repeat([]sql.Value{sql.Null}, len(c.Type.Fields()))
+	} else {
+		fields = record.Values(nil, args[0].Bytes)
+	}
+	fields[args[2].Word] = args[1]
+	return record.Build(c.Buffer(), c.Type, fields...), nil
 }

@@ -69,9 +69,7 @@ func (p *parser) createView(v *CreateView) *CreateView {
 	v.Options = p.withOptions()
 	p.refuseStorage()
 	p.expect("as")
-	if p.acceptLast("check", "option") {
-		panic(sql.Unsupported("WITH CHECK OPTION").At(p.stop.start))
-	}
+	v.Options = append(v.Options, p.checkOption()...)
 	if v.Materialized && p.withData() {
 		panic(sql.Unsupported("WITH NO DATA").At(p.stop.start).WithHint("A materialized view is always filled and kept current."))
 	}
@@ -96,6 +94,18 @@ func recursive(v *CreateView) *CreateView {
 	}
 	whole.Offset, v.Query = v.Query.Offset-len(prefix), whole
 	return v
+}
+
+// checkOption takes WITH [LOCAL | CASCADED] CHECK OPTION off the end, and returns the option that it stands for.
+func (p *parser) checkOption() []Option {
+	scope := "cascaded"
+	switch {
+	case p.acceptLast("with", "local", "check", "option"):
+		scope = "local"
+	case !p.acceptLast("with", "cascaded", "check", "option") && !p.acceptLast("with", "check", "option"):
+		return nil
+	}
+	return []Option{{Name: "check_option", Value: scope, Pos: p.stop.start}}
 }
 
 // withData takes WITH [NO] DATA off the end, and reports whether NO was there.

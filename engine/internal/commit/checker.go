@@ -202,7 +202,7 @@ func (c *checker) editsOf(obj *catalog.Object) *keyed.Edits {
 func (c *checker) conflictsUnchanged(w Write, unchanged []unchangedRow) (conflicts bool) {
 	if c.rewrites.latest[w.Table.ID] > w.Read {
 		w.eachKey(func(at slot, b *changelog.Batch, row int) {
-			conflicts = conflicts || b.Weights[row] < 0 && c.rewrites.after(at, w.Read)
+			conflicts = conflicts || b.Weights[row] < 0 && c.rewrites.conflict(at, w)
 		})
 	}
 	return conflicts || slices.ContainsFunc(unchanged, func(u unchangedRow) bool {
@@ -211,6 +211,6 @@ func (c *checker) conflictsUnchanged(w Write, unchanged []unchangedRow) (conflic
 		}
 		edit, err := c.editsOf(w.Table).Find([]byte(u.at.key))
 		c.fault = errors.Join(c.fault, err)
-		return c.rewrites.after(u.at, w.Read) || !keyed.SameRow(edit.After, u.row)
+		return c.rewrites.conflict(u.at, w) || !keyed.SameRow(edit.After, u.row)
 	})
 }

@@ -46,6 +46,8 @@ type Write struct {
 	More incremental.Slices
 	// Read is the earliest epoch in which a row that it retracts may have been read.
 	Read changelog.Epoch
+	// IgnoresRewrites says that a retracted row which another has written back as it was is no conflict.
+	IgnoresRewrites bool
 	// Verified lists the unique indexes that the table's rows are known to satisfy afterwards, whatever they did before.
 	Verified []catalog.ID
 	// Silent says that the write only fills new columns, so that no view, sink or subscriber need hear of it.

@@ -137,7 +137,7 @@ func (s *spooled) checkReads(ctx context.Context, rows *storage.Snapshot) error 
 		intact := 0
 		err = stored.Find(len(read), func(i int) []byte { return keys.At(read[i]) }, func(i int, holder []byte) error {
 			encoded = changelog.AppendRow(encoded[:0], b.Columns, read[i])
-			if bytes.Equal(holder, encoded) && !s.rewrites.after(slot{s.Table.ID, string(keys.At(read[i]))}, s.Read) {
+			if bytes.Equal(holder, encoded) && !s.rewrites.conflict(slot{s.Table.ID, string(keys.At(read[i]))}, s.Write) {
 				intact++
 			}
 			return nil

@@ -77,9 +77,9 @@ func (r *rewrites) add(at slot, epoch changelog.Epoch) {
 	r.recent[at], r.latest[at.relation] = epoch, epoch
 }
 
-// after reports whether a row may have been written back in a later epoch than read.
-func (r *rewrites) after(at slot, read changelog.Epoch) bool {
-	return max(r.recent[at], r.older[at], r.forgotten[at.relation]) > read
+// conflict reports whether a row may have been written back since w read it, if that matters to w.
+func (r *rewrites) conflict(at slot, w Write) bool {
+	return !w.IgnoresRewrites && max(r.recent[at], r.older[at], r.forgotten[at.relation]) > w.Read
 }
 
 func (r *rewrites) ready() {

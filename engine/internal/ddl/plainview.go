@@ -5,17 +5,23 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
+	"github.com/weirdb/weir/engine/internal/ddl/option"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 func createView(ctx context.Context, r *Runner, s *parser.CreateView) error {
-	if len(s.Options) > 0 {
-		return sql.Unsupported("the option %q of a plain view", s.Options[0].Name).At(s.Options[0].Pos)
+	for _, o := range s.Options {
+		if o.Name != catalog.OptionCheck {
+			return sql.Unsupported("the option %q of a plain view", o.Name).At(o.Pos)
+		}
 	}
 	return r.edit(ctx, func(e *edit.Editor) error {
 		// As in PostgreSQL, a fault of the query is told before one of the name.
 		planned := &catalog.Object{Kind: catalog.View}
+		if err := option.Set(planned, s.Options); err != nil {
+			return err
+		}
 		if err := (flow{runner: r, editor: e, query: s.Query, names: s.Columns}).planPlainView(planned); err != nil {
 			return err
 		}
@@ -36,6 +42,7 @@ func createView(ctx context.Context, r *Runner, s *parser.CreateView) error {
 		v := successorOf(old, s.Text())
 		keepAnnotations(old, planned)
 		v.Query, v.TimeZone, v.Columns, v.Depends, v.Plan = planned.Query, planned.TimeZone, planned.Columns, planned.Depends, planned.Plan
+		v.Options = planned.Options
 		if e.Catalog.DependsOn(v, v.ID) {
 			return sql.Errorf(sql.InvalidObjectDefinition, "view %q would depend on itself", v.Name)
 		}
@@ -55,6 +62,9 @@ func (f flow) planPlainView(v *catalog.Object) error {
 	planned, err := p.PlainView(f.query, f.names)
 	if err != nil {
 		return err
+	}
+	if v.Options[catalog.OptionCheck] != "" && !planned.Writable {
+		return sql.Errorf(sql.FeatureNotSupported, "WITH CHECK OPTION is supported only on automatically updatable views")
 	}
 	old := *v
 	v.Query, v.TimeZone, v.Columns, v.Depends, v.Plan = f.query.Text(), scope.Env.Zone.String(), planned.Columns, planned.Depends, planned.Binding

@@ -24,6 +24,7 @@ import (
 	"github.com/weirdb/weir/incremental"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/planner/plan"
+	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/storage"
@@ -42,7 +43,7 @@ func checkWrite(scope *query.Scope, w *planner.Write) error {
 		actions = []parser.Action{w.Action}
 	}
 	for _, action := range actions {
-		if err := Writable(scope, w.Table, catalog.Privilege(strings.ToLower(string(action)))); err != nil {
+		if err := writableThrough(scope, w.Views, w.Table, catalog.Privilege(strings.ToLower(string(action)))); err != nil {
 			return err
 		}
 	}
@@ -203,9 +204,17 @@ func (e *execution) changedBefore(ctx context.Context, key []byte) (bool, error)
 	return false, e.changed.Put(key, nil)
 }
 
-// done counts rows of the plan as written, and computes their RETURNING.
+// done counts rows of the plan as written, holds them to the conditions of views, and computes their RETURNING.
 func (e *execution) done(ctx context.Context, b *changelog.Batch) error {
 	e.result.Rows += int64(b.Len())
+	for _, check := range e.Checks {
+		violation := func(int) error {
+			return sql.Errorf(sql.WithCheckOptionViolation, "new row violates check option for view %q", check.View)
+		}
+		if err := require(ctx, e.scope, check.Condition, b, violation); err != nil {
+			return err
+		}
+	}
 	if len(e.Returning) == 0 || b.Len() == 0 {
 		return nil
 	}

@@ -32,6 +32,20 @@ func run(ctx context.Context, scope *query.Scope, program *expr.Program, b *chan
 	return err
 }
 
+// require returns the violation of the first row of b for which a condition is false, if there is one.
+func require(ctx context.Context, scope *query.Scope, condition *expr.Expr, b *changelog.Batch, violation func(row int) error) error {
+	violated, err := expr.CompileWhere(expr.IsFalse(condition))
+	if err != nil {
+		return err
+	}
+	return run(ctx, scope, violated, b, func(violations expr.Result) error {
+		if len(violations.Rows) == 0 {
+			return nil
+		}
+		return violation(int(violations.Rows[0]))
+	})
+}
+
 // Project computes exprs for the rows of b, some at a time. It gives yield the positions
 // of those rows and their values, which are valid only during the call.
 func Project(ctx context.Context, scope *query.Scope, exprs []*expr.Expr, b *changelog.Batch, yield func(rows []int32, values *changelog.Batch) error) error {

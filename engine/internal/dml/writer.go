@@ -13,7 +13,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
-	"github.com/weirdb/weir/sql/expr"
 )
 
 // shownValueBytes is how much of each value an error shows of a failing row.
@@ -61,6 +60,11 @@ func NewWriter(ctx context.Context, scope *query.Scope, table *catalog.Object, a
 
 // Writable refuses an object that statements cannot change in the given way.
 func Writable(scope *query.Scope, o *catalog.Object, action catalog.Privilege) error {
+	return writableThrough(scope, nil, o, action)
+}
+
+// writableThrough is Writable for an object beneath some plain views, outermost first.
+func writableThrough(scope *query.Scope, views []*catalog.Object, o *catalog.Object, action catalog.Privilege) error {
 	switch {
 	case o.Kind != catalog.Table || catalog.IsSystemSchema(o.Schema):
 		return sql.Errorf(sql.WrongObjectType, "cannot change %s %q", o.Kind, o.Name)
@@ -72,7 +76,7 @@ func Writable(scope *query.Scope, o *catalog.Object, action catalog.Privilege) e
 	case o.AppendOnly && action != catalog.Insert:
 		return sql.Errorf(sql.WrongObjectType, "cannot %s rows of table %q, which is append-only", action, o.Name)
 	}
-	return scope.Names.Check(o, action)
+	return scope.Names.CheckThrough(views, o, action)
 }
 
 // Insert adds new rows, after filling in their row ids and processing times.
@@ -208,15 +212,8 @@ func Validate(ctx context.Context, scope *query.Scope, table *catalog.Object, b 
 		}
 	}
 	for _, check := range table.Checks {
-		violated, err := expr.CompileWhere(expr.IsFalse(check.Condition))
-		if err != nil {
-			return err
-		}
-		err = run(ctx, scope, violated, b, func(violations expr.Result) error {
-			if len(violations.Rows) == 0 {
-				return nil
-			}
-			return failingRow(scope, table, b, int(violations.Rows[0]), sql.Errorf(sql.CheckViolation,
+		err := require(ctx, scope, check.Condition, b, func(row int) error {
+			return failingRow(scope, table, b, row, sql.Errorf(sql.CheckViolation,
 				"new row for relation %q violates check constraint %q", table.Name, check.Name))
 		})
 		if err != nil {

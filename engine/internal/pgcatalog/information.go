@@ -1,13 +1,16 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/system"
+	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -31,7 +34,7 @@ func informationRelations() []system.Relation {
 			scope_catalog, scope_schema, scope_name name; maximum_cardinality int4=null; dtd_identifier name; is_self_referencing varchar=NO;
 			is_identity, identity_generation, identity_start, identity_increment, identity_maximum, identity_minimum varchar; identity_cycle varchar=NO;
 			is_generated varchar=NEVER; generation_expression, is_updatable varchar`, columns),
-		declare(13103, "views", tableColumns+`view_definition varchar; check_option varchar=NONE; is_updatable, is_insertable_into,
+		declare(13103, "views", tableColumns+`view_definition, check_option, is_updatable, is_insertable_into varchar;
 			is_trigger_updatable, is_trigger_deletable, is_trigger_insertable_into varchar=NO`, views),
 		declare(13104, "table_constraints", constraintColumns+tableColumns+`constraint_type varchar; is_deferrable, initially_deferred varchar=NO;
 			enforced varchar=YES; nulls_distinct varchar`, tableConstraints),
@@ -98,8 +101,26 @@ func (s scan) usableConstraints() []*constraint {
 	return slices.DeleteFunc(slices.Clone(s.constraints), func(c *constraint) bool { return !s.shows(c.table) })
 }
 
-func (c *class) isWritable() string {
-	return yesOrNo(c.Kind == catalog.Table && c.Connector == nil && c.Upstream == nil)
+// writableColumns says of each of a relation's columns whether statements can write it.
+func (s scan) writableColumns(c *class) []bool {
+	table, writable := c.Object, slices.Repeat([]bool{true}, len(c.Columns))
+	if c.Kind == catalog.View {
+		p := planner.Planner{Catalog: names.Resolver{Catalog: s.Context.Catalog, System: s.Registry, Role: s.Role}, Env: s.Env}
+		if beneath, positions, err := p.Beneath(c.Object); err == nil {
+			table = beneath
+			for i, position := range positions {
+				writable[i] = position >= 0
+			}
+		}
+	}
+	if !table.IsWritten() {
+		clear(writable)
+	}
+	return writable
+}
+
+func (s scan) isWritable(c *class) string {
+	return yesOrNo(slices.Contains(s.writableColumns(c), true))
 }
 
 func schemata(s scan) {
@@ -112,7 +133,7 @@ func schemata(s scan) {
 
 func tables(s scan) {
 	for _, c := range s.usableTables() {
-		r := row{"table_type": tableTypes[c.Kind], "is_insertable_into": c.isWritable()}
+		r := row{"table_type": tableTypes[c.Kind], "is_insertable_into": s.isWritable(c)}
 		if c.IsTemporary() {
 			r["table_type"] = "LOCAL TEMPORARY"
 		}
@@ -123,18 +144,23 @@ func tables(s scan) {
 func views(s scan) {
 	for _, c := range s.usableTables() {
 		if c.Kind == catalog.View {
-			s.add(merged(s.table(c.Object), row{"view_definition": s.viewDefinition(c.Object)}))
+			check := strings.ToUpper(cmp.Or(c.Options[catalog.OptionCheck], "none"))
+			writable := s.isWritable(c)
+			s.add(merged(s.table(c.Object), row{
+				"view_definition": s.viewDefinition(c.Object), "check_option": check, "is_updatable": writable, "is_insertable_into": writable,
+			}))
 		}
 	}
 }
 
 func columns(s scan) {
 	for _, c := range s.usableTables() {
+		writable := s.writableColumns(c)
 		for _, a := range c.attributes() {
 			if !a.Hidden {
 				s.add(merged(s.table(c.Object), s.columnTypeFacts(a.Type), s.generation(c, a), row{
 					"column_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!a.NotNull && (!a.Type.IsDomain() || a.Type.Domain().NotNull == "")),
-					"dtd_identifier": strconv.Itoa(a.number), "is_identity": yesOrNo(a.Identity != ""), "is_updatable": c.isWritable(),
+					"dtd_identifier": strconv.Itoa(a.number), "is_identity": yesOrNo(a.Identity != ""), "is_updatable": yesOrNo(writable[a.number-1]),
 				}))
 			}
 		}

@@ -70,6 +70,9 @@ func (t translator) translate(o *catalog.Object) *catalog.Object {
 	default:
 		reorder(portable, o.Order)
 	}
+	if o.Kind == catalog.View && portable.Kind == catalog.View {
+		portable.Options = o.Options // A plain view has only PostgreSQL's.
+	}
 	return portable
 }
 

@@ -50,7 +50,8 @@ func (m *Manager) commitsTo(table catalog.ID) (commits []*commit) {
 
 // Commit calls land, which must commit the writes and return when they are visible.
 // It fails with a *Blocked instead if another transaction has locked a row that they replace.
-func (h *Holder) Commit(ctx context.Context, writes *txn.Buffer, land func() error) error {
+// pinned says that the transaction has read one snapshot throughout.
+func (h *Holder) Commit(ctx context.Context, writes *txn.Buffer, pinned bool, land func() error) error {
 	spans := writes.Removals(nil)
 	if len(spans) == 0 {
 		return land()
@@ -63,9 +64,15 @@ func (h *Holder) Commit(ctx context.Context, writes *txn.Buffer, land func() err
 	defer h.Manager.endCommit(c)
 	allHeld := true
 	for _, span := range spans {
-		held, err := h.checkReplaced(ctx, span)
-		if err != nil {
+		held, needed, err := h.standingOf(ctx, span)
+		switch {
+		case err != nil:
 			return err
+		case needed != nil:
+			return &Blocked{needed}
+		case held && !pinned:
+			// An earlier holder that left a row as it was has simply come first.
+			span.IgnoreRewrites()
 		}
 		allHeld = allHeld && held
 	}
@@ -74,34 +81,6 @@ func (h *Holder) Commit(ctx context.Context, writes *txn.Buffer, land func() err
 		h.Manager.endCommit(c)
 	}
 	return land()
-}
-
-// checkReplaced refuses changes that replace a row which another has locked. It reports whether h has locked all that they replace.
-func (h *Holder) checkReplaced(ctx context.Context, changes txn.Span) (allHeld bool, _ error) {
-	if !h.Manager.hasLocks(changes.Table.ID) {
-		return false, nil
-	}
-	allHeld = true
-	requests, err := h.replacedRows(ctx, changes, func(r row) bool {
-		locked := h.Manager.isLocked(r)
-		allHeld = allHeld && locked
-		return locked
-	})
-	if err != nil {
-		return false, err
-	}
-	var needed []request
-	for _, r := range requests {
-		held, blocked := h.standing(r)
-		allHeld = allHeld && held
-		if blocked {
-			needed = append(needed, r)
-		}
-	}
-	if needed != nil {
-		return false, &Blocked{needed}
-	}
-	return allHeld, nil
 }
 
 // Truncate is Commit for the deletion of all rows of some tables.

@@ -104,30 +104,45 @@ func (s *Statement) take(r request, wait bool) error {
 }
 
 // LockWritten waits for the rows that the run has replaced and another transaction has locked, and locks them.
-// A transaction that holds a lock already locks the other rows too, unless they are very many. Either
+// A transaction that holds a lock by then locks the other rows too, unless they are very many. Either
 // way the statement can be run again if such a row has changed, where its commit could only fail.
 func (s *Statement) LockWritten() error {
 	h := s.Holder
 	if h.Manager.count.Load() == 0 {
 		return nil
 	}
-	locking := h.Taken() > 0
-	for _, span := range s.Scope.Writes.Removals(s.Scope.Mark) {
-		all := locking && span.Len() <= maxLockedChanges
-		if !all && !h.Manager.hasLocks(span.Table.ID) {
+	spans := s.Scope.Writes.Removals(s.Scope.Mark)
+	for _, span := range spans {
+		if h.Taken() > 0 && span.Len() <= maxLockedChanges {
 			continue
 		}
-		requests, err := h.replacedRows(s.Context, span, func(r row) bool { return all || h.Manager.isLocked(r) })
+		_, needed, err := h.standingOf(s.Context, span)
+		if err == nil {
+			err = s.takeAll(needed)
+		}
 		if err != nil {
 			return err
 		}
-		for _, r := range requests {
-			if _, blocked := h.standing(r); !all && !blocked {
-				continue
-			}
-			if err := s.take(r, true); err != nil {
-				return err
-			}
+	}
+	for _, span := range spans {
+		if h.Taken() == 0 || span.Len() > maxLockedChanges {
+			continue
+		}
+		requests, err := h.replacedRows(s.Context, span, func(row) bool { return true })
+		if err == nil {
+			err = s.takeAll(requests)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Statement) takeAll(requests []request) error {
+	for _, r := range requests {
+		if err := s.take(r, true); err != nil {
+			return err
 		}
 	}
 	return nil

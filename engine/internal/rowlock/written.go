@@ -18,7 +18,7 @@ func uniqueColumns(c *catalog.Catalog, table *catalog.Object) []int {
 			columns = append(columns, index.Key...)
 		}
 	}
-	return slices.DeleteFunc(columns, func(position int) bool { return position >= len(table.Columns) })
+	return slices.DeleteFunc(columns, func(position int) bool { return position >= len(table.Columns) }) // c may be newer than table
 }
 
 // replacedRows returns the locks that some changes would take in PostgreSQL, for the rows that pass a filter. That
@@ -53,6 +53,27 @@ func (h *Holder) replacedRows(ctx context.Context, changes txn.Span, filter func
 		}
 	})
 	return requests, err
+}
+
+// standingOf reports whether the transaction has locked all the rows that some changes replace, and lists those in whose way another stands.
+func (h *Holder) standingOf(ctx context.Context, changes txn.Span) (allHeld bool, needed []request, _ error) {
+	if !h.Manager.hasLocks(changes.Table.ID) {
+		return false, nil, nil
+	}
+	allHeld = true
+	requests, err := h.replacedRows(ctx, changes, func(r row) bool {
+		locked := h.Manager.isLocked(r)
+		allHeld = allHeld && locked
+		return locked
+	})
+	for _, r := range requests {
+		held, blocked := h.standing(r)
+		allHeld = allHeld && held
+		if blocked {
+			needed = append(needed, r)
+		}
+	}
+	return allHeld, needed, err
 }
 
 // isLocked reports whether anyone has locked a row.

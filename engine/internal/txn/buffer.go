@@ -118,7 +118,7 @@ func (b *Buffer) Writes() []commit.Write {
 		// A table that each commit empties never stores a row.
 		if l.Len() > 0 && l.Table.OnCommit != catalog.DeleteRows {
 			write := l.rows.AsWrite(l.Table)
-			write.Read, write.Silent = l.Read, l.Silent
+			write.Read, write.Silent, write.IgnoresRewrites = l.Read, l.Silent, l.ignoresRewrites
 			writes = append(writes, write)
 		}
 	}

@@ -22,6 +22,8 @@ type Log struct {
 	// Unreadable says that a role has written which may not read the table, so errors must not show its values.
 	Unreadable bool
 
+	// ignoresRewrites is as in commit.Write.
+	ignoresRewrites bool
 	// removes says that a row has been removed, though a rollback may have undone that.
 	removes bool
 	rows    *RowList

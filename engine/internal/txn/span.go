@@ -10,7 +10,7 @@ import (
 // A Span is the latest changes of a Log.
 type Span struct {
 	Table *catalog.Object
-	rows  *RowList
+	log   *Log
 	from  int
 }
 
@@ -22,18 +22,21 @@ func (b *Buffer) Removals(since Mark) (spans []Span) {
 			from = since[i]
 		}
 		if l.removes && l.Len() > from && b.isCurrent(i) {
-			spans = append(spans, Span{Table: l.Table, rows: l.rows, from: from})
+			spans = append(spans, Span{Table: l.Table, log: l, from: from})
 		}
 	}
 	return spans
 }
 
 // Len returns the number of changes.
-func (s Span) Len() int { return s.rows.Len() - s.from }
+func (s Span) Len() int { return s.log.Len() - s.from }
+
+// IgnoreRewrites lets the table's changes commit even if another transaction has written one of their rows back as it was.
+func (s Span) IgnoreRewrites() { s.log.ignoresRewrites = true }
 
 // EachRow visits the changes in order.
 func (s Span) EachRow(ctx context.Context, visit func(b *changelog.Batch, row int)) error {
-	return s.rows.eachRow(ctx, s.from, s.rows.Len(), func(b *changelog.Batch, row, _ int) error {
+	return s.log.rows.eachRow(ctx, s.from, s.log.Len(), func(b *changelog.Batch, row, _ int) error {
 		visit(b, row)
 		return nil
 	})

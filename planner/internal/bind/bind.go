@@ -24,7 +24,7 @@
 //	style.go, inputcheck.go          DateStyle in literals; pg_input_is_valid
 //	attach.go                        the second step
 //	aggregate.go, groupby.go, group.go, window.go
-//	write.go, insert.go, merge.go    DML; target.go has what it assigns to
+//	write.go, insert.go, conflict.go, merge.go  DML; target.go has what it assigns to, and writeview.go its way through views
 //	steps.go                         writes inside WITH
 //	locking.go                       FOR UPDATE
 //	match.go, matchterm.go           MATCH_RECOGNIZE
@@ -110,6 +110,8 @@ type Query struct {
 	// Depends lists the relations and functions that the text names.
 	Depends []catalog.ID
 	Binding Binding
+	// Writable says that a plain view with this query can be written through, if the relation that it reads can.
+	Writable bool
 	// Steps and Locks are those of the whole statement, and only its main query has them.
 	Steps []*Step
 	Locks []Lock
@@ -207,6 +209,7 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 		b.outermostWith = q.Node.WithClause
 		r := b.query(q.Node, nil)
 		output := b.materialize(r)
+		writable := soleInput(q.Node, r.node) != nil
 		if b.Use == Definition {
 			b.recordNames(&r.node)
 		}
@@ -218,6 +221,7 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 		if !r.order.incidental {
 			bound.Logical.Order = r.order.keys
 		}
+		bound.Writable = writable
 		bound.Logical.Emit = b.emit(q.Emit)
 		b.complete(bound)
 		return bound

@@ -67,17 +67,17 @@ func (w *writer) arbiters(n *pg.InferClause) []catalog.ID {
 		}
 		panic(sql.Errorf(sql.UndefinedObject, `constraint "%s" for table "%s" does not exist`, n.Conname, w.table.Name))
 	}
-	place := Place{Clause: "index expressions", Table: w.name.Relname, Columns: w.table.Columns}
+	place := Place{Clause: "index expressions", Table: w.name.Relname, Columns: w.relation.Columns}
 	if w.name.Alias != nil {
 		place.Table = w.name.Alias.Aliasname
 	}
 	var wanted, conds []*expr.Expr
 	for _, node := range n.IndexElems {
-		wanted = append(wanted, w.arbiterPart(node.GetIndexElem(), place, n.Location))
+		wanted = append(wanted, w.overTable(w.arbiterPart(node.GetIndexElem(), place, n.Location)))
 	}
 	if n.WhereClause != nil {
 		place.Clause = "index predicates"
-		conds = append(conds, w.asIndexed(w.scalar(n.WhereClause, place), n.WhereClause, true))
+		conds = append(conds, w.overTable(w.asIndexed(w.scalar(n.WhereClause, place), n.WhereClause, true)))
 	}
 	var found []catalog.ID
 	for _, o := range keys {
@@ -109,11 +109,11 @@ func (w *writer) arbiterPart(key *pg.IndexElem, place Place, at int32) *expr.Exp
 	if key.Expr != nil {
 		return w.asIndexed(w.scalar(key.Expr, place), key.Expr, false)
 	}
-	column := w.table.Column(key.Name)
+	column := w.relation.Column(key.Name)
 	if column < 0 {
 		panic(w.errorAt(at, sql.UndefinedColumn, `column "%s" does not exist`, key.Name))
 	}
-	return expr.Column(column, w.table.Columns[column].Type)
+	return expr.Column(column, w.relation.Columns[column].Type)
 }
 
 func containsAll(list, wanted []*expr.Expr) bool {

@@ -1,9 +1,6 @@
 package bind
 
 import (
-	"cmp"
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/planner/internal/logical"
@@ -47,7 +44,7 @@ func isBareValues(n *pg.SelectStmt) bool {
 // insertTargets returns what takes the given values. Subscripts among them read s.
 func (w *writer) insertTargets(nodes []*pg.Node, s *scope) (targets []target) {
 	if len(nodes) == 0 {
-		for _, position := range w.table.Visible() {
+		for _, position := range w.relation.Visible() {
 			targets = append(targets, w.wholeColumn(position))
 		}
 	}
@@ -75,9 +72,8 @@ func (w *writer) checkLength(given int, named []*pg.Node, targets []target, loca
 // not named has its default, and one of which only parts are named starts from NULL.
 func (w *writer) insertedRow(targets []target, given []*expr.Expr) []*expr.Expr {
 	row := make([]*expr.Expr, len(w.table.Columns))
-	for i, value := range given {
-		t := targets[i]
-		row[t.position] = assign(cmp.Or(row[t.position], expr.Null(t.column.Type)), t.path, value)
+	for position, parts := range byColumn(targets, given) {
+		row[position] = w.assignColumn(expr.Null(w.table.Columns[position].Type), parts)
 	}
 	for i, c := range w.table.Columns {
 		if row[i] == nil {
@@ -113,6 +109,7 @@ func (w *writer) insertValues(n *pg.InsertStmt, targets []target) []*expr.Expr {
 
 // inserted is convert for a value that an INSERT gives.
 func (w *writer) inserted(e *expr.Expr, t target, override pg.OverridingKind, at int32) *expr.Expr {
+	w.checkAssignable(t)
 	c := t.column
 	always := c.Identity == string(parser.IdentityAlways)
 	switch {
@@ -127,38 +124,4 @@ func (w *writer) inserted(e *expr.Expr, t target, override pg.OverridingKind, at
 		panic(err)
 	}
 	return w.convert(e, t, at)
-}
-
-func (w *writer) onConflict(n *pg.OnConflictClause) {
-	w.conflict = &Conflict{}
-	if n.Infer != nil {
-		w.conflict.Arbiters = w.arbiters(n.Infer)
-	}
-	if n.Action != pg.OnConflictAction_ONCONFLICT_UPDATE {
-		return
-	}
-	if n.Infer == nil {
-		panic(w.errorAt(n.Location, sql.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
-			WithHint("For example, ON CONFLICT (column_name)."))
-	}
-	w.existing, w.scope.level.confined = w.scan(w.table).Cols, true
-	excluded := &item{name: "excluded", fields: objectFields(w.table, fieldsOf(w.after))}
-	s := w.scope.with([]*item{w.item(w.existing), excluded})
-	set := w.assignments(n.TargetList, w.existing, s)
-	w.conflict.Where = w.condition(n.WhereClause, s, clause{"WHERE", subqueries}, "WHERE")
-	exprs := append(slices.Clone(set), w.conflict.Where)
-	w.checkIndependent(exprs, w.existing)
-	w.node, w.conflict.Set = w.attach(w.node, exprs...), w.computed(set)
-}
-
-// checkIndependent refuses subqueries that read a row which is known only as it
-// is written. The others run in the plan, whatever the conditions around them.
-func (w *writer) checkIndependent(exprs []*expr.Expr, row []logical.Column) {
-	for _, d := range w.pending(subqueries, exprs) {
-		d.canFail = false
-		if w.reads(d.column.Ref()).Meets(logical.SetOf(row...)) {
-			panic(sql.Unsupported("a subquery that reads the stored row in INSERT ... ON CONFLICT DO UPDATE").
-				WithHint(`Read "excluded" in its place, or use UPDATE.`))
-		}
-	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -70,14 +71,18 @@ func (b *binder) checkLocking(n *pg.SelectStmt) {
 
 // prepareLocks binds a selection's locking clauses. It leaves out the rows that SKIP LOCKED skips, and returns the conditions that lock the rest.
 func (b *binder) prepareLocks(q *selection, nodes []*pg.Node) (locking []*expr.Expr) {
+	if len(nodes) == 0 {
+		return nil
+	}
 	b.checkLockingClauses(q, nodes)
+	required := requiredColumns(q.node)
 	for _, it := range q.level.items {
 		strength, wait := lockOf(it, nodes)
 		if strength == 0 || it.node == nil {
 			continue
 		}
 		for _, scan := range b.lockedScans(it.node, strength) {
-			if it.padded != nil {
+			if it.padded != nil && !required.Meets(logical.Provides(it.node)) {
 				panic(errNullableSide(strength))
 			}
 			scan.Strength, scan.Wait = strength, wait
@@ -90,6 +95,19 @@ func (b *binder) prepareLocks(q *selection, nodes []*pg.Node) (locking []*expr.E
 		}
 	}
 	return locking
+}
+
+// requiredColumns returns columns that a selection's WHERE needs to be other than NULL. No row that it keeps has padding in their place.
+func requiredColumns(tree logical.Node) logical.Set {
+	switch n := tree.(type) {
+	case *logical.Filter:
+		return scalar.RejectsNull(n.Conds...).Union(requiredColumns(n.Input))
+	case *logical.Join:
+		if n.Kind == logical.Mark || n.Kind == logical.Single {
+			return requiredColumns(n.Left)
+		}
+	}
+	return logical.Set{}
 }
 
 // checkLockingClauses refuses the clauses of a selection whose rows are not those of its tables, and those that name something else.
@@ -157,7 +175,12 @@ func (b *binder) lockedScans(tree logical.Node, strength parser.LockStrength) []
 		return b.lockedScansOfView(n, strength)
 	case *logical.Values, *logical.WorkTable:
 		return nil
-	case *logical.Map, *logical.Filter, *logical.Unnest, *logical.TimeWindow:
+	case *logical.Map:
+		if slices.ContainsFunc(n.Defs, func(d logical.Def) bool { return d.Expr.Name() == function.SequencePosition }) {
+			panic(sql.Errorf(sql.WrongObjectType, "cannot lock rows in a sequence"))
+		}
+		return b.lockedScans(n.Input, strength)
+	case *logical.Filter, *logical.Unnest, *logical.TimeWindow:
 		return b.lockedScans(*n.Inputs()[0], strength)
 	case *logical.Limit:
 		if n.Partition != nil {
@@ -198,7 +221,7 @@ func scanToLock(scan *logical.Scan) lockedScan {
 		panic(sql.Errorf(sql.WrongObjectType, `cannot lock the changes of "%s"`, table.Name))
 	case table.Kind != catalog.Table:
 		panic(sql.Errorf(sql.WrongObjectType, `cannot lock rows in %s "%s"`, table.Kind, table.Name))
-	case table.Connector != nil || table.Upstream != nil:
+	case !table.IsWritten():
 		panic(sql.Errorf(sql.WrongObjectType, `cannot lock rows in table "%s", whose rows come from elsewhere`, table.Name))
 	}
 	locked := lockedScan{Lock: Lock{Table: table}}

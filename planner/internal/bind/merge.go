@@ -44,9 +44,7 @@ type when struct {
 
 func (w *writer) merge(n *pg.MergeStmt) {
 	kinds := matchKinds(n.MergeWhenClauses)
-	scan := w.scan(w.table)
-	w.before = scan.Cols
-	target := &from{node: scan, items: []*item{w.item(scan.Cols)}}
+	target := w.storedRows()
 	source := w.fromList([]*pg.Node{n.SourceRelation}, w.scope)
 	checkDistinct(target.items, source.items)
 	w.others = source.items
@@ -64,7 +62,7 @@ func (w *writer) merge(n *pg.MergeStmt) {
 	for _, node := range n.MergeWhenClauses {
 		clauses = append(clauses, w.when(node.GetMergeWhenClause(), scopes[node.GetMergeWhenClause().MatchKind]))
 	}
-	hasTarget := expr.IsNotNull(scan.Cols[w.table.Key[0]].Ref())
+	hasTarget := expr.IsNotNull(w.before[w.table.Key[0]].Ref())
 	w.applyClauses(clauses, branches(
 		expr.Not(hasTarget), firstThatApplies(clauses, whenNoTarget),
 		hasSource, firstThatApplies(clauses, whenMatched),
@@ -172,7 +170,7 @@ func (w *writer) applyClauses(clauses []when, choice *expr.Expr) {
 	arms := make([][]*expr.Expr, len(old))
 	for i, c := range clauses {
 		if c.action == "" {
-			w.noteRelation(w.table.ID)
+			w.noteRelation(w.relation.ID)
 			continue
 		}
 		if !slices.Contains(w.merged.Actions, c.action) {

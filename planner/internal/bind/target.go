@@ -13,6 +13,7 @@ import (
 
 // A target is what a statement assigns to: a column, or a part of one such as a[1].
 type target struct {
+	// position is that of column in the table. It is -1 for a column that a view computes.
 	position int
 	column   catalog.Column
 	// path leads from the column to the part. It is empty for the whole column.
@@ -33,9 +34,9 @@ type selector struct {
 
 // target binds an entry of SET's or INSERT's list of columns. Its subscripts read s.
 func (w *writer) target(n *pg.ResTarget, s *scope) target {
-	position := w.table.Column(n.Name)
+	position := w.relation.Column(n.Name)
 	if position < 0 {
-		err := w.errorAt(n.Location, sql.UndefinedColumn, `column "%s" of relation "%s" does not exist`, n.Name, w.table.Name)
+		err := w.errorAt(n.Location, sql.UndefinedColumn, `column "%s" of relation "%s" does not exist`, n.Name, w.relation.Name)
 		if len(n.Indirection) > 0 && (n.Name == w.name.Relname || n.Name == w.name.Alias.GetAliasname()) {
 			err = err.WithHint("SET target columns cannot be qualified with the relation name.")
 		}
@@ -51,15 +52,20 @@ func (w *writer) target(n *pg.ResTarget, s *scope) target {
 		} else {
 			next = w.fieldSelector(t, steps[0].GetString_())
 		}
-		t.path, t.valueType = append(t.path, next), next.get(expr.Null(t.valueType)).Type
+		t.path, t.valueType = append(t.path, next), next.get(withoutDomain(expr.Null(t.valueType))).Type
 		steps = steps[max(len(subscripts), 1):]
 	}
 	return t
 }
 
+// wholeColumn returns the target for a column of the statement's relation.
 func (w *writer) wholeColumn(position int) target {
-	column := w.table.Columns[position]
-	return target{position: position, column: column, valueType: column.Type, location: -1}
+	t := target{position: w.positions[position], column: w.relation.Columns[position], location: -1}
+	if t.position >= 0 {
+		t.column = w.table.Columns[t.position]
+	}
+	t.valueType = t.column.Type
+	return t
 }
 
 func leadingSubscripts(steps []*pg.Node) (subscripts []*pg.A_Indices) {
@@ -89,14 +95,26 @@ func (b *binder) fieldSelector(t target, name *pg.String) selector {
 	if name == nil {
 		panic(b.errorAt(t.location, sql.FeatureNotSupported, `row expansion via "*" is not supported here`))
 	}
-	panic(b.errorAt(t.location, sql.DatatypeMismatch, `cannot assign to field "%s" of column "%s" because its type %s is not a composite type`,
-		name.Sval, t.column.Name, t.valueType.Base()))
+	if !t.valueType.IsComposite() {
+		panic(b.errorAt(t.location, sql.DatatypeMismatch, `cannot assign to field "%s" of column "%s" because its type %s is not a composite type`,
+			name.Sval, t.column.Name, t.valueType.Base()))
+	}
+	i := t.valueType.FieldIndex(name.Sval)
+	if i < 0 {
+		panic(b.errorAt(t.location, sql.UndefinedColumn, `cannot assign to field "%s" of column "%s" because there is no such column in data type %s`,
+			name.Sval, t.column.Name, t.valueType))
+	}
+	return selector{
+		field: name.Sval,
+		get:   func(whole *expr.Expr) *expr.Expr { return expr.Field(whole, i, whole.Type.Fields()[i].Type) },
+		set:   func(whole, part *expr.Expr) *expr.Expr { return expr.SetField(whole, i, part) },
+	}
 }
 
 // overlaps reports whether t names a column of an earlier target again. That is allowed if both name only parts of it.
 func (t target) overlaps(earlier []target) bool {
 	return slices.ContainsFunc(earlier, func(other target) bool {
-		return other.position == t.position && (len(other.path) == 0 || len(t.path) == 0)
+		return t.position >= 0 && other.position == t.position && (len(other.path) == 0 || len(t.path) == 0)
 	})
 }
 
@@ -123,10 +141,78 @@ func (b *binder) convert(e *expr.Expr, t target, at int32) *expr.Expr {
 	}
 }
 
-// assign returns what becomes of whole when a value is put at the end of a path.
-func assign(whole *expr.Expr, path []selector, value *expr.Expr) *expr.Expr {
-	if len(path) == 0 {
-		return value
+// An assignment puts a value at the end of a path.
+type assignment struct {
+	path  []selector
+	value *expr.Expr
+}
+
+// byColumn gives the first targets their values, and groups those assignments by the position of their column.
+func byColumn(targets []target, given []*expr.Expr) map[int][]assignment {
+	groups := map[int][]assignment{}
+	for i, value := range given {
+		groups[targets[i].position] = append(groups[targets[i].position], assignment{targets[i].path, value})
 	}
-	return retyped(path[0].set(whole, assign(path[0].get(whole), path[1:], value)), whole.Type)
+	return groups
+}
+
+// assignColumn is assign for the value of a column.
+func (b *binder) assignColumn(old *expr.Expr, list []assignment) *expr.Expr {
+	if len(list[0].path) == 0 {
+		return list[0].value
+	}
+	// The NULLs that fill a gap or a new value may be of a domain.
+	return expr.Checked(b.assign(old, list))
+}
+
+// assign returns what some assignments, in order, make of a value. If its type is a domain, only the outcome is checked against that.
+func (b *binder) assign(old *expr.Expr, list []assignment) *expr.Expr {
+	for i, a := range slices.Backward(list) {
+		if len(a.path) == 0 {
+			old, list = a.value, list[i+1:]
+			break
+		}
+	}
+	switch {
+	case len(list) == 0:
+		return old
+	case old.Type.IsComposite():
+		return retyped(b.assignFields(withoutDomain(old), list), old.Type)
+	}
+	whole := withoutDomain(old)
+	for _, a := range list {
+		if len(a.path) > 1 {
+			b.countRepeats(whole, 2)
+		}
+		whole = a.path[0].set(whole, b.assign(a.path[0].get(whole), []assignment{{a.path[1:], a.value}}))
+	}
+	return retyped(whole, old.Type)
+}
+
+// assignFields is assign for a composite value. It sets each field once, so that the expression does not double with each assignment.
+func (b *binder) assignFields(old *expr.Expr, list []assignment) *expr.Expr {
+	whole := old
+	for _, f := range old.Type.Fields() {
+		var (
+			first selector
+			inner []assignment
+		)
+		for _, a := range list {
+			if a.path[0].field == f.Name {
+				first, inner = a.path[0], append(inner, assignment{a.path[1:], a.value})
+			}
+		}
+		if inner != nil {
+			whole = first.set(whole, b.assign(first.get(old), inner))
+		}
+	}
+	return whole
+}
+
+// withoutDomain gives a value of a domain the type that the domain is over.
+func withoutDomain(e *expr.Expr) *expr.Expr {
+	if !e.Type.IsDomain() {
+		return e
+	}
+	return retyped(e, e.Type.Underlying())
 }

@@ -23,6 +23,8 @@ type Write struct {
 	Returning []*expr.Expr
 	Conflict  *Conflict
 	Merge     *Merge
+	Views     []*catalog.Object
+	Checks    []ViewCheck
 }
 
 // A Conflict is a bound ON CONFLICT clause. planner.Conflict documents the fields.
@@ -35,11 +37,16 @@ type Conflict struct {
 // A writer is a DML statement while it is bound.
 type writer struct {
 	*binder
-	scope  *scope
-	table  *catalog.Object
-	name   *pg.RangeVar
-	action parser.Action
-	node   logical.Node
+	scope *scope
+	// relation is what the statement names. That is the table, or else the first of the layers.
+	relation, table *catalog.Object
+	layers          []layer
+	// positions gives the table's column for each of the relation's, or -1 for one that a view computes.
+	positions []int
+	checks    []ViewCheck
+	name      *pg.RangeVar
+	action    parser.Action
+	node      logical.Node
 	// others are the items of FROM or USING, or the source of a MERGE.
 	others []*item
 	// before and after are the stored row and the row to store, where there is one.
@@ -105,33 +112,44 @@ func (b *binder) newWriter(action parser.Action, name *pg.RangeVar, outer *scope
 		delete(b.binding.Reads, table.ID) // until a column of it is read
 	}
 	switch {
-	case table.Kind == catalog.View:
-		panic(sql.Errorf(sql.FeatureNotSupported, `cannot %s view "%s"`, verbs[action], table.Name).WithHint("Write to the table that it reads."))
 	case table.Kind == catalog.System:
 		panic(sql.Errorf(sql.InsufficientPrivilege, "permission denied for table %s", table.Name))
-	case table.Kind != catalog.Table:
+	case table.Kind == catalog.MaterializedView && action == parser.Merge:
+		panic(sql.Unsupported(`MERGE into the materialized view "%s"`, table.Name))
+	case table.Kind != catalog.Table && table.Kind != catalog.View:
 		panic(sql.Errorf(sql.WrongObjectType, `cannot change %s "%s"`, table.Kind, table.Name))
 	}
-	return &writer{binder: b, scope: newScope(outer), table: table, name: name, action: action}
+	w := &writer{binder: b, scope: newScope(outer), relation: table, table: table, name: name, action: action}
+	w.enterViews()
+	return w
 }
 
-// item returns a row of the table under the name that the statement gives it.
-func (w *writer) item(row []logical.Column) *item {
-	it := &item{name: w.name.Relname, schema: w.table.Schema, fields: objectFields(w.table, fieldsOf(row))}
+// item returns a row of the relation under the name that the statement gives it.
+func (w *writer) item(row []field) *item {
+	it := &item{name: w.name.Relname, schema: w.relation.Schema, fields: objectFields(w.relation, row)}
 	applyAlias(it, w.name.Alias)
 	w.addItem(it, w.scope.level)
 	return it
 }
 
+// storedRows returns the relation's rows, of which w.before then has the table's columns.
+func (w *writer) storedRows() *from {
+	scan := w.scan(w.table)
+	w.before = scan.Cols
+	rows := &from{node: scan}
+	rows.items = []*item{w.item(fieldsOf(w.through(&rows.node, scan.Cols, keepCondition)))}
+	return rows
+}
+
 // choose finds the stored rows that an UPDATE or DELETE changes.
 func (w *writer) choose(others []*pg.Node, where *pg.Node) {
-	scan := w.scan(w.table)
-	w.before, w.node = scan.Cols, scan
-	target := []*item{w.item(scan.Cols)}
+	stored := w.storedRows()
+	target := stored.items
+	w.node = stored.node
 	if len(others) > 0 {
 		from := w.fromList(others, w.scope)
 		checkDistinct(target, from.items)
-		w.node, w.others = &logical.Join{Kind: logical.Inner, Left: scan, Right: from.node}, from.items
+		w.node, w.others = &logical.Join{Kind: logical.Inner, Left: stored.node, Right: from.node}, from.items
 	}
 	w.scope = w.scope.with(target, w.others)
 	if where.GetCurrentOfExpr() != nil {
@@ -141,7 +159,7 @@ func (w *writer) choose(others []*pg.Node, where *pg.Node) {
 	if len(others) > 0 { // a row that joins several times is changed once
 		once := &logical.Limit{Input: w.node, Count: expr.Int8(1)}
 		for _, position := range w.table.Key {
-			once.Partition = append(once.Partition, scan.Cols[position])
+			once.Partition = append(once.Partition, w.before[position])
 		}
 		w.node = once
 	}
@@ -150,12 +168,13 @@ func (w *writer) choose(others []*pg.Node, where *pg.Node) {
 // assignments returns the row that SET makes of row, without its computed columns' new values.
 func (w *writer) assignments(nodes []*pg.Node, row []logical.Column, s *scope) []*expr.Expr {
 	defer s.level.enter(clause{"UPDATE", subqueries})()
-	result := values(fieldsOf(row))
 	var assigned []target
+	var given []*expr.Expr
 	var multiple []*expr.Expr // the values of (a, b) = ..., with nil for DEFAULT
 	for _, node := range nodes {
 		n := node.GetResTarget()
 		t := w.target(n, s)
+		w.checkAssignable(t)
 		column := t.column
 		if t.overlaps(assigned) {
 			panic(sql.Errorf(sql.SyntaxError, `multiple assignments to same column "%s"`, column.Name))
@@ -173,8 +192,12 @@ func (w *writer) assignments(nodes []*pg.Node, row []logical.Column, s *scope) [
 		if e != nil && (isGenerated(column) || column.Identity == string(parser.IdentityAlways)) {
 			panic(sql.Errorf(sql.GeneratedAlways, `column "%s" can only be updated to DEFAULT`, column.Name).WithDetail("%s", whyGenerated(column)))
 		}
-		if !column.ProcessingTime {
-			result[t.position] = assign(result[t.position], t.path, w.convert(e, t, location(n.Val)))
+		given = append(given, w.convert(e, t, location(n.Val)))
+	}
+	result := values(fieldsOf(row))
+	for position, parts := range byColumn(assigned, given) {
+		if !w.table.Columns[position].ProcessingTime {
+			result[position] = w.assignColumn(result[position], parts)
 		}
 	}
 	return result
@@ -262,20 +285,24 @@ func (w *writer) store(row []*expr.Expr) []logical.Column {
 // row to store, and whatever else the engine's expressions read.
 func (w *writer) finish(returning []*pg.Node) (*Write, []field) {
 	result := &Write{Table: w.table, Action: w.action, Old: -1, New: -1, Conflict: w.conflict, Merge: w.merged}
-	visible := w.after
 	if w.before != nil {
 		result.Old = 0
 	}
 	if w.after != nil {
 		result.New = len(w.before)
-	} else {
-		visible = w.before
 	}
-	fields := w.returning(returning, visible)
+	fields := w.returning(returning, w.visibleRow())
 	result.Returning = values(fields)
 	places := make([]**expr.Expr, 0, len(fields))
 	for i := range result.Returning {
 		places = append(places, &result.Returning[i])
+	}
+	for _, l := range w.layers {
+		result.Views = append(result.Views, l.view)
+	}
+	result.Checks = w.checks
+	for i := range result.Checks {
+		places = append(places, &result.Checks[i].Condition)
 	}
 	if w.conflict != nil {
 		for i := range w.conflict.Set {
@@ -291,7 +318,7 @@ func (w *writer) finish(returning []*pg.Node) (*Write, []field) {
 	return result, fields
 }
 
-func (w *writer) returning(nodes []*pg.Node, row []logical.Column) []field {
+func (w *writer) returning(nodes []*pg.Node, row []field) []field {
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -308,7 +335,7 @@ func (w *writer) returning(nodes []*pg.Node, row []logical.Column) []field {
 		fields[i].value = w.typed(f.value)
 	}
 	if w.conflict != nil && w.conflict.Set != nil {
-		w.checkIndependent(values(fields), row)
+		w.checkReturning(values(fields))
 	}
 	w.node = w.attach(w.node, values(fields)...)
 	return fields

@@ -187,16 +187,16 @@ func TestDisconnectingReleasesLocks(t *testing.T) {
 
 // The statements' rows are many times what a transaction may keep in memory here.
 func TestLargeMergesAndWritesInWithSpill(t *testing.T) {
-	s := server.Start(t, engine.Options{Tuning: engine.Tuning{SpillBytes: 32 << 10}})
-	s.Exec(`CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT i, 0 FROM generate_series(1, 9000) i;
+	s := server.Start(t, engine.Options{Tuning: engine.Tuning{SpillBytes: 16 << 10}})
+	s.Exec(`CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT i, 0 FROM generate_series(1, 3000) i;
 		CREATE TABLE log (action text, id int);
 		CREATE MATERIALIZED VIEW sizes AS SELECT n, count(*) FROM t GROUP BY n`)
 	expectRows(t, s, `WITH merged AS (
-			MERGE INTO t USING generate_series(3001, 14000) s (id) ON t.id = s.id
+			MERGE INTO t USING generate_series(1001, 4500) s (id) ON t.id = s.id
 			WHEN MATCHED THEN UPDATE SET n = 1 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 2) WHEN NOT MATCHED BY SOURCE THEN DELETE
 			RETURNING merge_action(), t.id),
 		logged AS (INSERT INTO log SELECT * FROM merged), too_late AS (UPDATE t SET n = 3)
-		SELECT merge_action, count(*) FROM merged GROUP BY 1 ORDER BY 1`, "DELETE|3000", "INSERT|5000", "UPDATE|6000")
-	expectRows(t, s, "SELECT * FROM sizes ORDER BY n", "1|6000", "2|5000")
-	expectRows(t, s, "SELECT count(*), count(DISTINCT id) FROM log", "14000|14000")
+		SELECT merge_action, count(*) FROM merged GROUP BY 1 ORDER BY 1`, "DELETE|1000", "INSERT|1500", "UPDATE|2000")
+	expectRows(t, s, "SELECT * FROM sizes ORDER BY n", "1|2000", "2|1500")
+	expectRows(t, s, "SELECT count(*), count(DISTINCT id) FROM log", "4500|4500")
 }

@@ -54,6 +54,7 @@ var rules = map[string]rule{
 	policy.History:           {flows, oneOf("whole", policy.HistoryAvailable, policy.HistoryKeep), true},
 	policy.KeepState:         {views, boolean, false},
 	catalog.OptionShareJoins: {flows, boolean, false},
+	catalog.OptionCheck:      {[]catalog.Kind{catalog.View}, oneOf("local", "cascaded"), false},
 	jobs.OptionEngine:        {views, oneOf("local", "flink"), false},
 	jobs.OptionParallelism:   {views, parallelism, true},
 	jobs.OptionInterval:      {views, checkpointInterval, false},

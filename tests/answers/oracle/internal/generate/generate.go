@@ -53,7 +53,7 @@ func Schema() []string {
 	for _, t := range tables {
 		statements = append(statements, "CREATE TABLE "+t.name+" "+t.definition)
 	}
-	return append(statements, partsTable)
+	return append(statements, writtenRelations...)
 }
 
 // Indexes returns statements that create indexes on the tables.

@@ -6,18 +6,23 @@ import (
 	"strings"
 )
 
-// partsTable has the arrays and documents that subscripts are assigned in.
-const partsTable = "CREATE TABLE parts (id int PRIMARY KEY, v int[], j jsonb)"
+// writtenRelations are those that only changes name: a table for assignments to subscripts, and a view to write through.
+var writtenRelations = []string{
+	"CREATE TABLE parts (id int PRIMARY KEY, v int[], j jsonb)",
+	"CREATE VIEW writable AS SELECT b AS a, a AS b, s, n, f FROM q WHERE a <> 3 OR f WITH CHECK OPTION",
+}
 
 // Change returns a statement that changes rows. It may fail, but in one way only.
 func (g *Generator) Change() string {
-	switch g.r.IntN(10) {
+	switch g.r.IntN(12) {
 	case 0, 1:
 		return g.merge()
 	case 2:
 		return g.writesInWith()
 	case 3:
 		return g.assignSubscripts()
+	case 4:
+		return g.plainChange(table{name: "writable"})
 	default:
 		return g.plainChange(pick(g, tables...))
 	}

@@ -117,6 +117,29 @@ COMMIT;
 INSERT INTO bag VALUES (1), (1), (2);
 > INSERT 0 3
 
+-- A holder that writes a row back as it was fails nobody.
+BEGIN;
+> BEGIN
+SELECT FROM t WHERE id = 1 FOR UPDATE;
+> 
+> SELECT 1
+@2 BEGIN;
+> BEGIN
+@2 UPDATE t SET n = n + 1 WHERE id < 3 &;
+> waits
+UPDATE t SET n = n WHERE id = 1;
+> UPDATE 1
+COMMIT;
+> COMMIT
+&;
+> UPDATE 2
+UPDATE t SET n = n WHERE id = 3;
+> UPDATE 1
+@2 UPDATE t SET n = n + 1 WHERE id = 3;
+> UPDATE 1
+@2 COMMIT;
+> COMMIT
+
 -- Which strengths conflict.
 BEGIN;
 > BEGIN
@@ -353,6 +376,13 @@ SELECT * FROM (SELECT n FROM t GROUP BY n) s FOR UPDATE;
 > ERROR 0A000
 SELECT * FROM t LEFT JOIN bag USING (id) FOR UPDATE;
 > ERROR 0A000
+SELECT code FROM t LEFT JOIN bag USING (id) WHERE bag.id > 1 FOR UPDATE;
+> b
+> SELECT 1
+CREATE SEQUENCE counter;
+> CREATE SEQUENCE
+SELECT * FROM counter FOR UPDATE;
+> ERROR 42809
 SELECT * FROM t x FOR UPDATE OF t;
 > ERROR 42P01
 SELECT * FROM t FOR UPDATE OF public.t;

@@ -19,7 +19,7 @@ MERGE INTO log USING t ON log.id = t.id WHEN MATCHED THEN DELETE;
 MERGE INTO fed USING t ON false WHEN NOT MATCHED THEN INSERT VALUES (id);
 > ERROR 42809: cannot change table "fed", whose rows come from its connector
 MERGE INTO total USING t ON false WHEN MATCHED THEN DELETE;
-> ERROR 42809: cannot change materialized view "total"
+> ERROR 0A000: MERGE into the materialized view "total" is not supported
 WITH d AS (DELETE FROM log) SELECT 1;
 > ERROR 42809: cannot delete rows of table "log", which is append-only
 SUBSCRIBE (WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d);
@@ -109,3 +109,29 @@ GRANT SELECT, UPDATE ON t TO clerk;
 > ERROR 42501: permission denied for table log
 @2 WITH d AS (DELETE FROM t) SELECT 1;
 > ERROR 42501: permission denied for table t
+
+-- Through a view it takes the privilege on the view, and its owner's on the table.
+CREATE VIEW recent AS SELECT id FROM log WHERE id > 0 WITH LOCAL CHECK OPTION;
+> CREATE VIEW
+SHOW CREATE VIEW recent;
+> public.recent|CREATE VIEW recent WITH (
+>     check_option = 'local'
+> ) AS
+> SELECT id FROM log WHERE id > 0
+> SHOW
+@2 INSERT INTO recent VALUES (2);
+> ERROR 42501: permission denied for view recent
+GRANT INSERT, DELETE ON recent TO clerk;
+> GRANT
+@2 INSERT INTO recent VALUES (2);
+> INSERT 0 1
+@2 INSERT INTO recent VALUES (2) RETURNING id;
+> ERROR 42501: permission denied for view recent
+@2 INSERT INTO recent VALUES (0);
+> ERROR 44000: new row violates check option for view "recent"
+@2 DELETE FROM recent;
+> ERROR 42809: cannot delete rows of table "log", which is append-only
+ALTER VIEW recent OWNER TO clerk;
+> ALTER VIEW
+@2 INSERT INTO recent VALUES (3);
+> ERROR 42501: permission denied for table log

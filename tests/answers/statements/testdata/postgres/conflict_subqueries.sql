@@ -1,0 +1,51 @@
+CREATE TABLE t (id int PRIMARY KEY, code text, n int, tags int[]);
+> CREATE TABLE
+CREATE UNIQUE INDEX ON t (lower(code)) WHERE n > 0;
+> CREATE INDEX
+INSERT INTO t VALUES (1, 'a', 1, '{3,1}'), (2, 'b', 2, '{}'), (3, 'B', 0, NULL);
+> INSERT 0 3
+CREATE TABLE bonus (id int, n int);
+> CREATE TABLE
+INSERT INTO bonus VALUES (1, 10), (2, 20), (9, 1), (9, 2);
+> INSERT 0 4
+
+-- A subquery of DO UPDATE reads the stored row, and runs only where there is one.
+INSERT INTO t (id, tags) VALUES (1, '{1,2}'), (4, '{5,5}') ON CONFLICT (id)
+  DO UPDATE SET tags = ARRAY(SELECT DISTINCT unnest(t.tags || excluded.tags) ORDER BY 1);
+> INSERT 0 2
+INSERT INTO t (id) VALUES (2), (9) ON CONFLICT (id) DO UPDATE SET n = (SELECT n + t.n FROM bonus WHERE id = excluded.id);
+> INSERT 0 2
+INSERT INTO t (id) VALUES (9) ON CONFLICT (id) DO UPDATE SET n = (SELECT n + t.n FROM bonus WHERE id = excluded.id);
+> ERROR 21000
+INSERT INTO t (id) VALUES (1), (9), (3) ON CONFLICT (id) DO UPDATE SET (code, n) = (SELECT t.code || '!', n FROM bonus WHERE id = t.id)
+  WHERE EXISTS (SELECT FROM bonus WHERE id = t.id AND n >= 10) RETURNING *;
+> 1|a!|10|{1,2,3}
+> INSERT 0 1
+INSERT INTO t VALUES (5, 'B', 1), (6, 'b', 0) ON CONFLICT (lower(code)) WHERE n > 0 DO UPDATE SET n = (SELECT sum(n) FROM bonus WHERE id <= t.id);
+> INSERT 0 2
+INSERT INTO t (id) VALUES (7), (7) ON CONFLICT (id) DO UPDATE SET n = (SELECT t.n);
+> ERROR 21000
+BEGIN;
+> BEGIN
+UPDATE t SET n = 100 WHERE id = 4;
+> UPDATE 1
+INSERT INTO t (id) VALUES (4) ON CONFLICT (id) DO UPDATE SET n = (SELECT t.n + 1) RETURNING n;
+> 101
+> INSERT 0 1
+COMMIT;
+> COMMIT
+SELECT * FROM t ORDER BY id;
+> 1|a!|10|{1,2,3}
+> 2|b|30|{}
+> 3|B|0|NULL
+> 4|NULL|101|{5,5}
+> 6|b|0|NULL
+> 9|NULL|NULL|NULL
+> SELECT 6
+
+-- A view's columns name the key.
+CREATE VIEW v AS SELECT n AS amount, code AS label, id AS key FROM t;
+> CREATE VIEW
+INSERT INTO v VALUES (1, 'B', 8) ON CONFLICT (lower(label)) WHERE amount > 0 DO UPDATE SET amount = (SELECT v.amount + v.key) RETURNING *;
+> 32|b|2
+> INSERT 0 1
