@@ -225,10 +225,17 @@ func (p Planner) Expr(e *parser.Expr, s Scalar) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if role, checks := p.Catalog.(interface{ CheckReads([]catalog.ID) error }); checks && s.Calls == nil {
-		err = role.CheckReads(catalog.CalledBy(bound))
+	if s.Calls == nil {
+		err = p.checkCalls(bound)
 	}
 	return bound, err
+}
+
+func (p Planner) checkCalls(bound *expr.Expr) error {
+	if role, checks := p.Catalog.(interface{ CheckReads([]catalog.ID) error }); checks {
+		return role.CheckReads(catalog.CalledBy(bound))
+	}
+	return nil
 }
 
 // WatermarkDelay checks a WATERMARK clause over the given columns.

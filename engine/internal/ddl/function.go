@@ -35,7 +35,7 @@ func createFunction(ctx context.Context, r *Runner, s *parser.CreateFunction) er
 
 // declareFunction returns a function whose body has yet to be bound. It has the id, owner and grants of the one that it replaces.
 func declareFunction(e *edit.Editor, s *parser.CreateFunction) (*catalog.Object, error) {
-	schema, err := e.Home(s.Name)
+	schema, err := e.SchemaFor(catalog.Function, s.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +196,10 @@ func bindWaiting(e *edit.Editor) {
 			}
 			owner := *e
 			owner.Role = f.Owner
+			// The temporary objects of whichever session makes the edit are not what the body means.
+			if f.Schema != e.Temp {
+				owner.Temp = ""
+			}
 			if bound, err := bindAgain(&owner, f, nil); err == nil && putFunction(e, bound) == nil {
 				progress = true
 			}

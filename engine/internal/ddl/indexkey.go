@@ -108,7 +108,10 @@ func rebound(e *edit.Editor, index, on *catalog.Object) (*catalog.Object, error)
 	}
 	// The text is for this search path, and for the index's own time zone.
 	resolver := e.Resolver
-	resolver.Path, resolver.Temp, resolver.Role = []string{catalog.PublicSchema}, "", catalog.Superuser
+	resolver.Path, resolver.Role = []string{catalog.PublicSchema, catalog.TempAlias}, catalog.Superuser
+	if index.IsTemporary() {
+		resolver.Temp = index.Schema
+	}
 	p := planner.Planner{Catalog: resolver, Env: new(*e.Env)}
 	if p.Env.Zone, err = index.Zone(); err != nil {
 		return nil, err

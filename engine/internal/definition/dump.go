@@ -36,6 +36,8 @@ type dump struct {
 	// visited has the objects whose turn has come, and made those of them that the dump makes, in order.
 	visited map[catalog.ID]bool
 	made    []*catalog.Object
+	// lastIndexes has those that use functions or types. They come after all other objects, since those may depend on their tables.
+	lastIndexes []*catalog.Object
 	// mentioned has the objects that others depend on.
 	mentioned map[catalog.ID]bool
 	// names has the name that each sequence of a column has on a server that has run the dump so far.
@@ -72,6 +74,11 @@ func Dump(c *catalog.Catalog, mayRead func(*catalog.Object) bool) ([]Statement, 
 			if err := d.visit(o); err != nil {
 				return nil, err
 			}
+		}
+	}
+	for _, index := range d.lastIndexes {
+		if err := d.define(index); err != nil {
+			return nil, err
 		}
 	}
 	d.setZone("UTC")
@@ -165,6 +172,10 @@ func (d *dump) visit(o *catalog.Object) error {
 		return nil
 	}
 	for _, made := range slices.Concat([]*catalog.Object{o}, sortedByName(d.catalog.Indexes(o.ID))) {
+		if made.IsComputed() && len(made.Calls())+len(made.TypesUsed()) > 0 {
+			d.lastIndexes = append(d.lastIndexes, made)
+			continue
+		}
 		if err := d.define(made); err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func WithPresentCalls(c *catalog.Catalog, path []string, text string, calls expr
 		}
 		found := c.Overloads(path, f.Name).All()
 		elsewhere := func(other *catalog.Object) bool { return other.Schema != f.Schema }
-		if len(found) == 0 || slices.ContainsFunc(found, elsewhere) || function.Exists(f.Name) || aggregate.Exists(f.Name) {
+		if len(found) == 0 || f.IsTemporary() || slices.ContainsFunc(found, elsewhere) || function.Exists(f.Name) || aggregate.Exists(f.Name) {
 			names[position] = parser.Name{Schema: f.Schema, Name: f.Name}
 		} else {
 			names[position] = parser.Name{Name: f.Name}

@@ -16,7 +16,8 @@ func (r Resolver) Functions(name parser.Name) (catalog.Overloads, error) {
 		return catalog.Overloads{}, err
 	}
 	if name.Schema == "" {
-		return r.Catalog.Overloads(r.Schemas(), name.Name), nil
+		// As in PostgreSQL, a temporary function is found only with its schema.
+		return r.Catalog.Overloads(slices.DeleteFunc(r.Schemas(), catalog.IsTempSchema), name.Name), nil
 	}
 	if catalog.IsSystemSchema(name.Schema) {
 		return catalog.Overloads{}, nil

@@ -45,3 +45,29 @@ func TestASequenceTakesNewParameters(t *testing.T) {
 		t.Errorf("the next value is %s, want 11", got)
 	}
 }
+
+func TestADumpMakesAnIndexAfterWhatItUses(t *testing.T) {
+	s := start(t)
+	s.Exec(`CREATE SCHEMA app; SET search_path = app, public; CREATE TYPE state AS ENUM ('open', 'shut');
+		CREATE TABLE public.t (s text, state state); CREATE FUNCTION folded(s text) RETURNS text RETURN lower(s);
+		CREATE UNIQUE INDEX i ON t (folded(s)) WHERE state = 'open'::state; RESET search_path`)
+	s.Exec("ALTER TYPE app.state RENAME TO status; ALTER FUNCTION app.folded RENAME TO plain; ALTER TABLE t ALTER s TYPE varchar(9)")
+	restored := start(t)
+	for _, statement := range s.Dump() {
+		restored.Exec(statement)
+	}
+	restored.fails("INSERT INTO t VALUES ('a', 'open'), ('A', 'open')", "23505", "duplicate key")
+	s.CheckDump(start(t).Server, nil, nil)
+}
+
+func TestASerialColumnKeepsTheParametersOfItsSequenceInADump(t *testing.T) {
+	s, restored := start(t), start(t)
+	s.Exec("CREATE TABLE t (id serial); ALTER SEQUENCE t_id_seq INCREMENT 10")
+	for _, statement := range s.Dump() {
+		restored.Exec(statement)
+	}
+	if got := restored.Rows("INSERT INTO t VALUES (DEFAULT), (DEFAULT) RETURNING id"); got[1] != "11" {
+		t.Errorf("the column takes %v, want 1 and 11", got)
+	}
+	s.CheckDump(start(t).Server, nil, nil)
+}

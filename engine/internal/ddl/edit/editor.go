@@ -42,14 +42,9 @@ func (e *Editor) Notice(code sql.Code, format string, args ...any) {
 
 // NewObject returns an object with its name, owner and default privileges but no id. It returns nil if the name is taken and that is allowed.
 func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool) (*catalog.Object, error) {
-	schema, err := e.Home(name)
+	schema, err := e.SchemaFor(kind, name)
 	if err != nil {
 		return nil, err
-	}
-	if schema == e.Temp {
-		if err := e.prepareTemporary(kind); err != nil {
-			return nil, err
-		}
 	}
 	if taken := e.NameTaken(kind, schema, name.Name); taken != nil {
 		if !ifNotExists {
@@ -61,15 +56,18 @@ func (e *Editor) NewObject(kind catalog.Kind, name parser.Name, ifNotExists bool
 	return &catalog.Object{Kind: kind, Schema: schema, Name: name.Name, Access: e.Catalog.NewAccess(e.Role, schema, kind.GrantTarget())}, nil
 }
 
-// prepareTemporary makes the session's temporary schema unless that exists, for an object of a kind that it can hold.
-func (e *Editor) prepareTemporary(kind catalog.Kind) error {
-	if kind == catalog.MaterializedView || kind == catalog.Source || kind == catalog.Sink || kind.HoldsCredentials() {
-		return sql.Unsupported("a temporary %s", kind)
+// SchemaFor is Home for an object that is about to be made. It makes the session's temporary schema if that is needed.
+func (e *Editor) SchemaFor(kind catalog.Kind, name parser.Name) (string, error) {
+	schema, err := e.Home(name)
+	switch {
+	case err != nil || schema != e.Temp:
+		return schema, err
+	case kind == catalog.MaterializedView || kind == catalog.Source || kind == catalog.Sink || kind.HoldsCredentials():
+		return "", sql.Unsupported("a temporary %s", kind)
+	case e.Catalog.Schemas[schema] == nil:
+		e.Catalog.Schemas[schema] = &catalog.Schema{ID: e.Catalog.NewID(), Name: schema, Access: catalog.Access{Owner: catalog.Superuser}}
 	}
-	if e.Catalog.Schemas[e.Temp] == nil {
-		e.Catalog.Schemas[e.Temp] = &catalog.Schema{ID: e.Catalog.NewID(), Name: e.Temp, Access: catalog.Access{Owner: catalog.Superuser}}
-	}
-	return nil
+	return schema, nil
 }
 
 // CheckNameFree refuses a name that a relation in the schema already has.

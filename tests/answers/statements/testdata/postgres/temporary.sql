@@ -303,3 +303,32 @@ DISCARD TEMP;
 > DISCARD TEMP
 SELECT 'low'::mood;
 > ERROR 42704
+
+CREATE FUNCTION pg_temp.twice(n int) RETURNS int IMMUTABLE RETURN n * 2;
+> CREATE FUNCTION
+CREATE TEMP TABLE doubled (n int DEFAULT pg_temp.twice(2));
+> CREATE TABLE
+CREATE UNIQUE INDEX ON doubled (pg_temp.twice(n));
+> CREATE INDEX
+ALTER TABLE doubled ALTER n TYPE smallint;
+> ALTER TABLE
+INSERT INTO doubled VALUES (DEFAULT), (4);
+> ERROR 23505
+SET search_path = pg_temp, public;
+> SET
+SELECT twice(1);
+> ERROR 42883
+RESET search_path;
+> RESET
+ALTER FUNCTION pg_temp.twice SET SCHEMA public;
+> ERROR 0A000
+@2 SELECT pg_temp.twice(1);
+> ERROR 42883
+@2 CREATE FUNCTION pg_temp.twice(n int) RETURNS int RETURN 0;
+> CREATE FUNCTION
+@2 SELECT pg_temp.twice(1);
+> 0
+> SELECT 1
+SELECT pg_temp.twice(1);
+> 2
+> SELECT 1

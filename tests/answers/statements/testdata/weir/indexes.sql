@@ -152,3 +152,27 @@ SHOW CREATE ALL;
 > SELECT n::bigint, "S" AS s, id FROM t WHERE id > 1
 > public.by_ratio|CREATE INDEX by_ratio ON v (lower(s), (100 / n)) WHERE (100 / n) > 0 OR id < 10
 > SHOW
+
+-- Nor can a connector's row be refused.
+CREATE TABLE fed (id int PRIMARY KEY, kind text, amount int) WITH (connector = 'file', path = 'events.jsonl') FORMAT PLAIN ENCODE JSON;
+> WARNING 01000
+> CREATE TABLE
+CREATE INDEX ON fed (upper(kind), (1 / (amount - 10)));
+> CREATE INDEX
+FLUSH;
+> FLUSH
+ALTER TABLE fed ALTER amount TYPE bigint;
+> WARNING 01000
+> ALTER TABLE
+EXPLAIN SELECT id FROM fed WHERE upper(kind) = 'B' AND 1 / (amount - 10) = 0;
+> Project id
+> -> Filter upper(kind) = 'B' AND (1 / (amount - 10)) = 0
+>    -> Scan index fed_upper_expr_idx (id, kind, amount) by key upper(kind) = 'B' and 1 / (amount - 10) = 0
+> EXPLAIN
+SELECT id FROM fed WHERE upper(kind) = 'B' AND 1 / (amount - 10) = 0;
+> 2
+> SELECT 1
+SELECT id, amount FROM fed WHERE upper(kind) = 'A' ORDER BY amount;
+> 4|0
+> 1|10
+> SELECT 2

@@ -119,3 +119,20 @@ DROP ROLE ann;
 > DROP ROLE
 DROP TABLE lasting;
 > DROP TABLE
+
+-- A function that waits for a table does not take a temporary one for it.
+SET check_function_bodies = off;
+> SET
+CREATE FUNCTION early() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM late';
+> CREATE FUNCTION
+CREATE TEMP TABLE late AS SELECT 1 AS n;
+> SELECT 1
+CREATE TABLE public.late (n int);
+> CREATE TABLE
+SELECT early();
+> 0
+> SELECT 1
+CREATE FUNCTION pg_temp.one() RETURNS int RETURN 1;
+> CREATE FUNCTION
+CREATE INDEX ON public.late ((n + pg_temp.one()));
+> ERROR 0A000: index late_expr_idx cannot depend on the temporary function one() That lasts only as long as its session.
