@@ -58,8 +58,14 @@ func (f flow) plan(o *catalog.Object) error {
 }
 
 // PlanFlow gives a view that is in no catalog its plan, and all that follows from that.
+// The client gets the warnings about its rows, but no notice about its state.
 func PlanFlow(scope *query.Scope, o *catalog.Object, q *parser.Query) error {
-	_, err := flow{query: q}.planIn(scope, o)
+	notices, err := flow{query: q}.planIn(scope, o)
+	for _, notice := range notices {
+		if notice.Code == sql.Warning {
+			scope.Host.Warn(notice)
+		}
+	}
 	return err
 }
 

@@ -132,6 +132,10 @@ func TestTemporalJoinRecordsTheVersionsOfAKeyedTable(t *testing.T) {
 	w.expect("TABLE priced", "1|NULL", "2|5", "3|3", "4|5")
 	w.expect(join, "1|NULL", "2|NULL", "3|3", "4|NULL")
 	expectWarning()
+	w.Exec("CREATE TABLE copied AS " + join)
+	expectWarning()
+	w.Exec("BEGIN; DECLARE changes CURSOR FOR SUBSCRIBE (" + join + "); FETCH 1 changes; ROLLBACK")
+	expectWarning()
 
 	w.Exec("DELETE FROM rates")
 	w.Exec("INSERT INTO orders VALUES (5, 'EUR', '2024-01-26'), (6, 'EUR', '2024-02-02'); DELETE FROM orders WHERE id = 2")
