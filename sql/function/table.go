@@ -103,7 +103,12 @@ func register(section string, entries ...*Signature) {
 }
 
 // Lookup returns the entry with the given stable name, or nil.
-func Lookup(id string) *Signature { return table.byID[id] }
+func Lookup(id string) *Signature {
+	if s := table.byID[id]; s != nil {
+		return s
+	}
+	return unstyledEntries()[id]
+}
 
 // Exists reports whether any function or operator has the given name.
 func Exists(name string) bool { return len(table.byName[name]) > 0 }

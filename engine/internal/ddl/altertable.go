@@ -93,7 +93,7 @@ func (a *alteration) addColumn(c parser.AddColumn) error {
 	case c.Column.Identity != "":
 		a.fills = append(a.fills, fill{column: i, counter: sequenceOf(a.Editor, t, i).Counter})
 	case column.Computed != nil:
-		a.fills = append(a.fills, fill{column: i, value: column.Computed})
+		a.fills = append(a.fills, fill{column: i, value: expr.Unstyled(column.Computed)})
 	case !expr.Fold(column.ImpliedValue(), a.Env, function.Zoned).IsNull():
 		a.fills = append(a.fills, fill{column: i, value: column.ImpliedValue()})
 	}

@@ -139,7 +139,7 @@ func (x *redefinition) place(wanted int, c catalog.Column) error {
 	case c.ProcessingTime && t.Kind == catalog.Table:
 		return sql.Unsupported("adding a proctime() column")
 	case c.Computed != nil:
-		x.fills = append(x.fills, fill{column: i, value: c.Computed})
+		x.fills = append(x.fills, fill{column: i, value: expr.Unstyled(c.Computed)})
 	case c.Default != nil && !c.Default.IsNull():
 		x.fills = append(x.fills, fill{column: i, value: c.Default})
 	}

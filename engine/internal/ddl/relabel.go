@@ -143,7 +143,7 @@ func relabelTables(ctx context.Context, r *Runner, enum catalog.ID) error {
 				switch {
 				case !followsLabels(c, enum):
 				case c.Computed != nil:
-					computed = append(computed, fill{column: i, value: c.Computed})
+					computed = append(computed, fill{column: i, value: expr.Unstyled(c.Computed)})
 				default:
 					a.fills = append(a.fills, fill{column: i, value: expr.WithPresentLabels(expr.Column(i, c.Type))})
 				}

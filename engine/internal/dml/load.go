@@ -40,7 +40,7 @@ func NewLoader(ctx context.Context, scope *query.Scope, name parser.Name, column
 		l.Columns = append(l.Columns, table.Columns[i])
 	}
 	for i, c := range table.Columns {
-		value, whole := c.ImpliedValue(), c.Computed
+		value, whole := c.ImpliedValue(), expr.Unstyled(c.Computed)
 		if at := slices.Index(given, i); at >= 0 {
 			value = expr.Checked(expr.Column(at, c.Type))
 		}

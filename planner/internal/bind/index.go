@@ -23,7 +23,7 @@ func IndexExpr(ctx Context, e *parser.Expr, on *catalog.Object, predicate bool) 
 	}
 	bound.Bound = b.scalar(e.Node, place)
 	bound.Value = b.asIndexed(bound.Bound, e.Node, predicate)
-	if expr.Volatility(bound.Value) > function.Immutable {
+	if expr.Volatility(bound.Value) > function.Immutable || expr.Contains(bound.Value, (*expr.Expr).FollowsStyle) {
 		return bound, "", sql.Errorf(sql.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", noun)
 	}
 	if bound.Text, err = parser.NormalExpr(e.Text, nil); err != nil {

@@ -261,7 +261,7 @@ func (w *writer) computed(row []*expr.Expr) []*expr.Expr {
 	row = slices.Clone(row)
 	for i, c := range w.table.Columns {
 		if c.Computed != nil && !c.Hidden {
-			row[i] = retyped(logical.Substitute(c.Computed, func(position int) *expr.Expr { return row[position] }), c.Type)
+			row[i] = retyped(logical.Substitute(expr.Unstyled(c.Computed), func(position int) *expr.Expr { return row[position] }), c.Type)
 		}
 	}
 	return row

@@ -41,3 +41,10 @@ CREATE EXTENSION hstore;
 > ERROR 0A000: the extension hstore is not supported
 SELECT crypt('a', 'b');
 > ERROR 0A000: function crypt(text, text) is not supported
+-- Nor does it decide what a table stores or an index finds.
+CREATE TABLE g (d date, raw text, text text GENERATED ALWAYS AS (d || '') STORED, parsed date GENERATED ALWAYS AS (raw::date) STORED);
+INSERT INTO g VALUES ('01.02.2003', '01/02/2003');
+ALTER TABLE g ADD added text GENERATED ALWAYS AS (ARRAY[d]::text) STORED;
+@2 SELECT * FROM g;
+CREATE INDEX ON g ((d::text));
+CREATE INDEX ON g (d) WHERE raw::date > '2003-01-01';
