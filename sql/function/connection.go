@@ -17,12 +17,15 @@ type Connection interface {
 func init() {
 	for end, name := range []string{"client", "server"} {
 		register("Session",
-			def("inet_"+name+"_addr() inet", aboutEnd(end, func(a netip.AddrPort) sql.Value {
-				return sql.Value{Bytes: network.Host(a.Addr().Unmap().WithZone("")).Append(nil)}
-			})).stable(),
+			def("inet_"+name+"_addr() inet", aboutEnd(end, HostValue)).stable(),
 			def("inet_"+name+"_port() int4", aboutEnd(end, func(a netip.AddrPort) sql.Value { return sql.WordValue(int64(a.Port())) })).stable(),
 		)
 	}
+}
+
+// HostValue returns the address of one end of a connection, as an inet.
+func HostValue(end netip.AddrPort) sql.Value {
+	return sql.Value{Bytes: network.Host(end.Addr().Unmap().WithZone("")).Append(nil)}
 }
 
 // aboutEnd describes the client's end of the connection, which is 0, or the server's. It gives NULL unless that is TCP.

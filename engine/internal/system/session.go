@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // A Backend describes a session. Its times are in microseconds, and zero for never.
@@ -39,7 +40,7 @@ func Sessions() []Relation {
 		{12000, catalog.PostgresSchema, "pg_stat_activity", []catalog.Column{
 			column("datid", sql.OID), column("datname", sql.Name), column("pid", sql.Int4), column("leader_pid", sql.Int4),
 			column("usesysid", sql.OID), column("usename", sql.Name), column("application_name", text),
-			column("client_addr", text), column("client_hostname", text), column("client_port", sql.Int4),
+			column("client_addr", sql.Inet), column("client_hostname", text), column("client_port", sql.Int4),
 			column("backend_start", time), column("xact_start", time), column("query_start", time), column("state_change", time),
 			column("wait_event_type", text), column("wait_event", text), column("state", text), column("query", text), column("backend_type", text),
 		}, activity},
@@ -69,7 +70,7 @@ func activity(_ context.Context, c *Context, add Add) error {
 			userID = sql.WordValue(int64(role.ID))
 		}
 		if tcp, ok := b.Address.(*net.TCPAddr); ok {
-			host, port = sql.TextValue(tcp.IP.String()), sql.WordValue(int64(tcp.Port))
+			host, port = function.HostValue(tcp.AddrPort()), sql.WordValue(int64(tcp.Port))
 		}
 		var waitType, wait string
 		if b.AwaitsRow {

@@ -50,7 +50,7 @@ func (b *binder) asIndexed(e *expr.Expr, n *pg.Node, predicate bool) *expr.Expr 
 		e, err = expr.Condition("WHERE", e)
 		b.check(err, location(n))
 	}
-	return scalar.Fold(e, b.Env)
+	return scalar.Fold(e, b.Env.Unstyled())
 }
 
 // arbiters returns the table and the unique indexes whose keys ON CONFLICT names.

@@ -342,3 +342,7 @@ small|value for domain small violates check constraint "small_check"
 SELECT oidvectortypes('23 1043 1009'), inet_merge('10.0.0.1', '10.0.1.1'), has_column_privilege(10::oid, 'inputs', 'x', 'select')
 ----
 integer, character varying, text[]|10.0.0.0/23|t
+
+SELECT client_addr = inet_client_addr() FROM pg_stat_activity WHERE pid = pg_backend_pid()
+----
+t
