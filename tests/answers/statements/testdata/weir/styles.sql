@@ -43,8 +43,15 @@ SELECT crypt('a', 'b');
 > ERROR 0A000: function crypt(text, text) is not supported
 -- Nor does it decide what a table stores or an index finds.
 CREATE TABLE g (d date, raw text, text text GENERATED ALWAYS AS (d || '') STORED, parsed date GENERATED ALWAYS AS (raw::date) STORED);
+> CREATE TABLE
 INSERT INTO g VALUES ('01.02.2003', '01/02/2003');
+> INSERT 0 1
 ALTER TABLE g ADD added text GENERATED ALWAYS AS (ARRAY[d]::text) STORED;
+> ALTER TABLE
 @2 SELECT * FROM g;
+> 2003-02-01|01/02/2003|2003-02-01|2003-01-02|{2003-02-01}
+> SELECT 1
 CREATE INDEX ON g ((d::text));
+> ERROR 42P17: functions in index expression must be marked IMMUTABLE
 CREATE INDEX ON g (d) WHERE raw::date > '2003-01-01';
+> ERROR 42P17: functions in index predicate must be marked IMMUTABLE
