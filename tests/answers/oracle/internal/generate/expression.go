@@ -45,12 +45,13 @@ func (g *Generator) expression(s scope, k kind, depth int) string {
 		return g.definedCall(s, depth-1)
 	case n < 16 && g.budget > 0:
 		return g.scalarSubquery(s, k, depth-1)
+	case g.indexing:
 	case k != decimal && g.oneIn(8):
 		return g.throughRareType(s, k)
 	case g.oneIn(8):
 		return g.userTyped(s, k)
 	}
-	if g.oneIn(10) {
+	if !g.indexing && g.oneIn(10) {
 		return g.throughJSON(s, k)
 	}
 	switch k {

@@ -49,7 +49,7 @@ var (
 
 // Schema returns the statements that create the types and tables.
 func Schema() []string {
-	statements := slices.Clone(userTypes)
+	statements := append(slices.Clone(userTypes), "CREATE EXTENSION IF NOT EXISTS pgcrypto")
 	for _, t := range tables {
 		statements = append(statements, "CREATE TABLE "+t.name+" "+t.definition)
 	}
@@ -68,6 +68,8 @@ type Generator struct {
 	// budget is the number of tables that the query may still read.
 	budget int
 	ctes   []relation
+	// indexing keeps expressions to those that both systems hold immutable.
+	indexing bool
 }
 
 // New returns a generator that draws from r.

@@ -28,7 +28,8 @@ func (g *Generator) ComputedIndexes() []string {
 func (g *Generator) Index() Index { return g.index(pick(g, tables...), g.oneIn(3)) }
 
 func (g *Generator) index(t table, unique bool) Index {
-	g.budget = 0
+	g.budget, g.indexing = 0, true
+	defer func() { g.indexing = false }()
 	x := Index{table: t}
 	for range 1 + g.r.IntN(3) {
 		k := g.anyKind()
