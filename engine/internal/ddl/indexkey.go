@@ -126,34 +126,6 @@ func rebound(e *edit.Editor, index, on *catalog.Object) (*catalog.Object, error)
 	return next, err
 }
 
-// rebindIndexes makes anew each partial or expression index that names a column whose type has changed.
-// It comes before the indexes are given the relation's new columns.
-func (a *alteration) rebindIndexes() error {
-	retyped := func(i int) bool { return i < len(a.old.Columns) && a.old.Columns[i].Type != a.new.Columns[i].Type }
-	for _, index := range a.Indexes(a.new.ID) {
-		if !index.IsComputed() || !slices.ContainsFunc(index.IndexedColumns(), retyped) {
-			continue
-		}
-		// The same statement may have renamed a column too.
-		index = index.Clone()
-		for i := range index.RelationColumns() {
-			index.RelationColumns()[i].Name = a.new.Columns[i].Name
-		}
-		next, err := rebound(a.Editor, index, a.new)
-		if err != nil {
-			return err
-		}
-		a.Catalog.Remove(index.ID)
-		if a.new.IsWritten() {
-			a.indexes = append(a.indexes, next)
-			continue
-		}
-		next.ID = a.Catalog.NewID()
-		a.Catalog.Put(next)
-	}
-	return nil
-}
-
 // followView makes a partial or expression index anew, if the next query of its view stores a column that it names otherwise.
 func followView(e *edit.Editor, index, old, next *catalog.Object) error {
 	moved := func(i int) bool {

@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 
@@ -96,23 +95,6 @@ func removeQuietly(e *edit.Editor, objects []*catalog.Object) error {
 	err := remove(e, "", objects, nil, true)
 	e.Notices = nil
 	return err
-}
-
-// DiscardTemporary drops the session's temporary objects in the transaction's draft.
-func (r *Runner) DiscardTemporary(ctx context.Context) error {
-	if r.Names.Catalog.Schemas[r.Names.Temp] == nil || len(r.editor(r.Names.Catalog).InSchema(r.Names.Temp)) == 0 {
-		return nil
-	}
-	return r.edit(ctx, func(e *edit.Editor) error { return removeQuietly(e, e.InSchema(e.Temp)) })
-}
-
-// dropAtCommit takes the tables with ON COMMIT DROP out of the draft, so that nothing of them is ever stored.
-func (r *Runner) dropAtCommit(ctx context.Context) error {
-	tables := slices.DeleteFunc(r.Draft.Changed(), func(o *catalog.Object) bool { return o.OnCommit != catalog.DropTable })
-	if len(tables) == 0 {
-		return nil
-	}
-	return r.edit(ctx, func(e *edit.Editor) error { return removeQuietly(e, tables) })
 }
 
 // RemoveSchemas takes the temporary schemas of sessions that have ended out of a catalog, with all that they hold.

@@ -73,17 +73,17 @@ func (w writer) create(o *catalog.Object) (string, error) {
 	case catalog.View, catalog.MaterializedView:
 		return w.view(o)
 	case catalog.Function:
-		return w.function(o)
+		return createFunction(w, o)
 	case catalog.Sink:
 		return w.sink(o)
 	case catalog.Index:
-		return w.index(o)
+		return createIndex(w, o)
 	case catalog.Sequence:
 		return sequence(o), nil
 	case catalog.Type:
 		return userType(o), nil
 	case catalog.Domain:
-		return w.domain(o)
+		return createDomain(w, o)
 	case catalog.Secret:
 		return head(o) + " AS " + w.secret(o, "", o.Secret), nil
 	case catalog.Connection:
@@ -123,3 +123,16 @@ func columnList(o *catalog.Object, columns []int) string {
 func identifier(name string) string { return function.QuoteIdentifier(name) }
 
 func literal(text string) string { return function.QuoteLiteral(text) }
+
+// reference returns what names an object after its keyword: a function has the types of its inputs too.
+func (w writer) reference(o *catalog.Object) string {
+	if o.Kind != catalog.Function {
+		return o.SQLName()
+	}
+	r := routineIn(w.resolver(), o)
+	var types []string
+	for _, p := range r.Inputs() {
+		types = append(types, r.typeName(p.ValueType))
+	}
+	return o.SQLName() + "(" + strings.Join(types, ", ") + ")"
+}

@@ -239,20 +239,7 @@ func (r Routine) Definition() (string, error) {
 	return r.Heading() + "\n" + body, nil
 }
 
-func (w writer) function(f *catalog.Object) (string, error) {
+func createFunction(w writer, f *catalog.Object) (string, error) {
 	rest, err := routineIn(w.resolver(), f).Definition()
 	return head(f) + rest, err
-}
-
-// reference returns what names an object after its keyword: a function has the types of its inputs too.
-func (w writer) reference(o *catalog.Object) string {
-	if o.Kind != catalog.Function {
-		return o.SQLName()
-	}
-	r := routineIn(w.resolver(), o)
-	var types []string
-	for _, p := range r.Inputs() {
-		types = append(types, r.typeName(p.ValueType))
-	}
-	return o.SQLName() + "(" + strings.Join(types, ", ") + ")"
 }

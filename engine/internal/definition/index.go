@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/sql"
 )
 
-func (w writer) index(o *catalog.Object) (string, error) {
+func createIndex(w writer, o *catalog.Object) (string, error) {
 	o, err := RestatedIndex(w.catalog, o)
 	if err != nil {
 		return "", err

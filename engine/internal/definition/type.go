@@ -24,8 +24,8 @@ func userType(o *catalog.Object) string {
 	return head(o) + " AS ENUM " + block(entries)
 }
 
-// domain writes a domain. A check that is NOT VALID is written as any other, since a new domain has no values.
-func (w writer) domain(o *catalog.Object) (string, error) {
+// createDomain writes a domain. A check that is NOT VALID is written as any other, since a new domain has no values.
+func createDomain(w writer, o *catalog.Object) (string, error) {
 	d := o.Type.Domain()
 	lines := []string{head(o) + " AS " + d.Base.Declared()}
 	value, err := DomainDefault(w.catalog, o)

@@ -27,7 +27,7 @@ func languages(s scan) {
 	s.add(row{"oid": sqlLanguageOID, "lanname": "sql", "lanpltrusted": true})
 }
 
-func (s scan) routineOf(f *catalog.Object) definition.Routine {
+func routineOf(s scan, f *catalog.Object) definition.Routine {
 	return definition.RoutineOf(s.Context.Catalog, f, s.Env.Session.SearchPath())
 }
 
@@ -45,7 +45,7 @@ func typeOID(t catalog.ValueType) int { return cmp.Or(int(t.RowOf), int(t.Type.O
 // definedFunctions adds the rows of pg_proc for the functions that users have made.
 func definedFunctions(s scan) {
 	for _, f := range s.Context.Catalog.Functions() {
-		r := s.routineOf(f)
+		r := routineOf(s, f)
 		listed := row{
 			"oid": f.ID, "proname": f.Name, "pronamespace": s.schemaOID(f.Schema), "proowner": s.roleOID(f.Owner), "prolang": sqlLanguageOID,
 			"prokind": "f", "proleakproof": r.Leakproof, "proisstrict": r.Strict, "proretset": r.Set, "prorettype": typeOID(r.Result),
@@ -113,7 +113,7 @@ func definedRoutines(s scan) {
 		if !s.Context.Catalog.Allows(s.Role, f.Access, catalog.Execute) {
 			continue
 		}
-		r, resultType := s.routineOf(f), any(function.TypeText(f.Routine.Result.Type))
+		r, resultType := routineOf(s, f), any(function.TypeText(f.Routine.Result.Type))
 		if !function.IsPolymorphic(r.Result.Type) {
 			resultType = typeFacts(r.Result.Type)["data_type"]
 		}

@@ -208,3 +208,19 @@ func projected(o *catalog.Object, lists ...[]int) *changelog.Batch {
 	}
 	return b
 }
+
+// AddIntermediate gives the scope a list of rows, which may be nil, for the statement's later plans to scan.
+func (s *Scope) AddIntermediate(id catalog.ID, rows *txn.RowList) {
+	if s.intermediates == nil {
+		s.intermediates = map[catalog.ID]*txn.RowList{}
+	}
+	s.intermediates[id] = rows
+}
+
+// DropIntermediates closes those lists.
+func (s *Scope) DropIntermediates() {
+	for _, rows := range s.intermediates {
+		rows.Close()
+	}
+	s.intermediates = nil
+}
