@@ -116,6 +116,9 @@ func (p *printer) call(e *Expr) {
 		p.print(args[0], " IN (", args[1:], ")")
 	case e.Func == FuncAny || e.Func == funcAll:
 		p.print(args[1], " ", function.Lookup(string(args[0].Value.Bytes)).Name, " ", keywords[e.Func], " (", args[2:], ")")
+	case e.TriedType().Definition() != nil:
+		name := strings.TrimSuffix(s.Name, function.Typed(""))
+		p.print(name, "(", args[:1], ", ", function.QuoteLiteral(e.TriedType().Spelt(sql.QualifiedName)), ")")
 	case isSQLJSON(e):
 		p.sqlJSON(e)
 	case containerForms[e.Func]:

@@ -16,6 +16,7 @@ func (b *binder) inputCheck(e *expr.Expr, at int32) *expr.Expr {
 	}
 	if typeName := e.Args[1]; typeName.Op == expr.OpConst && !typeName.IsNull() {
 		t := b.typeNamed(string(typeName.Value.Bytes), at)
+		b.trace.triedType(at, t)
 		needsSession := function.IsCatalogName(t) || function.DomainCheckID(t) == function.CheckStableDomains
 		mayReadClock := b.Use == AdHoc && e.Args[0].Op == expr.OpConst
 		if !needsSession && !mayReadClock {
@@ -33,8 +34,19 @@ func (b *binder) typeNamed(text string, at int32) sql.Type {
 	name, err := parser.ParseTypeName(text)
 	b.check(err, at)
 	name.Node.Location = at
-	// The name is not in the text at that location, so it cannot be written anew when the type is renamed.
+	// The name is not in the text at that location, so it is traced apart from those that are.
 	defer func(trace *Trace) { b.trace = trace }(b.trace)
 	b.trace = nil
 	return b.typeOf(name.Node)
+}
+
+// triedType notes the type that the call at a location names in a string, if that is user-defined.
+func (t *Trace) triedType(location int32, tried sql.Type) {
+	if t == nil || tried.Definition() == nil {
+		return
+	}
+	if t.Tried == nil {
+		t.Tried = map[int32]sql.Type{}
+	}
+	t.Tried[location] = tried
 }

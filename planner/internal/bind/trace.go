@@ -31,6 +31,8 @@ type Trace struct {
 	// Calls has the names of functions, and Labels the places where a function's body qualifies a parameter. Both are by location.
 	Calls  map[int32]*Call
 	Labels map[int32]bool
+	// Tried has the user-defined type that each call of pg_input_is_valid or pg_input_error_info names, by the call's location.
+	Tried map[int32]sql.Type
 	// CTEs lists the names that WITH clauses give.
 	CTEs []string
 	// Names has the name of each column of the result.

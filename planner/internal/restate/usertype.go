@@ -2,6 +2,7 @@ package restate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/planner/internal/bind"
 	"github.com/weirdb/weir/sql"
@@ -14,6 +15,12 @@ func (r *restatement) editTypes() {
 	for location, label := range r.binding.Labels {
 		if i := r.index(location); r.isString(i) {
 			r.replace(i, i, function.QuoteLiteral(label))
+		}
+	}
+	for location, t := range r.old.Tried {
+		last := r.closing(r.endOfName(r.index(location))+1) - 1
+		if r.isString(last) && !r.stillMeans(strings.Trim(r.between(last, last), "'"), t) {
+			r.replace(last, last, function.QuoteLiteral(r.typeName(t)))
 		}
 	}
 	for location, t := range r.old.Types {

@@ -366,3 +366,29 @@ SELECT * FROM excess ORDER BY l;
 > SELECT 3
 DROP TYPE level CASCADE;
 > ERROR 0A000: dropping a type together with a column in the primary key of table limits is not supported
+CREATE TYPE tone AS ENUM ('dark');
+> CREATE TYPE
+CREATE TABLE words (word text, other text CHECK (pg_input_is_valid(other, 'tone')));
+> CREATE TABLE
+INSERT INTO words VALUES ('light');
+> INSERT 0 1
+CREATE MATERIALIZED VIEW known AS SELECT pg_input_is_valid(word, 'tone') AS one, pg_input_is_valid(word, 'tone[]') AS list FROM words;
+> CREATE MATERIALIZED VIEW
+ALTER TYPE tone ADD VALUE 'light';
+> ALTER TYPE
+ALTER TYPE tone RENAME TO shade;
+> ALTER TYPE
+SELECT * FROM known;
+> t|f
+> SELECT 1
+SHOW CREATE MATERIALIZED VIEW known;
+> public.known|CREATE MATERIALIZED VIEW known AS
+> SELECT pg_input_is_valid(word, 'shade') AS one, pg_input_is_valid(word, 'shade[]') AS list FROM words
+> CREATE MATERIALIZED VIEW
+SHOW CREATE TABLE words;
+> public.words|CREATE TABLE words (
+>     word text,
+>     other text,
+>     CHECK (pg_input_is_valid(other, 'public.shade'))
+> )
+> SHOW
