@@ -248,7 +248,7 @@ func (c *Catalog) listOverload(o *Object, present bool) {
 	}
 }
 
-// Expressions returns those that the object stores: its defaults, computed columns and checks, or those of an index.
+// Expressions returns those that the object stores: its defaults, computed columns and checks, or those of an index or a domain.
 func (o *Object) Expressions() (stored []*expr.Expr) {
 	for _, c := range o.Columns {
 		if o.Kind != Index {
@@ -260,6 +260,12 @@ func (o *Object) Expressions() (stored []*expr.Expr) {
 	}
 	for _, e := range o.IndexExprs() {
 		stored = append(stored, e.Bound)
+	}
+	if o.Kind == Domain {
+		stored = append(stored, expr.DomainDefault(o.Type))
+		for _, check := range o.Type.Domain().Checks {
+			stored = append(stored, expr.Decode(check.Condition))
+		}
 	}
 	return slices.DeleteFunc(stored, func(e *expr.Expr) bool { return e == nil })
 }

@@ -27,7 +27,9 @@ type staleExpression struct {
 // remains reports whether a catalog still has the expression.
 func (s staleExpression) remains(c *catalog.Catalog) bool {
 	owner := c.Get(s.owner)
-	return owner != nil && slices.Contains(owner.Expressions(), s.stored)
+	return owner != nil && slices.ContainsFunc(owner.Expressions(), func(e *expr.Expr) bool {
+		return e == s.stored || owner.Kind == catalog.Domain && expr.Equal(e, s.stored) // A domain's are decoded anew each time.
+	})
 }
 
 // calledAmong returns one of the functions that a stored expression, which may be nil, calls. It is nil if there is none.
@@ -73,8 +75,11 @@ func (c *carrier) carryCallers() error {
 
 // rebound returns a table with the defaults and checks that it has after some functions have changed, and the expressions that cannot follow.
 func (c *carrier) rebound(t *catalog.Object, changed []*catalog.Object) (next *catalog.Object, stale []staleExpression) {
-	if t.Kind == catalog.Index {
+	switch t.Kind {
+	case catalog.Index:
 		return t, c.staleInIndex(t, changed)
+	case catalog.Domain:
+		return t, c.staleInDomain(t, changed)
 	}
 	next = t.Clone()
 	follow := func(what, text string, place **expr.Expr, to sql.Type, fixed string) {
@@ -115,6 +120,25 @@ func (c *carrier) staleInIndex(index *catalog.Object, changed []*catalog.Object)
 		if _, why := c.bindStored(over, indexing.Text(index, e), e.Bound, sql.Type{}, "Its entries have been computed with the function as it is."); why != "" {
 			stale = append(stale, staleExpression{index.ID, e.Bound, errCalled(f, edit.Describe(index), why)})
 		}
+	}
+	return stale
+}
+
+// staleInDomain is staleInIndex for the default and the checks of a domain.
+func (c *carrier) staleInDomain(o *catalog.Object, changed []*catalog.Object) (stale []staleExpression) {
+	compare := func(what, text string, stored *expr.Expr, to sql.Type) {
+		f := calledAmong(stored, changed)
+		if f == nil {
+			return
+		}
+		if _, why := c.bindStored(o.AsTable(), text, stored, to, "All that uses the domain has taken in the function as it is."); why != "" {
+			stale = append(stale, staleExpression{o.ID, stored, errCalled(f, what+" of "+edit.Describe(o), why)})
+		}
+	}
+	domain := o.Type.Domain()
+	compare("the default", domain.DefaultText, expr.DomainDefault(o.Type), domain.Base.Underlying())
+	for _, check := range domain.Checks {
+		compare("constraint "+check.Name, check.Text, expr.Decode(check.Condition), sql.Type{})
 	}
 	return stale
 }
@@ -185,27 +209,40 @@ func dropCalls(e *edit.Editor, gone []*catalog.Object, cascade bool) (losses []l
 			}
 			return f != nil
 		}
-		if t.Kind == catalog.Index && slices.ContainsFunc(t.Expressions(), func(stored *expr.Expr) bool { return lose("", stored) }) {
-			e.Catalog.Remove(t.ID)
-			continue
+		if err := dropCallsIn(e, t, lose, cascade); err != nil {
+			return nil, err
 		}
-		a := &alteration{Editor: e, old: t, new: t.Clone()}
-		e.Catalog.Put(a.new)
-		a.new.Checks = slices.DeleteFunc(a.new.Checks, func(c catalog.Check) bool { return lose("constraint "+c.Name+" on ", c.Condition) })
-		for i, c := range t.Columns {
-			if lose("default value for column "+c.Name+" of ", c.Default) {
-				a.new.Columns[i].Default, a.new.Columns[i].DefaultText = nil, ""
-			}
-			if lose("column "+c.Name+" of ", c.Computed) && cascade {
-				if err := a.dropColumn(i, true); err != nil {
-					return nil, err
-				}
-			}
-		}
-		if a.touchesRows() {
-			return nil, sql.Unsupported("dropping a function that the primary key of %s is computed with", edit.Describe(t)).WithHint("Drop the key first.")
-		}
-		e.Put(a.new)
 	}
 	return losses, nil
+}
+
+// dropCallsIn is dropCalls for one object. lose reports whether an expression must go, and lists it if so.
+func dropCallsIn(e *edit.Editor, t *catalog.Object, lose func(what string, stored *expr.Expr) bool, cascade bool) error {
+	if t.Kind == catalog.Domain && cascade {
+		return sql.Unsupported("dropping a function together with a part of %s", edit.Describe(t)).WithHint("Drop that with ALTER DOMAIN first.")
+	}
+	if t.Kind == catalog.Domain || t.Kind == catalog.Index {
+		if slices.ContainsFunc(t.Expressions(), func(stored *expr.Expr) bool { return lose("", stored) }) && cascade {
+			e.Catalog.Remove(t.ID)
+		}
+		return nil
+	}
+	a := &alteration{Editor: e, old: t, new: t.Clone()}
+	e.Catalog.Put(a.new)
+	a.new.Checks = slices.DeleteFunc(a.new.Checks, func(c catalog.Check) bool { return lose("constraint "+c.Name+" on ", c.Condition) })
+	for i, c := range t.Columns {
+		if lose("default value for column "+c.Name+" of ", c.Default) {
+			a.new.Columns[i].Default, a.new.Columns[i].DefaultText = nil, ""
+		}
+		if lose("column "+c.Name+" of ", c.Computed) && cascade {
+			if err := a.dropColumn(i, true); err != nil {
+				return err
+			}
+		}
+	}
+	if a.touchesRows() {
+		return sql.Unsupported("dropping a function that the primary key of %s is computed with", edit.Describe(t)).WithHint("Drop the key first.")
+	}
+	e.Put(a.new)
+	return nil
 }

@@ -123,8 +123,6 @@ func (d *typeDefinition) bind(e *parser.Expr, place planner.Scalar) (*expr.Expr,
 	switch {
 	case err != nil:
 		return nil, err
-	case len(expr.CallsOf(bound)) > 0:
-		return nil, sql.Unsupported("a user-defined function in a domain").At(e.Pos)
 	case expr.Contains(bound, func(x *expr.Expr) bool { return x.Type.HoldsNamed(d.OID) }):
 		return nil, sql.Unsupported("an expression in a domain that names the domain itself").At(e.Pos)
 	default:

@@ -122,7 +122,7 @@ func definedRoutines(s scan) {
 	}
 }
 
-// functionDependencies ties functions to what they name, and views, defaults and checks to the functions that they call.
+// functionDependencies ties functions to what they name, and views, domains, defaults and checks to the functions that they call.
 func functionDependencies(s scan) {
 	c := s.Context.Catalog
 	if len(c.Functions()) == 0 {
@@ -147,6 +147,9 @@ func functionDependencies(s scan) {
 				s.add(row{"classid": procedureOID, "objid": f.ID, "refobjid": id, "deptype": "n"})
 			}
 		}
+	}
+	for _, t := range c.Types() {
+		calls(typeClassOID, t.ID, t.Calls())
 	}
 	for view := range s.each(catalog.View, catalog.MaterializedView) {
 		calls(rewriteOID, view.rule, view.Depends)

@@ -61,3 +61,16 @@ func TestFunctionsThatCannotBeDeployed(t *testing.T) {
 	s.Exec("CREATE SCHEMA other; CREATE TABLE other.t (a int, b int AS a + f())")
 	s.fails("APPLY "+file("CREATE FUNCTION f() RETURNS int RETURN 2"), "2BP01", "column b of table t depends on it")
 }
+
+func TestDomainsFollowDeployedFunctions(t *testing.T) {
+	const text = `
+CREATE TABLE t (n small);
+CREATE DOMAIN small AS int CHECK (is_small(VALUE));
+CREATE FUNCTION is_small(n int) RETURNS bool RETURN n < 5;`
+	s := start(t)
+	s.apply(file(text))
+	s.fails("INSERT INTO t VALUES (7)", "23514", "small")
+	s.apply(file(strings.Replace(text, "< 5", "< 9", 1)))
+	s.Exec("INSERT INTO t VALUES (7)")
+	s.fails("APPLY "+file(text), "23514", "violate")
+}

@@ -335,6 +335,23 @@ DROP FUNCTION plain_form CASCADE;
 INSERT INTO names VALUES ('ANN');
 > INSERT 0 1
 
+-- Nor can what a domain calls.
+CREATE FUNCTION is_mail(s text) RETURNS bool RETURN s LIKE '%@%';
+CREATE FUNCTION nobody() RETURNS text RETURN 'no@body';
+CREATE DOMAIN mail AS text DEFAULT nobody() CHECK (is_mail(VALUE));
+CREATE TABLE people (m mail);
+INSERT INTO people DEFAULT VALUES RETURNING m;
+INSERT INTO people VALUES ('ann');
+CREATE OR REPLACE FUNCTION is_mail(s text) RETURNS bool RETURN true;
+CREATE OR REPLACE FUNCTION nobody() RETURNS text RETURN 'any@body';
+CREATE OR REPLACE FUNCTION is_mail(s text) RETURNS bool IMMUTABLE RETURN $1 LIKE '%@%';
+ALTER FUNCTION is_mail RENAME TO has_at;
+SHOW CREATE DOMAIN mail;
+DROP FUNCTION has_at;
+DROP FUNCTION has_at CASCADE;
+ALTER DOMAIN mail DROP CONSTRAINT mail_check;
+DROP FUNCTION has_at;
+
 -- A caller needs EXECUTE, and the right to read what the body does.
 CREATE ROLE ann;
 > CREATE ROLE
