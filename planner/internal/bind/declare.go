@@ -243,7 +243,7 @@ func (b *binder) freezeNames(body *pg.SelectStmt) {
 	relations, ctes := parser.Nodes[*pg.RangeVar](body), parser.Nodes[*pg.CommonTableExpr](body)
 	for _, call := range parser.Calls(body) {
 		name := lastName(call.Funcname)
-		if _, isWindow := timeWindows[name]; !isWindow && name != "changes" {
+		if _, isWindow := timeWindows[name]; !isWindow && name != "changes" || b.isNamesake(call, nil) {
 			b.freezeCandidates(call)
 		} else if len(call.Args) > 0 && relationArgument(call.Args[0]) != nil {
 			relations = append(relations, relationArgument(call.Args[0]))

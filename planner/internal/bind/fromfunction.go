@@ -116,7 +116,7 @@ func (b *binder) streamingFunction(n *pg.RangeFunction, s *scope) *from {
 	name := lastName(call.Funcname)
 	form, isWindow := timeWindows[name]
 	switch {
-	case !isWindow && name != "changes":
+	case !isWindow && name != "changes", b.isNamesake(call, s):
 		return nil
 	case len(n.Functions) > 1 || n.Ordinality || len(n.Coldeflist) > 0 || isDecorated(call):
 		panic(b.unsupported(call.Location, "this way of calling %s", name))

@@ -68,6 +68,24 @@ func (b *binder) isOpen(n *pg.FuncCall) bool {
 	return b.frozen != nil && b.frozen.Polymorphic && b.frozen.Candidates[n.Location] == nil && !function.Exists(name) && !aggregate.Exists(name)
 }
 
+// isNamesake reports whether a call that is named like a function of a relation, such as SESSION, means a user's function.
+// It does if there is one of that name, and the first argument is no relation.
+func (b *binder) isNamesake(n *pg.FuncCall, s *scope) bool {
+	if earlier := b.earlier(); earlier != nil {
+		return earlier.Calls[n.Location] != 0 || earlier.Candidates[n.Location] != nil
+	}
+	found, _ := b.overloads(n)
+	if len(found.All()) == 0 || len(n.Args) == 0 {
+		return len(found.All()) > 0
+	}
+	name := relationArgument(n.Args[0])
+	if name == nil {
+		return n.Args[0].GetSubLink() == nil && n.Args[0].GetNamedArgExpr() == nil
+	}
+	relation, _ := b.Catalog.Relation(b.dottedName(names(n.Args[0].GetColumnRef().Fields), name.Location)) // Any error says that there is none.
+	return relation == nil && findCTE(name, s) == nil
+}
+
 // invoke resolves a call. It returns nil unless that means a user's function.
 func (b *binder) invoke(n *pg.FuncCall, s *scope) *invocation {
 	if _, resolved := b.boundArguments[n]; n == nil || resolved {

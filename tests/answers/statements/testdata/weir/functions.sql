@@ -260,6 +260,12 @@ SELECT * FROM paused;
 SELECT * FROM pauses('10 min');
 > SELECT 0
 
+-- A function may be named like a window, which a relation as the first argument still means.
+CREATE FUNCTION tumble(n int) RETURNS SETOF int RETURN n;
+CREATE VIEW tumbled AS SELECT x, window_start FROM (VALUES (1)) v (n), tumble(v.n) x, tumble(clicks, at, interval '1 day');
+SELECT * FROM tumbled;
+SHOW CREATE VIEW tumbled;
+
 -- A view follows a type that only the function which it calls names.
 CREATE TYPE mood AS ENUM ('sad', 'ok');
 > CREATE TYPE
