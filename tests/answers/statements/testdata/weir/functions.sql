@@ -262,9 +262,17 @@ SELECT * FROM pauses('10 min');
 
 -- A function may be named like a window, which a relation as the first argument still means.
 CREATE FUNCTION tumble(n int) RETURNS SETOF int RETURN n;
+> CREATE FUNCTION
 CREATE VIEW tumbled AS SELECT x, window_start FROM (VALUES (1)) v (n), tumble(v.n) x, tumble(clicks, at, interval '1 day');
+> CREATE VIEW
 SELECT * FROM tumbled;
+> 1|2026-01-01 00:00:00
+> 1|2026-01-01 00:00:00
+> SELECT 2
 SHOW CREATE VIEW tumbled;
+> public.tumbled|CREATE VIEW tumbled AS
+> SELECT x, window_start FROM (VALUES (1)) v (n), tumble(v.n) x, tumble(clicks, at, interval '1 day')
+> SHOW
 
 -- A view follows a type that only the function which it calls names.
 CREATE TYPE mood AS ENUM ('sad', 'ok');
@@ -343,20 +351,39 @@ INSERT INTO names VALUES ('ANN');
 
 -- Nor can what a domain calls.
 CREATE FUNCTION is_mail(s text) RETURNS bool RETURN s LIKE '%@%';
+> CREATE FUNCTION
 CREATE FUNCTION nobody() RETURNS text RETURN 'no@body';
+> CREATE FUNCTION
 CREATE DOMAIN mail AS text DEFAULT nobody() CHECK (is_mail(VALUE));
+> CREATE DOMAIN
 CREATE TABLE people (m mail);
+> CREATE TABLE
 INSERT INTO people DEFAULT VALUES RETURNING m;
+> no@body
+> INSERT 0 1
 INSERT INTO people VALUES ('ann');
+> ERROR 23514: value for domain mail violates check constraint "mail_check"
 CREATE OR REPLACE FUNCTION is_mail(s text) RETURNS bool RETURN true;
+> ERROR 2BP01: cannot change function is_mail(text) because constraint mail_check of domain mail depends on it All that uses the domain has taken in the function as it is.
 CREATE OR REPLACE FUNCTION nobody() RETURNS text RETURN 'any@body';
+> ERROR 2BP01: cannot change function nobody() because the default of domain mail depends on it All that uses the domain has taken in the function as it is.
 CREATE OR REPLACE FUNCTION is_mail(s text) RETURNS bool IMMUTABLE RETURN $1 LIKE '%@%';
+> CREATE FUNCTION
 ALTER FUNCTION is_mail RENAME TO has_at;
+> ALTER FUNCTION
 SHOW CREATE DOMAIN mail;
+> public.mail|CREATE DOMAIN mail AS text
+>     DEFAULT nobody()
+>     CONSTRAINT mail_check CHECK (has_at(VALUE))
+> SHOW
 DROP FUNCTION has_at;
+> ERROR 2BP01: cannot drop function has_at(text) because other objects depend on it domain mail depends on function has_at(text)
 DROP FUNCTION has_at CASCADE;
+> ERROR 0A000: dropping a function together with a part of domain mail is not supported
 ALTER DOMAIN mail DROP CONSTRAINT mail_check;
+> ALTER DOMAIN
 DROP FUNCTION has_at;
+> DROP FUNCTION
 
 -- A caller needs EXECUTE, and the right to read what the body does.
 CREATE ROLE ann;
@@ -412,4 +439,4 @@ SELECT * FROM plain ORDER BY 1;
 RESET ROLE;
 > RESET
 DROP ROLE ann;
-> ERROR 2BP01: role "ann" cannot be dropped because some objects depend on it privileges for schema app privileges for table t privileges for function f(integer) privileges for function h(integer) privileges for view plain privileges for function above(integer) privileges for function dice() privileges for materialized view count_only privileges for function h(smallint) privileges for function round(integer) privileges for function starts(interval) privileges for function apart(timestamp without time zone,timestamp without time zone,interval) privileges for function pauses(interval) privileges for function usual() privileges for function is_label(text) privileges for function cheer(mood)
+> ERROR 2BP01: role "ann" cannot be dropped because some objects depend on it privileges for schema app privileges for table t privileges for function f(integer) privileges for function h(integer) privileges for view plain privileges for function above(integer) privileges for function dice() privileges for materialized view count_only privileges for function h(smallint) privileges for function round(integer) privileges for function starts(interval) privileges for function apart(timestamp without time zone,timestamp without time zone,interval) privileges for function pauses(interval) privileges for function tumble(integer) privileges for function usual() privileges for function is_label(text) privileges for function cheer(mood) privileges for function nobody()
