@@ -10,3 +10,6 @@ INSERT INTO stragglers VALUES ($round, '2023-12-31'::timestamp + $round * INTERV
 INSERT INTO seldom SELECT $round, '2023-12-31 00:05' WHERE $round = 2;
 INSERT INTO stamps SELECT n, '2023-10-27'::timestamptz + $round * INTERVAL '24 hours' + n * INTERVAL '11 hours' FROM generate_series(0, 2) n;
 INSERT INTO monthly VALUES ($round, date '2023-12-01' + $round);
+INSERT INTO prices VALUES ($round % 3, 10 + $round, '2023-12-31'::timestamp + $round * INTERVAL '1 hour')
+    ON CONFLICT (k) DO UPDATE SET price = excluded.price, since = excluded.since;
+INSERT INTO remarks VALUES ($round, ROW((enum_range(NULL::mood))[1 + $round % 3], 1), ROW($round, '{calm}'));

@@ -71,3 +71,25 @@ RESET timezone;
 CREATE SINK sent FROM totals WITH (connector = 'file', path = 'out') FORMAT DEBEZIUM ENCODE JSON;
 CREATE SINK checked AS SELECT id + 0 AS id, v FROM t WITH (connector = 'file', path = 'checked', primary_key = 'id') FORMAT DEBEZIUM ENCODE JSON;
 CREATE SINK waiting FROM log WITH (connector = 'blackhole');
+
+CREATE MATERIALIZED VIEW rises AS SELECT * FROM events MATCH_RECOGNIZE (PARTITION BY k ORDER BY at, v
+    MEASURES count(up.*) AS ups, LAST(at) AS ended PATTERN (low up+) WITHIN INTERVAL '2 hours' DEFINE up AS v >= low.v);
+CREATE MATERIALIZED VIEW corrected AS SELECT * FROM t MATCH_RECOGNIZE (ORDER BY id
+    MEASURES MATCH_NUMBER() AS number, LAST(id) AS ended PATTERN (low up+) DEFINE up AS v > PREV(v));
+CREATE TABLE prices (k int PRIMARY KEY, price int, since timestamp);
+CREATE MATERIALIZED VIEW versioned AS SELECT at, price FROM log LEFT JOIN prices FOR SYSTEM_TIME AS OF at USING (k);
+CREATE MATERIALIZED VIEW recalled AS SELECT t.id, price FROM t JOIN prices FOR SYSTEM_TIME AS OF PROCTIME() USING (k);
+CREATE MATERIALIZED VIEW nexts AS SELECT k, lead(at) OVER (ORDER BY at) FROM log EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW days AS SELECT at::date, count(*) FROM stamps GROUP BY 1 EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW once AS SELECT k, at FROM events QUALIFY coalesce(at - lag(at) OVER (PARTITION BY k ORDER BY at) > '20 minutes', true);
+CREATE MATERIALIZED VIEW sketched AS SELECT k, approx_percentile(0.5) WITHIN GROUP (ORDER BY v) FROM t GROUP BY k;
+
+CREATE TYPE mood AS ENUM ('sad', 'glad');
+ALTER TYPE mood ADD VALUE 'calm' BEFORE 'glad';
+CREATE DOMAIN natural_number AS int CHECK (VALUE >= 0);
+CREATE TYPE remark AS (feeling mood, weight natural_number);
+CREATE FUNCTION doubled(n int) RETURNS int IMMUTABLE RETURN n * 2;
+CREATE TABLE remarks (id int PRIMARY KEY, said remark, place STRUCT<x int, moods mood[]>);
+CREATE UNIQUE INDEX ON remarks (doubled(id)) WHERE id > 0;
+CREATE MATERIALIZED VIEW by_remark AS SELECT said, (said).feeling, max((place).moods), sum(doubled(id)) FROM remarks GROUP BY 1;
+CREATE VIEW positive AS SELECT * FROM remarks WHERE id > 0 WITH LOCAL CHECK OPTION;
