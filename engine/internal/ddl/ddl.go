@@ -16,7 +16,7 @@
 //	own.go         the statements that cannot be part of a transaction
 //	edit/          the Editor: lookups, ownership and notices
 //	schema.go      CREATE, ALTER and DROP SCHEMA
-//	sequence.go    CREATE SEQUENCE; altersequence.go changes its parameters and its owner
+//	sequence.go    CREATE SEQUENCE; altersequence.go changes its parameters and its owner, and identity columns
 //	type.go        CREATE TYPE and CREATE DOMAIN; altertype.go and droptype.go alter and drop them
 //	typeusers.go   how the objects that use a type follow it; relabel.go is for RENAME VALUE
 //	comment.go     COMMENT ON
@@ -48,7 +48,6 @@
 //	altertable.go  an alteration's changes to columns and constraints
 //	redefine.go    an alteration that takes a source to a whole new definition
 //	retype.go      an alteration's change of a column's type
-//	identity.go    an alteration's changes to identity columns and sequences
 //	rename.go      an alteration's renaming of a constraint
 //	rewrite.go     tableRewrite, which checks or converts the rows of an altered table
 //	resume.go      resuming sinks, and ALTER SYSTEM RESUME

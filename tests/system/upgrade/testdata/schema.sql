@@ -93,3 +93,4 @@ CREATE TABLE remarks (id int PRIMARY KEY, said remark, place STRUCT<x int, moods
 CREATE UNIQUE INDEX ON remarks (doubled(id)) WHERE id > 0;
 CREATE MATERIALIZED VIEW by_remark AS SELECT said, (said).feeling, max((place).moods), sum(doubled(id)) FROM remarks GROUP BY 1;
 CREATE VIEW positive AS SELECT * FROM remarks WHERE id > 0 WITH LOCAL CHECK OPTION;
+CREATE UNIQUE INDEX ON prices (price, since) NULLS NOT DISTINCT;
