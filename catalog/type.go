@@ -98,7 +98,7 @@ func (o *Object) TypesUsed() []ID {
 		return true
 	}
 	switch {
-	case o.Kind == Arrangement:
+	case o.Kind == Arrangement, o.Kind == Sequence, o.Kind == Index && len(o.IndexExprs()) == 0:
 		return nil
 	case o.Kind.HasRowType() || o.Kind == Sink:
 		// Relations are many, so they are not encoded to be searched.
