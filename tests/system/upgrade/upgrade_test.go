@@ -24,7 +24,6 @@ import (
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/planner/plan"
-	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/storage"
@@ -280,7 +279,7 @@ func TestFixtureUsesEveryOperatorAndType(t *testing.T) {
 	wanted := append(plan.Operators(), "inner join", "left join", "full join", "semi join", "anti join", "mark join", "single join",
 		"threshold join", "timed join", "panes", "session sums", "kept state", "table", "source", "view", "sink", "index", "sequence")
 	for _, c := range columnTypes() {
-		if wanted = append(wanted, "column "+c.Name()); c.Kind != sql.JSON {
+		if wanted = append(wanted, "column "+c.Name()); function.Comparable(c) {
 			wanted = append(wanted, "key "+c.Name())
 		}
 	}
