@@ -252,15 +252,16 @@ func (f *field) fit(t sql.Type) decode.Meaning {
 	f.numbered = isInteger(t.Kind)
 	f.emptyIsNull = f.kind == protoreflect.StringKind && !f.repeated && isDocument(t)
 	meaning := meaningOf(cmp.Or(f.ownElement(), f).unwrapped().kind)
-	switch {
-	case !t.Elem().IsComposite() || f.message == nil || f.known() != ordinary:
+	if !t.Elem().IsComposite() || f.message == nil || f.known() != ordinary {
 		return meaning
-	case f.isMap:
-		return meaning.WithValues(func() decode.Meaning { return meaningOf(f.message.fields[1].unwrapped().kind) })
 	}
 	f.message = f.message.clone()
-	var members []decode.Member
 	wanted := t.Elem().Fields()
+	if f.isMap {
+		values := f.message.fields[1].fitAll(wanted)
+		return meaning.WithValues(func() decode.Meaning { return values })
+	}
+	var members []decode.Member
 	for i := range f.message.fields {
 		inner := &f.message.fields[i]
 		if at := decode.Closest(wanted, inner.name); at >= 0 {
@@ -268,6 +269,14 @@ func (f *field) fit(t sql.Type) decode.Meaning {
 		}
 	}
 	return meaning.WithMembers(func() []decode.Member { return members })
+}
+
+// fitAll is fit for the value of a map, whose entries fill a composite's fields. It can be printed for only one type.
+func (f *field) fitAll(wanted []sql.Field) decode.Meaning {
+	if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(w sql.Field) bool { return w.Type != wanted[0].Type }) {
+		return f.fit(wanted[0].Type)
+	}
+	return meaningOf(f.unwrapped().kind)
 }
 
 func meaningOf(kind protoreflect.Kind) decode.Meaning {

@@ -1,12 +1,14 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 // An arrayBuilder gathers the elements of JSON arrays within arrays, and checks that they make a box.
@@ -34,6 +36,17 @@ func (d *Decoder) array(f *Field, raw []byte, m Meaning) error {
 	v.Data = b.AppendShaped(v.Data, b.dims)
 	v.EndBytes()
 	return nil
+}
+
+// spelledArray appends an array that a string holds, as JSON or as PostgreSQL writes it.
+func (d *Decoder) spelledArray(v *sql.Vector, text []byte) error {
+	raw := bytes.TrimSpace(text)
+	if !bytes.HasPrefix(raw, []byte("[")) || jsonscan.Value(raw, 0) != len(raw) {
+		return codec.ParseInto(v, text, d.spec.zone)
+	}
+	f := &Field{out: v, kept: true, element: sql.NewVector(v.Type.Elem(), 1)}
+	// The text may lie in the decoder's scratch memory.
+	return d.withoutWriter(func() error { return d.array(f, bytes.Clone(raw), Meaning{}) })
 }
 
 // addElements adds the elements of an array that lies within depth others.

@@ -67,7 +67,7 @@ func (d *Decoder) object(v *sql.Vector, raw []byte, m Meaning) error {
 	return nil
 }
 
-// withoutWriter reads objects that a string spells. The message's writer has only passed those on, so its ways do not apply.
+// withoutWriter reads JSON that a string spells. The message's writer has only passed that on, so its ways do not apply.
 func (d *Decoder) withoutWriter(read func() error) error {
 	writer := d.Writer
 	d.Writer = Writer{}
@@ -114,26 +114,27 @@ type Member struct {
 
 // members is what a schema says of the members of an object. It is for one decoder.
 type members struct {
-	// list gives the members that may fill some fields. It is called only when it is needed, since a schema may hold itself.
-	list func([]*Field) []Member
+	// list gives the members that it names, and others the meaning of any other. Either may be nil.
+	// They are called only when they are needed, since a schema may hold itself.
+	list   func() []Member
+	others func() Meaning
 	// fitted has the meaning of each field of the composites that such objects have filled.
 	fitted map[*composite][]Meaning
 }
 
 // WithMembers returns the meaning of an object, given what lists its members.
 func (m Meaning) WithMembers(list func() []Member) Meaning {
-	m.members = &members{list: func([]*Field) []Member { return list() }}
+	m.members = &members{list: list}
 	return m
 }
 
-// WithValues returns the meaning of a map, given what returns that of all its values.
+// WithValues returns the meaning of a map, given what returns that of its values. Members that m lists keep their own.
 func (m Meaning) WithValues(value func() Meaning) Meaning {
-	m.members = &members{list: func(fields []*Field) (list []Member) {
-		for _, f := range fields {
-			list = append(list, Member{f.name, value()})
-		}
-		return list
-	}}
+	all := &members{others: value}
+	if m.members != nil {
+		all.list = m.members.list
+	}
+	m.members = all
 	return m
 }
 
@@ -147,8 +148,15 @@ func (m *members) of(c *composite) []Meaning {
 		return meanings
 	}
 	meanings = make([]Meaning, len(c.fields))
+	for i := 0; m.others != nil && i < len(meanings); i++ {
+		meanings[i] = m.others()
+	}
+	var named []Member
+	if m.list != nil {
+		named = m.list()
+	}
 	matches := make([]match, len(c.fields))
-	for _, member := range m.list(c.fields) {
+	for _, member := range named {
 		if f, match := c.find([]byte(member.Name)); f != nil && match >= matches[f.index] {
 			meanings[f.index], matches[f.index] = member.Meaning, match
 		}

@@ -64,7 +64,7 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 		return d.fromEncoded(v, text, m)
 	}
 	if v.Type.Array {
-		return codec.ParseInto(v, text, d.spec.zone)
+		return d.spelledArray(v, text)
 	}
 	switch v.Type.Kind {
 	case sql.Timestamp, sql.Timestamptz, sql.Date:

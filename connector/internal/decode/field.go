@@ -159,10 +159,7 @@ func (d *Decoder) SetText(f *Field, text []byte) error {
 	if err := checkText(text); err != nil {
 		return err
 	}
-	if t.Array && text[0] == '[' && jsonscan.Value(text, 0) == len(text) {
-		if t.Kind == sql.Record {
-			return d.withoutWriter(func() error { return d.array(f, text, Meaning{}) })
-		}
+	if t.Array && t.Kind != sql.Record && text[0] == '[' && jsonscan.Value(text, 0) == len(text) {
 		return d.array(f, text, Meaning{})
 	}
 	return d.fromText(f.vector(), text, Meaning{})

@@ -104,7 +104,7 @@ func MeaningOf(kind, logical string, parameters map[string]string) Meaning {
 type connectSchema struct {
 	Type, Name, Field string
 	Parameters        map[string]string
-	Items             *connectSchema
+	Items, Values     *connectSchema
 	Fields            []connectSchema
 	Optional          bool
 	Default           any
@@ -130,6 +130,9 @@ func (s *connectSchema) meaning() Meaning {
 		return s.Items.meaning()
 	}
 	m := MeaningOf(s.Type, s.Name, s.Parameters)
+	if s.Values != nil {
+		return m.WithValues(s.Values.meaning)
+	}
 	if s.Fields == nil {
 		return m
 	}

@@ -48,6 +48,49 @@ func TestNestedValuesFollowKafkaConnectsSchema(t *testing.T) {
 		has(`1|{"(12.34,\"1970-01-01 00:00:01\")"}`)
 }
 
+func TestMapsFollowKafkaConnectsSchema(t *testing.T) {
+	r := newRig(t)
+	const fields = `{"type":"int32","field":"id"},
+		{"type":"map","field":"prices","keys":{"type":"string"},"values":{"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}},
+		{"type":"map","field":"times","keys":{"type":"string"},"values":{"type":"int64","name":"io.debezium.time.MicroTimestamp"}}`
+	r.table(t, "id int PRIMARY KEY, prices STRUCT<net numeric>, times STRUCT<paid timestamp>", "DEBEZIUM").
+		send("^" + withSchema(fields, pg("c", "", `{"id":1,"prices":{"net":"1234"},"times":{"paid":1000000}}`))).
+		has(`1|(-26588.24)|("1970-01-01 00:00:01")`)
+}
+
+func TestMapsFollowTheRegistrysJSONSchema(t *testing.T) {
+	r := newAvroRig(t)
+	x := r.topic(t, 1)
+	const schema = `{"type":"object","properties":{"id":{"type":"integer"},"prices":{"type":"object","properties":{"taxRate":{"type":"string"}},
+		"additionalProperties":{"type":"string","connect.type":"bytes","title":"org.apache.kafka.connect.data.Decimal","connect.parameters":{"scale":"2"}}}}}`
+	r.registry.SeedSchema(x.name+"-value", 1, 1, sr.Schema{Schema: schema, Type: sr.TypeJSON})
+	x.create("id int, prices STRUCT<net numeric, tax_rate numeric>", "PLAIN ENCODE JSON (schema.registry = '"+r.registry.URL()+"')").
+		values(append(framed(1), `{"id":1,"prices":{"net":"1234","taxRate":"1234"}}`...))
+	x.Exec("FLUSH")
+	if got := x.Rows("SELECT prices FROM " + x.name); !slices.Equal(got, []string{"(-26588.24,1234)"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestStringsOfJSONFillArrays(t *testing.T) {
+	r := newRig(t)
+	r.table(t, "id int PRIMARY KEY, lines STRUCT<sku text, price numeric>[], sizes int[]", "DEBEZIUM").send(
+		"^"+pg("c", "", `{"id":1,"lines":"[{\"sku\": \"a\\u0062\", \"price\": \"1234\"}, null]","sizes":"[1, 2]"}`),
+		"^"+pg("c", "", `{"id":2,"lines":"[]","sizes":"[0:1]={1,2}"}`),
+	).has(`1|{"(ab,1234)",NULL}|{1,2}`, `2|{}|[0:1]={1,2}`)
+}
+
+func TestProtobufMapsFillComposites(t *testing.T) {
+	r := newProtobufRig(t)
+	const messages = `enum Mood { sad = 0; ok = 1; }
+		message Note { string doc = 1; }
+		message Row { int32 id = 1; map<string, Mood> moods = 2; map<string, Note> notes = 3; }`
+	file, encode := r.file(proto3("t", messages), "t.Row")
+	r.table(t, "id int, moods STRUCT<am int, pm int>, notes STRUCT<en STRUCT<doc jsonb>>", "PLAIN"+encode).
+		values(file.encode("Row", `id: 1 moods { key: "pm" value: ok } notes { key: "en" value { doc: "[1]" } }`)).
+		has(`1|(,1)|("([1])")`)
+}
+
 func TestNestedValuesFollowTheRegistrysJSONSchema(t *testing.T) {
 	r := newAvroRig(t)
 	x := r.topic(t, 1)

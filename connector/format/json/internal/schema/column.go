@@ -13,7 +13,7 @@ func (t Type) Meaning() decode.Meaning {
 	kind, logical := t.kind, t.title
 	switch {
 	case t.kind == "":
-		return decode.Meaning{}.WithMembers(t.members)
+		return t.withMembers(decode.Meaning{})
 	case t.isBase64():
 		kind = "bytes"
 	case t.format == "utc-millisec":
@@ -22,7 +22,12 @@ func (t Type) Meaning() decode.Meaning {
 	if logical == t.title && !t.hasLogicalType() {
 		logical = ""
 	}
-	return decode.MeaningOf(kind, logical, map[string]string{"scale": t.scale, "length": t.length}).WithMembers(t.members)
+	return t.withMembers(decode.MeaningOf(kind, logical, map[string]string{"scale": t.scale, "length": t.length}))
+}
+
+// withMembers adds to a meaning what the type says of an object's members.
+func (t Type) withMembers(m decode.Meaning) decode.Meaning {
+	return m.WithMembers(t.members).WithValues(func() decode.Meaning { return t.additional().Meaning() })
 }
 
 func (t Type) members() (members []decode.Member) {

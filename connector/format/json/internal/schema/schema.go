@@ -39,6 +39,8 @@ type Type struct {
 	dimensions int
 	// properties lists those of an object. It does the work at its first call, since a schema may hold itself.
 	properties func() []Property
+	// additional is likewise the type of an object's other members, as of the values of a map.
+	additional func() Type
 	// Defaulted says that the value may be null, and has another default.
 	Defaulted bool
 }
@@ -153,6 +155,16 @@ func (r *reader) typeOf(objects []node) Type {
 		defer r.mu.Unlock()
 		r.steps = 0
 		return r.propertiesOf(objects)
+	})
+	t.additional = sync.OnceValue(func() Type {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.steps = 0
+		var definitions []node
+		for _, object := range objects {
+			definitions = append(definitions, object.get("additionalProperties"))
+		}
+		return r.typeOf(r.expand(definitions...))
 	})
 	return t
 }
