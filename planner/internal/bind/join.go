@@ -230,7 +230,7 @@ func (b *binder) attachToSide(j *logical.Join, c *expr.Expr) bool {
 	switch {
 	case !needs.Meets(logical.Provides(j.Right)):
 		j.Left = b.attach(j.Left, c)
-	case !needs.Meets(logical.Provides(j.Left)):
+	case !needs.Meets(logical.Provides(j.Left)) && j.Time != logical.Temporal:
 		j.Right = b.attach(j.Right, c)
 	default:
 		return false

@@ -23,6 +23,8 @@ type matchBinder struct {
 	scope *scope
 	// sets has the variables that each name of a variable or a subset stands for.
 	sets map[string]pattern.Set
+	// firstKey is that of ORDER BY as it is written. WITHIN may put another before it.
+	firstKey logical.Order
 
 	// defining is the variable whose definition is being bound, or measuring. Its terms go to terms.
 	defining int
@@ -161,6 +163,9 @@ func (m *matchBinder) order(at int32) (fields []field) {
 		m.checkComparable(f.value.Type, "ordering", location(by.Node))
 		key := logical.Order{Col: m.columns.Get(f.value.Index)}
 		key.Desc, key.NullsFirst = m.direction(by)
+		if len(m.node.Order) == 0 {
+			m.firstKey = key
+		}
 		m.node.Order = append(m.node.Order, key)
 		if m.isInput(f.value) {
 			fields = append(fields, without([]field{f}, fields)...)
@@ -180,7 +185,7 @@ func (m *matchBinder) order(at int32) (fields []field) {
 // time returns the first column of ORDER BY, for a construct that needs it to be a time.
 func (m *matchBinder) time(construct string, at int32) logical.Column {
 	if len(m.node.Order) > 0 {
-		key := m.node.Order[0]
+		key := m.firstKey
 		isTime := key.Col.Type.Is(sql.Timestamp) || key.Col.Type.Is(sql.Timestamptz) || key.Col.Type.Is(sql.Date)
 		if isTime && !key.Desc && !key.NullsFirst {
 			return key.Col

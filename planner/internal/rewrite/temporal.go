@@ -75,6 +75,9 @@ func (t *temporalJoin) rewrite() logical.Node {
 
 	v := t.versions()
 	keys, others := t.splitConditions(v)
+	if v.key == nil && slices.ContainsFunc(others, t.fixesRightColumn) {
+		t.warnings = append(t.warnings, warnConstantIsNoKey)
+	}
 	t.Time, t.Right, t.Log, t.Times = logical.AsOf, v.rows, v.log, nil
 	if v.log != nil {
 		t.Time = logical.Versioned
@@ -130,6 +133,21 @@ func (t *temporalJoin) splitConditions(v versions) (keys, others []*expr.Expr) {
 		}
 	}
 	return keys, others
+}
+
+var warnConstantIsNoKey = sql.Errorf(sql.Warning, "FOR SYSTEM_TIME AS OF does not take a column that is compared with a constant as part of the key").
+	WithDetail("The relation declares no key. The join picks a version by the columns that it equates with the left side, and then tests that one.").
+	WithHint("To pick among the rows that have the constant, filter the relation in a view or a WITH entry.")
+
+// fixesRightColumn reports whether a condition equates a column of the right side, other than a flag, with a constant.
+func (t *temporalJoin) fixesRightColumn(c *expr.Expr) bool {
+	for own, other := range scalar.Equated(c) {
+		id, isColumn := scalar.KeyColumn(own)
+		if isColumn && logical.Provides(t.Right)[id] && !own.Type.Is(sql.Bool) && len(logical.Reads(other)) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // safely returns equalities whose operands cannot fail, since any that could have become columns of their sides.

@@ -283,3 +283,10 @@ func TestAtTheEndOfTheInputAPatternsViewEqualsItsQuery(t *testing.T) {
 		w.expect(fmt.Sprint("TABLE v", i), want...)
 	}
 }
+
+func TestRowTimeOfDatesIsADate(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	w.Exec("CREATE TABLE closes (day date); INSERT INTO closes VALUES ('2024-01-01'), ('2024-01-05'), ('2024-01-06')")
+	w.expect(`SELECT * FROM closes MATCH_RECOGNIZE (ORDER BY day MEASURES MATCH_ROWTIME() AS plain, MATCH_ROWTIME(day) AS named
+		PATTERN (a b) WITHIN INTERVAL '2 days')`, "2024-01-06|2024-01-06")
+}

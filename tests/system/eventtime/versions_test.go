@@ -150,6 +150,24 @@ func TestTemporalJoinRecordsTheVersionsOfAKeyedTable(t *testing.T) {
 	w.expect("TABLE priced", "1|NULL", "3|3", "4|5", "5|NULL")
 }
 
+func TestTemporalJoinWarnsOfAConstantThatIsNoKey(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	warned := false
+	w.OnNotice = func(n *pgconn.Notice) { warned = warned || strings.Contains(n.Message, "compared with a constant") }
+	w.Exec(`CREATE TABLE orders (id int, at timestamp); CREATE TABLE rates (currency text, rate int, at timestamp) APPEND ONLY;
+		INSERT INTO orders VALUES (1, '2024-01-15'); INSERT INTO rates VALUES ('EUR', 5, '2024-01-10'), ('USD', 7, '2024-01-12')`)
+	const join = "SELECT id, rate FROM orders o LEFT JOIN %s FOR SYSTEM_TIME AS OF o.at r ON r.currency = 'EUR'"
+	w.expect("WITH latest AS (SELECT DISTINCT ON (currency) * FROM rates ORDER BY currency, at DESC) "+fmt.Sprintf(join, "latest"), "1|5")
+	if warned {
+		t.Error("a deduplication's key may be a constant, but the join has warned")
+	}
+	w.expect(fmt.Sprintf(join, "rates"), "1|NULL")
+	if !warned {
+		t.Error("the join has not warned")
+	}
+	w.refused(fmt.Sprintf(join, "rates")+" AND rate IN (SELECT id FROM orders)", "0A000", "a subquery in the condition")
+}
+
 func TestTemporalJoinSeesEveryMessageOfAnUpsertTopic(t *testing.T) {
 	w, broker := start(t, engine.Tuning{}), kafka.Fake(t)
 	w.Exec("CREATE TABLE rates (k int PRIMARY KEY, rate int, at timestamp) WITH (" + broker.CreateTopic(t, "rates", 1) + ") FORMAT PLAIN ENCODE JSON")
