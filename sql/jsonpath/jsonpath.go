@@ -8,6 +8,7 @@
 //	parse.go     tokens to expressions
 //	step.go      tokens to accessors and item methods
 //	print.go     the tree to its canonical text
+//	zone.go      whether a path can depend on the time zone
 package jsonpath
 
 import (

@@ -162,7 +162,7 @@ func canGenerate(o *catalog.Object, c catalog.Column) bool {
 		return other.Computed != nil && other.Name != c.Name && strings.Contains(strings.ToLower(c.DefaultText), strings.ToLower(other.Name)) &&
 			expr.Contains(c.Computed, func(x *expr.Expr) bool { return expr.Equal(x, other.Computed) })
 	})
-	return o.Kind == catalog.Table && !readsComputed && expr.Volatility(c.Computed) == function.Immutable &&
+	return o.Kind == catalog.Table && !readsComputed && expr.IsImmutable(c.Computed) &&
 		!expr.Contains(c.Computed, followsSettings)
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
-	"github.com/weirdb/weir/sql/function"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -23,7 +22,7 @@ func IndexExpr(ctx Context, e *parser.Expr, on *catalog.Object, predicate bool) 
 	}
 	bound.Bound = b.scalar(e.Node, place)
 	bound.Value = b.asIndexed(bound.Bound, e.Node, predicate)
-	if expr.Volatility(bound.Value) > function.Immutable || expr.Contains(bound.Value, (*expr.Expr).FollowsStyle) {
+	if !expr.IsImmutable(bound.Value) || expr.Contains(bound.Value, (*expr.Expr).FollowsStyle) {
 		return bound, "", sql.Errorf(sql.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", noun)
 	}
 	if bound.Text, err = parser.NormalExpr(e.Text, nil); err != nil {

@@ -274,3 +274,37 @@ SELECT * FROM JSON_TABLE('[{"p": {"n": 1}, "l": [true]}, {"p": {"n": 0}}]', '$[*
 ----
 (1,)|1|true
 NULL|1|NULL
+
+-- An index takes a path that cannot depend on the time zone.
+CREATE TABLE indexed (doc jsonb);
+CREATE UNIQUE INDEX ON indexed (JSON_VALUE(doc, '$.id' RETURNING int)) WHERE doc @? '$.live ? (@ == true)';
+CREATE INDEX ON indexed (jsonb_path_query_first(doc, '$.at.datetime()'), JSON_QUERY(doc, '$.at.datetime()'));
+CREATE INDEX ON indexed (JSON_QUERY(doc, '$.at.datetime("HH24:MI TZH") < $x' PASSING '12:34+01'::timetz AS x));
+INSERT INTO indexed VALUES ('{"id": 1, "live": true}'), ('{"id": 1}'), ('{"id": 2, "live": true}');
+SELECT doc FROM indexed WHERE JSON_VALUE(doc, '$.id' RETURNING int) = 1 AND doc @? '$.live ? (@ == true)'
+----
+{"id": 1, "live": true}
+
+INSERT INTO indexed VALUES ('{"id": "2", "live": true}')
+----
+ERROR 23505
+
+CREATE INDEX ON indexed (JSON_QUERY(doc, '$.at ? (@.datetime() < $.until.datetime())'))
+----
+ERROR 42P17
+
+CREATE INDEX ON indexed (JSON_QUERY(doc, '$.at.datetime("HH24:MI TZH") < $x' PASSING '12:34'::time AS x))
+----
+ERROR 42P17
+
+CREATE INDEX ON indexed (JSON_QUERY(doc, '$[$.at.date().size()]'))
+----
+ERROR 42P17
+
+CREATE INDEX ON indexed (jsonb_path_query_first_tz(doc, '$'))
+----
+ERROR 42P17
+
+CREATE INDEX ON indexed (JSON_ARRAY(doc, to_timestamp(0) RETURNING jsonb))
+----
+ERROR 42P17
