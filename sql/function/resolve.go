@@ -36,6 +36,7 @@ func Choose(name string, prototypes []*Prototype, given []sql.Type, names []stri
 			candidates = append(candidates, m)
 		}
 	}
+	candidates = withoutHiddenVariadics(candidates)
 	if m, ok := exactMatch(name, candidates, args); ok {
 		return m.instantiate(given)
 	}
@@ -47,6 +48,16 @@ func Choose(name string, prototypes []*Prototype, given []sql.Type, names []stri
 		return Match{}, ambiguous(name, args, names)
 	}
 	return candidates[0].instantiate(given)
+}
+
+// withoutHiddenVariadics drops a variadic candidate if another, which is not variadic, takes the same types.
+func withoutHiddenVariadics(candidates []Match) []Match {
+	if !slices.ContainsFunc(candidates, func(m Match) bool { return m.Variadic }) {
+		return candidates
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(m Match) bool {
+		return m.Variadic && slices.ContainsFunc(candidates, func(other Match) bool { return !other.Variadic && slices.Equal(other.Args, m.Args) })
+	})
 }
 
 // spread lays n arguments over the parameters.

@@ -23,6 +23,9 @@ SELECT * FROM jsonb_path_query('{"a": {"b": 1.5, "c": {"d": null}}}', '$.**.keyv
 SELECT jsonb_path_exists_opr(j, '$.b'), jsonb_delete(j, 'a'), jsonb_delete(j, 'a', 'b'), jsonb_object_field(j, 'a'), jsonb_cmp(j, '[]'), pg_input_is_valid('$.', 'jsonpath') FROM t ORDER BY id
 	jsonb_path_exists_opr boolean, jsonb_delete jsonb, jsonb_delete jsonb, jsonb_object_field jsonb, jsonb_cmp integer, pg_input_is_valid boolean
 	(t|{"b": "x"}|{}|[1, 2]|1|f) (f|{}|{}|3|1|f) (NULL|NULL|NULL|NULL|NULL|f)
+SELECT jsonb_delete('{"a": 1, "b": 2}', VARIADIC '{a,NULL}'::text[]), jsonb_delete('{"a": 1}', NULL::text), jsonb_delete('[1, 2]', 0)
+	jsonb_delete jsonb, jsonb_delete jsonb, jsonb_delete jsonb
+	({"b": 2}|NULL|[2])
 
 -- Constructors.
 SELECT JSON('{"a":  1}'), JSON_SCALAR(1.50), JSON_SCALAR('a'), JSON_SCALAR(NULL), JSON_SERIALIZE('[1, 2]'), JSON_SERIALIZE('"é"' RETURNING bytea), JSON_SERIALIZE('1' RETURNING char(3))
