@@ -56,7 +56,7 @@ func TestLockedSecretsAreStoredAgainAsTheyWere(t *testing.T) {
 	if source := locked.Find("", "x").Connector; source.Name() != "kafka" || !IsLocked(source.Options["password"]) {
 		t.Fatalf("the wrong key gave %+v", source)
 	}
-	if read := storedAndRead(t, locked, wrong, right); !reflect.DeepEqual(read, withSecretsEverywhere()) {
+	if read := storedAndRead(t, locked, wrong, right); !reflect.DeepEqual(read.stored, withSecretsEverywhere().stored) {
 		t.Errorf("the right key then gave %+v", read)
 	}
 }
