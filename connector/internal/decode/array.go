@@ -8,7 +8,6 @@ import (
 	"github.com/weirdb/weir/connector/internal/jsonscan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
-	"github.com/weirdb/weir/sql/codec"
 )
 
 // An arrayBuilder gathers the elements of JSON arrays within arrays, and checks that they make a box.
@@ -42,7 +41,7 @@ func (d *Decoder) array(f *Field, raw []byte, m Meaning) error {
 func (d *Decoder) spelledArray(v *sql.Vector, text []byte) error {
 	raw := bytes.TrimSpace(text)
 	if !bytes.HasPrefix(raw, []byte("[")) || jsonscan.Value(raw, 0) != len(raw) {
-		return codec.ParseInto(v, text, d.spec.zone)
+		return d.fromLiteral(v, text)
 	}
 	f := &Field{out: v, kept: true, element: sql.NewVector(v.Type.Elem(), 1)}
 	// The text may lie in the decoder's scratch memory.

@@ -16,6 +16,8 @@ type composite struct {
 	shape *jsonscan.Shape
 	// unstated has the meaning of each field where there is no schema.
 	unstated []Meaning
+	// ofTexts is the type with text for every field.
+	ofTexts sql.Type
 }
 
 func (d *Decoder) compositeOf(t sql.Type) *composite {
@@ -23,9 +25,12 @@ func (d *Decoder) compositeOf(t sql.Type) *composite {
 	if c == nil {
 		c = &composite{fieldSet: newFieldSet(), unstated: make([]Meaning, len(t.Fields()))}
 		c.shape = jsonscan.NewShape(c.resolve)
+		var texts []sql.Field
 		for _, f := range t.Fields() {
 			c.add(fieldOfType(f.Name, f.Type))
+			texts = append(texts, sql.Field{Name: f.Name, Type: sql.Text.Type()})
 		}
+		c.ofTexts = sql.Struct(texts...)
 		d.composites[t] = c
 	}
 	return c

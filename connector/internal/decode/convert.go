@@ -87,6 +87,7 @@ func (d *Decoder) fromText(v *sql.Vector, text []byte, m Meaning) error {
 			// The text may lie in the decoder's scratch memory.
 			return d.withoutWriter(func() error { return d.object(v, bytes.Clone(object), Meaning{}) })
 		}
+		return d.fromLiteral(v, text)
 	case sql.UUID, sql.Inet, sql.CIDR, sql.Bit, sql.Varbit:
 		text = bytes.TrimSpace(text) // The other types' input functions pass over spaces themselves.
 	}

@@ -14,7 +14,7 @@
 //	encoding.go, batch.go       text in another encoding, and messages that hold several events
 //	record.go, names.go         which field each member of an object is for
 //	field.go, json.go           a record into fields; explain.go says why a message is none
-//	array.go, composite.go      arrays, and objects within a record
+//	array.go, composite.go      arrays, and objects within a record; literal.go has PostgreSQL's spelling of both
 //	include.go, payload.go      the columns that INCLUDE adds
 //	domain.go                   the constraints of domains
 //	columns.go                  many records at once, a column at a time; second.go is for their timestamps

@@ -38,6 +38,15 @@ func TestNestedJSONFillsComposites(t *testing.T) {
 		`"glad"`, "matching dimensions", `column "p"`)
 }
 
+func TestTimesInLiteralsAreReadAsAColumnsAre(t *testing.T) {
+	r := newRig(t)
+	const columns = "id int, c STRUCT<d date, t timestamp, z timestamptz, note text>, a date[]"
+	const message = `^{"id": 1, "c": "(01/02/2024,2024-01-01 10:00+02,2024-01-01 10:00,)", "a": "[0:1]={01/02/2024,NULL}"}`
+	r.table(t, columns, "PLAIN", "date.order = 'DMY'", "timestamp.zone = 'Asia/Tokyo'").send(message).
+		has(`1|(2024-02-01,"2024-01-01 08:00:00","2024-01-01 01:00:00+00",)|[0:1]={2024-02-01,NULL}`)
+	r.table(t, columns, "PLAIN").send(message, `^{"id": 2, "a": "{01/02/2024}"}`).has().rejected("date.order", "date.order")
+}
+
 func TestNestedValuesFollowKafkaConnectsSchema(t *testing.T) {
 	r := newRig(t)
 	const fields = `{"type":"int32","field":"id"},{"type":"array","field":"lines","items":{"type":"struct","fields":[
