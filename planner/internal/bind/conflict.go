@@ -12,8 +12,8 @@ import (
 )
 
 // The engine finds the row in an insertion's way, and evaluates DO UPDATE over that. Subqueries can
-// only run in the plan, so if one reads that row, the plan looks it up too. Both find the same row,
-// unless the statement has itself written the key, which is an error.
+// only run in the plan, so if one reads that row, the plan looks it up too. It also does if one can fail,
+// to run that only for rows that conflict. Both find the same row, unless the statement has itself written the key, which is an error.
 
 func (w *writer) onConflict(n *pg.OnConflictClause) {
 	w.conflict = &Conflict{}
@@ -35,14 +35,19 @@ func (w *writer) onConflict(n *pg.OnConflictClause) {
 	where := w.condition(n.WhereClause, s, clause{"WHERE", subqueries}, "WHERE")
 	w.conflict.Set, w.conflict.Where = w.computed(set), where
 	exprs := append(slices.Clone(set), where)
-	if !w.subqueryReads(exprs, w.existing) {
+	key, readsStored := w.soleArbiter(), w.subqueryReads(exprs, w.existing)
+	if key == nil && readsStored {
+		panic(sql.Unsupported("a subquery that reads the stored row, where ON CONFLICT names several partial indexes,"))
+	}
+	needsGuard := slices.ContainsFunc(w.pending(subqueries, exprs), func(d *deferred) bool { return d.canFail })
+	if key == nil || !readsStored && !needsGuard {
 		for _, e := range exprs {
 			w.unguard(e)
 		}
 		w.node = w.attach(w.node, exprs...)
 		return
 	}
-	w.node = w.joinStored(stored)
+	w.node = w.joinStored(stored, key)
 	reached := &guard{test: expr.IsNotNull, subject: stored.Cols[w.table.Key[0]].Ref(), holds: true}
 	if where != nil {
 		w.node = w.attachGuarded(w.node, where, reached)
@@ -61,8 +66,7 @@ func (w *writer) subqueryReads(exprs []*expr.Expr, row []logical.Column) bool {
 }
 
 // joinStored joins each proposed row to the stored one with the same key, if there is one.
-func (w *writer) joinStored(stored *logical.Scan) logical.Node {
-	key := w.soleArbiter()
+func (w *writer) joinStored(stored *logical.Scan, key *catalog.Object) logical.Node {
 	over := func(e *expr.Expr, row []logical.Column) *expr.Expr {
 		return logical.Substitute(e, func(position int) *expr.Expr { return row[position].Ref() })
 	}
@@ -86,6 +90,7 @@ func (w *writer) joinStored(stored *logical.Scan) logical.Node {
 }
 
 // soleArbiter returns one of the unique keys that ON CONFLICT names, such that any conflict in the others is one in it too.
+// It returns nil if several partial indexes leave no such key.
 func (w *writer) soleArbiter() *catalog.Object {
 	keys := slices.DeleteFunc(w.uniqueKeys(w.table), func(o *catalog.Object) bool { return !slices.Contains(w.conflict.Arbiters, o.ID) })
 	for _, key := range keys {
@@ -96,7 +101,7 @@ func (w *writer) soleArbiter() *catalog.Object {
 			return key
 		}
 	}
-	panic(sql.Unsupported("a subquery that reads the stored row, where ON CONFLICT names several partial indexes,"))
+	return nil
 }
 
 // checkReturning refuses subqueries that read the written row, which DO UPDATE makes only as it is written.

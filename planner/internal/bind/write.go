@@ -189,6 +189,10 @@ func (w *writer) assignments(nodes []*pg.Node, row []logical.Column, s *scope) [
 			}
 			e = multiple[ref.Colno-1]
 		}
+		if e == nil && len(w.layers) > 0 && len(t.path) == 0 {
+			// A view's column has only its type's default. Unlike INSERT, SET does not go on to the table's.
+			e = catalog.Column{Type: column.Type}.ImpliedValue()
+		}
 		if e != nil && (isGenerated(column) || column.Identity == string(parser.IdentityAlways)) {
 			panic(sql.Errorf(sql.GeneratedAlways, `column "%s" can only be updated to DEFAULT`, column.Name).WithDetail("%s", whyGenerated(column)))
 		}

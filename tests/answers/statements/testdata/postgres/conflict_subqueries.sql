@@ -49,3 +49,53 @@ CREATE VIEW v AS SELECT n AS amount, code AS label, id AS key FROM t;
 INSERT INTO v VALUES (1, 'B', 8) ON CONFLICT (lower(label)) WHERE amount > 0 DO UPDATE SET amount = (SELECT v.amount + v.key) RETURNING *;
 > 32|b|2
 > INSERT 0 1
+
+-- A subquery that reads only the proposed row runs only for rows that conflict and pass WHERE.
+CREATE TABLE stock (id int PRIMARY KEY, n int);
+> CREATE TABLE
+CREATE TABLE lots (id int, k int);
+> CREATE TABLE
+INSERT INTO lots VALUES (1, 1), (2, 1);
+> INSERT 0 2
+INSERT INTO stock VALUES (2, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT 10 / excluded.n FROM lots LIMIT 1);
+> INSERT 0 1
+INSERT INTO stock VALUES (3, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT id FROM lots WHERE k > excluded.n);
+> INSERT 0 1
+INSERT INTO stock VALUES (4, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT id FROM lots);
+> INSERT 0 1
+INSERT INTO stock VALUES (5, 0) ON CONFLICT (id) DO UPDATE SET n = 1 WHERE EXISTS (SELECT FROM lots WHERE k / excluded.n > 0);
+> INSERT 0 1
+INSERT INTO stock VALUES (2, 0), (3, 5) ON CONFLICT (id) DO UPDATE SET n = (SELECT 10 / excluded.n FROM lots LIMIT 1) WHERE excluded.n > 0;
+> INSERT 0 1
+INSERT INTO stock VALUES (2, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT 10 / excluded.n FROM lots LIMIT 1);
+> ERROR 22012
+INSERT INTO stock VALUES (2, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT id FROM lots WHERE k > excluded.n);
+> ERROR 21000
+CREATE FUNCTION share(x int) RETURNS int LANGUAGE sql AS 'SELECT 10 / x FROM lots LIMIT 1';
+> CREATE FUNCTION
+INSERT INTO stock VALUES (6, 0), (4, 2) ON CONFLICT (id) DO UPDATE SET n = share(excluded.n);
+> INSERT 0 2
+CREATE SEQUENCE tickets;
+> CREATE SEQUENCE
+INSERT INTO stock VALUES (7, 7), (5, 8) ON CONFLICT (id) DO UPDATE SET n = (SELECT nextval('tickets') + excluded.n);
+> INSERT 0 2
+SELECT nextval('tickets');
+> 2
+> SELECT 1
+SELECT * FROM stock ORDER BY id;
+> 2|0
+> 3|2
+> 4|5
+> 5|9
+> 6|0
+> 7|7
+> SELECT 6
+CREATE TABLE coded (id serial PRIMARY KEY, k text UNIQUE, n numeric(4,1));
+> CREATE TABLE
+INSERT INTO coded (k, n) VALUES ('a', 6.3);
+> INSERT 0 1
+INSERT INTO coded (k, n) VALUES ('a', 5), ('b', 0) ON CONFLICT ON CONSTRAINT coded_k_key
+DO UPDATE SET n = (SELECT max(id / excluded.n) FROM lots) WHERE coded.n > excluded.n RETURNING k, n;
+> a|0.4
+> b|0.0
+> INSERT 0 2

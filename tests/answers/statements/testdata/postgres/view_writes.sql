@@ -195,3 +195,29 @@ SELECT column_name, is_updatable FROM information_schema.columns WHERE table_nam
 > share|NO
 > below|NO
 > SELECT 4
+
+-- In SET, DEFAULT is that of the view's column, and so only its type's.
+CREATE DOMAIN seven AS int DEFAULT 7;
+> CREATE DOMAIN
+CREATE TABLE preset (id int PRIMARY KEY, n int DEFAULT 5, d seven DEFAULT 8, twice int GENERATED ALWAYS AS (id * 2) STORED);
+> CREATE TABLE
+CREATE VIEW presets AS SELECT * FROM preset;
+> CREATE VIEW
+INSERT INTO presets VALUES (1, DEFAULT, 0), (2, DEFAULT, 0), (3, DEFAULT, 0), (4, DEFAULT, 0);
+> INSERT 0 4
+UPDATE presets SET n = DEFAULT, d = DEFAULT WHERE id = 1;
+> UPDATE 1
+INSERT INTO presets VALUES (2) ON CONFLICT (id) DO UPDATE SET (n, d) = (DEFAULT, DEFAULT);
+> INSERT 0 1
+MERGE INTO presets USING (VALUES (3)) s (id) ON presets.id = s.id WHEN MATCHED THEN UPDATE SET n = DEFAULT;
+> MERGE 1
+UPDATE presets SET twice = DEFAULT;
+> ERROR 428C9
+UPDATE presets SET id = DEFAULT;
+> ERROR 23502
+SELECT * FROM preset ORDER BY id;
+> 1|NULL|7|2
+> 2|NULL|7|4
+> 3|NULL|0|6
+> 4|5|0|8
+> SELECT 4
