@@ -18,6 +18,9 @@ type statementDescriber struct {
 
 // describe fills in a statement's parameters and columns.
 func (d *statementDescriber) describe(st *Statement) error {
+	if endsFailure(st.syntax) {
+		return nil // It has neither, and must work where another's commit has left the transaction no scope.
+	}
 	scope, err := d.scopes.open(nil)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (s *scopeSource) open(params []sql.Value) (*query.Scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.tx.draft, err = s.tx.draft.Rebased(snapshot.Catalog); err != nil {
+	if err := s.tx.rebase(snapshot.Catalog); err != nil {
 		snapshot.Release()
 		return nil, err
 	}

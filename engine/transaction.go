@@ -187,7 +187,7 @@ func (t *transaction) changed() bool {
 // land commits the writes and definitions so far, and leaves the transaction open and empty. It has no savepoints.
 func (t *transaction) land(ctx context.Context) error {
 	if !t.changed() {
-		return nil
+		return t.checkRowLocks()
 	}
 	var err error
 	if t.draft.Empty() {
@@ -251,6 +251,17 @@ func (t *transaction) catalog() (*catalog.Catalog, error) {
 	}
 	rebased, err := t.draft.Rebased(c)
 	return cmp.Or(rebased.Catalog, c), err
+}
+
+// rebase moves the transaction's definitions on to a committed catalog. It fails if that has lost the transaction's writes or row locks.
+func (t *transaction) rebase(committed *catalog.Catalog) (err error) {
+	if t.draft, err = t.draft.Rebased(committed); err != nil || t.failed {
+		return err
+	}
+	if err := t.rowLocks.Check(committed); err != nil {
+		return err
+	}
+	return t.writes.CheckTables(committed, cmp.Or(t.draft.Catalog, committed))
 }
 
 // newerCatalog returns the newest catalog if the transaction has pinned an older one, and otherwise nil.

@@ -132,7 +132,11 @@ func (w *writer) changeOnce(ctx context.Context, c call, how attemptKind, run *c
 			return outcome, err
 		}
 	}
-	return locker.Settle()
+	outcome, err = locker.Settle()
+	if err == nil && outcome == rowlock.Settled && how == inTransaction {
+		locker.Keep()
+	}
+	return outcome, err
 }
 
 // truncate runs TRUNCATE.

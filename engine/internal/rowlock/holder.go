@@ -45,6 +45,8 @@ type Holder struct {
 
 	// taken lists, in order, each lock that it has taken or strengthened.
 	taken []taking
+	// reliances lists the tables whose locks must last until the commit.
+	reliances []reliance
 	// waiting is guarded by the manager's mutex.
 	waiting *waiter
 }
@@ -72,6 +74,7 @@ func (h *Holder) Release(kept int) {
 	if len(h.taken) <= kept {
 		return
 	}
+	h.reliances = slices.DeleteFunc(h.reliances, func(r reliance) bool { return r.taken > kept })
 	m := h.Manager
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -175,14 +178,21 @@ type Blocked struct{ requests []request }
 func (*Blocked) Error() string { return "another transaction has locked a row" }
 
 // Persist calls try until that is not Blocked, and waits for the locks in between.
+// Each time it gives up those that it has, and takes all in order of key. So it
+// closes no cycle with transactions that lock in that order.
 func (h *Holder) Persist(ctx context.Context, try func() error) error {
+	kept := h.Taken()
+	var needed []request
 	for {
 		err := try()
 		blocked, ok := errors.AsType[*Blocked](err)
 		if !ok {
 			return err
 		}
-		for _, r := range blocked.requests {
+		h.Release(kept)
+		needed = append(needed, blocked.requests...)
+		slices.SortFunc(needed, compareRequests)
+		for _, r := range needed {
 			if err := h.take(ctx, r, true); err != nil {
 				return err
 			}

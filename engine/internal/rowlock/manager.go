@@ -14,9 +14,11 @@
 //	written.go    the locks that writes conflict with
 //	commit.go     what a commit does about them
 //	statement.go  what a statement does
+//	reliance.go   what becomes of a holder whose table is dropped or stored anew
 package rowlock
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -47,6 +49,11 @@ type row struct {
 type request struct {
 	row
 	strength parser.LockStrength
+}
+
+// compareRequests orders requests by table and key, and those for one row by falling strength.
+func compareRequests(a, b request) int {
+	return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.key, b.key), cmp.Compare(b.strength, a.strength))
 }
 
 type lock struct {

@@ -3,6 +3,7 @@ package rowlock
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -103,7 +104,7 @@ func (s *Statement) take(r request, wait bool) error {
 	return nil
 }
 
-// LockWritten waits for the rows that the run has replaced and another transaction has locked, and locks them.
+// LockWritten waits for the rows that the run has replaced and another transaction has locked, and locks them in order of key.
 // A transaction that holds a lock by then locks the other rows too, unless they are very many. Either
 // way the statement can be run again if such a row has changed, where its commit could only fail.
 func (s *Statement) LockWritten() error {
@@ -112,34 +113,30 @@ func (s *Statement) LockWritten() error {
 		return nil
 	}
 	spans := s.Scope.Writes.Removals(s.Scope.Mark)
+	locksAll := h.Taken() > 0
+	var requests []request
 	for _, span := range spans {
-		if h.Taken() > 0 && span.Len() <= maxLockedChanges {
+		if locksAll && span.Len() <= maxLockedChanges {
 			continue
 		}
 		_, needed, err := h.standingOf(s.Context, span)
-		if err == nil {
-			err = s.takeAll(needed)
-		}
 		if err != nil {
 			return err
 		}
+		requests = append(requests, needed...)
 	}
+	locksAll = locksAll || len(requests) > 0
 	for _, span := range spans {
-		if h.Taken() == 0 || span.Len() > maxLockedChanges {
+		if !locksAll || span.Len() > maxLockedChanges {
 			continue
 		}
-		requests, err := h.replacedRows(s.Context, span, func(row) bool { return true })
-		if err == nil {
-			err = s.takeAll(requests)
-		}
+		replaced, err := h.replacedRows(s.Context, span, func(row) bool { return true })
 		if err != nil {
 			return err
 		}
+		requests = append(requests, replaced...)
 	}
-	return nil
-}
-
-func (s *Statement) takeAll(requests []request) error {
+	slices.SortFunc(requests, compareRequests)
 	for _, r := range requests {
 		if err := s.take(r, true); err != nil {
 			return err

@@ -26,6 +26,18 @@ func (b *Buffer) Follow(ctx context.Context, before, after *catalog.Catalog) err
 	return nil
 }
 
+// CheckTables fails if another transaction has dropped a table that has changes, or has stored it anew under
+// another id, where reads would miss them. seen is the committed catalog with the transaction's own definitions.
+func (b *Buffer) CheckTables(committed, seen *catalog.Catalog) error {
+	for i, l := range b.logs {
+		gone := committed.Get(l.Table.ID) == nil && seen.Get(l.Table.ID) == nil
+		if gone && l.Len() > 0 && b.isCurrent(i) {
+			return ErrChanged(l.Table)
+		}
+	}
+	return nil
+}
+
 // Redefine returns the log of a table for its next definition, which may have more columns and wider types.
 func (b *Buffer) Redefine(ctx context.Context, was, next *catalog.Object) (*Log, error) {
 	if find(b.logs, was.ID) < 0 {

@@ -57,9 +57,14 @@ func (l *Log) Len() int { return l.rows.Len() }
 // Check refuses to go on with a log whose table has another definition now.
 func (l *Log) Check(table *catalog.Object) error {
 	if !l.Table.SameDefinition(table) {
-		return sql.Errorf(sql.SerializationFailure, "could not serialize access due to a concurrent change of table %q", table.Name)
+		return ErrChanged(table)
 	}
 	return nil
+}
+
+// ErrChanged returns the error of a transaction that relies on a table which another has altered or dropped.
+func ErrChanged(table *catalog.Object) error {
+	return sql.Errorf(sql.SerializationFailure, "could not serialize access due to a concurrent change of table %q", table.Name)
 }
 
 // index returns an index that covers the changes before end. Its columns are

@@ -105,6 +105,42 @@ func TestTransfersKeepTheirTotal(t *testing.T) {
 	}
 }
 
+// Half of the clients lock two rows in order of key, and the others update both in one statement. No statement may fail.
+func TestUpdateOfSeveralRowsClosesNoCycle(t *testing.T) {
+	const rounds = 100
+	s := server.Start(t, engine.Options{})
+	s.Exec("CREATE TABLE pair (id int PRIMARY KEY, n int); INSERT INTO pair VALUES (1, 0), (2, 0)")
+	const update = "UPDATE pair SET n = n + 1"
+	contend(t, s, func(ctx context.Context, client int, conn *pgx.Conn) error {
+		for round := range rounds {
+			statements := []string{update}
+			if client%2 == 0 {
+				first := fmt.Sprintf("SELECT FROM pair WHERE id = %d FOR UPDATE", 1+round%2)
+				statements = []string{"BEGIN", first, "SELECT FROM pair WHERE id = 2 FOR UPDATE", "COMMIT"}
+			}
+			for _, statement := range statements {
+				if _, err := conn.Exec(ctx, statement); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	expectRows(t, s, "SELECT DISTINCT n FROM pair", fmt.Sprint(contenders/2*rounds))
+}
+
+func TestHolderOfALostLockCanPrepareItsRollback(t *testing.T) {
+	s := server.Start(t, engine.Options{})
+	s.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+	s.Exec("BEGIN; SELECT FROM t FOR UPDATE")
+	if _, err := s.Connect().Exec(t.Context(), "DROP TABLE t"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Conn.PgConn().ExecParams(t.Context(), "ROLLBACK", nil, nil, nil, nil).Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestSkipLockedHandsEachJobToOneWorker(t *testing.T) {
 	const jobs = 200
 	const next = "SELECT id FROM jobs WHERE NOT done ORDER BY rank LIMIT 3 FOR UPDATE SKIP LOCKED"
