@@ -19,8 +19,9 @@ type IndexExpr struct {
 }
 
 // Column returns the column of the relation that the expression is, if it is no more than that.
+// A call of a function that returns its argument is more, since the function can be replaced.
 func (e IndexExpr) Column() (position int, ok bool) {
-	return e.Value.Index, e.Value.Op == expr.OpColumn && len(e.Columns) == 1
+	return e.Value.Index, e.Value.Op == expr.OpColumn && len(e.Columns) == 1 && expr.CallsOf(e.Bound) == nil
 }
 
 // IsComputed reports whether o is a partial or expression index.

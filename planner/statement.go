@@ -221,19 +221,19 @@ func ViewReads(view *catalog.Object) (map[catalog.ID][]int, error) {
 
 // Expr binds an expression that has no query around it. A catalog that knows its role is asked whether that may call the functions in it.
 func (p Planner) Expr(e *parser.Expr, s Scalar) (*expr.Expr, error) {
-	bound, err := bind.Scalar(p.context(bind.Definition), e, bind.Place(s))
+	bound, called, err := bind.Scalar(p.context(bind.Definition), e, bind.Place(s))
 	if err != nil {
 		return nil, err
 	}
 	if s.Calls == nil {
-		err = p.checkCalls(bound)
+		err = p.checkCalls(called)
 	}
 	return bound, err
 }
 
-func (p Planner) checkCalls(bound *expr.Expr) error {
+func (p Planner) checkCalls(called []catalog.ID) error {
 	if role, checks := p.Catalog.(interface{ CheckReads([]catalog.ID) error }); checks {
-		return role.CheckReads(catalog.CalledBy(bound))
+		return role.CheckReads(called)
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func (c *carrier) note(id catalog.ID) {
 		return
 	}
 	requeried := isRedefined(was, now) || succeeded && c.before.Get(successor) != nil
-	if !succeeded && !requeried && len(now.Columns) >= len(was.Columns) &&
+	if !succeeded && !requeried && !c.outdatesParameter(was, now) && len(now.Columns) >= len(was.Columns) &&
 		slices.EqualFunc(was.Columns, now.Columns[:len(was.Columns)], draft.ColumnReadsAlike) && reflect.DeepEqual(was.Watermark, now.Watermark) {
 		return
 	}

@@ -296,9 +296,30 @@ func (c *carrier) withFollowedRows(old *catalog.Object) *catalog.Object {
 	f.Routine.Parameters = slices.Clone(f.Routine.Parameters)
 	c.followRows(&f.Routine.Result)
 	for i := range f.Routine.Parameters {
-		c.followRows(&f.Routine.Parameters[i].ValueType)
+		p := &f.Routine.Parameters[i]
+		if to, changed := c.successors[p.RowOf]; changed && p.Mode.IsInput() && !startsWith(to.Object, p.Fields) {
+			// Arguments are passed by position, so the body is bound over the present columns.
+			p.ValueType = to.Object.RowType()
+		} else {
+			c.followRows(&p.ValueType)
+		}
 	}
 	return f
+}
+
+// startsWith reports whether a relation's first columns have the names of some fields.
+func startsWith(relation *catalog.Object, fields []sql.Field) bool {
+	present := relation.RowType().Fields
+	return len(present) >= len(fields) && slices.EqualFunc(present[:len(fields)], fields, func(a, b sql.Field) bool { return a.Name == b.Name })
+}
+
+// outdatesParameter reports whether a relation whose rows some function takes has had a column renamed, moved or dropped.
+func (c *carrier) outdatesParameter(was, now *catalog.Object) bool {
+	if startsWith(now, was.RowType().Fields) {
+		return false
+	}
+	takesRows := func(p catalog.Parameter) bool { return p.RowOf == was.ID }
+	return slices.ContainsFunc(c.before.Functions(), func(f *catalog.Object) bool { return slices.ContainsFunc(f.Routine.Inputs(), takesRows) })
 }
 
 // followRows gives a relation's row type the id and the column types of the relation's successor.

@@ -228,13 +228,16 @@ func Select(ctx Context, q *parser.Query) (*Query, error) {
 	})
 }
 
+// depends returns the relations and functions that the text has named so far, in order of id.
+func (b *binder) depends() []catalog.ID { return slices.Sorted(maps.Keys(b.binding.Reads)) }
+
 // finish returns the query that yields output, and whose client sees fields.
 func (b *binder) finish(root logical.Node, output []logical.Column, fields []field) *Query {
 	q := &Query{
 		Logical: &logical.Query{Columns: b.columns, Root: root, Output: output},
 		Params:  b.params,
 		Binding: b.binding,
-		Depends: slices.Sorted(maps.Keys(b.binding.Reads)),
+		Depends: b.depends(),
 	}
 	for _, f := range fields {
 		q.Columns = append(q.Columns, Column{Name: f.name, Type: f.value.Type, Table: f.origin.table, Position: f.origin.position})

@@ -29,6 +29,10 @@ type inlining struct {
 	inlinedCalls, inlinedTerms int
 	bodies                     map[catalog.ID]parsedBody
 	boundArguments             map[*pg.FuncCall]boundArguments
+	// boundNodes has the values of the nodes that stand for what has been bound already.
+	boundNodes map[*pg.Node]*expr.Expr
+	// rowsOf has the relation that a whole row, or the result of a call, is known to be a row of.
+	rowsOf map[*expr.Expr]catalog.ID
 	// sampled says that a sample has stood in for a parameter.
 	sampled bool
 	// equals lists the deferred columns that stand for calls and arguments, and firstEqual gives each the first that has the same value.
@@ -37,7 +41,10 @@ type inlining struct {
 }
 
 func newInlining() inlining {
-	return inlining{bodies: map[catalog.ID]parsedBody{}, boundArguments: map[*pg.FuncCall]boundArguments{}, firstEqual: logical.Renaming{}}
+	return inlining{
+		bodies: map[catalog.ID]parsedBody{}, boundArguments: map[*pg.FuncCall]boundArguments{}, boundNodes: map[*pg.Node]*expr.Expr{},
+		rowsOf: map[*expr.Expr]catalog.ID{}, firstEqual: logical.Renaming{},
+	}
 }
 
 type parsedBody struct {

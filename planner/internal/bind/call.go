@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	case b.isAggregate(n) && n.AggWithinGroup && isRanking(lastName(n.Funcname)):
 		return b.hypothetical(n, s)
 	case b.isAggregate(n):
+		// The arguments are computed before the rows are grouped.
+		defer func(was bool) { s.level.keepsCalls = was }(s.level.keepsCalls)
+		s.level.keepsCalls = false
 		c := b.callOfRows(n, s)
 		if c.signature.Class == aggregate.Derived {
 			return b.approxPercentile(c, n.Location, func(c aggregateCall) *expr.Expr { return b.addAggregate(c, n.Location, s) })
@@ -116,7 +120,11 @@ func (b *binder) writtenArguments(nodes []*pg.Node, s *scope) (args []*expr.Expr
 		} else if argNames != nil {
 			panic(b.errorAt(location(node), sql.SyntaxError, "positional argument cannot follow named argument"))
 		}
-		args = append(args, b.expr(node, s))
+		arg := b.boundNodes[node]
+		if arg == nil {
+			arg = b.expr(node, s)
+		}
+		args = append(args, arg)
 	}
 	return args, argNames
 }
@@ -142,10 +150,39 @@ func (b *binder) specialCall(name string, args []*expr.Expr, at int32) *expr.Exp
 		}
 		return e
 	}
+	if isRow(args[0].Type) { // As in PostgreSQL, this is never a cast.
+		return b.fieldNamed(args[0], name)
+	}
 	if t, err := sql.LookupType(name); err == nil && function.CanCoerce(args[0].Type, t, function.Explicit) {
 		return b.cast(args[0], t, function.Explicit, at)
 	}
 	return b.typeCall(name, args[0], at)
+}
+
+// attributeCall binds value.name as name(value), for a value that has no such field. It returns nil if no function takes the value.
+func (b *binder) attributeCall(name string, value func() *expr.Expr, s *scope, at int32) *expr.Expr {
+	argument := &pg.Node{}
+	n := &pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode(name)}, Args: []*pg.Node{argument}, Location: -1}
+	if found, _ := b.overloads(n); len(found.All()) == 0 && !function.Exists(name) || aggregate.Exists(name) {
+		return nil
+	}
+	b.boundNodes[argument] = value()
+	e, err := b.tryCall(n, s)
+	if failure, failed := errors.AsType[*sql.Error](err); failed && failure.Code == sql.UndefinedFunction {
+		return nil
+	}
+	b.check(err, at)
+	// A definition knows its calls by where their names are written before a parenthesis.
+	if b.Use != AdHoc || b.frozen != nil {
+		panic(b.unsupported(at, "calling a function as if it were a field, in a definition,").WithHint("Write %s(value).", function.QuoteIdentifier(name)))
+	}
+	return e
+}
+
+// tryCall binds a call that is no aggregate's, and returns the error that funcCall would raise.
+func (b *binder) tryCall(n *pg.FuncCall, s *scope) (_ *expr.Expr, err error) {
+	defer sql.Catch(&err)
+	return b.funcCall(n, s), nil
 }
 
 // valueFunction binds CURRENT_DATE and its kin.

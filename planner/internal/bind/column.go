@@ -31,6 +31,9 @@ func (b *binder) column(n *pg.ColumnRef, s *scope) field {
 			b.trace.column(n.Location, it, f)
 			return b.use(f, n.Location)
 		}
+		if e := b.attributeCall(name, func() *expr.Expr { return b.wholeRow(it, n.Location).value }, s, n.Location); e != nil {
+			return field{name: name, value: e}
+		}
 		panic(missingColumn(b.errorAt(n.Location, sql.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, s))
 	}
 	for in := s; in != nil; in = in.parent {
@@ -233,6 +236,9 @@ func (b *binder) wholeRow(it *item, at int32) field {
 		shape := b.shapeOf(row)
 		row = b.built(at)(expr.Case(it.present, row))
 		b.records[row] = shape
+	}
+	if it.scan != nil {
+		b.rowsOf[row] = it.scan.Object.ID
 	}
 	return field{name: it.name, value: row}
 }

@@ -125,24 +125,37 @@ func (b *binder) indirection(arg *pg.Node, steps []*pg.Node, s *scope) *expr.Exp
 		if subscripts := leadingSubscripts(steps); subscripts != nil {
 			e, steps = b.subscriptSelector(subscripts, at, s).get(e), steps[len(subscripts):]
 		} else {
-			e, steps = b.selectField(e, steps[0].GetString_(), at), steps[1:]
+			e, steps = b.selectField(e, steps[0].GetString_(), s, at), steps[1:]
 		}
 	}
 	return e
 }
 
-func (b *binder) selectField(record *expr.Expr, name *pg.String, at int32) *expr.Expr {
+func (b *binder) selectField(record *expr.Expr, name *pg.String, s *scope, at int32) *expr.Expr {
 	if name == nil {
 		panic(b.errorAt(at, sql.FeatureNotSupported, `row expansion via "*" is not supported here`))
 	}
-	i := slices.IndexFunc(b.requireShape(record, at), func(f function.Field) bool { return f.Name == name.Sval })
-	if i < 0 && record.Type.IsComposite() {
+	if e := b.fieldNamed(record, name.Sval); e != nil {
+		return e
+	}
+	if e := b.attributeCall(name.Sval, func() *expr.Expr { return record }, s, at); e != nil {
+		return e
+	}
+	b.requireShape(record, at)
+	if record.Type.IsComposite() {
 		panic(b.errorAt(at, sql.UndefinedColumn, `column "%s" not found in data type %s`, name.Sval, record.Type))
 	}
+	panic(b.errorAt(at, sql.UndefinedColumn, `could not identify column "%s" in record data type`, name.Sval))
+}
+
+// fieldNamed returns a field of a record, or nil if it is not known to have one of the name.
+func (b *binder) fieldNamed(record *expr.Expr, name string) *expr.Expr {
+	shape := b.shapeOf(record)
+	i := slices.IndexFunc(shape, func(f function.Field) bool { return f.Name == name })
 	if i < 0 {
-		panic(b.errorAt(at, sql.UndefinedColumn, `could not identify column "%s" in record data type`, name.Sval))
+		return nil
 	}
-	return expr.Field(record, i, b.shapeOf(record)[i].Type)
+	return expr.Field(record, i, shape[i].Type)
 }
 
 // indexes binds a run of subscripts. If one is a slice, then each gives two bounds, and [n] means [1:n].

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -212,7 +211,7 @@ func Body(ctx Context, q *parser.Query) (_ *Binding, named []catalog.ID, err err
 		b.conform(r, routine.Result)
 		b.recordNames(&r.node)
 	}
-	return &b.binding, slices.Sorted(maps.Keys(b.binding.Reads)), nil
+	return &b.binding, b.depends(), nil
 }
 
 // enterOwnBody gives the text the parameters of the function whose body it is, if it is one.

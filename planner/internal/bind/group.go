@@ -82,9 +82,6 @@ func (r *regrouping) rewrite(e *expr.Expr) *expr.Expr {
 	if i := r.groups.find(e); i >= 0 {
 		return r.node.Groups[i].Col.Ref()
 	}
-	if i := r.equalKey(e); i >= 0 {
-		return r.node.Groups[i].Col.Ref()
-	}
 	if e.Op != expr.OpColumn {
 		rewritten := e.MapArgs(r.rewrite)
 		if shape := r.shapeOf(e); shape != nil {

@@ -26,15 +26,22 @@ type groups struct {
 	// targets holds the key of each target that the clause names. Two targets
 	// that are equal have a key each, since a set may hold one and not the other.
 	targets map[int]int
+	// firstEqual is the binder's, by which two calls that were inlined apart are one key.
+	firstEqual logical.Renaming
 }
 
 func (g *groups) find(e *expr.Expr) int {
-	return slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return expr.Equal(key, e) })
+	i := slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return expr.Equal(key, e) })
+	if i >= 0 || len(g.firstEqual) == 0 {
+		return i
+	}
+	e = g.firstEqual.Expr(e)
+	return slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return expr.Equal(g.firstEqual.Expr(key), e) })
 }
 
 func (b *binder) groupBy(n *pg.SelectStmt, q *selection) *groups {
 	defer q.level.enter(clause{"GROUP BY", subqueries | sets})()
-	g := &groups{sets: [][]int{nil}, targets: map[int]int{}}
+	g := &groups{sets: [][]int{nil}, targets: map[int]int{}, firstEqual: b.firstEqual}
 	for _, node := range n.GroupClause {
 		var product [][]int
 		for _, right := range b.groupingSets(node, g, q) {

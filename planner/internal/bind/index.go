@@ -13,7 +13,7 @@ import (
 )
 
 // IndexExpr binds a key column or the predicate of an index. planner.Planner.IndexExpr documents it.
-func IndexExpr(ctx Context, e *parser.Expr, on *catalog.Object, predicate bool) (bound catalog.IndexExpr, name string, err error) {
+func IndexExpr(ctx Context, e *parser.Expr, on *catalog.Object, predicate bool) (bound catalog.IndexExpr, name string, called []catalog.ID, err error) {
 	defer sql.Catch(&err)
 	b := newBinder(ctx, e.Tree)
 	place, noun := Place{Clause: "index expressions", Table: on.Name, Columns: on.Columns}, "index expression"
@@ -23,22 +23,22 @@ func IndexExpr(ctx Context, e *parser.Expr, on *catalog.Object, predicate bool) 
 	bound.Bound = b.scalar(e.Node, place)
 	bound.Value = b.asIndexed(bound.Bound, e.Node, predicate)
 	if !expr.IsImmutable(bound.Value) || expr.Contains(bound.Value, (*expr.Expr).FollowsStyle) {
-		return bound, "", sql.Errorf(sql.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", noun)
+		return bound, "", nil, sql.Errorf(sql.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", noun)
 	}
 	if bound.Text, err = parser.NormalExpr(e.Text, nil); err != nil {
-		return bound, "", err
+		return bound, "", nil, err
 	}
 	bound.Columns = map[string]int{}
 	for _, column := range e.ColumnNames() {
 		if on.Column(column) < 0 {
-			return bound, "", sql.Unsupported("a whole row in an %s", noun)
+			return bound, "", nil, sql.Unsupported("a whole row in an %s", noun)
 		}
 		bound.Columns[column] = on.Column(column)
 	}
 	if name, _ = b.suggestName(e.Node); name == "" {
 		name = "expr"
 	}
-	return bound, name, nil
+	return bound, name, b.depends(), nil
 }
 
 // asIndexed returns what n has been bound to in the form that an index computes, and that queries are compared with.

@@ -31,14 +31,24 @@ func (b *binder) definedCall(call *invocation, s *scope) *expr.Expr {
 	bound := b.bindBody(call, s)
 	value := b.resultOf(bound, call)
 	var e *expr.Expr
-	if flat := flatten(bound.node, value, b.mayDefer(s)); flat != nil {
+	if flat := flatten(bound.node, value, b.mayDefer(s)); flat != nil && !b.staysCall(call, flat, s) {
 		e = b.inlineExpression(call, bound.placeholders, flat, s)
 	} else {
 		b.keepFirstRow(bound.relation)
 		e = b.inlineSubquery(call, bound, b.define(&bound.node, call.function.Name, value), s)
 	}
 	b.countInlined(e, 0)
+	if call.result.RowOf != 0 {
+		b.rowsOf[e] = call.result.RowOf
+	}
 	return b.shaped(e, b.shapeOf(value))
+}
+
+// staysCall reports whether a call whose body is an expression must be a subquery all the same, since it may be the key of
+// a grouping set. A set makes NULL of the calls that it lacks, and not of whatever equals their bodies.
+func (b *binder) staysCall(call *invocation, flat *expr.Expr, s *scope) bool {
+	overGroups := s.level.allows(aggregates) || s.level.allows(sets)
+	return s.level.keepsCalls && overGroups && b.mayDefer(s) && !scalar.IsVolatile(flat) && !slices.ContainsFunc(call.args, scalar.IsVolatile)
 }
 
 // countInlined holds the expression that a call has become to the limits.
@@ -329,13 +339,9 @@ func (b *binder) noteValue(column logical.Column, value *expr.Expr) {
 	}
 }
 
-// equalKey returns the position of the key that has the value of e though the calls in them were inlined apart, or -1.
-func (r *regrouping) equalKey(e *expr.Expr) int {
-	if len(r.firstEqual) == 0 {
-		return -1
-	}
-	e = r.firstEqual.Expr(e)
-	return slices.IndexFunc(r.groups.keys, func(key *expr.Expr) bool { return expr.Equal(r.firstEqual.Expr(key), e) })
+// sameValue reports whether two expressions are equal, though the calls in them may have been inlined apart.
+func (b *binder) sameValue(x, y *expr.Expr) bool {
+	return expr.Equal(x, y) || len(b.firstEqual) > 0 && expr.Equal(b.firstEqual.Expr(x), b.firstEqual.Expr(y))
 }
 
 // isRow reports whether a value of type t stands for several columns in FROM.

@@ -72,7 +72,7 @@ func (b *binder) targetFor(n *pg.Node, q *selection, construct string) int {
 	i, ok := b.namedTarget(n, q, construct)
 	if !ok {
 		e := b.typed(b.expr(n, q.scope))
-		if i = slices.IndexFunc(q.targets, func(f field) bool { return expr.Equal(f.value, e) }); i < 0 {
+		if i = slices.IndexFunc(q.targets, func(f field) bool { return b.sameValue(f.value, e) }); i < 0 {
 			i, q.targets = len(q.targets), append(q.targets, field{value: e})
 		}
 	}
@@ -104,7 +104,7 @@ func (b *binder) namedTarget(n *pg.Node, q *selection, construct string) (int, b
 		case name == "" || f.name != name:
 		case found < 0:
 			found = i
-		case !expr.Equal(f.value, q.targets[found].value):
+		case !b.sameValue(f.value, q.targets[found].value):
 			panic(b.errorAt(location(n), sql.AmbiguousColumn, `%s "%s" is ambiguous`, construct, name))
 		}
 	}

@@ -182,6 +182,9 @@ func (b *binder) passArguments(call *invocation, m function.Match, given []*expr
 		if fields := inputs[position].Fields; fields != nil && arg.Type == unknownType && !arg.IsNull() {
 			arg = b.cast(arg, sql.Struct(fields...), function.Assignment, at)
 		}
+		if b.isOthersRow(arg, inputs[position].RowOf) {
+			b.check(function.NoMatch(call.function.Name, expr.Types(given), nil), at)
+		}
 		arg = b.cast(arg, wanted[i], function.Assignment, at)
 		if fields := inputs[position].Fields; fields != nil {
 			if arg = b.asRow(b.reusable(arg, 1, s), fields); arg == nil {
@@ -204,6 +207,13 @@ func (b *binder) passArguments(call *invocation, m function.Match, given []*expr
 	b.trace.invoked(call, wanted[:len(given)])
 }
 
+// isOthersRow reports whether an argument is the row of another relation than the wanted one, which may be zero.
+// A stored text passed this check when it was given.
+func (b *binder) isOthersRow(arg *expr.Expr, wanted catalog.ID) bool {
+	relation := b.rowsOf[arg]
+	return wanted != 0 && relation != 0 && relation != wanted && b.earlier() == nil
+}
+
 // defaultOf binds the default of a function's parameter, as an argument of a call in a scope. It names no columns.
 func (b *binder) defaultOf(f *catalog.Object, p catalog.Parameter, s *scope) *expr.Expr {
 	parsed, err := parser.ParseExpr(p.Default)
@@ -211,6 +221,10 @@ func (b *binder) defaultOf(f *catalog.Object, p catalog.Parameter, s *scope) *ex
 	zone, err := f.Zone()
 	b.check(err, -1)
 	binding := callBinding(parsed.Node, p.DefaultCalls)
+	// A default is the caller's argument, so the statement names what it calls, however deep in views and bodies the call is.
+	for _, id := range binding.Calls {
+		b.binding.Reads[id] = nil
+	}
 	binding.Types = map[int32]sql.Type{}
 	for i, n := range parser.Nodes[*pg.TypeName](parsed.Node) {
 		binding.Types[n.Location] = p.DefaultTypes[i]

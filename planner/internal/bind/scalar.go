@@ -25,13 +25,15 @@ type Place struct {
 	Calls     expr.Calls
 }
 
-// Scalar binds an expression whose columns are positions in the place's.
-func Scalar(ctx Context, e *parser.Expr, place Place) (bound *expr.Expr, err error) {
+// Scalar binds an expression whose columns are positions in the place's. It also returns the functions that a role must be able to call.
+func Scalar(ctx Context, e *parser.Expr, place Place) (bound *expr.Expr, called []catalog.ID, err error) {
 	defer sql.Catch(&err)
 	if place.Calls != nil {
 		ctx.Earlier = callBinding(e.Node, place.Calls)
 	}
-	return newBinder(ctx, e.Tree).scalar(e.Node, place), nil
+	b := newBinder(ctx, e.Tree)
+	bound = b.scalar(e.Node, place)
+	return bound, b.depends(), nil
 }
 
 func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {

@@ -117,6 +117,8 @@ type level struct {
 	mergeAction logical.Column
 	// match is set while the level binds the MEASURES and DEFINE of MATCH_RECOGNIZE.
 	match *matchBinder
+	// keepsCalls says that GROUP BY has grouping sets, so a call of a user's function must stay distinct from its body.
+	keepsCalls bool
 	// groupWindow is nil unless GROUP BY has a window.
 	groupWindow *groupWindow
 }

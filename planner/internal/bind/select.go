@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -54,6 +55,7 @@ func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
 	s.items = from.items
 	b.declareWindows(n.WindowClause, s.level)
 	b.findGroupWindow(n, s)
+	s.level.keepsCalls = slices.ContainsFunc(n.GroupClause, func(key *pg.Node) bool { return key.GetGroupingSet() != nil })
 	q := &selection{scope: s, node: from.node, inherited: from.order, taken: logical.Set{}}
 	q.targets = b.targetList(n.TargetList, s, clause{"SELECT", everything})
 	q.visible = len(q.targets)

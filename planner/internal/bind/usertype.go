@@ -175,11 +175,8 @@ func (b *binder) likeStruct(e *expr.Expr, other sql.Type, at int32) *expr.Expr {
 	return b.cast(e, other, function.Implicit, at)
 }
 
-// typeCall binds field(composite) and type(value), which are written as calls. It returns nil for any other.
+// typeCall binds type(value), which is written as a call. It returns nil for any other.
 func (b *binder) typeCall(name string, arg *expr.Expr, at int32) *expr.Expr {
-	if i := slices.IndexFunc(b.shapeOf(arg), func(f function.Field) bool { return f.Name == name }); i >= 0 {
-		return expr.Field(arg, i, b.shapeOf(arg)[i].Type)
-	}
 	t := b.rememberedType(at, func() sql.Type {
 		if t := b.findType([]string{name}, at); !t.IsComposite() {
 			return t

@@ -21,6 +21,7 @@
 package restate
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -56,6 +57,8 @@ type restatement struct {
 	relations map[*bind.Mention]*relation
 	// sampled says that the text is the body of a polymorphic function, so the types that it is bound with must not be written.
 	sampled bool
+	// ambiguity, unless nil, is the error of a call in the last text tried that means several functions.
+	ambiguity *sql.Error
 }
 
 // Query returns a query's text for the names that ctx.Catalog has. ctx.Earlier says what the
@@ -99,6 +102,10 @@ func restate(ctx bind.Context, query string, namesFor func(*bind.Trace) []string
 		if restated, ok := r.attempt(old.Names); ok {
 			return withNames(restated, names)
 		}
+	}
+	if r.ambiguity != nil {
+		return "", sql.Unsupported("writing a call that a later overload has made ambiguous (%s)", r.ambiguity.Message).
+			WithHint("Drop or rename one of the functions.")
 	}
 	return "", sql.Unsupported("writing this query for the present columns of the relations that it reads")
 }
@@ -150,6 +157,10 @@ func (r *restatement) trace(query string, pinned map[int]*bind.Mention) *bind.Tr
 		return nil
 	}
 	trace, err := bind.TraceQuery(r.today, q, pinned)
+	r.ambiguity = nil
+	if failure, failed := errors.AsType[*sql.Error](err); failed && failure.Code == sql.AmbiguousFunction {
+		r.ambiguity = failure
+	}
 	if err != nil || !slices.Equal(trace.Names, r.names) {
 		return nil
 	}
