@@ -56,15 +56,34 @@ func FromLocal(local int64, zone *time.Location) (int64, error) {
 const maxZoneHours = 167
 
 // LoadZone finds a time zone as SET TIME ZONE does: by name, as a POSIX rule,
-// or as a number of hours east. Its String loads it again.
+// as a number of hours east, or as INTERVAL '...' east. Its String loads it again.
 func LoadZone(name string) (*time.Location, error) {
 	if hours, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(hours) <= maxZoneHours {
 		return FixedZone(int64(hours*3600) * Second), nil
+	}
+	if zone := intervalZone(name); zone != nil {
+		return zone, nil
 	}
 	if zone := findZone(name); zone != nil {
 		return zone, nil
 	}
 	return nil, sql.Errorf(sql.InvalidParameterValue, `invalid value for parameter "TimeZone": "%s"`, name)
+}
+
+var zoneInterval = regexp.MustCompile(`^(?i:interval)\s*'([^']*)'$`)
+
+// intervalZone returns the zone that is written as INTERVAL '...', or nil. The interval may have no days or months.
+func intervalZone(name string) *time.Location {
+	match := zoneInterval.FindStringSubmatch(name)
+	if match == nil {
+		return nil
+	}
+	const limit = (maxZoneHours + 1) * Hour
+	iv, err := ParseInterval([]byte(match[1]), sql.Interval.Type())
+	if err != nil || iv.Months != 0 || iv.Days != 0 || iv.Micros <= -limit || iv.Micros >= limit {
+		return nil
+	}
+	return FixedZone(iv.Micros / Second * Second)
 }
 
 // FixedZone returns the zone that is always the given microseconds ahead of UTC.

@@ -203,7 +203,7 @@ func optionValue(n *pg.Node) string {
 	case *pg.Node_AConst:
 		return constantText(v.AConst)
 	case *pg.Node_TypeCast: // SET TIME ZONE INTERVAL '...'
-		return optionValue(v.TypeCast.Arg)
+		return zoneInterval(v.TypeCast)
 	case *pg.Node_TypeName:
 		return optionValue(v.TypeName.Names[len(v.TypeName.Names)-1])
 	case *pg.Node_List:
