@@ -27,18 +27,18 @@ type Style struct {
 // AppendText is the function of that name, in style s.
 func (s Style) AppendText(dst []byte, t sql.Type, v sql.Value, zone *time.Location) []byte {
 	if s != (Style{}) {
-		t, v = s.spelled(t, v, zone)
+		t, v = s.spelled(t, v, zone, false)
 	}
 	return AppendText(dst, t, v, zone)
 }
 
-// ForJSON returns a value that AppendJSON writes as to_json does in style s. Dates and numbers have one form in JSON.
+// ForJSON returns a value that AppendJSON writes as to_json does in style s. Dates have one form in JSON.
 func (s Style) ForJSON(t sql.Type, v sql.Value) (sql.Type, sql.Value) {
-	s = Style{Style: datetime.Style{Intervals: s.Intervals}, EscapeBytes: s.EscapeBytes}
+	s = Style{Style: datetime.Style{Intervals: s.Intervals}, RoundFloats: s.RoundFloats, ExtraDigits: s.ExtraDigits, EscapeBytes: s.EscapeBytes}
 	if s == (Style{}) {
 		return t, v
 	}
-	return s.spelled(t, v, nil)
+	return s.spelled(t, v, nil, true)
 }
 
 // changes reports whether s writes values of a kind otherwise than the default style does.
@@ -56,10 +56,14 @@ func (s Style) changes(k sql.Kind) bool {
 }
 
 // spelled returns a value in which all that s changes, at any depth, has become text.
-func (s Style) spelled(t sql.Type, v sql.Value, zone *time.Location) (sql.Type, sql.Value) {
+// For JSON a float becomes json instead, so that it stays a number.
+func (s Style) spelled(t sql.Type, v sql.Value, zone *time.Location, forJSON bool) (sql.Type, sql.Value) {
 	spelled := t
 	if s.changes(t.Kind) {
 		spelled = sql.Type{Kind: sql.Text, Array: t.Array}
+		if forJSON && (t.Kind == sql.Float4 || t.Kind == sql.Float8) {
+			spelled.Kind = sql.JSON
+		}
 	}
 	switch {
 	case v.Null, spelled == t && t.Kind != sql.Record:
@@ -69,17 +73,19 @@ func (s Style) spelled(t sql.Type, v sql.Value, zone *time.Location) (sql.Type, 
 		b.Reset(spelled.Elem())
 		elements := array.Of(t.Elem(), v.Bytes)
 		for _, element := range elements.All() {
-			_, element = s.spelled(t.Elem(), element, zone)
+			_, element = s.spelled(t.Elem(), element, zone, forJSON)
 			b.Add(element)
 		}
 		return spelled, sql.Value{Bytes: b.AppendShaped(nil, elements.Dims())}
 	case t.Kind == sql.Record:
 		var fields []byte
 		for f := range record.Fields(v.Bytes) {
-			fieldType, value := s.spelled(f.Type, f.Value, zone)
+			fieldType, value := s.spelled(f.Type, f.Value, zone, forJSON)
 			fields = record.AppendField(fields, f.Name, fieldType, value)
 		}
 		return t, sql.Value{Bytes: fields}
+	case spelled.Kind == sql.JSON && !isJSONNumber(t.Kind, v):
+		return spelled, sql.Value{Bytes: AppendJSON(nil, t, v, zone)}
 	}
 	return spelled, sql.Value{Bytes: s.appendChanged(nil, t.Kind, v, zone)}
 }

@@ -44,6 +44,9 @@ func (e *Env) AppendJSON(dst []byte, t sql.Type, v sql.Value) []byte {
 
 // AppendJSONKey is AppendJSON for the key of an object.
 func (e *Env) AppendJSONKey(dst []byte, t sql.Type, v sql.Value) ([]byte, error) {
+	if !v.Null && (t.Is(sql.Float4) || t.Is(sql.Float8)) {
+		t, v = sql.Text.Type(), sql.Value{Bytes: e.AppendText(nil, t, v)}
+	}
 	t, v = e.TextStyle().ForJSON(e.Named(t, v))
 	return codec.AppendJSONKey(dst, t, v, e.Location())
 }

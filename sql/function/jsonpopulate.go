@@ -76,7 +76,7 @@ func (p *populator) parse(c *Call, t sql.Type, text []byte) (sql.Value, error) {
 		p.parsed[t] = v
 	}
 	v.Reset()
-	if err := codec.ParseInto(v, text, c.Zone()); err != nil {
+	if err := codec.ParseIntoBy(v, text, c.Env.DataClock()); err != nil {
 		return sql.Null, err
 	}
 	return v.Value(0), nil

@@ -297,6 +297,8 @@ func (q jsonQuery) scalar(items []eval.Item) (sql.Value, error) {
 		q.text = it.Value.AppendText(q.text[:0])
 	case it.Kind() == json.Bool:
 		q.text = codec.AppendText(q.text[:0], sql.Bool.Type(), sql.WordValue(int64(it.Value.Scalar()[0])), nil)
+	case q.result.Category() == sql.StringCategory:
+		q.text = q.call.appendText(q.text[:0], it.Datetime.Kind.Type(), it.Datetime.Value())
 	default:
 		q.text = codec.AppendText(q.text[:0], it.Datetime.Kind.Type(), it.Datetime.Value(), q.Zone)
 	}

@@ -41,6 +41,8 @@ func (s *Signature) FollowsStyle(args []sql.Type, result sql.Type) bool {
 	switch {
 	case s.Name == Typed(InputIsValid), s.Name == Typed(InputErrorInfo):
 		return args[1].Holds(isReadInStyle)
+	case s.Fills() && s.takesAnyType():
+		return s.FilledType(result, args).Holds(func(t sql.Type) bool { return isReadInStyle(t) || t.IsAnonymousRecord() })
 	case !s.takesAnyType(), s.Section == "" && !s.IsCast(), s.ID == CheckDomains, s.ID == CheckStableDomains:
 		return false
 	case holdsText(result) && slices.ContainsFunc(args, func(t sql.Type) bool { return t.Holds(isPrintedInStyle) }):
