@@ -112,6 +112,9 @@ func optimize(q *logical.Query, options Options) error {
 	if countJoins(q) > maxJoins {
 		return sql.Errorf(sql.StatementTooComplex, "a query may have at most %d joins and subqueries", maxJoins)
 	}
+	if !options.Maintained {
+		rewrite.SeparateVolatile(q)
+	}
 	tidy := func() {
 		rewrite.Inline(q)
 		rewrite.Fold(q, options.Env)

@@ -5,6 +5,7 @@
 //
 //	normalize.go  reduce the binder's forms to fewer
 //	temporal.go   ready the joins with FOR SYSTEM_TIME; versions.go finds a right side's history
+//	volatile.go   have a subquery's volatile calls made for each outer row
 //	inline.go     expand CTEs and aliases
 //	pushdown.go   move conditions towards the scans
 //	pushjoin.go   the same at joins, which it may make stricter
