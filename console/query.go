@@ -12,6 +12,7 @@ import (
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/engine/sockets"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/codec"
 )
 
 const maxQueryBytes = 4 << 20
@@ -127,7 +128,11 @@ func (s *stream) Rows(b *changelog.Batch) error {
 	}
 	var rows [][]*string
 	for row := 0; row < b.Len() && (s.limit == 0 || s.sent < s.limit); row++ {
-		rows = append(rows, textRow(s.session, s.columns, b, row))
+		values, err := textRow(s.session, s.columns, b, row)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, values)
 		s.sent++
 	}
 	if rows == nil {
@@ -150,14 +155,18 @@ func (s *stream) Idle() error {
 }
 
 // textRow returns a row's values as text, with nil for NULL.
-func textRow(session *engine.Session, columns []engine.Column, b *changelog.Batch, row int) []*string {
+func textRow(session *engine.Session, columns []engine.Column, b *changelog.Batch, row int) ([]*string, error) {
 	values := make([]*string, len(columns))
 	for i, c := range columns {
 		if v := b.Columns[i].Value(row); !v.Null {
-			values[i] = new(string(session.AppendText(nil, c.Type, v)))
+			text := session.AppendText(nil, c.Type, v)
+			if err := codec.CheckTextSize(c.Type, text); err != nil {
+				return nil, err
+			}
+			values[i] = new(string(text))
 		}
 	}
-	return values
+	return values, nil
 }
 
 // A record is a row's values as text, by column. NULLs are left out.
@@ -181,8 +190,12 @@ func (g *gatherer) Start(columns []engine.Column) { g.columns = columns }
 
 func (g *gatherer) Rows(b *changelog.Batch) error {
 	for row := range b.Len() {
+		values, err := textRow(g.session, g.columns, b, row)
+		if err != nil {
+			return err
+		}
 		r := record{}
-		for i, v := range textRow(g.session, g.columns, b, row) {
+		for i, v := range values {
 			if v != nil {
 				r[g.columns[i].Name] = *v
 			}

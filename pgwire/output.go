@@ -123,6 +123,9 @@ func (o *output) Rows(b *changelog.Batch) error {
 				out = codec.AppendBinary(out, t, value)
 			default:
 				out = c.session.AppendText(out, t, value)
+				if err := codec.CheckTextSize(t, out[at:]); err != nil {
+					return err
+				}
 			}
 			binary.BigEndian.PutUint32(out[at-4:], uint32(len(out)-at))
 		}

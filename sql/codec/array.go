@@ -45,7 +45,7 @@ func AppendDims(dst []byte, a array.Array) []byte {
 	return dst
 }
 
-func appendArrayText(dst []byte, a array.Array, zone *time.Location) []byte {
+func appendArrayText(dst []byte, a array.Array, zone *time.Location, end int) []byte {
 	for i := range a.Rank() {
 		if a.Dim(i).Lower != 1 {
 			dst = append(AppendDims(dst, a), '=')
@@ -57,32 +57,42 @@ func appendArrayText(dst []byte, a array.Array, zone *time.Location) []byte {
 			return append(dst, "NULL"...)
 		}
 		start := len(dst)
-		dst = AppendText(dst, a.Elem(), v, zone)
+		dst = appendTextUpTo(dst, a.Elem(), v, zone, end)
 		if text := dst[start:]; len(text) > 0 && !bytes.ContainsAny(text, `{},"\`+spaces) && !isNullWord(text) {
 			return dst
 		}
-		return quoteTail(dst, start, '\\')
+		return quoteTail(dst, start, end, '\\')
 	})
 }
 
 func isNullWord(s []byte) bool { return bytes.EqualFold(s, []byte("NULL")) }
 
 // quoteTail puts dst[start:] in double quotes. Inside, a backslash is doubled
-// and a double quote follows the given escape.
-func quoteTail(dst []byte, start int, escape byte) []byte {
-	var buf [64]byte
-	text := append(buf[:0], dst[start:]...)
-	dst = append(dst[:start], '"')
-	for _, c := range text {
+// and a double quote follows the given escape. If that would pass end, dst is only padded to pass it.
+func quoteTail(dst []byte, start, end int, escape byte) []byte {
+	size := len(dst)
+	added := len(`""`) + bytes.Count(dst[start:], []byte{'"'}) + bytes.Count(dst[start:], []byte{'\\'})
+	if size+added > end {
+		return append(dst, make([]byte, max(0, end+1-size))...)
+	}
+	dst = append(dst, make([]byte, added)...)
+	// The text moves up in place, from its last byte to its first.
+	to := len(dst) - 1
+	dst[to] = '"'
+	for _, c := range slices.Backward(dst[start:size]) {
+		to--
+		dst[to] = c
 		switch c {
 		case '"':
-			dst = append(dst, escape)
+			to--
+			dst[to] = escape
 		case '\\':
-			dst = append(dst, c)
+			to--
+			dst[to] = c
 		}
-		dst = append(dst, c)
 	}
-	return append(dst, '"')
+	dst[start] = '"'
+	return dst
 }
 
 func appendInt32s(dst []byte, numbers ...int) []byte {

@@ -12,7 +12,7 @@ import (
 
 var errRecordInput = sql.Errorf(sql.FeatureNotSupported, "input of anonymous composite types is not implemented")
 
-func appendRecordText(dst, data []byte, zone *time.Location) []byte {
+func appendRecordText(dst, data []byte, zone *time.Location, end int) []byte {
 	dst = append(dst, '(')
 	separator := ""
 	for f := range record.Fields(data) {
@@ -20,9 +20,9 @@ func appendRecordText(dst, data []byte, zone *time.Location) []byte {
 			continue
 		}
 		start := len(dst)
-		dst = AppendText(dst, f.Type, f.Value, zone)
+		dst = appendTextUpTo(dst, f.Type, f.Value, zone, end)
 		if len(dst) == start || bytes.ContainsAny(dst[start:], `(),"\`+spaces) {
-			dst = quoteTail(dst, start, '"')
+			dst = quoteTail(dst, start, end, '"')
 		}
 	}
 	return append(dst, ')')

@@ -1,11 +1,11 @@
 package codec
 
 import (
+	"math"
 	"strconv"
 	"time"
 
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/array"
 	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/json"
 	"github.com/weirdb/weir/sql/jsonpath"
@@ -136,17 +136,19 @@ func parseBytes(dst []byte, t sql.Type, text []byte, clock datetime.Clock) ([]by
 }
 
 // AppendText appends v as type t's output function prints it.
+// The text of a row or an array of rows is unfinished if it is too large, which CheckTextSize tells.
 func AppendText(dst []byte, t sql.Type, v sql.Value, zone *time.Location) []byte {
+	if t.Kind == sql.Record {
+		return appendTextUpTo(dst, t, v, zone, len(dst)+maxNestedText)
+	}
 	if t.Array {
-		return appendArrayText(dst, array.Of(t.Elem(), v.Bytes), zone)
+		return appendTextUpTo(dst, t, v, zone, math.MaxInt)
 	}
 	switch t.Kind {
 	case sql.JSONB:
 		return json.Binary(v.Bytes).AppendText(dst)
 	case sql.JSONPath:
 		return append(dst, jsonpath.Text(v.Bytes)...)
-	case sql.Record:
-		return appendRecordText(dst, v.Bytes, zone)
 	case sql.Enum:
 		return append(dst, sql.EnumLabel(v.Bytes)...)
 	case sql.Bool:

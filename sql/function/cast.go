@@ -159,7 +159,9 @@ func viaText(c *Call) {
 	for _, i := range c.Rows {
 		s.text = c.appendText(s.text[:0], from, arg.At(i))
 		s.parsed.Reset()
-		if err := codec.ParseIntoBy(s.parsed, s.text, clock); err != nil {
+		if err := codec.CheckTextSize(from, s.text); err != nil {
+			c.fail(i, err)
+		} else if err := codec.ParseIntoBy(s.parsed, s.text, clock); err != nil {
 			c.fail(i, err)
 		} else {
 			c.putValue(i, s.parsed.Value(0))

@@ -209,7 +209,12 @@ func (c *Call) appendText(dst []byte, t sql.Type, v sql.Value) []byte {
 		// The text is unfinished only if it is too large to be a result.
 		return json.Binary(v.Bytes).AppendMetered(c.Meter, dst)
 	}
-	return c.Env.AppendText(dst, t, v)
+	start := len(dst)
+	dst = c.Env.AppendText(dst, t, v)
+	if t.Kind == sql.Record { // whose text may be far larger than the value, and be refused before it is counted
+		c.Meter.Work(len(dst) - start)
+	}
+	return dst
 }
 
 // Case mapping covers ASCII only, as in the C locale.

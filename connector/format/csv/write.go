@@ -24,15 +24,18 @@ func files(spec *encode.Spec, options option.Set) (encode.FileFormat, error) {
 // records has a record for each row, in which NULL is an empty field with no quotes.
 func records(s *encode.Spec, d dialect, header bool) encode.FileFormat {
 	var text, rendered, heading []byte
-	compose := func(dst []byte, c encode.Change) []byte {
+	compose := func(dst []byte, c encode.Change) ([]byte, error) {
 		for _, column := range s.Columns {
 			if v := c.After.Value(column); !v.Null {
 				text = codec.AppendText(text[:0], column.Type, v, s.Zone)
+				if err := codec.CheckTextSize(column.Type, text); err != nil {
+					return nil, err
+				}
 				dst = d.appendField(dst, text)
 			}
 			dst = append(dst, d.delimiter)
 		}
-		return dst[:max(0, len(dst)-1)]
+		return dst[:max(0, len(dst)-1)], nil
 	}
 	if header && len(s.Columns) > 0 {
 		for _, c := range s.Columns {
@@ -43,9 +46,9 @@ func records(s *encode.Spec, d dialect, header bool) encode.FileFormat {
 	return encode.FileFormat{
 		Extension: "csv",
 		Start:     func(w io.Writer) encode.File { return encode.Lines(w, heading, compose) },
-		Render: func(r encode.Row) (encode.Record, error) {
-			rendered = compose(rendered[:0], encode.Change{After: r})
-			return encode.Record{Row: rendered}, nil
+		Render: func(r encode.Row) (_ encode.Record, err error) {
+			rendered, err = compose(rendered[:0], encode.Change{After: r})
+			return encode.Record{Row: rendered}, err
 		},
 		Read: func(f *io.SectionReader, visit func(encode.Record) error) error {
 			if _, err := f.Seek(int64(len(heading)), io.SeekStart); err != nil {

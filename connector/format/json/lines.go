@@ -23,7 +23,9 @@ func lines(s *encode.Spec) encode.FileFormat {
 	}
 	return encode.FileFormat{
 		Extension: "jsonl",
-		Start:     func(w io.Writer) encode.File { return encode.Lines(w, nil, compose) },
+		Start: func(w io.Writer) encode.File {
+			return encode.Lines(w, nil, func(dst []byte, c encode.Change) ([]byte, error) { return compose(dst, c), nil })
+		},
 		Render: func(r encode.Row) (encode.Record, error) {
 			record, err := messages.Render(r)
 			joinLines(record.Row)

@@ -25,19 +25,23 @@ type FileFormat struct {
 }
 
 // Lines returns a file that starts with heading, and has a line from compose for each change.
-func Lines(w io.Writer, heading []byte, compose func(dst []byte, c Change) []byte) File {
+func Lines(w io.Writer, heading []byte, compose func(dst []byte, c Change) ([]byte, error)) File {
 	return &lines{w: w, line: bytes.Clone(heading), compose: compose}
 }
 
 type lines struct {
 	w       io.Writer
 	line    []byte
-	compose func(dst []byte, c Change) []byte
+	compose func(dst []byte, c Change) ([]byte, error)
 }
 
 func (l *lines) Add(c Change) error {
-	l.line = append(l.compose(l.line, c), '\n')
-	_, err := l.w.Write(l.line)
+	line, err := l.compose(l.line, c)
+	if err != nil {
+		return err
+	}
+	l.line = append(line, '\n')
+	_, err = l.w.Write(l.line)
 	l.line = l.line[:0]
 	return err
 }

@@ -50,8 +50,8 @@ func (w *Writer) Write(b *changelog.Batch) error {
 	for row := range b.Len() {
 		if w.Binary {
 			w.appendBinary(b, row)
-		} else {
-			w.appendLine(b, row)
+		} else if err := w.appendLine(b, row); err != nil {
+			return err
 		}
 		if err := w.send(); err != nil {
 			return err
@@ -88,17 +88,21 @@ func (w *Writer) appendBinary(b *changelog.Batch, row int) {
 	}
 }
 
-func (w *Writer) appendLine(b *changelog.Batch, row int) {
+func (w *Writer) appendLine(b *changelog.Batch, row int) error {
 	for i, t := range w.types {
 		w.separate(i)
 		if v := b.Columns[i].Value(row); v.Null {
 			w.row = append(w.row, w.null...)
 		} else {
 			w.value = w.appendText(w.value[:0], t, v)
+			if err := codec.CheckTextSize(t, w.value); err != nil {
+				return err
+			}
 			w.appendField(w.value, w.forceQuote[i])
 		}
 	}
 	w.row = append(w.row, '\n')
+	return nil
 }
 
 func (w *Writer) separate(column int) {
