@@ -81,7 +81,8 @@ func mustRecreate(old, next version) bool {
 	case old.Kind != next.Kind:
 		return true
 	case old.Kind == catalog.Function:
-		return !canReplaceFunction(old, next)
+		// One that returns a relation's rows is written with the columns that it gives, once the relation has others.
+		return !canReplaceFunction(old, next) && !sameStatement(old, next)
 	case old.Kind == catalog.Connection:
 		return old.Connection.Family != next.Connection.Family
 	case old.Kind == catalog.Index:

@@ -10,17 +10,22 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// function compares two functions by their statements. One that can no longer be written differs from any other.
+// function compares two functions by their statements.
 func (c *comparison) function() {
-	old, oldErr := functionText(c.old)
-	next, nextErr := functionText(c.new)
-	if oldErr != nil || nextErr != nil || old != next || c.old.Routine.Waiting {
+	if !sameStatement(c.old, c.new) || c.old.Routine.Waiting {
 		c.note("Its definition changes.")
 	}
 	c.timeZone()
 	if !c.empty() {
 		c.replace()
 	}
+}
+
+// sameStatement reports whether two functions are written alike. One that can no longer be written differs from any other.
+func sameStatement(old, next version) bool {
+	was, oldErr := functionText(old)
+	now, nextErr := functionText(next)
+	return oldErr == nil && nextErr == nil && was == now
 }
 
 // functionText returns a function's statement without what makes no difference, in a quoted body too.
