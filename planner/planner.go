@@ -186,6 +186,8 @@ type Scalar struct {
 	Type sql.Type
 	// Immutable refuses an expression that depends on more than the row and the time zone.
 	Immutable bool
+	// Stored refuses conversions between text and an enum, as PostgreSQL does in an index or a generated column.
+	Stored bool
 	// Momentary says that the expression is evaluated at once and not stored, so it may follow the session's DateStyle.
 	Momentary bool
 	// Calls, unless nil, says which functions the expression called when it was first bound. It means those again.

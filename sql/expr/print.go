@@ -179,6 +179,8 @@ func (p *printer) cast(e *Expr) {
 
 func constantText(e *Expr) string {
 	switch {
+	case e.Value.Null && e.Type.Definition() != nil:
+		return "NULL::" + spelling(e.Type) // A call such as enum_first reads nothing but the type.
 	case e.Value.Null:
 		return "NULL"
 	case e.Type.Is(sql.Bool):

@@ -78,8 +78,14 @@ func Distinct(a, b *Expr) (*Expr, error) { return byEquality(FuncDistinct, a, b)
 // NotDistinct returns a IS NOT DISTINCT FROM b.
 func NotDistinct(a, b *Expr) (*Expr, error) { return byEquality(FuncNotDistinct, a, b) }
 
-// NullIf returns NULLIF(a, b).
+// NullIf returns NULLIF(a, b). The result is of the type beneath a's domain, which may refuse NULL.
 func NullIf(a, b *Expr) (*Expr, error) {
+	if a.Type.IsDomain() {
+		var err error
+		if a, err = Cast(a, a.Type.Unwrapped(), function.Explicit); err != nil {
+			return nil, err
+		}
+	}
 	e, err := byEquality(funcNullIf, a, b)
 	if err != nil {
 		return nil, err

@@ -49,3 +49,29 @@ func (e *Expr) ConsultsType() bool {
 	}
 	return e.Type.HoldsKind(sql.Enum) && slices.ContainsFunc(e.Args, readsText)
 }
+
+// InspectsType reports whether e is a call that asks about the labels or constraints of a type, so that ALTER can change its answer.
+func (e *Expr) InspectsType() bool {
+	s := e.Signature()
+	if s == nil {
+		return false
+	}
+	tried := e.TriedType()
+	if s.Fills() && e.Type.Definition() == nil {
+		tried = s.FilledType(e.Type, Types(e.Args))
+	}
+	return strings.HasPrefix(e.Func, "enum_") || tried.HoldsKind(sql.Enum) || function.HoldsDomain(tried)
+}
+
+// ConvertsLabel reports whether e is a call that makes text of an enum value, or a cast from text to an enum.
+func (e *Expr) ConvertsLabel() bool {
+	s := e.Signature()
+	if s == nil || containerForms[e.Func] {
+		return false
+	}
+	isText := func(t sql.Type) bool { return t.Elem().Category() == sql.StringCategory }
+	if isText(e.Type) {
+		return slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Type.HoldsKind(sql.Enum) })
+	}
+	return s.IsCast() && e.Type.HoldsKind(sql.Enum) && isText(e.Args[0].Type)
+}

@@ -78,11 +78,22 @@ func (s *surveyor) graftOn(old *catalog.Object, next *plan.Plan) (g *graft.Graft
 	// A kept operator may go on storing a column that the new query has no use for, and that the draft has changed.
 	for id := range g.Plan.Reads() {
 		was, now := s.draft.Base.Get(id), s.draft.Catalog.Get(id)
-		if was != nil && was != now && (now == nil || !Fits(keptScans(g), was, now)) {
+		if was != nil && was != now && (now == nil || !Fits(keptScans(g), was, now) || decodesOtherwise(was, now)) {
 			return nil, "what its operators have read of " + was.Name + " changes", nil
 		}
 	}
 	return g, "", nil
+}
+
+// decodesOtherwise reports whether a source has another version of a user-defined type, so that other messages may be dead letters.
+func decodesOtherwise(was, now *catalog.Object) bool {
+	for i := range min(len(was.Columns), len(now.Columns)) {
+		before, after := was.Columns[i].Type, now.Columns[i].Type
+		if now.Kind == catalog.Source && before != after && before.SameAs(after) {
+			return true
+		}
+	}
+	return false
 }
 
 // keptScans returns the scans and delta joins that a graft keeps, as a plan that can only be asked what it reads.

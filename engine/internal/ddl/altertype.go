@@ -20,6 +20,8 @@ type typeAlteration struct {
 	renamed *parser.RenameLabel
 	// accepts says that the type takes other values than before.
 	accepts bool
+	// defaulted says that a domain has been given another default.
+	defaulted bool
 }
 
 // alterType runs ALTER TYPE and ALTER DOMAIN.
@@ -52,6 +54,11 @@ func alterType(ctx context.Context, r *Runner, s *parser.Alter) error {
 	}
 	if a.renamed != nil {
 		if err := relabelTables(ctx, r, a.object.ID); err != nil {
+			return err
+		}
+	}
+	if a.accepts || a.defaulted {
+		if err := replanSourceReaders(ctx, r, a.object); err != nil {
 			return err
 		}
 	}
@@ -95,7 +102,7 @@ func (a *typeAlteration) revise(ctx context.Context, r *Runner) error {
 		return renameLabel(a.editor, a.object, next, *a.renamed)
 	}
 	if next == a.object.Type {
-		a.accepts = false
+		a.accepts, a.defaulted = false, false
 		return nil
 	}
 	return reviseType(a.editor, sql.Revise(a.object.Type, next))
@@ -222,6 +229,7 @@ func (a *typeAlteration) changeAttribute(change parser.Change) error {
 func (a *typeAlteration) applyToDomain(change parser.Change) error {
 	switch c := change.(type) {
 	case parser.SetDefault:
+		a.defaulted = true
 		return a.setDefault(c.Default)
 	case parser.SetNotNull:
 		if c.NotNull {

@@ -126,7 +126,8 @@ func (d tableDefinition) compute(i int, value *parser.Expr) error {
 		readable[j].Hidden = c.Hidden || c.ProcessingTime || unbound
 	}
 	bound, err := d.editor.Planner().Expr(value, planner.Scalar{
-		Clause: "column generation expressions", Table: t.Name, Columns: readable, Type: t.Columns[i].Type, Immutable: true,
+		Clause: "column generation expressions", Table: t.Name, Columns: readable, Type: t.Columns[i].Type,
+		Immutable: true, Stored: t.Connector == nil,
 	})
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package ddl
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -57,6 +58,20 @@ func renameLabel(e *edit.Editor, enum *catalog.Object, next sql.Type, c parser.R
 			if err := reviseType(e, sql.Revise(domain, relabelledDomain(domain))); err != nil {
 				return err
 			}
+		}
+	}
+	return checkFollowedBodies(e, enum, followed)
+}
+
+// checkFollowedBodies refuses a new label if a function has the old one in a literal that could not follow, such as a composite one.
+func checkFollowedBodies(e *edit.Editor, enum *catalog.Object, followed []*catalog.Object) error {
+	for _, o := range followed {
+		if o.Kind != catalog.Function {
+			continue
+		}
+		_, err := planner.RestateBody(e.Resolver, e.Get(o.ID))
+		if refusal, ok := errors.AsType[*sql.Error](err); ok && refusal.Code == sql.InvalidTextRepresentation {
+			return errNeeded(enum, o, "Its body could not follow: "+refusal.Message+".")
 		}
 	}
 	return nil

@@ -126,16 +126,58 @@ func replanTypeUsers(ctx context.Context, r *Runner, t *catalog.Object, all bool
 		if !all && !slices.Contains(binding.Consults, uint32(t.ID)) {
 			continue
 		}
-		err = r.edit(ctx, func(e *edit.Editor) error {
-			c := &carrier{runner: r, editor: e, replaces: true}
-			return c.planAgain(e.Catalog.Get(user.ID), binding)
-		})
-		if refusal, ok := errors.AsType[*sql.Error](err); ok {
-			return errNeeded(t, user, "Its query could not follow: "+refusal.Message+".")
-		}
-		if err != nil {
+		if err := replanForType(ctx, r, t, user, binding); err != nil {
 			return err
 		}
 	}
 	return replanCallers(ctx, r, r.Names.Catalog.TypeUsers()[t.ID])
+}
+
+// replanForType plans a view or sink again after a type has changed.
+func replanForType(ctx context.Context, r *Runner, t, user *catalog.Object, binding *planner.Binding) error {
+	err := r.edit(ctx, func(e *edit.Editor) error {
+		c := &carrier{runner: r, editor: e, replaces: true}
+		return c.planAgain(e.Catalog.Get(user.ID), binding)
+	})
+	if refusal, ok := errors.AsType[*sql.Error](err); ok {
+		return errNeeded(t, user, "Its query could not follow: "+refusal.Message+".")
+	}
+	return err
+}
+
+// replanSourceReaders has the commit build anew each view and sink that reads a source which uses a type.
+// The type decides which messages are dead letters, so it does not matter which columns are read.
+func replanSourceReaders(ctx context.Context, r *Runner, t *catalog.Object) error {
+	sources := slices.DeleteFunc(r.Names.Catalog.TypeUsers()[t.ID], func(o *catalog.Object) bool { return o.Kind != catalog.Source })
+	for _, reader := range maintainedReaders(r.Names.Catalog, sources) {
+		if reader = r.Names.Catalog.Get(reader.ID); reader == nil { // It has been replaced along with an earlier one.
+			continue
+		}
+		binding, err := planner.BindingOf(r.Names, reader)
+		if err != nil {
+			return err
+		}
+		if err := replanForType(ctx, r, t, reader, binding); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// maintainedReaders returns the materialized views and sinks that read any of some relations, directly or through plain views and functions.
+func maintainedReaders(c *catalog.Catalog, pending []*catalog.Object) (readers []*catalog.Object) {
+	seen := map[catalog.ID]bool{}
+	for ; len(pending) > 0; pending = pending[1:] {
+		for _, o := range c.Dependants(pending[0].ID) {
+			switch {
+			case seen[o.ID]:
+			case o.Kind.IsExpanded():
+				pending = append(pending, o)
+			case o.Kind == catalog.MaterializedView, o.Kind == catalog.Sink:
+				readers = append(readers, o)
+			}
+			seen[o.ID] = true
+		}
+	}
+	return readers
 }

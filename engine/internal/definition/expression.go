@@ -54,7 +54,7 @@ func (w writer) expression(t *catalog.Object, text string, bound *expr.Expr, to 
 		}
 	}
 	return "", sql.Errorf(sql.FeatureNotSupported, "%s %s: cannot write the expression %s so that it means what it did", t.Kind, t.SQLName(), text).
-		WithHint("Give the default or constraint again, with ALTER TABLE.")
+		WithHint("Drop the default, constraint or index that has it, and add that again.")
 }
 
 func formatExpr(t *catalog.Object, e *expr.Expr) string {

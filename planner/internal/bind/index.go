@@ -16,7 +16,7 @@ import (
 func IndexExpr(ctx Context, e *parser.Expr, on *catalog.Object, predicate bool) (bound catalog.IndexExpr, name string, called []catalog.ID, err error) {
 	defer sql.Catch(&err)
 	b := newBinder(ctx, e.Tree)
-	place, noun := Place{Clause: "index expressions", Table: on.Name, Columns: on.Columns}, "index expression"
+	place, noun := Place{Clause: "index expressions", Table: on.Name, Columns: on.Columns, Stored: true}, "index expression"
 	if predicate {
 		place.Clause, noun = "index predicates", "index predicate"
 	}

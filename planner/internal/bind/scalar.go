@@ -21,6 +21,7 @@ type Place struct {
 	Columns   []catalog.Column
 	Type      sql.Type
 	Immutable bool
+	Stored    bool
 	Momentary bool
 	Calls     expr.Calls
 }
@@ -48,18 +49,36 @@ func (b *binder) scalar(n *pg.Node, place Place) *expr.Expr {
 		b.addItem(s.items[0], s.level)
 	}
 	e := b.expr(n, s)
+	mutable := b.followsTypes(e, n, place)
 	if place.Type.Kind == 0 {
 		e = b.typed(e)
 	} else {
 		e = retyped(b.argument(e, place.Type, place.Clause, location(n)), place.Type)
 	}
-	if place.Immutable && expr.Volatility(e) > function.Zoned {
+	if mutable || place.Immutable && expr.Volatility(e) > function.Zoned {
 		panic(b.errorAt(location(n), sql.InvalidObjectDefinition, "functions in %s must be immutable", place.Clause))
 	}
 	if !place.Momentary {
 		e = settleTimes(e, b.Env.Location())
 	}
 	return expr.Marked(byPosition(e, cols), b.callsIn(n))
+}
+
+// followsTypes reports whether e, which n has been bound to, depends on the definition of a type in a way that its place refuses.
+func (b *binder) followsTypes(e *expr.Expr, n *pg.Node, place Place) bool {
+	if (place.Immutable || place.Stored) && expr.Contains(e, (*expr.Expr).InspectsType) {
+		return true
+	}
+	if !place.Stored || !expr.Contains(e, (*expr.Expr).ConvertsLabel) {
+		return false
+	}
+	// PostgreSQL's users wrap such a cast in an IMMUTABLE function. That is safe, since RENAME VALUE stores the values anew.
+	for _, id := range b.callsIn(n) {
+		if f := b.Catalog.Get(catalog.ID(id)); f != nil && f.Routine.Volatility == "immutable" {
+			return false
+		}
+	}
+	return true
 }
 
 // Watermark checks a WATERMARK clause over a relation's columns.
