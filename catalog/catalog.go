@@ -141,7 +141,7 @@ func (c *Catalog) Put(o *Object) {
 	c.Remove(o.ID)
 	c.Objects[o.ID] = o
 	c.noteEdit(o.ID)
-	c.names = c.names.with(nameOf(o), o)
+	c.names = c.names.With(nameOf(o), o)
 	c.listOverload(o, true)
 	if o.On != 0 {
 		c.parts = c.parts.with(o.On, o)
@@ -160,7 +160,7 @@ func (c *Catalog) Remove(id ID) {
 	delete(c.Objects, id)
 	c.noteEdit(id)
 	if n := nameOf(o); c.named(n) == o {
-		c.names = c.names.without(n)
+		c.names = c.names.Without(n)
 	}
 	c.listOverload(o, false)
 	c.parts = c.parts.without(o.On, o)

@@ -11,7 +11,7 @@ import (
 	"github.com/weirdb/weir/sql/function"
 )
 
-// A Function is written in SQL, and is expanded where it is called. Its object has
+// Function is the kind of those that are written in SQL, and expanded where they are called. Such an object has
 // the body as a query in Query, what the names in that mean in Binding, and the rest in Routine.
 const Function Kind = "function"
 
@@ -242,9 +242,9 @@ func (c *Catalog) listOverload(o *Object, present bool) {
 		slices.SortFunc(listed, byID)
 	}
 	if len(listed) == 0 {
-		c.overloads = c.overloads.without(key)
+		c.overloads = c.overloads.Without(key)
 	} else {
-		c.overloads = c.overloads.with(key, listed)
+		c.overloads = c.overloads.With(key, listed)
 	}
 }
 

@@ -28,7 +28,7 @@ func (l objectLists) with(id ID, o *Object) objectLists {
 	if listed {
 		return l
 	}
-	return objectLists{l.byID.with(id, slices.Concat(list[:at], []*Object{o}, list[at:]))}
+	return objectLists{l.byID.With(id, slices.Concat(list[:at], []*Object{o}, list[at:]))}
 }
 
 func (l objectLists) without(id ID, o *Object) objectLists {
@@ -38,8 +38,8 @@ func (l objectLists) without(id ID, o *Object) objectLists {
 	case !listed:
 		return l
 	case len(list) == 1:
-		return objectLists{l.byID.without(id)}
+		return objectLists{l.byID.Without(id)}
 	default:
-		return objectLists{l.byID.with(id, slices.Concat(list[:at], list[at+1:]))}
+		return objectLists{l.byID.With(id, slices.Concat(list[:at], list[at+1:]))}
 	}
 }

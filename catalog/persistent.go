@@ -7,8 +7,8 @@ import "github.com/benbjohnson/immutable"
 type persistentMap[K comparable, V any] interface {
 	Get(key K) (V, bool)
 	Len() int
-	with(key K, value V) persistentMap[K, V]
-	without(key K) persistentMap[K, V]
+	With(key K, value V) persistentMap[K, V]
+	Without(key K) persistentMap[K, V]
 }
 
 func newPersistentMap[K comparable, V any]() persistentMap[K, V] {
@@ -17,6 +17,6 @@ func newPersistentMap[K comparable, V any]() persistentMap[K, V] {
 
 type trie[K comparable, V any] struct{ *immutable.Map[K, V] }
 
-func (t trie[K, V]) with(key K, value V) persistentMap[K, V] { return trie[K, V]{t.Set(key, value)} }
+func (t trie[K, V]) With(key K, value V) persistentMap[K, V] { return trie[K, V]{t.Set(key, value)} }
 
-func (t trie[K, V]) without(key K) persistentMap[K, V] { return trie[K, V]{t.Delete(key)} }
+func (t trie[K, V]) Without(key K) persistentMap[K, V] { return trie[K, V]{t.Delete(key)} }

@@ -133,7 +133,7 @@ func (s *searcher) attempt(start int) (outcome, error) {
 			}
 		}
 		st := &s.automaton.States[state]
-		result := matched
+		var result outcome
 		switch st.Op {
 		case pattern.Accept:
 			return matched, nil
