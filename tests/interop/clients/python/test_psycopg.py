@@ -55,7 +55,8 @@ class PsycopgTests(common.DBAPITests):
         register_composite(tagged, self.conn)
         value = [tagged.python_type(mood.enum["ok"], 1)]
         for binary in (False, True):
-            row = self.conn.execute("SELECT %s::tagged[], %s > 'sad'", [value, mood.enum["ok"]], binary=binary).fetchone()
+            parameters = [value, mood.enum["ok"]]
+            row = self.conn.execute("SELECT %s::tagged[], %s > 'sad'", parameters, binary=binary).fetchone()
             self.assertEqual(row, (value, True))
         self.conn.rollback()
 
