@@ -19,7 +19,7 @@
 //	domain.go                   the constraints of domains
 //	columns.go                  many records at once, a column at a time; second.go is for their timestamps
 //	cell.go, cellrun.go, celltake.go   the same for binary formats
-//	wrapper.go, meaning.go      Kafka Connect's wrapper, and what a schema says of values
+//	wrapper.go, meaning.go      Kafka Connect's wrapper, and what a schema says of values; members.go, of those within an object
 //	change.go, key.go           the commands that changing envelopes add, and a message's key
 //	typed.go                    rows that come with their types
 //	unsent.go, link.go          what a change leaves to the stored rows
