@@ -57,6 +57,23 @@ func TestTheStandardErrorOfDistinctCounts(t *testing.T) {
 	}
 }
 
+func TestTheSizesOfDistinctCounts(t *testing.T) {
+	for n, want := range map[int]float64{10_000: 66_000, 10_000_000: 310_000} {
+		var h Histogram
+		key, changes := make([]byte, 8), make([]Change, 10_000)
+		for first := 0; first < n; first += len(changes) {
+			for i := range changes {
+				binary.BigEndian.PutUint64(key, uint64(first+i))
+				changes[i] = Change{DistinctBucket(key), 1}
+			}
+			h = h.Apply(changes)
+		}
+		if math.Abs(float64(len(h))/want-1) > 0.02 {
+			t.Errorf("%d values take %d bytes, want about %g", n, len(h), want)
+		}
+	}
+}
+
 func TestNumbersKeepTheirOrderAndStayWithinTheError(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	numbers := []float64{math.Inf(-1), -math.MaxFloat64, -1, 0, math.Copysign(0, -1), 0x1p-1022, 128, math.MaxFloat64, math.Inf(1)}
