@@ -97,16 +97,23 @@ func (p *printer) separate(start int) {
 
 // entry prints an entry of a map as a member of an object.
 func (p *printer) entry(o opened, depth int) error {
-	isString := o.fields[0].kind == protoreflect.StringKind
-	if !isString {
+	key := p.last(o, 0)
+	name := key.bytes
+	if o.fields[0].kind == protoreflect.StringKind {
+		p.scalar(&o.fields[0], key)
+	} else {
 		p.out = append(p.out, '"')
-	}
-	p.scalar(&o.fields[0], p.last(o, 0))
-	if !isString {
+		start := len(p.out)
+		p.scalar(&o.fields[0], key)
+		name = p.out[start:]
 		p.out = append(p.out, '"')
 	}
 	p.out = append(p.out, ':')
-	return p.field(o, 1, depth)
+	f := &o.fields[1]
+	if at := decode.Closest(o.fills, string(name)); at >= 0 {
+		f = &o.fillers[at]
+	}
+	return p.chain(f, p.chainOf(o, 1).first, depth)
 }
 
 // setField prints whichever field of a message's one oneof is set.
@@ -116,7 +123,11 @@ func (p *printer) setField(o opened, depth int) error {
 }
 
 func (p *printer) field(o opened, index, depth int) error {
-	f, first := &o.fields[index], p.chainOf(o, index).first
+	return p.chain(&o.fields[index], p.chainOf(o, index).first, depth)
+}
+
+// chain prints a field from the first value of its chain, which is zero if the field was left out.
+func (p *printer) chain(f *field, first int32, depth int) error {
 	switch {
 	case f.repeated:
 		return p.list(f, first, depth)

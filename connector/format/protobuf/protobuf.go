@@ -9,6 +9,7 @@
 //	schema.go, indexes.go                a schema's messages, and how a frame names one
 //	wire.go, json.go, wellknown.go       a message's bytes into values, and those into JSON
 //	read.go, scan.go, cell.go            a message into a record, and a run of them straight into columns
+//	fit.go                               how each field is printed for the column that takes it
 //	columns.go                           the columns of a relation that declares none
 //	sink.go, generate.go, array.go       the messages that a sink writes into: given ones, or its own
 //	write.go, value.go, document.go      a row, a value and a jsonb document into bytes

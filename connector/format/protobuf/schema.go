@@ -34,6 +34,10 @@ type message struct {
 	byNumber map[protowire.Number]int
 	oneofs   int
 	known    wellKnown
+
+	// fills has the fields of the composite that a map has been fitted to, if this is its entry. fillers has its value as each of them takes it.
+	fills   []sql.Field
+	fillers []field
 }
 
 // A field is one field of a message.

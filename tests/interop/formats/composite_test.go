@@ -98,6 +98,10 @@ func TestProtobufMapsFillComposites(t *testing.T) {
 	r.table(t, "id int, moods STRUCT<am int, pm int>, notes STRUCT<en STRUCT<doc jsonb>>", "PLAIN"+encode).
 		values(file.encode("Row", `id: 1 moods { key: "pm" value: ok } notes { key: "en" value { doc: "[1]" } }`)).
 		has(`1|(,1)|("([1])")`)
+	r.table(t, "id int, moods STRUCT<am text, pm int>, notes STRUCT<en STRUCT<doc jsonb>, fr STRUCT<doc text>>", "PLAIN"+encode).
+		values(file.encode("Row", `id: 1 moods { key: "PM" value: ok } moods { key: "am" value: ok } moods { key: "noon" }
+			notes { key: "en" value { doc: "[1]" } } notes { key: "fr" value { doc: "[1 ]" } }`)).
+		has(`1|(ok,1)|("([1])","(""[1 ]"")")`)
 }
 
 func TestNestedValuesFollowTheRegistrysJSONSchema(t *testing.T) {
