@@ -27,7 +27,7 @@ func (t *transaction) commitShared(ctx context.Context, writes *txn.Buffer) erro
 func (t *transaction) commitLocked(ctx context.Context, writes *txn.Buffer) error {
 	return t.commitUnderRowLocks(ctx, writes, func() error {
 		if changes := writes.Writes(); changes != nil {
-			return writes.Censor(t.engine.core.Commits.Commit(ctx, changes))
+			return writes.Censor(t.engine.core.Commits.CommitIf(ctx, changes, t.rowLocks.Condition()))
 		}
 		return nil
 	})
@@ -48,7 +48,7 @@ func (t *transaction) commitUnderRowLocks(ctx context.Context, writes *txn.Buffe
 	if err := t.rowLocks.Commit(ctx, writes, t.pinned != nil, land); err != nil {
 		return err
 	}
-	t.rowLocks.Landed()
+	t.rowLocks.StopRelying()
 	return nil
 }
 

@@ -100,7 +100,7 @@ func (d *definer) commit(ctx context.Context) error {
 	d.tx.unpin()
 	filled := false
 	err := d.edit(call{}, false, func(r *ddl.Runner) (err error) {
-		filled, err = r.Commit(ctx)
+		filled, err = r.Commit(ctx, d.tx.rowLocks.Condition())
 		return err
 	})
 	if _, conflicts := errors.AsType[draft.Conflict](err); conflicts && !filled {

@@ -133,7 +133,7 @@ func (w *writer) changeOnce(ctx context.Context, c call, how attemptKind, run *c
 		}
 	}
 	outcome, err = locker.Settle()
-	if err == nil && outcome == rowlock.Settled && how == inTransaction {
+	if err == nil && outcome == rowlock.Settled && (how == inTransaction || p.writes()) {
 		locker.Keep()
 	}
 	return outcome, err
@@ -223,6 +223,7 @@ func (w *writer) attempt(ctx context.Context, m *mutation, how attemptKind, land
 	w.tx.unpin()
 	writes := w.tx.takeWrites()
 	defer writes.Release()
+	defer w.tx.rowLocks.StopRelying()
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,9 @@ import (
 
 // A Deployment is a transaction that has defined something, at its commit.
 type Deployment struct {
-	Draft  draft.Draft
-	Writes []commit.Write
+	Draft     draft.Draft
+	Writes    []commit.Write
+	Condition commit.Condition
 	// Holder has the transaction's locks. It gains more, and the caller gives them all up afterwards.
 	Holder *loop.Holder
 	// Provision, unless nil, is called once all has been filled. It makes what the objects need outside.

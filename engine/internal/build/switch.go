@@ -218,6 +218,9 @@ func (s *switchover) check(ctx context.Context) (dismissals []machine.Action, _ 
 
 // submit commits the transaction, unless a table keeps it waiting. actions come before those of the members.
 func (s *switchover) submit(actions machine.Together) (done bool, _ error) {
+	if err := s.Condition.Check(s.loop.Machine.Catalog()); err != nil {
+		return true, err
+	}
 	e := s.loop.NewEntry()
 	e.Catalog = s.loop.Machine.NextCatalog()
 	if err := s.Draft.ApplyTo(e.Catalog); err != nil {

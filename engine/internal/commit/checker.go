@@ -59,6 +59,9 @@ func (c *checker) admit(p *Pending, e *machine.Entry) error {
 }
 
 func (c *checker) check(p *Pending) error {
+	if err := p.condition.Check(c.definitions); err != nil {
+		return err
+	}
 	if err := c.checkTables(p.writes); err != nil {
 		return err
 	}

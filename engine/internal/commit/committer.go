@@ -54,11 +54,23 @@ type Write struct {
 	Silent bool
 }
 
+// A Condition refuses a commit by the catalog that has been committed just before it. It runs on the loop. A nil one refuses nothing.
+type Condition func(committed *catalog.Catalog) error
+
+// Check returns why the commit is refused, or nil.
+func (c Condition) Check(committed *catalog.Catalog) error {
+	if c == nil {
+		return nil
+	}
+	return c(committed)
+}
+
 // A Pending is a commit that waits for a step.
 type Pending struct {
 	// writes are consolidated.
 	writes    []Write
 	unchanged []unchangedRow
+	condition Condition
 	verdict   error
 	done      loop.Outcome
 }
@@ -95,10 +107,16 @@ func New(l *loop.Loop, clocks *ingest.Clocks) *Committer {
 //
 // Once the writes are in a step, ctx has no effect.
 func (c *Committer) Commit(ctx context.Context, writes []Write) error {
+	return c.CommitIf(ctx, writes, nil)
+}
+
+// CommitIf is Commit under a condition.
+func (c *Committer) CommitIf(ctx context.Context, writes []Write, condition Condition) error {
 	if isLarge(writes) {
-		return c.commitLarge(ctx, writes)
+		return c.commitLarge(ctx, writes, condition)
 	}
 	p := newPending(writes)
+	p.condition = condition
 	for {
 		if err := c.enqueue(ctx, p); err != errBusy {
 			return err

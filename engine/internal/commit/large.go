@@ -31,7 +31,7 @@ func isLarge(writes []Write) bool {
 	return slices.ContainsFunc(writes, func(w Write) bool { return w.More != nil })
 }
 
-func (c *Committer) commitLarge(ctx context.Context, writes []Write) error {
+func (c *Committer) commitLarge(ctx context.Context, writes []Write, condition Condition) error {
 	snapshot, err := c.loop.Publisher.Snapshot()
 	if err != nil {
 		return err
@@ -42,8 +42,8 @@ func (c *Committer) commitLarge(ctx context.Context, writes []Write) error {
 	defer t.release()
 	refusal := t.prepare(ctx, definitions)
 	return c.loop.Change(ctx, func() (bool, error) {
-		if refusal != nil {
-			return true, refusal
+		if err := cmp.Or(refusal, condition.Check(c.loop.Machine.Catalog())); err != nil {
+			return true, err
 		}
 		e := c.loop.NewEntry()
 		if err := t.admit(e, c.loop.Machine.Catalog()); err != nil {

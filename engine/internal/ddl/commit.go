@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/connector"
 	"github.com/weirdb/weir/engine/internal/build"
+	"github.com/weirdb/weir/engine/internal/commit"
 	"github.com/weirdb/weir/engine/internal/outflow"
 	"github.com/weirdb/weir/engine/internal/provision"
 	"github.com/weirdb/weir/sql"
@@ -15,12 +16,12 @@ import (
 
 // Commit builds all that the transaction's draft needs, and lands the draft and the transaction's writes in one epoch.
 // It also reports whether it got as far as filling anything.
-func (r *Runner) Commit(ctx context.Context) (filled bool, _ error) {
+func (r *Runner) Commit(ctx context.Context, condition commit.Condition) (filled bool, _ error) {
 	if err := r.dropAtCommit(ctx); err != nil {
 		return false, err
 	}
 	made := r.Core.Provisions.Begin()
-	d := build.Deployment{Draft: r.Draft, Writes: r.Writes.Writes(), Holder: r.Holder}
+	d := build.Deployment{Draft: r.Draft, Writes: r.Writes.Writes(), Condition: condition, Holder: r.Holder}
 	d.Provision = func(ctx context.Context) error { return r.provision(ctx, made) }
 	for i := range d.Writes {
 		d.Writes[i].Verified = r.Draft.Verified

@@ -103,7 +103,7 @@ func (h *Holder) lockedByOther(tables []catalog.ID) (row, bool) {
 	defer h.Manager.mu.Unlock()
 	for _, table := range tables {
 		for _, l := range h.Manager.tables[table] {
-			if l.blocks(grant{h, parser.ForUpdate}) {
+			if l.blocks(grant{holder: h, strength: parser.ForUpdate}) {
 				return l.row, true
 			}
 		}

@@ -43,24 +43,29 @@ type Holder struct {
 	// Claim is the memory of the locks.
 	Claim quota.Claim
 
-	// taken lists, in order, each lock that it has taken or strengthened.
-	taken []taking
+	// taken lists, in order, each lock that it has taken or strengthened, and each pending write.
+	taken   []taking
+	pending pendingTotal
 	// reliances lists the tables whose locks must last until the commit.
 	reliances []reliance
 	// waiting is guarded by the manager's mutex.
 	waiting *waiter
 }
 
-// A taking is a lock, and the strength with which it was held before.
+// A taking is a lock, and the strength with which it was held before. Or else it is a pending write.
 type taking struct {
 	lock   *lock
 	before parser.LockStrength
+	write  *pendingWrite
 }
 
 func (r row) bytes() int64 { return lockBytes + int64(len(r.key)) }
 
 // Taken returns a count that Release can go back to.
 func (h *Holder) Taken() int { return len(h.taken) }
+
+// holdsAny reports whether the transaction has taken a lock. Those of its pending writes do not count.
+func (h *Holder) holdsAny() bool { return len(h.taken) > h.pending.writes }
 
 // Waits reports whether the transaction waits for a row. Any goroutine may call it.
 func (h *Holder) Waits() bool {
@@ -79,7 +84,12 @@ func (h *Holder) Release(kept int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, t := range slices.Backward(h.taken[kept:]) {
-		m.weaken(t.lock, grant{h, t.before})
+		if t.write != nil {
+			m.withdraw(t.write)
+			h.pending.add(t.write, -1)
+			continue
+		}
+		m.weaken(t.lock, grant{holder: h, strength: t.before})
 		h.Claim.Shrink(t.lock.bytes())
 	}
 	h.taken = slices.Delete(h.taken, kept, len(h.taken))
@@ -93,7 +103,18 @@ func (h *Holder) standing(r request) (held, blocked bool) {
 	h.Manager.mu.Lock()
 	defer h.Manager.mu.Unlock()
 	l := h.Manager.find(r.row)
-	return l.heldBy(h) >= r.strength, l.blocks(grant{h, r.strength})
+	held = l.heldBy(h) >= r.strength
+	return held, !held && l.blocks(grant{holder: h, strength: r.strength})
+}
+
+// couldTake reports whether a request could be granted at once.
+func (h *Holder) couldTake(r request) bool {
+	m := h.Manager
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.grantPending(r.table)
+	l := m.find(r.row)
+	return l.heldBy(h) >= r.strength || !l.blocks(grant{holder: h, strength: r.strength})
 }
 
 // take locks a row. Unless wait is set, it fails with errTaken if another transaction is in the way.
@@ -120,7 +141,8 @@ func (h *Holder) enqueue(r request, wait bool) (*waiter, error) {
 	m := h.Manager
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	l, wanted := m.find(r.row), grant{h, r.strength}
+	m.grantPending(r.table)
+	l, wanted := m.find(r.row), grant{holder: h, strength: r.strength}
 	before := l.heldBy(h)
 	var w *waiter
 	switch {
@@ -141,7 +163,7 @@ func (h *Holder) enqueue(r request, wait bool) (*waiter, error) {
 	if l == nil {
 		l = m.create(r.row)
 	}
-	h.taken = append(h.taken, taking{l, before})
+	h.taken = append(h.taken, taking{lock: l, before: before})
 	if w == nil {
 		l.set(wanted)
 	} else {

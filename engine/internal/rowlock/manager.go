@@ -1,6 +1,6 @@
 // Package rowlock holds the locks that FOR UPDATE and its kin take on rows.
 //
-// A write takes no lock. Its commit looks at the locks of the rows that it replaces, if there are any,
+// A write takes no lock itself. Its commit looks at the locks of the rows that it replaces, if there are any,
 // and is listed until it is visible. So a commit that starts after a row is locked sees the lock, and
 // a statement that has locked a row can wait for the commits that started before. The statement then
 // knows that the row will stay as the newest epoch has it. If it has read another version, it runs again.
@@ -12,6 +12,7 @@
 //	manager.go    who holds and who awaits each lock
 //	holder.go     a transaction's locks, and its waits
 //	written.go    the locks that writes conflict with
+//	pending.go    the locks that uncommitted writes are given
 //	commit.go     what a commit does about them
 //	statement.go  what a statement does
 //	reliance.go   what becomes of a holder whose table is dropped or stored anew
@@ -29,12 +30,14 @@ import (
 
 // A Manager has the row locks of all sessions. The zero value is ready.
 type Manager struct {
-	// count is the number of rows that are locked. It changes under mu, and may be read without.
-	count atomic.Int64
+	// count is the number of rows that are locked, and listed that of the writes in pending. They change under mu, and may be read without.
+	count, listed atomic.Int64
 
 	mu sync.Mutex
 	// tables has, by encoded key, the lock of each row that someone holds.
 	tables map[catalog.ID]map[string]*lock
+	// pending has, in order, the uncommitted writes to each table that have not been given their locks.
+	pending map[catalog.ID][]*pendingWrite
 	// commits holds those that have looked at the locks, and are not yet visible.
 	commits map[*commit]bool
 }
@@ -66,6 +69,8 @@ type lock struct {
 type grant struct {
 	holder   *Holder
 	strength parser.LockStrength
+	// write is nil for a lock that the transaction has asked for.
+	write *pendingWrite
 }
 
 // A waiter is a grant that has yet to be made. Making it closes granted.
@@ -100,13 +105,13 @@ func (m *Manager) create(r row) *lock {
 	return l
 }
 
-// heldBy returns the strength with which a transaction holds l, or zero. l may be nil.
+// heldBy returns the strength with which a transaction has taken l, or zero. l may be nil.
 func (l *lock) heldBy(h *Holder) parser.LockStrength {
 	if l == nil {
 		return 0
 	}
 	for _, g := range l.grants {
-		if g.holder == h {
+		if g.holder == h && g.write == nil {
 			return g.strength
 		}
 	}
@@ -115,16 +120,21 @@ func (l *lock) heldBy(h *Holder) parser.LockStrength {
 
 // blocks reports whether another transaction's grant stands in the way of one. l may be nil.
 func (l *lock) blocks(wanted grant) bool {
-	return l != nil && slices.ContainsFunc(l.grants, wanted.conflictsWith)
+	return l != nil && slices.ContainsFunc(l.grants, func(g grant) bool { return l.isInWay(g, wanted) })
 }
 
-func (g grant) conflictsWith(other grant) bool {
-	return g.holder != other.holder && conflicts(g.strength, other.strength)
+// isInWay reports whether one of l's grants keeps another from being made.
+// Two transactions that have both replaced the row do not wait for each other: the first to commit wins.
+func (l *lock) isInWay(g, wanted grant) bool {
+	if g.holder == wanted.holder || !conflicts(g.strength, wanted.strength) {
+		return false
+	}
+	return g.write == nil || l.writtenBy(wanted.holder) == 0
 }
 
 // set replaces a transaction's grant. A strength of zero removes it.
 func (l *lock) set(g grant) {
-	l.grants = slices.DeleteFunc(l.grants, func(old grant) bool { return old.holder == g.holder })
+	l.grants = slices.DeleteFunc(l.grants, func(old grant) bool { return old.holder == g.holder && old.write == g.write })
 	if g.strength != 0 {
 		l.grants = append(l.grants, g)
 	}
@@ -157,7 +167,7 @@ func (m *Manager) weaken(l *lock, g grant) {
 // waitsFor reports whether a waiter waits for a transaction, directly or through others. seen holds those that have been followed.
 func (w *waiter) waitsFor(h *Holder, seen map[*Holder]bool) bool {
 	for _, g := range w.lock.grants {
-		if !w.conflictsWith(g) || seen[g.holder] {
+		if !w.lock.isInWay(g, w.grant) || seen[g.holder] {
 			continue
 		}
 		seen[g.holder] = true

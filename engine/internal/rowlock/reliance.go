@@ -17,7 +17,7 @@ type reliance struct {
 	taken int
 }
 
-// Keep notes that the transaction goes on after a settled run, and relies on its locks.
+// Keep notes that the transaction relies on the locks of a settled run until it has committed.
 func (s *Statement) Keep() {
 	h := s.Holder
 	for id := range s.relied {
@@ -34,8 +34,19 @@ func (s *Statement) Keep() {
 func (h *Holder) Relies() bool { return len(h.reliances) > 0 }
 
 // Check fails if a committed catalog lacks a table on whose row locks the transaction relies.
-func (h *Holder) Check(committed *catalog.Catalog) error {
-	for _, r := range h.reliances {
+func (h *Holder) Check(committed *catalog.Catalog) error { return check(h.reliances, committed) }
+
+// Condition returns a Check of the present locks that any goroutine may call, or nil if there is nothing to check.
+func (h *Holder) Condition() func(committed *catalog.Catalog) error {
+	if !h.Relies() {
+		return nil
+	}
+	reliances := slices.Clone(h.reliances)
+	return func(committed *catalog.Catalog) error { return check(reliances, committed) }
+}
+
+func check(reliances []reliance, committed *catalog.Catalog) error {
+	for _, r := range reliances {
 		if committed.Get(r.table.ID) == nil {
 			return txn.ErrChanged(r.table)
 		}
@@ -43,5 +54,5 @@ func (h *Holder) Check(committed *catalog.Catalog) error {
 	return nil
 }
 
-// Landed notes that all which the transaction has done under its locks is committed.
-func (h *Holder) Landed() { h.reliances = nil }
+// StopRelying notes that all which the transaction has done under its locks is committed, or has been given up.
+func (h *Holder) StopRelying() { h.reliances = nil }

@@ -9,12 +9,14 @@ import (
 	"github.com/weirdb/weir/changelog"
 	"github.com/weirdb/weir/engine/internal/publish"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/txn"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 // maxLockedChanges is the most changes to a table for which a statement locks the rows that it writes.
+// It is also the most that a transaction may have in pending writes.
 const maxLockedChanges = 20_000
 
 // A Statement is one run of a statement, as far as it locks rows. It implements function.RowLocks.
@@ -60,11 +62,10 @@ func (s *Statement) request(lock int, key []sql.Value) request {
 
 // IsFree reports whether a row could be locked at once.
 func (s *Statement) IsFree(lock int, key []sql.Value) bool {
-	if s.Holder.Manager.count.Load() == 0 {
+	if m := s.Holder.Manager; m.count.Load() == 0 && m.listed.Load() == 0 {
 		return true
 	}
-	_, blocked := s.Holder.standing(s.request(lock, key))
-	return !blocked
+	return s.Holder.couldTake(s.request(lock, key))
 }
 
 // Lock locks a row.
@@ -107,30 +108,28 @@ func (s *Statement) take(r request, wait bool) error {
 // LockWritten waits for the rows that the run has replaced and another transaction has locked, and locks them in order of key.
 // A transaction that holds a lock by then locks the other rows too, unless they are very many. Either
 // way the statement can be run again if such a row has changed, where its commit could only fail.
+// One that needs no lock and holds none leaves its writes pending.
 func (s *Statement) LockWritten() error {
-	h := s.Holder
-	if h.Manager.count.Load() == 0 {
+	h, spans := s.Holder, s.Scope.Writes.Removals(s.Scope.Mark)
+	if len(spans) == 0 || s.outrun {
 		return nil
 	}
-	spans := s.Scope.Writes.Removals(s.Scope.Mark)
-	locksAll := h.Taken() > 0
-	var requests []request
-	for _, span := range spans {
-		if locksAll && span.Len() <= maxLockedChanges {
-			continue
-		}
-		_, needed, err := h.standingOf(s.Context, span)
-		if err != nil {
+	if !h.holdsAny() {
+		pending, err := s.leavePending(spans)
+		if pending || err != nil {
 			return err
 		}
-		requests = append(requests, needed...)
 	}
-	locksAll = locksAll || len(requests) > 0
+	var requests []request
 	for _, span := range spans {
-		if !locksAll || span.Len() > maxLockedChanges {
-			continue
+		filter := anyRow
+		if span.Len() > maxLockedChanges {
+			if !h.Manager.hasLocks(span.Table.ID) {
+				continue
+			}
+			filter = h.Manager.isLocked
 		}
-		replaced, err := h.replacedRows(s.Context, span, func(row) bool { return true })
+		replaced, err := h.locksFor(s.Context, span, filter)
 		if err != nil {
 			return err
 		}
@@ -143,6 +142,25 @@ func (s *Statement) LockWritten() error {
 		}
 	}
 	return nil
+}
+
+// leavePending lists the run's changes as pending writes. It reports false, and leaves none listed, if another's lock is in their way.
+func (s *Statement) leavePending(spans []txn.Span) (bool, error) {
+	h := s.Holder
+	kept := h.Taken()
+	for _, span := range spans {
+		if err := h.listWrite(s.Context, s.Scope.Names.Catalog, span); err != nil {
+			return false, err
+		}
+	}
+	for _, span := range spans {
+		_, needed, err := h.standingOf(s.Context, span)
+		if needed != nil || err != nil {
+			h.Release(kept)
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // Settle ends the run. It waits for the commits that may have missed its locks, and compares the rows that it has locked with the newest epoch.

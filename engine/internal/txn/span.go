@@ -34,6 +34,27 @@ func (s Span) Len() int { return s.log.Len() - s.from }
 // IgnoreRewrites lets the table's changes commit even if another transaction has written one of their rows back as it was.
 func (s Span) IgnoreRewrites() { s.log.ignoresRewrites = true }
 
+// Columns returns a copy of the changes that has only the given columns. It returns nil if that would take more than maxBytes.
+func (s Span) Columns(ctx context.Context, columns []int, maxBytes int) (*changelog.Batch, error) {
+	var copied *changelog.Batch
+	for from := s.from; from < s.log.Len(); {
+		rows, first, err := s.log.rows.BlockAt(ctx, from)
+		if err != nil {
+			return nil, err
+		}
+		rows = rows.Project(columns)
+		if copied == nil {
+			copied = rows.Empty(s.Len())
+		}
+		copied.AppendRange(rows, from-first, rows.Len())
+		if copied.Size() > maxBytes {
+			return nil, nil
+		}
+		from = first + rows.Len()
+	}
+	return copied, nil
+}
+
 // EachRow visits the changes in order.
 func (s Span) EachRow(ctx context.Context, visit func(b *changelog.Batch, row int)) error {
 	return s.log.rows.eachRow(ctx, s.from, s.log.Len(), func(b *changelog.Batch, row, _ int) error {

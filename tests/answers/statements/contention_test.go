@@ -141,6 +141,73 @@ func TestHolderOfALostLockCanPrepareItsRollback(t *testing.T) {
 	}
 }
 
+// The holder's commit has checked its locks, and waits for a table that the other transaction has locked. That one then lands first.
+func TestCommitNoticesALockLostWhileItWaits(t *testing.T) {
+	for name, work := range map[string]string{
+		"small":      "INSERT INTO children VALUES (1)",
+		"large":      "INSERT INTO children SELECT generate_series(1, 5000)",
+		"definition": "INSERT INTO children VALUES (1); CREATE TABLE other (id int)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := server.Start(t, engine.Options{Tuning: engine.Tuning{SpillBytes: 16 << 10}})
+			s.Exec("CREATE TABLE parents (id int PRIMARY KEY); INSERT INTO parents VALUES (1); CREATE TABLE children (parent int NOT NULL)")
+			holder, observer := s.Connect(), s.Connect()
+			if _, err := holder.Exec(t.Context(), "BEGIN; SELECT FROM parents FOR SHARE; "+work); err != nil {
+				t.Fatal(err)
+			}
+			s.Exec("BEGIN; CREATE INDEX ON children (parent) WHERE parent > 0; ALTER TABLE parents DROP CONSTRAINT parents_pkey; DELETE FROM parents")
+			committed := make(chan error, 1)
+			go func() {
+				_, err := holder.Exec(t.Context(), "COMMIT")
+				committed <- err
+			}()
+			for {
+				rows, err := server.Query(t.Context(), observer, "SELECT FROM pg_stat_activity WHERE query = 'COMMIT' AND state = 'active'")
+				if err != nil {
+					t.Fatal(err)
+				}
+				if len(rows) > 0 {
+					break
+				}
+			}
+			s.Exec("COMMIT")
+			if err := <-committed; server.Code(err) != string(sql.SerializationFailure) {
+				t.Errorf("the holder's commit gives %v", err)
+			}
+			expectRows(t, s, "SELECT count(*) FROM children", "0")
+		})
+	}
+}
+
+// Half of the workers claim a job by a plain UPDATE, which may fail, and the others by SKIP LOCKED, which may not.
+func TestJobThatPlainUpdatesClaimIsCommittedOnce(t *testing.T) {
+	const jobs = 100
+	s := server.Start(t, engine.Options{})
+	s.Exec(fmt.Sprintf(`CREATE TABLE jobs (id int PRIMARY KEY, done boolean); CREATE TABLE results (job int);
+		INSERT INTO jobs SELECT generate_series(1, %d), false`, jobs))
+	contend(t, s, func(ctx context.Context, client int, conn *pgx.Conn) error {
+		plain, next := client%2 == 0, "SELECT id FROM jobs WHERE NOT done ORDER BY id LIMIT 1"
+		if !plain {
+			next += " FOR UPDATE SKIP LOCKED"
+		}
+		for {
+			ids, err := server.Query(ctx, conn, "BEGIN; UPDATE jobs SET done = true WHERE id = ("+next+") RETURNING id")
+			if err != nil {
+				return err
+			}
+			if len(ids) == 0 {
+				_, err = conn.Exec(ctx, "COMMIT")
+				return err
+			}
+			_, err = conn.Exec(ctx, "INSERT INTO results VALUES ("+ids[0]+"); COMMIT")
+			if err != nil && !(plain && server.Code(err) == string(sql.SerializationFailure)) {
+				return err
+			}
+		}
+	})
+	expectRows(t, s, "SELECT count(*), count(DISTINCT job) FROM results", fmt.Sprint(jobs, "|", jobs))
+}
+
 func TestSkipLockedHandsEachJobToOneWorker(t *testing.T) {
 	const jobs = 200
 	const next = "SELECT id FROM jobs WHERE NOT done ORDER BY rank LIMIT 3 FOR UPDATE SKIP LOCKED"

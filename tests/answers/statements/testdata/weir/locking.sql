@@ -46,15 +46,38 @@ ROLLBACK;
 @2 COMMIT;
 > COMMIT
 
--- A write that came before the lock holds none. Its commit waits, and fails if the holder has changed the row.
+-- Two writes of one row do not wait for each other, though a lock waits for both. The second to commit fails.
 @2 BEGIN;
 > BEGIN
 @2 UPDATE t SET n = 3 WHERE id = 1;
 > UPDATE 1
 BEGIN;
 > BEGIN
+UPDATE t SET n = 4 WHERE id = 1;
+> UPDATE 1
+SELECT n FROM t WHERE id = 2 FOR UPDATE;
+> 0
+> SELECT 1
+@2 COMMIT;
+> COMMIT
+COMMIT;
+> ERROR 40001: could not serialize access due to concurrent update
+
+-- A write beyond a transaction's first 10,000 rows holds no lock. Its commit waits, and fails if the holder has changed the row.
+CREATE TABLE many AS SELECT generate_series(1, 20000) AS id;
+> SELECT 20000
+@2 BEGIN;
+> BEGIN
+@2 UPDATE many SET id = -id WHERE id <= 10000;
+> UPDATE 10000
+@2 UPDATE t SET n = 5 WHERE id = 1;
+> UPDATE 1
+BEGIN;
+> BEGIN
+SELECT id FROM many WHERE id <= 10000 FOR UPDATE SKIP LOCKED;
+> SELECT 0
 SELECT n FROM t WHERE id = 1 FOR UPDATE;
-> 2
+> 3
 > SELECT 1
 @2 COMMIT &;
 > waits
@@ -68,6 +91,8 @@ COMMIT;
 > BEGIN
 @2 CREATE TABLE other (id int);
 > CREATE TABLE
+@2 UPDATE many SET id = -id WHERE id <= 10000;
+> UPDATE 10000
 @2 UPDATE t SET n = 5 WHERE id = 1;
 > UPDATE 1
 BEGIN;
@@ -85,6 +110,27 @@ SELECT * FROM t ORDER BY id;
 > 1|5
 > 2|0
 > SELECT 2
+
+-- A cycle through uncommitted writes is a deadlock too.
+BEGIN;
+> BEGIN
+UPDATE t SET n = 6 WHERE id = 1;
+> UPDATE 1
+@2 BEGIN;
+> BEGIN
+@2 UPDATE t SET n = 6 WHERE id = 2;
+> UPDATE 1
+@2 SELECT n FROM t WHERE id = 1 FOR UPDATE &;
+> waits
+SELECT n FROM t WHERE id = 2 FOR UPDATE;
+> ERROR 40P01: deadlock detected This transaction waits for a row that another has locked, and that one waits for this.
+&;
+> 5
+> SELECT 1
+ROLLBACK;
+> ROLLBACK
+@2 ROLLBACK;
+> ROLLBACK
 
 -- A transaction that has locked a table does not wait long for a row, whose holder may need the table.
 BEGIN;
@@ -106,8 +152,6 @@ COMMIT;
 > ROLLBACK
 
 -- Locks count against the memory of a query.
-CREATE TABLE many AS SELECT generate_series(1, 20000) AS id;
-> SELECT 20000
 SET query_memory = '2MB';
 > SET
 SELECT FROM many FOR UPDATE;
