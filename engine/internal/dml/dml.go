@@ -144,7 +144,7 @@ func (e *execution) change(ctx context.Context, action parser.Action, b *changel
 	}
 	if action == parser.Update {
 		e.noteMovedKeys(e.rowAt(b, e.Old), e.rowAt(b, e.New))
-		if err := e.updated.Append(e.rowAt(b, e.New)); err != nil {
+		if err := e.setAside(ctx, e.rowAt(b, e.New)); err != nil {
 			return err
 		}
 	}
@@ -152,6 +152,16 @@ func (e *execution) change(ctx context.Context, action parser.Action, b *changel
 		return err
 	}
 	return e.done(ctx, b)
+}
+
+// setAside keeps new rows until the old ones are gone. A row that fails both a constraint and a view's condition must fail for the constraint.
+func (e *execution) setAside(ctx context.Context, rows *changelog.Batch) error {
+	if len(e.Checks) > 0 {
+		if err := Validate(ctx, e.scope, e.table, rows); err != nil {
+			return err
+		}
+	}
+	return e.updated.Append(rows)
 }
 
 // noteMovedKeys adds to movedKeys the unique keys in which a row of before differs from that of after.

@@ -39,7 +39,7 @@ func (e *execution) mergeRows(ctx context.Context, action parser.Action, b *chan
 	inserted := e.rowAt(b, e.New)
 	e.stamp(inserted)
 	e.movedKeys = e.keysToCheck()
-	if err := e.updated.Append(inserted); err != nil {
+	if err := e.setAside(ctx, inserted); err != nil {
 		return err
 	}
 	return e.done(ctx, b)

@@ -117,7 +117,8 @@ func (r *statementRun) run(ctx context.Context, p *part, result *Result) error {
 			return result.Returning.Append(b)
 		})
 	}
-	writer, err := NewWriter(ctx, r.scope, p.write.Table, r.alone)
+	// An INSERT finds a taken key before it checks a view's condition, so it cannot leave that to the commit.
+	writer, err := NewWriter(ctx, r.scope, p.write.Table, r.alone && len(p.write.Checks) == 0)
 	if err != nil {
 		return err
 	}

@@ -143,6 +143,8 @@ type binder struct {
 	outermostQueries []*logical.Shared
 	steps            []*Step
 	locks            []Lock
+	// unlocked has the trees of the items of FROM that a locking clause passes over.
+	unlocked []logical.Node
 	// rows holds the fields of each ROW(...) as they were before their literals became text.
 	rows map[*expr.Expr][]*expr.Expr
 	// subqueryNames holds the output name of each subquery that has one.

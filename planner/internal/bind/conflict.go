@@ -40,13 +40,18 @@ func (w *writer) onConflict(n *pg.OnConflictClause) {
 		panic(sql.Unsupported("a subquery that reads the stored row, where ON CONFLICT names several partial indexes,"))
 	}
 	needsGuard := slices.ContainsFunc(w.pending(subqueries, exprs), func(d *deferred) bool { return d.canFail })
-	if key == nil || !readsStored && !needsGuard {
-		for _, e := range exprs {
-			w.unguard(e)
-		}
+	switch {
+	case !readsStored && !needsGuard:
 		w.node = w.attach(w.node, exprs...)
-		return
+	case key == nil:
+		w.attachForSeveralKeys(set, where)
+	default:
+		w.attachForKey(stored, key, set, where)
 	}
+}
+
+// attachForKey has the subqueries of DO UPDATE run for the rows that reach them, where one key decides what conflicts.
+func (w *writer) attachForKey(stored *logical.Scan, key *catalog.Object, set []*expr.Expr, where *expr.Expr) {
 	w.node = w.joinStored(stored, key)
 	reached := &guard{test: expr.IsNotNull, subject: stored.Cols[w.table.Key[0]].Ref(), holds: true}
 	if where != nil {
@@ -55,6 +60,37 @@ func (w *writer) onConflict(n *pg.OnConflictClause) {
 	}
 	for _, e := range set {
 		w.node = w.attachGuarded(w.node, e, reached)
+	}
+}
+
+// attachForSeveralKeys is attachForKey for keys that may each have another row in the way. The plan cannot
+// know which of those the engine will update, so a condition that reads the stored row guards no subquery.
+func (w *writer) attachForSeveralKeys(set []*expr.Expr, where *expr.Expr) {
+	var found []*expr.Expr
+	for _, key := range w.arbiterKeys() {
+		stored := w.scan(w.table)
+		w.node = w.joinStored(stored, key)
+		found = append(found, expr.IsNotNull(stored.Cols[w.table.Key[0]].Ref()))
+	}
+	reached := &guard{test: expr.IsTrue, subject: expr.Or(found...), holds: true}
+	readsStored := func(e *expr.Expr) bool { return w.reads(e).Meets(logical.SetOf(w.existing...)) }
+	attach := func(e *expr.Expr) {
+		if !readsStored(e) {
+			w.node = w.attachGuarded(w.node, e, reached)
+			return
+		}
+		for _, d := range w.pending(subqueries, []*expr.Expr{e}) {
+			w.node = w.attachGuarded(w.node, d.column.Ref(), reached)
+		}
+	}
+	if where != nil {
+		attach(where)
+		if !readsStored(where) {
+			reached = &guard{outer: reached, test: expr.IsTrue, subject: where, holds: true}
+		}
+	}
+	for _, e := range set {
+		attach(e)
 	}
 }
 
@@ -89,10 +125,15 @@ func (w *writer) joinStored(stored *logical.Scan, key *catalog.Object) logical.N
 	return j
 }
 
+// arbiterKeys returns the unique keys that ON CONFLICT names.
+func (w *writer) arbiterKeys() []*catalog.Object {
+	return slices.DeleteFunc(w.uniqueKeys(w.table), func(o *catalog.Object) bool { return !slices.Contains(w.conflict.Arbiters, o.ID) })
+}
+
 // soleArbiter returns one of the unique keys that ON CONFLICT names, such that any conflict in the others is one in it too.
 // It returns nil if several partial indexes leave no such key.
 func (w *writer) soleArbiter() *catalog.Object {
-	keys := slices.DeleteFunc(w.uniqueKeys(w.table), func(o *catalog.Object) bool { return !slices.Contains(w.conflict.Arbiters, o.ID) })
+	keys := w.arbiterKeys()
 	for _, key := range keys {
 		missed := func(other *catalog.Object) bool {
 			return other != key && (key.Predicate != nil || other.NullsNotDistinct && !key.NullsNotDistinct)

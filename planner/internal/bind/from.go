@@ -83,7 +83,7 @@ func (b *binder) fromItem(node *pg.Node, s *scope) *from {
 		}
 		return b.sample(n.RangeTableSample, s)
 	case *pg.Node_JsonTable:
-		return b.jsonTable(n.JsonTable, s)
+		return b.unlockable(b.jsonTable(n.JsonTable, s), "a table function")
 	default:
 		panic(b.unsupported(location(node), "XMLTABLE"))
 	}
@@ -106,7 +106,7 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 	if c := findCTE(n, s); c != nil {
 		f := b.derived(b.readCTE(c, n.Location), n.Relname, n.Alias, s)
 		b.showTraversal(c, f.items[0])
-		return f
+		return b.unlockable(f, "a WITH query")
 	}
 	object, frozen := b.object(n)
 	it := &item{name: n.Relname, schema: frozen.Schema}

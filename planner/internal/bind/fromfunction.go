@@ -19,6 +19,11 @@ func (b *binder) rangeFunction(n *pg.RangeFunction, s *scope) *from {
 	if f := b.streamingFunction(n, s); f != nil {
 		return f
 	}
+	return b.unlockable(b.calledFunctions(n, s), "a function")
+}
+
+// calledFunctions is rangeFunction for functions that take values, and no relation.
+func (b *binder) calledFunctions(n *pg.RangeFunction, s *scope) *from {
 	if f := b.definedFunctions(n, s); f != nil {
 		return f
 	}

@@ -109,6 +109,9 @@ func (w *writer) arbiterPart(key *pg.IndexElem, place Place, at int32) *expr.Exp
 		return w.asIndexed(w.scalar(key.Expr, place), key.Expr, false)
 	}
 	column := w.relation.Column(key.Name)
+	if column < 0 && key.Name == place.Table {
+		panic(w.unsupported(at, "a whole row as the key of ON CONFLICT"))
+	}
 	if column < 0 {
 		panic(w.errorAt(at, sql.UndefinedColumn, `column "%s" does not exist`, key.Name))
 	}

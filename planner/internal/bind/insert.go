@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/planner/internal/logical"
@@ -43,6 +45,7 @@ func isBareValues(n *pg.SelectStmt) bool {
 
 // insertTargets returns what takes the given values. Subscripts among them read s.
 func (w *writer) insertTargets(nodes []*pg.Node, s *scope) (targets []target) {
+	w.checkAnyAssignable()
 	if len(nodes) == 0 {
 		for _, position := range w.relation.Visible() {
 			targets = append(targets, w.wholeColumn(position))
@@ -50,8 +53,8 @@ func (w *writer) insertTargets(nodes []*pg.Node, s *scope) (targets []target) {
 	}
 	for _, node := range nodes {
 		t := w.target(node.GetResTarget(), s)
-		if t.overlaps(targets) {
-			panic(w.errorAt(t.location, sql.DuplicateColumn, `column "%s" specified more than once`, t.column.Name))
+		if t.overlaps(targets) && slices.ContainsFunc(targets, func(other target) bool { return other.name == t.name }) {
+			panic(w.errorAt(t.location, sql.DuplicateColumn, `column "%s" specified more than once`, t.name))
 		}
 		targets = append(targets, t)
 	}
@@ -68,22 +71,25 @@ func (w *writer) checkLength(given int, named []*pg.Node, targets []target, loca
 	}
 }
 
-// insertedRow returns the row in which the first targets have the given values. A column that is
-// not named has its default, and one of which only parts are named starts from NULL.
+// insertedRow returns the row in which the first targets have the given values. A column that is not
+// named, or is given nil, has its default, and one of which only parts are named starts from NULL.
 func (w *writer) insertedRow(targets []target, given []*expr.Expr) []*expr.Expr {
 	row := make([]*expr.Expr, len(w.table.Columns))
 	for position, parts := range byColumn(targets, given) {
+		if len(parts) > 1 && slices.ContainsFunc(parts, func(a assignment) bool { return len(a.path) == 0 }) {
+			panic(errAssignedTwice(w.table.Columns[position]))
+		}
 		row[position] = w.assignColumn(expr.Null(w.table.Columns[position].Type), parts)
 	}
 	for i, c := range w.table.Columns {
 		if row[i] == nil {
-			row[i] = w.assigned(nil, c, -1)
+			row[i] = w.assigned(w.viewDefault(i), c, -1)
 		}
 	}
 	return row
 }
 
-// insertValues binds VALUES, each of which converts straight to its column's type, and returns its columns.
+// insertValues binds VALUES, each of which converts straight to its column's type, and returns its columns. One that is left out is nil.
 func (w *writer) insertValues(n *pg.InsertStmt, targets []target) []*expr.Expr {
 	defer w.scope.level.enter(clause{"VALUES", subqueries | sets})()
 	lists := n.SelectStmt.GetSelectStmt().ValuesLists
@@ -92,9 +98,17 @@ func (w *writer) insertValues(n *pg.InsertStmt, targets []target) []*expr.Expr {
 	}
 	rows := w.valueRows(lists, func(n *pg.Node) []*expr.Expr { return w.valuesOrDefault(n, w.scope) })
 	w.checkLength(len(rows[0]), n.Cols, targets, func(i int) int32 { return targetLocation(n.SelectStmt.GetSelectStmt(), i) })
-	cols := make([]logical.Column, len(rows[0]))
+	cols, given := make([]logical.Column, len(rows[0])), make([]*expr.Expr, len(rows[0]))
 	for j := range cols {
 		cols[j] = w.columns.New(targets[j].column.Name, targets[j].valueType)
+		allDefault := !slices.ContainsFunc(rows, func(row []*expr.Expr) bool { return row[j] != nil })
+		if allDefault && w.leavesOutDefault(targets[j]) {
+			for _, row := range rows {
+				row[j] = expr.Null(cols[j].Type)
+			}
+			continue
+		}
+		given[j] = cols[j].Ref()
 		for i, row := range rows {
 			at := int32(-1)
 			if items := lists[i].GetList().Items; len(items) == len(row) {
@@ -104,7 +118,7 @@ func (w *writer) insertValues(n *pg.InsertStmt, targets []target) []*expr.Expr {
 		}
 	}
 	w.node = w.valuesNode(cols, rows)
-	return values(fieldsOf(cols))
+	return given
 }
 
 // inserted is convert for a value that an INSERT gives.
@@ -122,6 +136,9 @@ func (w *writer) inserted(e *expr.Expr, t target, override pg.OverridingKind, at
 			err = err.WithHint("Use OVERRIDING SYSTEM VALUE to override.")
 		}
 		panic(err)
+	}
+	if e == nil && len(t.path) == 0 {
+		e = w.viewDefault(t.position)
 	}
 	return w.convert(e, t, at)
 }

@@ -136,18 +136,29 @@ func (b *binder) checkLockedName(n *pg.RangeVar, strength parser.LockStrength, i
 		panic(b.errorAt(n.Location, sql.SyntaxError, "%s must specify unqualified relation names", strength))
 	case i < 0:
 		panic(b.errorAt(n.Location, sql.UndefinedTable, `relation "%s" in %s clause not found in FROM clause`, n.Relname, strength))
-	case items[i].node == nil || !b.readsTable(items[i].node):
-		panic(b.errorAt(n.Location, sql.FeatureNotSupported, "%s cannot be applied to a join, a function or a WITH query", strength))
+	case items[i].node == nil:
+		panic(b.errorAt(n.Location, sql.FeatureNotSupported, "%s cannot be applied to a join", strength))
+	case items[i].computed != "":
+		panic(b.errorAt(n.Location, sql.FeatureNotSupported, "%s cannot be applied to %s", strength, items[i].computed))
 	}
 }
 
-// readsTable reports whether a tree names a stored relation or a view.
-func (b *binder) readsTable(tree logical.Node) bool {
-	return logical.Any(tree, func(n logical.Node) bool {
-		_, scans := n.(*logical.Scan)
-		ref, refers := n.(*logical.Ref)
-		return scans || refers && b.viewBodies[ref.Shared] != nil
-	})
+// unlockable notes that a locking clause passes over an item of FROM, whatever tables it reads. what says which kind it is.
+func (b *binder) unlockable(f *from, what string) *from {
+	f.items[0].computed = what
+	b.unlocked = append(b.unlocked, f.node)
+	return f
+}
+
+// keepUnlocked makes the same parts of a tree's clone unlockable as are of the tree.
+func (b *binder) keepUnlocked(tree, clone logical.Node) {
+	if slices.Contains(b.unlocked, tree) {
+		b.unlocked = append(b.unlocked, clone)
+		return
+	}
+	for i, input := range tree.Inputs() {
+		b.keepUnlocked(*input, *clone.Inputs()[i])
+	}
 }
 
 // lockOf returns how the clauses lock an item's rows. The strength is zero if they do not.
@@ -166,8 +177,11 @@ func errNullableSide(strength parser.LockStrength) *sql.Error {
 	return sql.Errorf(sql.FeatureNotSupported, "%s cannot be applied to the nullable side of an outer join", strength)
 }
 
-// lockedScans finds the tables whose rows make up those of a tree. CTEs and the subqueries in expressions do not count.
+// lockedScans finds the tables whose rows make up those of a tree. CTEs, functions and the subqueries in expressions do not count.
 func (b *binder) lockedScans(tree logical.Node, strength parser.LockStrength) []lockedScan {
+	if slices.Contains(b.unlocked, tree) {
+		return nil
+	}
 	switch n := tree.(type) {
 	case *logical.Scan:
 		return []lockedScan{scanToLock(n)}
@@ -239,6 +253,7 @@ func (b *binder) lockedScansOfView(ref *logical.Ref, strength parser.LockStrengt
 	}
 	b.countRelation()
 	body, renaming := b.columns.Clone(ref.Shared.Node)
+	b.keepUnlocked(ref.Shared.Node, body)
 	ref.Shared = &logical.Shared{Name: view.Name, Branch: logical.Branch{Node: body, Cols: renaming.Columns(ref.Shared.Cols)}}
 	b.viewBodies[ref.Shared] = view
 	scans := b.lockedScans(body, strength)

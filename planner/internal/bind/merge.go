@@ -100,7 +100,9 @@ func (w *writer) joinSource(source, target *from, kinds map[pg.MergeMatchKind]bo
 
 func (w *writer) when(n *pg.MergeWhenClause, s *scope) when {
 	c := when{kind: n.MatchKind, action: mergeActions[n.CommandType]}
-	c.condition = w.condition(n.Condition, s, clause{"MERGE WHEN conditions", subqueries}, "WHEN")
+	if n.Condition != nil {
+		c.condition = w.whenCondition(n.Condition, s)
+	}
 	switch c.action {
 	case parser.Insert:
 		c.row = w.mergeInsert(n, s)
@@ -109,6 +111,13 @@ func (w *writer) when(n *pg.MergeWhenClause, s *scope) when {
 	default:
 	}
 	return c
+}
+
+// whenCondition binds the condition of a clause. A volatile one becomes a column, which can guard the subqueries of later clauses.
+func (w *writer) whenCondition(n *pg.Node, s *scope) *expr.Expr {
+	place := clause{"MERGE WHEN conditions", subqueries}
+	defer s.level.enter(place)()
+	return w.reusable(w.condition(n, s, place, "WHEN"), 1, s)
 }
 
 // mergeInsert returns the row that a clause inserts.
@@ -124,7 +133,9 @@ func (w *writer) mergeInsert(n *pg.MergeWhenClause, s *scope) []*expr.Expr {
 	}
 	w.checkLength(len(given), n.TargetList, targets, func(i int) int32 { return locations[i] })
 	for i, e := range given {
-		given[i] = w.inserted(e, targets[i], n.Override, locations[i])
+		if e != nil || !w.leavesOutDefault(targets[i]) {
+			given[i] = w.inserted(e, targets[i], n.Override, locations[i])
+		}
 	}
 	return w.insertedRow(targets, given)
 }

@@ -77,6 +77,8 @@ type item struct {
 	node logical.Node
 	// scan is set for a stored relation.
 	scan *logical.Scan
+	// computed says what the item is, if it is neither a relation nor a subquery: such as "a function". Its rows cannot be locked.
+	computed string
 	// scalar marks a function that returns one value, which the item's name then stands for.
 	scalar bool
 	// padded is the input of the innermost outer join that may replace the item's row by NULLs.

@@ -16,6 +16,8 @@ type target struct {
 	// position is that of column in the table. It is -1 for a column that a view computes.
 	position int
 	column   catalog.Column
+	// name is what the statement's relation calls the column. A view may have several names for one.
+	name string
 	// path leads from the column to the part. It is empty for the whole column.
 	path []selector
 	// valueType is the type of what is assigned.
@@ -60,7 +62,8 @@ func (w *writer) target(n *pg.ResTarget, s *scope) target {
 
 // wholeColumn returns the target for a column of the statement's relation.
 func (w *writer) wholeColumn(position int) target {
-	t := target{position: w.positions[position], column: w.relation.Columns[position], location: -1}
+	column := w.relation.Columns[position]
+	t := target{position: w.positions[position], column: column, name: column.Name, location: -1}
 	if t.position >= 0 {
 		t.column = w.table.Columns[t.position]
 	}
@@ -118,6 +121,10 @@ func (t target) overlaps(earlier []target) bool {
 	})
 }
 
+func errAssignedTwice(column catalog.Column) *sql.Error {
+	return sql.Errorf(sql.SyntaxError, `multiple assignments to same column "%s"`, column.Name)
+}
+
 // convert converts e for assigning to t. A nil e stands for DEFAULT.
 func (b *binder) convert(e *expr.Expr, t target, at int32) *expr.Expr {
 	if len(t.path) == 0 {
@@ -147,11 +154,13 @@ type assignment struct {
 	value *expr.Expr
 }
 
-// byColumn gives the first targets their values, and groups those assignments by the position of their column.
+// byColumn gives the first targets their values, and groups those assignments by the position of their column. A nil value makes none.
 func byColumn(targets []target, given []*expr.Expr) map[int][]assignment {
 	groups := map[int][]assignment{}
 	for i, value := range given {
-		groups[targets[i].position] = append(groups[targets[i].position], assignment{targets[i].path, value})
+		if value != nil {
+			groups[targets[i].position] = append(groups[targets[i].position], assignment{targets[i].path, value})
+		}
 	}
 	return groups
 }

@@ -114,8 +114,8 @@ func (b *binder) newWriter(action parser.Action, name *pg.RangeVar, outer *scope
 	switch {
 	case table.Kind == catalog.System:
 		panic(sql.Errorf(sql.InsufficientPrivilege, "permission denied for table %s", table.Name))
-	case table.Kind == catalog.MaterializedView && action == parser.Merge:
-		panic(sql.Unsupported(`MERGE into the materialized view "%s"`, table.Name))
+	case action == parser.Merge && (table.Kind == catalog.MaterializedView || table.Kind == catalog.Sequence):
+		panic(sql.Unsupported(`MERGE into the %s "%s"`, table.Kind, table.Name))
 	case table.Kind != catalog.Table && table.Kind != catalog.View:
 		panic(sql.Errorf(sql.WrongObjectType, `cannot change %s "%s"`, table.Kind, table.Name))
 	}
@@ -177,7 +177,7 @@ func (w *writer) assignments(nodes []*pg.Node, row []logical.Column, s *scope) [
 		w.checkAssignable(t)
 		column := t.column
 		if t.overlaps(assigned) {
-			panic(sql.Errorf(sql.SyntaxError, `multiple assignments to same column "%s"`, column.Name))
+			panic(errAssignedTwice(column))
 		}
 		assigned = append(assigned, t)
 		var e *expr.Expr

@@ -102,6 +102,23 @@ func (w *writer) positionsInTable() (positions []int) {
 	return positions
 }
 
+// viewDefault returns what the views give a column of the table that an INSERT leaves to its default. That is the default
+// of the column's domain, if one of them shows the column. Otherwise it is nil, and the table decides.
+func (w *writer) viewDefault(position int) *expr.Expr {
+	column := w.table.Columns[position]
+	if w.layers == nil || column.Default == nil || expr.DomainDefault(column.Type) == nil {
+		return nil
+	}
+	// The innermost view shows every column that another does.
+	innermost := *w
+	innermost.layers = w.layers[len(w.layers)-1:]
+	innermost.relation = innermost.layers[0].view
+	if !slices.Contains(innermost.positionsInTable(), position) {
+		return nil
+	}
+	return catalog.Column{Type: column.Type}.ImpliedValue()
+}
+
 // A conditionUse says what becomes of a view's condition in a copy of its plan.
 type conditionUse func(layer, *logical.Filter) logical.Node
 
@@ -201,15 +218,26 @@ func (w *writer) overTable(e *expr.Expr) *expr.Expr {
 	})
 }
 
+// leavesOutDefault reports whether an INSERT that gives a target only DEFAULT counts as not naming it.
+// Through a view it does, so the target may be a second name for a column that is given a value.
+func (w *writer) leavesOutDefault(t target) bool {
+	return w.layers != nil && t.position >= 0 && len(t.path) == 0
+}
+
 // checkAssignable refuses a column that a view computes.
 func (w *writer) checkAssignable(t target) {
-	switch {
-	case t.position >= 0:
-	case slices.Max(w.positions) < 0:
+	if t.position >= 0 {
+		return
+	}
+	w.checkAnyAssignable()
+	panic(sql.Errorf(sql.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, verbs[w.action], t.column.Name, w.relation.Name).
+		WithDetail("The view computes that column."))
+}
+
+// checkAnyAssignable refuses a view that computes all its columns.
+func (w *writer) checkAnyAssignable() {
+	if !slices.ContainsFunc(w.positions, func(position int) bool { return position >= 0 }) {
 		panic(sql.Errorf(sql.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verbs[w.action], w.relation.Name).
 			WithDetail("None of the view's columns is a column of its table."))
-	default:
-		panic(sql.Errorf(sql.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, verbs[w.action], t.column.Name, w.relation.Name).
-			WithDetail("The view computes that column."))
 	}
 }

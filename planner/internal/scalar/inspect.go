@@ -11,14 +11,15 @@ import (
 )
 
 // CanFail reports whether some rows, and not others, may make e raise an error.
-// A constant part that fails has no guard: PostgreSQL computes it while planning.
+// A constant part that fails has no guard: PostgreSQL computes it while planning. A volatile call is not constant.
 func CanFail(e *expr.Expr) bool {
 	fails, _ := canFail(e)
 	return fails
 }
 
 func canFail(e *expr.Expr) (fails, varies bool) {
-	varies = e.Op == expr.OpColumn
+	s := e.Signature()
+	varies = e.Op == expr.OpColumn || s != nil && s.Volatility == function.Volatile
 	for _, arg := range e.Args {
 		f, v := canFail(arg)
 		fails, varies = fails || f, varies || v

@@ -99,3 +99,54 @@ DO UPDATE SET n = (SELECT max(id / excluded.n) FROM lots) WHERE coded.n > exclud
 > a|0.4
 > b|0.0
 > INSERT 0 2
+
+-- One that reads neither row runs once, and only if a row reaches it.
+INSERT INTO stock VALUES (8, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT nextval('tickets'));
+> INSERT 0 1
+INSERT INTO stock VALUES (8, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT nextval('tickets')) WHERE stock.n > 0;
+> INSERT 0 0
+INSERT INTO stock VALUES (9, 0) ON CONFLICT (id) DO UPDATE SET n = 1 WHERE 0 IN (SELECT nextval('tickets') FROM lots);
+> INSERT 0 1
+SELECT max(CASE WHEN id > 2 THEN (SELECT nextval('tickets')) END) FROM lots;
+> NULL
+> SELECT 1
+SELECT currval('tickets');
+> 2
+> SELECT 1
+INSERT INTO stock VALUES (8, 0), (9, 0), (10, 0) ON CONFLICT (id) DO UPDATE SET n = (SELECT nextval('tickets')) RETURNING *;
+> 8|3
+> 9|3
+> 10|0
+> INSERT 0 3
+
+-- With several partial indexes, a subquery runs for the rows that conflict in any.
+CREATE TABLE seats (k int, a boolean, b boolean, n int);
+> CREATE TABLE
+CREATE UNIQUE INDEX ON seats (k) WHERE a;
+> CREATE INDEX
+CREATE UNIQUE INDEX ON seats (k) WHERE b;
+> CREATE INDEX
+INSERT INTO seats VALUES (1, true, false, 1), (2, false, true, 1);
+> INSERT 0 2
+INSERT INTO seats VALUES (1, true, true, 1), (2, true, true, 2), (3, true, true, 0), (1, false, true, 0) ON CONFLICT (k) WHERE a AND b
+DO UPDATE SET n = seats.n + (SELECT 10 / excluded.n FROM lots LIMIT 1) RETURNING *;
+> 1|t|f|11
+> 2|f|t|6
+> 3|t|t|0
+> 1|f|t|0
+> INSERT 0 4
+INSERT INTO seats VALUES (2, true, true, 0), (3, true, false, 5), (4, true, true, 0) ON CONFLICT (k) WHERE a AND b
+DO UPDATE SET n = (SELECT 10 / excluded.n FROM lots LIMIT 1) WHERE excluded.n > 0 RETURNING *;
+> 3|t|t|2
+> 4|t|t|0
+> INSERT 0 2
+INSERT INTO seats VALUES (2, true, true, 1), (5, true, true, 0) ON CONFLICT (k) WHERE a AND b
+DO UPDATE SET n = 0 WHERE seats.n < (SELECT 10 / excluded.n FROM lots LIMIT 1) RETURNING *;
+> 2|f|t|0
+> 5|t|t|0
+> INSERT 0 2
+INSERT INTO seats VALUES (6, true, true, 0) ON CONFLICT (k) WHERE a AND b DO UPDATE SET n = (SELECT nextval('tickets'));
+> INSERT 0 1
+SELECT currval('tickets');
+> 3
+> SELECT 1

@@ -407,3 +407,37 @@ SELECT * FROM t FOR KEY SHARE;
 > ERROR 25006
 ROLLBACK;
 > ROLLBACK
+
+-- The tables that a function reads are not locked, and a subquery may be named though it reads none.
+CREATE FUNCTION bagged(x int) RETURNS TABLE (n bigint) LANGUAGE sql AS 'SELECT count(*) FROM bag WHERE id = x';
+> CREATE FUNCTION
+CREATE FUNCTION whole_bag() RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM bag';
+> CREATE FUNCTION
+BEGIN;
+> BEGIN
+SELECT t.id, b.n FROM t, bagged(t.id) b WHERE t.id = 1 FOR UPDATE;
+> 1|2
+> SELECT 1
+SELECT w FROM (SELECT * FROM whole_bag() w) s ORDER BY w FOR UPDATE;
+> 1
+> 1
+> 2
+> SELECT 3
+CREATE VIEW counted AS SELECT t.id, b.n FROM t, bagged(t.id) b;
+> CREATE VIEW
+SELECT * FROM counted WHERE id = 2 FOR UPDATE;
+> 2|1
+> SELECT 1
+@2 EXECUTE free;
+> {3}|{1,1,2}
+> SELECT 1
+ROLLBACK;
+> ROLLBACK
+SELECT * FROM whole_bag() w FOR UPDATE OF w;
+> ERROR 0A000
+SELECT * FROM (SELECT 1) s FOR UPDATE OF s;
+> 1
+> SELECT 1
+WITH c AS (SELECT 1) SELECT * FROM (SELECT * FROM c) s FOR UPDATE OF s;
+> 1
+> SELECT 1

@@ -232,3 +232,20 @@ WITH RECURSIVE s AS (SELECT 1) MERGE INTO stock USING s ON true WHEN MATCHED THE
 > ERROR 42601
 MERGE INTO missing USING moves ON true WHEN MATCHED THEN DELETE;
 > ERROR 42P01
+
+-- A row that takes a clause by a volatile condition does not reach the subqueries of later ones.
+CREATE TABLE drawn (id int PRIMARY KEY, n bigint);
+> CREATE TABLE
+INSERT INTO drawn VALUES (1, 0), (2, 0);
+> INSERT 0 2
+CREATE SEQUENCE draws;
+> CREATE SEQUENCE
+MERGE INTO drawn USING generate_series(1, 3) g ON id = g
+WHEN MATCHED AND nextval('draws') > 0 THEN UPDATE SET n = 1 WHEN MATCHED AND (SELECT 1 / drawn.n) > nextval('draws') THEN DELETE
+WHEN NOT MATCHED THEN INSERT VALUES (g, 0);
+> MERGE 3
+SELECT currval('draws');
+> 2
+> SELECT 1
+MERGE INTO draws USING drawn ON true WHEN MATCHED THEN DELETE;
+> ERROR 0A000
