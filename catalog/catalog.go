@@ -19,6 +19,9 @@ type Catalog struct {
 	names persistentMap[name, *Object]
 	// parts lists the objects that are On each, and dependants those that have each among their Depends.
 	parts, dependants objectLists
+	// mentions has the Mentions that each object had when it was listed, if any, and mentioners is the reverse.
+	mentions   persistentMap[ID, []ID]
+	mentioners objectLists
 	// overloads lists the functions of each name.
 	overloads persistentMap[name, []*Object]
 	lastEdit  *edit
@@ -46,6 +49,7 @@ type stored struct {
 func New() *Catalog {
 	c := &Catalog{names: newPersistentMap[name, *Object](), parts: newObjectLists(), dependants: newObjectLists(), lastEdit: new(edit)}
 	c.overloads = newPersistentMap[name, []*Object]()
+	c.mentions, c.mentioners = newPersistentMap[ID, []ID](), newObjectLists()
 	c.stored = stored{NextID: FirstID, Objects: map[ID]*Object{}, Schemas: initialSchemas(), Roles: initialRoles()}
 	return c
 }
@@ -53,6 +57,7 @@ func New() *Catalog {
 // Clone returns the next version of c, to be changed. It shares c's objects.
 func (c *Catalog) Clone() *Catalog {
 	next := &Catalog{stored: c.stored, names: c.names, parts: c.parts, dependants: c.dependants, overloads: c.overloads, lastEdit: c.lastEdit}
+	next.mentions, next.mentioners = c.mentions, c.mentioners
 	next.Version++
 	next.Objects, next.Schemas, next.Roles = maps.Clone(c.Objects), maps.Clone(c.Schemas), maps.Clone(c.Roles)
 	if next.lastEdit.count >= maxEdits {
@@ -143,6 +148,7 @@ func (c *Catalog) Put(o *Object) {
 	c.noteEdit(o.ID)
 	c.names = c.names.With(nameOf(o), o)
 	c.listOverload(o, true)
+	c.listMentions(o)
 	if o.On != 0 {
 		c.parts = c.parts.with(o.On, o)
 	}
@@ -163,6 +169,7 @@ func (c *Catalog) Remove(id ID) {
 		c.names = c.names.Without(n)
 	}
 	c.listOverload(o, false)
+	c.unlistMentions(o)
 	c.parts = c.parts.without(o.On, o)
 	for _, used := range o.Depends {
 		c.dependants = c.dependants.without(used, o)

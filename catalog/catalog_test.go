@@ -32,6 +32,28 @@ func TestChanged(t *testing.T) {
 	}
 }
 
+func TestRelistFollowsAnObjectThatIsFinishedInPlace(t *testing.T) {
+	rows := func(table *Object) []Column {
+		rowType, _ := table.AsType()
+		return []Column{{Name: "row", Type: rowType}}
+	}
+	first, second := &Object{ID: 1, Kind: Table, Name: "first"}, &Object{ID: 2, Kind: Table, Name: "second"}
+	before := New()
+	before.Put(first)
+	before.Put(second)
+
+	c, user := before.Clone(), &Object{ID: 3, Kind: Table, Name: "user", Columns: rows(first)}
+	c.Put(user)
+	user.Columns = rows(second)
+	c.Relist(before)
+	if got := c.Mentioners(first.ID); got != nil {
+		t.Errorf("the type that is no longer used has %d mentioners", len(got))
+	}
+	if got := c.Mentioners(second.ID); !slices.Equal(got, []*Object{user}) {
+		t.Errorf("the type that is now used has %d mentioners", len(got))
+	}
+}
+
 // randomEdits returns a clone of c in which a few of 30 objects have been put or removed.
 func randomEdits(r *rand.Rand, c *Catalog) *Catalog {
 	someID := func() ID { return ID(1 + r.IntN(30)) }
@@ -47,6 +69,7 @@ func randomEdits(r *rand.Rand, c *Catalog) *Catalog {
 			o.Kind, o.On = Index, someID()
 		case 2:
 			o.Kind, o.Depends = View, []ID{someID(), someID()}
+			o.Named = []ID{o.Depends[0]%7 + 1}
 		}
 		next.Put(o)
 	}
@@ -108,5 +131,7 @@ func checkLookups(t *testing.T, c *Catalog, id ID) {
 		t.Fatalf("%d has the wrong indexes", id)
 	case !slices.Equal(c.Dependants(id), c.where(func(o *Object) bool { return slices.Contains(o.Depends, id) })):
 		t.Fatalf("%d has the wrong dependants", id)
+	case !slices.Equal(c.Mentioners(id), c.where(func(o *Object) bool { return slices.Contains(o.Mentions(), id) })):
+		t.Fatalf("%d has the wrong mentioners", id)
 	}
 }

@@ -89,6 +89,8 @@ type Parameter struct {
 	// Default is the text of the expression that stands for an argument left out, and DefaultCalls the functions that it calls.
 	Default      string     `json:"default,omitempty"`
 	DefaultCalls expr.Calls `json:"defaultCalls,omitempty"`
+	// DefaultNamed lists the relations that it names in literals, as in nextval('s').
+	DefaultNamed []ID `json:"defaultNamed,omitempty"`
 	// DefaultTypes has the user-defined types that it names, by their positions among all the names of types in it.
 	DefaultTypes map[int]sql.Type `json:"defaultTypes,omitempty"`
 }

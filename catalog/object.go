@@ -133,6 +133,8 @@ type Object struct {
 	Type sql.Type `json:"type,omitzero"`
 	// Depends lists the relations and functions that the definition names.
 	Depends []ID `json:"depends,omitempty"`
+	// Named lists the relations that a plain view or a function names in a literal, as in nextval('s'). A quoted body does not count.
+	Named []ID `json:"named,omitempty"`
 }
 
 // A Place names an operator's state for life: by the Home and the position in the plan that it was first filled under.
@@ -184,6 +186,8 @@ type Check struct {
 	Condition *expr.Expr `json:"condition"`
 	// Text is Condition as it was written.
 	Text string `json:"text"`
+	// NotValid says that rows which were written before the check was added may make it false.
+	NotValid bool `json:"notValid,omitempty"`
 }
 
 // A Counter holds a sequence's parameters.

@@ -46,6 +46,13 @@ func withBinding(f *catalog.Object, binding *Binding, named []catalog.ID) (_ *ca
 	f.Routine = new(*f.Routine)
 	f.Routine.Reads, f.Routine.Waiting = named, binding.Lost != nil
 	f.Depends = f.Routine.Needs()
+	f.Named = nil
+	if f.Routine.Form != catalog.QuotedBody {
+		f.Named = binding.Named()
+	}
+	for _, p := range f.Routine.Parameters {
+		f.Named = append(f.Named, p.DefaultNamed...)
+	}
 	if f.Binding, err = json.Marshal(binding); err != nil {
 		return nil, fmt.Errorf("encode a function's binding: %w", err)
 	}

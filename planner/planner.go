@@ -166,7 +166,8 @@ type View struct {
 // A PlainView is the checked query of a view that is expanded where it is used.
 type PlainView struct {
 	Columns []catalog.Column
-	Depends []catalog.ID
+	// Depends and Named are as in catalog.Object.
+	Depends, Named []catalog.ID
 	// Binding belongs in the object's Plan, beside the query's text in Query. It
 	// fixes what the names meant, so that renames and added columns change nothing.
 	Binding []byte

@@ -174,7 +174,7 @@ func (p Planner) PlainView(q *parser.Query, names []parser.Ident) (*PlainView, e
 	if err != nil {
 		return nil, fmt.Errorf("encode a view's binding: %w", err)
 	}
-	return &PlainView{Columns: columns, Depends: bound.Depends, Binding: binding, Writable: bound.Writable}, nil
+	return &PlainView{Columns: columns, Depends: bound.Depends, Named: bound.Binding.Named(), Binding: binding, Writable: bound.Writable}, nil
 }
 
 // define binds the query of a relation, and returns the relation's columns.

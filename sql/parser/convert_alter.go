@@ -88,6 +88,8 @@ func (c converter) change(n *pg.AlterTableCmd) Change {
 		return SetNotNull{Column: n.Name, NotNull: n.Subtype == pg.AlterTableType_AT_SetNotNull}
 	case pg.AlterTableType_AT_AddConstraint:
 		return AddConstraint{c.constraint(n.Def.GetConstraint())}
+	case pg.AlterTableType_AT_ValidateConstraint:
+		return ValidateConstraint{Name: n.Name}
 	case pg.AlterTableType_AT_DropConstraint:
 		return DropConstraint{Name: n.Name, IfExists: n.MissingOk, Cascade: cascades(n.Behavior)}
 	case pg.AlterTableType_AT_ChangeOwner:

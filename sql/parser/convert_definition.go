@@ -166,7 +166,7 @@ func (c converter) constraint(n *pg.Constraint) Constraint {
 	case pg.ConstrType_CONSTR_UNIQUE:
 		k.Kind = Unique
 	case pg.ConstrType_CONSTR_CHECK:
-		k.Kind, k.Check = Check, c.expr(n.RawExpr, n.Location)
+		k.Kind, k.Check, k.NotValid = Check, c.expr(n.RawExpr, n.Location), n.SkipValidation
 	case pg.ConstrType_CONSTR_FOREIGN:
 		lacking = "a foreign key"
 	case pg.ConstrType_CONSTR_EXCLUSION:
@@ -178,8 +178,6 @@ func (c converter) constraint(n *pg.Constraint) Constraint {
 	case lacking != "":
 	case n.Deferrable || n.Initdeferred:
 		lacking = "a deferrable constraint"
-	case n.SkipValidation:
-		lacking = "NOT VALID"
 	case n.Indexname != "" || n.Indexspace != "" || len(n.Options)+len(n.Including) > 0:
 		lacking = "an index option on a constraint"
 	}

@@ -112,7 +112,9 @@ type Constraint struct {
 	Columns          []Ident
 	NullsNotDistinct bool
 	Check            *Expr
-	Pos              int
+	// NotValid says that the rows which the table has already need not meet a check.
+	NotValid bool
+	Pos      int
 }
 
 // Watermark is WATERMARK FOR Column AS Expr [ALLOWED LATENESS Lateness].

@@ -205,6 +205,9 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		if err := a.checkAlterable(c.Options); err != nil {
 			return err
 		}
+		if err := refuseViewSecurity(a.new, c.Options); err != nil {
+			return err
+		}
 		if err := option.Set(a.new, c.Options); err != nil {
 			return err
 		}
@@ -226,6 +229,9 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return a.pause(false)
 	case parser.Swap:
 		return a.swap(c.With)
+	}
+	if c, ok := change.(parser.SetDefault); ok && a.new.Kind == catalog.View {
+		return setViewDefault(a.new, c)
 	}
 	if a.new.Kind != catalog.Table && a.new.Kind != catalog.Source {
 		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
@@ -371,6 +377,9 @@ func (a *alteration) resetOptions(list []parser.Option) error {
 		return err
 	}
 	known := option.Names(a.new.Kind)
+	if a.new.Kind == catalog.View {
+		known = append(known, viewSecurity...)
+	}
 	if a.new.Connector != nil {
 		a.new.Connector = new(*a.new.Connector)
 		a.new.Connector.Options = maps.Clone(a.new.Connector.Options)

@@ -43,6 +43,8 @@ func (a *alteration) applyToTable(change parser.Change) error {
 		return a.renameConstraint(c)
 	case parser.AddConstraint:
 		return a.addConstraint(c.Constraint)
+	case parser.ValidateConstraint:
+		return a.validateConstraint(c.Name)
 	case parser.DropConstraint:
 		return a.dropConstraint(c)
 	}
@@ -162,7 +164,17 @@ func (a *alteration) dropColumn(i int, cascade bool) error {
 	parts := slices.DeleteFunc(a.Parts(t.ID), func(o *catalog.Object) bool {
 		return !slices.Contains(o.IndexedColumns(), i) && (o.Counter == nil || o.Counter.Column != i)
 	})
-	return remove(a.Editor, what, parts, dependants, cascade)
+	a.Catalog.Put(t)
+	if err := remove(a.Editor, what, parts, dependants, cascade); err != nil {
+		return err
+	}
+	// The table's other defaults and its checks may have drawn on the column's sequence.
+	if left := a.Catalog.Get(t.ID); left != nil && left != t {
+		copy(t.Columns, left.Columns)
+		t.Checks = left.Checks
+		a.Catalog.Put(t)
+	}
+	return nil
 }
 
 func (a *alteration) changeDefault(i int, value *parser.Expr) error {
@@ -202,7 +214,7 @@ func (a *alteration) addConstraint(c parser.Constraint) error {
 		return err
 	}
 	if c.Kind == parser.Check {
-		a.validate = true
+		a.validate = a.validate || !c.NotValid
 		return a.definition().addCheck(c)
 	}
 	index, err := a.definition().constraintIndex(c)
@@ -222,11 +234,29 @@ func (a *alteration) addConstraint(c parser.Constraint) error {
 	return nil
 }
 
+func (a *alteration) validateConstraint(name string) error {
+	t := a.new
+	i := slices.IndexFunc(t.Checks, func(check catalog.Check) bool { return check.Name == name })
+	switch {
+	case !hasConstraint(a.Editor, t, name):
+		return missingConstraint(t, name)
+	case i < 0:
+		return sql.Errorf(sql.WrongObjectType, "constraint %q of relation %q is not a check constraint", name, t.Name)
+	case t.Checks[i].NotValid:
+		t.Checks[i].NotValid, a.validate = false, true
+	}
+	return nil
+}
+
+func missingConstraint(t *catalog.Object, name string) *sql.Error {
+	return sql.Errorf(sql.UndefinedObject, "constraint %q of relation %q does not exist", name, t.Name)
+}
+
 func (a *alteration) dropConstraint(c parser.DropConstraint) error {
 	t := a.new
 	switch {
 	case !hasConstraint(a.Editor, t, c.Name):
-		missing := sql.Errorf(sql.UndefinedObject, "constraint %q of relation %q does not exist", c.Name, t.Name)
+		missing := missingConstraint(t, c.Name)
 		if !c.IfExists {
 			return missing
 		}

@@ -111,7 +111,9 @@ func withRelationIDs(e *edit.Editor, bound *expr.Expr) (_ *expr.Expr, err error)
 			return x
 		}
 		var id sql.Value
-		id, err = expr.Evaluate(x, e.Env)
+		env := *e.Env
+		env.Catalog = e.Describe(e.Resolver)
+		id, err = expr.Evaluate(x, &env)
 		return expr.Const(id, x.Type)
 	})
 	return bound, err

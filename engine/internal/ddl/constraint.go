@@ -25,6 +25,7 @@ var (
 // constrainEmpty adds a constraint to a table that is known to have no rows.
 func (d tableDefinition) constrainEmpty(c parser.Constraint) error {
 	if c.Kind == parser.Check {
+		c.NotValid = false
 		return d.addCheck(c)
 	}
 	index, err := d.constraintIndex(c)
@@ -48,6 +49,9 @@ func (d tableDefinition) addCheck(c parser.Constraint) error {
 	if err == nil {
 		condition, err = expr.Condition("CHECK", condition)
 	}
+	if err == nil {
+		condition, err = withRelationIDs(d.editor, condition)
+	}
 	if err != nil {
 		return err
 	}
@@ -55,7 +59,7 @@ func (d tableDefinition) addCheck(c parser.Constraint) error {
 	if len(named) > 1 {
 		named = nil
 	}
-	return d.keepCheck(catalog.Check{Name: d.constraintName(c, named), Condition: condition, Text: c.Check.Text})
+	return d.keepCheck(catalog.Check{Name: d.constraintName(c, named), Condition: condition, Text: c.Check.Text, NotValid: c.NotValid})
 }
 
 // keepCheck adds a check that has been bound.

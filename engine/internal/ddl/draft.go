@@ -14,7 +14,7 @@ import (
 
 // editor returns an editor of c for the statement's role.
 func (r *Runner) editor(c *catalog.Catalog) *edit.Editor {
-	e := &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env, Draft: r.Draft, Before: r.Names.Catalog, Deferring: r.broken != nil}
+	e := &edit.Editor{Resolver: r.Names.In(c), Env: &r.Env, Describe: r.Describe, Draft: r.Draft, Before: r.Names.Catalog, Deferring: r.broken != nil}
 	if r.rehearsal {
 		e.Before = r.Snapshot.Catalog
 	}
@@ -73,6 +73,7 @@ func (r *Runner) editAlone(ctx context.Context, f func(*edit.Editor) error) erro
 	if err := checkLifetimes(e, before); err != nil {
 		return err
 	}
+	e.Catalog.Relist(before)
 	if !r.rehearsal {
 		if err := r.Writes.Follow(ctx, before, e.Catalog); err != nil {
 			return err

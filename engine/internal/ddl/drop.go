@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/engine/internal/replicate"
 	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -40,6 +41,10 @@ func dropObjects(e *edit.Editor, s *parser.Drop) error {
 		if o.Constraint {
 			return sql.Errorf(sql.DependentObjectsStillExist, "cannot drop index %s because constraint %[1]s on table %s requires it",
 				o.Name, e.Get(o.On).Name).WithHint("You can drop the constraint instead.")
+		}
+		if column := identityColumn(e.Catalog, o); column != "" {
+			return sql.Errorf(sql.DependentObjectsStillExist, "cannot drop sequence %s because column %s of table %s requires it",
+				o.Name, column, e.Get(o.On).Name).WithHint("You can drop the column's identity instead.")
 		}
 		targets = append(targets, o)
 	}
@@ -92,34 +97,40 @@ func remove(e *edit.Editor, what string, targets []*catalog.Object, dependants [
 	if err != nil {
 		return err
 	}
-	return allowLosses(e, what, slices.Concat(losses, dropDefaults(e, doomed), calls), cascade)
+	return allowLosses(e, what, slices.Concat(losses, dropDraws(e, doomed), calls), cascade)
 }
 
-// dropDefaults removes the defaults that draw on the given objects.
-func dropDefaults(e *edit.Editor, gone []*catalog.Object) (losses []loss) {
+// dropDraws removes the defaults and checks that draw on the given objects.
+func dropDraws(e *edit.Editor, gone []*catalog.Object) (losses []loss) {
 	for _, t := range drawingOn(e.Catalog, gone) {
-		for i, c := range t.Columns {
-			used := mentions(c.Default, gone)
-			if used == nil {
-				continue
+		t = t.Clone()
+		lose := func(what string, stored *expr.Expr) bool {
+			used := mentions(stored, gone)
+			if used != nil {
+				losses = append(losses, loss{what + edit.Describe(t), edit.Describe(used)})
 			}
-			losses = append(losses, loss{"default value for column " + c.Name + " of " + edit.Describe(t), edit.Describe(used)})
-			t = t.Clone()
-			t.Columns[i].Default, t.Columns[i].DefaultText, t.Columns[i].Identity = nil, "", ""
-			e.Put(t)
+			return used != nil
 		}
+		for i, c := range t.Columns {
+			if lose("default value for column "+c.Name+" of ", c.Default) {
+				t.Columns[i].Default, t.Columns[i].DefaultText, t.Columns[i].Identity = nil, "", ""
+			}
+		}
+		t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return lose("constraint "+c.Name+" on ", c.Condition) })
+		e.Put(t)
 	}
 	return losses
 }
 
-// drawingOn returns the tables that have a default which draws on any of some objects, in order of id.
+// drawingOn returns the tables that have a default or a check which draws on any of some objects, in order of id.
 func drawingOn(c *catalog.Catalog, objects []*catalog.Object) []*catalog.Object {
-	draws := func(column catalog.Column) bool {
+	inDefault := func(column catalog.Column) bool {
 		return column.Default != nil && mentions(column.Default, objects) != nil
 	}
+	inCheck := func(check catalog.Check) bool { return mentions(check.Condition, objects) != nil }
 	var tables []*catalog.Object
 	for _, o := range c.Objects {
-		if o.Kind == catalog.Table && slices.ContainsFunc(o.Columns, draws) {
+		if o.Kind == catalog.Table && (slices.ContainsFunc(o.Columns, inDefault) || slices.ContainsFunc(o.Checks, inCheck)) {
 			tables = append(tables, o)
 		}
 	}

@@ -10,25 +10,11 @@ import (
 )
 
 // A typeDrop finds what must go with the types, and the row types, among the objects of one DROP.
-type typeDrop struct {
-	editor *edit.Editor
-	// users is the catalog's TypeUsers, once that is needed.
-	users map[catalog.ID][]*catalog.Object
-}
+type typeDrop struct{ editor *edit.Editor }
 
-func (d *typeDrop) usersOf(o *catalog.Object) []*catalog.Object {
-	if !o.Kind.IsType() && !o.Kind.HasRowType() {
-		return nil
-	}
-	if d.users == nil {
-		d.users = d.editor.Catalog.TypeUsers()
-	}
-	return d.users[o.ID]
-}
-
-// wholeUsers returns the objects that cannot be without a type. The others lose only their parts that use it.
+// wholeUsers returns the objects that mention one, and cannot be without it. The others lose only their parts that use it.
 func (d *typeDrop) wholeUsers(t *catalog.Object) []*catalog.Object {
-	return slices.DeleteFunc(slices.Clone(d.usersOf(t)), func(o *catalog.Object) bool {
+	return slices.DeleteFunc(d.editor.Catalog.Mentioners(t.ID), func(o *catalog.Object) bool {
 		if o.Kind == catalog.Domain {
 			return !isMadeOf(o.Type, t.ID)
 		}
@@ -54,7 +40,7 @@ func isMadeOf(t sql.Type, id catalog.ID) bool {
 func (d *typeDrop) dropParts(gone []*catalog.Object, cascade bool) (losses []loss, _ error) {
 	for _, t := range gone {
 		// Types come first, since a column that has one of them must not be dropped for what that has within it.
-		users := slices.Clone(d.usersOf(t))
+		users := d.editor.Catalog.Mentioners(t.ID)
 		slices.SortStableFunc(users, func(a, b *catalog.Object) int { return rankInDrop(a) - rankInDrop(b) })
 		for _, user := range users {
 			o := d.editor.Catalog.Get(user.ID)

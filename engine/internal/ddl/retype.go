@@ -132,7 +132,7 @@ func (a *alteration) rebindChecks(column int) error {
 			return err
 		}
 		constraint := statements[0].(*parser.Alter).Changes[0].(parser.AddConstraint).Constraint
-		constraint.Name = check.Name
+		constraint.Name, constraint.NotValid = check.Name, check.NotValid
 		a.new.Checks = slices.DeleteFunc(a.new.Checks, func(c catalog.Check) bool { return c.Name == check.Name })
 		d := a.definition()
 		d.calls = expr.CallsOf(check.Condition)

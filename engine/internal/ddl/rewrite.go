@@ -29,6 +29,8 @@ type tableRewrite struct {
 	runner *Runner
 	// altered says what the rows need.
 	altered *alteration
+	// constraints is the altered table without the checks that its rows need not meet.
+	constraints *catalog.Object
 	// log is nil if no row changes. moves says that the table has a new id, and so starts with no rows.
 	log   *txn.Log
 	moves bool
@@ -46,6 +48,8 @@ func rewriteTable(ctx context.Context, r *Runner, a *alteration) error {
 		return sql.Unsupported("%s of a table that has a watermark, or has freed rows which its dependants still count,", a.relayout)
 	}
 	keys := w.placeKeys()
+	w.constraints = a.new.Clone()
+	w.constraints.Checks = slices.DeleteFunc(w.constraints.Checks, func(c catalog.Check) bool { return c.NotValid })
 	if r.rehearsal {
 		return nil
 	}
@@ -136,7 +140,7 @@ func (w *tableRewrite) convert(ctx context.Context, fills []fill, before, after 
 		for i, c := range w.altered.new.Columns {
 			after.Columns[i].Type = c.Type
 		}
-		if err := dml.Validate(ctx, w.runner.Scope, w.altered.new, after); err != nil {
+		if err := dml.Validate(ctx, w.runner.Scope, w.constraints, after); err != nil {
 			return err
 		}
 		return yield(before, after)

@@ -48,6 +48,18 @@ func sequenceOf(e *edit.Editor, t *catalog.Object, column int) *catalog.Object {
 	return nil
 }
 
+// identityColumn returns the name of the column whose identity an object is the sequence of. It is empty for any other object.
+func identityColumn(c *catalog.Catalog, o *catalog.Object) string {
+	if o.Kind != catalog.Sequence || o.On == 0 {
+		return ""
+	}
+	column := c.Get(o.On).Columns[o.Counter.Column]
+	if column.Identity == "" || mentions(column.Default, []*catalog.Object{o}) == nil {
+		return ""
+	}
+	return column.Name
+}
+
 // mentions reports whether an expression names any of the given objects, as nextval's argument does.
 func mentions(x *expr.Expr, objects []*catalog.Object) (found *catalog.Object) {
 	expr.Walk(x, func(n *expr.Expr) bool {

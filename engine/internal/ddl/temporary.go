@@ -55,8 +55,8 @@ func temporaryNeed(e *edit.Editor, o *catalog.Object) (*catalog.Object, error) {
 		}
 		return true
 	}
-	for _, c := range o.Columns {
-		expr.Walk(c.Default, noteRelations)
+	for _, stored := range o.Expressions() {
+		expr.Walk(stored, noteRelations)
 	}
 	if o.Kind == catalog.View || o.Kind == catalog.Function && !o.Routine.Waiting {
 		binding, err := planner.BindingOf(e.Resolver, o)

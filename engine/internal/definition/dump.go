@@ -121,7 +121,7 @@ func (d *dump) schemas() {
 
 // dependencies returns the objects that an object's statement names, in order of name.
 func (d *dump) dependencies(o *catalog.Object) ([]*catalog.Object, error) {
-	ids := slices.Concat(o.Uses(), o.Depends, o.TypesUsed(), o.Calls())
+	ids := slices.Concat(o.Uses(), o.Depends, o.Mentions(), o.Calls())
 	if o.Kind == catalog.View || o.Kind == catalog.Function && !o.Routine.Waiting {
 		binding, err := planner.BindingOf(d.resolver(), o)
 		if err != nil {
@@ -129,16 +129,19 @@ func (d *dump) dependencies(o *catalog.Object) ([]*catalog.Object, error) {
 		}
 		ids = slices.AppendSeq(ids, maps.Values(binding.Names))
 	}
-	for i, c := range o.Columns {
-		if o.Kind != catalog.Table || c.Default == nil || OwnSequence(d.catalog, o, i) != nil {
-			continue
+	noteRelations := func(e *expr.Expr) bool {
+		if named := d.relationIn(e); named != nil {
+			ids = append(ids, named.ID)
 		}
-		expr.Walk(c.Default, func(e *expr.Expr) bool {
-			if named := d.relationIn(e); named != nil {
-				ids = append(ids, named.ID)
-			}
-			return true
-		})
+		return true
+	}
+	for i, c := range o.Columns {
+		if o.Kind == catalog.Table && c.Default != nil && OwnSequence(d.catalog, o, i) == nil {
+			expr.Walk(c.Default, noteRelations)
+		}
+	}
+	for _, check := range o.Checks {
+		expr.Walk(check.Condition, noteRelations)
 	}
 	var objects []*catalog.Object
 	for _, id := range ids {

@@ -34,8 +34,8 @@ func (p *planner) makeWay(ctx context.Context) {
 	})
 	needed := idSet(withNeeds(p.live, staying))
 	for _, o := range staying {
-		for _, column := range o.Columns {
-			for _, named := range (version{o, p.live}).namedIn(column.Default) {
+		for _, stored := range o.Expressions() {
+			for _, named := range (version{o, p.live}).namedIn(stored) {
 				needed[named.ID] = true
 			}
 		}

@@ -60,7 +60,7 @@ func (v version) sequenceOf(column int) *catalog.Object {
 
 // needs returns the objects that an object cannot be without.
 func needs(o *catalog.Object) []catalog.ID {
-	ids := slices.Concat(o.Depends, o.Uses(), o.TypesUsed(), o.Calls())
+	ids := slices.Concat(o.Depends, o.Uses(), o.Mentions(), o.Calls())
 	if o.On != 0 {
 		ids = append(ids, o.On)
 	}

@@ -225,7 +225,7 @@ func (m merge) checkReferences(o *catalog.Object, changed []catalog.ID) error {
 
 // references lists the objects that one was made from. A plain view or a function is expanded where it is used, so what that reads counts too.
 func (m merge) references(o *catalog.Object) []catalog.ID {
-	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses(), o.TypesUsed(), o.Calls())
+	all := slices.Concat([]catalog.ID{o.On}, o.Depends, o.Uses(), o.Mentions(), o.Calls())
 	for i := 0; i < len(all); i++ {
 		view := m.next.Get(all[i])
 		if view == nil || !view.Kind.IsExpanded() {

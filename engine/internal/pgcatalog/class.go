@@ -197,7 +197,7 @@ func constraints(s scan) {
 			"conkey": attributeNumbers(c.positions()), "connoinherit": c.check == nil,
 		}
 		if c.check != nil {
-			r["conbin"] = c.condition(s.Env.Catalog)
+			r["conbin"], r["convalidated"] = c.condition(s.Env.Catalog), !c.check.NotValid
 		} else {
 			r["conindid"] = c.index.ID
 		}

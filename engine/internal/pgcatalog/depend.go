@@ -18,6 +18,7 @@ func dependencyRelations() []system.Relation {
 			viewDependencies(s)
 			partDependencies(s)
 			defaultDependencies(s)
+			checkDependencies(s)
 			typeDependencies(s)
 			functionDependencies(s)
 			extensionMembers(s)
@@ -84,6 +85,18 @@ func defaultDependencies(s scan) {
 			s.add(row{"classid": defaultOID, "objid": oid, "refobjid": id, "deptype": "n"})
 		}
 	})
+}
+
+// checkDependencies ties checks to the sequences and other relations that they name.
+func checkDependencies(s scan) {
+	for _, c := range s.constraints {
+		if c.check == nil {
+			continue
+		}
+		for _, id := range namedRelations(c.check.Condition) {
+			s.add(row{"classid": constraintOID, "objid": c.oid, "refobjid": id, "deptype": "n"})
+		}
+	}
 }
 
 func extensionMembers(s scan) {

@@ -181,11 +181,20 @@ func (d *Describer) ConstraintDefinition(oid uint32, pretty bool) string {
 		return d.domainConstraintDefinition(oid, pretty)
 	case c.check == nil:
 		return constraintTypes[c.kind()] + c.index.nullsClause() + " (" + strings.Join(c.index.keyNames(d, pretty), ", ") + ")"
-	case pretty:
-		return "CHECK (" + c.condition(d) + ")"
 	default:
-		return "CHECK ((" + c.condition(d) + "))"
+		return checkDefinition(c.condition(d), pretty, c.check.NotValid)
 	}
+}
+
+func checkDefinition(condition string, pretty, notValid bool) string {
+	text := "(" + condition + ")"
+	if !pretty {
+		text = "(" + text + ")"
+	}
+	if notValid {
+		text += " NOT VALID"
+	}
+	return "CHECK " + text
 }
 
 var constraintTypes = map[string]string{"p": "PRIMARY KEY", "u": "UNIQUE", "c": "CHECK"}

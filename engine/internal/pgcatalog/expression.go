@@ -18,8 +18,7 @@ func columnExpression(s scan, c *class, a attribute) string {
 	if a.Default == nil {
 		return standalone(s.Env.Catalog, c.Object, a.DefaultText, a.Computed)
 	}
-	relations := namedRelations(a.Default)
-	if len(relations) == 0 {
+	if namedRelations(a.Default) == nil {
 		return definition.AsDefault(standalone(s.Env.Catalog, c.Object, a.DefaultText, a.Default))
 	}
 	value := a.Default
@@ -29,21 +28,32 @@ func columnExpression(s scan, c *class, a attribute) string {
 	for value.Signature() != nil && value.Signature().IsCast() && value.Args[0].Type.Is(sql.Int8) {
 		value = value.Args[0] // the cast of nextval to the column's type goes without saying
 	}
-	// A default reads no column, so columns can stand in for the names.
-	value = expr.Rewrite(value, func(x *expr.Expr) *expr.Expr {
+	return definition.AsDefault(withRelationNames(s.Env.Catalog, c.Object, value))
+}
+
+// withRelationNames prints an expression of a table, with the present name of each relation that it holds.
+func withRelationNames(describer function.Catalog, table *catalog.Object, bound *expr.Expr) string {
+	// Columns beyond the table's stand in for the names.
+	relations, first := namedRelations(bound), len(table.Columns)
+	bound = expr.Rewrite(bound, func(x *expr.Expr) *expr.Expr {
 		if x.NamesRelation() {
-			return expr.Column(slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
+			return expr.Column(first+slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
 		}
 		return x
 	})
-	text := expr.Format(value, func(i int) string {
-		return function.QuoteLiteral(s.Env.Catalog.Name(sql.RegClass, uint32(relations[i]))) + "::regclass"
+	return expr.Format(bound, func(i int) string {
+		if i < first {
+			return function.QuoteIdentifier(table.Columns[i].Name)
+		}
+		return function.QuoteLiteral(describer.Name(sql.RegClass, uint32(relations[i-first]))) + "::regclass"
 	})
-	return definition.AsDefault(text)
 }
 
 // condition returns the text of a check.
 func (c *constraint) condition(describer function.Catalog) string {
+	if namedRelations(c.check.Condition) != nil {
+		return withRelationNames(describer, c.table, c.check.Condition)
+	}
 	return standalone(describer, c.table, c.check.Text, c.check.Condition)
 }
 

@@ -139,6 +139,9 @@ func functionDependencies(s scan) {
 		s.add(row{"classid": procedureOID, "objid": f.ID, "refclassid": namespaceOID, "refobjid": s.schemaOID(f.Schema), "deptype": "n"})
 		calls(procedureOID, f.ID, f.Depends)
 		named := slices.Clone(f.Depends)
+		for _, p := range f.Routine.Parameters {
+			named = append(named, p.DefaultNamed...)
+		}
 		if binding, err := planner.BindingOf(names.Resolver{Catalog: c}, f); err == nil { // pg_dump must write the sequence of a nextval first
 			named = append(named, slices.Sorted(maps.Values(binding.Names))...)
 		}

@@ -227,14 +227,7 @@ func (d *Describer) domainConstraintDefinition(oid uint32, pretty bool) string {
 	case all[i].check == nil:
 		return "NOT NULL"
 	}
-	text := "(" + all[i].condition(d) + ")"
-	if !pretty {
-		text = "(" + text + ")"
-	}
-	if all[i].check.NotValid {
-		text += " NOT VALID"
-	}
-	return "CHECK " + text
+	return checkDefinition(all[i].condition(d), pretty, all[i].check.NotValid)
 }
 
 func domainConstraints(s scan) {

@@ -130,9 +130,13 @@ func setDefault(ctx Context, p *catalog.Parameter, value *parser.Expr) {
 		panic(b.errorAt(written[0].Location, sql.FeatureNotSupported, "cannot use subquery in DEFAULT expression"))
 	}
 	s.level.enter(clause{name: "DEFAULT expressions", allows: subqueries}) // for the functions that it calls
-	if e := b.expr(value.Node, s); !function.IsPolymorphic(p.Type) {
+	e := b.expr(value.Node, s)
+	if !function.IsPolymorphic(p.Type) {
 		b.argument(e, p.Type, "DEFAULT", location(value.Node))
 	}
+	b.binding.Names = map[string]catalog.ID{}
+	b.findNames(e, b.binding.Names)
+	p.DefaultNamed = b.binding.Named()
 	p.Default, p.DefaultCalls = value.Text, b.callsIn(value.Node)
 	for i, n := range parser.Nodes[*pg.TypeName](value.Node) {
 		if t, defined := b.binding.Types[n.Location]; defined {

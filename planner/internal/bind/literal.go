@@ -45,15 +45,20 @@ func (b *binder) recordNames(root *logical.Node) {
 	}
 	b.binding.Names = map[string]catalog.ID{}
 	rewriteExprs(root, func(whole *expr.Expr) *expr.Expr {
-		expr.Walk(whole, func(e *expr.Expr) bool {
-			if readsLiteral(e, sql.RegClass) && !e.Type.Array {
-				id, err := expr.Evaluate(e, b.Env)
-				b.check(err, b.locationOf(e))
-				b.binding.Names[string(e.Args[0].Value.Bytes)] = catalog.ID(id.Word)
-			}
-			return true
-		})
+		b.findNames(whole, b.binding.Names)
 		return whole
+	})
+}
+
+// findNames adds to names the relation that each regclass literal of an expression stands for.
+func (b *binder) findNames(whole *expr.Expr, names map[string]catalog.ID) {
+	expr.Walk(whole, func(e *expr.Expr) bool {
+		if readsLiteral(e, sql.RegClass) && !e.Type.Array {
+			id, err := expr.Evaluate(e, b.Env)
+			b.check(err, b.locationOf(e))
+			names[string(e.Args[0].Value.Bytes)] = catalog.ID(id.Word)
+		}
+		return true
 	})
 }
 

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
@@ -36,6 +37,9 @@ type Binding struct {
 	// Lost, unless nil, says why it is not known what the names meant. The rest is then empty.
 	Lost *sql.Error `json:"lost,omitempty"`
 }
+
+// Named returns the relations that the regclass literals stand for, in order of id.
+func (b *Binding) Named() []catalog.ID { return slices.Compact(slices.Sorted(maps.Values(b.Names))) }
 
 type frozenRelation struct {
 	ID     catalog.ID `json:"id"`

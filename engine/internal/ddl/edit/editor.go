@@ -20,6 +20,8 @@ import (
 type Editor struct {
 	names.Resolver
 	Env *function.Env
+	// Describe is as in query.Scope. Env knows only the catalog from before the statement.
+	Describe func(names.Resolver) function.Catalog
 	// Draft is the transaction's, as it was before the statement but for what the statement adds to its lists.
 	Draft draft.Draft
 	// Before is the catalog as it was before the statement. In a rehearsal it has only what is committed.

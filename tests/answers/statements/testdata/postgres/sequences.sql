@@ -119,3 +119,90 @@ SELECT setval('watched', 20, false);
 SELECT last_value, is_called FROM watched;
 > 20|f
 > SELECT 1
+
+-- A check, a view and a function whose body is not quoted keep the sequences that they name.
+CREATE SEQUENCE used;
+> CREATE SEQUENCE
+CREATE TABLE checked (n bigint CONSTRAINT drawn CHECK (n < nextval('used')));
+> CREATE TABLE
+ALTER SEQUENCE used RENAME TO renamed;
+> ALTER SEQUENCE
+INSERT INTO checked VALUES (0);
+> INSERT 0 1
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 'drawn';
+> CHECK ((n < nextval('renamed'::regclass)))
+> SELECT 1
+DROP SEQUENCE renamed;
+> ERROR 2BP01
+DROP SEQUENCE renamed CASCADE;
+> DROP SEQUENCE
+INSERT INTO checked VALUES (100);
+> INSERT 0 1
+CREATE SEQUENCE used;
+> CREATE SEQUENCE
+CREATE VIEW ticket AS SELECT nextval('used');
+> CREATE VIEW
+CREATE VIEW tickets AS SELECT * FROM ticket;
+> CREATE VIEW
+\restart
+DROP SEQUENCE used;
+> ERROR 2BP01
+CREATE OR REPLACE VIEW ticket AS SELECT 0::bigint AS nextval;
+> CREATE VIEW
+CREATE FUNCTION quoted() RETURNS bigint LANGUAGE sql AS 'SELECT nextval(''used'')';
+> CREATE FUNCTION
+DROP SEQUENCE used;
+> DROP SEQUENCE
+CREATE SEQUENCE used;
+> CREATE SEQUENCE
+CREATE FUNCTION draw() RETURNS bigint RETURN nextval('used');
+> CREATE FUNCTION
+DROP SEQUENCE used;
+> ERROR 2BP01
+CREATE OR REPLACE VIEW ticket AS SELECT nextval('used');
+> CREATE VIEW
+DROP SEQUENCE used CASCADE;
+> DROP SEQUENCE
+SELECT * FROM tickets;
+> ERROR 42P01
+SELECT draw();
+> ERROR 42883
+
+-- So they keep the table that owns one. The sequence of an identity goes only with that.
+CREATE TABLE owner (id serial, copy bigint DEFAULT currval('owner_id_seq'), n int GENERATED ALWAYS AS IDENTITY);
+> CREATE TABLE
+INSERT INTO owner DEFAULT VALUES RETURNING *;
+> 1|1|1
+> INSERT 0 1
+CREATE VIEW next_id AS SELECT nextval('owner_id_seq');
+> CREATE VIEW
+DROP TABLE owner;
+> ERROR 2BP01
+DROP SEQUENCE owner_n_seq CASCADE;
+> ERROR 2BP01
+DROP TABLE owner CASCADE;
+> DROP TABLE
+SELECT * FROM next_id;
+> ERROR 42P01
+
+-- So do a parameter's default, and the other columns and the checks of the table that loses the sequence with a column.
+CREATE SEQUENCE given;
+> CREATE SEQUENCE
+CREATE FUNCTION numbered(n bigint DEFAULT nextval('given')) RETURNS bigint LANGUAGE sql AS 'SELECT n';
+> CREATE FUNCTION
+DROP SEQUENCE given;
+> ERROR 2BP01
+DROP FUNCTION numbered;
+> DROP FUNCTION
+DROP SEQUENCE given;
+> DROP SEQUENCE
+CREATE TABLE narrowed (a serial, b bigint DEFAULT nextval('narrowed_a_seq') CHECK (b <= currval('narrowed_a_seq')));
+> CREATE TABLE
+ALTER TABLE narrowed DROP a;
+> ERROR 2BP01
+ALTER TABLE narrowed DROP a CASCADE;
+> ALTER TABLE
+INSERT INTO narrowed VALUES (DEFAULT), (100) RETURNING *;
+> NULL
+> 100
+> INSERT 0 2

@@ -221,3 +221,81 @@ SELECT * FROM preset ORDER BY id;
 > 3|NULL|0|6
 > 4|5|0|8
 > SELECT 4
+
+-- In INSERT, a column that some view shows takes the default of its domain before that of the table.
+CREATE VIEW outer_presets AS SELECT id FROM presets;
+> CREATE VIEW
+CREATE VIEW bare_presets AS SELECT id FROM preset;
+> CREATE VIEW
+INSERT INTO presets (id) VALUES (5);
+> INSERT 0 1
+INSERT INTO presets VALUES (6, DEFAULT, DEFAULT);
+> INSERT 0 1
+INSERT INTO presets VALUES (7, DEFAULT, DEFAULT), (8, 0, 0);
+> INSERT 0 2
+MERGE INTO presets USING (VALUES (9)) s (id) ON presets.id = s.id WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id);
+> MERGE 1
+INSERT INTO outer_presets VALUES (10);
+> INSERT 0 1
+INSERT INTO bare_presets VALUES (11);
+> INSERT 0 1
+INSERT INTO preset VALUES (12);
+> INSERT 0 1
+SELECT id, n, d FROM preset WHERE id > 4 ORDER BY id;
+> 5|5|7
+> 6|5|7
+> 7|5|7
+> 8|0|0
+> 9|5|7
+> 10|5|7
+> 11|5|8
+> 12|5|8
+> SELECT 8
+
+-- What a view does not have can be taken from it.
+ALTER VIEW presets ALTER n DROP DEFAULT;
+> ALTER VIEW
+ALTER VIEW presets ALTER missing DROP DEFAULT;
+> ERROR 42703
+ALTER VIEW presets RESET (security_barrier, security_invoker);
+> ALTER VIEW
+
+-- A column that INSERT gives only DEFAULT counts as left out, so it may be a second name for another.
+CREATE TABLE pair (id int PRIMARY KEY, n int DEFAULT 5);
+> CREATE TABLE
+CREATE VIEW twins AS SELECT id, id AS same, n, n + 1 AS more FROM pair WHERE n > 0 WITH CHECK OPTION;
+> CREATE VIEW
+INSERT INTO twins VALUES (1, 2);
+> ERROR 42601
+INSERT INTO twins SELECT 1, 2;
+> ERROR 42601
+INSERT INTO twins (id, same) VALUES (1, 2);
+> ERROR 42601
+INSERT INTO twins (id, id) VALUES (1, 2);
+> ERROR 42701
+INSERT INTO twins VALUES (DEFAULT, 1, DEFAULT) RETURNING *;
+> 1|1|5|6
+> INSERT 0 1
+INSERT INTO twins (same, n) VALUES (2, DEFAULT), (3, DEFAULT) RETURNING *;
+> 2|2|5|6
+> 3|3|5|6
+> INSERT 0 2
+INSERT INTO twins (id, more) VALUES (4, DEFAULT);
+> ERROR 0A000
+MERGE INTO twins USING (VALUES (4)) s (k) ON id = k WHEN NOT MATCHED THEN INSERT VALUES (DEFAULT, k, 1) RETURNING twins.*;
+> 4|4|1|2
+> MERGE 1
+CREATE VIEW sums AS SELECT id + n AS total FROM pair;
+> CREATE VIEW
+INSERT INTO sums DEFAULT VALUES;
+> ERROR 55000
+
+-- The table's constraints come before the view's condition.
+INSERT INTO twins (id, n) VALUES (1, 0);
+> ERROR 23505
+UPDATE twins SET id = NULL, n = 0;
+> ERROR 23502
+MERGE INTO twins USING (VALUES (9)) s (k) ON id = k WHEN NOT MATCHED THEN INSERT (n) VALUES (0);
+> ERROR 23502
+INSERT INTO pair VALUES (1) ON CONFLICT (pair) DO NOTHING;
+> ERROR 0A000

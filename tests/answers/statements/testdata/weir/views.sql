@@ -85,3 +85,15 @@ CREATE TABLE c (at timestamp, WATERMARK FOR at AS at - INTERVAL '5 seconds') APP
 > CREATE TABLE
 DELETE FROM c;
 > ERROR 42809: cannot delete rows of table "c", which is append-only
+
+-- A plain view has no defaults and no options of security.
+CREATE VIEW bare AS SELECT 1 AS n;
+> CREATE VIEW
+ALTER VIEW bare ALTER COLUMN n SET DEFAULT 3;
+> ERROR 0A000: a default for a column of a view is not supported
+ALTER TABLE bare ALTER n SET DEFAULT 3;
+> ERROR 0A000: a default for a column of a view is not supported
+ALTER VIEW bare SET (security_barrier = true);
+> ERROR 0A000: the option "security_barrier" of a plain view is not supported
+ALTER VIEW bare SET (security_invoker);
+> ERROR 0A000: the option "security_invoker" of a plain view is not supported

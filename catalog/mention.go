@@ -1,0 +1,43 @@
+package catalog
+
+import "slices"
+
+// Mentions returns the objects that o needs without reading them, and so does not list in Depends: its TypesUsed and its Named.
+func (o *Object) Mentions() []ID { return slices.Concat(o.TypesUsed(), o.Named) }
+
+// Mentioners returns the objects whose Mentions have an id, in order of id.
+func (c *Catalog) Mentioners(id ID) []*Object {
+	return c.mentioners.where(id, func(*Object) bool { return true })
+}
+
+// Relist brings Mentioners up to date with the objects that have been put since an earlier version, and then finished in place.
+func (c *Catalog) Relist(since *Catalog) {
+	for _, id := range c.Changed(since) {
+		if o := c.Get(id); o != nil {
+			c.unlistMentions(o)
+			c.listMentions(o)
+		}
+	}
+}
+
+func (c *Catalog) listMentions(o *Object) {
+	ids := o.Mentions()
+	if len(ids) == 0 {
+		return
+	}
+	c.mentions = c.mentions.With(o.ID, ids)
+	for _, id := range ids {
+		c.mentioners = c.mentioners.with(id, o)
+	}
+}
+
+func (c *Catalog) unlistMentions(o *Object) {
+	ids, listed := c.mentions.Get(o.ID)
+	if !listed {
+		return
+	}
+	c.mentions = c.mentions.Without(o.ID)
+	for _, id := range ids {
+		c.mentioners = c.mentioners.without(id, o)
+	}
+}
