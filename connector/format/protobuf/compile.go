@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -33,6 +34,7 @@ func compile(find finder, names ...string) (*descriptorpb.FileDescriptorSet, err
 		}
 		found, err = find(name)
 		if err == nil {
+			addJSONNames(found.Proto.GetMessageType())
 			return found, nil
 		}
 		if text, known := builtinText(name); known {
@@ -61,6 +63,17 @@ func compile(find finder, names ...string) (*descriptorpb.FileDescriptorSet, err
 		add(file)
 	}
 	return set, nil
+}
+
+// addJSONNames gives a JSON name to each field that has none, as in the descriptors of Python's library.
+// The linker would take those for one and the same name. Nothing else reads them.
+func addJSONNames(messages []*descriptorpb.DescriptorProto) {
+	for _, m := range messages {
+		for _, f := range m.GetField() {
+			f.JsonName = cmp.Or(f.JsonName, f.Name)
+		}
+		addJSONNames(m.GetNestedType())
+	}
 }
 
 // standardImports has the files beneath google/protobuf.

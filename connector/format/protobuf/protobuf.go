@@ -13,6 +13,7 @@
 //	columns.go                           the columns of a relation that declares none
 //	sink.go, generate.go, array.go       the messages that a sink writes into: given ones, or its own
 //	write.go, value.go, document.go      a row, a value and a jsonb document into bytes
+//	composite.go                         a composite value into a message or a map
 package protobuf
 
 import (

@@ -60,7 +60,7 @@ func (o *origin) rowWriter(ctx context.Context, p part, ownName string, columns 
 	if err != nil {
 		return nil, err
 	}
-	w, err := newRowWriter(m, columns, s.Zone)
+	w, err := (&valueWriter{zone: s.Zone}).newRowWriter(m, columns)
 	if err == nil && o.registry != nil {
 		w.frame = frameOf(m, id)
 	}

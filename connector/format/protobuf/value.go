@@ -24,12 +24,14 @@ type valueWriter struct {
 	// nanos is added to the next time that is written. It is the part of a document's time that is finer than a column's.
 	nanos        int64
 	text, number []byte // scratch
+	// refusal says why a composite did not fit its message.
+	refusal error
 }
 
 // writerOf returns what writes a value of a type as one value of a field, or nil if it does not fit.
 func (w *valueWriter) writerOf(f *field, t sql.Type) writeFunc {
 	switch {
-	case isDocument(t) && valueKind(f) != sql.Text, t.IsComposite() && valueKind(f) == sql.JSONB:
+	case isDocument(t) && valueKind(f) != sql.Text, t.IsComposite() && f.known() == anyValue:
 		return func(dst []byte, v sql.Value) ([]byte, error) {
 			return w.appendJSON(dst, f, bytes.TrimSpace(encode.AppendText(nil, t, v, w.zone)), 0)
 		}
@@ -144,9 +146,11 @@ func (f *field) appendSymbol(dst, name []byte) ([]byte, error) {
 	return f.appendInteger(dst, n)
 }
 
-// fieldsWriter returns what writes a value of a type as the fields of a well-known message, or nil if it does not fit.
+// fieldsWriter returns what writes a value of a type as the fields of a message, or nil if it does not fit.
 func (w *valueWriter) fieldsWriter(m *message, t sql.Type) writeFunc {
 	switch {
+	case m.known == ordinary && t.IsComposite():
+		return w.compositeWriter(m, t)
 	case m.known == wrapper:
 		return w.fieldWriter(&m.fields[0], t)
 	case m.known == decimalText && isExact(t):

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/weirdb/weir/connector/internal/encode"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
-	"github.com/weirdb/weir/sql/codec"
 )
 
 // A rowWriter writes columns into the fields of one message. It writes them in the order of their numbers and leaves
@@ -39,9 +37,8 @@ type columnWriter struct {
 type writeFunc func(dst []byte, v sql.Value) ([]byte, error)
 
 // newRowWriter refuses a column that has no field of its own in m, or one whose type would lose its values.
-func newRowWriter(m *message, columns []encode.Column, zone *time.Location) (*rowWriter, error) {
-	w := &rowWriter{oneofs: make([]*field, m.oneofs)}
-	values := &valueWriter{zone: zone}
+func (w *valueWriter) newRowWriter(m *message, columns []encode.Column) (*rowWriter, error) {
+	row := &rowWriter{oneofs: make([]*field, m.oneofs)}
 	taken := map[*field]bool{}
 	for _, c := range columns {
 		f := closestField(m, c.Name)
@@ -50,20 +47,32 @@ func newRowWriter(m *message, columns []encode.Column, zone *time.Location) (*ro
 				WithHint("Rename the column with AS, or leave it out.")
 		}
 		taken[f] = true
-		write := values.fieldWriter(f, c.Type)
+		write := w.fieldWriter(f, c.Type)
 		if write == nil {
-			return nil, sql.Errorf(sql.DatatypeMismatch, "column %q of type %s does not fit the field %q of %s", c.Name, c.Type, f.name, m.name()).
-				WithHint("Cast the column to %s.", columnType(f))
+			return nil, w.errMismatch(m, f, c)
 		}
-		w.columns = append(w.columns, columnWriter{c, f, write})
+		row.columns = append(row.columns, columnWriter{c, f, write})
 	}
 	for i := range m.fields {
 		if f := &m.fields[i]; f.required && !taken[f] {
 			return nil, sql.Errorf(sql.UndefinedColumn, "no column fills the required field %q of %s", f.name, m.name())
 		}
 	}
-	slices.SortFunc(w.columns, func(a, b columnWriter) int { return cmp.Compare(a.field.number, b.field.number) })
-	return w, nil
+	slices.SortFunc(row.columns, func(a, b columnWriter) int { return cmp.Compare(a.field.number, b.field.number) })
+	return row, nil
+}
+
+func (w *valueWriter) errMismatch(m *message, f *field, c encode.Column) error {
+	err := sql.Errorf(sql.DatatypeMismatch, "column %q of type %s does not fit the field %q of %s", c.Name, c.Type, f.name, m.name())
+	inner, nested := errors.AsType[*sql.Error](w.refusal)
+	switch {
+	case nested:
+		return err.WithDetail("%s", cmp.Or(inner.Detail, "Its fields are written as columns are, and "+inner.Message+"."))
+	case columnType(f).Is(sql.JSONB):
+		return err.WithHint("Make it a composite that fits, or convert it with to_jsonb.")
+	default:
+		return err.WithHint("Cast the column to %s.", columnType(f))
+	}
 }
 
 // closestField returns the field whose name fits another most closely, or nil if none fits.
@@ -82,12 +91,21 @@ func (w *rowWriter) AppendKey(dst []byte, r encode.Row) ([]byte, error) {
 	return w.appendFields(append(dst, w.frame...), r)
 }
 
-func (w *rowWriter) appendFields(dst []byte, r encode.Row) (_ []byte, err error) {
+func (w *rowWriter) appendFields(dst []byte, r encode.Row) ([]byte, error) {
+	dst, failed, err := w.appendValues(dst, r.Value)
+	if err != nil {
+		return dst, unwritable(failed.Column, err)
+	}
+	return dst, nil
+}
+
+// appendValues appends the value that a function gives for each column. With an error it returns the column at fault.
+func (w *rowWriter) appendValues(dst []byte, valueOf func(encode.Column) sql.Value) (_ []byte, _ *columnWriter, err error) {
 	clear(w.oneofs)
 	for i := range w.columns {
 		c := &w.columns[i]
 		start := len(dst)
-		if v := r.Value(c.Column); v.Null {
+		if v := valueOf(c.Column); v.Null {
 			err = c.field.checkNull()
 		} else {
 			dst, err = c.write(dst, v)
@@ -96,10 +114,10 @@ func (w *rowWriter) appendFields(dst []byte, r encode.Row) (_ []byte, err error)
 			err = c.field.claim(w.oneofs)
 		}
 		if err != nil {
-			return dst, unwritable(c.Column, err)
+			return dst, c, err
 		}
 	}
-	return dst, nil
+	return dst, nil, nil
 }
 
 func unwritable(c encode.Column, cause error) error {
@@ -134,12 +152,16 @@ func (f *field) claim(oneofs []*field) error {
 
 // fieldWriter returns what writes the values of a type as a whole field, with its tags. It is nil if they do not fit.
 func (w *valueWriter) fieldWriter(f *field, t sql.Type) writeFunc {
-	if isDocument(t) && (f.repeated || valueKind(f) != sql.Text) {
+	fillsMap := t.IsComposite() && f.isMap
+	if isDocument(t) && (f.repeated || valueKind(f) != sql.Text) || fillsMap && f.message.fields[1].known() == anyValue {
 		var text []byte
 		return func(dst []byte, v sql.Value) ([]byte, error) {
-			text = codec.AppendText(text[:0], t, v, w.zone)
+			text = encode.AppendText(text[:0], t, v, w.zone)
 			return w.appendMember(dst, f, bytes.TrimSpace(text), 0)
 		}
+	}
+	if fillsMap {
+		return w.mapWriter(f, t)
 	}
 	if !f.repeated {
 		write := w.writerOf(f, t)

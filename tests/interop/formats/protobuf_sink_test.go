@@ -160,3 +160,26 @@ func TestProtobufSinkLosesNothing(t *testing.T) {
 		x.Exec("DROP SINK to_" + x.name)
 	}
 }
+
+func TestProtobufSinkWritesFieldsAsItWritesColumns(t *testing.T) {
+	r := newProtobufRig(t)
+	file, encode := r.file(proto3("shop", wellKnownImports+`message Row { bytes b = 1; string s = 2; double d = 3; Row r = 4; repeated Row rs = 5;
+		map<string, bytes> m = 6; map<sint32, Row> numbered = 7; google.protobuf.Struct any = 8; }`), "shop.Row")
+	r.Exec("CREATE TABLE one (x int) APPEND ONLY; INSERT INTO one VALUES (1)")
+	for columns, message := range map[string]string{
+		`ROW('abcd', '{"a": 1}', 0.1)::STRUCT<b text, s jsonb, d real> AS r`:  `r {b: "abcd" s: '{"a": 1}' d: 0.10000000149011612}`,
+		`ARRAY[ROW('\x41', '2026-01-01')::STRUCT<b text, s timestamp>] AS rs`: `rs {b: "\\x41" s: "2026-01-01 00:00:00"}`,
+		`ROW(NULL, 'abcd')::STRUCT<a text, b text> AS m`:                      `m {key: "b" value: "abcd"}`,
+		`ROW(ROW('{1}'))::STRUCT<"-1" STRUCT<s int[]>> AS numbered`:           `numbered {key: -1 value {s: "{1}"}}`,
+		`ROW(1)::STRUCT<n int> AS any`:                                        `any {fields {key: "n" value {number_value: 1}}}`,
+	} {
+		x := r.topic(t, 1)
+		x.Exec(x.createSink("SELECT "+columns+" FROM one", "PLAIN"+encode) + "; FLUSH")
+		if got, want := x.first().Value, file.encode("Row", message); !bytes.Equal(got, want) {
+			t.Errorf("%s\n got %x\nwant %x", columns, got, want)
+		}
+	}
+	for _, columns := range []string{"ROW(1)::STRUCT<colour int> AS r", "ROW(ROW(1))::STRUCT<r STRUCT<b int>> AS r", "ROW(1)::STRUCT<a int> AS m"} {
+		r.refuses(r.topic(t, 1).createSink("SELECT "+columns+" FROM one", "PLAIN"+encode), "42804", "does not fit")
+	}
+}

@@ -311,7 +311,11 @@ func TestProtobufSchemaFileIsInABackup(t *testing.T) {
 func TestProtobufSchemaFiles(t *testing.T) {
 	r := newProtobufRig(t)
 	f := r.compile(wellKnownSchema)
-	set, err := proto.Marshal(&descriptorpb.FileDescriptorSet{File: []*descriptorpb.FileDescriptorProto{protodesc.ToFileDescriptorProto(f)}})
+	descriptor := protodesc.ToFileDescriptorProto(f)
+	for _, field := range descriptor.GetMessageType()[0].GetField() {
+		field.JsonName = nil // Python's library leaves these out.
+	}
+	set, err := proto.Marshal(&descriptorpb.FileDescriptorSet{File: []*descriptorpb.FileDescriptorProto{descriptor}})
 	must(t, err)
 	r.write("row.pb", string(set))
 	x := r.table(t, "id int, at timestamp", "PLAIN ENCODE PROTOBUF (message = 'shop.Row', schema.location = 'row.pb')")
