@@ -47,6 +47,8 @@ func TestParquetDecimalsHaveTheScaleThatTheQueryProves(t *testing.T) {
 	files := t.TempDir()
 	s := server.Start(t, engine.Options{Files: files})
 	s.Exec(sales)
+	s.Exec(`CREATE TABLE timed (amount numeric(10,2), rate numeric(4,3), at timestamp, WATERMARK FOR at AS at) APPEND ONLY;
+		INSERT INTO timed VALUES (1, 0.075, '2024-01-01'), (2, 0.1, '2024-01-02')`)
 	for i, c := range [][2]string{
 		{"amount, amount * rate AS a, amount + rate AS b, amount * units AS c, -amount AS d FROM sales", "(10,2) (38,5) (38,3) (38,2) (38,2)"},
 		{"amount / 3 AS a, round(amount / 3, 4) AS b, floor(free) AS c, free, amount * (1 / 3.0) AS d FROM sales", "(38,18) (38,4) (38,0) (38,18) (38,18)"},
@@ -55,6 +57,10 @@ func TestParquetDecimalsHaveTheScaleThatTheQueryProves(t *testing.T) {
 		{"amount FROM sales UNION ALL SELECT rate FROM sales", "(38,3)"},
 		{"total, mean, units, total * 1.1 AS taxed FROM changes(totals)", "(38,2) (38,18) (38,0) (38,3)"},
 		{"a.amount + 0 AS a, b.r FROM sales a JOIN (SELECT shop, rate * rate AS r FROM sales) b USING (shop)", "(38,2) (38,6)"},
+		{`m.* FROM (SELECT at, amount + 0 AS amount, rate FROM timed) t
+			MATCH_RECOGNIZE (ORDER BY at MEASURES first(amount) AS a, sum(amount * rate) AS b, avg(rate) AS c PATTERN (x)) m`, "(38,2) (38,5) (38,18)"},
+		{"lag(amount + 0, 1, 0.125) OVER w AS a, rank() OVER w * amount AS b, first_value(rate * rate) OVER w AS c FROM timed WINDOW w AS (ORDER BY at) EMIT ON WINDOW CLOSE",
+			"(38,3) (38,2) (38,6)"},
 	} {
 		name := fmt.Sprint("out", i)
 		s.Exec(fmt.Sprintf("CREATE SINK %s AS SELECT %s WITH (connector = 'file', path = '%[1]s') FORMAT PLAIN ENCODE PARQUET", name, c[0]))

@@ -73,7 +73,12 @@ func (a *analysis) ofNode(n *plan.Node, inputs [][]catalog.Fraction) (out []cata
 	case *plan.Over:
 		out = in
 		for _, call := range op.Calls {
-			out = append(out, ofAggregate(call.Func, pick(in, call.Args)))
+			out = append(out, ofWindowCall(call.Func, pick(in, call.Args)))
+		}
+	case *plan.Match:
+		out = in
+		for _, term := range op.Terms {
+			out = append(out, ofTerm(term, in))
 		}
 	case *plan.Expand:
 		out = in
@@ -159,4 +164,24 @@ func ofAggregate(id string, args []catalog.Fraction) catalog.Fraction {
 		return args[len(args)-1]
 	}
 	return widest(args...)
+}
+
+// ofWindowCall is ofAggregate for a function that may also be one that gives a rank, or one of its arguments.
+func ofWindowCall(id string, args []catalog.Fraction) catalog.Fraction {
+	if aggregate.Lookup(id) == nil {
+		return widest(args...)
+	}
+	return ofAggregate(id, args)
+}
+
+func ofTerm(term plan.MatchTerm, in []catalog.Fraction) catalog.Fraction {
+	switch {
+	case !lacksScale(term.Type):
+		return ofType(term.Type)
+	case term.Call != nil:
+		// The call reads the name of a row's variable after its columns.
+		return ofAggregate(term.Call.Func, ofExprs(term.Call.Inputs, append(slices.Clip(in), stored)))
+	default:
+		return in[term.Column]
+	}
 }
