@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/graph"
 	"github.com/weirdb/weir/engine/internal/machine"
 	"github.com/weirdb/weir/engine/internal/publish"
+	"github.com/weirdb/weir/sql"
 )
 
 // This file has the methods of a member that replaces a view or sink. All are for the loop.
@@ -56,7 +57,7 @@ func (m *member) columnsInUse(all []listener) []int {
 // keepsLayout reports whether the old view's rows are rows of the new one, but for columns at the end.
 func (m *member) keepsLayout() bool {
 	old, next := m.Old.Types(), m.New.Types()
-	return len(old) <= len(next) && slices.Equal(old, next[:len(old)])
+	return len(old) <= len(next) && slices.EqualFunc(old, next[:len(old)], sql.Type.SameAs)
 }
 
 // workOnDifference returns the next piece of work on the difference, if it needs any that is too much for the loop.

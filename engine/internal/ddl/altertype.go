@@ -20,6 +20,8 @@ type typeAlteration struct {
 	renamed *parser.RenameLabel
 	// accepts says that the type takes other values than before.
 	accepts bool
+	// narrows says that it refuses some that it took.
+	narrows bool
 	// defaulted says that a domain has been given another default.
 	defaulted bool
 }
@@ -58,7 +60,7 @@ func alterType(ctx context.Context, r *Runner, s *parser.Alter) error {
 		}
 	}
 	if a.accepts || a.defaulted {
-		if err := replanSourceReaders(ctx, r, a.object); err != nil {
+		if err := replanSourceReaders(ctx, r, a.object, a.narrows); err != nil {
 			return err
 		}
 	}
@@ -255,7 +257,7 @@ func (a *typeAlteration) constrain(c parser.DomainConstraint) error {
 	if !c.NotValid {
 		a.unchecked = &added
 	}
-	a.accepts = true
+	a.accepts, a.narrows = true, true
 	return err
 }
 

@@ -98,7 +98,7 @@ func keepAnnotations(old, next *catalog.Object) {
 		column := &next.Columns[i]
 		if was := old.Column(column.Name); was >= 0 {
 			column.Comment = old.Columns[was].Comment
-			if old.Columns[was].Type == column.Type && old.Columns[was].Fraction.Scale >= column.Fraction.Scale {
+			if old.Columns[was].Type.SameAs(column.Type) && old.Columns[was].Fraction.Scale >= column.Fraction.Scale {
 				column.Fraction = old.Columns[was].Fraction
 			}
 		}
