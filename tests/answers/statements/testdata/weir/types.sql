@@ -130,7 +130,8 @@ SELECT * FROM counts ORDER BY m;
 > happy|1|fine
 > SELECT 4
 SELECT m FROM counts WHERE best = 'fine';
-> SELECT 0
+> happy
+> SELECT 1
 SELECT * FROM top ORDER BY m;
 > fine|fine
 > meh|meh
