@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/weirdb/weir/sql"
 )
 
 // FirstID is the lowest id of an object that a user makes. Lower ones are the system's.
-const FirstID ID = 16384
+const FirstID ID = sql.FirstUserOID
 
 // A Catalog is the set of objects at one epoch. One that has been handed out
 // is never changed: a change is made to a Clone.

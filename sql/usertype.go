@@ -50,6 +50,9 @@ type Field struct {
 	Type Type   `json:"type"`
 }
 
+// FirstUserOID is the least OID that a user-defined type can have.
+const FirstUserOID = 16384
+
 // ArrayOIDOffset is how far the OID of a user-defined type's array type lies above its own.
 const ArrayOIDOffset = 1 << 29
 

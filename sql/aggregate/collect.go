@@ -167,6 +167,9 @@ func jsonArray(skipNulls bool) func(group) (sql.Value, error) {
 					dst = append(dst, "\n "...)
 				}
 			}
+			if err := g.env.CheckNameable(values.Type, values.Value(i)); err != nil {
+				return sql.Null, err
+			}
 			dst = g.env.AppendJSON(dst, values.Type, values.Value(i))
 		}
 		return g.document(append(dst, ']'))
@@ -195,6 +198,9 @@ func jsonObject(skipNulls, uniqueKeys bool) func(group) (sql.Value, error) {
 				continue
 			case len(dst) > len("{ "):
 				dst = append(dst, ", "...)
+			}
+			if err := cmp.Or(g.env.CheckNameable(keys.Type, keys.Value(i)), g.env.CheckNameable(values.Type, values.Value(i))); err != nil {
+				return sql.Null, err
 			}
 			keyStart := len(dst)
 			if dst, err = g.env.AppendJSONKey(dst, keys.Type, keys.Value(i)); err != nil {

@@ -93,8 +93,7 @@ func parseRecordBinary(t sql.Type, data []byte) ([]byte, error) {
 // mayStandFor reports whether binary data that names an OID may be read as type t.
 // The data may come from another server, so only the OIDs of built-in types can disagree.
 func mayStandFor(oid uint32, t sql.Type) bool {
-	_, builtIn := sql.TypeByOID(oid)
-	return oid == t.OID() || t.Definition() != nil && (!builtIn || oid == t.Underlying().OID())
+	return oid == t.OID() || oid >= sql.FirstUserOID || t.NamedOID() != 0
 }
 
 func appendRecordKey(dst, data []byte) []byte {

@@ -109,6 +109,9 @@ func leaf(e *Expr) *node {
 
 func (c *compiler) call(n *node, e *Expr) {
 	for _, a := range e.Args {
+		if a.Type.Kind == sql.RegType && function.IsSpelt(e.Type) {
+			a = call(function.Nameable, a.Type, a) // A type that has no name here would be printed as its OID.
+		}
 		n.args = append(n.args, c.compile(a))
 	}
 	n.signature = e.Signature()

@@ -28,6 +28,9 @@ func Composite(t sql.Type, fields ...*Expr) (*Expr, error) {
 	return Cast(call(funcRow, plain, args...), t, function.Assignment)
 }
 
+// SelectsField reports whether e gives a field of a record.
+func (e *Expr) SelectsField() bool { return e.Func == funcField || e.Func == funcAttribute }
+
 // WithPresentLabels returns the call that gives the enum values in e the labels which e's type has for them now.
 func WithPresentLabels(e *Expr) *Expr { return call(function.RelabelEnums, e.Type, e) }
 

@@ -23,6 +23,8 @@ type Catalog interface {
 	IsVisible(relation uint32) bool
 	// IsTypeVisible is IsVisible for a user-defined type.
 	IsTypeVisible(oid uint32) bool
+	// BaseType returns the OID of the type beneath all of a type's domains. It is zero if there is no such type.
+	BaseType(oid uint32) uint32
 	// StructName spells the STRUCT that pg_attribute shows as record with a modifier.
 	StructName(modifier int32) string
 	// IndexDefinition returns an index's statement, or from one up a key column.
@@ -101,6 +103,12 @@ func init() {
 		}
 		return sql.BoolValue(c.IsTypeVisible(oid)), nil
 	}), "oid")
+	defineCatalog("pg_basetype", "regtype", aboutObject(0, func(c Catalog, oid uint32, _ []sql.Value) (sql.Value, error) {
+		if typeNameOf(oid) == "" {
+			oid = c.BaseType(oid)
+		}
+		return sql.Value{Null: oid == 0, Word: int64(oid)}, nil
+	}), "regtype")
 	for name, part := range map[string]struct{ rows, indexes bool }{
 		"pg_relation_size": {rows: true}, "pg_table_size": {rows: true}, "pg_indexes_size": {indexes: true}, "pg_total_relation_size": {true, true},
 	} {

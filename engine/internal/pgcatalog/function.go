@@ -107,21 +107,6 @@ func functionAccessList(a catalog.Access) []string {
 	return accessList(a, 'f')
 }
 
-// definedRoutines adds the rows of information_schema.routines for the functions that users have made.
-func definedRoutines(s scan) {
-	for _, f := range s.Context.Catalog.Functions() {
-		if !s.Context.Catalog.Allows(s.Role, f.Access, catalog.Execute) {
-			continue
-		}
-		r, resultType := routineOf(s, f), any(function.TypeText(f.Routine.Result.Type))
-		if !function.IsPolymorphic(r.Result.Type) {
-			resultType = typeFacts(r.Result.Type)["data_type"]
-		}
-		s.add(merged(s.naming("specific", f.Schema, f.Name+"_"+decimal(int64(f.ID))), s.naming("routine", f.Schema, f.Name),
-			row{"routine_type": "FUNCTION", "data_type": resultType, "routine_body": "SQL", "routine_definition": bodyOf(r, f)}))
-	}
-}
-
 // functionDependencies ties functions to what they name, and views, domains, defaults and checks to the functions that they call.
 func functionDependencies(s scan) {
 	c := s.Context.Catalog

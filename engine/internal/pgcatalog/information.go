@@ -46,10 +46,9 @@ func informationRelations() []system.Relation {
 		declare(13109, "sequences", `sequence_catalog, sequence_schema, sequence_name name; data_type varchar; numeric_precision int4;
 			numeric_precision_radix int4=2; numeric_scale int4; start_value, minimum_value, maximum_value, increment, cycle_option varchar`, standardSequences),
 		declare(13110, "table_privileges", grantColumns, grants),
-		declare(13112, "routines", `specific_catalog, specific_schema, specific_name, routine_catalog, routine_schema, routine_name name;
-			routine_type, data_type varchar; routine_body varchar=EXTERNAL; routine_definition varchar`, routines),
 		declare(13111, "role_table_grants", grantColumns, grants),
 	}
+	list = slices.Concat(list, standardTypeRelations(), standardRoutineRelations())
 	for i := range list {
 		list[i].Schema = catalog.InformationSchema
 	}
@@ -159,7 +158,7 @@ func columns(s scan) {
 		for _, a := range c.attributes() {
 			if !a.Hidden {
 				s.add(merged(s.table(c.Object), s.columnTypeFacts(a.Type), s.generation(c, a), row{
-					"column_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!a.NotNull && (!a.Type.IsDomain() || a.Type.Domain().NotNull == "")),
+					"column_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!a.NotNull && !refusesNull(a.Type)),
 					"dtd_identifier": strconv.Itoa(a.number), "is_identity": yesOrNo(a.Identity != ""), "is_updatable": yesOrNo(writable[a.number-1]),
 				}))
 			}
@@ -192,12 +191,9 @@ func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 var binaryPrecisions = map[sql.Kind]int{sql.Int2: 16, sql.Int4: 32, sql.Int8: 64, sql.Float4: 24, sql.Float8: 53}
 
 func typeFacts(t sql.Type) row {
-	r := row{"data_type": t.Base().String(), "udt_name": t.Name()}
+	r := row{"data_type": dataType(t)}
 	switch {
-	case t.Array:
-		r["data_type"] = "ARRAY"
-	case t.Definition() != nil:
-		r["data_type"] = "USER-DEFINED"
+	case t.Array, t.Definition() != nil:
 	case binaryPrecisions[t.Kind] != 0:
 		r["numeric_precision"], r["numeric_precision_radix"] = binaryPrecisions[t.Kind], 2
 		r["numeric_scale"] = when(t.Kind != sql.Float4 && t.Kind != sql.Float8, 0)
@@ -267,14 +263,6 @@ func standardSequences(s scan) {
 			}))
 		}
 	}
-}
-
-func routines(s scan) {
-	for _, p := range procedures().all {
-		s.add(merged(s.naming("specific", catalog.PostgresSchema, p.Name+"_"+decimal(int64(p.oid))), s.naming("routine", catalog.PostgresSchema, p.Name),
-			row{"routine_type": when(p.kind == "f", "FUNCTION"), "data_type": when(p.Result.OID() != 0, typeFacts(p.Result)["data_type"])}))
-	}
-	definedRoutines(s)
 }
 
 func grants(s scan) {

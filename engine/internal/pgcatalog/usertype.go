@@ -19,28 +19,8 @@ import (
 const typeClassOID = 1247
 
 func userTypeRelations() []system.Relation {
-	standard := []system.Relation{
-		declare(13130, "domains", `domain_catalog, domain_schema, domain_name name; `+typeFactColumns+`; domain_default varchar`, domains),
-		declare(13131, "domain_constraints", constraintColumns+`domain_catalog, domain_schema, domain_name name;
-			is_deferrable, initially_deferred varchar=NO`, standardDomainConstraints),
-		declare(13132, "column_domain_usage", "domain_catalog, domain_schema, domain_name name; "+tableColumns+"column_name name", domainColumns),
-		declare(13133, "user_defined_types", `user_defined_type_catalog, user_defined_type_schema, user_defined_type_name name;
-			user_defined_type_category varchar=STRUCTURED; is_instantiable varchar=YES`, compositeTypes),
-		declare(13134, "attributes", `udt_catalog, udt_schema, udt_name, attribute_name name; ordinal_position int4; attribute_default varchar;
-			is_nullable varchar=YES; `+typeMeasureColumns+`; attribute_udt_catalog, attribute_udt_schema, attribute_udt_name name`, compositeAttributes),
-	}
-	for i := range standard {
-		standard[i].Schema = catalog.InformationSchema
-	}
-	return append(standard, declare(3501, "pg_enum", "oid, enumtypid oid; enumsortorder float4; enumlabel name", enumLabels))
+	return []system.Relation{declare(3501, "pg_enum", "oid, enumtypid oid; enumsortorder float4; enumlabel name", enumLabels)}
 }
-
-// These are the columns that typeFacts fills.
-const (
-	typeMeasureColumns = `data_type varchar; character_maximum_length, character_octet_length, numeric_precision, numeric_precision_radix,
-		numeric_scale, datetime_precision int4=null`
-	typeFactColumns = typeMeasureColumns + "; udt_catalog name; udt_schema name=pg_catalog; udt_name name"
-)
 
 // A domainConstraint is a row of pg_constraint that belongs to a domain.
 type domainConstraint struct {
@@ -169,6 +149,15 @@ func (d *Describer) IsTypeVisible(oid uint32) bool {
 	return t.Spelt(d.typeName) == t.Spelt(sql.BareName)
 }
 
+// BaseType implements function.Catalog.
+func (d *Describer) BaseType(oid uint32) uint32 {
+	t, found := catalog.TypeByOID(d.Names.Get, oid)
+	if !found {
+		return 0
+	}
+	return t.Unwrapped().OID()
+}
+
 func (d *Describer) findType(name parser.Name) (uint32, error) {
 	o, err := d.Names.Type(name)
 	if err != nil {
@@ -264,76 +253,6 @@ func typeDependencies(s scan) {
 			s.add(row{"classid": typeClassOID, "objid": o.ID, "refobjid": sequence, "deptype": "n"})
 		}
 		s.add(row{"classid": typeClassOID, "objid": o.ID, "refclassid": namespaceOID, "refobjid": s.schemaOID(o.Schema), "deptype": "n"})
-	}
-}
-
-// columnTypeFacts is typeFacts for a column of information_schema.columns.
-func (s scan) columnTypeFacts(t sql.Type) row {
-	if !t.IsDomain() {
-		return s.userTypeFacts(t)
-	}
-	return merged(s.userTypeFacts(t.Domain().Base), s.naming("domain", t.Definition().Schema, t.Definition().Name))
-}
-
-// userTypeFacts is typeFacts for a type that may be user-defined.
-func (s scan) userTypeFacts(t sql.Type) row {
-	r := merged(typeFacts(t), row{"udt_catalog": s.database(), "udt_schema": catalog.PostgresSchema})
-	if t.NamedOID() != 0 {
-		r["udt_schema"] = t.Definition().Schema
-	}
-	return r
-}
-
-func domains(s scan) {
-	for _, o := range s.types {
-		if d := o.Type.Domain(); d != nil {
-			s.add(merged(s.naming("domain", o.Schema, o.Name), s.userTypeFacts(d.Base), row{"domain_default": s.domainDefault(o)}))
-		}
-	}
-}
-
-func standardDomainConstraints(s scan) {
-	for _, c := range s.domainConstraints {
-		s.add(merged(s.naming("constraint", c.domain.Schema, c.name), s.naming("domain", c.domain.Schema, c.domain.Name)))
-	}
-}
-
-// domainChecks adds the constraints of domains to information_schema.check_constraints.
-func domainChecks(s scan) {
-	for _, c := range s.domainConstraints {
-		clause := "VALUE IS NOT NULL"
-		if c.check != nil {
-			clause = "(" + c.condition(s.Env.Catalog) + ")"
-		}
-		s.add(merged(s.naming("constraint", c.domain.Schema, c.name), row{"check_clause": clause}))
-	}
-}
-
-func domainColumns(s scan) {
-	for _, c := range s.usableTables() {
-		for _, a := range c.attributes() {
-			if d := a.Type.Definition(); !a.Hidden && a.Type.IsDomain() {
-				s.add(merged(s.naming("domain", d.Schema, d.Name), s.table(c.Object), row{"column_name": a.Name}))
-			}
-		}
-	}
-}
-
-func compositeTypes(s scan) {
-	for c := range s.each(catalog.Type) {
-		s.add(s.naming("user_defined_type", c.Schema, c.Name))
-	}
-}
-
-func compositeAttributes(s scan) {
-	for c := range s.each(catalog.Type) {
-		for _, a := range c.attributes() {
-			r := s.userTypeFacts(a.Type)
-			for _, part := range []string{"udt_catalog", "udt_schema", "udt_name"} {
-				r["attribute_"+part] = r[part]
-			}
-			s.add(merged(r, s.naming("udt", c.Schema, c.Name), row{"attribute_name": a.Name, "ordinal_position": a.number}))
-		}
 	}
 }
 

@@ -15,7 +15,7 @@ var errCatalogName = sql.Errorf(sql.FeatureNotSupported, "a maintained query can
 // checkNoNames refuses a node of a maintained query that could print the name which an OID stands for.
 func checkNoNames(n logical.Node) error {
 	prints := slices.ContainsFunc(logical.Exprs(n), func(e *expr.Expr) bool {
-		return expr.Contains(e, func(e *expr.Expr) bool { return printsName(e.Type, e.Args) })
+		return expr.Contains(e, func(e *expr.Expr) bool { return !e.SelectsField() && printsName(e.Type, e.Args) })
 	})
 	if grouping, ok := n.(*logical.Aggregate); ok {
 		prints = prints || slices.ContainsFunc(grouping.Calls, func(c logical.AggregateCall) bool { return printsName(c.Col.Type, c.Args) })
@@ -34,10 +34,13 @@ func checkNoNames(n logical.Node) error {
 	return nil
 }
 
-// printsName reports whether a call's result may hold the name of one of its arguments. That of a type is known without a catalog.
+// printsName reports whether a call's result may hold the name of one of its arguments, or of a field of one.
+// That of a built-in type is known without a catalog, and any other regtype fails its row.
 func printsName(result sql.Type, args []*expr.Expr) bool {
-	spelt := result.Is(sql.Text) || result.Is(sql.JSON) || result.Is(sql.JSONB)
 	return slices.ContainsFunc(args, func(arg *expr.Expr) bool {
-		return function.IsCatalogName(arg.Type) && (result.Is(sql.Record) || spelt && arg.Type.Kind != sql.RegType)
+		if function.IsSpelt(result) {
+			return arg.Type.Kind != sql.RegType && arg.Type.Holds(function.IsCatalogName)
+		}
+		return result.Is(sql.Record) && function.IsCatalogName(arg.Type)
 	})
 }

@@ -21,7 +21,8 @@ func (g *Generator) userTyped(s scope, k kind) string {
 	case text:
 		return pick(g, "least("+grade()+", 'xy')::text", "(("+tagged()+").g)::text", "("+tagged()+")::text")
 	case boolean:
-		return pick(g, "("+grade()+" "+g.operator()+" "+grade()+")", "("+tagged()+" "+g.operator()+" "+tagged()+")")
+		byImage := "(" + tagged() + pick(g, " *= ", " *<> ") + tagged() + ")"
+		return pick(g, "("+grade()+" "+g.operator()+" "+grade()+")", "("+tagged()+" "+g.operator()+" "+tagged()+")", byImage)
 	default:
 		return g.column(s, k)
 	}

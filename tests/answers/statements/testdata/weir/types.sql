@@ -393,3 +393,56 @@ SHOW CREATE TABLE words;
 >     CHECK (pg_input_is_valid(other, 'public.shade'))
 > )
 > SHOW
+-- A materialized view has no catalog to find the name of a user's type in, and never prints its OID instead.
+CREATE TYPE hue AS ENUM ('dark');
+> CREATE TYPE
+CREATE TYPE described AS (kind regtype, note text);
+> CREATE TYPE
+CREATE TABLE kinds (kind regtype, described described);
+> CREATE TABLE
+INSERT INTO kinds VALUES ('int', ROW('int', 'a'));
+> INSERT 0 1
+CREATE MATERIALIZED VIEW kind_names AS SELECT kind::text, (described).note FROM kinds;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW kind_lists AS SELECT jsonb_agg(kind) FROM kinds;
+> CREATE MATERIALIZED VIEW
+CREATE MATERIALIZED VIEW kinds_described AS SELECT described::text FROM kinds;
+> ERROR 0A000: a maintained query cannot put a regclass or its kin in text, JSON or a row, because the name can change
+SELECT * FROM kind_names, kind_lists;
+> integer|a|["integer"]
+> SELECT 1
+INSERT INTO kinds VALUES ('hue');
+> INSERT 0 1
+FLUSH;
+> FLUSH
+SELECT * FROM kind_names;
+> ERROR 0A000: printing the regtype of a user-defined type in a materialized view, a sink or an index is not supported An expression of the materialized view "kind_names" fails for a row of its input; weir.view_errors counts such rows.
+SELECT * FROM kind_lists;
+> ERROR 0A000: printing the regtype of a user-defined type in a materialized view, a sink or an index is not supported An expression of the materialized view "kind_lists" fails for a row of its input; weir.view_errors counts such rows.
+SELECT kind::text FROM kinds ORDER BY 1;
+> hue
+> integer
+> SELECT 2
+DELETE FROM kinds WHERE kind = 'hue'::regtype;
+> DELETE 1
+FLUSH;
+> FLUSH
+SELECT * FROM kind_names, kind_lists;
+> integer|a|["integer"]
+> SELECT 1
+-- An assignment to a part checks the whole value.
+CREATE DOMAIN required AS int NOT NULL;
+> CREATE DOMAIN
+CREATE TYPE halves AS (a required, b int);
+> CREATE TYPE
+CREATE TABLE parts (c halves, ns required[]);
+> CREATE TABLE
+INSERT INTO parts (c.b) VALUES (1);
+> ERROR 23502: domain required does not allow null values
+INSERT INTO parts (c.a, ns[1]) VALUES (1, 1);
+> INSERT 0 1
+UPDATE parts SET ns[3] = 3;
+> ERROR 23502: domain required does not allow null values
+UPDATE parts SET ns[2] = 2 RETURNING *;
+> (1,)|{1,2}
+> UPDATE 1
