@@ -86,6 +86,7 @@ func Dump(c *catalog.Catalog, mayRead func(*catalog.Object) bool) ([]Statement, 
 		d.comments(o)
 	}
 	d.access()
+	d.owningColumns()
 	d.defaultPrivileges()
 	if err := d.checkPlaceholders(); err != nil {
 		return nil, err
@@ -231,6 +232,18 @@ func (d *dump) nameSequence(t, own *catalog.Object) {
 		given = own.Name
 	}
 	d.names[[2]string{t.Schema, given}] = true
+}
+
+// owningColumns ties to their columns the sequences that are written on their own. It follows the owners, which the two must share.
+func (d *dump) owningColumns() {
+	for _, o := range d.made {
+		if o.Kind != catalog.Sequence || o.On == 0 || IsPart(d.catalog, o) {
+			continue
+		}
+		if table := d.catalog.Get(o.On); d.mayRead(table) {
+			d.add(fullName(o), "ALTER SEQUENCE "+o.SQLName()+" OWNED BY "+table.SQLName()+"."+identifier(table.Columns[o.Counter.Column].Name))
+		}
+	}
 }
 
 // isTaken reports whether a server that has run the dump so far has a relation of some name.

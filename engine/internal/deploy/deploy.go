@@ -21,6 +21,7 @@
 //	planner.go  making a plan
 //	drop.go     what is dropped, in which order, and what that loses
 //	access.go   roles, grants, comments and owners
+//	sequence.go OWNED BY
 //	ahead.go    the steps that cannot be in a transaction
 package deploy
 

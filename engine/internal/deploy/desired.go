@@ -241,13 +241,13 @@ func (rd *reading) madeBy(d *declaration) []*catalog.Object {
 	}
 }
 
-// declareAccess rehearses a GRANT, a REVOKE, a COMMENT or a change of owner.
+// declareAccess rehearses a GRANT, a REVOKE, a COMMENT, a change of owner or an OWNED BY.
 func (rd *reading) declareAccess(ctx context.Context, d *declaration) error {
 	if err := rd.run(ctx, d); err != nil {
 		return err
 	}
-	s, setsOwner := d.Statement.(*parser.Alter)
-	if !setsOwner || s.Kind == parser.Schema {
+	s, isAlter := d.Statement.(*parser.Alter)
+	if !isAlter || !setsOwner(s) || s.Kind == parser.Schema {
 		return nil
 	}
 	var owned *catalog.Object

@@ -103,10 +103,10 @@ func checkDeclares(statement parser.Statement) error {
 		}
 		hint = "Change the role's CREATE instead."
 	case *parser.Alter:
-		if setsOwner(s) {
+		if setsOwner(s) || setsOwningColumn(s) {
 			return nil
 		}
-		hint = "Change the object's CREATE instead. Only ALTER ... OWNER TO can be in the files."
+		hint = "Change the object's CREATE instead. Only ALTER ... OWNER TO and OWNED BY can be in the files."
 	case *parser.Drop:
 		hint = "Take the object's CREATE out of the files instead."
 	case *parser.Transaction:

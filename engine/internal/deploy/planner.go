@@ -60,6 +60,7 @@ func (p *planner) plan(ctx context.Context) error {
 	}
 	p.steps = &p.access
 	p.alignAccess(ctx)
+	p.alignOwningColumns(ctx)
 	if p.failure != nil {
 		return p.failure
 	}
