@@ -87,3 +87,64 @@ func renameParts(text string, e *Expr, places []*[]*pg.Node, names map[int]Name)
 	}
 	return deparse(e.Node), nil
 }
+
+// A Call is one in an expression, as EditCalls shows it.
+type Call struct {
+	Name      Name
+	Arguments []Argument
+	// Variadic says that the last argument follows VARIADIC.
+	Variadic bool
+}
+
+// An Argument is one of a Call's. Name is empty unless it is passed by name. Cast can be set to the type that it is to be cast to.
+type Argument struct{ Name, Cast string }
+
+// EditCalls shows each call of an expression to edit, with its position in Calls. That may give it a schema, and its arguments casts.
+// If nothing changes, the text is returned as it is.
+func EditCalls(text string, edit func(position int, call *Call)) (_ string, err error) {
+	e, err := ParseExpr(text)
+	if err != nil {
+		return "", err
+	}
+	defer sql.Catch(&err)
+	before := deparse(e.Node)
+	for position, n := range Calls(e.Node) {
+		call := &Call{Name: dottedName(n.Funcname), Variadic: n.FuncVariadic}
+		for _, arg := range n.Args {
+			call.Arguments = append(call.Arguments, Argument{Name: arg.GetNamedArgExpr().GetName()})
+		}
+		edit(position, call)
+		if len(n.Funcname) == 1 && call.Name.Schema != "" {
+			n.Funcname = []*pg.Node{pg.MakeStrNode(call.Name.Schema), n.Funcname[0]}
+		}
+		for i, argument := range call.Arguments {
+			if named := n.Args[i].GetNamedArgExpr(); named != nil {
+				named.Arg = castTo(named.Arg, argument.Cast)
+			} else {
+				n.Args[i] = castTo(n.Args[i], argument.Cast)
+			}
+		}
+	}
+	if after := deparse(e.Node); after != before {
+		return after, nil
+	}
+	return text, nil
+}
+
+// castTo returns a value that is cast to a type, unless the type is empty or the value is such a cast already.
+func castTo(value *pg.Node, typeName string) *pg.Node {
+	if typeName == "" {
+		return value
+	}
+	t, err := ParseTypeName(typeName)
+	if err != nil {
+		panic(err)
+	}
+	castOf := func(arg *pg.Node) *pg.Node {
+		return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: arg, TypeName: t.Node}}}
+	}
+	if written := value.GetTypeCast(); written != nil && deparse(castOf(written.Arg)) == deparse(value) {
+		return value
+	}
+	return castOf(value)
+}

@@ -19,6 +19,7 @@
 //	create.go, table.go, alter.go, command.go, upstream.go, secret.go, apply.go  statements parsed by hand
 //	struct.go     STRUCT<...>; usertype.go has the statements about types
 //	function.go   CREATE FUNCTION, and the names of functions; calls.go finds the calls in a tree
+//	selection.go  where the names after dots are written
 //	script.go     psql's variables, and the lines and words of a script
 //	expression.go  parsing and rewording a stored expression
 //	hide.go       keeping secrets out of a statement's text and its errors

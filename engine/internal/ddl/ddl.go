@@ -39,6 +39,7 @@
 //	drop.go        DROP, and what CASCADE takes with it
 //	plainview.go   CREATE VIEW
 //	function.go    CREATE and ALTER FUNCTION; callers.go has the tables that call one follow it
+//	overload.go    the overloads that would leave a stored call ambiguous
 //	view.go        materialized views; flow.go plans them and sinks
 //	sink.go        creating and replacing a sink
 //	index.go       CREATE INDEX; indexkey.go binds its key and predicate

@@ -48,8 +48,10 @@ func (r *Runner) edit(ctx context.Context, f func(*edit.Editor) error) error {
 		if err := carryDependants(r, e, before); err != nil {
 			return err
 		}
-		renamedTypes, err = followTypeNames(e, before)
-		return err
+		if renamedTypes, err = followTypeNames(e, before); err != nil {
+			return err
+		}
+		return checkOverloads(r, e, before)
 	})
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ func dropObjects(e *edit.Editor, s *parser.Drop) error {
 	var targets []*catalog.Object
 	for _, name := range s.Names {
 		o, err := e.Owned(s.Kind, name, s.IfExists)
+		if refusal, refused := errors.AsType[*sql.Error](err); refused && s.Kind == parser.Type && refusal.Code == sql.WrongObjectType {
+			return sql.Errorf(sql.DependentObjectsStillExist, "cannot drop type %s because a relation or the database system requires it", name)
+		}
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@
 //	option.go      WITH, FORMAT, and keeping secrets out of them
 //	query.go       views and sinks
 //	function.go    functions
+//	overload.go    calls whose names have come to mean several functions
 //	dump.go        everything, in an order that runs
 //	access.go      roles, owners and grants
 //	cache.go       definitions in the system relations

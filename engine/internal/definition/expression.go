@@ -44,7 +44,7 @@ func (w writer) expression(t *catalog.Object, text string, bound *expr.Expr, to 
 	if err != nil {
 		return "", err
 	}
-	candidates := []string{normal, text}
+	candidates := []string{normal, text, w.resolver().withoutOverloads(normal, expr.CallsOf(bound))}
 	if printed, err := parser.NormalExpr(formatExpr(t, bound), nil); err == nil {
 		candidates = append(candidates, printed)
 	}

@@ -144,7 +144,7 @@ func (r Routine) DefaultOf(p catalog.Parameter) string {
 	if renamed, err := parser.RenameTypes(text, names); err == nil {
 		text = renamed
 	}
-	return WithPresentCalls(r.names.catalog, r.names.path, text, p.DefaultCalls)
+	return r.names.withoutOverloads(WithPresentCalls(r.names.catalog, r.names.path, text, p.DefaultCalls), p.DefaultCalls)
 }
 
 // Arguments writes what is in the parentheses after the function's name.

@@ -15,7 +15,8 @@
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
 //	traversal.go, sample.go          SEARCH and CYCLE; TABLESAMPLE
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
-//	usertype.go                      user-defined types
+//	attribute.go                     value.function
+//	usertype.go, rowtype.go          user-defined types; the rows that functions take and return
 //	sqljson*.go, jsonrecord.go       the SQL/JSON syntax, and json_to_record and its kin
 //	anyarray.go                      ANY and ALL over an array
 //	declare.go, overload.go          users' functions: their definitions, and which one a call means
@@ -160,6 +161,9 @@ type binder struct {
 type source struct {
 	offset int
 	marks  parser.Marks
+	// text is empty unless it is a query. selections is made from it on demand.
+	text       string
+	selections []parser.Selection
 	// frozen is nil but in a view or function, whose positions mean nothing to the client.
 	frozen *Binding
 	// trace is nil unless the text is traced.
@@ -208,7 +212,7 @@ func inferring[N, R any](ctx Context, tree parser.Tree[N], bind func(*binder) R)
 // Select binds a query.
 func Select(ctx Context, q *parser.Query) (*Query, error) {
 	return inferring(ctx, q.Tree, func(b *binder) *Query {
-		b.outermostWith = q.Node.WithClause
+		b.text, b.outermostWith = q.Text(), q.Node.WithClause
 		r := b.query(q.Node, nil)
 		output := b.materialize(r)
 		writable := soleInput(q.Node, r.node) != nil

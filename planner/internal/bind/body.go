@@ -31,8 +31,9 @@ type inlining struct {
 	boundArguments             map[*pg.FuncCall]boundArguments
 	// boundNodes has the values of the nodes that stand for what has been bound already.
 	boundNodes map[*pg.Node]*expr.Expr
-	// rowsOf has the relation that a whole row, or the result of a call, is known to be a row of.
-	rowsOf map[*expr.Expr]catalog.ID
+	// rowColumns and rowsOf have the relations that columns and other expressions are known to be rows of.
+	rowColumns map[int]catalog.ID
+	rowsOf     map[*expr.Expr]catalog.ID
 	// sampled says that a sample has stood in for a parameter.
 	sampled bool
 	// equals lists the deferred columns that stand for calls and arguments, and firstEqual gives each the first that has the same value.
@@ -43,7 +44,7 @@ type inlining struct {
 func newInlining() inlining {
 	return inlining{
 		bodies: map[catalog.ID]parsedBody{}, boundArguments: map[*pg.FuncCall]boundArguments{}, boundNodes: map[*pg.Node]*expr.Expr{},
-		rowsOf: map[*expr.Expr]catalog.ID{}, firstEqual: logical.Renaming{},
+		rowColumns: map[int]catalog.ID{}, rowsOf: map[*expr.Expr]catalog.ID{}, firstEqual: logical.Renaming{},
 	}
 }
 
@@ -116,9 +117,10 @@ func (b *binder) bindBody(call *invocation, s *scope) *body {
 		} else {
 			call.args[i] = value
 		}
+		b.noteRowOf(value, p.RowOf)
 		inner.parameters = append(inner.parameters, field{name: p.Name, value: value})
 	}
-	defer b.enterFunction(f, &source{marks: parsed.query.Marks, frozen: parsed.binding, called: inner}, at)()
+	defer b.enterFunction(f, &source{text: f.Query, marks: parsed.query.Marks, frozen: parsed.binding, called: inner}, at)()
 	defer func(was bool) { b.expressionOnly = was }(b.expressionOnly)
 	b.expressionOnly = !b.mayDefer(s)
 	bound := b.conform(b.query(parsed.query.Node, nil), call.result)
@@ -158,31 +160,66 @@ func fieldsIn(t catalog.ValueType) []sql.Field {
 // conform converts the fields of a function's query to its result, by PostgreSQL's rules.
 func (b *binder) conform(r *relation, result catalog.ValueType) *body {
 	b.materialize(r)
-	wanted := fieldsIn(result)
-	oneRecord := len(r.fields) == 1 && r.fields[0].value.Type.Is(sql.Record) && (len(wanted) != 1 || !wanted[0].Type.Is(sql.Record))
 	var value *expr.Expr
-	switch {
+	switch isScalar := !isRow(result.Type) || result.Type.IsDomain(); {
 	case result.Type.Is(sql.Void):
 		value = b.when(b.evaluates(values(r.fields)), expr.Null(result.Type))
-	case !result.Type.Is(sql.Record) && len(r.fields) != 1:
+	case isScalar && len(r.fields) != 1:
 		panic(mismatch(result, "Final statement must return exactly one column."))
-	case !result.Type.Is(sql.Record), oneRecord && r.fields[0].value.Type == result.Type && result.Fields == nil:
-		if value = b.asResult(r.fields[0].value, result.Type); value == nil {
-			panic(mismatch(result, "Actual return type is %s.", r.fields[0].value.Type.Base()))
+	case len(r.fields) == 1 && b.isWholeResult(r.fields[0].value, result):
+		value = b.conformRow(r, result)
+	case isScalar:
+		given := b.namedTypeOf(r.fields[0].value)
+		if !function.CanCoerce(given, result.Type, function.Assignment) {
+			panic(mismatch(result, "Actual return type is %s.", given.Base()))
 		}
-	case oneRecord && wanted == nil:
-		value = r.fields[0].value
-	case oneRecord:
-		if value = b.asRow(r.fields[0].value, wanted); value == nil {
-			panic(mismatch(result, "Final statement returns a row of other columns."))
-		}
-		value = b.asComposite(value, result.Type)
+		value = b.asResult(r.fields[0].value, result.Type)
 	default:
 		b.conformColumns(r, result)
 		return &body{relation: r}
 	}
 	r.fields = []field{{value: value}}
 	return &body{relation: r, whole: true}
+}
+
+// isWholeResult reports whether the only column of a function's query is the row that it returns, and not that row's only field.
+func (b *binder) isWholeResult(column *expr.Expr, result catalog.ValueType) bool {
+	given, declared, wanted := b.namedTypeOf(column).Base(), b.namedType(result).Base(), fieldsIn(result)
+	switch {
+	case !isRow(given) || !isRow(declared):
+		return false
+	case given.NamedOID() != 0 && declared.NamedOID() != 0:
+		return given.NamedOID() == declared.NamedOID()
+	default:
+		return given == declared && declared.IsComposite() || given.IsAnonymousRecord() && declared.NamedOID() != 0 ||
+			len(wanted) != 1 || !isRow(wanted[0].Type)
+	}
+}
+
+// conformRow converts the only column of a function's query to the row that the function returns.
+func (b *binder) conformRow(r *relation, result catalog.ValueType) *expr.Expr {
+	row, wanted := r.fields[0].value, fieldsIn(result)
+	switch {
+	case wanted == nil && result.Type.IsAnonymousRecord():
+		return row
+	case row.Type.IsComposite() && row.Type.Base() == result.Type.Base():
+		return b.asResult(row, result.Type)
+	case b.isAnonymousRow(row) && b.shapeOf(row) != nil && b.namedType(result).IsComposite():
+		t := result.Type
+		if !t.IsComposite() {
+			t = sql.Struct(wanted...)
+		}
+		given := b.selectedRowValues(r.node, row)
+		b.check(function.CheckFieldCount(len(given), t.Underlying()), -1)
+		row = b.convertRow(row, given, t, function.Assignment, -1)
+	case result.RowOf == 0 && b.shapeOf(row) != nil && len(b.shapeOf(row)) != len(wanted):
+		panic(sql.Errorf(sql.DatatypeMismatch, "function return row and query-specified return row do not match").
+			WithDetail("Returned row contains %d attributes, but query expects %d.", len(b.shapeOf(row)), len(wanted)))
+	}
+	if row = b.asRow(row, wanted); row == nil {
+		panic(mismatch(result, "Final statement returns a row of other columns."))
+	}
+	return b.asComposite(row, result.Type)
 }
 
 func (b *binder) conformColumns(r *relation, result catalog.ValueType) {

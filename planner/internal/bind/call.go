@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -16,6 +15,9 @@ import (
 func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	if call := b.invoke(n, s); call != nil {
 		return b.definedCall(call, s)
+	}
+	if e := b.qualifiedTypeCall(n, s); e != nil {
+		return e
 	}
 	if e := b.streamingCall(n, s); e != nil {
 		return e
@@ -156,33 +158,7 @@ func (b *binder) specialCall(name string, args []*expr.Expr, at int32) *expr.Exp
 	if t, err := sql.LookupType(name); err == nil && function.CanCoerce(args[0].Type, t, function.Explicit) {
 		return b.cast(args[0], t, function.Explicit, at)
 	}
-	return b.typeCall(name, args[0], at)
-}
-
-// attributeCall binds value.name as name(value), for a value that has no such field. It returns nil if no function takes the value.
-func (b *binder) attributeCall(name string, value func() *expr.Expr, s *scope, at int32) *expr.Expr {
-	argument := &pg.Node{}
-	n := &pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode(name)}, Args: []*pg.Node{argument}, Location: -1}
-	if found, _ := b.overloads(n); len(found.All()) == 0 && !function.Exists(name) || aggregate.Exists(name) {
-		return nil
-	}
-	b.boundNodes[argument] = value()
-	e, err := b.tryCall(n, s)
-	if failure, failed := errors.AsType[*sql.Error](err); failed && failure.Code == sql.UndefinedFunction {
-		return nil
-	}
-	b.check(err, at)
-	// A definition knows its calls by where their names are written before a parenthesis.
-	if b.Use != AdHoc || b.frozen != nil {
-		panic(b.unsupported(at, "calling a function as if it were a field, in a definition,").WithHint("Write %s(value).", function.QuoteIdentifier(name)))
-	}
-	return e
-}
-
-// tryCall binds a call that is no aggregate's, and returns the error that funcCall would raise.
-func (b *binder) tryCall(n *pg.FuncCall, s *scope) (_ *expr.Expr, err error) {
-	defer sql.Catch(&err)
-	return b.funcCall(n, s), nil
+	return b.typeCall([]string{name}, args[0], at)
 }
 
 // valueFunction binds CURRENT_DATE and its kin.

@@ -31,7 +31,7 @@ func (b *binder) column(n *pg.ColumnRef, s *scope) field {
 			b.trace.column(n.Location, it, f)
 			return b.use(f, n.Location)
 		}
-		if e := b.attributeCall(name, func() *expr.Expr { return b.wholeRow(it, n.Location).value }, s, n.Location); e != nil {
+		if e := b.attributeCall(qualifierOf(n), name, func() *expr.Expr { return b.wholeRow(it, n.Location).value }, s); e != nil {
 			return field{name: name, value: e}
 		}
 		panic(missingColumn(b.errorAt(n.Location, sql.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, s))
@@ -222,9 +222,9 @@ func (b *binder) useAll(it *item, at int32) []field {
 
 // wholeRow returns an item's row as one value, which is NULL where an outer join padded it.
 func (b *binder) wholeRow(it *item, at int32) field {
-	b.trace.wholeRow(at, it)
 	fields := b.useAll(it, at)
 	if it.scalar {
+		b.trace.wholeRow(at, it, fields[0].value)
 		return fields[0]
 	}
 	row := b.withRowType(b.record(fields, at), fields, at)
@@ -237,8 +237,7 @@ func (b *binder) wholeRow(it *item, at int32) field {
 		row = b.built(at)(expr.Case(it.present, row))
 		b.records[row] = shape
 	}
-	if it.scan != nil {
-		b.rowsOf[row] = it.scan.Object.ID
-	}
+	b.noteRowOf(row, it.rowOf)
+	b.trace.wholeRow(at, it, row)
 	return field{name: it.name, value: row}
 }

@@ -120,25 +120,28 @@ func (b *binder) expandRecord(n *pg.A_Indirection, s *scope) ([]field, bool) {
 
 // indirection binds subscripts and field selections.
 func (b *binder) indirection(arg *pg.Node, steps []*pg.Node, s *scope) *expr.Expr {
-	e, at := b.expr(arg, s), location(arg)
-	for len(steps) > 0 {
-		if subscripts := leadingSubscripts(steps); subscripts != nil {
-			e, steps = b.subscriptSelector(subscripts, at, s).get(e), steps[len(subscripts):]
-		} else {
-			e, steps = b.selectField(e, steps[0].GetString_(), s, at), steps[1:]
+	e := b.expr(arg, s)
+	for done := 0; done < len(steps); {
+		if subscripts := leadingSubscripts(steps[done:]); subscripts != nil {
+			e, done = b.subscriptSelector(subscripts, location(arg), s).get(e), done+len(subscripts)
+			continue
 		}
+		operand := &pg.Node{Node: &pg.Node_AIndirection{AIndirection: &pg.A_Indirection{Arg: arg, Indirection: steps[:done]}}}
+		e, done = b.selectField(operand, e, steps[done].GetString_(), s), done+1
 	}
 	return e
 }
 
-func (b *binder) selectField(record *expr.Expr, name *pg.String, s *scope, at int32) *expr.Expr {
+// selectField binds operand.name, given the record that the operand has been bound to.
+func (b *binder) selectField(operand *pg.Node, record *expr.Expr, name *pg.String, s *scope) *expr.Expr {
+	at := location(operand)
 	if name == nil {
 		panic(b.errorAt(at, sql.FeatureNotSupported, `row expansion via "*" is not supported here`))
 	}
 	if e := b.fieldNamed(record, name.Sval); e != nil {
 		return e
 	}
-	if e := b.attributeCall(name.Sval, func() *expr.Expr { return record }, s, at); e != nil {
+	if e := b.attributeCall(operand, name.Sval, func() *expr.Expr { return record }, s); e != nil {
 		return e
 	}
 	b.requireShape(record, at)

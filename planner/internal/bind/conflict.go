@@ -29,7 +29,7 @@ func (w *writer) onConflict(n *pg.OnConflictClause) {
 	}
 	stored := w.scan(w.table)
 	w.existing, w.scope.level.confined = stored.Cols, true
-	excluded := &item{name: "excluded", fields: objectFields(w.relation, fieldsOf(w.through(&w.node, w.after, dropCondition)))}
+	excluded := &item{name: "excluded", rowOf: w.relation.ID, fields: objectFields(w.relation, fieldsOf(w.through(&w.node, w.after, dropCondition)))}
 	s := w.scope.with([]*item{w.item(w.inlined(w.existing, dropCondition)), excluded})
 	set := w.assignments(n.TargetList, w.existing, s)
 	where := w.condition(n.WhereClause, s, clause{"WHERE", subqueries}, "WHERE")

@@ -101,11 +101,14 @@ func (b *binder) relationNamed(parts []string, at int32) *catalog.Object {
 	return relation
 }
 
-// columnType resolves relation.column%TYPE.
+// columnType resolves relation.column%TYPE, where the relation may be a composite type.
 func (b *binder) columnType(parts []string, at int32) sql.Type {
 	last := len(parts) - 1
 	relation := b.relationNamed(parts[:last], at)
 	if relation == nil {
+		if t := b.findType(parts[:last], at); !t.IsDomain() && t.FieldIndex(parts[last]) >= 0 {
+			return t.Fields()[t.FieldIndex(parts[last])].Type
+		}
 		panic(b.errorAt(at, sql.UndefinedTable, `relation "%s" does not exist`, b.dottedName(parts[:last], at)))
 	}
 	i := relation.Column(parts[last])
@@ -133,6 +136,8 @@ func setDefault(ctx Context, p *catalog.Parameter, value *parser.Expr) {
 	e := b.expr(value.Node, s)
 	if !function.IsPolymorphic(p.Type) {
 		b.argument(e, p.Type, "DEFAULT", location(value.Node))
+	} else if _, err := function.Instantiate([]sql.Type{p.Type}, []sql.Type{e.Type}); err != nil {
+		panic(b.errorAt(location(value.Node), sql.DatatypeMismatch, "argument of DEFAULT must be type %s, not type %s", function.TypeText(p.Type), e.Type))
 	}
 	b.binding.Names = map[string]catalog.ID{}
 	b.findNames(e, b.binding.Names)
@@ -151,9 +156,9 @@ func setDefault(ctx Context, p *catalog.Parameter, value *parser.Expr) {
 // checkParameter checks a parameter, and its place after some others.
 func checkParameter(p catalog.Parameter, before []catalog.Parameter) {
 	switch {
-	case p.Mode.IsInput() && (isAnyRecord(p.ValueType) || p.Type.Is(sql.Void)):
+	case p.Mode.IsInput() && (p.Type.IsAnonymousRecord() && p.RowOf == 0 || p.Type.Is(sql.Void)):
 		panic(invalidFunction("SQL functions cannot have arguments of type %s", p.Type))
-	case p.Mode == catalog.Variadic && function.ElementType(p.Type).Kind == 0:
+	case p.Mode == catalog.Variadic && (function.ElementType(p.Type).Kind == 0 || p.Type.IsDomain()):
 		panic(invalidFunction("VARIADIC parameter must be an array"))
 	}
 	for _, earlier := range before {
@@ -207,6 +212,7 @@ func checkPolymorphism(r *catalog.Routine) {
 func Body(ctx Context, q *parser.Query) (_ *Binding, named []catalog.ID, err error) {
 	defer sql.Catch(&err)
 	b := newBinder(ctx, q.Tree)
+	b.text = q.Text()
 	if routine := ctx.Function.Routine; routine.IsPolymorphic() {
 		b.freezeNames(q.Node)
 	} else {
@@ -233,6 +239,7 @@ func (b *binder) enterOwnBody() {
 		if p.Fields != nil {
 			b.shapes[column.ID] = shapeFor(p.Fields)
 		}
+		b.noteRowOf(column.Ref(), p.RowOf)
 		b.called.parameters = append(b.called.parameters, field{name: p.Name, value: column.Ref()})
 	}
 }

@@ -63,7 +63,9 @@ func (b *binder) definedSet(call *invocation, s *scope) *expr.Expr {
 		panic(b.errorAt(call.written.Location, sql.FeatureNotSupported, "set-returning functions are not allowed in %s", s.level.clause.name))
 	}
 	g := b.gather(call, s)
-	return b.resultIn(g, b.deferSet(g.unnest, call.written, s))
+	result := b.resultIn(g, b.deferSet(g.unnest, call.written, s))
+	b.noteRowOf(result, call.result.RowOf)
+	return result
 }
 
 // definedFunctions binds an entry of FROM that calls a user's function. It returns nil for any other.
@@ -93,6 +95,9 @@ func (b *binder) definedFunctions(n *pg.RangeFunction, s *scope) *from {
 	}
 	f := b.derived(r, name, n.Alias, s)
 	f.items[0].scalar = !isRow(calls[0].result.Type) && !n.Ordinality
+	if !n.Ordinality {
+		f.items[0].rowOf = calls[0].result.RowOf
+	}
 	return f
 }
 

@@ -109,7 +109,7 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 		return b.unlockable(f, "a WITH query")
 	}
 	object, frozen := b.object(n)
-	it := &item{name: n.Relname, schema: frozen.Schema}
+	it := &item{name: n.Relname, schema: frozen.Schema, rowOf: object.ID}
 	var r *relation
 	// The logs among the system relations are append-only, and only they tell of their changes.
 	if object.Kind == catalog.System && b.Use == Maintained && !object.AppendOnly {

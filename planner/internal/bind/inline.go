@@ -38,9 +38,7 @@ func (b *binder) definedCall(call *invocation, s *scope) *expr.Expr {
 		e = b.inlineSubquery(call, bound, b.define(&bound.node, call.function.Name, value), s)
 	}
 	b.countInlined(e, 0)
-	if call.result.RowOf != 0 {
-		b.rowsOf[e] = call.result.RowOf
-	}
+	b.noteRowOf(e, call.result.RowOf)
 	return b.shaped(e, b.shapeOf(value))
 }
 

@@ -126,6 +126,7 @@ func (b *binder) compareRows(op string, left, right []*expr.Expr, at int32, s *s
 	case op == "<>":
 		return expr.Or(terms(op)...)
 	case op != "<" && op != "<=" && op != ">" && op != ">=":
+		terms(op) // An operator that the fields lack is the first fault.
 		panic(b.errorAt(at, sql.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", op))
 	}
 	// The first pair that is not equal decides, and a NULL in it makes the answer NULL.

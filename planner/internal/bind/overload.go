@@ -98,13 +98,21 @@ func (b *binder) invoke(n *pg.FuncCall, s *scope) *invocation {
 		return nil
 	}
 	args, argNames := b.writtenArguments(n.Args, s)
-	bySchema, functions := prototypes(found, n, builtins, argNames != nil)
-	m, err := function.ChooseOnPath(name, bySchema, expr.Types(args), argNames)
+	if len(args) > maxInputs {
+		panic(b.errorAt(n.Location, sql.TooManyArguments, "cannot pass more than %d arguments to a function", maxInputs))
+	}
+	bySchema, functions := b.prototypes(found, n, builtins, argNames != nil)
+	types := b.argumentTypes(n, args)
+	m, err := function.ChooseOnPath(name, bySchema, types, argNames)
+	if !b.isSettled(n) && !slices.Equal(m.Args, types) && b.prefersCast(n, args) {
+		b.boundArguments[n] = boundArguments{args, argNames}
+		return nil
+	}
 	b.check(err, n.Location)
 	chosen := functions[m.Prototype]
-	switch {
-	case chosen == nil && !builtins:
-		b.check(function.NoMatch(strings.Join(names(n.Funcname), "."), expr.Types(args), argNames), n.Location)
+	switch last := len(args) - 1; {
+	case chosen == nil && !builtins, chosen != nil && n.FuncVariadic && m.Positions[last] != last:
+		b.check(function.NoMatch(strings.Join(names(n.Funcname), "."), types, argNames), n.Location)
 	case chosen == nil:
 		b.boundArguments[n] = boundArguments{args, argNames}
 		return nil
@@ -122,8 +130,26 @@ func (b *binder) invoke(n *pg.FuncCall, s *scope) *invocation {
 	return call
 }
 
+// isSettled reports whether a call is in a stored text, which has chosen its function already.
+func (b *binder) isSettled(n *pg.FuncCall) bool {
+	return b.earlier() != nil && b.earlier().Calls[n.Location] != 0
+}
+
+// argumentTypes returns the types by which a call chooses its function. One that is settled takes any relation's row
+// for a record, since the relation may have been replaced since.
+func (b *binder) argumentTypes(n *pg.FuncCall, args []*expr.Expr) []sql.Type {
+	if b.isSettled(n) {
+		return expr.Types(args)
+	}
+	types := make([]sql.Type, len(args))
+	for i, arg := range args {
+		types[i] = b.namedTypeOf(arg)
+	}
+	return types
+}
+
 // prototypes returns what a call chooses from, by schema, and the user's function that each stands for.
-func prototypes(found catalog.Overloads, n *pg.FuncCall, builtins, named bool) ([][]*function.Prototype, map[*function.Prototype]*catalog.Object) {
+func (b *binder) prototypes(found catalog.Overloads, n *pg.FuncCall, builtins, named bool) ([][]*function.Prototype, map[*function.Prototype]*catalog.Object) {
 	var bySchema [][]*function.Prototype
 	functions := map[*function.Prototype]*catalog.Object{}
 	add := func(list []*catalog.Object) {
@@ -132,7 +158,7 @@ func prototypes(found catalog.Overloads, n *pg.FuncCall, builtins, named bool) (
 				bySchema = append(bySchema, nil)
 			}
 			// Arguments that have names are not gathered into an array.
-			if p := prototypeOf(o, !n.FuncVariadic); !p.Variadic || !named {
+			if p := b.prototypeOf(o, n); !p.Variadic || !named {
 				functions[p], bySchema[len(bySchema)-1] = o, append(bySchema[len(bySchema)-1], p)
 			}
 		}
@@ -145,11 +171,14 @@ func prototypes(found catalog.Overloads, n *pg.FuncCall, builtins, named bool) (
 	return bySchema, functions
 }
 
-// prototypeOf describes a function's inputs. With gathers, a variadic one takes the elements of its array.
-func prototypeOf(o *catalog.Object, gathers bool) *function.Prototype {
+// prototypeOf describes a function's inputs for a call. Unless that has VARIADIC, a variadic one takes the elements of its array.
+func (b *binder) prototypeOf(o *catalog.Object, n *pg.FuncCall) *function.Prototype {
 	p := &function.Prototype{Name: o.Name}
 	for _, input := range o.Routine.Inputs() {
-		if input.Mode == catalog.Variadic && gathers {
+		if !b.isSettled(n) {
+			input.Type = b.namedType(input.ValueType)
+		}
+		if input.Mode == catalog.Variadic && !n.FuncVariadic {
 			p.Variadic, input.Type = true, function.ElementType(input.Type)
 		}
 		p.Params = append(p.Params, function.Field{Name: input.Name, Type: input.Type, Optional: input.Default != ""})
@@ -179,17 +208,16 @@ func (b *binder) passArguments(call *invocation, m function.Match, given []*expr
 	for i, arg := range args {
 		wanted[i] = actual(wanted[i])
 		position := min(positions[i], len(inputs)-1)
-		if fields := inputs[position].Fields; fields != nil && arg.Type == unknownType && !arg.IsNull() {
-			arg = b.cast(arg, sql.Struct(fields...), function.Assignment, at)
+		switch input := inputs[position]; {
+		case input.RowOf == 0:
+			arg = b.passArgument(arg, wanted[i], at)
+		case i < len(given):
+			arg, wanted[i] = b.passRow(arg, input.ValueType, function.Implicit, s, at), input.Type
+		default:
+			arg = b.passRow(arg, input.ValueType, function.Assignment, s, at)
 		}
-		if b.isOthersRow(arg, inputs[position].RowOf) {
+		if arg == nil {
 			b.check(function.NoMatch(call.function.Name, expr.Types(given), nil), at)
-		}
-		arg = b.cast(arg, wanted[i], function.Assignment, at)
-		if fields := inputs[position].Fields; fields != nil {
-			if arg = b.asRow(b.reusable(arg, 1, s), fields); arg == nil {
-				b.check(function.NoMatch(call.function.Name, expr.Types(given), nil), at)
-			}
 		}
 		if m.Variadic && i < len(given) && position == len(inputs)-1 {
 			gathered = append(gathered, arg)
@@ -205,13 +233,6 @@ func (b *binder) passArguments(call *invocation, m function.Match, given []*expr
 		call.result.Fields = append(call.result.Fields, sql.Field{Name: f.Name, Type: actual(f.Type)})
 	}
 	b.trace.invoked(call, wanted[:len(given)])
-}
-
-// isOthersRow reports whether an argument is the row of another relation than the wanted one, which may be zero.
-// A stored text passed this check when it was given.
-func (b *binder) isOthersRow(arg *expr.Expr, wanted catalog.ID) bool {
-	relation := b.rowsOf[arg]
-	return wanted != 0 && relation != 0 && relation != wanted && b.earlier() == nil
 }
 
 // defaultOf binds the default of a function's parameter, as an argument of a call in a scope. It names no columns.

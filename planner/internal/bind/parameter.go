@@ -46,12 +46,17 @@ func (b *binder) namedParameter(n *pg.ColumnRef, s *scope) (_ field, ok bool) {
 		return field{}, false
 	}
 	f := b.called.parameters[position]
-	if rest < len(parts) {
-		i := slices.IndexFunc(b.shapeOf(f.value), func(part function.Field) bool { return part.Name == parts[rest] })
-		if i < 0 {
-			return field{}, false
-		}
-		f = b.recordFields(f.value, n.Location)[i]
+	isField := func(part function.Field) bool { return part.Name == parts[rest] }
+	switch {
+	case rest == len(parts):
+	case slices.ContainsFunc(b.shapeOf(f.value), isField):
+		f = b.recordFields(f.value, n.Location)[slices.IndexFunc(b.shapeOf(f.value), isField)]
+	case isStar(n) || b.findItem("", parts[rest-1], s, n.Location) != nil:
+		return field{}, false
+	default:
+		b.trace.parameter(n.Location, position, rest == 2)
+		e := b.attributeCall(qualifierOf(n), parts[rest], func() *expr.Expr { return f.value }, s)
+		return field{name: parts[rest], value: e}, e != nil
 	}
 	b.trace.parameter(n.Location, position, rest == 2)
 	return f, true

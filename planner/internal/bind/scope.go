@@ -79,6 +79,8 @@ type item struct {
 	scan *logical.Scan
 	// computed says what the item is, if it is neither a relation nor a subquery: such as "a function". Its rows cannot be locked.
 	computed string
+	// rowOf, unless zero, is the relation whose type the item's rows have.
+	rowOf catalog.ID
 	// scalar marks a function that returns one value, which the item's name then stands for.
 	scalar bool
 	// padded is the input of the innermost outer join that may replace the item's row by NULLs.
@@ -241,6 +243,7 @@ func (b *binder) newColumn(name string, e *expr.Expr) logical.Column {
 	c := b.columns.New(name, e.Type)
 	if shape := b.shapeOf(e); shape != nil {
 		b.shapes[c.ID] = shape
+		b.noteRowOf(c.Ref(), b.relationOf(e))
 	}
 	return c
 }

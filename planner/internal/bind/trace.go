@@ -42,6 +42,8 @@ type Trace struct {
 	Meaning []Choice
 
 	pinned map[int]*Mention
+	// wholeRows has each row that is used as one value, by the expression for that.
+	wholeRows map[*expr.Expr]*wholeRowUse
 	// outermost holds the query, and the SELECTs that give its columns their names. levels holds their levels.
 	outermost map[*pg.SelectStmt]bool
 	levels    map[*level]bool
@@ -84,7 +86,7 @@ type Mention struct {
 	Alias *pg.Alias
 	// Read lists the columns that the query uses, and Joined those of them that USING or NATURAL compares.
 	Read, Joined []int
-	// WholeRow says that a row of the relation is used as one value.
+	// WholeRow says that a row of the relation is used as one value, other than by a function that takes the relation's rows.
 	WholeRow bool
 
 	frozen frozenRelation
@@ -153,13 +155,13 @@ func TraceQuery(ctx Context, q *parser.Query, pinned map[int]*Mention) (_ *Trace
 	t := &Trace{
 		References: map[int32]Reference{}, Stars: map[int32]Star{}, Targets: map[int32]Target{},
 		Keys: map[int32]int{}, Literals: map[int32]string{}, Calls: map[int32]*Call{}, Labels: map[int32]bool{},
-		pinned: pinned, outermost: map[*pg.SelectStmt]bool{}, levels: map[*level]bool{},
+		pinned: pinned, outermost: map[*pg.SelectStmt]bool{}, levels: map[*level]bool{}, wholeRows: map[*expr.Expr]*wholeRowUse{},
 	}
 	for n := q.Node; n != nil; n = n.Larg {
 		t.outermost[n] = true
 	}
 	b := newBinder(ctx, q.Tree)
-	b.trace = t
+	b.text, b.trace = q.Text(), t
 	b.enterOwnBody()
 	r := b.query(q.Node, nil)
 	b.materialize(r)
@@ -167,6 +169,7 @@ func TraceQuery(ctx Context, q *parser.Query, pinned map[int]*Mention) (_ *Trace
 		t.Names = append(t.Names, f.name)
 	}
 	b.traceLiterals(&r.node)
+	t.settleWholeRows()
 	return t, nil
 }
 
@@ -329,17 +332,47 @@ func (t *Trace) column(location int32, qualifier *item, f field) {
 	}
 }
 
-func (t *Trace) wholeRow(location int32, it *item) {
+// A wholeRowUse is an entry's row as one value.
+type wholeRowUse struct {
+	entry *Entry
+	// first and end bound the choices in Meaning that stand for its columns.
+	first, end int
+	// passed says that it is given to a function that takes the relation's rows, whatever columns those have.
+	passed bool
+}
+
+// wholeRow notes the expression for an item's row, whose columns have just been used.
+func (t *Trace) wholeRow(location int32, it *item, row *expr.Expr) {
 	if t == nil {
 		return
 	}
 	t.References[location] = Reference{Qualifier: entryOf(it)}
-	for _, m := range it.entry.Mentions {
-		m.WholeRow = true
-	}
+	first := len(t.Meaning) - len(it.fields)
 	for _, f := range it.fields {
 		t.choose("field", 0, f.name)
 	}
+	t.wholeRows[row] = &wholeRowUse{entry: it.entry, first: first, end: len(t.Meaning)}
+}
+
+// passedWhole notes an argument for a parameter that takes a relation's row.
+func (t *Trace) passedWhole(arg *expr.Expr) {
+	if t != nil && t.wholeRows[arg] != nil {
+		t.wholeRows[arg].passed = true
+	}
+}
+
+// settleWholeRows leaves in Meaning only the first column of each row that has been passed, and marks the relations of the others.
+func (t *Trace) settleWholeRows() {
+	for _, use := range t.wholeRows {
+		if use.passed {
+			clear(t.Meaning[min(use.first+1, use.end):use.end])
+			continue
+		}
+		for _, m := range use.entry.Mentions {
+			m.WholeRow = true
+		}
+	}
+	t.Meaning = slices.DeleteFunc(t.Meaning, func(c Choice) bool { return c == Choice{} })
 }
 
 // starKey returns the location of a star. The one that TABLE name stands for has none, and takes the name's.

@@ -16,6 +16,9 @@ type Call struct {
 	Types    []sql.Type
 	// NamesEntry says that an entry of FROM has its name from the call.
 	NamesEntry bool
+	// AsField says that the call is written as value.function. Operand is then the location of the value.
+	AsField bool
+	Operand int32
 }
 
 // builtin notes a call, which means a built-in function unless invoked follows.
@@ -37,6 +40,14 @@ func (t *Trace) invoked(call *invocation, types []sql.Type) {
 	t.choose("function", int(call.function.ID), "")
 	if traced := t.Calls[call.written.Location]; traced != nil {
 		traced.Function, traced.Types = call.function, types
+	}
+}
+
+// calledAsField notes that the call which has just been bound is written as value.function.
+func (t *Trace) calledAsField(written parser.Selection) {
+	if t != nil {
+		call := t.Calls[written.Name]
+		call.AsField, call.Operand = true, written.Operand
 	}
 }
 

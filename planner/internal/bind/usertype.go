@@ -130,20 +130,8 @@ func (b *binder) literalText(written string, at int32) string {
 
 // castRow converts ROW(...) to a composite type. Its literals and parameters take the types of their fields.
 func (b *binder) castRow(row *expr.Expr, t sql.Type, c function.Context, at int32) *expr.Expr {
-	fields := slices.Clone(b.rows[row])
-	b.check(function.CheckFieldCount(len(fields), t.Underlying()), at)
-	for i, f := range t.Fields() {
-		given := fields[i]
-		if !function.CanCoerce(given.Type, f.Type, c) {
-			refusal := function.CannotBecomeComposite(t).WithDetail("Cannot cast type %s to %s in column %d.", given.Type, f.Type, i+1)
-			b.check(refusal, at)
-		}
-		if given.Op == expr.OpParam && given.Type == unknownType {
-			b.params[given.Index] = unknownType // The row had made text of it.
-		}
-		fields[i] = b.cast(given, f.Type, c, at)
-	}
-	return b.built(at)(expr.Composite(t, fields...))
+	b.check(function.CheckFieldCount(len(b.rows[row]), t.Underlying()), at)
+	return b.built(at)(expr.Composite(t, b.castFields(b.rows[row], t, c, at)...))
 }
 
 // withRowType gives a whole row the type of its relation's rows, if the query asks for that and the row has just those fields.
@@ -175,18 +163,45 @@ func (b *binder) likeStruct(e *expr.Expr, other sql.Type, at int32) *expr.Expr {
 	return b.cast(e, other, function.Implicit, at)
 }
 
+// castTarget returns the user-defined type that the name in a call may stand for, or the zero type.
+func (b *binder) castTarget(parts []string, at int32) sql.Type {
+	if t := b.findType(parts, at); !t.IsComposite() {
+		return t
+	}
+	return sql.Type{}
+}
+
 // typeCall binds type(value), which is written as a call. It returns nil for any other.
-func (b *binder) typeCall(name string, arg *expr.Expr, at int32) *expr.Expr {
-	t := b.rememberedType(at, func() sql.Type {
-		if t := b.findType([]string{name}, at); !t.IsComposite() {
-			return t
-		}
-		return sql.Type{}
-	})
+func (b *binder) typeCall(parts []string, arg *expr.Expr, at int32) *expr.Expr {
+	t := b.rememberedType(at, func() sql.Type { return b.castTarget(parts, at) })
 	if t.Kind == 0 || !function.CanCoerce(arg.Type, t, function.Explicit) {
 		return nil
 	}
 	return b.cast(arg, t, function.Explicit, at)
+}
+
+// qualifiedTypeCall binds schema.type(value). It returns nil if the call names no user's schema, or has another form.
+func (b *binder) qualifiedTypeCall(n *pg.FuncCall, s *scope) *expr.Expr {
+	parts := names(n.Funcname)
+	if len(parts) < 2 || catalog.IsSystemSchema(parts[len(parts)-2]) || len(n.Args) != 1 || isDecorated(n) || n.Args[0].GetNamedArgExpr() != nil {
+		return nil
+	}
+	args, _ := b.arguments(n, s)
+	e := b.typeCall(parts, args[0], n.Location)
+	if e == nil {
+		b.check(function.NoMatch(strings.Join(parts, "."), expr.Types(args), nil), n.Location)
+	}
+	return e
+}
+
+// prefersCast reports whether a call that is named like a user-defined type is a cast, though a function may take its
+// argument after a conversion. As in PostgreSQL, it is if the cast only reads text or changes the domain.
+func (b *binder) prefersCast(n *pg.FuncCall, args []*expr.Expr) bool {
+	if len(args) != 1 || isDecorated(n) || n.Args[0].GetNamedArgExpr() != nil {
+		return false
+	}
+	t, given := b.castTarget(names(n.Funcname), n.Location), args[0].Type
+	return t.Kind != 0 && (isLiteral(args[0]) || given.Base() == t.Base() || given.Category() == sql.StringCategory)
 }
 
 // typeConstant returns the regtype of t. Only a session can print that of a user-defined type, so a view cannot keep it.

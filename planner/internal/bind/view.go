@@ -138,7 +138,7 @@ func (b *binder) view(object *catalog.Object) *shared {
 	b.check(err, -1)
 
 	reader := b.source
-	b.source = &source{marks: query.Marks, frozen: frozen}
+	b.source = &source{text: object.Query, marks: query.Marks, frozen: frozen}
 	r := b.query(query.Node, nil)
 	b.settleLiterals(&r.node, object, frozen)
 	s := b.share(object.Name, r)

@@ -1,6 +1,9 @@
 package restate
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/bind"
 	"github.com/weirdb/weir/sql"
@@ -52,13 +55,14 @@ func (r *restatement) functionName(call *bind.Call) string {
 // editCalls gives each function its present name. In the cautious styles, it also rules out the overloads that have come since.
 func (r *restatement) editCalls() {
 	for location, call := range r.old.Calls {
-		if location < 0 {
+		if location < 0 || call.AsField {
 			continue
 		}
 		first := r.index(location)
 		last := r.endOfName(first)
 		if call.Function == nil {
-			if r.qualify && first == last && len(r.functions(call.Written)) > 0 {
+			_, isCast := r.old.Types[location]
+			if r.qualify && first == last && !isCast && len(r.functions(call.Written)) > 0 {
 				r.replace(first, last, catalog.PostgresSchema+"."+r.between(first, last))
 			}
 			continue
@@ -67,11 +71,17 @@ func (r *restatement) editCalls() {
 		if name := r.functionName(call); name != "" {
 			r.replace(first, last, name)
 		}
-		if r.qualify && !r.sampled && len(r.functions(parser.Name{Schema: f.Schema, Name: f.Name, Pos: -1})) > 1 {
+		if r.needsCasts(f) {
 			r.castArguments(last+1, call.Types)
 		}
 		if call.NamesEntry && f.Name != call.Written.Name {
 			r.nameEntry(r.closing(last+1), call.Written.Name)
+		}
+	}
+	// Of two calls that start with one operand, the later encloses the other.
+	for _, location := range slices.Backward(slices.Sorted(maps.Keys(r.old.Calls))) {
+		if call := r.old.Calls[location]; call.AsField {
+			r.editCallAsField(r.index(location), call)
 		}
 	}
 	for location := range r.old.Labels {
@@ -79,6 +89,45 @@ func (r *restatement) editCalls() {
 			r.replace(i, i, function.QuoteIdentifier(f.Name))
 		}
 	}
+}
+
+// needsCasts reports whether the style rules out a function's overloads by the types of its arguments.
+func (r *restatement) needsCasts(f *catalog.Object) bool {
+	return r.qualify && !r.sampled && len(r.functions(parser.Name{Schema: f.Schema, Name: f.Name, Pos: -1})) > 1
+}
+
+// editCallAsField writes value.function, whose name is at a token, as function(value). Only that form can have a schema,
+// and no new column can take its place.
+func (r *restatement) editCallAsField(name int, call *bind.Call) {
+	before, after := function.QuoteIdentifier(call.Written.Name)+"(", ")"
+	switch f := call.Function; {
+	case f == nil && r.qualify:
+		before = catalog.PostgresSchema + "." + before
+	case f != nil && r.functionName(call) != "":
+		before = r.functionName(call) + "("
+	}
+	if call.Function != nil && r.needsCasts(call.Function) && !call.Types[0].IsAnonymousRecord() {
+		before, after = before+"CAST(", " AS "+castName(call.Types[0])+"))"
+	}
+	if r.is(name+1, ".", "[") {
+		before, after = "("+before, after+")"
+	}
+	first := r.index(call.Operand)
+	if ref, named := r.old.References[call.Operand]; named && ref.Field == nil && r.endOfName(first) == name {
+		after = ".*" + after // A bare name could be that of a column.
+	}
+	r.prepend(first, before)
+	r.edits = append(r.edits, edit{r.tokens[name-1].Start, r.tokens[name].End, after})
+}
+
+// isCalledAsField reports whether the text has value.function with a name. That gives a column its name, as the call may not.
+func (r *restatement) isCalledAsField(name string) bool {
+	for _, call := range r.old.Calls {
+		if call.AsField && call.Written.Name == name {
+			return true
+		}
+	}
+	return false
 }
 
 // nameEntry gives an alias to the entry of FROM whose call ends at a token.
@@ -106,8 +155,7 @@ func (r *restatement) castArguments(open int, types []sql.Type) {
 			first += 2
 		}
 		if !t.IsAnonymousRecord() {
-			start := r.tokens[first].Start
-			r.edits = append(r.edits, edit{start, start, "CAST("})
+			r.prepend(first, "CAST(")
 			r.append(last, " AS "+castName(t)+")")
 		}
 	}

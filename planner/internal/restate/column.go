@@ -98,7 +98,9 @@ func (r *restatement) editTargets() {
 		if target.Output >= 0 {
 			wanted = r.names[target.Output]
 		}
-		if ref, named := r.old.References[target.Namer]; named && ref.Field != nil {
+		if !target.Aliased && r.isCalledAsField(own) {
+			own = ""
+		} else if ref, named := r.old.References[target.Namer]; named && ref.Field != nil {
 			own = r.fieldName(*ref.Field)
 		} else if named {
 			own = r.entryName(ref.Qualifier)

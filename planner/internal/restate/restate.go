@@ -104,8 +104,7 @@ func restate(ctx bind.Context, query string, namesFor func(*bind.Trace) []string
 		}
 	}
 	if r.ambiguity != nil {
-		return "", sql.Unsupported("writing a call that a later overload has made ambiguous (%s)", r.ambiguity.Message).
-			WithHint("Drop or rename one of the functions.")
+		return "", r.ambiguity
 	}
 	return "", sql.Unsupported("writing this query for the present columns of the relations that it reads")
 }

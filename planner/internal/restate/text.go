@@ -111,6 +111,15 @@ func (t *text) replace(first, last int, with string) {
 	t.edits = append(t.edits, edit{start, end, with})
 }
 
+// prepend adds text before token i, and after any that has been added there already.
+func (t *text) prepend(i int, more string) {
+	start := t.tokens[i].Start
+	if start > 0 && isWordByte(t.source[start-1]) {
+		more = " " + more
+	}
+	t.edits = append(t.edits, edit{start, start, more})
+}
+
 // append adds text after token i.
 func (t *text) append(i int, more string) {
 	end := t.tokens[i].End

@@ -74,3 +74,44 @@ CREATE FUNCTION is_small(n int) RETURNS bool RETURN n < 5;`
 	s.Exec("INSERT INTO t VALUES (7)")
 	s.fails("APPLY "+file(text), "23514", "violate")
 }
+
+// Each change leaves a call that must be written otherwise than it was.
+func TestCallsSurviveADump(t *testing.T) {
+	s := start(t)
+	s.Exec(`CREATE SCHEMA crm;
+		CREATE TYPE crm.mood AS ENUM ('ok');
+		CREATE TABLE people (id int, name text);
+		CREATE FUNCTION title(p people) RETURNS text RETURN 'Dr ' || p.name;
+		CREATE FUNCTION crm.shout(x text) RETURNS text RETURN upper(x);
+		CREATE FUNCTION half(x numeric) RETURNS numeric RETURN x / 2;
+		CREATE FUNCTION shifted(x numeric DEFAULT half(2) + length('ab'::varchar)) RETURNS numeric RETURN x;
+		CREATE TABLE sums (n int CHECK (half(n) > 0), d numeric DEFAULT half(x => 4));
+		SET search_path = public, crm;
+		CREATE FUNCTION greeting(p people) RETURNS text RETURN (p.title).shout;
+		CREATE VIEW shown AS SELECT people.title, title(people) AS called, (name).shout.length, people.greeting, (id).half, mood('ok') FROM people;
+		RESET search_path`)
+	s.Exec(`ALTER FUNCTION crm.shout RENAME TO yell;
+		CREATE FUNCTION half(x int) RETURNS numeric RETURN 0;
+		CREATE FUNCTION length(x varchar) RETURNS int RETURN 0;
+		ALTER TABLE people ADD title int;
+		ALTER TABLE people RENAME TO staff`)
+	restored := start(t)
+	s.CheckDump(restored.Server, nil, nil)
+	for _, each := range []site{s, restored} {
+		each.Exec("INSERT INTO staff VALUES (1, 'Ann', 7)")
+		each.expect("SELECT title, called, length, greeting, round(half, 1), mood FROM shown", "Dr Ann|Dr Ann|3|DR ANN|0.5|ok")
+		each.expect("INSERT INTO sums (n) VALUES (1) RETURNING round(d), round(shifted())", "2|3")
+	}
+}
+
+func TestAnAmbiguousOverloadNeedsItsCallersChanged(t *testing.T) {
+	const first, second = "CREATE FUNCTION g(x int) RETURNS int RETURN x;", "CREATE FUNCTION g(x int, y int DEFAULT 1) RETURNS int RETURN y;"
+	s := start(t)
+	s.apply(file(first + "CREATE VIEW one AS SELECT g(1)"))
+	s.apply(file(first + second + "CREATE VIEW one AS SELECT g(1, 2)"))
+	s.expect("SELECT g FROM one", "2")
+
+	s.apply(file(first))
+	s.Exec("CREATE SCHEMA other; CREATE VIEW other.one AS SELECT g(1)")
+	s.fails("APPLY "+file(first+second), "2BP01", "ambiguous")
+}

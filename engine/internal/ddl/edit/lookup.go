@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/sql"
@@ -20,6 +21,8 @@ func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*cata
 	switch {
 	case err != nil:
 		return nil, err
+	case o == nil && catalog.Kind(kind).IsType() && e.isImpliedType(name):
+		return nil, sql.Errorf(sql.WrongObjectType, "%q is not a %s that was made by CREATE %s", name.Name, kind, strings.ToUpper(string(kind)))
 	case o == nil && ifExists:
 		e.Notice(sql.SuccessfulCompletion, "%s %q does not exist, skipping", noun, name.Name)
 		return nil, nil
@@ -35,6 +38,13 @@ func (e *Editor) Owned(kind parser.Kind, name parser.Name, ifExists bool) (*cata
 		return nil, err
 	}
 	return o, CheckKind(o, kind)
+}
+
+// isImpliedType reports whether a name is that of a built-in type, or of the type of a relation's rows.
+func (e *Editor) isImpliedType(name parser.Name) bool {
+	_, notBuiltIn := sql.LookupType(name.Name)
+	relation, _ := e.Type(name) // Any error says that there is none.
+	return relation != nil || notBuiltIn == nil && (name.Schema == "" || name.Schema == catalog.PostgresSchema)
 }
 
 func (e *Editor) ownedFunction(name parser.Name, ifExists bool) (*catalog.Object, error) {

@@ -88,8 +88,22 @@ SELECT * FROM vs ORDER BY 1;
 > 3
 > 5
 > SELECT 2
-CREATE VIEW as_field AS SELECT t.v_of FROM t;
-> ERROR 0A000: calling a function as if it were a field, in a definition, is not supported
+-- A query can call a function as if it were a field, and is shown with an ordinary call.
+CREATE MATERIALIZED VIEW as_field AS SELECT t.v_of, (id::text).length, count(*) FROM t GROUP BY t.v_of, 2;
+> CREATE MATERIALIZED VIEW
+UPDATE t SET v = 3;
+> UPDATE 2
+FLUSH;
+> FLUSH
+SELECT * FROM as_field;
+> 3|1|2
+> SELECT 1
+SHOW CREATE MATERIALIZED VIEW as_field;
+> public.as_field|CREATE MATERIALIZED VIEW as_field AS
+> SELECT v_of(t.*) AS v_of, length((id::text)) AS length, count(*) FROM t GROUP BY v_of(t.*), 2
+> CREATE MATERIALIZED VIEW
+ALTER TABLE t ADD CHECK (t.v_of > 0);
+> ERROR 0A000: calling a function as if it were a field, outside a query, is not supported
 -- An index remembers a function that returns its argument.
 CREATE FUNCTION norm(x text) RETURNS text IMMUTABLE RETURN x;
 > CREATE FUNCTION
@@ -132,12 +146,56 @@ SELECT low(k), lower(k) FROM names WHERE k = 'A' GROUP BY ROLLUP (k, lower(k)) O
 > a|NULL
 > NULL|NULL
 > SELECT 3
--- A call that can no longer be written says why.
-CREATE FUNCTION g(x int) RETURNS int RETURN x;
+-- An overload is refused if no text could choose the function that a stored call has.
+CREATE FUNCTION g(x int) RETURNS int IMMUTABLE RETURN x;
 > CREATE FUNCTION
 CREATE VIEW one AS SELECT g(1);
 > CREATE VIEW
 CREATE FUNCTION g(x int, y int DEFAULT 1) RETURNS int RETURN 0;
+> ERROR 2BP01: function g(integer,integer) would make a call in view one ambiguous No cast would rule the function out, so the call could be neither shown nor dumped.
+CREATE FUNCTION g(x int, y int) RETURNS int RETURN 0;
 > CREATE FUNCTION
+CREATE OR REPLACE FUNCTION g(x int, y int DEFAULT 1) RETURNS int RETURN 0;
+> ERROR 2BP01: function g(integer,integer) would make a call in view one ambiguous No cast would rule the function out, so the call could be neither shown nor dumped.
+CREATE FUNCTION h(x int, y text DEFAULT '') RETURNS int RETURN 0;
+> CREATE FUNCTION
+ALTER FUNCTION h RENAME TO g;
+> ERROR 2BP01: function g(integer,text) would make a call in view one ambiguous No cast would rule the function out, so the call could be neither shown nor dumped.
 SHOW CREATE VIEW one;
-> ERROR 0A000: view one: writing a call that a later overload has made ambiguous (function g(integer) is not unique) is not supported
+> public.one|CREATE VIEW one AS
+> SELECT g(1)
+> SHOW
+DROP VIEW one;
+> DROP VIEW
+CREATE FUNCTION with_default(x int DEFAULT g(1)) RETURNS int RETURN x;
+> CREATE FUNCTION
+ALTER FUNCTION h RENAME TO g;
+> ERROR 2BP01: function g(integer,text) would make a call in function with_default(integer) ambiguous No cast would rule the function out, so the call could be neither shown nor dumped.
+-- Otherwise the call is written with casts.
+CREATE FUNCTION twice(x numeric) RETURNS int IMMUTABLE RETURN x * 2;
+> CREATE FUNCTION
+CREATE TABLE doubled (a int DEFAULT twice(1) CHECK (twice(a) > 0));
+> CREATE TABLE
+CREATE FUNCTION twice(x int) RETURNS int IMMUTABLE RETURN 0;
+> CREATE FUNCTION
+SHOW CREATE TABLE doubled;
+> public.doubled|CREATE TABLE doubled (
+>     a integer DEFAULT twice(1::numeric),
+>     CHECK (twice(a::numeric) > 0)
+> )
+> SHOW
+-- A later function takes the place of neither a cast nor a field that is written as a call.
+CREATE TYPE tone AS ENUM ('a');
+> CREATE TYPE
+CREATE VIEW not_calls AS SELECT tone(k), k(names) FROM names;
+> CREATE VIEW
+CREATE FUNCTION tone(x text) RETURNS int RETURN 0;
+> ERROR 2BP01: function tone(text) would make a call in view not_calls ambiguous No cast would rule the function out, so the call could be neither shown nor dumped.
+CREATE FUNCTION tone(x int) RETURNS int RETURN 0;
+> CREATE FUNCTION
+CREATE FUNCTION k(x names) RETURNS int RETURN 0;
+> CREATE FUNCTION
+SHOW CREATE VIEW not_calls;
+> public.not_calls|CREATE VIEW not_calls AS
+> SELECT tone(k), pg_catalog.k(names) FROM names
+> SHOW
