@@ -118,8 +118,8 @@ func TestExpandZipsItsCalls(t *testing.T) {
 		e := call("generate_series", expr.Int8(1), call("%", col(column), expr.Int8(4)))
 		return plan.SetCall{Func: e.Func, Args: e.Args, Types: []sql.Type{e.Type}}
 	}
-	for _, columns := range [][]int{{colK}, {colK, colV}} {
-		op := &plan.Expand{Ordinality: true}
+	for i, columns := range [][]int{{colK}, {colK, colV}, {colK}, {colK, colV}} {
+		op := &plan.Expand{Ordinality: true, Outer: i >= 2}
 		for _, c := range columns {
 			op.Calls = append(op.Calls, series(c))
 		}
@@ -135,6 +135,9 @@ func TestExpandZipsItsCalls(t *testing.T) {
 							}
 						}
 						out = append(out, append(next, n))
+					}
+					if op.Outer && out == nil {
+						return []row{slices.Concat(r, padding[:len(columns)+1])}
 					}
 					return out
 				})

@@ -14,6 +14,8 @@ import (
 type Expand struct {
 	Calls      []SetCall `json:"calls"`
 	Ordinality bool      `json:"ordinality,omitempty"`
+	// Outer keeps a row for which the calls give nothing. All its added columns are NULL.
+	Outer bool `json:"outer,omitempty"`
 }
 
 // A SetCall applies a set-returning function.
@@ -42,7 +44,7 @@ func (op *Expand) describe(_ *describer, in []names) NodeText {
 	if op.Ordinality {
 		columns = append(columns, "ordinality")
 	}
-	return NodeText{Title: "Expand" + clause(" ", calls...), Columns: columns}
+	return NodeText{Title: "Expand" + when(op.Outer, " outer") + clause(" ", calls...), Columns: columns}
 }
 
 func (op *Expand) types(in []*Node) []sql.Type {

@@ -99,3 +99,8 @@ func JSONTableRows(document *Expr, raises, nested bool, paths, passing []*Expr) 
 	args := slices.Concat([]*Expr{document, Bool(raises), Bool(nested), int4(len(paths))}, paths, passing)
 	return call(function.JSONTableRows, sql.Record.Type(), args...)
 }
+
+// IsNestedJSONTableRows reports whether a set-returning call is a nested level of a JSON_TABLE, which has a row for any document.
+func IsNestedJSONTableRows(id string, args []*Expr) bool {
+	return id == function.JSONTableRows && args[2].IsTrue()
+}

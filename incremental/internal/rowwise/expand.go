@@ -114,10 +114,25 @@ func (e *expander) expand(b *changelog.Batch, row int, out *flow.Output) error {
 	} else {
 		failure = e.zip(end)
 	}
-	if err != nil || failure == nil {
+	switch {
+	case err != nil:
 		return err
+	case failure != nil:
+		return out.Reject(failure, b.Weights[row])
+	case e.Outer && ordinal == 0:
+		return e.pad(b, row, out)
+	default:
+		return nil
 	}
-	return out.Reject(failure, b.Weights[row])
+}
+
+// pad passes on a row whose sets are empty.
+func (e *expander) pad(b *changelog.Batch, row int, out *flow.Output) error {
+	e.copyInput(b, row)
+	for _, column := range e.buffer.Columns[len(b.Columns):] {
+		column.AppendNull()
+	}
+	return e.buffer.EndRow(b.Weights[row], out)
 }
 
 // zip runs the sets in step, and calls end after putting a row of each.
@@ -152,6 +167,14 @@ func (e *expander) zip(end func() bool) error {
 }
 
 func (e *expander) endRow(b *changelog.Batch, row int, ordinal int64, out *flow.Output) error {
+	e.copyInput(b, row)
+	if e.Ordinality {
+		e.buffer.Columns[len(e.buffer.Columns)-1].AppendWord(ordinal)
+	}
+	return e.buffer.EndRow(b.Weights[row], out)
+}
+
+func (e *expander) copyInput(b *changelog.Batch, row int) {
 	for i, column := range b.Columns {
 		// To copy an array beside each of its elements would take quadratic time.
 		if e.read[i] || column.IsWord() {
@@ -160,8 +183,4 @@ func (e *expander) endRow(b *changelog.Batch, row int, ordinal int64, out *flow.
 			e.buffer.Columns[i].AppendNull()
 		}
 	}
-	if e.Ordinality {
-		e.buffer.Columns[len(e.buffer.Columns)-1].AppendWord(ordinal)
-	}
-	return e.buffer.EndRow(b.Weights[row], out)
 }

@@ -22,8 +22,12 @@ func (d *domain) pushAggregate(n *logical.Aggregate, lax bool) (logical.Node, lo
 // pushGroups pushes the domain into n's input, and groups by it as well.
 func (d *domain) pushGroups(n *logical.Aggregate, lax bool) (logical.Node, logical.Renaming) {
 	bound := d.pushUnary(n, lax)
-	cols := d.columns.CopyAll(d.outer)
-	n.Groups = append(n.Groups, logical.Aliases(cols, bound.Columns(d.outer))...)
+	grouped := d.outer
+	if d.lean[n] {
+		grouped = d.key
+	}
+	cols := d.columns.CopyAll(grouped)
+	n.Groups = append(n.Groups, logical.Aliases(cols, bound.Columns(grouped))...)
 	if len(n.Groups) == 0 {
 		n.Groups = append(n.Groups, d.constantGroup())
 	}

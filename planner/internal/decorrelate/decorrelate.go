@@ -9,6 +9,10 @@
 //	           at once, and join that back on them
 //
 // The second is from Neumann and Kemper's "Unnesting Arbitrary Queries".
+// Set-returning functions get more care, since they read a value that is as large as all their rows:
+//
+//	outer.go        a left join to them alone needs no join
+//	fingerprint.go  otherwise their rows carry a hash of that value in its place
 package decorrelate
 
 import (
@@ -78,6 +82,9 @@ type unnesting struct {
 func unnest(cs *logical.Columns, j *logical.Join) logical.Node {
 	u := &unnesting{columns: cs, join: j, left: logical.Provides(j.Left)}
 	u.takeGuard()
+	if j.Kind == logical.Left && len(j.On) == 0 && u.guard == nil && isExpansion(j.Right) {
+		return expandOuter(cs, j)
+	}
 	for u.isDependent() && u.hoist() { // the condition does the work
 	}
 	if u.isDependent() {
@@ -117,7 +124,9 @@ func (u *unnesting) isDependent() bool {
 // bindDomain makes the right input independent by way of a domain.
 func (u *unnesting) bindDomain() {
 	j := u.join
-	d := &domain{columns: u.columns, left: &j.Left, guard: u.guard, outer: u.outerColumns(), recursions: map[int]bool{}}
+	d := &domain{columns: u.columns, left: &j.Left, guard: u.guard, recursions: map[int]bool{}}
+	d.key, d.expanded = u.outerColumns()
+	d.outer, d.lean = slices.Concat(d.key, d.expanded), leanAggregates(j.Right, d.expanded)
 	var bound logical.Renaming
 	agg, ok := j.Right.(*logical.Aggregate)
 	if ok && agg.IsGlobal() && j.Kind == logical.Inner && len(d.outer) > 0 {
@@ -132,19 +141,31 @@ func (u *unnesting) bindDomain() {
 	j.On = slices.Concat(d.agree(nil, bound), j.On)
 }
 
-// outerColumns returns the left columns that the right input reads. Beside one
-// whose equal values can differ, as 1.0 and 1.00 do, it adds the column's text.
-func (u *unnesting) outerColumns() []logical.Column {
+// outerColumns returns the left columns that the right input reads, as a domain's key and expanded.
+// Beside one whose equal values can differ, as 1.0 and 1.00 do, it adds the column's text.
+func (u *unnesting) outerColumns() (key, expanded []logical.Column) {
 	j := u.join
-	outer := logical.Free(j.Right).Pick(logical.Schema(j.Left))
-	for _, c := range outer {
+	var added []logical.Def
+	add := func(name string, e *expr.Expr) {
+		added = append(added, logical.Def{Col: u.columns.New(name, e.Type), Expr: e})
+	}
+	arguments := setArguments(j.Right)
+	for _, c := range logical.Free(j.Right).Pick(logical.Schema(j.Left)) {
+		if arguments[c.ID] && scalar.MayBeLarge(c.Type) {
+			expanded = append(expanded, c)
+			add(c.Name, scalar.Fingerprint(c.Ref()))
+			continue
+		}
+		key = append(key, c)
 		if scalar.EqualIsIdentical(c.Type) {
 			continue
 		}
 		if text, err := expr.Cast(c.Ref(), sql.Text.Type(), function.Explicit); err == nil {
-			def := logical.Def{Col: u.columns.New(c.Name, text.Type), Expr: text}
-			j.Left, outer = logical.Extend(j.Left, def), append(outer, def.Col)
+			add(c.Name, text)
 		}
 	}
-	return outer
+	for _, def := range added {
+		j.Left, key = logical.Extend(j.Left, def), append(key, def.Col)
+	}
+	return key, expanded
 }

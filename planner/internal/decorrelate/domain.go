@@ -19,7 +19,10 @@ type domain struct {
 	columns *logical.Columns
 	left    *logical.Node
 	guard   *expr.Expr
-	outer   []logical.Column
+	// outer is key, whose values tell the domain's apart, and then expanded, for each of which key has a fingerprint.
+	outer, key, expanded []logical.Column
+	// lean holds the aggregates above which nothing reads expanded. They bind only key.
+	lean map[*logical.Aggregate]bool
 	// recursions holds the ids of the recursions that have gained the bound columns.
 	recursions map[int]bool
 	values     *logical.Shared
@@ -49,10 +52,11 @@ func (d *domain) constantGroup() logical.Def {
 	return logical.Def{Col: d.columns.New("", sql.Bool.Type()), Expr: expr.Bool(true)}
 }
 
+// bind pairs the outer columns, or only those of the key, with cols.
 func (d *domain) bind(cols []logical.Column) logical.Renaming {
 	bound := logical.Renaming{}
-	for i, c := range d.outer {
-		bound[c.ID] = cols[i]
+	for i, c := range cols {
+		bound[d.outer[i].ID] = c
 	}
 	return bound
 }
@@ -60,8 +64,8 @@ func (d *domain) bind(cols []logical.Column) logical.Renaming {
 // agree returns the conditions that two bindings have the same value. A nil
 // binding stands for the outer columns themselves.
 func (d *domain) agree(a, b logical.Renaming) []*expr.Expr {
-	conds := make([]*expr.Expr, len(d.outer))
-	for i, c := range d.outer {
+	conds := make([]*expr.Expr, len(d.key))
+	for i, c := range d.key {
 		conds[i] = scalar.Same(a.Expr(c.Ref()), b.Expr(c.Ref()))
 	}
 	return conds
@@ -122,7 +126,7 @@ func (d *domain) pushUnary(n logical.Node, lax bool) logical.Renaming {
 	var bound logical.Renaming
 	*input, bound = d.push(*input, lax && !property.NodeCanFail(n))
 	bound.Node(n)
-	cols := bound.Columns(d.outer)
+	cols := bound.Columns(d.key)
 	switch n := n.(type) {
 	case *logical.Window:
 		n.Partition = slices.Concat(cols, n.Partition)

@@ -125,9 +125,13 @@ func (u *unnesting) padLifted() logical.Node {
 }
 
 func extendByRow(n logical.Node, cols []logical.Column, row []*expr.Expr) logical.Node {
+	return logical.Extend(n, rowDefs(cols, row)...)
+}
+
+func rowDefs(cols []logical.Column, row []*expr.Expr) []logical.Def {
 	defs := make([]logical.Def, len(cols))
 	for i, c := range cols {
 		defs[i] = logical.Def{Col: c, Expr: row[i]}
 	}
-	return logical.Extend(n, defs...)
+	return defs
 }

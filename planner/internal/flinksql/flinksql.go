@@ -27,6 +27,7 @@ import (
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
 )
@@ -124,6 +125,10 @@ func Translate(q *logical.Query, o Options) (_ *Script, err error) {
 		}
 		if w, ok := n.(*logical.TimeWindow); ok {
 			t.windowed, t.sessions = true, t.sessions || w.Kind == logical.Session
+		}
+		// This comes first, or the refusal might name what the optimizer has added for the function.
+		if u, ok := n.(*logical.Unnest); ok {
+			panic(refusal("the set-returning function %s", scalar.BaseName(u.Calls[0].Func)))
 		}
 	})
 	if q.Emit.Every > 0 {

@@ -150,8 +150,6 @@ func (t *translator) relation(n logical.Node) *relation {
 		panic(refusal("the window function %s, other than row_number with an upper bound,", scalar.BaseName(n.Calls[0].Func)))
 	case *logical.Match:
 		panic(refusal("MATCH_RECOGNIZE"))
-	case *logical.Unnest:
-		panic(refusal("the set-returning function %s", scalar.BaseName(n.Calls[0].Func)))
 	case *logical.Values:
 		panic(refusal("VALUES, or a query whose rows depend on no source,"))
 	default:

@@ -289,6 +289,8 @@ type Unnest struct {
 	Calls []SetCall
 	// Ordinality, if set, is an added int8 that counts from one.
 	Ordinality Column
+	// Outer keeps an input row for which the functions give nothing. All its added columns are NULL.
+	Outer bool
 }
 
 // A SetCall is a call of a set-returning function.

@@ -179,7 +179,7 @@ func (l *lowerer) branch(b logical.Branch, cols []logical.Column) plan.NodeID {
 
 func (l *lowerer) unnest(n *logical.Unnest, need logical.Set) stream {
 	in := l.input(n, need)
-	op := &plan.Expand{Ordinality: n.Ordinality.ID != 0}
+	op := &plan.Expand{Ordinality: n.Ordinality.ID != 0, Outer: n.Outer}
 	for _, c := range n.Calls {
 		op.Calls = append(op.Calls, plan.SetCall{Func: c.Func, Args: in.bindAll(c.Args), Types: typesOf(c.Cols)})
 	}

@@ -76,6 +76,7 @@ func Plan(q *logical.Query, options Options) (*Result, error) {
 	if err := optimize(q, options); err != nil {
 		return nil, err
 	}
+	rewrite.ExtractBeforeExpanding(q)
 	var keys property.Keys
 	if options.Maintained {
 		if err := lower.CheckMaintainable(q); err != nil {

@@ -15,6 +15,7 @@
 //	derive.go     filter a join's inputs by what an OR implies
 //	sift.go       drop pairs early by a condition that has to wait
 //	limit.go      let a LIMIT end a join's work
+//	extract.go    read a document once, and not for each of its elements
 //	prune.go      drop what nobody reads
 //	midnight.go   let a watermark close the groups of a date
 //

@@ -29,6 +29,11 @@ func Checked(check string, rows *expr.Expr) *expr.Expr {
 	return &expr.Expr{Op: expr.OpCall, Type: rows.Type, Func: check, Args: []*expr.Expr{rows}}
 }
 
+// Fingerprint returns a hash of e, which no value shares that any function can tell from it.
+func Fingerprint(e *expr.Expr) *expr.Expr {
+	return &expr.Expr{Op: expr.OpCall, Type: sql.Bytea.Type(), Func: function.Fingerprint, Args: []*expr.Expr{e}}
+}
+
 // When returns CASE WHEN cond THEN e END.
 func When(cond, e *expr.Expr) *expr.Expr {
 	if cond == nil || cond.IsTrue() {

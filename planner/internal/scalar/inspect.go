@@ -67,6 +67,11 @@ func EqualIsIdentical(t sql.Type) bool {
 	}
 }
 
+// MayBeLarge reports whether a value of type t can hold any number of parts.
+func MayBeLarge(t sql.Type) bool {
+	return t.Array || isString(t) || t.Is(sql.JSON) || t.Is(sql.JSONB) || t.Is(sql.Bytea) || t.Is(sql.Record)
+}
+
 // KeyColumn returns the column that e reads, if e is that column but for casts that keep its key.
 func KeyColumn(e *expr.Expr) (id int, ok bool) {
 	for {

@@ -97,6 +97,8 @@ func (g *Generator) join(left relation, outer scope, depth int) relation {
 	case n < 2 && depth > 0 && (how == "JOIN" || how == "LEFT JOIN"):
 		kinds := g.kinds()
 		right = g.aliased("LATERAL ("+g.query(slices.Concat(outer, left.columns), kinds, depth-1)+")", outputs(kinds))
+	case n == 3 && g.oneIn(2) && (how == "JOIN" || how == "LEFT JOIN"):
+		right = g.lateralElements(slices.Concat(outer, left.columns))
 	case n == 2:
 		right = g.join(g.item(outer, 0), outer, 0)
 		right.sql = "(" + right.sql + ")"

@@ -30,3 +30,19 @@ func (g *Generator) jsonTable(outer scope) relation {
 		"NESTED '$.list[*]' COLUMNS (c1 FOR ORDINALITY, c2 int PATH '$'), NESTED '$.list[*] ? (@ > $x)' COLUMNS (c3 int PATH '$ - 1')))"
 	return g.aliased("(SELECT * FROM "+sql+")", outputs([]kind{text, integer, integer, integer}))
 }
+
+// lateralElements returns the parts of a value that is made of the columns of outer. There may be none.
+func (g *Generator) lateralElements(outer scope) relation {
+	var rows relation
+	switch g.r.IntN(3) {
+	case 0:
+		rows = g.jsonTable(outer)
+	case 1:
+		rows = g.aliased("(SELECT e::int AS c0 FROM jsonb_array_elements_text("+g.document(outer, text)+"->'list') e)", outputs([]kind{integer}))
+	default:
+		letters := "string_to_table(" + g.column(outer, text) + ", NULL) WITH ORDINALITY e (letter, n)"
+		rows = g.aliased("(SELECT letter AS c0, coalesce(n::int, 0) AS c1 FROM "+letters+")", outputs([]kind{text, integer}))
+	}
+	rows.sql = "LATERAL " + rows.sql
+	return rows
+}
