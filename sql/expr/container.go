@@ -65,6 +65,9 @@ func Field(record *Expr, index int, t sql.Type) *Expr {
 	return call(funcField, t, record, int4(index))
 }
 
+// RecordAs returns an anonymous record as the STRUCT t of a column definition list. It fails for one with other types of field.
+func RecordAs(record *Expr, t sql.Type) *Expr { return call(function.RecordAs, t, record) }
+
 // Subscript returns x[i][j]..., for an array, a name or jsonb.
 func Subscript(x *Expr, indexes ...*Expr) (_ *Expr, err error) {
 	if x.Type.Is(sql.Name) && len(indexes) == 1 {

@@ -1,9 +1,7 @@
 package function
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/array"
@@ -261,28 +259,4 @@ func (p populating[D]) member(object D, key []byte) D {
 		p.call.Meter.Work(len(object))
 	}
 	return object.Field(key)
-}
-
-// fieldsOfAnonymous returns the fields that a record's value describes. If t is
-// the STRUCT of a column definition list, they must have its types, though not its names.
-func fieldsOfAnonymous(value []byte, t sql.Type) ([]sql.Field, error) {
-	mismatch := sql.Errorf(sql.DatatypeMismatch, "function return row and query-specified return row do not match")
-	has, wanted := slices.Collect(record.Fields(value)), t.Fields()
-	if t.IsComposite() && len(has) != len(wanted) {
-		return nil, mismatch.WithDetail("Returned row contains %d attributes, but query expects %d.", len(has), len(wanted))
-	}
-	fields := make([]sql.Field, len(has))
-	for i, f := range has {
-		fields[i] = sql.Field{Name: string(f.Name), Type: f.Type}
-		switch {
-		case !t.IsComposite() && f.OID != 0:
-			return nil, sql.Unsupported("filling a field of a user-defined type in an anonymous record").WithHint("Cast the record to a composite type.")
-		case !t.IsComposite():
-		case cmp.Or(f.OID, f.Type.OID()) != wanted[i].Type.OID():
-			return nil, mismatch.WithDetail("Returned type %s at ordinal position %d, but query expects %s.", f.Type.Base(), i+1, wanted[i].Type.Base())
-		default:
-			fields[i].Type = wanted[i].Type
-		}
-	}
-	return fields, nil
 }

@@ -13,11 +13,12 @@
 //	scope.go, column.go              what names mean
 //	select.go, order.go, output.go   a query, clause by clause; setop.go
 //	from.go, join.go, cte.go, view.go, fromfunction.go, timewindow.go  relations
+//	columnlist.go                    the column definition lists of functions in FROM
 //	traversal.go, sample.go          SEARCH and CYCLE; TABLESAMPLE
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
 //	attribute.go                     value.function
 //	usertype.go, rowtype.go          user-defined types; the rows that functions take and return
-//	sqljson*.go, jsonrecord.go       the SQL/JSON syntax, and json_to_record and its kin
+//	sqljson*.go                      the SQL/JSON syntax
 //	anyarray.go                      ANY and ALL over an array
 //	declare.go, overload.go          users' functions: their definitions, and which one a call means
 //	body.go, parameter.go, inline.go, definedset.go  putting their bodies in place of the calls

@@ -220,14 +220,9 @@ func (b *binder) number(r *relation) {
 // rowsInStep binds ROWS FROM. calls has nil for each function that is built in.
 func (b *binder) rowsInStep(n *pg.RangeFunction, calls []*invocation, s *scope) *relation {
 	unnest := &logical.Unnest{Input: logical.OneRow(), Ordinality: b.columns.New("ordinality", sql.Int8.Type())}
-	r := &relation{node: unnest, order: yielded(unnest)}
-	run := func(set *expr.Expr, name string) []field {
-		unnest.Input = b.attach(unnest.Input, set)
-		unnest.Calls = append(unnest.Calls, b.setCall(set, name))
-		return fieldsOf(unnest.Calls[len(unnest.Calls)-1].Cols)
-	}
+	r := &relation{node: unnest, order: yielded(unnest.Ordinality)}
 	add := func(g gathering, call *invocation, name string) {
-		r.fields = append(r.fields, b.spread(&r.node, call, b.resultIn(g, run(g.unnest, name)[0].value), name)...)
+		r.fields = append(r.fields, b.spread(&r.node, call, b.resultIn(g, b.addSet(unnest, g.unnest, name)[0].Ref()), name)...)
 	}
 	for i, call := range calls {
 		switch {
@@ -236,11 +231,9 @@ func (b *binder) rowsInStep(n *pg.RangeFunction, calls []*invocation, s *scope) 
 		case call != nil:
 			add(b.gatherOne(b.definedCall(call, s)), call, lastName(call.written.Funcname))
 		default:
-			for _, builtin := range b.rangeCalls(&pg.RangeFunction{Functions: n.Functions[i : i+1]}) {
-				if e := b.typed(b.rangeCall(builtin, s)); e.IsSet() {
-					r.fields = append(r.fields, run(e, b.outputName(builtin))...)
-				} else {
-					add(b.gatherOne(e), nil, b.outputName(builtin))
+			for _, builtin := range b.rangeCalls(&pg.RangeFunction{Functions: n.Functions[i : i+1]}, s) {
+				for _, f := range b.runInStep(unnest, builtin) {
+					r.fields = append(r.fields, b.spread(&r.node, nil, f.value, f.name)...)
 				}
 			}
 		}

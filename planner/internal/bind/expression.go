@@ -259,11 +259,15 @@ func (b *binder) typeCast(n *pg.TypeCast, s *scope) *expr.Expr {
 
 func (b *binder) collate(n *pg.CollateClause, s *scope) *expr.Expr {
 	e := b.expr(n.Arg, s)
-	if !slices.Contains([]sql.Kind{sql.Text, sql.Varchar, sql.Character, sql.Name, sql.Unknown}, e.Type.Kind) {
-		panic(b.errorAt(n.Location, sql.DatatypeMismatch, "collations are not supported by type %s", e.Type.Base()))
+	b.checkCollation(n, e.Type)
+	return e
+}
+
+func (b *binder) checkCollation(n *pg.CollateClause, t sql.Type) {
+	if !slices.Contains([]sql.Kind{sql.Text, sql.Varchar, sql.Character, sql.Name, sql.Unknown}, t.Kind) {
+		panic(b.errorAt(n.Location, sql.DatatypeMismatch, "collations are not supported by type %s", t.Base()))
 	}
 	if err := parser.CheckCollation(n); err != nil {
 		b.check(err, n.Location)
 	}
-	return e
 }

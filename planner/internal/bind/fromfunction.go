@@ -1,9 +1,8 @@
 package bind
 
 import (
-	"slices"
-
 	"cmp"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -27,76 +26,113 @@ func (b *binder) calledFunctions(n *pg.RangeFunction, s *scope) *from {
 	if f := b.definedFunctions(n, s); f != nil {
 		return f
 	}
-	if len(n.Coldeflist) > 0 || callsRecordFunction(n) {
-		return b.jsonRecords(n, s)
-	}
-	calls := b.rangeCalls(n)
-	unnest := &logical.Unnest{Input: logical.OneRow(), Ordinality: b.columns.New("ordinality", sql.Int8.Type())}
-	var single []logical.Def // the functions that return one value
-	it := &item{}
-	for _, call := range calls {
-		e := b.typed(b.rangeCall(call, s))
-		unnest.Input = b.attach(unnest.Input, e)
-		name := b.outputName(call)
-		if it.name = cmp.Or(it.name, name); len(calls) == 1 && n.Alias != nil {
-			name = n.Alias.Aliasname
+	calls := b.rangeCalls(n, s)
+	rows, fields, ordinality := b.functionRows(calls)
+	it := &item{name: calls[0].name}
+	for _, f := range fields {
+		if len(calls) == 1 && n.Alias != nil && calls[0].namesColumn() {
+			f.name = n.Alias.Aliasname
 		}
-		if e.IsSet() {
-			set := b.setCall(e, name)
-			unnest.Calls, it.fields = append(unnest.Calls, set), append(it.fields, fieldsOf(set.Cols)...)
-		} else {
-			col := b.newColumn(name, e)
-			single, it.fields = append(single, logical.Def{Col: col, Expr: e}), append(it.fields, field{name: name, value: col.Ref()})
-		}
+		it.fields = append(it.fields, field{name: f.name, value: b.columnFor(&rows, f.name, f.value).Ref()})
 	}
 	if n.Ordinality {
-		it.fields = append(it.fields, field{name: "ordinality", value: unnest.Ordinality.Ref()})
+		it.fields = append(it.fields, field{name: "ordinality", value: ordinality.Ref()})
 	}
 	it.scalar = len(it.fields) == 1
-	f := b.single(b.spreadComposites(b.functionRows(unnest, single), it), it, n.Alias, s)
-	f.order = yielded(unnest)
+	f := b.single(b.spreadComposites(rows, it), it, n.Alias, s)
+	f.order = yielded(ordinality)
 	return f
 }
 
-// yielded returns the order in which functions yield their rows.
-func yielded(unnest *logical.Unnest) ordering {
-	return ordering{keys: []logical.Order{{Col: unnest.Ordinality}}, incidental: true}
+// A rangeCall is a call of a built-in function in FROM.
+type rangeCall struct {
+	value *expr.Expr
+	name  string
+	// columns, unless zero, is the STRUCT of a column definition list, to which each result is still to be held.
+	columns sql.Type
 }
 
-// functionRows returns the rows of set-returning functions beside single values.
-func (b *binder) functionRows(unnest *logical.Unnest, single []logical.Def) logical.Node {
-	switch {
-	case len(single) == 0:
-		return unnest
-	case len(unnest.Calls) > 0:
-		panic(sql.Unsupported("ROWS FROM with functions that return sets beside others that do not"))
-	default:
-		return logical.Extend(unnest.Input, append(single, logical.Def{Col: unnest.Ordinality, Expr: expr.Int8(1)})...)
+// namesColumn reports whether the call's column has no name of its own.
+func (c rangeCall) namesColumn() bool {
+	return !c.value.IsSet() || expr.SetColumns(c.value)[0].Name == ""
+}
+
+// result returns what a value that the call gives stands for.
+func (c rangeCall) result(value *expr.Expr) *expr.Expr {
+	if c.columns.Kind == 0 {
+		return value
 	}
+	return expr.RecordAs(value, c.columns)
 }
 
-// rangeCalls lists the calls of n. unnest of several arrays is one call for each.
-func (b *binder) rangeCalls(n *pg.RangeFunction) []*pg.Node {
-	var calls []*pg.Node
+// yielded returns the order in which functions yield their rows.
+func yielded(ordinality logical.Column) ordering {
+	return ordering{keys: []logical.Order{{Col: ordinality}}, incidental: true}
+}
+
+// functionRows returns the rows of calls that run in step, what each call gives in them, and their numbers.
+func (b *binder) functionRows(calls []rangeCall) (rows logical.Node, fields []field, ordinality logical.Column) {
+	ordinality = b.columns.New("ordinality", sql.Int8.Type())
+	if slices.ContainsFunc(calls, func(c rangeCall) bool { return c.value.IsSet() }) {
+		unnest := &logical.Unnest{Input: logical.OneRow(), Ordinality: ordinality}
+		for _, c := range calls {
+			fields = append(fields, b.runInStep(unnest, c)...)
+		}
+		return unnest, fields, ordinality
+	}
+	rows = logical.OneRow()
+	for _, c := range calls {
+		rows = b.attach(rows, c.value)
+		fields = append(fields, field{name: c.name, value: b.define(&rows, c.name, c.result(c.value)).Ref()})
+	}
+	return logical.Extend(rows, logical.Def{Col: ordinality, Expr: expr.Int8(1)}), fields, ordinality
+}
+
+// runInStep adds a call to unnest, and returns what it gives. One that returns no set gives one row.
+func (b *binder) runInStep(unnest *logical.Unnest, c rangeCall) []field {
+	if !c.value.IsSet() {
+		g := b.gatherOne(c.result(c.value))
+		return []field{{name: c.name, value: b.resultIn(g, b.addSet(unnest, g.unnest, c.name)[0].Ref())}}
+	}
+	fields := fieldsOf(b.addSet(unnest, c.value, c.name))
+	fields[0].value = c.result(fields[0].value)
+	return fields
+}
+
+// addSet adds a set-returning call to unnest, and returns its columns.
+func (b *binder) addSet(unnest *logical.Unnest, e *expr.Expr, name string) []logical.Column {
+	set := b.setCall(e, name)
+	unnest.Input, unnest.Calls = b.attach(unnest.Input, e), append(unnest.Calls, set)
+	return set.Cols
+}
+
+// rangeCalls binds the calls of n. unnest of several arrays is one call for each.
+func (b *binder) rangeCalls(n *pg.RangeFunction, s *scope) []rangeCall {
+	var calls []rangeCall
 	for _, function := range n.Functions {
 		pair := function.GetList().Items
-		if pair[1].GetList() != nil {
-			panic(b.unsupported(location(pair[0]), "a column definition list in ROWS FROM"))
-		}
+		nodes, definitions := pair[:1], pair[1].GetList().GetItems()
 		call := pair[0].GetFuncCall()
-		if lastName(call.GetFuncname()) != "unnest" || len(call.Args) < 2 || isDecorated(call) {
-			calls = append(calls, pair[0])
-			continue
+		if lastName(call.GetFuncname()) == "unnest" && len(call.Args) > 1 && !isDecorated(call) && definitions == nil {
+			nodes = nil
+			for _, array := range call.Args {
+				nodes = append(nodes, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{array}, call.Location))
+			}
 		}
-		for _, array := range call.Args {
-			calls = append(calls, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{array}, call.Location))
+		if len(n.Coldeflist) > 0 {
+			b.checkOuterDefinitions(n, len(nodes), definitions)
+			definitions = n.Coldeflist
+		}
+		for _, node := range nodes {
+			c := rangeCall{value: b.typed(b.setOrValue(node, s)), name: b.outputName(node)}
+			calls = append(calls, b.withColumnDefinitions(c, definitions, location(node)))
 		}
 	}
 	return calls
 }
 
-// rangeCall binds a call that may return a set, and leaves it in place.
-func (b *binder) rangeCall(n *pg.Node, s *scope) *expr.Expr {
+// setOrValue binds a call that may return a set, and leaves it in place.
+func (b *binder) setOrValue(n *pg.Node, s *scope) *expr.Expr {
 	if call := n.GetFuncCall(); call != nil && !b.isAggregate(call) {
 		return b.plainCall(call, s)
 	}

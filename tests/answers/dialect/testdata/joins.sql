@@ -260,3 +260,27 @@ CREATE VIEW bad AS SELECT 1, 2
 	42701 at 0: column "?column?" specified more than once
 CREATE VIEW bad AS SELECT ROW(1)
 	42P16 at 0: column "row" has pseudo-type record
+SELECT * FROM unnest(ARRAY[ROW(1, 'a'::text), NULL]) AS r (a int, b varchar)
+	a integer, b character varying
+	(1|a) (NULL|NULL)
+SELECT * FROM unnest(ARRAY[ROW(1, 2)]) AS r (a bigint, b int)
+	42804 at 0: function return row and query-specified return row do not match
+SELECT * FROM unnest(ARRAY[ROW(1, 2)]) AS r (a int)
+	42804 at 0: function return row and query-specified return row do not match
+SELECT * FROM unnest(ARRAY[ROW(1)], ARRAY[ROW(2)]) AS r (a int, b int)
+	42601 at 58: UNNEST() with multiple arguments cannot have a column definition list
+SELECT * FROM ROWS FROM (unnest(ARRAY[ROW(1)]) AS (a int), unnest(ARRAY[ROW(2), ROW(3)]) AS (b int)) WITH ORDINALITY
+	a integer, b integer, ordinality bigint
+	(1|2|1) (NULL|3|2)
+SELECT * FROM ROWS FROM (unnest(ARRAY[ROW(1)]) AS (a int)) AS r (a int)
+	42601 at 66: multiple column definition lists are not allowed for the same function
+SELECT * FROM ROWS FROM (json_to_record('{}'), generate_series(1, 2))
+	42601 at 26: a column definition list is required for functions returning "record"
+SELECT * FROM ROWS FROM (string_to_array('a b', ' '), generate_series(1, 2), json_to_record('{"a": 1}') AS (a int))
+	string_to_array text[], generate_series integer, a integer
+	(NULL|2|NULL) ({a,b}|1|1)
+SELECT * FROM json_each('{}') AS r (a text, b json)
+	42601 at 37: a column definition list is redundant for a function with OUT parameters
+SELECT * FROM coalesce(ROW(1, 2)) AS r (a int, b int)
+	a integer, b integer
+	(1|2)
