@@ -104,6 +104,9 @@ func floatWidth(k sql.Kind) int {
 func ParseFloat(k sql.Kind, text []byte) (float64, error) {
 	s := trimSpace(text)
 	f, err := strconv.ParseFloat(string(s), floatWidth(k))
+	if errors.Is(err, strconv.ErrSyntax) && bytes.ContainsAny(s, "xX") { // Only Go asks for the exponent of a hexadecimal number.
+		f, err = strconv.ParseFloat(string(s)+"p0", floatWidth(k))
+	}
 	switch {
 	case len(s) == 4 && (s[0] == '-' || s[0] == '+') && bytes.EqualFold(s[1:], []byte("nan")):
 		return math.NaN(), nil

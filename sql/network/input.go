@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"encoding/hex"
 	"net/netip"
 	"strconv"
@@ -49,7 +50,7 @@ func syntaxError(k sql.Kind, text []byte) error {
 // The readers below take -1 for a mask that was not given. What they return for bad text is not valid.
 
 func readIPv6(text string, maskBits int) Inet {
-	address, err := netip.ParseAddr(text)
+	address, err := netip.ParseAddr(withWholeIPv4(text, maskBits >= 0))
 	switch {
 	case err != nil || address.Zone() != "":
 		return Inet{}
@@ -57,6 +58,20 @@ func readIPv6(text string, maskBits int) Inet {
 		return Host(address)
 	}
 	return inetOf(address, maskBits)
+}
+
+// withWholeIPv4 writes a zero for each octet that is left out of the IPv4 address at the end of an IPv6 one, as in ::ffff:10.1/112.
+func withWholeIPv4(text string, masked bool) string {
+	at := strings.LastIndexByte(text, ':') + 1
+	if !strings.Contains(text[at:], ".") || !masked && strings.HasSuffix(text, ".") {
+		return text
+	}
+	octets := strings.SplitN(text[at:], ".", 4)
+	octets = append(octets, make([]string, 4-len(octets))...)
+	for i, octet := range octets {
+		octets[i] = cmp.Or(octet, "0")
+	}
+	return text[:at] + strings.Join(octets, ".")
 }
 
 // readIPv4 lets the octets past the mask be left out.

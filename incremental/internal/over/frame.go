@@ -6,6 +6,7 @@ import (
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/codec"
+	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/expr"
 )
 
@@ -68,6 +69,9 @@ func (b builder) offset(e *expr.Expr, mode plan.FrameMode, which string) (sql.Va
 	if offset.Null {
 		return offset, sql.Errorf(sql.NullValueNotAllowed, "frame %s offset must not be null", which)
 	}
+	if mode == plan.Range && b.ordersByTimeOfDay() {
+		offset = withoutDays(offset)
+	}
 	zero, err := codec.ParseText(e.Type, []byte("0"), nil)
 	switch nan := notANumber(e.Type); {
 	case err != nil || codec.Compare(e.Type, offset, zero) >= 0 && (nan.Null || codec.Compare(e.Type, offset, nan) != 0):
@@ -77,6 +81,20 @@ func (b builder) offset(e *expr.Expr, mode plan.FrameMode, which string) (sql.Va
 	default:
 		return offset, sql.Errorf(sql.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
 	}
+}
+
+func (b builder) ordersByTimeOfDay() bool {
+	t := b.column(b.op.OrderBy[0].Column).Type
+	return t.Is(sql.Time) || t.Is(sql.Timetz)
+}
+
+// withoutDays drops the months and days of an interval, which do not move a time of day.
+func withoutDays(v sql.Value) sql.Value {
+	interval := datetime.DecodeInterval(v.Bytes)
+	if interval.Infinite() != 0 {
+		return v
+	}
+	return sql.Value{Bytes: datetime.Interval{Micros: interval.Micros}.Append(nil)}
 }
 
 func (f *frame) prepare() {

@@ -37,14 +37,10 @@ func newRuler(env *function.Env, t sql.Type, distance *expr.Expr, down bool) (*r
 		r.endless = datetime.DecodeInterval(distance.Value.Bytes).Infinite() != 0
 	}
 	if t.Is(sql.Time) {
-		// A frame does not wrap around midnight as a time does, and only the distance's time of day counts.
+		// A frame does not wrap around midnight as a time does.
 		var err error
 		if column, err = expr.Cast(column, sql.Interval.Type(), function.Implicit); err != nil {
 			return nil, err
-		}
-		if !r.endless {
-			within := datetime.Interval{Micros: datetime.DecodeInterval(distance.Value.Bytes).Micros}
-			distance = expr.Const(sql.Value{Bytes: within.Append(nil)}, distance.Type)
 		}
 	}
 	if t.Is(sql.Timetz) {

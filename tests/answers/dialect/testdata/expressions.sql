@@ -69,3 +69,15 @@ SELECT (1, 2) IN (SELECT 1)
 	42601 at 15: subquery has too few columns
 SELECT 1 IN (SELECT 'a')
 	42883 at 10: operator does not exist: integer = text
+SELECT abbrev(cidr '::ffff:10.1.0.0/112')::cidr, inet '::1.2.3', inet '::1./120'
+	abbrev cidr, inet inet, inet inet
+	(::ffff:10.1.0.0/112|::1.2.3.0|::1.0.0.0/120)
+SELECT inet '::1.'
+	22P02 at 13: invalid input syntax for type inet: "::1."
+SELECT inet '::1.2.3.4.5'
+	22P02 at 13: invalid input syntax for type inet: "::1.2.3.4.5"
+SELECT count(*) OVER (ORDER BY x RANGE INTERVAL '-1 day 1 hour' PRECEDING) FROM (VALUES (timetz '12:00+00'), ('14:00+01')) v (x)
+	count bigint
+	(1) (2)
+SELECT count(*) OVER (ORDER BY x RANGE INTERVAL '1 day -1 hour' PRECEDING) FROM (VALUES (time '12:00')) v (x)
+	22013 at 0: invalid preceding or following size in window function
