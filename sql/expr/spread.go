@@ -7,21 +7,26 @@ import (
 	"github.com/weirdb/weir/sql/function"
 )
 
-// CallSpread is Call for a last argument that was written VARIADIC array. A function that is not variadic takes the array as it is.
-func CallSpread(name string, args ...*Expr) (*Expr, error) {
+// CallSpread is CallNamed for a last argument that was written VARIADIC array. A function that is not variadic takes the array as it is.
+func CallSpread(name string, args []*Expr, names []string) (*Expr, error) {
 	last := len(args) - 1
-	variadic := slices.DeleteFunc(slices.Clone(function.Prototypes(name)), func(p *function.Prototype) bool {
-		return !p.Variadic || len(p.Params) != len(args)
-	})
+	var variadic []*function.Prototype
+	for _, p := range function.Prototypes(name) {
+		if p.Variadic && len(p.Params) == len(args) && (names == nil || names[last] == p.Params[last].Name) {
+			fixed := *p
+			fixed.Variadic = false
+			variadic = append(variadic, &fixed)
+		}
+	}
 	if len(variadic) == 0 {
-		return Call(name, args...)
+		return CallNamed(name, args, names)
 	}
 	array := args[last]
 	if !array.Type.AsArray().Array && (!array.Type.Is(sql.Unknown) || variadic[0].Params[last].Type.Kind == function.Any) {
 		return nil, sql.Errorf(sql.DatatypeMismatch, "VARIADIC argument must be an array")
 	}
 	args = append(args[:last:last], Null(array.Type.AsArray().Elem()))
-	m, err := function.Choose(name, variadic, Types(args), nil)
+	m, err := function.Choose(name, variadic, Types(args), names)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (j jsonType[D]) register() {
 			j.def("-"+v.arrow+"(J, text) "+v.result, v.form.of(j.field)),
 			j.def("-"+v.arrow+"(J, int4) "+v.result, v.form.of(j.element)),
 			j.def("#"+v.arrow+"(J, text[]) "+v.result, v.form.of(j.path)),
-			j.def("J_extract_path"+v.suffix+"(J, variadic text) "+v.result, v.form.of(j.steps)),
+			j.def("J_extract_path"+v.suffix+"(from_json J, path_elems variadic text) "+v.result, v.form.of(j.steps)),
 		}
 		for _, s := range reading {
 			// Only json can hold an escape that spells no text.

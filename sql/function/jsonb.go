@@ -31,7 +31,7 @@ func init() {
 			return json.Binary(b).DeleteIndex(c.Meter, c.Buffer(), int(i))
 		})),
 		def("-(jsonb, text[]) jsonb", call2(deleteJSONKeys)),
-		def("jsonb_delete(jsonb, variadic text) jsonb", values(deleteListedJSONKeys)).lax(),
+		def("jsonb_delete(from_json jsonb, path_elems variadic text) jsonb", values(deleteListedJSONKeys)).lax(),
 		def("jsonb_cmp(jsonb, jsonb) int4", pure2(compareJSONB)),
 		def("#-(jsonb, text[]) jsonb", call2(func(c *Call, b, path []byte) ([]byte, error) {
 			return editJSON(c, b, path, json.Edit{Action: json.Delete})

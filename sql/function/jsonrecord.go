@@ -94,6 +94,9 @@ func (m recordMaker[D]) each(c *Call, args []sql.Value, yield rowYield) error {
 func canPopulateRecord(c *Call, args []sql.Value) (bool, error) {
 	m := recordMaker[json.Binary]{"jsonb_populate_record", true}
 	base, document, err := m.arguments(c.Types[0], args)
+	if err == nil && document.Null && base.Null {
+		return false, errNull
+	}
 	if err != nil || document.Null {
 		return true, err
 	}

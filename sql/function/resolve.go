@@ -21,7 +21,39 @@ type Match struct {
 // Resolve picks the function or operator that PostgreSQL would for arguments
 // of the given types. names is nil, or holds each argument's name or "".
 func Resolve(name string, args []sql.Type, names []string) (Match, error) {
-	return Choose(name, table.byName[name], args, names)
+	m, err := Choose(name, table.byName[name], args, names)
+	switch {
+	case err != nil:
+	case isOperator(name) && m.Args[0].Category() != sql.StringCategory:
+		err = checkNoTextOperator(name, args)
+	case table.byID[m.ID].Fills():
+		m.keepDomain(args)
+	}
+	return m, err
+}
+
+// keepDomain has an entry that fills its first argument's type see a domain there, and not the type beneath it.
+func (m *Match) keepDomain(args []sql.Type) {
+	first := slices.Index(m.Positions, 0)
+	if m.Params[0].Type.Kind != AnyElement || !args[first].IsDomain() {
+		return
+	}
+	m.Args[first] = args[first]
+	if m.Result.Kind == AnyElement {
+		m.Type = args[first]
+	}
+}
+
+// checkNoTextOperator refuses an operator between literals that PostgreSQL would read as text, as it does those of 'fat cat' @@ 'cat'.
+func checkNoTextOperator(name string, args []sql.Type) error {
+	if !isUnknown(args[0]) || !isUnknown(args[len(args)-1]) {
+		return nil
+	}
+	f, m, err := ResolveInPostgres(name, args, nil)
+	if err == nil && m.Args[0].Is(sql.Text) {
+		return Lacking(f)
+	}
+	return nil
 }
 
 // Choose is Resolve among the given prototypes.
@@ -60,9 +92,9 @@ func withoutHiddenVariadics(candidates []Match) []Match {
 	})
 }
 
-// spread lays n arguments over the parameters.
+// spread lays n arguments over the parameters. Those that have names are not gathered into an array.
 func (p *Prototype) spread(n int, names []string) (Match, bool) {
-	if n > len(p.Params) && !p.Variadic {
+	if n > len(p.Params) && !p.Variadic || p.Variadic && names != nil {
 		return Match{}, false
 	}
 	m := Match{Prototype: p, Args: make([]sql.Type, n), Positions: make([]int, n)}

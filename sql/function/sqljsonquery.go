@@ -122,7 +122,7 @@ func IsJSONPathType(t sql.Type) bool {
 	switch t.Kind {
 	case sql.Bool, sql.Int2, sql.Int4, sql.Int8, sql.Float4, sql.Float8, sql.Numeric, sql.JSONB,
 		sql.Date, sql.Time, sql.Timetz, sql.Timestamp, sql.Timestamptz:
-		return !t.Array
+		return !t.Array && !t.IsDomain()
 	default:
 		return t.Category() == sql.StringCategory
 	}
@@ -289,9 +289,9 @@ func (q jsonQuery) scalar(items []eval.Item) (sql.Value, error) {
 		return sql.Null, sql.Errorf(sql.JSONScalarRequired, message, q.place())
 	case it.Kind() == json.Null:
 		return sql.Null, nil
-	case q.result.Is(sql.JSON), q.result.Is(sql.JSONB):
+	case (q.result.Is(sql.JSON) || q.result.Is(sql.JSONB)) && !q.result.IsDomain():
 		return q.populating().document(q.result, it.Value)
-	case it.Kind() == json.String, q.result.IsDomain():
+	case it.Kind() == json.String, isConstrained(q.result):
 		return q.convert(it.Value)
 	case it.Kind() == json.Number:
 		q.text = it.Value.AppendText(q.text[:0])
@@ -303,6 +303,12 @@ func (q jsonQuery) scalar(items []eval.Item) (sql.Value, error) {
 		q.text = codec.AppendText(q.text[:0], it.Datetime.Kind.Type(), it.Datetime.Value(), q.Zone)
 	}
 	return q.parse(q.call, q.result, q.text)
+}
+
+// isConstrained reports whether t is a domain with a constraint. PostgreSQL gives such a type an item as JSON spells it, and any other as SQL does.
+func isConstrained(t sql.Type) bool {
+	d := t.Domain()
+	return d != nil && (d.NotNull != "" || len(d.Checks) > 0 || isConstrained(d.Base))
 }
 
 // document is the result of JSON_QUERY.

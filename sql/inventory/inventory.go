@@ -71,7 +71,7 @@ const (
 	Operator Role = "operator" // int4pl is +
 	Cast     Role = "cast"     // to its result's type
 	Send     Role = "send"     // the wire protocol's binary form
-	Compare  Role = "compare"  // -1, 0 or 1
+	Compare  Role = "compare"  // negative, zero or positive
 	Min      Role = "min"      // the smaller of two
 	Max      Role = "max"      // the larger of two
 	Synonym  Role = "function" // dexp is exp

@@ -76,7 +76,8 @@ func grammarCode(message string) sql.Code {
 		return sql.InvalidParameterValue
 	case strings.HasPrefix(message, "invalid byte sequence"):
 		return sql.CharacterNotInRepertoire
-	case strings.HasSuffix(message, " implemented"), strings.HasSuffix(message, " supported"), strings.Contains(message, " constraints cannot be marked "):
+	case strings.HasSuffix(message, " implemented"), strings.HasSuffix(message, " supported"), strings.Contains(message, " constraints cannot be marked "),
+		strings.HasPrefix(message, "only string constants"):
 		return sql.FeatureNotSupported
 	default:
 		return sql.SyntaxError

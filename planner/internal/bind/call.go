@@ -84,8 +84,8 @@ func (b *binder) plainCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	name := lastName(n.Funcname)
 	args, argNames := b.arguments(n, s)
 	e, err := expr.CallNamed(name, args, argNames)
-	if n.FuncVariadic && argNames == nil {
-		e, err = expr.CallSpread(name, args...)
+	if n.FuncVariadic {
+		e, err = expr.CallSpread(name, args, argNames)
 	}
 	if err != nil && argNames == nil {
 		if special := b.specialCall(name, args, n.Location); special != nil {

@@ -155,7 +155,7 @@ func (b *binder) jsonOutput(n *pg.JsonOutput) sql.Type {
 
 // constructed returns the type that a constructor builds, json or jsonb, before that is converted to the type of RETURNING.
 func constructed(returning sql.Type, args []*expr.Expr) sql.Type {
-	isJSONB := func(e *expr.Expr) bool { return e.Type.Is(sql.JSONB) }
+	isJSONB := func(e *expr.Expr) bool { return e.Type.Is(sql.JSONB) && !e.Type.IsDomain() }
 	if returning.Is(sql.JSONB) || returning.Kind == 0 && slices.ContainsFunc(args, isJSONB) {
 		return jsonbType
 	}

@@ -180,7 +180,7 @@ func (b *binder) jsonDefault(n *pg.Node, t sql.Type, s *scope) *expr.Expr {
 	e, at := b.expr(n, s), location(n)
 	b.checkJSONDefault(n, e, s)
 	context := function.Explicit
-	if isString(t) { // too long a string is an error
+	if isString(t) || t.Is(sql.Bit) || t.Is(sql.Varbit) { // too long a string is an error
 		context = function.Assignment
 	}
 	switch {

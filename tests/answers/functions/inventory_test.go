@@ -72,6 +72,9 @@ func TestEveryFunctionOfPostgreSQLAgreesOrIsRefused(t *testing.T) {
 				t.Errorf("%s on %v: %v", f.Name, types, err)
 			case err == nil && notOwn != nil && expr.Volatility(e) <= function.Zoned && hasEdges(types):
 				call := fmt.Sprintf("%q(%s)", f.Name, strings.Join(placeholders(len(types)), ", "))
+				if f.Role == inventory.Compare { // The magnitude is often that of the C library's memcmp.
+					call = "sign(" + call + ")::int4"
+				}
 				tr := trial{name: e.Name(), sql: call, types: types, build: callAsTheBinderDoes(f.Name), rows: spread(sample(e.Name(), types))}
 				compare(t, conn, tr)
 				compared++

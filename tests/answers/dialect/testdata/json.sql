@@ -262,3 +262,35 @@ SELECT * FROM jsonb_populate_recordset(NULL::record, '[{"a": 3}]') AS r (a text,
 	(3|NULL)
 SELECT json_populate_record(NULL::record, '{}')
 	0A000 at 0: could not determine row type for result of json_populate_record
+SELECT json_extract_path(from_json => '{"a": {"b": 1}}', VARIADIC path_elems => ARRAY['a', 'b'])
+	json_extract_path json
+	(1)
+SELECT jsonb_extract_path_text('{"a": {"b": 1}}', VARIADIC path_elems => '{a,b}')
+	jsonb_extract_path_text text
+	(1)
+SELECT json_extract_path(from_json => '{"a": 1}', path_elems => 'a')
+	42883 at 8: function json_extract_path(from_json => unknown, path_elems => unknown) does not exist
+SELECT json_extract_path(path_elems => ARRAY['a'], VARIADIC from_json => '{"a": 1}')
+	42883 at 8: function json_extract_path(path_elems => text[], from_json => unknown) does not exist
+SELECT '{"a": 1}' @? '$.a', '{"a": 1}' @@ '$.a == 1'::jsonpath
+	?column? boolean, ?column? boolean
+	(t|t)
+! SELECT 'fat cat' @@ 'cat'
+	0A000 at 18: operator text @@ text is not supported
+SELECT jsonb_delete(from_json => '{"a": 1}'::jsonb, VARIADIC path_elems => ARRAY['a'])
+	jsonb_delete jsonb
+	({})
+SELECT JSON_VALUE('{}', '$.a' RETURNING varbit(3) DEFAULT B'01011' ON EMPTY)
+	22001 at 0: bit string too long for type bit varying(3)
+SELECT JSON_VALUE('{}', '$.a' RETURNING bit(3) DEFAULT 1 ON EMPTY)
+	42846 at 56: cannot cast behavior expression of type integer to bit
+SELECT * FROM JSON_TABLE('1', '$' || '' COLUMNS (a int))
+	0A000 at 31: only string constants are supported in JSON_TABLE path specification
+SELECT * FROM json_to_record('{"a": "x"}') AS (a text COLLATE "C")
+	a text
+	(x)
+SELECT * FROM json_to_record('{"a": 1}') AS (a int COLLATE "C")
+	42804 at 52: collations are not supported by type integer
+SELECT jsonb_path_query('["0x1F", "-0x.8", "0x1p2"]', '$.double()')
+	jsonb_path_query jsonb
+	(-0.5) (31) (4)

@@ -308,3 +308,27 @@ ERROR 42P17
 CREATE INDEX ON indexed (JSON_ARRAY(doc, to_timestamp(0) RETURNING jsonb))
 ----
 ERROR 42P17
+
+-- A domain over a composite type holds what is filled in, and other domains are not their base types.
+CREATE DOMAIN tagged AS part CHECK ((VALUE).tags IS NOT NULL);
+CREATE DOMAIN label AS text;
+CREATE DOMAIN short AS text CHECK (length(VALUE) < 9);
+CREATE DOMAIN day AS date;
+CREATE DOMAIN payload AS jsonb;
+SELECT * FROM jsonb_populate_recordset(ROW(1, '{}')::tagged, '[{"n": 2}, {"tags": ["a"]}]')
+----
+1|{a}
+2|{}
+
+SELECT json_populate_record(ROW(1, '{}')::tagged, '{"tags": null}')
+----
+ERROR 23514
+
+SELECT jsonb_populate_record_valid(ROW(1, '{}')::tagged, '{"tags": null}'), jsonb_populate_record_valid(NULL::part, NULL)
+----
+f|NULL
+
+SELECT JSON_VALUE('true', '$' RETURNING label), JSON_VALUE('true', '$' RETURNING short), JSON_VALUE('"[1]"', '$' RETURNING payload),
+  JSON_VALUE('1', '$x.type()' PASSING '2020-01-01'::day AS x), JSON_OBJECT('a': '1'::payload)
+----
+t|true|[1]|string|{"a" : 1}

@@ -15,10 +15,9 @@ WITH callable AS MATERIALIZED (
     SELECT t.oid, 1, 'operator ' || min(oprname) FROM twins t JOIN pg_operator ON oprcode = twin GROUP BY 1
     UNION SELECT oid, 2, 'cast' FROM callable WHERE pronargs = 1 AND oid IN (SELECT castfunc FROM pg_cast)
     UNION SELECT typsend, 3, 'send' FROM pg_type
-    -- The other comparisons of B-trees give numbers besides -1, 0 and 1.
-    UNION SELECT amproc, 4, 'compare' FROM pg_amproc JOIN pg_opfamily f ON f.oid = amprocfamily JOIN pg_type t ON t.oid = amproclefttype
-        WHERE amprocnum = 1 AND opfmethod = (SELECT oid FROM pg_am WHERE amname = 'btree')
-        AND typcategory IN ('B', 'D', 'N', 'T') AND amproc <> 'btint2cmp'::regproc
+    -- The comparisons of patterns and of images do not order as "<" does.
+    UNION SELECT amproc, 4, 'compare' FROM pg_amproc JOIN pg_opfamily f ON f.oid = amprocfamily
+        WHERE amprocnum = 1 AND opfmethod = (SELECT oid FROM pg_am WHERE amname = 'btree') AND opfname !~ 'pattern|image'
     UNION SELECT aggtransfn, 5, proname FROM pg_aggregate JOIN pg_proc ON oid = aggfnoid WHERE proname IN ('min', 'max')
     UNION SELECT oid, 6, 'function ' || string_agg(name, ' ' ORDER BY name) FROM twins WHERE twin <> oid GROUP BY 1
 )
