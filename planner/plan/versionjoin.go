@@ -38,7 +38,7 @@ func (*VersionJoin) types(in []*Node) []sql.Type { return slices.Concat(in[0].Ty
 func (*VersionJoin) appendOnly([]*Node) bool     { return false }
 func (*VersionJoin) keyWidth([]int) int          { return noKey }
 
-// A table that changes has no watermark, so a version may yet come for any left row.
+// A table that changes has no watermark, so an update may yet add or correct the version of any left row.
 func (*VersionJoin) times(*Builder, []*Node) []Time       { return nil }
 func (*VersionJoin) closesBy(*Node, []*Node) []TimeSource { return nil }
 func (*VersionJoin) padded(*Plan, *Node, []int) bool      { return false }

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
@@ -9,6 +10,7 @@ import (
 	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // versions says where the right side of a temporal join has its history.
@@ -194,13 +196,14 @@ func (t *temporalJoin) ownRows(peeled versions, equated logical.Set) versions {
 // one with a watermark, or else the one in the key, the only one, or the one that the join says is at or before its time.
 func (t *temporalJoin) timeColumn(v versions, equated, key logical.Set) *expr.Expr {
 	var times []*expr.Expr
+	var names []string
 	for _, c := range t.Times {
 		e := v.beneath(c.Ref())
 		if e == nil || e.Op == expr.OpColumn && equated[e.Index] {
 			continue
 		}
 		if !slices.ContainsFunc(times, func(other *expr.Expr) bool { return expr.Equal(e, other) }) {
-			times = append(times, e)
+			times, names = append(times, e), append(names, function.QuoteIdentifier(c.Name))
 		}
 	}
 	for _, suits := range []func(*expr.Expr) bool{
@@ -208,7 +211,6 @@ func (t *temporalJoin) timeColumn(v versions, equated, key logical.Set) *expr.Ex
 		func(e *expr.Expr) bool { return e.Op == expr.OpColumn && key[e.Index] },
 		func(*expr.Expr) bool { return true },
 		func(e *expr.Expr) bool { return t.bounds(v, e) },
-		func(e *expr.Expr) bool { return !e.Type.Is(sql.Date) },
 	} {
 		suited := slices.DeleteFunc(slices.Clone(times), func(e *expr.Expr) bool { return !suits(e) })
 		if len(suited) == 1 {
@@ -220,6 +222,7 @@ func (t *temporalJoin) timeColumn(v versions, equated, key logical.Set) *expr.Ex
 			WithHint("Give it a timestamp that says from when each row is valid, or join as of PROCTIME()."))
 	}
 	panic(sql.Errorf(sql.AmbiguousColumn, "FOR SYSTEM_TIME AS OF cannot tell which column says from when a version is valid").
+		WithDetail("It could be %s.", strings.Join(names, " or ")).
 		WithHint("Name it in ON, as in: AND r.updated_at <= o.at."))
 }
 
