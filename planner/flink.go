@@ -61,7 +61,9 @@ func (p Planner) FlinkView(q *parser.Query, names []parser.Ident, options map[st
 		return nil, err
 	}
 	// Lowering leaves the optimized query as it is, and refuses what no view may do.
-	local, err := optimize.Plan(bound.Logical, optimize.Options{Maintained: true, Catalog: p.Catalog, Env: p.Env.Unstyled(), NoLateness: noLateness})
+	local, err := optimize.Plan(bound.Logical, optimize.Options{
+		Maintained: true, Translated: true, Catalog: p.Catalog, Env: p.Env.Unstyled(), NoLateness: noLateness,
+	})
 	if err != nil {
 		return nil, err
 	}

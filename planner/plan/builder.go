@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 	"time"
-
-	"github.com/weirdb/weir/sql"
 )
 
 // A Builder puts a plan together, inputs first, and derives each node's
@@ -109,14 +107,6 @@ func (b *Builder) dropLate(id NodeID) NodeID {
 // Node returns a node that has been added.
 func (b *Builder) Node(id NodeID) *Node { return b.plan.Nodes[id] }
 
-var (
-	errNoWatermark = sql.Errorf(sql.FeatureNotSupported, "EMIT ON WINDOW CLOSE needs an input with a watermark").
-			WithHint("Declare WATERMARK FOR on the time column of the source or APPEND ONLY table, or leave out EMIT ON WINDOW CLOSE.")
-	errNeverCloses = sql.Errorf(sql.FeatureNotSupported, "EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes").
-			WithHint("Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that " +
-			"column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.")
-)
-
 // Finish returns the plan whose result is root's, without the nodes that root
 // does not need. It refuses an OnClose plan whose rows never close.
 func (b *Builder) Finish(root NodeID) (*Plan, error) {
@@ -124,23 +114,17 @@ func (b *Builder) Finish(root NodeID) (*Plan, error) {
 	p := b.reachable(root)
 	p.findThresholds()
 	p.findSearches()
-	switch {
-	case !b.OnClose:
+	if !b.OnClose {
 		return p, nil
-	case !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return len(n.Times) > 0 }):
-		return nil, errNoWatermark
-	case !p.Root().settled:
-		return nil, errNeverCloses
-	case !slices.ContainsFunc(p.Nodes, (*Node).waitsForClose):
+	}
+	if p.Root().settled && !p.waiting().waited {
 		p = b.reachable(b.hold(root))
 	}
-	if err := p.checkPadding(); err != nil {
+	if err := p.checkCloses(); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
-
-func (n *Node) waitsForClose() bool { return n.Op.traits(n).waitsForClose }
 
 // reachable returns the plan of root and the nodes beneath it.
 func (b *Builder) reachable(root NodeID) *Plan {

@@ -15,6 +15,7 @@
 //	describe.go   a plan in words; names.go has those for columns
 //	times.go      how frontiers follow from each other
 //	late.go       which rows come too late for them
+//	closing.go    whether the rows of EMIT ON WINDOW CLOSE do close, and if not, why
 //	padded.go     rows that an outer join has left with no time
 //	calendar.go   windows of whole days in a time zone
 //	monotone.go   frontiers through date_trunc and its kin

@@ -28,6 +28,8 @@ type Options struct {
 	NoLateness bool
 	// ShareJoins lets a maintained plan join tables without state of its own.
 	ShareJoins bool
+	// Translated says that another engine will run the optimized query, and has no use for the columns that carry Weir's frontiers.
+	Translated bool
 	// Catalog, if not nil, supplies the indexes that an ad-hoc query may read.
 	Catalog lower.Catalog
 	// Env, if not nil, gives the time zone in which the plan will run.
@@ -83,12 +85,15 @@ func Plan(q *logical.Query, options Options) (*Result, error) {
 			return nil, err
 		}
 		keys = new(property.Deriver).Keys(q.Root)
+		if reliesOnArrivalOrder(q) {
+			warnings = append(warnings, warnTiedArrivals)
+		}
+	}
+	if q.Emit.OnWindowClose && !options.Translated {
+		rewrite.ExposeFrontiers(q)
 	}
 	settings := lower.Options{Maintained: options.Maintained, NoLateness: options.NoLateness, Zone: options.Env.Location(), Catalog: options.Catalog}
 	p, objects, err := lower.Query(q, settings)
-	if err != nil && q.Emit.OnWindowClose && rewrite.AddMidnights(q) {
-		p, objects, err = lower.Query(q, settings)
-	}
 	if err != nil {
 		return nil, err
 	}

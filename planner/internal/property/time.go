@@ -3,6 +3,7 @@ package property
 import (
 	"slices"
 
+	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/planner/internal/logical"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
@@ -41,20 +42,32 @@ func mayRetract(n logical.Node) bool {
 
 // HasWatermark reports whether a column of n passes on, as it is, one that has a watermark.
 func HasWatermark(n logical.Node, id int) bool {
+	return passesOn(n, id, func(o *catalog.Object, column int) bool {
+		return o.Watermark != nil && slices.Contains(o.Watermark.Columns, column)
+	})
+}
+
+// IsProcessingTime reports whether a column of n passes on, as it is, one that is declared AS proctime().
+func IsProcessingTime(n logical.Node, id int) bool {
+	return passesOn(n, id, func(o *catalog.Object, column int) bool { return o.Columns[column].ProcessingTime })
+}
+
+// passesOn reports whether a column of n has, unchanged, the values of relations' columns that all pass a test.
+func passesOn(n logical.Node, id int, test func(o *catalog.Object, column int) bool) bool {
 	at := slices.IndexFunc(logical.Defined(n), func(c logical.Column) bool { return c.ID == id })
 	if at < 0 {
-		return slices.ContainsFunc(n.Inputs(), func(in *logical.Node) bool { return HasWatermark(*in, id) })
+		return slices.ContainsFunc(n.Inputs(), func(in *logical.Node) bool { return passesOn(*in, id, test) })
 	}
 	switch n := n.(type) {
 	case *logical.Scan:
-		return !n.Changes && n.Object.Watermark != nil && slices.Contains(n.Object.Watermark.Columns, at)
+		return !n.Changes && test(n.Object, at)
 	case *logical.Ref:
-		return HasWatermark(n.Shared.Node, n.Shared.Cols[at].ID)
+		return passesOn(n.Shared.Node, n.Shared.Cols[at].ID, test)
 	case *logical.Map:
 		e := n.Defs[at].Expr
-		return e.Op == expr.OpColumn && HasWatermark(n, e.Index)
+		return e.Op == expr.OpColumn && passesOn(n, e.Index, test)
 	case *logical.SetOp:
-		return !slices.ContainsFunc(n.Branches, func(b logical.Branch) bool { return !HasWatermark(b.Node, b.Cols[at].ID) })
+		return !slices.ContainsFunc(n.Branches, func(b logical.Branch) bool { return !passesOn(b.Node, b.Cols[at].ID, test) })
 	default:
 		return false
 	}

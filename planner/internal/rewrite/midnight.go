@@ -9,11 +9,15 @@ import (
 	"github.com/weirdb/weir/sql/function"
 )
 
-// AddMidnights adds to each group or partition that has a date, which is cast from a time, that date's
+// addMidnights adds to each group or partition that has a date, which is cast from a time, that date's
 // midnight. The groups stay the same, but only a timestamp can have a frontier to close them by.
-// It reports whether it has changed q, whose keys may then seem wider.
-func AddMidnights(q *logical.Query) bool {
-	m := &midnights{columns: q.Columns, made: map[int]logical.Column{}}
+func addMidnights(q *logical.Query) {
+	m := &midnights{columns: q.Columns, made: map[int]logical.Column{}, refs: map[*logical.Shared][]*logical.Ref{}}
+	q.Walk(func(n logical.Node) {
+		if r, ok := n.(*logical.Ref); ok {
+			m.refs[r.Shared] = append(m.refs[r.Shared], r)
+		}
+	})
 	q.Rewrite(func(n logical.Node) logical.Node {
 		switch n := n.(type) {
 		case *logical.Aggregate:
@@ -27,13 +31,18 @@ func AddMidnights(q *logical.Query) bool {
 		}
 		return n
 	})
-	return len(m.made) > 0
+}
+
+// groupsByDate reports whether an aggregate has a group that may get a midnight.
+func groupsByDate(n *logical.Aggregate) bool {
+	return slices.ContainsFunc(n.Groups, func(g logical.Def) bool { return g.Col.Type.Is(sql.Date) })
 }
 
 type midnights struct {
 	columns *logical.Columns
 	// made has the midnight of each date that has one, by the date's id.
 	made map[int]logical.Column
+	refs map[*logical.Shared][]*logical.Ref
 }
 
 func (m *midnights) extend(partition []logical.Column, input logical.Node) []logical.Column {
@@ -56,6 +65,10 @@ func (m *midnights) of(n logical.Node, id int) (logical.Column, bool) {
 		defs = &n.Defs
 	case *logical.Aggregate:
 		defs = &n.Groups
+	case *logical.Ref:
+		return m.ofShared(n, id)
+	case *logical.SetOp:
+		return m.ofUnion(n, id)
 	case *logical.Filter, *logical.Join, *logical.Window, *logical.Limit, *logical.TimeWindow, *logical.Unnest:
 		// These pass on any column of their inputs.
 	default:
@@ -74,6 +87,45 @@ func (m *midnights) of(n logical.Node, id int) (logical.Column, bool) {
 	return logical.Column{}, false
 }
 
+// ofShared is of for a reference to a view or a WITH entry. All the references to that get the midnight.
+func (m *midnights) ofShared(n *logical.Ref, id int) (logical.Column, bool) {
+	at := slices.IndexFunc(n.Cols, func(c logical.Column) bool { return c.ID == id })
+	if at < 0 {
+		return logical.Column{}, false
+	}
+	midnight, ok := m.of(n.Shared.Node, n.Shared.Cols[at].ID)
+	if !ok {
+		return logical.Column{}, false
+	}
+	n.Shared.Cols = append(slices.Clip(n.Shared.Cols), midnight)
+	for _, r := range m.refs[n.Shared] {
+		own := m.columns.Copy(midnight)
+		r.Cols = append(slices.Clip(r.Cols), own)
+		m.made[r.Cols[at].ID] = own
+	}
+	return m.made[id], true
+}
+
+// ofUnion is of for a set operation. A column of a UNION ALL has a midnight if it has one in every branch.
+func (m *midnights) ofUnion(n *logical.SetOp, id int) (logical.Column, bool) {
+	at := slices.IndexFunc(n.Cols, func(c logical.Column) bool { return c.ID == id })
+	if n.Kind != logical.Union || at < 0 {
+		return logical.Column{}, false
+	}
+	branches := slices.Clone(n.Branches)
+	for i, b := range branches {
+		midnight, ok := m.of(b.Node, b.Cols[at].ID)
+		if !ok {
+			return logical.Column{}, false
+		}
+		branches[i].Cols = append(slices.Clip(b.Cols), midnight)
+	}
+	midnight := m.columns.New(n.Cols[at].Name, sql.Timestamp.Type())
+	n.Branches, n.Cols = branches, append(slices.Clip(n.Cols), midnight)
+	m.made[id] = midnight
+	return midnight, true
+}
+
 // define adds the midnight of a date's definition to the list that has it.
 func (m *midnights) define(defs *[]logical.Def, date logical.Def, input logical.Node) (logical.Column, bool) {
 	var value *expr.Expr
@@ -86,7 +138,7 @@ func (m *midnights) define(defs *[]logical.Def, date logical.Def, input logical.
 	} else {
 		var err error
 		value, err = expr.Cast(date.Expr, sql.Timestamp.Type(), function.Implicit)
-		if s := date.Expr.Signature(); err != nil || s == nil || !s.IsCast() {
+		if err != nil || !isDateOfTime(date.Expr) {
 			return logical.Column{}, false
 		}
 	}
@@ -94,4 +146,10 @@ func (m *midnights) define(defs *[]logical.Def, date logical.Def, input logical.
 	*defs = append(*defs, logical.Def{Col: midnight, Expr: value})
 	m.made[date.Col.ID] = midnight
 	return midnight, true
+}
+
+// isDateOfTime reports whether a date is cast from a time. Any other may be too late to have a midnight.
+func isDateOfTime(date *expr.Expr) bool {
+	s := date.Signature()
+	return s != nil && s.IsCast() && (date.Args[0].Type.Is(sql.Timestamp) || date.Args[0].Type.Is(sql.Timestamptz))
 }

@@ -17,7 +17,7 @@
 //	limit.go      let a LIMIT end a join's work
 //	extract.go    read a document once, and not for each of its elements
 //	prune.go      drop what nobody reads
-//	midnight.go   let a watermark close the groups of a date
+//	closing.go    let a watermark close more groups; midnight.go has those of a date, and liftwindow.go windows beneath a join
 //
 // One rule holds throughout: an expression that can fail never moves to where
 // it sees a row that it would not have seen.

@@ -22,6 +22,9 @@ func Simplify(q *logical.Query) {
 		case *logical.Join:
 			return simplifyJoin(n, &keys)
 		case *logical.Aggregate:
+			if q.Emit.OnWindowClose && groupsByDate(n) {
+				return n // Its rows wait for the end of their day, even if they are distinct already.
+			}
 			return simplifyDistinct(n, &keys)
 		case *logical.SetOp:
 			flattenUnion(n)

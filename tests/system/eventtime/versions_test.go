@@ -284,3 +284,50 @@ func TestABoundOnTheCurrentTimeMayHaveAlternatives(t *testing.T) {
 		}
 	}
 }
+
+func TestTemporalJoinDoesNotChooseBetweenADateAndATimestamp(t *testing.T) {
+	const join = "SELECT id, rate FROM orders o JOIN rates FOR SYSTEM_TIME AS OF o.at r ON r.k = o.k"
+	w := start(t, engine.Tuning{})
+	w.Exec(`CREATE TABLE orders (id int, k int, at timestamp); CREATE TABLE rates (k int, rate int, valid_from date, loaded timestamp);
+		INSERT INTO rates VALUES (1, 10, '2024-01-01', '2024-01-14'), (1, 20, '2024-01-10', '2024-01-02');
+		INSERT INTO orders VALUES (1, 1, '2024-01-09 23:59'), (2, 1, '2024-01-15')`)
+	w.refused(join, "42702", "cannot tell which column")
+	w.Exec("CREATE MATERIALIZED VIEW priced AS " + join + " AND r.valid_from <= o.at")
+	w.expect("TABLE priced", "1|10", "2|20")
+	w.expect(join+" AND o.at >= r.loaded", "1|20", "2|10")
+}
+
+func TestAnUpdateOfAKeyedTableReachesLeftRowsOfAnyAge(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	w.Exec(`CREATE TABLE orders (id int, k int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY;
+		CREATE TABLE rates (k int PRIMARY KEY, rate int, since timestamp);
+		CREATE MATERIALIZED VIEW priced AS SELECT id, rate FROM orders o JOIN rates FOR SYSTEM_TIME AS OF o.at USING (k)`)
+	w.Exec("INSERT INTO orders VALUES (1, 1, '2024-01-01 10:00')")
+	w.Exec("INSERT INTO orders VALUES (2, 1, '2024-01-01 20:00')")
+	w.Exec("INSERT INTO rates VALUES (1, 10, '2024-01-01 09:00')")
+	w.expect("TABLE priced", "1|10", "2|10")
+	w.Exec("UPDATE rates SET rate = 11")
+	w.expect("TABLE priced", "1|11", "2|11")
+}
+
+func TestAnOrderByProcessingTimeAloneIsWarnedOf(t *testing.T) {
+	w := start(t, engine.Tuning{})
+	warned := false
+	w.OnNotice = func(n *pgconn.Notice) { warned = warned || strings.Contains(n.Message, "not the order of arrival") }
+	w.Exec("CREATE TABLE e (id int, n serial, seen timestamptz AS proctime()) APPEND ONLY")
+	for i, c := range []struct {
+		query string
+		warns bool
+	}{
+		{"SELECT n FROM e QUALIFY row_number() OVER (PARTITION BY id ORDER BY seen DESC) = 1", true},
+		{"SELECT n FROM e QUALIFY row_number() OVER (PARTITION BY id ORDER BY seen DESC, n DESC) = 1", false},
+		{"SELECT * FROM e MATCH_RECOGNIZE (ORDER BY seen MEASURES b.n AS n PATTERN (a b))", true},
+		{"SELECT * FROM e MATCH_RECOGNIZE (ORDER BY seen, n MEASURES b.n AS n PATTERN (a b))", false},
+	} {
+		warned = false
+		w.Exec(fmt.Sprint("CREATE MATERIALIZED VIEW v", i, " AS ", c.query))
+		if warned != c.warns {
+			t.Errorf("%s\ngot a warning: %t", c.query, warned)
+		}
+	}
+}
