@@ -1,9 +1,18 @@
 package aggregate
 
+import "github.com/weirdb/weir/sql/function"
+
 // The stable names that planners use by themselves.
 const (
 	CountRows = "count()"
 	Count     = "count(any)"
+)
+
+// The stable names of the aggregates that arg_min and arg_max read, which have no names in SQL.
+// Their argument is a record of a key and a value.
+const (
+	LeastPair    = "arg_min(record)"
+	GreatestPair = "arg_max(record)"
 )
 
 func init() {
@@ -15,6 +24,8 @@ func init() {
 		declare("max("+t+") "+t, Maximum)
 	}
 	declare("any_value(anyelement) anyelement", Minimum)
+	byID[LeastPair] = &Signature{Prototype: function.Parse(LeastPair + " record"), Class: Minimum}
+	byID[GreatestPair] = &Signature{Prototype: function.Parse(GreatestPair + " record"), Class: Maximum}
 
 	for _, prototype := range []string{
 		"row_number() int8", "rank() int8", "dense_rank() int8",

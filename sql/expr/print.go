@@ -125,6 +125,10 @@ func (p *printer) call(e *Expr) {
 		p.container(e)
 	case keywords[e.Func] != "":
 		p.print(keywords[e.Func], "(", args, ")")
+	case s.Name == "extract" && args[0].Op == OpConst && !args[0].IsNull():
+		p.print("EXTRACT(", args[:1], " FROM ", args[1:], ")")
+	case s.Name == "extract": // The grammar takes a list of arguments only after a schema.
+		p.print("pg_catalog.extract(", args, ")")
 	case !isCompound(e):
 		p.print(s.Name, "(", args, ")")
 	case len(args) == 2:

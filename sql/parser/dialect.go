@@ -1,7 +1,9 @@
 package parser
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -31,6 +33,10 @@ func (p *parser) liftDialect(i int) bool {
 	switch {
 	case p.isPluralField(i):
 		p.edited[p.tokens[i].end-1] = ' '
+	case p.isIntervalUnit(i, "week", "weeks"):
+		return p.liftMultiple(i, 1, "week")
+	case p.isIntervalUnit(i, "quarter", "quarters"):
+		return p.liftMultiple(i, 3, "month")
 	case p.atIndex(i, "emit", "immediately"), p.atIndex(i, "respect", "nulls"):
 		p.overwrite(p.tokens[i:i+2], "") // Both say what holds anyway.
 	case p.atIndex(i, "options", "("):
@@ -44,13 +50,28 @@ func (p *parser) liftDialect(i int) bool {
 }
 
 func (p *parser) isIntervalField(i int) bool {
-	return p.isOneOf(i, "year", "month", "day", "hour", "minute", "second") || p.isPluralField(i)
+	return p.isOneOf(i, "year", "month", "day", "hour", "minute", "second") || p.isPluralField(i) ||
+		p.isIntervalUnit(i, "week", "weeks", "quarter", "quarters")
 }
 
 // isPluralField reports whether token i is the last word of, for example, INTERVAL '5' MINUTES.
 func (p *parser) isPluralField(i int) bool {
-	return i >= 2 && p.atIndex(i-2, "interval") && p.tokens[i-1].isString() &&
-		p.isOneOf(i, "years", "months", "days", "hours", "minutes", "seconds")
+	return p.isIntervalUnit(i, "years", "months", "days", "hours", "minutes", "seconds")
+}
+
+// isIntervalUnit reports whether token i is one of some words, and follows INTERVAL and a string.
+func (p *parser) isIntervalUnit(i int, words ...string) bool {
+	return i >= 2 && p.atIndex(i-2, "interval") && p.tokens[i-1].isString() && p.isOneOf(i, words...)
+}
+
+// liftMultiple overwrites a whole number and the unit at token i, as in '2' QUARTER, by so many times another unit, as in '6month'.
+func (p *parser) liftMultiple(i int, times int64, unit string) bool {
+	count, err := strconv.ParseInt(strings.Trim(p.textOf(p.tokens[i-1]), "' "), 10, 32)
+	if err != nil {
+		return false
+	}
+	p.overwrite(p.tokens[i-1:i+1], fmt.Sprintf("'%d%s'", count*times, unit))
+	return true
 }
 
 // liftGroupSizeHint blanks Materialize's OPTIONS (... INPUT GROUP SIZE = n), which changes no result.
@@ -110,6 +131,9 @@ func (p parser) nameOtherSyntax() {
 }
 
 func (p *parser) otherSyntaxAt(pos int) *sql.Error {
+	if i := p.patternInWindow(); i >= 0 {
+		return sql.Unsupported("a row pattern in a window").At(p.tokens[i].start).WithHint("Use MATCH_RECOGNIZE in FROM.")
+	}
 	failed := slices.IndexFunc(p.tokens, func(t token) bool { return t.start >= pos })
 	if failed < 0 {
 		failed = len(p.tokens)
@@ -129,6 +153,29 @@ func (p *parser) otherSyntaxAt(pos int) *sql.Error {
 		}
 	}
 	return nil
+}
+
+// patternInWindow returns the index of the PATTERN of a window in OVER or WINDOW, or -1. The grammar may
+// fail far before it, at the name of a measure.
+func (p *parser) patternInWindow() int {
+	var open []int
+	for i, t := range p.tokens {
+		switch depth := len(open); {
+		case t.nesting() > 0:
+			open = append(open, i)
+		case depth == 0:
+		case t.nesting() < 0:
+			open = open[:depth-1]
+		case p.atIndex(i, "pattern", "(") && p.opensWindow(open[depth-1]) && p.isOneOf(p.closing(i+1)+1, "subset", "define"):
+			return i
+		}
+	}
+	return -1
+}
+
+// opensWindow reports whether the parenthesis at token i follows OVER, or the WINDOW w AS that names a window.
+func (p *parser) opensWindow(i int) bool {
+	return i >= 3 && (p.atIndex(i-1, "over") || p.atIndex(i-1, "as") && p.isOneOf(i-3, "window", ",") && p.before(i, "window") >= 0)
 }
 
 // failsIn reports whether some syntax starts at token i, and is why the grammar has failed at a later one.

@@ -51,21 +51,32 @@ func RenameInExpr(text, from, to string) (string, error) {
 
 // RenameAllInExpr is RenameInExpr for several columns at once, given their new names by their old ones.
 func RenameAllInExpr(text string, renamed map[string]string) (string, error) {
-	return editExpr(text, func(node any) {
-		if ref, ok := node.(*pg.ColumnRef); ok && renamed[columnOf(ref)] != "" {
-			ref.Fields = []*pg.Node{pg.MakeStrNode(renamed[columnOf(ref)])}
+	return editExpr(text, columnVisitor(func(ref *pg.ColumnRef) {
+		if name := renamed[columnOf(ref)]; name != "" {
+			ref.Fields = []*pg.Node{pg.MakeStrNode(name)}
 		}
-	})
+	}))
 }
 
 // ColumnNames returns the name in each of an expression's references to a column. That of a * is empty.
 func (e *Expr) ColumnNames() (names []string) {
-	eachMessage(e.Node.ProtoReflect(), func(node any) {
-		if ref, ok := node.(*pg.ColumnRef); ok {
-			names = append(names, columnOf(ref))
-		}
-	})
+	eachMessage(e.Node.ProtoReflect(), columnVisitor(func(ref *pg.ColumnRef) { names = append(names, columnOf(ref)) }))
 	return names
+}
+
+// columnVisitor returns a visitor for eachMessage that shows each reference to a column to visit.
+func columnVisitor(visit func(*pg.ColumnRef)) func(node any) {
+	units := map[*pg.ColumnRef]bool{}
+	return func(node any) {
+		switch n := node.(type) {
+		case *pg.FuncCall:
+			units[UnitArgument(n)] = true
+		case *pg.ColumnRef:
+			if !units[n] {
+				visit(n)
+			}
+		}
+	}
 }
 
 func columnOf(ref *pg.ColumnRef) string { return ref.Fields[len(ref.Fields)-1].GetString_().GetSval() }

@@ -30,10 +30,7 @@ func (p *parser) before(i int, keyword string) int {
 // liftQualify blanks the clause that starts at token i.
 func (p *parser) liftQualify(l *lifted, i int) {
 	rest := &parser{source: p.source, tokens: p.tokens[i+1:], stop: p.stop}
-	condition := rest.take(rest.search(func(j int) bool {
-		ends := rest.isOneOf(j, ")", "order", "limit", "offset", "fetch", "union", "intersect", "except", "on", "returning")
-		return ends && (j == 0 || rest.tokens[j-1].kind != dot)
-	}))
+	condition := rest.take(rest.search(rest.endsQualify))
 	last := i + len(condition.tokens)
 	selectAt := p.before(i, "select")
 	if l.qualifies[selectAt] != nil || selectAt < 0 {
@@ -44,6 +41,20 @@ func (p *parser) liftQualify(l *lifted, i int) {
 	}
 	l.qualifies[selectAt] = condition.expr()
 	p.overwrite(p.tokens[i:last+1], "")
+}
+
+// endsQualify reports whether token i starts what may follow the condition of a QUALIFY.
+func (p *parser) endsQualify(i int) bool {
+	switch {
+	case i > 0 && p.tokens[i-1].kind == dot:
+		return false
+	case p.atIndex(i, "for"):
+		return p.isOneOf(i+1, "update", "no", "share", "key", "read")
+	case p.atIndex(i, "with"):
+		return p.isOneOf(i+1, "data", "no", "check", "local", "cascaded")
+	default:
+		return p.isOneOf(i, ")", "order", "limit", "offset", "fetch", "union", "intersect", "except", "on", "returning")
+	}
 }
 
 // placeQualifies finds the SELECT of each QUALIFY, by the keyword before its first target.

@@ -134,6 +134,8 @@ func (r Routine) DefaultOf(p catalog.Parameter) string {
 	text, names := p.Default, map[int]parser.Name{}
 	for position, t := range p.DefaultTypes {
 		switch d := t.Definition(); {
+		case d == nil: // It is STRING, which a user's type may have taken the name of.
+			names[position] = parser.Name{Name: t.Name()}
 		case d.OID == 0, t.Array && !t.IsDomain():
 		case r.names.findsType(d.Schema, d.Name):
 			names[position] = parser.Name{Name: d.Name}

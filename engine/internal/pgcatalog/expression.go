@@ -61,7 +61,8 @@ func (c *constraint) condition(describer function.Catalog) string {
 // Functions, types and the labels of enums have their present names in it.
 func standalone(describer function.Catalog, table *catalog.Object, text string, bound *expr.Expr) string {
 	column := func(i int) string { return function.QuoteIdentifier(table.Columns[i].Name) }
-	text, bound = describer.WithPresentCalls(text, expr.CallsOf(bound)), expr.Unmarked(bound)
+	calls := expr.CallsOf(bound)
+	text, bound = describer.WithPresentCalls(text, calls), expr.Unmarked(bound)
 	for bound != nil && bound.IsDomainCheck() {
 		bound = bound.Args[0] // The cast to the column's domain goes without saying.
 	}
@@ -69,7 +70,7 @@ func standalone(describer function.Catalog, table *catalog.Object, text string, 
 		return withTypeNames(describer, expr.Format(bound, column), bound)
 	}
 	isMoment := func(x *expr.Expr) bool { return x.Op == expr.OpConst && x.Type.Kind == sql.Timestamptz && !x.IsNull() }
-	if bound != nil && expr.Contains(bound, isMoment) {
+	if bound != nil && (expr.Contains(bound, isMoment) || parser.IsOtherDialect(text, calls)) {
 		return expr.Format(bound, column)
 	}
 	if !strings.Contains(text, ".") {

@@ -103,6 +103,9 @@ func outline(view *catalog.Object) parser.Outline {
 // canDefine reports whether PostgreSQL accepts the query of a view or function.
 func (t translator) canDefine(view *catalog.Object) bool {
 	query := outline(view)
+	if query.NamesString && !slices.ContainsFunc(t.catalog.All(), isTypeNamedString) {
+		return false
+	}
 	for _, id := range view.Depends {
 		f := t.catalog.Get(id)
 		if f == nil || f.Kind != catalog.Function {
@@ -121,6 +124,11 @@ func (t translator) canDefine(view *catalog.Object) bool {
 		return o.Schema == catalog.WeirSchema || slices.ContainsFunc(o.Types(), holdsStruct)
 	}
 	return !query.Streaming && !slices.ContainsFunc(query.Functions, isOwnFunction) && !slices.ContainsFunc(view.Depends, isOwnRelation)
+}
+
+func isTypeNamedString(o *catalog.Object) bool {
+	_, isType := o.AsType()
+	return isType && o.Name == "string"
 }
 
 // isOwnFunction reports whether a name is one that PostgreSQL lacks, like TUMBLE, or has only in an extension.

@@ -44,6 +44,9 @@ func sameOrder(a, b []logical.SortExpr) bool {
 }
 
 func (b *binder) resolveAggregate(name string, args []*expr.Expr, at int32) (logical.AggregateCall, *aggregate.Signature) {
+	if argExtremes[name] != "" {
+		return b.resolveArgExtreme(name, args, at)
+	}
 	signature, match, err := aggregate.Resolve(name, expr.Types(args))
 	b.check(err, at)
 	coerced, err := expr.Arguments(match, args)

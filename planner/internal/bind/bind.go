@@ -16,6 +16,7 @@
 //	columnlist.go                    the column definition lists of functions in FROM
 //	traversal.go, sample.go          SEARCH and CYCLE; TABLESAMPLE
 //	expression.go, operator.go, call.go, composite.go, subquery.go     expressions
+//	peercall.go, timeunit.go, argextreme.go, firstlast.go  calls that only other streaming databases have
 //	attribute.go                     value.function
 //	usertype.go, rowtype.go          user-defined types; the rows that functions take and return
 //	sqljson*.go                      the SQL/JSON syntax

@@ -19,7 +19,7 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	if e := b.qualifiedTypeCall(n, s); e != nil {
 		return e
 	}
-	if e := b.streamingCall(n, s); e != nil {
+	if e := b.peerCall(n, s); e != nil {
 		return e
 	}
 	switch {
@@ -28,14 +28,7 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	case b.isAggregate(n) && n.AggWithinGroup && isRanking(lastName(n.Funcname)):
 		return b.hypothetical(n, s)
 	case b.isAggregate(n):
-		// The arguments are computed before the rows are grouped.
-		defer func(was bool) { s.level.keepsCalls = was }(s.level.keepsCalls)
-		s.level.keepsCalls = false
-		c := b.callOfRows(n, s)
-		if c.signature.Class == aggregate.Derived {
-			return b.approxPercentile(c, n.Location, func(c aggregateCall) *expr.Expr { return b.addAggregate(c, n.Location, s) })
-		}
-		return b.addAggregate(c, n.Location, s)
+		return b.groupCall(n, s)
 	}
 	e := b.plainCall(n, s)
 	if e.IsSet() {
@@ -44,12 +37,16 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) *expr.Expr {
 	return e
 }
 
-// streamingCall binds the calls that only other streaming databases have, and whose arguments are not just values. It returns nil for any other.
-func (b *binder) streamingCall(n *pg.FuncCall, s *scope) *expr.Expr {
-	if e := b.groupWindowBound(n, s); e != nil {
-		return e
+// groupCall binds a call of an aggregate over the rows of a group.
+func (b *binder) groupCall(n *pg.FuncCall, s *scope) *expr.Expr {
+	// The arguments are computed before the rows are grouped.
+	defer func(was bool) { s.level.keepsCalls = was }(s.level.keepsCalls)
+	s.level.keepsCalls = false
+	c := b.callOfRows(n, s)
+	if c.signature.Class == aggregate.Derived {
+		return b.approxPercentile(c, n.Location, func(c aggregateCall) *expr.Expr { return b.addAggregate(c, n.Location, s) })
 	}
-	return b.firstOrLast(n, s)
+	return b.addAggregate(c, n.Location, s)
 }
 
 // isAggregate reports whether n names an aggregate or window function.

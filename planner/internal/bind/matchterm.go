@@ -136,7 +136,7 @@ func (m *matchBinder) matchCall(n *pg.FuncCall) *expr.Expr {
 	_, hasSemantics := m.syntax.Final[n.Location]
 	isAggregate := name == "" && aggregate.Exists(lastName(n.Funcname)) && m.isAggregate(n)
 	switch {
-	case hasSemantics && !isAggregate && name != "FIRST" && name != "LAST":
+	case hasSemantics && !isAggregate && argExtremes[lastName(n.Funcname)] == "" && name != "FIRST" && name != "LAST":
 		panic(m.errorAt(n.Location, sql.SyntaxError, "RUNNING and FINAL can only come before FIRST, LAST or an aggregate"))
 	case isAggregate:
 		return m.aggregate(n)

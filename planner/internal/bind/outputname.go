@@ -4,6 +4,9 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // outputName returns the name that PostgreSQL gives a column with no alias.
@@ -26,7 +29,7 @@ func (b *binder) suggestName(node *pg.Node) (name string, firm bool) {
 		}
 		return b.suggestName(n.AIndirection.Arg)
 	case *pg.Node_TypeCast:
-		return b.nameOr(n.TypeCast.Arg, lastName(n.TypeCast.TypeName.Names))
+		return b.nameOr(n.TypeCast.Arg, b.castName(n.TypeCast.TypeName))
 	case *pg.Node_CaseExpr:
 		return b.nameOr(n.CaseExpr.Defresult, "case")
 	case *pg.Node_CollateClause:
@@ -35,6 +38,14 @@ func (b *binder) suggestName(node *pg.Node) (name string, firm bool) {
 		name := b.constructName(node)
 		return name, name != ""
 	}
+}
+
+// castName returns the name that a cast gives its column. STRING gives that of text, as INTEGER gives that of int4.
+func (b *binder) castName(n *pg.TypeName) string {
+	if parser.IsString(n) && b.elementType(n) == sql.Text.Type() {
+		return "text"
+	}
+	return lastName(n.Names)
 }
 
 func (b *binder) nameOr(n *pg.Node, fallback string) (string, bool) {

@@ -67,7 +67,13 @@ func (b *binder) elementType(n *pg.TypeName) sql.Type {
 		}
 		missing = err
 	}
-	t := b.rememberedType(n.Location, func() sql.Type { return b.findType(parts, n.Location) })
+	t := b.rememberedType(n.Location, func() sql.Type {
+		found := b.findType(parts, n.Location)
+		if found.Kind == 0 && parser.IsString(n) {
+			return sql.Text.Type() // It is remembered too, so that a user's later type does not take its place.
+		}
+		return found
+	})
 	if t.Kind == 0 {
 		b.check(missing, n.Location)
 	}
@@ -274,7 +280,9 @@ func (t *Trace) userType(location int32, named sql.Type) {
 	if t == nil {
 		return
 	}
-	t.choose("type", int(named.OID()), named.String())
+	if named.Definition() != nil { // STRING may be written again as text, which is no choice.
+		t.choose("type", int(named.OID()), named.String())
+	}
 	if t.Types == nil {
 		t.Types = map[int32]sql.Type{}
 	}

@@ -20,7 +20,7 @@ type Binding struct {
 	Reads map[catalog.ID][]int `json:"reads"`
 	// Names is keyed by the text of each regclass literal.
 	Names map[string]catalog.ID `json:"names,omitempty"`
-	// Types has each user-defined type that the text names, and Labels what each literal now reads whose enum has had
+	// Types has each user-defined type that the text names, STRING included, and Labels what each literal now reads whose enum has had
 	// a label renamed. Both are keyed by where the text has that.
 	Types  map[int32]sql.Type `json:"types,omitempty"`
 	Labels map[int32]string   `json:"labels,omitempty"`

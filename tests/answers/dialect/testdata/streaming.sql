@@ -197,3 +197,37 @@ SELECT INTERVAL '5' minutes
 ! CREATE MATERIALIZED VIEW v AS SELECT id, ntile(2) OVER (ORDER BY at) FROM o EMIT ON WINDOW CLOSE
 	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
 	Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.
+
+-- What EMIT ON WINDOW CLOSE cannot close, by its cause.
+! CREATE TABLE w (k int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY; CREATE TABLE names (k int PRIMARY KEY, name text)
+! CREATE MATERIALIZED VIEW v AS SELECT DISTINCT to_char(at, 'YYYY-MM') FROM w EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.
+! CREATE MATERIALIZED VIEW v AS SELECT k FROM TUMBLE(w, at, INTERVAL '1 min') GROUP BY k EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.
+! CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM w EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	Group or partition by window_start, window_end or date_trunc of the watermark's column, order OVER by that column with no frame that reaches the partition's end, and bound the time of an outer join on both sides.
+! CREATE MATERIALIZED VIEW v AS SELECT window_end, max(name) FROM TUMBLE(w, at, INTERVAL '1 min') JOIN names USING (k) GROUP BY 1 EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	A join's rows have a watermark only if both sides have one, and it compares their times. Join any other relation FOR SYSTEM_TIME AS OF PROCTIME().
+! CREATE MATERIALIZED VIEW v AS SELECT window_start, count(*) FROM SESSION(w, at, INTERVAL '1 min', k) GROUP BY 1 EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	Sessions that start together may end apart. Group or partition by window_end, or by window_start and all the partition columns of SESSION.
+! CREATE MATERIALIZED VIEW v AS SELECT window_end, count(*) FROM SESSION(w, at, INTERVAL '1 min', k) s JOIN w FOR SYSTEM_TIME AS OF s.at USING (k) GROUP BY 1 EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	These windows cannot close after the join. Cut them from its rows, as in TUMBLE((SELECT ... FROM a JOIN b ON ...), at, INTERVAL '1 minute').
+! CREATE MATERIALIZED VIEW v AS SELECT window_end, count(*) FROM TUMBLE(w, at, INTERVAL '1 min') s FULL JOIN w ON w.at BETWEEN s.at AND s.at + INTERVAL '1 s' AND w.k = s.k GROUP BY 1 EMIT ON WINDOW CLOSE
+	0A000 at 0: EMIT ON WINDOW CLOSE needs a query whose rows a watermark closes
+	These windows cannot close after the join. Cut them from its rows, as in TUMBLE((SELECT ... FROM a JOIN b ON ...), at, INTERVAL '1 minute').
+
+-- Row patterns in windows.
+! SELECT count(*) OVER (ORDER BY at ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING INITIAL PATTERN (a b+) DEFINE b AS k > PREV(k)) FROM w
+	0A000 at 92: a row pattern in a window is not supported
+	Use MATCH_RECOGNIZE in FROM.
+! SELECT top OVER x FROM w WINDOW y AS (), x AS (ORDER BY at MEASURES LAST(b.k) AS top ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING PATTERN (a b{2,}) DEFINE b AS k > 0)
+	0A000 at 135: a row pattern in a window is not supported
+	Use MATCH_RECOGNIZE in FROM.
+! SELECT count(*) OVER (ORDER BY pattern(k)) FROM w WHERE
+	42601 at 56: syntax error at end of input

@@ -15,7 +15,7 @@ func (g *Generator) timed() string {
 
 // inTime returns three integers from a query of time that PostgreSQL states in other words.
 func (g *Generator) inTime() relation {
-	return g.aliased(pick(g, g.temporalJoin, g.standardWindow, g.qualified, g.groupWindow)(), outputs([]kind{integer, integer, integer}))
+	return g.aliased(pick(g, g.temporalJoin, g.standardWindow, g.qualified, g.groupWindow, g.peerCalls)(), outputs([]kind{integer, integer, integer}))
 }
 
 // temporalJoin joins rows to the versions of a deduplication.
@@ -57,4 +57,17 @@ func (g *Generator) groupWindow() string {
 	}
 	return fmt.Sprintf("(SELECT a AS c0, %s AS c1, extract(hour FROM %s)::int AS c2 FROM %s r WHERE at IS NOT NULL GROUP BY a, %s)",
 		value, either("TUMBLE_START(at, INTERVAL '1' HOUR)", bin), g.timed(), either("TUMBLE(at, INTERVAL '1' HOUR)", bin))
+}
+
+// peerCalls groups by TIMESTAMPDIFF and IF, and takes arg_max or arg_min of each group.
+func (g *Generator) peerCalls() string {
+	name, direction := "arg_min", "ASC"
+	if g.oneIn(2) {
+		name, direction = "arg_max", "DESC"
+	}
+	value := either(name+"(b, at)", fmt.Sprintf("(array_agg(b ORDER BY at %[1]s, b %[1]s) FILTER (WHERE (b, at) IS NOT NULL))[1]", direction))
+	hours := either("TIMESTAMPDIFF(HOUR, '2024-01-01', TIMESTAMPADD(MINUTE, a, at))",
+		"trunc(extract(epoch FROM at + a * INTERVAL '1 minute' - timestamp '2024-01-01') / 3600)")
+	sign := either("IF(a > 1, 1, 0)", "CASE WHEN a > 1 THEN 1 ELSE 0 END")
+	return fmt.Sprintf("(SELECT %s AS c0, %s::int / 2 AS c1, %s AS c2 FROM %s r GROUP BY 1, 2)", sign, hours, value, g.timed())
 }
