@@ -21,7 +21,7 @@ type Catalog struct {
 	names persistentMap[name, *Object]
 	// parts lists the objects that are On each, and dependants those that have each among their Depends.
 	parts, dependants objectLists
-	// mentions has the Mentions that each object had when it was listed, if any, and mentioners is the reverse.
+	// mentions has the ids under which mentioners lists each object, since one may be changed after it is put.
 	mentions   persistentMap[ID, []ID]
 	mentioners objectLists
 	// overloads lists the functions of each name.

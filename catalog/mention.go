@@ -1,11 +1,31 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weirdb/weir/sql/expr"
+)
 
 // Mentions returns the objects that o needs without reading them, and so does not list in Depends: its TypesUsed and its Named.
 func (o *Object) Mentions() []ID { return slices.Concat(o.TypesUsed(), o.Named) }
 
-// Mentioners returns the objects whose Mentions have an id, in order of id.
+// drawsOn returns the relations that a table's defaults and checks name, such as the sequences of nextval.
+func (o *Object) drawsOn() (ids []ID) {
+	if o.Kind != Table {
+		return nil
+	}
+	for _, stored := range o.Expressions() {
+		expr.Walk(stored, func(e *expr.Expr) bool {
+			if e.NamesRelation() {
+				ids = append(ids, ID(e.Value.Word))
+			}
+			return true
+		})
+	}
+	return ids
+}
+
+// Mentioners returns the objects whose Mentions have an id, and the tables whose defaults or checks name it, in order of id.
 func (c *Catalog) Mentioners(id ID) []*Object {
 	return c.mentioners.where(id, func(*Object) bool { return true })
 }
@@ -21,7 +41,7 @@ func (c *Catalog) Relist(since *Catalog) {
 }
 
 func (c *Catalog) listMentions(o *Object) {
-	ids := o.Mentions()
+	ids := append(o.Mentions(), o.drawsOn()...)
 	if len(ids) == 0 {
 		return
 	}

@@ -177,5 +177,6 @@ func (a *alteration) dropIdentity(i int, ifExists bool) error {
 	}
 	column.Identity, column.Default = "", nil
 	own := sequenceOf(a.Editor, a.new, i)
+	a.Catalog.Put(a.new) // An earlier change of this statement may have made a default draw on the sequence.
 	return remove(a.Editor, edit.Describe(own), []*catalog.Object{own}, nil, false)
 }

@@ -105,7 +105,16 @@ func (d tableDefinition) setDefault(i int, value *parser.Expr) (err error) {
 }
 
 // withRelationIDs makes each relation's name in an expression, as in nextval('s'), stand for the relation that has it now.
-func withRelationIDs(e *edit.Editor, bound *expr.Expr) (_ *expr.Expr, err error) {
+func withRelationIDs(e *edit.Editor, bound *expr.Expr) (*expr.Expr, error) {
+	return withIDsOf(e, bound, func(*catalog.Object) bool { return true })
+}
+
+// withSequenceIDs is withRelationIDs for sequences alone. Unlike a table, one keeps its id for life.
+func withSequenceIDs(e *edit.Editor, bound *expr.Expr) (*expr.Expr, error) {
+	return withIDsOf(e, bound, func(o *catalog.Object) bool { return o != nil && o.Kind == catalog.Sequence })
+}
+
+func withIDsOf(e *edit.Editor, bound *expr.Expr, wanted func(*catalog.Object) bool) (_ *expr.Expr, err error) {
 	bound = expr.Rewrite(bound, func(x *expr.Expr) *expr.Expr {
 		if x.Op != expr.OpCall || !x.Type.Is(sql.RegClass) || len(x.Args) != 1 || x.Args[0].Op != expr.OpConst || err != nil {
 			return x
@@ -114,6 +123,9 @@ func withRelationIDs(e *edit.Editor, bound *expr.Expr) (_ *expr.Expr, err error)
 		env := *e.Env
 		env.Catalog = e.Describe(e.Resolver)
 		id, err = expr.Evaluate(x, &env)
+		if !wanted(e.Catalog.Get(catalog.ID(id.Word))) {
+			return x
+		}
 		return expr.Const(id, x.Type)
 	})
 	return bound, err

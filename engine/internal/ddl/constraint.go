@@ -50,7 +50,7 @@ func (d tableDefinition) addCheck(c parser.Constraint) error {
 		condition, err = expr.Condition("CHECK", condition)
 	}
 	if err == nil {
-		condition, err = withRelationIDs(d.editor, condition)
+		condition, err = withSequenceIDs(d.editor, condition)
 	}
 	if err != nil {
 		return err

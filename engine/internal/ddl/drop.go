@@ -128,18 +128,17 @@ func dropDraws(e *edit.Editor, gone []*catalog.Object) (losses []loss) {
 
 // drawingOn returns the tables that have a default or a check which draws on any of some objects, in order of id.
 func drawingOn(c *catalog.Catalog, objects []*catalog.Object) []*catalog.Object {
-	inDefault := func(column catalog.Column) bool {
-		return column.Default != nil && mentions(column.Default, objects) != nil
-	}
-	inCheck := func(check catalog.Check) bool { return mentions(check.Condition, objects) != nil }
 	var tables []*catalog.Object
-	for _, o := range c.Objects {
-		if o.Kind == catalog.Table && (slices.ContainsFunc(o.Columns, inDefault) || slices.ContainsFunc(o.Checks, inCheck)) {
-			tables = append(tables, o)
+	for _, o := range objects {
+		draws := func(stored *expr.Expr) bool { return mentions(stored, []*catalog.Object{o}) != nil }
+		for _, t := range c.Mentioners(o.ID) {
+			if t.Kind == catalog.Table && slices.ContainsFunc(t.Expressions(), draws) {
+				tables = append(tables, t)
+			}
 		}
 	}
 	slices.SortFunc(tables, func(a, b *catalog.Object) int { return cmp.Compare(a.ID, b.ID) })
-	return tables
+	return slices.Compact(tables)
 }
 
 // A loss is something that a drop takes with it, and what it depended on.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/reshape"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
@@ -121,13 +122,25 @@ func (a *alteration) retypeDefault(i int) (err error) {
 	return nil
 }
 
+// presentText returns the text of a check, with the present names of the sequences that it draws on.
+func (a *alteration) presentText(check catalog.Check) (string, error) {
+	if !expr.Contains(check.Condition, (*expr.Expr).NamesRelation) || !slices.Contains(a.old.Checks, check) {
+		return check.Text, nil
+	}
+	return definition.Expression(a.Catalog, a.old, check.Text, check.Condition, sql.Type{})
+}
+
 // rebindChecks binds the checks that read a column again, for its new type.
 func (a *alteration) rebindChecks(column int) error {
 	for _, check := range slices.Clone(a.new.Checks) {
 		if !reads(check.Condition, column) {
 			continue
 		}
-		statements, err := parser.Parse("ALTER TABLE t ADD CHECK (" + check.Text + ")")
+		text, err := a.presentText(check)
+		if err != nil {
+			return err
+		}
+		statements, err := parser.Parse("ALTER TABLE t ADD CHECK (" + text + ")")
 		if err != nil {
 			return err
 		}

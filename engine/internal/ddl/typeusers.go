@@ -42,6 +42,7 @@ func reviseType(e *edit.Editor, r sql.Revision) error {
 // followTypeNames comes after each edit. It gives the copies of a type, or of a relation's row type, the name
 // that its object now has, and returns those objects. It refuses any other change of a relation whose row type is in use.
 func followTypeNames(e *edit.Editor, before *catalog.Catalog) (renamed []*catalog.Object, _ error) {
+	e.Catalog.Relist(before)
 	for _, id := range e.Catalog.Changed(before) {
 		was, now := before.Get(id), e.Catalog.Get(id)
 		_, succeeded := e.Successors[id]
@@ -50,6 +51,9 @@ func followTypeNames(e *edit.Editor, before *catalog.Catalog) (renamed []*catalo
 		}
 		reshaped := was.Kind.HasRowType() && (now == nil || !sameRowType(was, now))
 		if !reshaped && was.Schema == now.Schema && was.Name == now.Name {
+			continue
+		}
+		if was.Kind.HasRowType() && e.Catalog.Mentioners(id) == nil {
 			continue
 		}
 		users := e.Catalog.TypeUsers()[id]

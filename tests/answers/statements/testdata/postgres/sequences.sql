@@ -132,6 +132,8 @@ INSERT INTO checked VALUES (0);
 SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 'drawn';
 > CHECK ((n < nextval('renamed'::regclass)))
 > SELECT 1
+ALTER TABLE checked ALTER n TYPE numeric;
+> ALTER TABLE
 DROP SEQUENCE renamed;
 > ERROR 2BP01
 DROP SEQUENCE renamed CASCADE;
@@ -206,3 +208,11 @@ INSERT INTO narrowed VALUES (DEFAULT), (100) RETURNING *;
 > NULL
 > 100
 > INSERT 0 2
+
+-- A check goes on naming a table that is stored anew.
+CREATE TABLE selfish (n oid CHECK (n <> 'selfish'::regclass));
+> CREATE TABLE
+ALTER TABLE selfish ADD PRIMARY KEY (n);
+> ALTER TABLE
+INSERT INTO selfish VALUES ('selfish'::regclass);
+> ERROR 23514
