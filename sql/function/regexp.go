@@ -56,13 +56,12 @@ func compileMatcher(c *Call, key []byte) (*matcher, error) {
 	flags, pattern, _ := bytes.Cut(key, []byte{0})
 	m, options := &matcher{call: c}, regex.Options{}
 	for _, letter := range string(flags) {
-		known, err := options.Set(letter)
 		switch {
-		case err != nil:
-			return nil, err
 		case letter == 'g':
 			m.global = true
-		case !known:
+		case letter == 'e': // As a function's flag, PostgreSQL takes this for the basic flavor.
+			options.Set('b')
+		case !options.Set(letter):
 			return nil, sql.Errorf(sql.InvalidParameterValue, "invalid regular expression option: \"%c\"", letter)
 		}
 	}

@@ -124,12 +124,3 @@ func (p *parser) through(end string) string {
 	}
 	return text
 }
-
-func (p *parser) element(end string) rune {
-	text := p.through(end)
-	r, size := utf8.DecodeRuneInString(text)
-	if size == 0 || size != len(text) {
-		p.fail("invalid collating element")
-	}
-	return r
-}

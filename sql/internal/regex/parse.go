@@ -55,6 +55,9 @@ func (p *parser) parse() (*node, error) {
 		}
 		return tree, p.err
 	}
+	if p.Flavor != Advanced {
+		p.translate()
+	}
 	tree := p.choice()
 	if p.rest != "" {
 		p.fail("parentheses () not balanced")
@@ -67,13 +70,14 @@ func (p *parser) prefix() {
 	if p.Literal = p.take("***="); p.Literal {
 		return
 	}
-	p.take("***:")
-	if len(p.rest) < 3 || p.rest[:2] != "(?" || !named["alpha"].has(rune(p.rest[2])) {
+	if p.take("***:") {
+		p.Flavor = Advanced
+	}
+	if p.Flavor != Advanced || len(p.rest) < 3 || p.rest[:2] != "(?" || !named["alpha"].has(rune(p.rest[2])) {
 		return
 	}
 	for p.take("(?"); !p.take(")") && p.err == nil; {
-		var known bool
-		if known, p.err = p.Set(p.next()); !known {
+		if !p.Set(p.next()) {
 			p.fail("invalid embedded option")
 		}
 	}
@@ -81,13 +85,18 @@ func (p *parser) prefix() {
 
 // skip passes over comments, and the spaces of an expanded pattern.
 func (p *parser) skip() {
-	for p.rest != "" {
+	for p.skipExpanded(); p.take("(?#"); p.skipExpanded() {
+		_, p.rest, _ = strings.Cut(p.rest, ")")
+	}
+}
+
+// skipExpanded passes over the spaces and comments that only an expanded pattern has.
+func (p *parser) skipExpanded() {
+	for p.Expanded && p.rest != "" {
 		switch {
-		case p.take("(?#"):
-			_, p.rest, _ = strings.Cut(p.rest, ")")
-		case p.Expanded && p.take("#"):
+		case p.take("#"):
 			_, p.rest, _ = strings.Cut(p.rest, "\n")
-		case p.Expanded && named["space"].has(rune(p.rest[0])):
+		case named["space"].has(rune(p.rest[0])):
 			p.next()
 		default:
 			return

@@ -9,6 +9,7 @@
 // Classes and case follow the C locale.
 //
 //	parse.go, escape.go, class.go  pattern to tree
+//	flavor.go, element.go          POSIX's basic and extended patterns; its names for characters
 //	compile.go                     tree to program
 //	match.go                       the matcher, which finds where a match ends
 //	part.go                        tree to the parts that a match is divided among
@@ -33,10 +34,11 @@ type Options struct {
 	LineAnchors bool
 	Expanded    bool
 	Literal     bool
+	Flavor      Flavor
 }
 
 // Set applies a flag's letter, and reports whether it is one.
-func (o *Options) Set(letter rune) (bool, error) {
+func (o *Options) Set(letter rune) bool {
 	switch letter {
 	case 'c', 'i':
 		o.IgnoreCase = letter == 'i'
@@ -46,12 +48,14 @@ func (o *Options) Set(letter rune) (bool, error) {
 		o.Expanded = letter == 'x'
 	case 'q':
 		o.Literal = true
-	case 'b', 'e':
-		return true, sql.Unsupported("the regular expression option %q", letter)
+	case 'b':
+		o.Flavor, o.Literal = Basic, false
+	case 'e':
+		o.Flavor, o.Literal = Extended, false
 	default:
-		return false, nil
+		return false
 	}
-	return true, nil
+	return true
 }
 
 func invalid(reason string) error {

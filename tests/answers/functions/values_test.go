@@ -90,8 +90,8 @@ var (
 	finiteTimestamps = timestamps[:len(timestamps)-2]
 	smallish         = list("0 | 1 | -1 | 2 | 3 | -3 | 5 | 12 | 40")
 	likes            = append(list(`% | a% | %c | %b% | _ | a_c | %_ | _%_ | %€_x | A% | a\_c | \% | ab\ | %\ | %a%b%c | %_b_% | abc | __ | %bc%bc`), "")
-	patterns         = append(list(`a | ^a | c$ | (b)(x)? | (a|ab)(c|bcd)? | b* | a+? | . | \s+ | \w+ | [[:upper:]]+ | [^a-c] | , | (?i)abc | ^b | \d{2} | a{,2} | ( | [ | \y | * | (?:a|b)+(c) | \\ | e.b | \. | ^.*$ | [\w,]+ | \u20ac | ***=a_c | a.*?c | (?x) a b # c | []a] | \mb`), "")
-	flags            = append(list("g | i | gi | n | q | x | c | z"), "")
+	patterns         = append(list(`a | ^a | c$ | (b)(x)? | (a|ab)(c|bcd)? | b* | a+? | . | \s+ | \w+ | [[:upper:]]+ | [^a-c] | , | (?i)abc | ^b | \d{2} | a{,2} | ( | [ | \y | * | (?:a|b)+(c) | \\ | e.b | \. | ^.*$ | [\w,]+ | \u20ac | ***=a_c | a.*?c | (?x) a b # c | []a] | \mb | [[.comma.][.space.]] | (?b)\(a\)\{1,\}b* | (?b)^*a|(c)$ | (?e)(a|\w)+) | (?e)a+? | (?ex) [\b] c`), "")
+	flags            = append(list("g | i | gi | n | q | x | c | z | b | e"), "")
 )
 
 // special replaces a type's values where a parameter has its own language, or
