@@ -80,6 +80,7 @@ func (s *intervalSum) addQuantity(whole int64, fraction float64, unit Unit) {
 	}
 	s.narrow(s.days)
 	s.narrow(s.months)
+	s.narrow(s.years)
 }
 
 func (s *intervalSum) addDays(days float64) {
@@ -122,7 +123,8 @@ func (s *intervalSum) readFields(text string, fields sql.IntervalFields, format 
 		var err error
 		switch {
 		case t.kind == wordToken:
-			if unit = lookupUnit([]byte(t.text)); unitUnused {
+			unit = lookupUnit([]byte(t.text))
+			if unitUnused || unit == noUnit {
 				err = errSyntax
 			}
 		case strings.Contains(t.text, ":") && t.kind != dateToken:
@@ -130,9 +132,13 @@ func (s *intervalSum) readFields(text string, fields sql.IntervalFields, format 
 		default:
 			unit, err = s.readQuantity(t.text, unit)
 		}
-		if unitUnused = t.kind == wordToken; err != nil {
+		if s.overflow {
+			return errFieldRange
+		}
+		if err != nil {
 			return err
 		}
+		unitUnused = t.kind == wordToken
 	}
 	if s.seen == 0 || unitUnused {
 		return errSyntax
@@ -153,7 +159,7 @@ func spreadMinus(tokens []token) {
 	}
 	for i, t := range tokens {
 		if t.kind != wordToken && !hasSign(t) {
-			tokens[i].text = "-" + t.text
+			tokens[i].text = "-0" + t.text // The number may start with its point.
 		}
 	}
 }
@@ -214,14 +220,16 @@ type durationHalf struct {
 	units      [3]Unit
 	separator  string
 	packedSize int
+	// packedFraction is the unit in which PostgreSQL reads a fraction after the packed form.
+	packedFraction Unit
 }
 
 var (
 	durationDate = durationHalf{
-		map[byte]Unit{'Y': Years, 'M': Months, 'W': Weeks, 'D': Days}, [3]Unit{Years, Months, Days}, "-", 8,
+		map[byte]Unit{'Y': Years, 'M': Months, 'W': Weeks, 'D': Days}, [3]Unit{Years, Months, Days}, "-", 8, Days,
 	}
 	durationTime = durationHalf{
-		map[byte]Unit{'H': Hours, 'M': Minutes, 'S': Seconds}, [3]Unit{Hours, Minutes, Seconds}, ":", 6,
+		map[byte]Unit{'H': Hours, 'M': Minutes, 'S': Seconds}, [3]Unit{Hours, Minutes, Seconds}, ":", 6, Microseconds,
 	}
 )
 
@@ -238,9 +246,11 @@ func (s *intervalSum) readDuration(text string) error {
 }
 
 func (s *intervalSum) readHalf(text string, half *durationHalf) error {
-	if len(text) == half.packedSize && skip(text, 0, digitChars) == len(text) {
-		n := len(text)
-		text = strings.Join([]string{text[:n-4], text[n-4 : n-2], text[n-2:]}, half.separator)
+	if n := skip(text, 0, digitChars); n == half.packedSize {
+		if fraction, err := readFraction(text[n:]); err == nil {
+			s.addQuantity(0, fraction, half.packedFraction)
+			text = strings.Join([]string{text[:n-4], text[n-4 : n-2], text[n-2 : n]}, half.separator)
+		}
 	}
 	designated := text != "" && half.designators[text[len(text)-1]] != noUnit
 	for i := 0; text != ""; i++ {

@@ -105,7 +105,7 @@ func (s *timeScanner) skipLiteral(p *timePattern) {
 	switch {
 	case s.exact, !separator && s.skipped <= 0:
 		s.rest = skipCharacter(s.rest)
-	case separator && isSeparator(s.rest[0]):
+	case separator && s.rest != "" && isSeparator(s.rest[0]):
 		s.rest = s.rest[1:]
 	default:
 		s.skipped--
