@@ -28,7 +28,7 @@ func (*Over) Name() string { return "over" }
 func (op *Over) describe(_ *describer, in []names) NodeText {
 	var calls []string
 	for _, c := range op.Calls {
-		calls = append(calls, callText(c.Func, clause("", in[0].pick(c.Args)...))+in[0].filter(c.Filter)+c.Frame.describe())
+		calls = append(calls, callText(c.Func, clause("", in[0].pick(c.Args)...))+in[0].filter(c.Filter)+c.Frame.describe(in[0]))
 	}
 	title := "Window" + clause(" ", calls...) + in[0].partition(op.Partition) + in[0].order(op.OrderBy)
 	if op.Closing {

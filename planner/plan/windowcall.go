@@ -68,7 +68,12 @@ type FrameBound struct {
 	// Offset goes with Preceding and Following, and reads no column. It is a
 	// bigint, but in Range mode has a type that can be added to the one sort column.
 	Offset *expr.Expr `json:"offset,omitempty"`
+	// Column, in place of Offset, holds an offset that is the same for all the rows of a partition, and has been checked.
+	Column *int `json:"column,omitempty"`
 }
+
+// varies reports whether partitions may have different offsets.
+func (f Frame) varies() bool { return f.Start.Column != nil || f.End.Column != nil }
 
 // LooksAhead reports whether the call's value for a row may depend on rows
 // that sort after it and its peers.
@@ -100,7 +105,7 @@ func (c *WindowCall) Running() bool {
 	if s := aggregate.Lookup(c.Func); s != nil && (s.Class == aggregate.Collected || s.Synopsis) {
 		return false
 	}
-	return c.Frame.Start.Kind == UnboundedPreceding && c.Frame.End.Kind != UnboundedFollowing && c.Frame.Exclude == ""
+	return c.Frame.Start.Kind == UnboundedPreceding && c.Frame.End.Kind != UnboundedFollowing && c.Frame.Exclude == "" && !c.Frame.varies()
 }
 
 // Local reports whether the call reads only rows within some distance of each
@@ -114,15 +119,20 @@ func (c *WindowCall) Local() bool {
 	case "lag", "lead":
 		return c.Offset != nil
 	default:
-		return c.Running() || c.Frame.Start.Kind != UnboundedPreceding && c.Frame.End.Kind != UnboundedFollowing
+		return c.Running() || c.Frame.Start.Kind != UnboundedPreceding && c.Frame.End.Kind != UnboundedFollowing && !c.Frame.varies()
 	}
 }
 
 // describe prints a frame, unless it is the default one.
-func (f Frame) describe() string {
+func (f Frame) describe(in names) string {
 	if f.Mode == Range && f.Start.Kind == UnboundedPreceding && f.End.Kind == CurrentRow && f.Exclude == "" {
 		return ""
 	}
-	bound := func(b FrameBound) string { return clause(" ", names{}.format(b.Offset)) + " " + string(b.Kind) }
+	bound := func(b FrameBound) string {
+		if b.Column != nil {
+			return clause(" ", in.pick([]int{*b.Column})...) + " " + string(b.Kind)
+		}
+		return clause(" ", in.format(b.Offset)) + " " + string(b.Kind)
+	}
 	return " " + string(f.Mode) + " between" + bound(f.Start) + " and" + bound(f.End) + clause(" exclude ", string(f.Exclude))
 }

@@ -1,13 +1,13 @@
 package over
 
 import (
+	"bytes"
 	"sort"
 
 	"github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/codec"
-	"github.com/weirdb/weir/sql/datetime"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/function"
 )
 
 // A span is the entries from start up to, but not including, end.
@@ -24,14 +24,17 @@ type frame struct {
 	plan.Frame
 	segment *segment
 	bounds  [2]*bound
-	// For a RANGE frame with offsets: the sort column, and where it is not NULL.
+	// For a RANGE frame with offsets: the sort column, its direction, and where it is not NULL.
 	column *sql.Vector
+	desc   bool
 	valued span
 }
 
 // A bound is one end of a frame, with its offset evaluated.
 type bound struct {
 	Kind plan.BoundKind
+	// offsets is nil unless each partition has its own offset, which all its rows hold.
+	offsets *sql.Vector
 	// count is the offset in rows or groups; distance and ruler are a RANGE frame's.
 	count    int64
 	distance *expr.Expr
@@ -45,59 +48,53 @@ func (b builder) frame(spec plan.Frame) (*frame, error) {
 		if end.Kind != plan.Preceding && end.Kind != plan.Following {
 			continue
 		}
-		offset, err := b.offset(end.Offset, spec.Mode, [2]string{"starting", "ending"}[i])
-		if err != nil {
-			return nil, err
+		if spec.Mode == plan.Range {
+			f.column, f.desc = b.column(b.op.OrderBy[0].Column), b.op.OrderBy[0].Desc
 		}
-		if f.bounds[i].count = offset.Word; spec.Mode != plan.Range {
+		if end.Column != nil {
+			f.bounds[i].offsets = b.column(*end.Column)
 			continue
 		}
-		key := b.op.OrderBy[0]
-		f.column, f.bounds[i].distance = b.column(key.Column), expr.Const(offset, end.Offset.Type)
-		if f.bounds[i].ruler, err = newRuler(b.Env, f.column.Type, f.bounds[i].distance, (end.Kind == plan.Preceding) != key.Desc); err != nil {
+		offset, err := expr.Evaluate(end.Offset, b.Env)
+		if err == nil && f.column != nil && function.IsTimeOfDay(f.column.Type) {
+			offset = function.WithoutDays(offset)
+		}
+		if err == nil {
+			err = function.CheckFrameOffset(end.Offset.Type, offset, [2]string{"frame starting offset", "frame ending offset"}[i])
+		}
+		if err == nil {
+			err = f.setOffset(f.bounds[i], offset, end.Offset.Type)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return f, nil
 }
 
-func (b builder) offset(e *expr.Expr, mode plan.FrameMode, which string) (sql.Value, error) {
-	offset, err := expr.Evaluate(e, b.Env)
-	if err != nil {
-		return offset, err
+func (f *frame) setOffset(b *bound, offset sql.Value, t sql.Type) (err error) {
+	b.count = offset.Word
+	if f.Mode != plan.Range {
+		return nil
 	}
-	if offset.Null {
-		return offset, sql.Errorf(sql.NullValueNotAllowed, "frame %s offset must not be null", which)
+	if b.distance != nil && b.distance.Value.Word == offset.Word && bytes.Equal(b.distance.Value.Bytes, offset.Bytes) {
+		return nil
 	}
-	if mode == plan.Range && b.ordersByTimeOfDay() {
-		offset = withoutDays(offset)
-	}
-	zero, err := codec.ParseText(e.Type, []byte("0"), nil)
-	switch nan := notANumber(e.Type); {
-	case err != nil || codec.Compare(e.Type, offset, zero) >= 0 && (nan.Null || codec.Compare(e.Type, offset, nan) != 0):
-		return offset, err
-	case mode == plan.Range:
-		return offset, sql.Errorf(sql.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
-	default:
-		return offset, sql.Errorf(sql.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
-	}
-}
-
-func (b builder) ordersByTimeOfDay() bool {
-	t := b.column(b.op.OrderBy[0].Column).Type
-	return t.Is(sql.Time) || t.Is(sql.Timetz)
-}
-
-// withoutDays drops the months and days of an interval, which do not move a time of day.
-func withoutDays(v sql.Value) sql.Value {
-	interval := datetime.DecodeInterval(v.Bytes)
-	if interval.Infinite() != 0 {
-		return v
-	}
-	return sql.Value{Bytes: datetime.Interval{Micros: interval.Micros}.Append(nil)}
+	offset.Bytes = bytes.Clone(offset.Bytes)
+	b.distance = expr.Const(offset, t)
+	b.ruler, err = newRuler(f.segment.instance.Env, f.column.Type, b.distance, (b.Kind == plan.Preceding) != f.desc)
+	return err
 }
 
 func (f *frame) prepare() {
+	for _, b := range f.bounds {
+		if b.offsets == nil {
+			continue
+		}
+		if err := f.setOffset(b, b.offsets.Value(0), b.offsets.Type); err != nil {
+			f.segment.work.Stop(err)
+		}
+	}
 	if f.column == nil {
 		return
 	}

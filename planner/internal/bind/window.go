@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/planner/internal/logical"
+	"github.com/weirdb/weir/planner/internal/scalar"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/aggregate"
 	"github.com/weirdb/weir/sql/expr"
@@ -116,7 +117,15 @@ func (b *binder) windowSpec(def *pg.WindowDef, s *scope) (windowSpec, logical.Fr
 		spec.partition = append(spec.partition, e)
 	}
 	spec.order = b.sortExprs(def.OrderClause, s)
-	return spec, b.frame(def, spec, s)
+	frame := b.frame(def, spec, s)
+	// An offset that reads a subquery or an outer query is the same for all the rows. As a key of
+	// the partitions, it is so in each even while a view changes from one value to another.
+	for _, offset := range []*expr.Expr{frame.Start.Offset, frame.End.Offset} {
+		if len(logical.Reads(offset)) > 0 {
+			spec.partition = append(spec.partition, offset)
+		}
+	}
+	return spec, frame
 }
 
 func (b *binder) frame(def *pg.WindowDef, spec windowSpec, s *scope) logical.Frame {
@@ -163,15 +172,28 @@ func (b *binder) frameOffset(n *pg.Node, unit logical.FrameUnit, spec windowSpec
 		return nil
 	}
 	construct := map[logical.FrameUnit]string{logical.Range: "RANGE", logical.Rows: "ROWS", logical.Groups: "GROUPS"}[unit]
-	defer s.level.enter(clause{name: "window " + construct})()
+	defer s.level.enter(clause{"window " + construct, subqueries})()
 	e, at := b.expr(n, s), location(n)
 	b.checkNoVariables(e, s.level, construct)
-	if e = b.constantFor(e, expr.Null(e.Type), "a frame offset", at); len(expr.Columns(e)) > 0 {
-		panic(b.unsupported(at, "a frame offset that reads an outer query's column"))
+	if unit == logical.Range {
+		e = b.rangeOffset(e, spec, at)
+	} else {
+		e = b.argument(e, sql.Int8.Type(), construct, at)
 	}
-	if unit != logical.Range {
-		return b.argument(e, sql.Int8.Type(), construct, at)
+	switch {
+	case len(expr.Columns(e)) == 0:
+		return e
+	case scalar.IsVolatile(e):
+		panic(b.unsupported(at, "a volatile frame offset that reads a subquery or an outer query's column"))
+	case unit == logical.Range && function.IsTimeOfDay(spec.order[0].Expr.Type):
+		return scalar.Checked(function.CheckedTimeOffset, e)
+	default:
+		return scalar.Checked(function.CheckedFrameOffset, e)
 	}
+}
+
+// rangeOffset converts an offset to the type that goes with the sort key.
+func (b *binder) rangeOffset(e *expr.Expr, spec windowSpec, at int32) *expr.Expr {
 	key := spec.order[0].Expr.Type.Base()
 	offset, ok := rangeOffsets[key.Kind]
 	if !ok || key.Array {

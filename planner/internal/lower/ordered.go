@@ -41,7 +41,7 @@ func (l *lowerer) window(n *logical.Window, need logical.Set, horizon *int64) st
 		placed := t.call(c.AggregateCall)
 		op.Calls = append(op.Calls, plan.WindowCall{
 			Func: windowFunction(c.Func), Args: placed.Args, Type: placed.Type, Filter: placed.Filter,
-			Offset: distance(c), Frame: l.frame(c.Frame),
+			Offset: distance(c), Frame: t.frame(c.Frame),
 		})
 	}
 	in = l.project(in, t.defs)
@@ -66,15 +66,15 @@ func distance(c logical.WindowCall) *int64 {
 	return nil
 }
 
-func (l *lowerer) frame(f logical.Frame) plan.Frame {
-	if len(logical.Reads(f.Start.Offset, f.End.Offset)) > 0 {
-		l.refuse(sql.Unsupported("a window frame whose offset reads an outer query's column"))
+func (t *layout) frame(f logical.Frame) plan.Frame {
+	return plan.Frame{Mode: frameModes[f.Unit], Exclude: exclusions[f.Exclude], Start: t.bound(f.Start), End: t.bound(f.End)}
+}
+
+func (t *layout) bound(b logical.Bound) plan.FrameBound {
+	if len(logical.Reads(b.Offset)) > 0 {
+		return plan.FrameBound{Kind: boundKinds[b.Kind], Column: new(t.place(b.Offset))}
 	}
-	return plan.Frame{
-		Mode: frameModes[f.Unit], Exclude: exclusions[f.Exclude],
-		Start: plan.FrameBound{Kind: boundKinds[f.Start.Kind], Offset: f.Start.Offset},
-		End:   plan.FrameBound{Kind: boundKinds[f.End.Kind], Offset: f.End.Offset},
-	}
+	return plan.FrameBound{Kind: boundKinds[b.Kind], Offset: b.Offset}
 }
 
 // isSort reports whether an ad-hoc query can run n as a Sort.

@@ -186,7 +186,7 @@ func (g *Generator) windowed(outer scope, depth int) relation {
 func (g *Generator) frame() string {
 	return " BETWEEN " + pick(g,
 		pick(g, "UNBOUNDED PRECEDING", "2 PRECEDING", "1 PRECEDING", "CURRENT ROW")+" AND "+pick(g, "CURRENT ROW", "1 FOLLOWING", "UNBOUNDED FOLLOWING"),
-		pick(g, "3 PRECEDING AND 1 PRECEDING", "1 FOLLOWING AND 2 FOLLOWING"),
+		pick(g, "3 PRECEDING AND 1 PRECEDING", "1 FOLLOWING AND 2 FOLLOWING", "(SELECT count(*) % 3 FROM "+pick(g, tables...).name+") PRECEDING AND CURRENT ROW"),
 	) + g.maybe(6, " EXCLUDE "+pick(g, "CURRENT ROW", "GROUP", "TIES"))
 }
 
