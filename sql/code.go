@@ -116,6 +116,7 @@ const (
 	IndeterminateDatatype           Code = "42P18"
 	InvalidRecursion                Code = "42P19"
 	WindowingError                  Code = "42P20"
+	CollationMismatch               Code = "42P21"
 	WithCheckOptionViolation        Code = "44000"
 	InsufficientResources           Code = "53000"
 	DiskFull                        Code = "53100"

@@ -25,6 +25,7 @@
 //	body.go, parameter.go, inline.go, definedset.go  putting their bodies in place of the calls
 //	literal.go                       literals whose meaning depends on the session
 //	style.go, inputcheck.go          DateStyle in literals; pg_input_is_valid
+//	collation.go                     COLLATE
 //	attach.go                        the second step
 //	aggregate.go, groupby.go, group.go, window.go
 //	write.go, insert.go, conflict.go, merge.go  DML; target.go has what it assigns to, and writeview.go its way through views
@@ -133,8 +134,12 @@ type binder struct {
 	// variables and deferred describe, by id, the columns that expressions read.
 	variables map[int]variable
 	deferred  map[int]*deferred
+	// merged holds, by id, what USING has computed a column from.
+	merged map[int]*expr.Expr
 	// locations remembers where columns and untyped literals were written.
 	locations map[*expr.Expr]int32
+	// collations holds the expressions whose collation a COLLATE clause decides.
+	collations map[*expr.Expr]collation
 	// shapes and records hold the fields of the columns and other expressions that are records.
 	shapes  map[int][]function.Field
 	records map[*expr.Expr][]function.Field
@@ -180,7 +185,7 @@ func newBinder[N any](ctx Context, tree parser.Tree[N]) *binder {
 		columns: &logical.Columns{}, inlining: newInlining(),
 		variables: map[int]variable{}, deferred: map[int]*deferred{}, locations: map[*expr.Expr]int32{},
 		shapes: map[int][]function.Field{}, records: map[*expr.Expr][]function.Field{},
-		rows:  map[*expr.Expr][]*expr.Expr{},
+		rows: map[*expr.Expr][]*expr.Expr{}, collations: map[*expr.Expr]collation{}, merged: map[int]*expr.Expr{},
 		views: map[catalog.ID]*shared{}, subqueryNames: map[*pg.SubLink]string{},
 		viewBodies: map[*logical.Shared]*catalog.Object{},
 		binding:    Binding{Relations: map[int32]frozenRelation{}, Reads: map[catalog.ID][]int{}},

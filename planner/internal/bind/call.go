@@ -142,6 +142,8 @@ func (b *binder) specialCall(name string, args []*expr.Expr, at int32) *expr.Exp
 		return b.call(at, "date_trunc", args[1], args[0]) // FLOOR(time TO unit)
 	case len(args) != 1:
 		return nil
+	case name == "pg_collation_for":
+		return b.collationFor(args[0], at)
 	case name == "pg_typeof":
 		e := b.typeConstant(args[0].Type, at)
 		if b.holds(sets, args[0]) { // the set still makes its rows

@@ -40,6 +40,9 @@ func (b *binder) built(at int32, args ...*expr.Expr) func(*expr.Expr, error) *ex
 		if slices.ContainsFunc(args, isLiteral) {
 			e = b.settleStyle(e, 4)
 		}
+		if len(b.collations) > 0 {
+			b.inheritCollation(e, args)
+		}
 		return e
 	}
 }

@@ -34,6 +34,7 @@ func (b *binder) column(n *pg.ColumnRef, s *scope) field {
 		if e := b.attributeCall(qualifierOf(n), name, func() *expr.Expr { return b.wholeRow(it, n.Location).value }, s); e != nil {
 			return field{name: name, value: e}
 		}
+		b.refuseSystemColumn(name, []*item{it}, n.Location)
 		panic(missingColumn(b.errorAt(n.Location, sql.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, s))
 	}
 	for in := s; in != nil; in = in.parent {
@@ -44,6 +45,9 @@ func (b *binder) column(n *pg.ColumnRef, s *scope) field {
 	}
 	if it := b.findItem("", name, s, n.Location); it != nil {
 		return b.wholeRow(it, n.Location)
+	}
+	for in := s; in != nil; in = in.parent {
+		b.refuseSystemColumn(name, in.items, n.Location)
 	}
 	panic(missingColumn(b.errorAt(n.Location, sql.UndefinedColumn, `column "%s" does not exist`, name), name, s))
 }

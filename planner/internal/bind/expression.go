@@ -2,7 +2,6 @@ package bind
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/weirdb/weir/sql/codec"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/function"
-	"github.com/weirdb/weir/sql/parser"
 )
 
 var unknownType = sql.Unknown.Type()
@@ -40,7 +38,7 @@ func (b *binder) expr(node *pg.Node, s *scope) *expr.Expr {
 	case *pg.Node_TypeCast:
 		return b.typeCast(n.TypeCast, s)
 	case *pg.Node_SubLink:
-		return b.subquery(n.SubLink, s)
+		return b.noteSubquery(n.SubLink, b.subquery(n.SubLink, s), s)
 	case *pg.Node_CaseExpr:
 		return b.caseExpr(n.CaseExpr, s)
 	case *pg.Node_NullTest:
@@ -254,20 +252,18 @@ func (b *binder) typeCast(n *pg.TypeCast, s *scope) *expr.Expr {
 	if array := n.Arg.GetAArrayExpr(); array != nil && t.Array {
 		return b.cast(b.array(array, s, t.Unwrapped()), t, function.Explicit, n.Location)
 	}
-	return b.cast(b.expr(n.Arg, s), t, function.Explicit, n.Location)
+	return b.cast(asClockLiteral(b.expr(n.Arg, s), t), t, function.Explicit, n.Location)
 }
 
-func (b *binder) collate(n *pg.CollateClause, s *scope) *expr.Expr {
-	e := b.expr(n.Arg, s)
-	b.checkCollation(n, e.Type)
+// asClockLiteral turns a constant text such as 'now'::text back into a literal, since only that can read the clock when it is cast to t.
+func asClockLiteral(e *expr.Expr, t sql.Type) *expr.Expr {
+	if e.Op != expr.OpConst || e.IsNull() || e.Type.Category() != sql.StringCategory || t.Category() != sql.DatetimeCategory {
+		return e
+	}
+	literal := expr.Literal(string(e.Value.Bytes))
+	read, err := expr.Cast(literal, t, function.Explicit)
+	if err == nil && expr.Contains(read, func(part *expr.Expr) bool { return part.Func == function.FromClockText }) {
+		return literal
+	}
 	return e
-}
-
-func (b *binder) checkCollation(n *pg.CollateClause, t sql.Type) {
-	if !slices.Contains([]sql.Kind{sql.Text, sql.Varchar, sql.Character, sql.Name, sql.Unknown}, t.Kind) {
-		panic(b.errorAt(n.Location, sql.DatatypeMismatch, "collations are not supported by type %s", t.Base()))
-	}
-	if err := parser.CheckCollation(n); err != nil {
-		b.check(err, n.Location)
-	}
 }

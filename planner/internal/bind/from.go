@@ -41,7 +41,7 @@ func (b *binder) fromList(nodes []*pg.Node, s *scope) *from {
 		all = &from{
 			node:  &logical.Join{Kind: logical.Inner, Left: all.node, Right: next.node},
 			items: append(all.items, next.items...),
-			order: joinedOrder(next),
+			order: b.joinedOrder(all, next),
 		}
 	}
 	if all == nil {
@@ -52,11 +52,15 @@ func (b *binder) fromList(nodes []*pg.Node, s *scope) *from {
 
 // joinedOrder keeps the order of a function on the right of a join, as in
 // FROM t, unnest(t.a), for the aggregate that puts the array together again.
-func joinedOrder(right *from) ordering {
-	if right.order.incidental {
+func (b *binder) joinedOrder(left, right *from) ordering {
+	switch {
+	case !right.order.incidental:
+		return ordering{}
+	case outerReads(right.node).Meets(logical.Provides(left.node)):
+		return b.within(left.order, right.order)
+	default:
 		return right.order
 	}
-	return ordering{}
 }
 
 // fromItem binds one entry of FROM. The items of s are those that LATERAL can see.
@@ -130,6 +134,7 @@ func (b *binder) named(n *pg.RangeVar, s *scope) *from {
 		}
 		it.scan = b.scan(object)
 		r = &relation{node: it.scan, fields: fieldsOf(it.scan.Cols)}
+		r.order.stored = storedOrder(it.scan)
 		b.addTableOID(object, r, it)
 	case catalog.Sequence:
 		return b.sequenceRow(object, it, n, s)
@@ -152,6 +157,16 @@ func (b *binder) scan(object *catalog.Object) *logical.Scan {
 		scan.Cols[i] = b.columns.New(c.Name, c.Type)
 	}
 	return scan
+}
+
+// storedOrder returns the key of a table as an order.
+func storedOrder(scan *logical.Scan) (keys []logical.Order) {
+	if scan.Object.Kind == catalog.Table {
+		for _, position := range scan.Object.Key {
+			keys = append(keys, logical.Order{Col: scan.Cols[position]})
+		}
+	}
+	return keys
 }
 
 // objectFields returns those of the fields for all of an object's columns that are visible.

@@ -24,12 +24,13 @@ func (b *binder) aggregate(q *selection, g *groups, having *expr.Expr) {
 		direct := slices.DeleteFunc(slices.Clone(c.direct), func(e *expr.Expr) bool { return !b.readsRows(e, q.level) })
 		node.Input = b.attachCall(node.Input, &c.AggregateCall)
 		followOrder(&c.AggregateCall, c.signature, q.inherited)
-		node.Calls = append(node.Calls, c.AggregateCall)
 		for _, e := range direct {
-			if grouped := r.rewrite(e); len(g.sets) > 1 && !expr.Equal(grouped, e) {
-				panic(b.unsupported(b.locationOf(e), "a column before WITHIN GROUP in a query with grouping sets"))
-			}
+			r.rewrite(e) // which refuses a column that is not grouped
 		}
+		if len(g.sets) > 1 && len(direct) > 0 {
+			r.regroupDirect(&c.AggregateCall, direct)
+		}
+		node.Calls = append(node.Calls, c.AggregateCall)
 	}
 	var defs []logical.Def
 	for _, c := range q.level.groupings {
@@ -92,6 +93,8 @@ func (r *regrouping) rewrite(e *expr.Expr) *expr.Expr {
 	d := r.deferred[e.Index]
 	switch {
 	case r.levelOf(e.Index) != r.level, d != nil && (d.feature == aggregates || d.regrouped):
+	case d == nil && r.mergesGroups(e):
+		return r.rewrite(r.merged[e.Index])
 	case d == nil:
 		return r.dependent(e, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`).Ref()
 	case d.attached:
@@ -100,6 +103,41 @@ func (r *regrouping) rewrite(e *expr.Expr) *expr.Expr {
 		r.rewriteDeferred(d)
 	}
 	return e
+}
+
+// regroupDirect makes the arguments before WITHIN GROUP read the columns of the groups, which are NULL outside their grouping sets.
+// The call may read the same input columns for each row too, so the arguments are known by their nodes.
+func (r *regrouping) regroupDirect(call *logical.AggregateCall, direct []*expr.Expr) {
+	written := map[*expr.Expr]bool{}
+	for _, arg := range direct {
+		expr.Walk(arg, func(e *expr.Expr) bool {
+			written[e] = true
+			return true
+		})
+	}
+	var regroup func(*expr.Expr) *expr.Expr
+	regroup = func(e *expr.Expr) *expr.Expr {
+		switch {
+		case e == nil:
+			return nil
+		case written[e] && r.readsRows(e, r.level):
+			return r.rewrite(e)
+		default:
+			return e.MapArgs(regroup)
+		}
+	}
+	call.Args = slices.Clone(call.Args)
+	for _, place := range expressions(call) {
+		*place = regroup(*place)
+	}
+}
+
+// mergesGroups reports whether USING has computed a column from others that are all grouped.
+func (r *regrouping) mergesGroups(column *expr.Expr) bool {
+	merged := r.merged[column.Index]
+	return merged != nil && !expr.Contains(merged, func(e *expr.Expr) bool {
+		return e.Op == expr.OpColumn && r.groups.find(e) < 0 && !r.mergesGroups(e)
+	})
 }
 
 func (r *regrouping) rewriteDeferred(d *deferred) {

@@ -42,7 +42,7 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) *from {
 		left, right = right, left // joinOn turned the join round
 	}
 	if j.Kind == logical.Inner || j.Kind == logical.Left {
-		joined.order = joinedOrder(right)
+		joined.order = b.joinedOrder(left, right)
 	}
 	markPadded(j, left, right)
 	b.nameJoin(n, joined, merged, s)
@@ -160,7 +160,9 @@ func (b *binder) merge(kind logical.JoinKind, place *logical.Node, l, r field) f
 		f = r
 	}
 	if e := b.cast(f.value, t, function.Implicit, -1); e.Op != expr.OpColumn {
-		return field{name: f.name, value: b.define(place, f.name, e).Ref()}
+		col := b.define(place, f.name, e)
+		b.merged[col.ID] = e
+		return field{name: f.name, value: col.Ref()}
 	}
 	return f
 }

@@ -106,6 +106,14 @@ func (b *binder) checkSimilar(x, y *expr.Expr, at int32) {
 	}
 }
 
+// plainComparison returns the comparison that orders text as ~<~ or one of its kin does. Any other operator stays as it is.
+func plainComparison(op string) string {
+	if len(op) > 2 && op[0] == '~' && op[len(op)-1] == '~' {
+		return op[1 : len(op)-1]
+	}
+	return op
+}
+
 // compareRows compares two rows field by field. A scalar is a row of one.
 func (b *binder) compareRows(op string, left, right []*expr.Expr, at int32, s *scope) *expr.Expr {
 	b.checkSameLength(left, right, at)
@@ -125,7 +133,7 @@ func (b *binder) compareRows(op string, left, right []*expr.Expr, at int32, s *s
 		return expr.And(terms(op)...)
 	case op == "<>":
 		return expr.Or(terms(op)...)
-	case op != "<" && op != "<=" && op != ">" && op != ">=":
+	case !slices.Contains([]string{"<", "<=", ">", ">="}, plainComparison(op)):
 		terms(op) // An operator that the fields lack is the first fault.
 		panic(b.errorAt(at, sql.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", op))
 	}

@@ -37,7 +37,8 @@ func (b *binder) direction(n *pg.SortBy) (desc, nullsFirst bool) {
 	desc = n.SortbyDir == pg.SortByDir_SORTBY_DESC
 	if n.SortbyDir == pg.SortByDir_SORTBY_USING {
 		op := lastName(n.UseOp)
-		if desc = op == ">"; !desc && op != "<" {
+		desc = plainComparison(op) == ">"
+		if !desc && plainComparison(op) != "<" {
 			panic(b.errorAt(n.Location, sql.WrongObjectType, "operator %s is not a valid ordering operator", op))
 		}
 	}

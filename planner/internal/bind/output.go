@@ -71,7 +71,7 @@ func (b *binder) project(q *selection, targets []int) {
 	q.node = b.attach(q.node, exprs...)
 	if unnest, ok := q.node.(*logical.Unnest); ok && expands {
 		if q.inherited.incidental || len(q.inherited.keys) == 0 {
-			q.inherited = yielded(unnest.Ordinality)
+			q.inherited = b.within(q.inherited, yielded(unnest.Ordinality))
 		} else {
 			q.inherited.keys = slices.Concat(q.inherited.keys, yielded(unnest.Ordinality).keys)
 		}

@@ -51,6 +51,20 @@ type ordering struct {
 	keys []logical.Order
 	// incidental marks the order in which a function yields its rows, which is not worth a sort.
 	incidental bool
+	// stored is the key of a table that has no other order. It counts only as the start of an incidental one.
+	stored []logical.Order
+}
+
+// within returns the order in which a function yields rows, when it is called for each row of an input.
+// A view stores what it sorts by, so it does not keep the rows of one call together.
+func (b *binder) within(input, yielded ordering) ordering {
+	if b.Use != AdHoc {
+		return yielded
+	}
+	if len(input.keys) == 0 {
+		input.keys = input.stored
+	}
+	return ordering{keys: slices.Concat(input.keys, yielded.keys), incidental: true}
 }
 
 func (o ordering) sortExprs() []logical.SortExpr {
@@ -81,6 +95,8 @@ type item struct {
 	computed string
 	// rowOf, unless zero, is the relation whose type the item's rows have.
 	rowOf catalog.ID
+	// written marks the table that a statement writes to.
+	written bool
 	// scalar marks a function that returns one value, which the item's name then stands for.
 	scalar bool
 	// padded is the input of the innermost outer join that may replace the item's row by NULLs.
@@ -97,6 +113,8 @@ type scope struct {
 	level  *level
 	items  []*item
 	ctes   []*cte
+	// subqueries lists the different ones that expressions in the scope have had.
+	subqueries []writtenSubquery
 }
 
 // with returns s with other items.
@@ -123,6 +141,8 @@ type level struct {
 	match *matchBinder
 	// keepsCalls says that GROUP BY has grouping sets, so a call of a user's function must stay distinct from its body.
 	keepsCalls bool
+	// hasKeys says that there is a GROUP BY or a DISTINCT, whose expressions must be known again in other clauses.
+	hasKeys bool
 	// groupWindow is nil unless GROUP BY has a window.
 	groupWindow *groupWindow
 }

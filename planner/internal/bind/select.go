@@ -56,6 +56,7 @@ func (b *binder) simpleSelect(n *pg.SelectStmt, outer *scope) *relation {
 	b.declareWindows(n.WindowClause, s.level)
 	b.findGroupWindow(n, s)
 	s.level.keepsCalls = slices.ContainsFunc(n.GroupClause, func(key *pg.Node) bool { return key.GetGroupingSet() != nil })
+	s.level.hasKeys = len(n.GroupClause)+len(n.DistinctClause) > 0
 	q := &selection{scope: s, node: from.node, inherited: from.order, taken: logical.Set{}}
 	q.targets = b.targetList(n.TargetList, s, clause{"SELECT", everything})
 	q.visible = len(q.targets)

@@ -38,6 +38,27 @@ func (b *binder) subquery(n *pg.SubLink, s *scope) *expr.Expr {
 	}
 }
 
+// A writtenSubquery is one that has been bound in a scope, and the column that stands for it.
+type writtenSubquery struct {
+	link   *pg.SubLink
+	column logical.Column
+}
+
+// noteSubquery records whether a subquery repeats an earlier one, so that GROUP BY and its kin take both for one key. It returns value.
+func (b *binder) noteSubquery(n *pg.SubLink, value *expr.Expr, s *scope) *expr.Expr {
+	columns := expr.Columns(value)
+	if !s.level.hasKeys || len(columns) != 1 {
+		return value
+	}
+	i := slices.IndexFunc(s.subqueries, func(other writtenSubquery) bool { return sameSyntax(n.ProtoReflect(), other.link.ProtoReflect()) })
+	if i < 0 {
+		s.subqueries = append(s.subqueries, writtenSubquery{n, b.columns.Get(columns[0])})
+	} else {
+		b.firstEqual[columns[0]] = s.subqueries[i].column
+	}
+	return value
+}
+
 // withoutVolatileOutput removes a select list that calls volatile functions, which EXISTS does not evaluate.
 func withoutVolatileOutput(n logical.Node) logical.Node {
 	if m, ok := n.(*logical.Map); ok {

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/catalog"
@@ -18,6 +20,15 @@ func oidOf(object *catalog.Object, kind sql.Kind) *expr.Expr {
 func (b *binder) addTableOID(object *catalog.Object, r *relation, it *item) {
 	if object.Schema == catalog.PostgresSchema {
 		it.system = fieldsOf([]logical.Column{b.define(&r.node, "tableoid", oidOf(object, sql.OID))})
+	}
+}
+
+var systemColumns = []string{"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"}
+
+// refuseSystemColumn refuses a name that means nothing here, if PostgreSQL would find it in one of the items.
+func (b *binder) refuseSystemColumn(name string, items []*item, at int32) {
+	if slices.Contains(systemColumns, name) && slices.ContainsFunc(items, func(it *item) bool { return it.scan != nil || it.written }) {
+		panic(b.unsupported(at, "the system column %s", name).WithHint("Identify a row by its primary key."))
 	}
 }
 

@@ -127,6 +127,7 @@ func (b *binder) newWriter(action parser.Action, name *pg.RangeVar, outer *scope
 // item returns a row of the relation under the name that the statement gives it.
 func (w *writer) item(row []field) *item {
 	it := &item{name: w.name.Relname, schema: w.relation.Schema, rowOf: w.relation.ID, fields: objectFields(w.relation, row)}
+	it.written = w.relation.Kind == catalog.Table
 	applyAlias(it, w.name.Alias)
 	w.addItem(it, w.scope.level)
 	return it

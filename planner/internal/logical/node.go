@@ -125,7 +125,7 @@ type Aggregate struct {
 	Calls  []AggregateCall
 	// Sets, if not nil, holds the grouping sets, as positions in Groups. A group
 	// column outside a row's set is NULL, and SetIndex, an int4, is the position
-	// of the row's set in Sets. GROUPING() is a CASE over SetIndex.
+	// of the row's set in Sets. GROUPING() is a CASE over SetIndex. The Calls may then read group columns.
 	Sets     [][]int
 	SetIndex Column
 }

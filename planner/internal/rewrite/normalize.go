@@ -87,13 +87,19 @@ func expandSets(cs *logical.Columns, n *logical.Aggregate) logical.Node {
 		one := clone.(*logical.Aggregate)
 		cols := logical.Defined(one)
 		var groups, constants []logical.Def
+		values := map[int]*expr.Expr{}
 		for position, g := range one.Groups {
 			if slices.Contains(set, position) {
 				groups = append(groups, g)
 			} else {
-				constants = append(constants, logical.Def{Col: g.Col, Expr: expr.Null(g.Col.Type)})
+				g.Expr = expr.Null(g.Col.Type)
+				constants = append(constants, g)
 			}
+			values[g.Col.ID] = g.Expr
 		}
+		logical.Visit(&logical.Aggregate{Calls: one.Calls}, logical.Visitor{Expr: func(e **expr.Expr) {
+			*e = logical.Substitute(*e, func(id int) *expr.Expr { return values[id] })
+		}})
 		if one.SetIndex.ID != 0 {
 			index := expr.Const(sql.WordValue(int64(i)), one.SetIndex.Type)
 			constants = append(constants, logical.Def{Col: one.SetIndex, Expr: index})

@@ -66,8 +66,9 @@ SELECT rank(1) WITHIN GROUP (ORDER BY x), percent_rank(1) WITHIN GROUP (ORDER BY
 	(1|0|1)
 SELECT rank(a) WITHIN GROUP (ORDER BY a) FROM t
 	42803 at 13: column "t.a" must appear in the GROUP BY clause or be used in an aggregate function
-! SELECT rank(a) WITHIN GROUP (ORDER BY id) FROM t GROUP BY ROLLUP (a)
-	0A000 at 13: a column before WITHIN GROUP in a query with grouping sets is not supported
+SELECT rank(a) WITHIN GROUP (ORDER BY id) FROM t GROUP BY ROLLUP (a) ORDER BY 1
+	rank bigint
+	(2) (2) (3) (5)
 SELECT a AS p, a AS q FROM t GROUP BY p, ROLLUP (q)
 	p integer, q integer
 	(10|10) (10|NULL) (20|20) (20|NULL) (NULL|NULL) (NULL|NULL)

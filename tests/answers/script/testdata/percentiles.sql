@@ -43,3 +43,37 @@ SELECT * FROM v
 ----
 1|37|{10.54,NULL,84,60.5,60.5,10}|15:24:00|e4da3b7fbbce2345d7772b0674a318d5|{3.25,9.75}
 2|201|{7.139999999999986,NULL,398,301.5,301.5,2}|73:30:00|fe73f687e5bc5280214e0486b273a5f9|{1.00,11.00}
+
+-- A column before WITHIN GROUP is NULL outside its grouping sets.
+CREATE TABLE marks (class text, cut int, score int);
+INSERT INTO marks VALUES ('a', 20, 10), ('a', 20, 30), ('a', 50, 40), ('b', 50, 70), ('b', NULL, 5);
+CREATE MATERIALIZED VIEW placed AS
+SELECT class, cut, grouping(class, cut), rank(cut) WITHIN GROUP (ORDER BY score),
+    dense_rank(cut + 1, class) WITHIN GROUP (ORDER BY cut NULLS FIRST, class),
+    percentile_cont(cut / 100.0) WITHIN GROUP (ORDER BY score + cut)
+FROM marks GROUP BY CUBE (class, cut);
+INSERT INTO marks VALUES ('b', 50, 45);
+DELETE FROM marks WHERE score = 10;
+TABLE placed
+----
+NULL|20|2|1|2|50
+NULL|50|2|3|3|95
+NULL|NULL|2|2|2|NULL
+NULL|NULL|3|6|2|NULL
+a|20|0|1|2|50
+a|50|0|2|2|90
+a|NULL|1|3|1|NULL
+b|50|0|2|2|107.5
+b|NULL|0|2|1|NULL
+b|NULL|1|4|1|NULL
+
+SELECT cut + 1, cume_dist(cut + 1) WITHIN GROUP (ORDER BY cut + 1) FROM marks GROUP BY ROLLUP (cut + 1)
+----
+21|1
+51|1
+NULL|1
+NULL|1
+
+SELECT rank(score) WITHIN GROUP (ORDER BY cut) FROM marks GROUP BY ROLLUP (cut)
+----
+ERROR 42803
