@@ -60,7 +60,9 @@ func (cc *cursorCommands) openQuery(ctx context.Context, c call, d *parser.Decla
 		cc.tx.read(scope)
 		portal.rows = newPuller(func(ctx context.Context, out Output) (string, error) { return runQuery(ctx, scope, p, out) }, scope.Release)
 		if d.Scroll {
-			portal.keepRows(scope.Workspace)
+			portal.scroll = portal.newScroller(scope.Workspace)
+		} else if !d.NoScroll {
+			portal.trail = &trail{scroller: portal.newScroller(scope.Workspace)}
 		}
 		return nil
 	}
@@ -104,6 +106,9 @@ func (cc *cursorCommands) fetch(ctx context.Context, c call, f *parser.Fetch) (t
 		}
 	}
 	out.Start(p.Columns)
+	if p.trail != nil && p.goesBack(f) {
+		p.scroll, p.trail = p.trail.scroller, nil
+	}
 	var rows int64
 	if p.scroll != nil {
 		rows, err = p.scroll.fetch(ctx, f, out)

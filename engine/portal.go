@@ -29,9 +29,11 @@ type Portal struct {
 	// rows is nil until the result is read in pieces.
 	rows     *puller
 	finished bool
-	// scroll is nil but in a SCROLL cursor. passed counts the rows that any other has read.
+	// scroll is nil but in a cursor that is declared SCROLL, or has gone back. passed counts the rows that any other has read.
 	scroll *scroller
 	passed int64
+	// trail is nil unless such another can still go back.
+	trail *trail
 }
 
 // A portalSet holds a session's portals, and closes each when its transaction or savepoint ends.
@@ -119,7 +121,7 @@ func (s *portalSet) leaveSavepoints(depth int, rollback bool) {
 func (s *portalSet) list() (list []system.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
 		if p := s.byName[name]; name != "" && p.statement.syntax != nil {
-			list = append(list, system.Cursor{Name: name, Text: ddl.Redact(p.statement.syntax), Holdable: p.hold, Scrollable: p.scroll != nil})
+			list = append(list, system.Cursor{Name: name, Text: ddl.Redact(p.statement.syntax), Holdable: p.hold, Scrollable: p.scroll != nil || p.trail != nil})
 		}
 	}
 	return list

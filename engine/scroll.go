@@ -10,7 +10,7 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// A scroller is a SCROLL cursor's place in its result. It keeps the rows that have been computed, on disk if they are many.
+// A scroller is the place in its result of a cursor that can go back. It keeps the rows that have been computed, on disk if they are many.
 type scroller struct {
 	source *puller
 	kept   *txn.RowList
@@ -20,18 +20,19 @@ type scroller struct {
 	position int64
 }
 
-// keepRows makes a cursor one that scrolls.
-func (p *Portal) keepRows(w *txn.Workspace) {
+// newScroller returns a scroller of a cursor's rows, which ends with the cursor.
+func (p *Portal) newScroller(w *txn.Workspace) *scroller {
 	types := make([]sql.Type, len(p.Columns))
 	for i, c := range p.Columns {
 		types[i] = c.Type
 	}
-	p.scroll = &scroller{source: p.rows, kept: w.NewList(types)}
+	s := &scroller{source: p.rows, kept: w.NewList(types)}
 	release := p.rows.release
 	p.rows.release = func() {
-		p.scroll.kept.Close()
+		s.kept.Close()
 		release()
 	}
+	return s
 }
 
 // A listOutput is the Output through which a scroller reads its source.
@@ -125,37 +126,4 @@ func (s *scroller) sendBackwards(ctx context.Context, first, last int64, out Out
 		next = int64(before + start)
 	}
 	return max(first-last+1, 0), nil
-}
-
-// fetchForwards runs a FETCH or MOVE on a cursor that keeps no rows, and so can only go on.
-func (p *Portal) fetchForwards(ctx context.Context, f *parser.Fetch, d demand, out Output) (int64, error) {
-	steps := f.Count
-	if f.Direction == parser.Absolute {
-		steps -= p.passed
-	}
-	switch {
-	case f.Count < 0, steps < 0, steps == 0 && p.passed > 0:
-		return 0, p.errForwardsOnly()
-	case f.Direction != parser.Onwards && p.rows.waits:
-		return 0, sql.Unsupported("FETCH ABSOLUTE or RELATIVE from a subscription")
-	case f.Direction != parser.Onwards && steps > 0:
-		skipped, _, err := p.rows.stream(ctx, demand{limit: steps - 1}, skipRows{out})
-		p.passed += skipped
-		if err != nil {
-			return 0, err
-		}
-		steps = 1
-	}
-	d.limit = steps
-	rows, _, err := p.rows.stream(ctx, d, out)
-	p.passed += rows
-	return rows, err
-}
-
-func (p *Portal) errForwardsOnly() error {
-	const hint = "Declare it with SCROLL option to enable backward scan."
-	if p.statement.syntax.(*parser.Declare).NoScroll {
-		return sql.Errorf(sql.ObjectNotInPrerequisiteState, "cursor can only scan forward").WithHint(hint)
-	}
-	return sql.Unsupported("moving back in a cursor that was declared without SCROLL").WithHint(hint)
 }

@@ -116,3 +116,49 @@ ROLLBACK;
 > ROLLBACK
 DECLARE c SCROLL NO SCROLL CURSOR WITH HOLD FOR SELECT 1;
 > ERROR 42P11
+
+-- So does one that says neither SCROLL nor NO SCROLL.
+BEGIN;
+> BEGIN
+DECLARE middle CURSOR FOR SELECT * FROM generate_series(1, 5);
+> DECLARE CURSOR
+FETCH RELATIVE 3 middle;
+> 3
+> FETCH 1
+FETCH PRIOR middle;
+> 2
+> FETCH 1
+FETCH ALL middle;
+> 3
+> 4
+> 5
+> FETCH 3
+DECLARE ended CURSOR FOR SELECT * FROM generate_series(1, 3000);
+> DECLARE CURSOR
+MOVE ALL ended;
+> MOVE 3000
+FETCH ended;
+> FETCH 0
+FETCH BACKWARD 2 ended;
+> 3000
+> 2999
+> FETCH 2
+FETCH FIRST ended;
+> 1
+> FETCH 1
+DECLARE fresh CURSOR FOR SELECT * FROM generate_series(1, 3);
+> DECLARE CURSOR
+FETCH LAST fresh;
+> 3
+> FETCH 1
+DECLARE exact CURSOR FOR SELECT * FROM generate_series(1, 2);
+> DECLARE CURSOR
+FETCH 2 exact;
+> 1
+> 2
+> FETCH 2
+FETCH 0 exact;
+> 2
+> FETCH 1
+COMMIT;
+> COMMIT
