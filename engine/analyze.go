@@ -19,8 +19,6 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-const planColumn = "QUERY PLAN"
-
 // measures reports whether an EXPLAIN tells of a plan that runs, and not of one that would.
 func measures(e *parser.Explain) bool {
 	_, running := e.Statement.(*parser.Running)
@@ -28,24 +26,27 @@ func measures(e *parser.Explain) bool {
 	return running || asked.Analyze
 }
 
-// An analysis gathers the lines of an EXPLAIN that measures.
+// An analysis gathers the report of an EXPLAIN that measures.
 type analysis struct {
-	planner.Analysis
-	lines []string
+	explainReport
 	// remarks, unless nil, has what is to be said of each node beside its figures.
 	remarks []string
 }
 
 // An explainer runs EXPLAIN. It measures a plan that runs, and leaves any other to the lister.
 type explainer struct {
-	core    *core.Core
-	scopes  *scopeSource
-	lister  *lister
-	queries *queryRunner
-	writer  *writer
+	core     *core.Core
+	scopes   *scopeSource
+	lister   *lister
+	queries  *queryRunner
+	writer   *writer
+	preparer *preparer
 }
 
 func (x *explainer) run(ctx context.Context, c call, e *parser.Explain) (err error) {
+	if execute, ok := e.Statement.(*parser.Execute); ok {
+		return x.runPrepared(ctx, c, e, execute)
+	}
 	if !measures(e) {
 		return x.lister.send(ctx, c)
 	}
@@ -69,10 +70,31 @@ func (x *explainer) run(ctx context.Context, c call, e *parser.Explain) (err err
 	if err != nil {
 		return err
 	}
-	if a.Summary {
-		a.lines = append(a.lines, "Execution Time: "+milliseconds(time.Since(start)))
+	a.took = time.Since(start)
+	l, err := a.listing()
+	if err != nil {
+		return err
 	}
-	return singleColumn(planColumn, a.lines).send(c.out)
+	return l.send(c.out)
+}
+
+// runPrepared runs EXPLAIN EXECUTE.
+func (x *explainer) runPrepared(ctx context.Context, c call, e *parser.Explain, execute *parser.Execute) error {
+	st, err := x.preparer.prepared.find(execute.Name)
+	if err != nil {
+		return err
+	}
+	if st.syntax == nil || plannable(st.syntax) != st.syntax {
+		return sql.Unsupported("EXPLAIN of a prepared statement that is neither a query nor a write")
+	}
+	if c.params, err = x.preparer.arguments(execute, st.Params); err != nil {
+		return err
+	}
+	resolved := *e
+	resolved.Statement = st.syntax
+	c.statement = &Statement{Params: st.Params, parsed: &parsed{syntax: &resolved}}
+	// A position might be in the text of the PREPARE.
+	return locate(x.run(ctx, c, &resolved), "")
 }
 
 // watch has the statement's plans described as they run in scope.
@@ -83,13 +105,14 @@ func (a *analysis) watch(ctx context.Context, scope *query.Scope, p *plan) {
 		}
 		return scope.Names.Get(id)
 	}
-	described := map[*physical.Plan][]string{}
+	lines, trees := map[*physical.Plan][]string{}, map[*physical.Plan]planner.Tree{}
 	scope.Report = func(ran *physical.Plan, stats []incremental.NodeStats) error {
 		if err := a.describe(ctx, planner.Outline{Plan: ran, Get: relation}, stats); err != nil {
 			return err
 		}
-		described[ran] = a.lines
-		a.lines = p.Lines(func(q *planner.Query) []string { return described[q.Plan] })
+		lines[ran], trees[ran] = a.lines, a.tree
+		a.lines = p.Lines(func(q *planner.Query) []string { return lines[q.Plan] })
+		a.tree = p.Tree(func(q *planner.Query) planner.Tree { return trees[q.Plan] })
 		return nil
 	}
 }
@@ -145,8 +168,6 @@ func (a *analysis) describe(ctx context.Context, outline planner.Outline, stats 
 			figures[i] += "; " + a.remarks[i]
 		}
 	}
-	a.lines = outline.Lines(figures)
+	a.lines, a.tree = outline.Lines(figures), outline.Tree(figures)
 	return nil
 }
-
-func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3f ms", d.Seconds()*1000) }

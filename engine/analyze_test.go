@@ -77,7 +77,7 @@ func TestExplainAnalyzeRefusals(t *testing.T) {
 		"EXPLAIN ANALYZE MATERIALIZED VIEW nothing":                      "42P01",
 		"EXPLAIN ANALYZE SINK totals":                                    "42809",
 		"EXPLAIN ANALYZE CREATE MATERIALIZED VIEW v AS SELECT 1":         "0A000",
-		"EXPLAIN (ANALYZE, BUFFERS) SELECT 1":                            "0A000",
+		"EXPLAIN (ANALYZE, MEMORY) SELECT 1":                             "0A000",
 		"EXPLAIN ANALYZE SELECT 1 / (price - 5) FROM sales":              "22012",
 		"SET LOCAL ROLE guest; EXPLAIN ANALYZE MATERIALIZED VIEW totals": "42501",
 		"SET LOCAL ROLE guest; EXPLAIN ANALYZE DELETE FROM sales":        "42501",

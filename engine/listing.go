@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/weirdb/weir/catalog"
 	"github.com/weirdb/weir/changelog"
@@ -11,16 +13,21 @@ import (
 	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/planner"
 	physical "github.com/weirdb/weir/planner/plan"
 	"github.com/weirdb/weir/sql"
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// A listing is the small, all-text result of SHOW or EXPLAIN.
+// A listing is the small result of SHOW or EXPLAIN.
 type listing struct {
 	columns []string
 	rows    [][]string
+	// kind is that of every column. Zero means text.
+	kind sql.Kind
 }
+
+func (l *listing) columnType() sql.Type { return cmp.Or(l.kind, sql.Text).Type() }
 
 func singleColumn(name string, values []string) *listing {
 	l := &listing{columns: []string{name}}
@@ -33,7 +40,7 @@ func singleColumn(name string, values []string) *listing {
 func (l *listing) shape() []Column {
 	columns := make([]Column, len(l.columns))
 	for i, name := range l.columns {
-		columns[i] = Column{Name: name, Type: sql.Text.Type()}
+		columns[i] = Column{Name: name, Type: l.columnType()}
 	}
 	return columns
 }
@@ -62,7 +69,7 @@ func (ls *lister) send(ctx context.Context, c call) error {
 }
 
 func (l *listing) send(out Output) error {
-	b := changelog.NewBatch(slices.Repeat([]sql.Type{sql.Text.Type()}, len(l.columns)), len(l.rows))
+	b := changelog.NewBatch(slices.Repeat([]sql.Type{l.columnType()}, len(l.columns)), len(l.rows))
 	for _, row := range l.rows {
 		for i, text := range row {
 			b.Columns[i].AppendBytes([]byte(text))
@@ -149,7 +156,7 @@ func showCreate(r names.Resolver, show *parser.ShowCreate) (*listing, error) {
 		}
 	}
 	text, err := definition.Create(r.Catalog, o)
-	return &listing{createColumns, [][]string{{o.Schema + "." + o.Name, text}}}, err
+	return &listing{columns: createColumns, rows: [][]string{{o.Schema + "." + o.Name, text}}}, err
 }
 
 var createColumns = []string{"name", "create_sql"}
@@ -168,31 +175,20 @@ func showCreateAll(r names.Resolver) (*listing, error) {
 
 func (ls *lister) explain(scope *query.Scope, st *Statement) (*listing, error) {
 	explain := st.syntax.(*parser.Explain)
-	if measures(explain) {
-		return singleColumn(planColumn, nil), nil // only the shape is asked for
-	}
-	if ddl.ExplainsFlink(scope, explain) {
+	if !measures(explain) && ddl.ExplainsFlink(scope, explain) {
 		lines, err := ddl.ExplainFlink(scope, explain)
 		return singleColumn(planColumn, lines), err
 	}
-	var (
-		q   *parser.Query
-		err error
-	)
-	switch inner := explain.Statement.(type) {
-	case *parser.CreateView:
-		q = inner.Query
-	case *parser.CreateSink:
-		q = inner.Query
-	case *parser.Query:
-		q = inner
+	asked, err := planner.AnalysisOf(explain)
+	if err != nil {
+		return nil, err
 	}
-	// A plan shows what its relations hold, so it takes the right to read them.
-	if plannable(explain) != nil {
-		_, err = ls.plans.plan(scope, st)
-	} else if !scope.Names.Catalog.IsSuperuser(scope.Names.Role) {
-		err = checkViewReads(scope, q)
+	report := &explainReport{Analysis: asked}
+	if _, prepared := explain.Statement.(*parser.Execute); prepared || measures(explain) {
+		return report.listing() // only the shape is asked for
 	}
+	start := time.Now()
+	planned, err := ls.checkReads(scope, st, explain)
 	if err != nil {
 		return nil, err
 	}
@@ -200,8 +196,28 @@ func (ls *lister) explain(scope *query.Scope, st *Statement) (*listing, error) {
 	p.Remarks = func(view *physical.Plan) ([]string, error) {
 		return sharingRemarks(scope.Core.Status, scope.Names, view, 0, scope.Env.Zone.String())
 	}
-	lines, err := p.Explain(explain)
-	return singleColumn(planColumn, lines), err
+	if asked.JSON {
+		report.tree = planned.Tree((*planner.Query).PlainTree)
+	} else if report.lines, err = p.Explain(explain); err != nil {
+		return nil, err
+	}
+	report.took = time.Since(start)
+	return report.listing()
+}
+
+// checkReads requires the right to read the relations of a plan, since that shows what they hold.
+// It returns the plan of a query or write.
+func (ls *lister) checkReads(scope *query.Scope, st *Statement, explain *parser.Explain) (*plan, error) {
+	if plannable(explain) != nil {
+		return ls.plans.plan(scope, st)
+	}
+	if scope.Names.Catalog.IsSuperuser(scope.Names.Role) {
+		return nil, nil
+	}
+	if sink, ok := explain.Statement.(*parser.CreateSink); ok {
+		return nil, checkViewReads(scope, sink.Query)
+	}
+	return nil, checkViewReads(scope, explain.Statement.(*parser.CreateView).Query)
 }
 
 // explainReplacement returns the plan of a view that a statement explains replacing. Any other listing stays as it is.

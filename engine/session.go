@@ -105,7 +105,6 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	x.subscriber = &subscriber{scopes: scopes, login: login}
 	x.cursors = &cursorCommands{tx: tx, portals: portals, plans: plans, subscriber: x.subscriber, writer: x.writer}
 	x.lister = &lister{scopes: scopes, plans: plans, settings: set}
-	x.explainer = &explainer{core: e.core, scopes: scopes, lister: x.lister, queries: x.queries, writer: x.writer}
 	x.definer = &definer{engine: e, tx: tx, scopes: scopes, notices: notices, rerun: client.Rerun}
 	x.writer.definer = x.definer
 	tx.deploy = x.definer.commit
@@ -114,6 +113,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	describer := &statementDescriber{scopes: scopes, plans: plans, prepared: prepared, portals: portals, lister: x.lister}
 	x.copier = &copier{tx: tx, settings: values, scopes: scopes, describer: describer, writer: x.writer, execute: x.execute}
 	x.preparer = &preparer{tx: tx, prepared: prepared, scopes: scopes, describer: describer, definer: x.definer, execute: x.execute}
+	x.explainer = &explainer{core: e.core, scopes: scopes, lister: x.lister, queries: x.queries, writer: x.writer, preparer: x.preparer}
 
 	return &Session{
 		registry: &e.sessions, logger: e.options.Logger, activity: record, settings: values, tx: tx,

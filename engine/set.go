@@ -70,7 +70,7 @@ func (s *settingCommands) run(set *parser.Set) (tag string, err error) {
 func (s *settingCommands) show(show *parser.Show) (*listing, error) {
 	if show.Name != "all" {
 		value, spelling, err := s.get(show.Name)
-		return &listing{[]string{spelling}, [][]string{{value}}}, err
+		return singleColumn(spelling, []string{value}), err
 	}
 	l := &listing{columns: []string{"name", "setting", "description"}}
 	for _, e := range s.all() {

@@ -1,19 +1,9 @@
 package planner
 
-import (
-	"strings"
-
-	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/parser"
-)
+import "github.com/weirdb/weir/sql/parser"
 
 // Explain returns the lines of EXPLAIN. A query with an EMIT clause is explained as a view.
 func (p Planner) Explain(e *parser.Explain) ([]string, error) {
-	for _, o := range e.Options {
-		if err := checkExplainOption(o); err != nil {
-			return nil, err
-		}
-	}
 	switch s := e.Statement.(type) {
 	case *parser.Write:
 		w, err := p.Write(s)
@@ -26,6 +16,8 @@ func (p Planner) Explain(e *parser.Explain) ([]string, error) {
 			return p.explainQuery(s.Query)
 		}
 		return p.explainView(s.Query, s.Columns, s.Options)
+	case *parser.CreateTableAs:
+		return p.explainQuery(s.Query)
 	case *parser.CreateSink:
 		return p.explainView(s.Query, nil, s.Options)
 	default:
@@ -42,7 +34,22 @@ func (q *Query) Lines(ofPlan func(*Query) []string) []string {
 	return lines
 }
 
-func plainLines(q *Query) []string { return q.explain() }
+func plainLines(q *Query) []string { return q.explain().Lines() }
+
+// Tree is Lines as a tree, in which the steps are further inputs of the root.
+func (q *Query) Tree(ofPlan func(*Query) Tree) Tree {
+	root := ofPlan(q)
+	if q.heading != "" {
+		root = Tree{Title: q.heading, Inputs: []Tree{root}}
+	}
+	for _, step := range q.Steps {
+		root.Inputs = append(root.Inputs, Tree{Title: "CTE " + step.Result.Name, Inputs: []Tree{step.Query.Tree(ofPlan)}})
+	}
+	return root
+}
+
+// PlainTree returns the operators of the query's own plan, with no figures.
+func (q *Query) PlainTree() Tree { return q.explain() }
 
 // under indents lines below a heading, unless that is empty.
 func under(heading string, lines []string) []string {
@@ -54,26 +61,6 @@ func under(heading string, lines []string) []string {
 		indented = append(indented, "  "+line)
 	}
 	return indented
-}
-
-// checkExplainOption accepts only the options that ask for what EXPLAIN prints anyway.
-func checkExplainOption(o parser.Option) error {
-	switch o.Name {
-	case "verbose", "costs":
-		return nil
-	case "format":
-		if o.Value == "text" {
-			return nil
-		}
-		return sql.Unsupported("EXPLAIN in any format but text").At(o.Pos)
-	case "analyze", "buffers", "timing", "summary", "settings", "wal", "memory", "serialize", "generic_plan", "flink":
-		if isOff(o) {
-			return nil
-		}
-		return sql.Unsupported("EXPLAIN %s", strings.ToUpper(o.Name)).At(o.Pos)
-	default:
-		return sql.Errorf(sql.SyntaxError, `unrecognized EXPLAIN option "%s"`, o.Name).At(o.Pos)
-	}
 }
 
 func (p Planner) explainQuery(query *parser.Query) ([]string, error) {

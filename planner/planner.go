@@ -72,7 +72,7 @@ type Query struct {
 
 	// heading, unless empty, is the line of EXPLAIN that comes above the plan.
 	heading string
-	explain func() []string
+	explain func() Tree
 }
 
 // A Step is an entry of a statement's WITH that has a plan of its own. That is a write, or a

@@ -58,7 +58,7 @@ func (p Planner) adHoc(bound *bind.Query) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Query{Plan: result.Plan, Params: bound.Params, Depends: bound.Depends, Warnings: result.Notices, explain: result.Explain}
+	q := &Query{Plan: result.Plan, Params: bound.Params, Depends: bound.Depends, Warnings: result.Notices, explain: result.Tree}
 	for _, c := range bound.Columns {
 		q.Columns = append(q.Columns, Column(c))
 	}

@@ -9,9 +9,14 @@ func (p *parser) explain() Statement {
 	if p.at("(") && p.peek(1).isWord() && !p.startsQuery(1) {
 		e.Options = p.options()
 	}
-	for _, word := range []string{"analyze", "verbose"} {
+	for _, word := range []string{"analyse", "analyze", "verbose"} {
 		if pos := p.pos(); p.accept(word) {
 			e.Options = append(e.Options, Option{Name: word, Value: "true", Pos: pos})
+		}
+	}
+	for i, o := range e.Options {
+		if o.Name == "analyse" {
+			e.Options[i].Name = "analyze"
 		}
 	}
 	first := p.peek(0)
@@ -23,10 +28,17 @@ func (p *parser) explain() Statement {
 		e.Statement = &Running{Kind: kind, Name: p.name()}
 		return e
 	}
-	switch e.Statement = p.statement(); e.Statement.(type) {
-	case *Query, *Write, *CreateView, *CreateSink:
+	e.Statement = p.statement()
+	if cursor, ok := e.Statement.(*Declare); ok {
+		e.Statement = cursor.Source
+	}
+	switch s := e.Statement.(type) {
+	case *Query, *Write, *Execute, *CreateView, *CreateSink:
 		return e
-	case *Execute, *Declare, *CreateTableAs, *Refresh, *Subscribe:
+	case *CreateTableAs:
+		refuseIf(s.Execute != nil, "EXPLAIN of CREATE TABLE AS EXECUTE")
+		return e
+	case *Refresh, *Subscribe:
 		panic(sql.Unsupported("EXPLAIN of this statement").At(first.start))
 	default:
 		panic(p.syntaxError(first))

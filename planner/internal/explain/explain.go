@@ -20,14 +20,38 @@ type Subject struct {
 	Remarks []string
 }
 
-// Lines returns the plan as a tree, one operator to a line, with its inputs
-// below it. A node with several readers is labelled, and printed once.
+// A Node is an operator as EXPLAIN shows it. One with several readers is labelled, and has its inputs only where it first appears.
+type Node struct {
+	Title  string   `json:"Node Type"`
+	Notes  []string `json:"Notes,omitempty"`
+	Inputs []Node   `json:"Plans,omitempty"`
+}
+
+// Lines returns the tree with one operator to a line, and its inputs below it.
+func (n Node) Lines() []string { return n.appendLines(nil, "", "") }
+
+// appendLines starts the first line with first, and the others with indent.
+func (n Node) appendLines(lines []string, first, indent string) []string {
+	lines = append(lines, first+n.Title)
+	for _, note := range n.Notes {
+		lines = append(lines, indent+"  "+note)
+	}
+	for _, in := range n.Inputs {
+		lines = in.appendLines(lines, indent+"-> ", indent+"   ")
+	}
+	return lines
+}
+
+// Tree returns the plan's operators.
+func (s Subject) Tree() Node {
+	return newTree(s.Plan.Describe(s.relations()), s.notes).node(root(s.Plan))
+}
+
+// Lines returns the plan as text.
 func (s Subject) Lines() []string {
-	description := s.Plan.Describe(s.relations())
-	var lines []string
-	newTree(description, s.notes).print(&lines, root(s.Plan), "", "")
+	lines := s.Tree().Lines()
 	if s.Maintained {
-		lines = append(lines, result(description))
+		lines = append(lines, result(s.Plan.Describe(s.relations())))
 	}
 	return lines
 }
@@ -64,13 +88,13 @@ func (s Subject) relations() plan.Relations {
 
 func root(p *plan.Plan) plan.NodeID { return plan.NodeID(len(p.Nodes) - 1) }
 
-// A tree prints the nodes of one plan.
+// A tree describes the nodes of one plan.
 type tree struct {
 	*plan.Description
 	// notes returns the lines that go under a node's title.
 	notes   func(plan.NodeID) []string
 	readers []int
-	// labels numbers the nodes that have been printed and have several readers.
+	// labels numbers the nodes that have been described and have several readers.
 	labels map[plan.NodeID]int
 }
 
@@ -84,27 +108,26 @@ func newTree(description *plan.Description, notes func(plan.NodeID) []string) *t
 	return t
 }
 
-// print appends the lines of a node and its inputs. The first starts with first, and the others with indent.
-func (t *tree) print(lines *[]string, id plan.NodeID, first, indent string) {
-	n, text := t.Plan.Nodes[id], t.Nodes[id]
-	if label, printed := t.labels[id]; printed {
-		*lines = append(*lines, fmt.Sprintf("%sSame as [%d]", first, label))
-		return
+// node describes a node and its inputs.
+func (t *tree) node(id plan.NodeID) Node {
+	inputs, text := t.Plan.Nodes[id].Inputs, t.Nodes[id]
+	if label, described := t.labels[id]; described {
+		return Node{Title: fmt.Sprintf("Same as [%d]", label)}
 	}
-	if t.readers[id] > 1 && len(n.Inputs) > 0 {
+	n := Node{Title: text.Title, Notes: slices.Concat(t.notes(id), text.Notes)}
+	if t.readers[id] > 1 && len(inputs) > 0 {
 		t.labels[id] = len(t.labels) + 1
-		text.Title = fmt.Sprintf("[%d] %s", t.labels[id], text.Title)
+		n.Title = fmt.Sprintf("[%d] %s", t.labels[id], n.Title)
 	}
-	*lines = append(*lines, first+text.Title)
-	for _, note := range slices.Concat(t.notes(id), text.Notes) {
-		*lines = append(*lines, indent+"  "+note)
-	}
-	for _, in := range n.Inputs {
-		t.print(lines, in, indent+"-> ", indent+"   ")
+	for _, in := range inputs {
+		n.Inputs = append(n.Inputs, t.node(in))
 	}
 	if text.Step != nil {
 		// The node's own notes cover its step's state.
 		noNotes := func(plan.NodeID) []string { return nil }
-		newTree(text.Step, noNotes).print(lines, root(text.Step.Plan), indent+"-> Step: ", indent+"   ")
+		step := newTree(text.Step, noNotes).node(root(text.Step.Plan))
+		step.Title = "Step: " + step.Title
+		n.Inputs = append(n.Inputs, step)
 	}
+	return n
 }

@@ -56,6 +56,9 @@ type Result struct {
 // Explain returns the lines of EXPLAIN.
 func (r *Result) Explain() []string { return r.subject.Lines() }
 
+// Tree returns the operators that EXPLAIN shows.
+func (r *Result) Tree() explain.Node { return r.subject.Tree() }
+
 // ExplainWith is Explain with a remark for each node, which may be empty.
 func (r *Result) ExplainWith(remarks []string) []string {
 	subject := r.subject
