@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weirdb/weir/engine/internal/ddl"
 	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/names"
 	"github.com/weirdb/weir/sql"
@@ -126,7 +127,7 @@ func (x *executor) administer(ctx context.Context, c call) (tag string, err erro
 	case *parser.Discard:
 		return x.discarder.run(ctx, c, syntax.Target)
 	case *parser.Maintenance:
-		return syntax.Tag, x.scopes.inspect(func(r names.Resolver) error { return r.CheckExist(syntax.Relations) })
+		return syntax.Tag, x.scopes.inspect(func(r names.Resolver) error { return ddl.CheckMaintenance(r, syntax) })
 	case *parser.Lock:
 		return "LOCK TABLE", lockTables(x.tx, x.scopes, syntax.Relations)
 	case *parser.SetConstraints:

@@ -120,7 +120,7 @@ type Setting struct {
 	Choices  []string
 }
 
-// Tuning returns the settings by which a user tunes the planner and the use of resources.
+// Tuning returns the settings by which a user tunes the planner, the use of resources, vacuum and the gathering of statistics.
 func Tuning() []Setting {
 	var all []Setting
 	for line := range strings.Lines(tuning) {

@@ -99,6 +99,9 @@ func (c converter) change(n *pg.AlterTableCmd) Change {
 	case pg.AlterTableType_AT_ResetRelOptions:
 		return ResetOptions{c.options(n.Def.GetList().GetItems())}
 	default:
+		if change := c.tuning(n); change != nil {
+			return change
+		}
 		panic(sql.Unsupported("this action of ALTER (%s)", enumWords(n.Subtype.String(), "AT_")))
 	}
 }

@@ -49,9 +49,15 @@ var kinds = map[pg.ObjectType]Kind{
 	pg.ObjectType_OBJECT_ROUTINE:  Function,
 }
 
+// kindWords holds the kinds of object that SQL does not spell as the grammar does.
+var kindWords = map[pg.ObjectType]string{
+	pg.ObjectType_OBJECT_TABCONSTRAINT: "CONSTRAINT", pg.ObjectType_OBJECT_DOMCONSTRAINT: "CONSTRAINT",
+	pg.ObjectType_OBJECT_STATISTIC_EXT: "STATISTICS", pg.ObjectType_OBJECT_FDW: "FOREIGN DATA WRAPPER",
+}
+
 func kindOf(t pg.ObjectType, verb string) Kind {
 	kind, ok := kinds[t]
-	refuseIf(!ok, verb+" "+enumWords(t.String(), "OBJECT_"))
+	refuseIf(!ok, verb+" "+cmp.Or(kindWords[t], enumWords(t.String(), "OBJECT_")))
 	return kind
 }
 
@@ -106,7 +112,9 @@ var serialTypes = map[string]string{
 }
 
 func (c converter) column(n *pg.ColumnDef) (Column, []Constraint) {
-	refuseIf(n.Compression != "" || n.StorageName != "" || len(n.Fdwoptions) > 0, "a storage option on a column")
+	refuseIf(len(n.Fdwoptions) > 0, "OPTIONS on a column")
+	checkStorage(n.StorageName)
+	checkCompression(n.Compression)
 	if err := CheckCollation(n.CollClause); err != nil {
 		panic(err.At(c.pos(n.CollClause.Location)))
 	}
@@ -178,12 +186,16 @@ func (c converter) constraint(n *pg.Constraint) Constraint {
 	case lacking != "":
 	case n.Deferrable || n.Initdeferred:
 		lacking = "a deferrable constraint"
-	case n.Indexname != "" || n.Indexspace != "" || len(n.Options)+len(n.Including) > 0:
-		lacking = "an index option on a constraint"
+	case n.Indexname != "":
+		lacking = "USING INDEX"
+	case len(n.Including) > 0:
+		lacking = "INCLUDE on a constraint"
 	}
 	if lacking != "" {
 		panic(sql.Unsupported("%s", lacking).At(k.Pos))
 	}
+	checkTablespace(n.Indexspace)
+	c.checkParameters(n.Options, "fillfactor", "deduplicate_items")
 	return k
 }
 

@@ -39,11 +39,9 @@ func (c converter) sessionStatement() Statement {
 	case *pg.Node_VacuumStmt:
 		return c.vacuum(n.VacuumStmt)
 	case *pg.Node_ReindexStmt:
-		s := &Maintenance{Tag: "REINDEX"}
-		if n.ReindexStmt.Relation != nil {
-			s.Relations = []Name{c.relation(n.ReindexStmt.Relation)}
-		}
-		return s
+		return c.maintenance("REINDEX", n.ReindexStmt.Relation, "")
+	case *pg.Node_ClusterStmt:
+		return c.maintenance("CLUSTER", n.ClusterStmt.Relation, n.ClusterStmt.Indexname)
 	case *pg.Node_CheckPointStmt:
 		return &Checkpoint{}
 	case *pg.Node_LockStmt:
@@ -78,17 +76,6 @@ func (c converter) lock(n *pg.LockStmt) Statement {
 			WithHint("Transactions take no locks. One that conflicts with another fails with 40001, and can be retried."))
 	}
 	return &Lock{Relations: c.relations(n.Relations)}
-}
-
-func (c converter) vacuum(n *pg.VacuumStmt) Statement {
-	s := &Maintenance{Tag: "ANALYZE"}
-	if n.IsVacuumcmd {
-		s.Tag = "VACUUM"
-	}
-	for _, relation := range n.Rels {
-		s.Relations = append(s.Relations, c.relation(relation.GetVacuumRelation().Relation))
-	}
-	return s
 }
 
 func (c converter) set(n *pg.VariableSetStmt) Statement {

@@ -297,6 +297,9 @@ type (
 	}
 	// SetLogging is SET LOGGED or SET UNLOGGED, which change nothing.
 	SetLogging struct{}
+	// Tune is an action that changes nothing, since it is about PostgreSQL's storage, statistics or
+	// replication, or about triggers. It may name a column or an index.
+	Tune struct{ Column, Index string }
 	// RenameConstraint is RENAME CONSTRAINT.
 	RenameConstraint struct{ Name, To string }
 	// SetDefault is SET DEFAULT, or DROP DEFAULT when Default is nil.
@@ -350,6 +353,7 @@ func (SetIdentity) change()      {}
 func (SetSequence) change()      {}
 func (SetSequenceOwner) change() {}
 func (SetLogging) change()       {}
+func (Tune) change()             {}
 func (RenameConstraint) change() {}
 func (SetDefault) change()       {}
 func (SetNotNull) change()       {}

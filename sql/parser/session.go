@@ -129,11 +129,18 @@ type Discard struct {
 }
 
 // Maintenance is a statement that finds nothing to do here: VACUUM, ANALYZE,
-// REINDEX, UNLISTEN or CREATE EXTENSION. Relations must exist all the same.
+// CLUSTER, REINDEX, UNLISTEN or CREATE EXTENSION. What it names must exist all the same.
 type Maintenance struct {
 	written
-	Tag       string
-	Relations []Name
+	Tag     string
+	Targets []MaintenanceTarget
+}
+
+// A MaintenanceTarget is a relation, with the columns that ANALYZE names or the index that CLUSTER does.
+type MaintenanceTarget struct {
+	Relation Name
+	Columns  []Ident
+	Index    string
 }
 
 // Lock is LOCK TABLE in ACCESS SHARE mode.

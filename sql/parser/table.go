@@ -31,9 +31,7 @@ func (p *parser) createTable(kind Kind) Statement {
 		t.Includes = append(t.Includes, p.include())
 	}
 	p.refuseStorage()
-	if !p.accept("without", "oids") {
-		t.Options = p.withOptions()
-	}
+	t.Options = p.tableOptions()
 	t.Format = p.format()
 	t.AppendOnly = p.accept("append", "only") || t.AppendOnly
 	t.OnCommit = p.onCommit()
@@ -49,6 +47,17 @@ func (p *parser) createTable(kind Kind) Statement {
 	return t
 }
 
+// tableOptions is withOptions for a table, which may say in either of two ways that its rows have no OIDs.
+func (p *parser) tableOptions() []Option {
+	if p.accept("without", "oids") {
+		return nil
+	}
+	return slices.DeleteFunc(p.withOptions(), func(o Option) bool {
+		refuseIf(o.Name == "oids" && !slices.Contains([]string{"false", "off", "0"}, o.Value), "a table WITH OIDS")
+		return o.Name == "oids"
+	})
+}
+
 func (p *parser) isTableAs() bool {
 	i := p.find("as")
 	return i < len(p.tokens) && i < p.find("include")
@@ -57,9 +66,7 @@ func (p *parser) isTableAs() bool {
 func (p *parser) createTableAs(t *CreateTable) Statement {
 	as := &CreateTableAs{Name: t.Name, IfNotExists: t.IfNotExists, Columns: p.identList()}
 	p.refuseStorage()
-	if !p.accept("without", "oids") {
-		as.Options = p.withOptions()
-	}
+	as.Options = p.tableOptions()
 	as.OnCommit = p.onCommit()
 	p.refuseStorage()
 	p.expect("as")

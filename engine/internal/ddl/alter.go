@@ -201,6 +201,8 @@ func (a *alteration) apply(change parser.Change) (err error) {
 		return a.setSequenceOwner(c)
 	case parser.SetLogging:
 		return a.setLogging()
+	case parser.Tune:
+		return a.tune(c)
 	case parser.SetOptions:
 		if err := a.checkAlterable(c.Options); err != nil {
 			return err

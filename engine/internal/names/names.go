@@ -104,16 +104,6 @@ func (r Resolver) Existing(name parser.Name) (*catalog.Object, error) {
 	return o, err
 }
 
-// CheckExist refuses a name that no object has.
-func (r Resolver) CheckExist(names []parser.Name) error {
-	for _, name := range names {
-		if _, err := r.Existing(name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Get returns the object with the given id, or nil.
 func (r Resolver) Get(id catalog.ID) *catalog.Object {
 	return cmp.Or(r.Catalog.Get(id), r.System.Get(id))

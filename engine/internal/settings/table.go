@@ -25,6 +25,7 @@ var messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "
 var table = withTuning([]*setting{
 	{"application_name", "", anyText, true, "The name that pg_stat_activity shows for the session."},
 	{"array_nulls", "on", fixedBoolean("on"), false, "Whether NULL in an array's text is a null element."},
+	{"backslash_quote", "safe_encoding", only("safe_encoding", "on"), false, "Whether a backslash may escape a quote in an E string."},
 	{"bytea_output", "hex", byteaOutput, false, "The text form of bytea."},
 	{"check_function_bodies", "on", boolean, false, "If off, the quoted body of a new function may name what has yet to be made."},
 	{"client_encoding", "UTF8", encoding, true, "The client's character set."},
@@ -55,7 +56,7 @@ var table = withTuning([]*setting{
 	{"lc_monetary", "C", only("C"), false, "The locale of amounts of money."},
 	{"lc_numeric", "C", only("C"), false, "The locale of numbers."},
 	{"lc_time", "C", only("C"), false, "The locale of dates and times."},
-	{"lock_timeout", "0", duration(func(v *Values) *time.Duration { return &v.LockTimeout }), false, "Bounds each wait for a locked row, and a definition's wait for a locked table."},
+	{"lock_timeout", "0", duration(func(v *Values) *time.Duration { return &v.LockTimeout }), false, "Bounds each wait for a locked row or an advisory lock, and a definition's wait for a locked table."},
 	{"max_connections", "", nil, false, "The most sessions at once."},
 	{"max_identifier_length", "63", nil, false, "The most bytes in a name."},
 	{"max_index_keys", "32", nil, false, "The most columns in an index."},
@@ -81,11 +82,13 @@ var table = withTuning([]*setting{
 	},
 	{"synchronize_seqscans", "off", boolean, false, "Has no effect: every scan starts at the first row."},
 	{"synchronous_commit", "on", choice("on", "off", "local"), false, "Has no effect: every commit is durable when acknowledged."},
+	{"temp_tablespaces", "", only(""), false, "Has no effect: there are no tablespaces."},
 	{"TimeZone", "UTC", timeZone, true, "The zone in which times are read and shown."},
 	{"timezone_abbreviations", "Default", only("Default"), false, "The set of abbreviations of time zones."},
 	{"transaction_isolation", ReadCommitted, isolation, false, "The isolation level of this transaction."},
 	{"transaction_read_only", "off", boolean, false, "Whether this transaction is read-only."},
 	{"transaction_timeout", "0", only("0"), false, "Transactions have no time limit of their own."},
+	{"transform_null_equals", "off", fixedBoolean("off"), false, "A comparison with NULL is never true."},
 	{"xmloption", "content", choice("content", "document"), false, "Has no effect: there is no xml type."},
 })
 
