@@ -22,8 +22,8 @@ type activity struct {
 	login      string
 	client     Client
 	now        func() time.Time
-	// awaitsRow may be called by any goroutine.
-	awaitsRow func() bool
+	// awaitedLock may be called by any goroutine.
+	awaitedLock func() string
 
 	// running is the context of the running statement, for the functions that wait. Only the session's goroutine uses it.
 	running context.Context //nolint:containedctx // kernels take none
@@ -81,7 +81,7 @@ func (a *activity) backend() system.Backend {
 		ProcessID: a.id, User: a.login, Database: a.client.Database, Address: a.client.Address,
 		Application: a.settings.Text("application_name"), State: "active", Query: a.excerpt,
 		Connected: a.connected, TransactionStart: a.transactionStart, StatementStart: a.statementStart, Changed: a.changed,
-		AwaitsRow: a.awaitsRow(),
+		AwaitedLock: a.awaitedLock(),
 	}
 	if a.cancel == nil {
 		if b.State = states[a.status]; a.status == Idle {

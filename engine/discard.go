@@ -27,6 +27,7 @@ func (d *discarder) run(ctx context.Context, c call, target string) (tag string,
 		d.portals.closeAll()
 		d.prepared.closeAll()
 		d.settings.discard()
+		d.tx.advisoryLocks.UnlockAll()
 	}
 	if target == "ALL" || target == "PLANS" {
 		d.plans.discard()

@@ -67,6 +67,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/advisory"
 	"github.com/weirdb/weir/engine/internal/core"
 	"github.com/weirdb/weir/engine/internal/definition"
 	"github.com/weirdb/weir/engine/internal/jobs"
@@ -140,12 +141,13 @@ type Tuning struct {
 
 // An Engine is an open database. Its methods may be called concurrently.
 type Engine struct {
-	options  Options
-	core     *core.Core
-	files    *os.Root
-	system   *system.Registry
-	locks    txn.Locks
-	rowLocks rowlock.Manager
+	options       Options
+	core          *core.Core
+	files         *os.Root
+	system        *system.Registry
+	locks         txn.Locks
+	rowLocks      rowlock.Manager
+	advisoryLocks advisory.Manager
 	// memory is shared by all statements and transactions.
 	memory    quota.Pool
 	sequences *sequence.Store

@@ -52,6 +52,18 @@ func (h *host) Addresses() (client, server net.Addr) {
 	return h.session.activity.client.Address, h.session.activity.client.ServerAddress
 }
 
+// Identity implements function.Connection.
+func (h *host) Identity() string {
+	a := h.session.activity
+	if a.client.Authentication == "" {
+		return ""
+	}
+	return a.client.Authentication + ":" + a.login
+}
+
+// Query implements function.Connection.
+func (h *host) Query() string { return h.session.activity.backend().Query }
+
 func (h *host) Setting(name string) (string, bool) {
 	value, _, err := h.session.settings.get(name)
 	return value, err == nil
@@ -86,6 +98,23 @@ func (h *host) Signal(processID int32, terminate bool) (bool, error) {
 	}
 	return true, nil
 }
+
+// Lock implements function.AdvisoryLocks.
+func (h *host) Lock(l function.AdvisoryLock, wait bool) (bool, error) {
+	return h.session.tx.advisoryLocks.Lock(h.session.activity.running, l, wait)
+}
+
+// Unlock implements function.AdvisoryLocks.
+func (h *host) Unlock(l function.AdvisoryLock) bool {
+	held := h.session.tx.advisoryLocks.Unlock(l)
+	if !held {
+		h.Warn(sql.Errorf(sql.Warning, "this session does not hold that advisory lock"))
+	}
+	return held
+}
+
+// UnlockAll implements function.AdvisoryLocks.
+func (h *host) UnlockAll() { h.session.tx.advisoryLocks.UnlockAll() }
 
 // Sleep implements pg_sleep.
 func (h *host) Sleep(d time.Duration) error {

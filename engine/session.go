@@ -24,6 +24,8 @@ type Client struct {
 	Address        net.Addr
 	// ServerAddress is the one that the client connected to.
 	ServerAddress net.Addr
+	// Authentication names the method by which the client has proved who it is. It is empty if the client was trusted.
+	Authentication string
 	// Settings holds the session's starting settings.
 	Settings map[string]string
 	// Notice, unless nil, receives each NOTICE and WARNING while a statement runs.
@@ -86,7 +88,7 @@ func newSession(e *Engine, client Client, login string, values *sessionSettings)
 	portals := &portalSet{byName: map[string]*Portal{}}
 	drawn := &drawnValues{values: map[catalog.ID]int64{}}
 	tx := newTransaction(e, values, portals, notices)
-	values.catalog, record.awaitsRow = tx.catalog, tx.rowLocks.Waits
+	values.catalog, record.awaitedLock = tx.catalog, tx.awaitedLock
 
 	// These give a statement its snapshot and its plan.
 	set := &settingCommands{settings: values, tx: tx}
@@ -142,6 +144,7 @@ func (s *Session) Close() {
 	s.tx.rollback()
 	s.portals.closeAll()
 	s.removeTemporary()
+	s.tx.advisoryLocks.UnlockAll()
 	s.registry.unregister(s.activity)
 }
 

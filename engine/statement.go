@@ -82,7 +82,11 @@ func (s *statementSet) closeAll() { clear(s.byName) }
 func (s *statementSet) list() (list []system.Prepared) {
 	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
 		if st := s.byName[name]; name != "" && st.syntax != nil {
-			list = append(list, system.Prepared{Name: name, Text: ddl.Redact(st.syntax), Params: st.Params, FromSQL: st.fromSQL})
+			p := system.Prepared{Name: name, Text: ddl.Redact(st.syntax), Params: st.Params, FromSQL: st.fromSQL}
+			for _, c := range st.Columns {
+				p.Results = append(p.Results, c.Type)
+			}
+			list = append(list, p)
 		}
 	}
 	return list

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine/internal/advisory"
 	"github.com/weirdb/weir/engine/internal/draft"
 	"github.com/weirdb/weir/engine/internal/ingest"
 	"github.com/weirdb/weir/engine/internal/loop"
@@ -47,6 +48,8 @@ type transaction struct {
 	holder loop.Holder
 	// rowLocks has the rows.
 	rowLocks rowlock.Holder
+	// advisoryLocks has those of the session too.
+	advisoryLocks advisory.Holder
 	// claim is the memory that the transaction holds.
 	claim quota.Claim
 	// workspace holds the rows of the transaction's writes, and those that statements set aside.
@@ -84,6 +87,7 @@ type transactionState struct {
 func newTransaction(e *Engine, values *sessionSettings, portals *portalSet, notices *notifier) *transaction {
 	t := &transaction{engine: e, settings: values, portals: portals, notices: notices}
 	t.rowLocks = rowlock.Holder{Manager: &e.rowLocks, Tables: &t.holder, Catalog: t.catalog, Timeout: func() time.Duration { return values.current.LockTimeout }}
+	t.advisoryLocks = advisory.Holder{Manager: &e.advisoryLocks, Timeout: t.rowLocks.Timeout}
 	spillBytes := min(cmp.Or(e.options.SpillBytes, txn.MaxMemoryBytes), txn.MaxMemoryBytes)
 	t.workspace = txn.Workspace{Store: e.core.Store(), Claim: &t.claim, SpillBytes: spillBytes}
 	return t
@@ -161,14 +165,29 @@ func (t *transaction) end(committed bool) {
 }
 
 // heldLocks counts the locks that a transaction held at some point.
-type heldLocks struct{ tables, rows int }
+type heldLocks struct{ tables, rows, advisory int }
 
-func (t *transaction) locks() heldLocks { return heldLocks{t.holder.Locked(), t.rowLocks.Taken()} }
+func (t *transaction) locks() heldLocks {
+	return heldLocks{t.holder.Locked(), t.rowLocks.Taken(), t.advisoryLocks.Taken()}
+}
+
+// awaitedLock returns the kind of lock that the session waits for, or "". Any goroutine may call it.
+func (t *transaction) awaitedLock() string {
+	switch {
+	case t.rowLocks.Waits():
+		return "tuple"
+	case t.advisoryLocks.Waits():
+		return "advisory"
+	default:
+		return ""
+	}
+}
 
 // unlock gives up the locks that have been taken since that point.
 func (t *transaction) unlock(kept heldLocks) {
 	t.engine.core.Commits.Unlock(&t.holder, kept.tables)
 	t.rowLocks.Release(kept.rows)
+	t.advisoryLocks.Release(kept.advisory)
 }
 
 // unpin lets go of the epoch of REPEATABLE READ.

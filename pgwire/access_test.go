@@ -67,6 +67,15 @@ func TestPasswords(t *testing.T) {
 	}
 }
 
+func TestSystemUserIsSetOnlyByAPassword(t *testing.T) {
+	for password, want := range map[string]string{"": "trusted", "top": "scram-sha-256:root"} {
+		s := server.Start(t, engine.Options{Password: password})
+		if got := s.Rows("SELECT coalesce(system_user, 'trusted')"); !slices.Equal(got, []string{want}) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestTLS(t *testing.T) {
 	lender := httptest.NewUnstartedServer(nil)
 	lender.StartTLS()

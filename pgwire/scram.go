@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/weirdb/weir/catalog"
+	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/sql"
 )
 
@@ -17,7 +18,8 @@ const scramMechanism = "SCRAM-SHA-256"
 var errMalformedSCRAM = sql.Errorf(sql.ProtocolViolation, "malformed SCRAM message")
 
 // authenticate checks the client's password, if the user needs one.
-func (c *conn) authenticate(user string) error {
+func (c *conn) authenticate(client *engine.Client) error {
+	user := client.User
 	verifier, trusted, err := c.server.engine.Credentials(user)
 	if err != nil {
 		return err
@@ -30,6 +32,7 @@ func (c *conn) authenticate(user string) error {
 		c.server.Logger.Warn("password authentication failed", "user", user, "client", c.socket.RemoteAddr())
 		return sql.Errorf(sql.InvalidPassword, "password authentication failed for user %q", user)
 	}
+	client.Authentication = "scram-sha-256"
 	return err
 }
 

@@ -39,7 +39,7 @@ func (c *conn) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.authenticate(client.User); err != nil {
+	if err := c.authenticate(&client); err != nil {
 		return err
 	}
 	if c.session, err = c.server.engine.Connect(client); err != nil {

@@ -149,7 +149,6 @@ func registerAbsentFeatures() {
 	defineCatalog("pg_trigger_depth", "int4", always(sql.Value{}), "")
 	defineCatalog("pg_relation_is_publishable", "bool", no, "regclass")
 	defineCatalog("pg_is_in_recovery", "bool", no, "")
-	defineCatalog("pg_advisory_unlock_all", "void", always(sql.Value{}), "")
 }
 
 // storedExpression is pg_get_expr. The catalogs hold expressions as text already, and a pretty one only loses its outermost parentheses.

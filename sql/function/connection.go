@@ -12,6 +12,10 @@ import (
 type Connection interface {
 	// Addresses returns those of both ends. They are nil if the client is in the server's process.
 	Addresses() (client, server net.Addr)
+	// Identity returns the method and the name by which the client has logged in. It is empty if the client was trusted.
+	Identity() string
+	// Query returns the running statement, as pg_stat_activity shows it.
+	Query() string
 }
 
 func init() {
@@ -21,6 +25,22 @@ func init() {
 			def("inet_"+name+"_port() int4", aboutEnd(end, func(a netip.AddrPort) sql.Value { return sql.WordValue(int64(a.Port())) })).stable(),
 		)
 	}
+	register("Session",
+		def("system_user() text", connectionText(Connection.Identity)).stable(),
+		def("current_query() text", connectionText(Connection.Query)).volatile(),
+	)
+}
+
+// connectionText gives NULL for an empty text.
+func connectionText(text func(Connection) string) kernel {
+	return fromSession(func(s Session, _ []sql.Value) ([]byte, error) {
+		if connection, ok := s.(Connection); ok {
+			if found := text(connection); found != "" {
+				return []byte(found), nil
+			}
+		}
+		return nil, errNull
+	})
 }
 
 // HostValue returns the address of one end of a connection, as an inet.

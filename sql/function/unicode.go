@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 
 	"github.com/weirdb/weir/sql"
 )
@@ -21,7 +22,19 @@ func init() {
 			return bytes.Equal(normal, s), err
 		})),
 		def("unistr(text) text", append1(unescapeUnicode)),
+		def("unicode_assigned(text) bool", pure1(isAssigned)),
+		def("unicode_version() text", call0(func(*Call) ([]byte, error) { return []byte("15.1"), nil })).safe(),
 	)
+}
+
+// assigned holds the characters of Unicode 15.1, which package rangetable lacks: those of 15.0, and the ones that were added.
+var assigned = []*unicode.RangeTable{rangetable.Assigned("15.0.0"), {
+	R16: []unicode.Range16{{Lo: 0x2ffc, Hi: 0x2fff, Stride: 1}, {Lo: 0x31ef, Hi: 0x31ef, Stride: 1}},
+	R32: []unicode.Range32{{Lo: 0x2ebf0, Hi: 0x2ee5d, Stride: 1}},
+}}
+
+func isAssigned(s []byte) bool {
+	return !bytes.ContainsFunc(s, func(r rune) bool { return !unicode.In(r, assigned...) })
 }
 
 var normalForms = map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}

@@ -16,15 +16,16 @@ type Backend struct {
 	User, Database, Application, State, Query            string
 	Address                                              net.Addr
 	Connected, TransactionStart, StatementStart, Changed int64
-	// AwaitsRow says that the session waits for the lock of a row.
-	AwaitsRow bool
+	// AwaitedLock is the kind of lock that the session waits for, as wait_event spells it, or empty.
+	AwaitedLock string
 }
 
 // A Prepared describes a prepared statement.
 type Prepared struct {
 	Name, Text string
-	Params     []sql.Type
-	FromSQL    bool
+	// Results is nil if the statement returns no rows.
+	Params, Results []sql.Type
+	FromSQL         bool
 }
 
 // A Cursor describes a cursor or a named portal.
@@ -49,7 +50,8 @@ func Sessions() []Relation {
 			column("source", text), column("boot_val", text),
 		}, currentSettings},
 		{12002, catalog.PostgresSchema, "pg_prepared_statements", []catalog.Column{
-			column("name", text), column("statement", text), {Name: "parameter_types", Type: sql.RegType.Type().ArrayOf()}, column("from_sql", boolean),
+			column("name", text), column("statement", text), {Name: "parameter_types", Type: sql.RegType.Type().ArrayOf()},
+			{Name: "result_types", Type: sql.RegType.Type().ArrayOf()}, column("from_sql", boolean),
 		}, preparedStatements},
 		{12003, catalog.PostgresSchema, "pg_cursors", []catalog.Column{
 			column("name", text), column("statement", text), column("is_holdable", boolean), column("is_binary", boolean), column("is_scrollable", boolean),
@@ -73,8 +75,8 @@ func activity(_ context.Context, c *Context, add Add) error {
 			host, port = function.HostValue(tcp.AddrPort()), sql.WordValue(int64(tcp.Port))
 		}
 		var waitType, wait string
-		if b.AwaitsRow {
-			waitType, wait = "Lock", "tuple"
+		if b.AwaitedLock != "" {
+			waitType, wait = "Lock", b.AwaitedLock
 		}
 		add(sql.WordValue(int64(catalog.DatabaseID)), sql.TextValue(b.Database), sql.WordValue(int64(b.ProcessID)), sql.Null,
 			userID, sql.TextValue(b.User), sql.TextValue(b.Application), host, sql.Null, port,
@@ -102,13 +104,21 @@ func currentSettings(_ context.Context, c *Context, add Add) error {
 
 func preparedStatements(_ context.Context, c *Context, add Add) error {
 	for _, p := range c.Prepared() {
-		var types []sql.Value
-		for _, t := range p.Params {
-			types = append(types, sql.WordValue(int64(t.OID())))
+		results := sql.Null
+		if p.Results != nil {
+			results = typeArray(p.Results)
 		}
-		add(sql.TextValue(p.Name), sql.TextValue(p.Text), sql.Value{Bytes: array.Build(nil, sql.RegType.Type(), types...)}, sql.BoolValue(p.FromSQL))
+		add(sql.TextValue(p.Name), sql.TextValue(p.Text), typeArray(p.Params), results, sql.BoolValue(p.FromSQL))
 	}
 	return nil
+}
+
+func typeArray(types []sql.Type) sql.Value {
+	oids := make([]sql.Value, len(types))
+	for i, t := range types {
+		oids[i] = sql.WordValue(int64(t.OID()))
+	}
+	return sql.Value{Bytes: array.Build(nil, sql.RegType.Type(), oids...)}
 }
 
 func cursors(_ context.Context, c *Context, add Add) error {

@@ -230,7 +230,7 @@ SELECT to_tsvector(1)
 ERROR 42883
 
 -- weir
-SELECT pg_advisory_lock(1)
+SELECT pg_switch_wal()
 ----
 ERROR 0A000
 

@@ -27,8 +27,8 @@ SELECT * FROM w;
 > 01.02.2003|01/02/2003
 > SELECT 1
 -- A refusal names what is lacking.
-SELECT pg_advisory_lock(1);
-> ERROR 0A000: function pg_advisory_lock(bigint) is not supported
+SELECT pg_log_backend_memory_contexts(1);
+> ERROR 0A000: function pg_log_backend_memory_contexts(integer) is not supported
 SELECT 'a'::text @@ 'b';
 > ERROR 0A000: operator text @@ text is not supported
 SELECT * FROM pg_stat_archiver;
