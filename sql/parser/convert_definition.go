@@ -82,6 +82,7 @@ func (c converter) tableElement(t *CreateTable, n *pg.Node) {
 		t.Columns = append(t.Columns, column)
 		t.Constraints = append(t.Constraints, constraints...)
 	case *pg.Node_Constraint:
+		refuseIf(element.Constraint.Indexname != "", "USING INDEX in CREATE TABLE")
 		t.Constraints = append(t.Constraints, c.constraint(element.Constraint))
 	case *pg.Node_TableLikeClause:
 		t.Likes = append(t.Likes, c.like(element.TableLikeClause, len(t.Columns)))
@@ -166,7 +167,8 @@ func (c converter) columnValue(column *Column, n *pg.Constraint) {
 
 func (c converter) constraint(n *pg.Constraint) Constraint {
 	k := Constraint{Name: n.Conname, NullsNotDistinct: n.NullsNotDistinct, Pos: c.pos(n.Location)}
-	k.Columns = idents(n.Keys, k.Pos)
+	k.Columns, k.Index = idents(n.Keys, k.Pos), n.Indexname
+	k.Included = optionValues(n.Including)
 	var lacking string
 	switch n.Contype {
 	case pg.ConstrType_CONSTR_PRIMARY:
@@ -186,10 +188,6 @@ func (c converter) constraint(n *pg.Constraint) Constraint {
 	case lacking != "":
 	case n.Deferrable || n.Initdeferred:
 		lacking = "a deferrable constraint"
-	case n.Indexname != "":
-		lacking = "USING INDEX"
-	case len(n.Including) > 0:
-		lacking = "INCLUDE on a constraint"
 	}
 	if lacking != "" {
 		panic(sql.Unsupported("%s", lacking).At(k.Pos))

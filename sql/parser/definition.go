@@ -112,6 +112,10 @@ type Constraint struct {
 	Columns          []Ident
 	NullsNotDistinct bool
 	Check            *Expr
+	// Included lists the columns of INCLUDE.
+	Included []string
+	// Index, in place of Columns, is the index that USING INDEX names.
+	Index string
 	// NotValid says that the rows which the table has already need not meet a check.
 	NotValid bool
 	Pos      int

@@ -217,6 +217,12 @@ func (a *alteration) addConstraint(c parser.Constraint) error {
 		a.validate = a.validate || !c.NotValid
 		return a.definition().addCheck(c)
 	}
+	if c.Index != "" {
+		var err error
+		if c, err = a.definition().replaceIndex(c); err != nil {
+			return err
+		}
+	}
 	index, err := a.definition().constraintIndex(c)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,6 +82,9 @@ func (d tableDefinition) constraintIndex(c parser.Constraint) (*catalog.Object, 
 	if err != nil {
 		return nil, err
 	}
+	if err := checkIncluded(t, c.Included); err != nil {
+		return nil, err
+	}
 	index := newIndex(t, d.constraintName(c, key), key)
 	index.Unique, index.Constraint, index.NullsNotDistinct = true, true, c.NullsNotDistinct
 	if c.Kind == parser.PrimaryKey {
@@ -96,6 +100,31 @@ func (d tableDefinition) constraintIndex(c parser.Constraint) (*catalog.Object, 
 		return nil, duplicateConstraint(t, index.Name)
 	}
 	return index, nil
+}
+
+// replaceIndex removes the index that USING INDEX names, and returns the constraint that takes its place.
+func (d tableDefinition) replaceIndex(c parser.Constraint) (parser.Constraint, error) {
+	t := d.table
+	index := d.editor.Catalog.Find(t.Schema, c.Index)
+	switch {
+	case c.Index == t.PrimaryKey, index != nil && index.Constraint:
+		return c, sql.Errorf(sql.ObjectNotInPrerequisiteState, "index %q is already associated with a constraint", c.Index).At(c.Pos)
+	case index == nil:
+		return c, sql.Errorf(sql.UndefinedObject, "index %q does not exist", c.Index).At(c.Pos)
+	case index.Kind != catalog.Index:
+		return c, sql.Errorf(sql.WrongObjectType, "%q is not an index", c.Index).At(c.Pos)
+	case index.On != t.ID:
+		return c, sql.Errorf(sql.ObjectNotInPrerequisiteState, "index %q does not belong to table %q", c.Index, t.Name).At(c.Pos)
+	case !index.Unique || index.IsComputed():
+		return c, sql.Errorf(sql.WrongObjectType, "%q is not a unique index on plain columns of all the rows", c.Index).At(c.Pos)
+	case index.NullsNotDistinct && c.Kind == parser.PrimaryKey:
+		return c, sql.Errorf(sql.InvalidTableDefinition, "primary keys cannot use NULLS NOT DISTINCT indexes")
+	}
+	c.Name, c.NullsNotDistinct = cmp.Or(c.Name, index.Name), index.NullsNotDistinct
+	for _, name := range t.ColumnNames(index.Key) {
+		c.Columns = append(c.Columns, parser.Ident{Name: name, Pos: c.Pos})
+	}
+	return c, remove(d.editor, edit.Describe(index), []*catalog.Object{index}, nil, false)
 }
 
 func newIndex(on *catalog.Object, name string, key []int) *catalog.Object {
@@ -144,7 +173,7 @@ func (d tableDefinition) constraintName(c parser.Constraint, columns []int) stri
 	case c.Kind == parser.PrimaryKey:
 		return makeName(d.editor, t, nil, "pkey")
 	case c.Kind == parser.Unique:
-		return makeName(d.editor, t, columns, "key")
+		return makeNameOf(d.editor, t, append(t.ColumnNames(columns), c.Included...), "key")
 	}
 	return makeName(d.editor, t, columns, "check")
 }

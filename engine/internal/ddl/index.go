@@ -53,10 +53,8 @@ func addIndex(e *edit.Editor, s *parser.CreateIndex) (*catalog.Object, error) {
 	if err := defineKey(e.Planner(), index, on, s); err != nil {
 		return nil, err
 	}
-	for _, name := range s.Included {
-		if on.Column(name) < 0 {
-			return nil, sql.Errorf(sql.UndefinedColumn, "column %q does not exist", name)
-		}
+	if err := checkIncluded(on, s.Included); err != nil {
+		return nil, err
 	}
 	if index.Name == "" {
 		index.Name = makeNameOf(e, on, append(distinctNames(index), s.Included...), "idx")
@@ -67,6 +65,16 @@ func addIndex(e *edit.Editor, s *parser.CreateIndex) (*catalog.Object, error) {
 	index.ID = e.Catalog.NewID()
 	e.Catalog.Put(index)
 	return index, option.Set(index, s.Options)
+}
+
+// checkIncluded checks the columns of INCLUDE. Every index holds whole rows, so there is no more to do.
+func checkIncluded(on *catalog.Object, columns []string) error {
+	for _, name := range columns {
+		if on.Column(name) < 0 {
+			return sql.Errorf(sql.UndefinedColumn, "column %q does not exist", name)
+		}
+	}
+	return nil
 }
 
 func checkIndexable(on *catalog.Object, unique bool) error {

@@ -187,6 +187,9 @@ func (d tableDefinition) keys(s *parser.CreateTable) (err error) {
 		if t.Key, err = keyColumns(t, constraints[i].Columns); err != nil {
 			return err
 		}
+		if err := checkIncluded(t, constraints[i].Included); err != nil {
+			return err
+		}
 		for _, c := range t.Key {
 			// A topic of changes may be keyed by a view's groups, of which one can be NULL.
 			t.Columns[c].NotNull = !changing(s.Format) || c >= len(s.Columns) || !s.Columns[c].Null
