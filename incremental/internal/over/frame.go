@@ -55,13 +55,7 @@ func (b builder) frame(spec plan.Frame) (*frame, error) {
 			f.bounds[i].offsets = b.column(*end.Column)
 			continue
 		}
-		offset, err := expr.Evaluate(end.Offset, b.Env)
-		if err == nil && f.column != nil && function.IsTimeOfDay(f.column.Type) {
-			offset = function.WithoutDays(offset)
-		}
-		if err == nil {
-			err = function.CheckFrameOffset(end.Offset.Type, offset, [2]string{"frame starting offset", "frame ending offset"}[i])
-		}
+		offset, err := f.evaluate(end.Offset, [2]string{"frame starting offset", "frame ending offset"}[i])
 		if err == nil {
 			err = f.setOffset(f.bounds[i], offset, end.Offset.Type)
 		}
@@ -70,6 +64,22 @@ func (b builder) frame(spec plan.Frame) (*frame, error) {
 		}
 	}
 	return f, nil
+}
+
+// evaluate computes and checks an offset that reads no column. what names it in an error.
+func (f *frame) evaluate(e *expr.Expr, what string) (sql.Value, error) {
+	offset, err := expr.Evaluate(e, f.segment.instance.Env)
+	if err != nil {
+		return offset, err
+	}
+	if f.Mode == plan.Range && function.IsTimeOfDay(f.column.Type) {
+		offset = function.WithoutDays(offset)
+	}
+	err = function.CheckFrameOffset(e.Type, offset, what)
+	if err != nil && f.Mode == plan.Range && !offset.Null {
+		err = sql.Errorf(sql.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
+	}
+	return offset, err
 }
 
 func (f *frame) setOffset(b *bound, offset sql.Value, t sql.Type) (err error) {

@@ -56,7 +56,7 @@ func (b *binder) inheritCollation(e *expr.Expr, args []*expr.Expr) {
 		case !given:
 		case first.name == "":
 			first = c
-		case c.name != first.name:
+		case c.name != first.name && b.earlier() == nil: // A stored definition goes on working.
 			panic(b.errorAt(c.location, sql.CollationMismatch, `collation mismatch between explicit collations "%s" and "%s"`, first.name, c.name))
 		}
 	}
