@@ -124,8 +124,8 @@ func blankIsNull(t sql.Type, m Meaning) bool {
 	return m.sense < decimal && !mayBeBlank(t) && !isJSON(t) && !t.Is(sql.Bytea)
 }
 
-// mayBeBlank reports whether a type is a string, or an enum that has a blank label.
+// mayBeBlank reports whether a type is a string, a bit string of any length, or an enum that has a blank label.
 func mayBeBlank(t sql.Type) bool {
 	isBlank := func(l sql.Label) bool { return strings.TrimSpace(l.Name) == "" }
-	return isString(t) || t.IsEnum() && slices.ContainsFunc(t.Labels(), isBlank)
+	return isString(t) || t.Is(sql.Varbit) || t.IsEnum() && slices.ContainsFunc(t.Labels(), isBlank)
 }

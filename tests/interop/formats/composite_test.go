@@ -38,6 +38,10 @@ func TestNestedJSONFillsComposites(t *testing.T) {
 		`"glad"`, "matching dimensions", `column "p"`)
 }
 
+func TestAnEmptyBitStringIsNotNull(t *testing.T) {
+	newRig(t).table(t, "id int, v varbit, b bit(1), p STRUCT<v varbit>", "PLAIN").send(`^{"id": 1, "v": "", "b": "", "p": {"v": ""}}`).has(`1||NULL|("")`)
+}
+
 func TestTimesInLiteralsAreReadAsAColumnsAre(t *testing.T) {
 	r := newRig(t)
 	const columns = "id int, c STRUCT<d date, t timestamp, z timestamptz, note text>, a date[]"
