@@ -94,3 +94,11 @@ CREATE UNIQUE INDEX ON remarks (doubled(id)) WHERE id > 0;
 CREATE MATERIALIZED VIEW by_remark AS SELECT said, (said).feeling, max((place).moods), sum(doubled(id)) FROM remarks GROUP BY 1;
 CREATE VIEW positive AS SELECT * FROM remarks WHERE id > 0 WITH LOCAL CHECK OPTION;
 CREATE UNIQUE INDEX ON prices (price, since) NULLS NOT DISTINCT;
+CREATE MATERIALIZED VIEW listed AS SELECT id, m, (SELECT count(x) FROM unnest((place).moods) x) AS total, r.n
+    FROM remarks LEFT JOIN unnest((place).moods) m ON true, unnest(ARRAY[ROW(id)]) AS r (n int);
+CREATE SEQUENCE tickets;
+CREATE VIEW next_ticket AS SELECT currval('tickets') WHERE false;
+CREATE FUNCTION ticket(n bigint DEFAULT nextval('tickets')) RETURNS bigint RETURN n;
+ALTER TABLE prices ADD CHECK (price > -100) NOT VALID;
+CREATE MATERIALIZED VIEW ends AS SELECT k::STRING, arg_max(v, id), arg_min(id, v) FROM t GROUP BY 1;
+CREATE MATERIALIZED VIEW framed AS SELECT id, sum(id) OVER (ORDER BY id ROWS (SELECT count(*) FROM prices) PRECEDING) FROM t;
