@@ -59,7 +59,7 @@ func (h *History) Append(epoch changelog.Epoch, c change.Change, net bool) {
 	}
 	h.Changed = max(h.Changed, epoch)
 	if h.Log == nil {
-		h.Since = h.Changed
+		h.Since = max(h.Since, h.Changed)
 		return
 	}
 	if c.Spool != nil {

@@ -88,6 +88,7 @@ func (a nodes) redefine(n *graph.Node, obj *catalog.Object) error {
 	if reshaped {
 		a.reshapeHistory(n, obj)
 	}
+	a.followName(n, obj)
 	if err := errors.Join(a.retime(n, obj), a.setObject(n, obj)); err != nil {
 		return err
 	}
@@ -106,6 +107,17 @@ func (a nodes) reshapeHistory(n *graph.Node, next *catalog.Object) {
 	if len(old) > len(next.Columns) || !slices.EqualFunc(old, next.Columns[:len(old)], kept) {
 		n.History.CutOff(errColumnsChanged(next))
 	}
+	n.History.Since = a.m.epoch
+}
+
+// followName ends the subscriptions of a relation that gets another name, and lets none resume from before.
+// A subscriber resumes by name, and would otherwise add one relation's changes to another's rows. A sink's log is its backlog, and stays.
+func (a nodes) followName(n *graph.Node, next *catalog.Object) {
+	old := n.Object
+	if old.Kind == catalog.Sink || old.Name == next.Name && old.Schema == next.Schema {
+		return
+	}
+	n.History.CutOff(sql.Errorf(sql.ObjectNotInPrerequisiteState, "%q has been given another name", old.Name).WithHint("Subscribe again, with a snapshot."))
 	n.History.Since = a.m.epoch
 }
 

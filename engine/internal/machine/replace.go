@@ -57,6 +57,7 @@ func (a *Replace) prepare(m *Machine) error {
 	m.nodes.remove(built, nil)
 	m.shown.outdate(n)
 	a.reshapeHistory(m)
+	m.nodes.followName(n, a.Object)
 	if n.History.Log == nil {
 		n.History.Changed, n.History.Since = m.epoch, m.epoch
 	}
