@@ -110,6 +110,19 @@ func (c *Catalog) Dependants(id ID) []*Object {
 	return c.dependants.where(id, func(*Object) bool { return true })
 }
 
+// Downstream returns o and all that depends on it, directly or not.
+func (c *Catalog) Downstream(o *Object) []*Object {
+	found := []*Object{o}
+	for i := 0; i < len(found); i++ {
+		for _, next := range c.Dependants(found[i].ID) {
+			if !slices.Contains(found, next) {
+				found = append(found, next)
+			}
+		}
+	}
+	return found
+}
+
 // Users returns the dependants of a relation or function, or the objects whose options name a secret or connection, in order of id.
 func (c *Catalog) Users(used *Object) []*Object {
 	if !used.Kind.HoldsCredentials() {

@@ -67,10 +67,14 @@ func (x *executor) execute(ctx context.Context, c call) (tag string, err error) 
 		return "", errAborted
 	}
 	x.tx.begin()
-	changed := x.tx.changed()
+	if x.tx.explicit || !x.tx.changed() {
+		return x.dispatch(ctx, c)
+	}
+	before := x.tx.writes.Save()
 	tag, err = x.dispatch(ctx, c)
 	// Outside BEGIN, what cannot follow the earlier statements of a message ends their transaction.
-	if changed && !x.tx.explicit && draft.WantsCommit(err) {
+	if draft.WantsCommit(err) {
+		x.tx.writes.Rollback(ctx, before)
 		if err := x.tx.land(ctx); err != nil {
 			return "", err
 		}

@@ -210,6 +210,8 @@ func (t *transaction) land(ctx context.Context) error {
 	}
 	var err error
 	if t.draft.Empty() {
+		// A definition that came to nothing may have locked a table, for which the writes would wait.
+		t.engine.core.Commits.Unlock(&t.holder, 0)
 		err = asConflict(t.commitWaiting(ctx, t.writes))
 	} else {
 		t.draft = t.sequences.recordedIn(t.draft)

@@ -123,14 +123,13 @@ func (s *surveyor) visit(id catalog.ID) (err error) {
 }
 
 func mannerOf(old, next *catalog.Object) Manner {
-	traits := connector.TraitsOf(next)
 	switch {
 	case old == nil:
 		return Add
-	case next.Kind == catalog.Sink && !traits.InsertsOnly && !traits.Discards && policy.Of(next).Snapshot:
-		return Reconcile
-	case next.Kind == catalog.Sink || next.KeptRows:
+	case draft.GoesOnFromNow(next):
 		return FromNowOn
+	case next.Kind == catalog.Sink:
+		return Reconcile
 	default:
 		return Difference
 	}
@@ -148,6 +147,7 @@ func (s *surveyor) chooseInputs(it *Item) error {
 		return err
 	}
 	var either []*Item
+	recorded := it.recordedInputs()
 	for _, id := range it.inputs() {
 		input := s.byID[id]
 		switch {
@@ -156,6 +156,8 @@ func (s *surveyor) chooseInputs(it *Item) error {
 		case input.Manner == FromNowOn && (it.Manner != FromNowOn || !it.Plan.Stateless()):
 			// Until the switch, the stand-in lacks the rows that the view keeps.
 			return needsCommit(it, input)
+		case slices.Contains(recorded, id) && fitsBefore(it.Plan, input):
+			// The difference is among the changes that it must record.
 		case it.Old != nil && fitsBefore(it.Plan, input):
 			either = append(either, input)
 		default:
@@ -164,6 +166,9 @@ func (s *surveyor) chooseInputs(it *Item) error {
 		if err := s.checkIndexFits(it, id); err != nil {
 			return err
 		}
+	}
+	if err := s.checkRecordGoesOn(it, recorded); err != nil {
+		return err
 	}
 	if err := s.graft(it); err != nil {
 		return err

@@ -139,3 +139,19 @@ func (f flow) noteOrder(o *catalog.Object) error {
 	}
 	return nil
 }
+
+// checkWritesArrive refuses an edit after which a view or sink would never get the rows that the transaction has written so far.
+func (r *Runner) checkWritesArrive(next draft.Draft, before *catalog.Catalog) error {
+	for _, id := range r.Writes.Tables() {
+		table := before.Get(id)
+		changes, written := r.Writes.At(r.Mark, id)
+		if !written || changes.Silent || table == nil || next.IsNew(table) {
+			continue
+		}
+		if reader := next.WouldMiss(table); reader != nil && r.Draft.WouldMiss(table) == nil {
+			return draft.CommitFirst("cannot have %s leave the table %q in a transaction that has written to that", edit.Describe(reader), table.Name).
+				WithDetail("It would never get those rows. A table that is stored anew counts as another.")
+		}
+	}
+	return nil
+}

@@ -39,7 +39,7 @@ func followInput(a *alteration) error {
 	if committed == nil || !moves {
 		return nil
 	}
-	for _, reader := range a.Downstream(a.old) {
+	for _, reader := range a.Catalog.Downstream(a.old) {
 		if reader.Job != "" {
 			return errNeeded(a.old, reader, "It is computed by Flink, whose job cannot follow.")
 		}

@@ -79,7 +79,7 @@ func alterNameOrOwner(e *edit.Editor, s *parser.Alter) error {
 // noteFlinkViews tells of the jobs that read inputs whose options have changed.
 func noteFlinkViews(e *edit.Editor, inputs []*catalog.Object) {
 	for _, input := range inputs {
-		for _, view := range e.Downstream(input)[1:] {
+		for _, view := range e.Catalog.Downstream(input)[1:] {
 			if view.Job != "" {
 				e.Notice(sql.SuccessfulCompletion, "the Flink job of %s keeps the options that %s had when the view was created",
 					edit.Describe(view), edit.Describe(input))

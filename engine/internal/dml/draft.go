@@ -18,6 +18,10 @@ func followDefinitions(ctx context.Context, scope *query.Scope, log *txn.Log) er
 		return draft.CommitFirst("cannot write to the append-only table %q in the transaction that fills a new column of it", table.Name)
 	}
 	if d.IsNew(table) {
+		if reader := d.WouldMiss(table); reader != nil {
+			return draft.CommitFirst("cannot write to %q in the transaction that has %s %q go over to it", table.Name, reader.Kind, reader.Name).
+				WithDetail("That would take the rows for old ones, and leave them out.")
+		}
 		// All rows of a new table come before the views that are filled from it.
 		for _, id := range d.Ordered {
 			if reader := d.Catalog.Get(id); reader != nil && d.Catalog.DependsOn(reader, table.ID) {

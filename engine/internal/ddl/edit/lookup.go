@@ -130,19 +130,6 @@ func (e *Editor) NewOwner(name string) (string, error) {
 // Parts returns the indexes and sequences that belong to a relation.
 func (e *Editor) Parts(id catalog.ID) []*catalog.Object { return e.Catalog.Parts(id) }
 
-// Downstream returns o and all that depends on it, directly or not.
-func (e *Editor) Downstream(o *catalog.Object) []*catalog.Object {
-	found := []*catalog.Object{o}
-	for i := 0; i < len(found); i++ {
-		for _, next := range e.Catalog.Dependants(found[i].ID) {
-			if !slices.Contains(found, next) {
-				found = append(found, next)
-			}
-		}
-	}
-	return found
-}
-
 // Describe names an object for a message, as in "table orders".
 func Describe(o *catalog.Object) string { return string(o.Kind) + " " + o.UniqueName() }
 
