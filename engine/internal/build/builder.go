@@ -8,6 +8,7 @@
 //	builder.go       the Builder, and what follows the switch
 //	survey.go        what a draft needs built, in which order, and from what
 //	keep.go          what a replacement can keep, and what it would lose
+//	recorded.go      what a sink of changes() must not miss
 //	deploy.go        filling all of that; switch.go has the entry that ends it
 //	member.go        one object's part in that entry; replace.go has that of a replacement
 //	job.go           the phases that every node goes through

@@ -18,7 +18,8 @@
 //	schema.go      CREATE, ALTER and DROP SCHEMA
 //	sequence.go    CREATE SEQUENCE; altersequence.go changes its parameters and its owner, and identity columns
 //	type.go        CREATE TYPE and CREATE DOMAIN; altertype.go and droptype.go alter and drop them
-//	typeusers.go   how the objects that use a type follow it; relabel.go is for RENAME VALUE
+//	typeusers.go   how the objects that use a type follow it; relabel.go is for RENAME VALUE, and sourcereaders.go for a type in a source
+//	tuning.go      the clauses that tune PostgreSQL's storage
 //	comment.go     COMMENT ON
 //	access/        roles, GRANT and REVOKE
 //	table.go       CREATE TABLE and CREATE SOURCE, and tableDefinition

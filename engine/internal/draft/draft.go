@@ -3,8 +3,9 @@
 // A statement only edits the transaction's own copy of the catalog. Nothing is built, and nothing outside is
 // touched, until the commit. So a rollback has nothing to undo.
 //
-//	draft.go  what a draft holds, and what it changes
-//	merge.go  applying its changes to a newer catalog
+//	draft.go    what a draft holds, and what it changes
+//	merge.go    applying its changes to a newer catalog
+//	fromnow.go  the views and sinks that would miss its transaction's writes
 package draft
 
 import (
