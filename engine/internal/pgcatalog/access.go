@@ -20,9 +20,9 @@ func accessRelations() []system.Relation {
 		}),
 		// daticulocale is the name that clients of version 15 know datlocale by.
 		declare(1262, "pg_database", `oid oid; datname name; datdba oid=10; encoding int4; datlocprovider char=c; datistemplate bool;
-			datallowconn bool=t; dathasloginevt bool; datconnlimit int4=-1; datfrozenxid, datminmxid, dattablespace oid;
+			datallowconn bool=t; dathasloginevt bool; datconnlimit int4=-1; dattablespace oid;
 		 datcollate, datctype text=C;
-			datlocale, daticulocale, daticurules, datcollversion text; datacl _text`, func(s scan) {
+			datlocale, daticulocale, daticurules, datcollversion text; datacl _text; datfrozenxid, datminmxid oid`, func(s scan) {
 			access := catalog.Access{Owner: catalog.Superuser, Grants: s.Catalog.Database.Grants}
 			s.add(row{
 				"oid": catalog.DatabaseID, "datname": s.database(), "encoding": function.Encoding, "dattablespace": tablespaceOID,

@@ -26,8 +26,8 @@ func classRelations() []system.Relation {
 		declare(classOID, "pg_class", `oid oid; relname name; relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace oid;
 			relpages int4; reltuples float4=-1; relallvisible int4; reltoastrelid oid; relhasindex, relisshared bool; relpersistence char=p;
 			relkind char; relnatts, relchecks int2; relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity bool;
-			relispopulated bool=t; relreplident char=d; relispartition bool; relrewrite, relfrozenxid, relminmxid oid;
-			relacl, reloptions _text; relpartbound text`, classes),
+			relispopulated bool=t; relreplident char=d; relispartition bool; relrewrite oid;
+			relacl, reloptions _text; relpartbound text; relfrozenxid, relminmxid oid`, classes),
 		declare(1249, "pg_attribute", `attrelid oid; attname name; atttypid oid; attlen, attnum int2; attcacheoff, atttypmod int4=-1; attndims int2;
 			attbyval bool; attalign char=i; attstorage char=p; attcompression char=; attnotnull, atthasdef, atthasmissing bool;
 			attidentity, attgenerated char=; attisdropped bool; attislocal bool=t; attinhcount int2; attcollation oid; attstattarget int2=null;

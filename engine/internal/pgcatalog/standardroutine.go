@@ -15,7 +15,6 @@ const specificColumns = "specific_catalog, specific_schema, specific_name name; 
 // standardRoutineRelations returns those of information_schema that are about functions.
 func standardRoutineRelations() []system.Relation {
 	return []system.Relation{
-		// Stored views know the first ten columns by their positions.
 		declare(13112, "routines", specificColumns+`routine_catalog, routine_schema, routine_name name;
 			routine_type, data_type varchar; routine_body varchar=EXTERNAL; routine_definition varchar; module_catalog, module_schema, module_name name; `+
 			udtColumns+typeMeasureColumns+"type_udt_catalog, type_udt_schema, type_udt_name name; "+typeScopeColumns+`=0;

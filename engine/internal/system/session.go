@@ -51,7 +51,7 @@ func Sessions() []Relation {
 		}, currentSettings},
 		{12002, catalog.PostgresSchema, "pg_prepared_statements", []catalog.Column{
 			column("name", text), column("statement", text), {Name: "parameter_types", Type: sql.RegType.Type().ArrayOf()},
-			{Name: "result_types", Type: sql.RegType.Type().ArrayOf()}, column("from_sql", boolean),
+			column("from_sql", boolean), {Name: "result_types", Type: sql.RegType.Type().ArrayOf()},
 		}, preparedStatements},
 		{12003, catalog.PostgresSchema, "pg_cursors", []catalog.Column{
 			column("name", text), column("statement", text), column("is_holdable", boolean), column("is_binary", boolean), column("is_scrollable", boolean),
@@ -108,7 +108,7 @@ func preparedStatements(_ context.Context, c *Context, add Add) error {
 		if p.Results != nil {
 			results = typeArray(p.Results)
 		}
-		add(sql.TextValue(p.Name), sql.TextValue(p.Text), typeArray(p.Params), results, sql.BoolValue(p.FromSQL))
+		add(sql.TextValue(p.Name), sql.TextValue(p.Text), typeArray(p.Params), sql.BoolValue(p.FromSQL), results)
 	}
 	return nil
 }

@@ -23,7 +23,8 @@ type Relation struct {
 	// ID is below catalog.FirstID and, since plain views store it, never changes.
 	ID           catalog.ID
 	Schema, Name string
-	Columns      []catalog.Column
+	// Columns grows only at its end, since plain views store positions too.
+	Columns []catalog.Column
 	// Rows passes each row to add. Every role may scan the relation, so Rows leaves out what Context.Role must not see.
 	Rows func(ctx context.Context, c *Context, add Add) error
 }

@@ -27,6 +27,7 @@ func TestMakeFixture(t *testing.T) {
 	if !*remake {
 		t.Skip("runs with -make")
 	}
+	recordSystemRelations(t)
 	dir, disk := t.TempDir(), simdisk.New(0)
 	write := func(name, text string) {
 		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
