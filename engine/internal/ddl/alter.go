@@ -202,7 +202,7 @@ func (a *alteration) apply(change parser.Change) (err error) {
 	case parser.SetLogging:
 		return a.setLogging()
 	case parser.Tune:
-		return a.tune(c)
+		return checkTuning(a, c)
 	case parser.SetOptions:
 		if err := a.checkAlterable(c.Options); err != nil {
 			return err

@@ -77,7 +77,7 @@ func (r *Runner) editAlone(ctx context.Context, f func(*edit.Editor) error) erro
 	}
 	e.Catalog.Relist(before)
 	if !r.rehearsal {
-		if err := r.checkWritesArrive(e.Draft.With(before, e.Catalog), before); err != nil {
+		if err := checkWritesArrive(r, e.Draft.With(before, e.Catalog), before); err != nil {
 			return err
 		}
 		if err := r.Writes.Follow(ctx, before, e.Catalog); err != nil {

@@ -141,7 +141,7 @@ func (f flow) noteOrder(o *catalog.Object) error {
 }
 
 // checkWritesArrive refuses an edit after which a view or sink would never get the rows that the transaction has written so far.
-func (r *Runner) checkWritesArrive(next draft.Draft, before *catalog.Catalog) error {
+func checkWritesArrive(r *Runner, next draft.Draft, before *catalog.Catalog) error {
 	for _, id := range r.Writes.Tables() {
 		table := before.Get(id)
 		changes, written := r.Writes.At(r.Mark, id)

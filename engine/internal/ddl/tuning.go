@@ -29,7 +29,7 @@ func CheckMaintenance(r names.Resolver, s *parser.Maintenance) error {
 	return nil
 }
 
-func (a *alteration) tune(c parser.Tune) error {
+func checkTuning(a *alteration, c parser.Tune) error {
 	if a.new.Kind == catalog.View || a.new.Kind == catalog.Sequence || a.new.Kind == catalog.Sink {
 		return sql.Errorf(sql.WrongObjectType, "this change cannot be made to %s", edit.Describe(a.new))
 	}

@@ -157,7 +157,7 @@ func columns(s scan) {
 		writable := s.writableColumns(c)
 		for _, a := range c.attributes() {
 			if !a.Hidden {
-				s.add(merged(s.table(c.Object), s.columnTypeFacts(a.Type), s.generation(c, a), row{
+				s.add(merged(s.table(c.Object), columnTypeFacts(s, a.Type), s.generation(c, a), row{
 					"column_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!a.NotNull && !refusesNull(a.Type)),
 					"dtd_identifier": strconv.Itoa(a.number), "is_identity": yesOrNo(a.Identity != ""), "is_updatable": yesOrNo(writable[a.number-1]),
 				}))

@@ -34,13 +34,13 @@ func standardRoutineRelations() []system.Relation {
 	}
 }
 
-// specific returns the columns that tell a function from its overloads.
-func (s scan) specific(schema, name string, oid catalog.ID) row {
+// specificNaming returns the columns that tell a function from its overloads.
+func specificNaming(s scan, schema, name string, oid catalog.ID) row {
 	return s.naming("specific", schema, name+"_"+decimal(int64(oid)))
 }
 
 // valueTypeFacts returns data_type, and the three columns that name the type of a parameter or a result.
-func (s scan) valueTypeFacts(what string, value catalog.ValueType) row {
+func valueTypeFacts(s scan, what string, value catalog.ValueType) row {
 	t := value.Type
 	if value.RowOf != 0 {
 		t, _ = s.Context.Catalog.Get(value.RowOf).AsType()
@@ -49,11 +49,11 @@ func (s scan) valueTypeFacts(what string, value catalog.ValueType) row {
 		name := function.TypeText(t)
 		return merged(s.naming(what, catalog.PostgresSchema, strings.Trim(name, `"`)), row{"data_type": name})
 	}
-	return merged(s.typeNaming(what, t), row{"data_type": dataType(t)})
+	return merged(typeNaming(s, what, t), row{"data_type": dataType(t)})
 }
 
 // callableFunctions returns the users' functions that the role may call.
-func (s scan) callableFunctions() []*catalog.Object {
+func callableFunctions(s scan) []*catalog.Object {
 	c := s.Context.Catalog
 	return slices.DeleteFunc(c.Functions(), func(f *catalog.Object) bool { return !c.Allows(s.Role, f.Access, catalog.Execute) })
 }
@@ -64,12 +64,12 @@ func routines(s scan) {
 		if p.entry != nil {
 			r["is_deterministic"], r["is_null_call"] = yesOrNo(p.entry.Volatility == function.Immutable), yesOrNo(p.entry.Strict)
 		}
-		s.add(merged(s.specific(catalog.PostgresSchema, p.Name, p.oid), s.naming("routine", catalog.PostgresSchema, p.Name),
-			s.valueTypeFacts("type_udt", catalog.ValueType{Type: p.Result}), r))
+		s.add(merged(specificNaming(s, catalog.PostgresSchema, p.Name, p.oid), s.naming("routine", catalog.PostgresSchema, p.Name),
+			valueTypeFacts(s, "type_udt", catalog.ValueType{Type: p.Result}), r))
 	}
-	for _, f := range s.callableFunctions() {
+	for _, f := range callableFunctions(s) {
 		r := routineOf(s, f)
-		s.add(merged(s.specific(f.Schema, f.Name, f.ID), s.naming("routine", f.Schema, f.Name), s.valueTypeFacts("type_udt", r.Result), row{
+		s.add(merged(specificNaming(s, f.Schema, f.Name, f.ID), s.naming("routine", f.Schema, f.Name), valueTypeFacts(s, "type_udt", r.Result), row{
 			"routine_type": "FUNCTION", "routine_body": "SQL", "routine_definition": bodyOf(r, f), "external_language": "SQL",
 			"is_deterministic": yesOrNo(r.Volatility == "immutable"), "is_null_call": yesOrNo(r.Strict),
 		}))
@@ -82,7 +82,7 @@ var parameterModes = map[catalog.Mode]string{
 
 func parameters(s scan) {
 	add := func(specific row, i int, p catalog.Parameter, value string) {
-		s.add(merged(specific, s.valueTypeFacts("udt", p.ValueType), row{
+		s.add(merged(specific, valueTypeFacts(s, "udt", p.ValueType), row{
 			"ordinal_position": i + 1, "dtd_identifier": strconv.Itoa(i + 1), "parameter_mode": parameterModes[p.Mode],
 			"parameter_name": orNull(p.Name), "parameter_default": orNull(value),
 		}))
@@ -93,13 +93,13 @@ func parameters(s scan) {
 			if i >= len(builtin.Params) {
 				p.Mode = catalog.Out
 			}
-			add(s.specific(catalog.PostgresSchema, builtin.Name, builtin.oid), i, p, f.Default)
+			add(specificNaming(s, catalog.PostgresSchema, builtin.Name, builtin.oid), i, p, f.Default)
 		}
 	}
-	for _, f := range s.callableFunctions() {
+	for _, f := range callableFunctions(s) {
 		r := routineOf(s, f)
 		for i, p := range r.Parameters {
-			add(s.specific(f.Schema, f.Name, f.ID), i, p, r.DefaultOf(p))
+			add(specificNaming(s, f.Schema, f.Name, f.ID), i, p, r.DefaultOf(p))
 		}
 	}
 }

@@ -37,18 +37,18 @@ func standardTypeRelations() []system.Relation {
 }
 
 // columnTypeFacts is typeFacts for a column of information_schema.columns.
-func (s scan) columnTypeFacts(t sql.Type) row {
+func columnTypeFacts(s scan, t sql.Type) row {
 	if !t.IsDomain() {
-		return s.userTypeFacts(t)
+		return userTypeFacts(s, t)
 	}
-	return merged(s.userTypeFacts(t.Domain().Base), s.naming("domain", t.Definition().Schema, t.Definition().Name))
+	return merged(userTypeFacts(s, t.Domain().Base), s.naming("domain", t.Definition().Schema, t.Definition().Name))
 }
 
 // userTypeFacts is typeFacts for a type that may be user-defined.
-func (s scan) userTypeFacts(t sql.Type) row { return merged(typeFacts(t), s.typeNaming("udt", t)) }
+func userTypeFacts(s scan, t sql.Type) row { return merged(typeFacts(t), typeNaming(s, "udt", t)) }
 
 // typeNaming returns the three columns that name a type.
-func (s scan) typeNaming(what string, t sql.Type) row {
+func typeNaming(s scan, what string, t sql.Type) row {
 	if t.NamedOID() != 0 {
 		return s.naming(what, t.Definition().Schema, t.Name())
 	}
@@ -85,7 +85,7 @@ func domains(s scan) {
 			if d.Base.Definition() != nil {
 				r["data_type"] = "USER-DEFINED"
 			}
-			s.add(merged(s.naming("domain", o.Schema, o.Name), s.userTypeFacts(d.Base), r))
+			s.add(merged(s.naming("domain", o.Schema, o.Name), userTypeFacts(s, d.Base), r))
 		}
 	}
 }
@@ -93,7 +93,7 @@ func domains(s scan) {
 func domainBases(s scan) {
 	for _, o := range s.types {
 		if d := o.Type.Domain(); d != nil {
-			s.add(merged(s.typeNaming("udt", d.Base), s.naming("domain", o.Schema, o.Name)))
+			s.add(merged(typeNaming(s, "udt", d.Base), s.naming("domain", o.Schema, o.Name)))
 		}
 	}
 }
@@ -119,7 +119,7 @@ func domainColumns(s scan) {
 	for _, c := range s.usableTables() {
 		for _, a := range c.attributes() {
 			if !a.Hidden && a.Type.IsDomain() {
-				s.add(merged(s.typeNaming("domain", a.Type), s.table(c.Object), row{"column_name": a.Name}))
+				s.add(merged(typeNaming(s, "domain", a.Type), s.table(c.Object), row{"column_name": a.Name}))
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func columnTypes(s scan) {
 	for _, c := range s.usableTables() {
 		for _, a := range c.attributes() {
 			if !a.Hidden {
-				s.add(merged(s.typeNaming("udt", beneathDomain(a.Type)), s.table(c.Object), row{"column_name": a.Name}))
+				s.add(merged(typeNaming(s, "udt", beneathDomain(a.Type)), s.table(c.Object), row{"column_name": a.Name}))
 			}
 		}
 	}
@@ -144,7 +144,7 @@ func compositeTypes(s scan) {
 func compositeAttributes(s scan) {
 	for c := range s.each(catalog.Type) {
 		for _, a := range c.attributes() {
-			s.add(merged(typeFacts(beneathDomain(a.Type)), s.naming("udt", c.Schema, c.Name), s.typeNaming("attribute_udt", a.Type), row{
+			s.add(merged(typeFacts(beneathDomain(a.Type)), s.naming("udt", c.Schema, c.Name), typeNaming(s, "attribute_udt", a.Type), row{
 				"attribute_name": a.Name, "ordinal_position": a.number, "is_nullable": yesOrNo(!refusesNull(a.Type)),
 				"data_type": dataType(a.Type), "dtd_identifier": strconv.Itoa(a.number),
 			}))

@@ -162,7 +162,7 @@ func TestTemporaryFilesGoOnEveryPathOut(t *testing.T) {
 	w.expectError("UPDATE t SET id = id + 1 / (3000 - id)", "22012", "division")
 	w.Exec("DELETE FROM t; MOVE 2999 FROM c")
 	w.expect("FETCH ALL FROM c", w.Rows("SELECT 3000, md5('3000')")...)
-	w.expectSpillFiles(1, "under a held cursor")
+	w.expectSpillFiles(2, "under a held cursor, which also keeps the rows that it could go back to")
 	w.Exec("CLOSE c")
 	w.expectSpillFiles(0, "after CLOSE")
 
