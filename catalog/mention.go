@@ -15,13 +15,19 @@ func (o *Object) drawsOn() (ids []ID) {
 		return nil
 	}
 	for _, stored := range o.Expressions() {
-		expr.Walk(stored, func(e *expr.Expr) bool {
-			if e.NamesRelation() {
-				ids = append(ids, ID(e.Value.Word))
-			}
-			return true
-		})
+		ids = append(ids, NamedBy(stored)...)
 	}
+	return ids
+}
+
+// NamedBy returns the relations that an expression names, as nextval's argument does, each once. The expression may be nil.
+func NamedBy(x *expr.Expr) (ids []ID) {
+	expr.Walk(x, func(n *expr.Expr) bool {
+		if id := ID(n.Value.Word); n.NamesRelation() && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+		return true
+	})
 	return ids
 }
 

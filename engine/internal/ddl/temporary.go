@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/ddl/edit"
 	"github.com/weirdb/weir/planner"
 	"github.com/weirdb/weir/sql"
-	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -49,14 +48,8 @@ func checkLifetimes(e *edit.Editor, before *catalog.Catalog) error {
 // temporaryNeed returns a temporary object of another schema that the definition of o names, or nil.
 func temporaryNeed(e *edit.Editor, o *catalog.Object) (*catalog.Object, error) {
 	ids := slices.Concat(o.Depends, o.TypesUsed(), o.Calls())
-	noteRelations := func(x *expr.Expr) bool {
-		if x.NamesRelation() {
-			ids = append(ids, catalog.ID(x.Value.Word))
-		}
-		return true
-	}
 	for _, stored := range o.Expressions() {
-		expr.Walk(stored, noteRelations)
+		ids = append(ids, catalog.NamedBy(stored)...)
 	}
 	if o.Kind == catalog.View || o.Kind == catalog.Function && !o.Routine.Waiting {
 		binding, err := planner.BindingOf(e.Resolver, o)

@@ -63,15 +63,7 @@ func createType(e *edit.Editor, s *parser.CreateType) error {
 }
 
 // relationsInDefault returns those that a domain's default names, such as a sequence. They are the domain's Depends.
-func relationsInDefault(t sql.Type) (ids []catalog.ID) {
-	expr.Walk(expr.DomainDefault(t), func(x *expr.Expr) bool {
-		if id := catalog.ID(x.Value.Word); x.NamesRelation() && !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-		return true
-	})
-	return ids
-}
+func relationsInDefault(t sql.Type) []catalog.ID { return catalog.NamedBy(expr.DomainDefault(t)) }
 
 func (d *typeDefinition) finish() (sql.Type, error) {
 	t := sql.Define(d.Definition)

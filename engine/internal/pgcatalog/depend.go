@@ -81,7 +81,7 @@ func partDependencies(s scan) {
 func defaultDependencies(s scan) {
 	s.eachDefault(func(oid catalog.ID, c *class, a attribute) {
 		s.add(row{"classid": defaultOID, "objid": oid, "refobjid": c.ID, "refobjsubid": a.number, "deptype": "a"})
-		for _, id := range namedRelations(a.Default) {
+		for _, id := range catalog.NamedBy(a.Default) {
 			s.add(row{"classid": defaultOID, "objid": oid, "refobjid": id, "deptype": "n"})
 		}
 	})
@@ -93,7 +93,7 @@ func checkDependencies(s scan) {
 		if c.check == nil {
 			continue
 		}
-		for _, id := range namedRelations(c.check.Condition) {
+		for _, id := range catalog.NamedBy(c.check.Condition) {
 			s.add(row{"classid": constraintOID, "objid": c.oid, "refobjid": id, "deptype": "n"})
 		}
 	}

@@ -18,7 +18,7 @@ func columnExpression(s scan, c *class, a attribute) string {
 	if a.Default == nil {
 		return standalone(s.Env.Catalog, c.Object, a.DefaultText, a.Computed)
 	}
-	if namedRelations(a.Default) == nil {
+	if catalog.NamedBy(a.Default) == nil {
 		return definition.AsDefault(standalone(s.Env.Catalog, c.Object, a.DefaultText, a.Default))
 	}
 	value := a.Default
@@ -34,7 +34,7 @@ func columnExpression(s scan, c *class, a attribute) string {
 // withRelationNames prints an expression of a table, with the present name of each relation that it holds.
 func withRelationNames(describer function.Catalog, table *catalog.Object, bound *expr.Expr) string {
 	// Columns beyond the table's stand in for the names.
-	relations, first := namedRelations(bound), len(table.Columns)
+	relations, first := catalog.NamedBy(bound), len(table.Columns)
 	bound = expr.Rewrite(bound, func(x *expr.Expr) *expr.Expr {
 		if x.NamesRelation() {
 			return expr.Column(first+slices.Index(relations, catalog.ID(x.Value.Word)), x.Type)
@@ -51,7 +51,7 @@ func withRelationNames(describer function.Catalog, table *catalog.Object, bound 
 
 // condition returns the text of a check.
 func (c *constraint) condition(describer function.Catalog) string {
-	if namedRelations(c.check.Condition) != nil {
+	if catalog.NamedBy(c.check.Condition) != nil {
 		return withRelationNames(describer, c.table, c.check.Condition)
 	}
 	return standalone(describer, c.table, c.check.Text, c.check.Condition)
@@ -81,18 +81,4 @@ func standalone(describer function.Catalog, table *catalog.Object, text string, 
 		return text
 	}
 	return unqualified
-}
-
-// namedRelations lists those that an expression, which may be nil, holds as constants.
-func namedRelations(x *expr.Expr) (ids []catalog.ID) {
-	if x == nil {
-		return nil
-	}
-	expr.Walk(x, func(n *expr.Expr) bool {
-		if id := catalog.ID(n.Value.Word); n.NamesRelation() && !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-		return true
-	})
-	return ids
 }
